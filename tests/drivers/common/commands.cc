@@ -1,0 +1,180 @@
+#include "tests/drivers/common/commands.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "tests/drivers/common/memory.h"
+#include "tests/drivers/common/misuse.h"
+#include "tests/drivers/common/tamper.h"
+
+namespace gammad::drivers {
+namespace {
+
+// The start of some bytes that a command names.
+struct Operand {
+  std::byte* address = nullptr;            // The caller's.
+  std::shared_ptr<Allocation> allocation;  // Null for ordinary host memory.
+
+  bool on_device() const { return allocation && allocation->on_device(); }
+};
+
+bool IsMapped(std::byte* address, size_t size) {
+  const size_t lead = std::bit_cast<uintptr_t>(address) % getpagesize();
+  return msync(address - lead, lead + size, MS_ASYNC) == 0;
+}
+
+Operand Resolve(const Place& place, const void* address, size_t size) {
+  Operand operand = {static_cast<std::byte*>(const_cast<void*>(address)),
+                     FindAllocation(address)};
+  if (operand.allocation == nullptr) {
+    if (!IsMapped(operand.address, size)) Misuse("freed or unmapped memory");
+    return operand;
+  }
+  CheckContext(*operand.allocation, place.context);
+  if (operand.on_device() && &operand.allocation->device() != &place.device) {
+    Misuse("memory of another device");
+  }
+  if (!operand.allocation->Contains(address, size)) {
+    Misuse(size, " bytes out of bounds of an allocation of ",
+           operand.allocation->size(), " bytes");
+  }
+  return operand;
+}
+
+void Write(const Operand& to, std::span<const std::byte> bytes,
+           HostWrites& host) {
+  if (to.on_device()) {
+    std::copy(bytes.begin(), bytes.end(), to.allocation->Translate(to.address));
+  } else {
+    host.Add(to.address, bytes, to.allocation);
+  }
+}
+
+// Holds back the bytes that a kernel changed in its copy of host memory. The
+// host may meanwhile have written to the others.
+void HoldChanges(const std::shared_ptr<Allocation>& allocation,
+                 std::span<const std::byte> before, HostWrites& host) {
+  const std::byte* const after = allocation->device_view().data();
+  for (size_t begin = 0; begin < before.size(); ++begin) {
+    size_t end = begin;
+    while (end < before.size() && after[end] != before[end]) ++end;
+    if (end == begin) continue;
+    host.Add(allocation->caller_view().data() + begin,
+             {after + begin, after + end}, allocation);
+    begin = end;
+  }
+}
+
+// `launch` has the device's addresses, which are inside `memory`.
+void Execute(const Launch& launch, const Faults& faults,
+             std::span<const std::shared_ptr<Allocation>> memory,
+             HostWrites& host) {
+  std::map<std::shared_ptr<Allocation>, std::vector<std::byte>> snapshots;
+  for (const auto& allocation : memory) {
+    if (allocation->on_device()) continue;
+    const auto& bytes = snapshots[allocation] =
+        host.Read(allocation->caller_view().data(), allocation->size());
+    std::copy(bytes.begin(), bytes.end(), allocation->device_view().data());
+  }
+  launch.execute(launch.arguments);
+  for (const auto& allocation : memory) allocation->CheckSlack();
+  Tamper(launch, faults);
+  for (const auto& [allocation, before] : snapshots) {
+    HoldChanges(allocation, before, host);
+  }
+}
+
+// Gives `launch` the device's addresses, and returns the memory behind them.
+std::vector<std::shared_ptr<Allocation>> BindPointers(const Place& place,
+                                                      Launch& launch) {
+  std::vector<std::shared_ptr<Allocation>> memory;
+  for (Argument& argument : launch.arguments) {
+    if (!argument.is_pointer || argument.pointer() == nullptr) continue;
+    Operand operand = Resolve(place, argument.pointer(), 1);
+    if (operand.allocation == nullptr) {
+      Misuse(launch.kernel, " was given ordinary host memory");
+    }
+    if (!operand.on_device()) {
+      place.device.Count("host-argument", operand.allocation->size(),
+                         launch.kernel);
+    }
+    const std::byte* const translated =
+        operand.allocation->Translate(operand.address);
+    std::memcpy(argument.bytes.data(), &translated, sizeof(translated));
+    memory.push_back(std::move(operand.allocation));
+  }
+  return memory;
+}
+
+}  // namespace
+
+std::byte* Argument::pointer() const {
+  std::byte* address = nullptr;
+  std::memcpy(&address, bytes.data(), sizeof(address));
+  return address;
+}
+
+Command CopyCommand(const Place& place, void* to, const void* from,
+                    size_t size) {
+  const Operand target = Resolve(place, to, size);
+  const Operand source = Resolve(place, from, size);
+  if (source.address < target.address + size &&
+      target.address < source.address + size) {
+    Misuse("a copy overlaps itself");
+  }
+  if (source.on_device() != target.on_device()) {
+    place.device.Count(source.on_device() ? "to-host" : "to-device", size);
+  }
+  Command command;
+  command.run = [target, source, size](HostWrites& host) {
+    if (source.on_device()) {
+      Write(target, {source.allocation->Translate(source.address), size}, host);
+    } else {
+      Write(target, host.Read(source.address, size), host);
+    }
+    return Outcome::kDone;
+  };
+  return command;
+}
+
+Command FillCommand(const Place& place, void* to,
+                    std::vector<std::byte> pattern, size_t size) {
+  Command command;
+  command.run = [target = Resolve(place, to, size),
+                 pattern = std::move(pattern), size](HostWrites& host) {
+    std::vector<std::byte> bytes(size);
+    for (size_t i = 0; i < size; ++i) bytes[i] = pattern[i % pattern.size()];
+    Write(target, bytes, host);
+    return Outcome::kDone;
+  };
+  return command;
+}
+
+Command LaunchCommand(const Place& place, Launch launch) {
+  std::vector<std::shared_ptr<Allocation>> memory = BindPointers(place, launch);
+  PhysicalDevice& device = place.device;
+  device.Count("launch", launch.groups, launch.kernel);
+  Command command;
+  command.run = [&device, launch = std::move(launch),
+                 memory = std::move(memory), faults = device.CurrentFaults(),
+                 number = device.NextLaunch()](HostWrites& host) {
+    if (number >= faults.lost_from) return Outcome::kLost;
+    // Asks again, so that a test can end a hang.
+    if (number >= faults.hang_from &&
+        number >= device.CurrentFaults().hang_from) {
+      return Outcome::kHung;
+    }
+    Execute(launch, faults, memory, host);
+    return Outcome::kDone;
+  };
+  return command;
+}
+
+}  // namespace gammad::drivers

@@ -1,0 +1,63 @@
+// Copies, fills and launches, checked, counted and ready for the scheduler.
+//
+// It is a misuse to name memory out of bounds, of another context or of another
+// device. A command keeps the memory that it names in use.
+#ifndef GAMMAD_TESTS_DRIVERS_COMMON_COMMANDS_H_
+#define GAMMAD_TESTS_DRIVERS_COMMON_COMMANDS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tests/drivers/common/physical_device.h"
+#include "tests/drivers/common/scheduler.h"
+
+namespace gammad::drivers {
+
+// Where a command is to run.
+struct Place {
+  const void* context;
+  PhysicalDevice& device;
+};
+
+// What a kernel declares.
+struct Parameter {
+  size_t size;
+  bool is_pointer;
+};
+
+// What a kernel is given.
+struct Argument {
+  std::vector<std::byte> bytes;
+  bool is_pointer;
+
+  // For an argument that is a pointer.
+  std::byte* pointer() const;
+};
+
+struct Launch {
+  std::string kernel;
+  uint64_t groups;
+  // The faults take the last pointer for the output.
+  std::vector<Argument> arguments;
+  // Runs the kernel to its end, on arguments whose pointers it can follow.
+  std::function<void(std::span<const Argument>)> execute;
+};
+
+// Either side may be ordinary host memory.
+Command CopyCommand(const Place& place, void* to, const void* from,
+                    size_t size);
+
+Command FillCommand(const Place& place, void* to,
+                    std::vector<std::byte> pattern, size_t size);
+
+// Pointers must be null or inside an allocation. Subject to the device's
+// faults.
+Command LaunchCommand(const Place& place, Launch launch);
+
+}  // namespace gammad::drivers
+
+#endif  // GAMMAD_TESTS_DRIVERS_COMMON_COMMANDS_H_

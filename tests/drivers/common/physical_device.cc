@@ -1,0 +1,22 @@
+#include "tests/drivers/common/physical_device.h"
+
+#include <fcntl.h>
+
+#include "absl/strings/str_cat.h"
+#include "tests/drivers/common/environment.h"
+#include "tests/drivers/common/file_descriptor.h"
+
+namespace gammad::drivers {
+
+void PhysicalDevice::Count(absl::string_view event, uint64_t amount,
+                           absl::string_view kernel) const {
+  const auto path = Variable("GAMMAD_TEST_COUNTERS");
+  if (!path) return;
+  const FileDescriptor file(
+      open(path->c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600),
+      "the counters");
+  file.Write(absl::StrCat(backend_, ":", index_, " ", event, " ", amount,
+                          kernel.empty() ? "" : " ", kernel, "\n"));
+}
+
+}  // namespace gammad::drivers

@@ -1,0 +1,40 @@
+// A tile or a GPU, under the name by which faults and counters know it.
+#ifndef GAMMAD_TESTS_DRIVERS_COMMON_PHYSICAL_DEVICE_H_
+#define GAMMAD_TESTS_DRIVERS_COMMON_PHYSICAL_DEVICE_H_
+
+#include <atomic>
+#include <cstdint>
+
+#include "absl/strings/string_view.h"
+#include "tests/drivers/common/faults.h"
+
+namespace gammad::drivers {
+
+// Thread-safe. Lives as long as the process.
+class PhysicalDevice {
+ public:
+  // `backend` is a literal. `index` is the same under every visibility mask.
+  PhysicalDevice(absl::string_view backend, int index)
+      : backend_(backend), index_(index) {}
+
+  int index() const { return index_; }
+
+  Faults CurrentFaults() const { return ReadFaults(backend_, index_); }
+  bool HasLostFault() const { return launches_ >= CurrentFaults().lost_from; }
+
+  // Returns the number of a new launch, counting from 1.
+  uint64_t NextLaunch() { return ++launches_; }
+
+  // Appends a line to the file named by GAMMAD_TEST_COUNTERS, if any.
+  void Count(absl::string_view event, uint64_t amount,
+             absl::string_view kernel = {}) const;
+
+ private:
+  const absl::string_view backend_;
+  const int index_;
+  std::atomic<uint64_t> launches_ = 0;
+};
+
+}  // namespace gammad::drivers
+
+#endif  // GAMMAD_TESTS_DRIVERS_COMMON_PHYSICAL_DEVICE_H_

@@ -1,0 +1,47 @@
+find_package(Boost REQUIRED COMPONENTS context)
+
+set(directory ${CMAKE_BINARY_DIR}/test_drivers/cuda)
+
+# The sanitizers cannot follow a switch of stacks, and unoptimised kernels would
+# be too slow for the tests.
+set(kernel_options -O2 -fno-sanitize=all -ffp-contract=off -fno-math-errno)
+
+add_library(cuda_test_fibers STATIC fibers.cc)
+target_compile_options(cuda_test_fibers PRIVATE ${kernel_options})
+target_link_libraries(cuda_test_fibers PUBLIC
+  gammad_options absl::function_ref absl::strings Boost::context)
+set_target_properties(cuda_test_fibers PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  POSITION_INDEPENDENT_CODE ON)
+
+foreach(native 0 1)
+  set(target cuda_test_kernels${native})
+  add_library(${target} MODULE host_kernels.cc)
+  target_compile_definitions(${target} PRIVATE
+    GAMMAD_NATIVE_CONVERSIONS=${native})
+  target_compile_options(${target} PRIVATE ${kernel_options})
+  target_include_directories(${target} SYSTEM PRIVATE
+    ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(${target} PRIVATE cuda_test_fibers)
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${directory})
+endforeach()
+
+add_library(cuda_test_driver SHARED
+  context.cc
+  device.cc
+  device_api.cc
+  fatbin.cc
+  memory_api.cc
+  module_api.cc
+  stream.cc)
+add_dependencies(cuda_test_driver cuda_test_kernels0 cuda_test_kernels1)
+target_compile_definitions(cuda_test_driver PRIVATE
+  GAMMAD_SOFTWARE_KERNELS="$<TARGET_FILE:cuda_test_kernels0>"
+  GAMMAD_NATIVE_KERNELS="$<TARGET_FILE:cuda_test_kernels1>")
+target_include_directories(cuda_test_driver SYSTEM PUBLIC
+  ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(cuda_test_driver PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(cuda_test_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+gammad_test_driver(cuda_test_driver ${directory})

@@ -1,0 +1,59 @@
+// CUDA C++'s keywords, variables and intrinsics, for a host compiler. Include
+// it last before the kernels' source. The threads of a block never run at the
+// same time, so the atomics need not be atomic.
+#ifndef GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_SHIMS_H_
+#define GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_SHIMS_H_
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <vector_types.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "tests/drivers/cuda/fibers.h"
+#include "tests/drivers/cuda/host_kernel.h"
+
+namespace gammad::drivers::cuda {
+
+// The launch and the block that are running.
+inline Grid current_grid;
+inline uint32_t current_block;
+
+inline __nv_bfloat16 ToBf16(float x) {
+  return current_grid.truncate_bf16 ? __float2bfloat16_rz(x)
+                                    : __float2bfloat16_rn(x);
+}
+
+}  // namespace gammad::drivers::cuda
+
+// NOLINTBEGIN(bugprone-reserved-identifier): NVIDIA chose the names.
+#undef __global__
+#undef __launch_bounds__
+#undef __shared__
+#define __global__
+#define __launch_bounds__(...)
+// A section of its own lets the driver poison all of it between blocks.
+#define __shared__ static __attribute__((section("gammad_shared")))
+extern "C" std::byte __start_gammad_shared[], __stop_gammad_shared[];
+
+#define threadIdx (uint3{::gammad::drivers::cuda::CurrentThread(), 0, 0})
+#define blockIdx (uint3{::gammad::drivers::cuda::current_block, 0, 0})
+#define blockDim (uint3{::gammad::drivers::cuda::current_grid.threads, 1, 1})
+#define gridDim (uint3{::gammad::drivers::cuda::current_grid.blocks, 1, 1})
+#define __float2bfloat16_rn ::gammad::drivers::cuda::ToBf16
+
+inline void __syncthreads() { gammad::drivers::cuda::SyncThreads(); }
+inline int __clz(int x) { return std::countl_zero(static_cast<uint32_t>(x)); }
+inline float __uint_as_float(uint32_t x) { return std::bit_cast<float>(x); }
+// NOLINTEND(bugprone-reserved-identifier)
+
+template <typename T>
+T atomicAdd(T* to, std::type_identity_t<T> n) {
+  return std::exchange(*to, *to + n);
+}
+
+#endif  // GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_SHIMS_H_

@@ -1,0 +1,87 @@
+#include "tests/drivers/cuda/stream.h"
+
+#include <vector>
+
+#include "tests/drivers/common/misuse.h"
+#include "tests/drivers/common/registry.h"
+
+namespace gammad::drivers::cuda {
+namespace {
+
+using Streams = Registry<CUstream, Stream>;
+
+CUresult Wait(CUstream handle, absl::Duration timeout) {
+  std::shared_ptr<Stream> stream;
+  if (const CUresult error = GetStream(handle, stream)) return error;
+  return stream->Wait(timeout);
+}
+
+}  // namespace
+
+CUresult Stream::Enqueue(Command command) {
+  absl::MutexLock lock(&mutex_);
+  std::vector<std::shared_ptr<Task>> after;
+  if (last_ != nullptr) after.push_back(last_);
+  last_ = std::make_shared<Task>();
+  command.publishes = true;
+  return Scheduler::Instance().Submit(last_, context_->engine,
+                                      std::move(command), std::move(after))
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_LAUNCH_FAILED;
+}
+
+CUresult Stream::Wait(absl::Duration timeout) {
+  absl::ReleasableMutexLock lock(&mutex_);
+  const std::shared_ptr<Task> last = last_;
+  lock.Release();
+  if (last == nullptr) return CUDA_SUCCESS;
+  switch (Scheduler::Instance().Wait(*last, timeout)) {
+    case Task::State::kDone:
+      return CUDA_SUCCESS;
+    case Task::State::kDropped:
+      return CUDA_ERROR_LAUNCH_FAILED;
+    default:
+      return CUDA_ERROR_NOT_READY;
+  }
+}
+
+CUresult GetStream(CUstream handle, std::shared_ptr<Stream>& stream) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrent(context)) return error;
+  stream = Streams::Instance().Get(handle);
+  return &stream->context() == context.get() ? CUDA_SUCCESS
+                                             : CUDA_ERROR_INVALID_HANDLE;
+}
+
+extern "C" {
+
+CUresult cuStreamCreate(CUstream* handle, unsigned int flags) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrent(context)) return error;
+  if (flags > CU_STREAM_NON_BLOCKING) return CUDA_ERROR_INVALID_VALUE;
+  *handle =
+      Streams::Instance().Add(std::make_shared<Stream>(std::move(context)));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream handle) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrentToRelease(context)) return error;
+  const auto stream = Streams::Instance().Get(handle);
+  if (&stream->context() != context.get()) Misuse("stream of another context");
+  // CUDA lets a stream go with work left, and does not wait for it.
+  stream->Wait(absl::ZeroDuration());
+  Streams::Instance().Forget(handle);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream handle) {
+  return Wait(handle, absl::ZeroDuration());
+}
+
+CUresult cuStreamSynchronize(CUstream handle) {
+  return Wait(handle, absl::InfiniteDuration());
+}
+
+}  // extern "C"
+}  // namespace gammad::drivers::cuda

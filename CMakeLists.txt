@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(gammad VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+option(GAMMAD_BUILD_TESTS "Build the tests, test drivers and benchmarks" OFF)
+
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+include(GpuToolchains)
+
+add_library(gammad_options INTERFACE)
+target_include_directories(gammad_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(gammad_options INTERFACE GAMMAD_VERSION="${PROJECT_VERSION}")
+# The same bits everywhere: g++ would otherwise fuse even intrinsics.
+target_compile_options(gammad_options INTERFACE -fno-fast-math -ffp-contract=off -fno-math-errno -Wall -Wextra
+                                                $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+
+add_subdirectory(common)
+add_subdirectory(kernels)
+add_subdirectory(proto)
+add_subdirectory(server)
+add_subdirectory(client)
+if(GAMMAD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

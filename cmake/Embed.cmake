@@ -1,0 +1,9 @@
+# Adds to `target` the function `name` of kernels/modules.h, which returns the
+# bytes of `file`.
+function(gammad_embed target name file)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.cc")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cc.in" "${source}" @ONLY)
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${file}")
+  target_sources(${target} PRIVATE "${source}" "${file}")
+  target_link_libraries(${target} PRIVATE gammad_options)
+endfunction()

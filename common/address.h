@@ -1,0 +1,45 @@
+// The addresses that the daemon listens on and that clients name.
+#ifndef GAMMAD_COMMON_ADDRESS_H_
+#define GAMMAD_COMMON_ADDRESS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace gammad {
+
+// unix:PATH or HOST:PORT.
+struct Address {
+  static absl::StatusOr<Address> Parse(absl::string_view text);
+
+  // The per-user socket that both sides use unless told otherwise. It ignores
+  // TMPDIR and XDG_RUNTIME_DIR, which differ between the steps of one job.
+  static Address Default();
+
+  bool is_unix() const { return !path.empty(); }
+  bool IsLoopback() const;
+
+  std::string ToString() const;
+  // As gRPC spells it, which reads a path as part of a URI.
+  std::string ToGrpcTarget() const;
+
+  // An error if this is the default address and its folder exists but is not
+  // private to this user: someone else could have put a socket there.
+  absl::Status CheckPrivate() const;
+
+  bool operator==(const Address&) const = default;
+
+  std::string path;
+  std::string host;  // An IPv6 address keeps its brackets.
+  uint16_t port = 0;
+};
+
+std::string ToString(const std::vector<Address>& addresses);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_COMMON_ADDRESS_H_

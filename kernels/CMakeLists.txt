@@ -1,0 +1,14 @@
+add_library(gammad_kernels STATIC cpu/kernel.cc known_answers.cc moments.cc spec.cc tree.cc)
+target_link_libraries(gammad_kernels PUBLIC gammad_common PRIVATE hwy::hwy)
+# The lanes are structs of vectors, which vectors of run-time size cannot be.
+target_compile_definitions(gammad_kernels
+                           PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h gpu/*.h job.h target.h)
+include(Embed)
+if(GAMMAD_WITH_LEVEL_ZERO)
+  add_subdirectory(spirv)
+endif()
+if(GAMMAD_WITH_CUDA)
+  add_subdirectory(cuda)
+endif()

@@ -1,0 +1,37 @@
+// From an accepted candidate g to the f64 sample: the boost for shapes below 1,
+// the scale, and log output. Only the last operation can underflow or overflow.
+
+// log(u) / shape. The 2^64 keeps the reciprocal of a subnormal shape finite.
+GAMMAD_FN F64 LogBoost(const Params& params, F64 u) {
+  return Log(u) * 0x1p64 * params.boost;
+}
+
+GAMMAD_FN F64 ScaledSample(const Params& params, F64 g) {
+  return g * params.scale;
+}
+
+GAMMAD_FN F64 ScaledLog(const Params& params, F64 g) {
+  return Log(g * params.scale_fraction, params.scale_exponent);
+}
+
+// g u^(1 / shape) scale. Below exp(-2048), no scale lifts the result above 0.
+GAMMAD_FN F64 BoostedSample(const Params& params, F64 g, F64 u) {
+  const Parts boost = ExpParts(Max(LogBoost(params, u), -2048.0));
+  return ScaleByPow2(g * params.scale_fraction * boost.fraction,
+                     boost.exponent + params.scale_exponent);
+}
+
+GAMMAD_FN F64 BoostedLog(const Params& params, F64 g, F64 u) {
+  return ScaledLog(params, g) + LogBoost(params, u);
+}
+
+// The sample for a shape of at least 1.
+GAMMAD_FN F64 Output(const Params& params, bool log, F64 g) {
+  return log ? ScaledLog(params, g) : ScaledSample(params, g);
+}
+
+// The sample for a shape below 1, given its word of the boost draw.
+GAMMAD_FN F64 BoostedOutput(const Params& params, bool log, F64 g, U64 word) {
+  const F64 u = UniformOf(word);
+  return log ? BoostedLog(params, g, u) : BoostedSample(params, g, u);
+}

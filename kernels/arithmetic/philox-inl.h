@@ -1,0 +1,53 @@
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), and the counter space
+// that keeps every use of a random bit apart.
+
+struct Words {
+  U64 first;
+  U64 second;
+};
+
+// The last byte of a counter says what its words are for. Samples i and
+// i + kRowSize share the words of these two draws, where i is in an even row.
+constexpr uint32_t kFirstAttemptDraw = 0;
+constexpr uint32_t kBoostDraw = 1;
+// The draws that a sample has to itself.
+GAMMAD_FN uint32_t AcceptanceDraw(uint32_t attempt) { return 2 + 2 * attempt; }
+GAMMAD_FN uint32_t EdgeDraw(uint32_t attempt) { return 3 + 2 * attempt; }
+
+// The stream is in the two counter words that the first round multiplies, so
+// four of the twenty products are the same along a block and get hoisted.
+GAMMAD_FN Words Draw(const Generator& generator, U32 index_low, U32 index_high,
+                     uint32_t draw) {
+  U32 c0 = generator.stream_low;
+  U32 c1 = index_low;
+  U32 c2 = generator.stream_high;
+  U32 c3 = Xor3(index_high, draw << 24, 0U);
+  GAMMAD_UNROLL
+  for (int round = 0; round < kPhiloxRounds; ++round) {
+    const U64 p0 = MulWide(c0, 0xD2511F53U);
+    const U64 p1 = MulWide(c2, 0xCD9E8D57U);
+    c0 = Xor3(High(p1), c1, generator.keys[round][0]);
+    c1 = Low(p1);
+    c2 = Xor3(High(p0), c3, generator.keys[round][1]);
+    c3 = Low(p0);
+  }
+  return {Join(c1, c0), Join(c3, c2)};
+}
+
+// The draws of the samples at one index.
+struct OwnDraws {
+  GAMMAD_METHOD Words operator()(uint32_t draw) const {
+    return Draw(generator, index_low, index_high, draw);
+  }
+  const Generator& generator;
+  U32 index_low;
+  U32 index_high;
+};
+
+// (k + 1/2) / 2^52 for k below 2^52: exact, and never 0 or 1.
+GAMMAD_FN F64 Uniform(U64 k) {
+  return FromBits(k | 0x3FF0000000000000U) - (1.0 - 0x1p-53);
+}
+
+// The uniform made of a word's upper 52 bits.
+GAMMAD_FN F64 UniformOf(U64 word) { return Uniform(word >> 12); }

@@ -1,0 +1,44 @@
+// One lane: the types and operations that the arithmetic is written against.
+// Every floating-point operation here is exact or correctly rounded.
+
+using F64 = double;
+using U64 = uint64_t;
+using U32 = uint32_t;
+using Mask = bool;
+
+#if defined(__OPENCL_CPP_VERSION__)
+GAMMAD_FN U64 Bits(F64 x) { return as_ulong(x); }
+GAMMAD_FN F64 FromBits(U64 x) { return as_double(x); }
+#elif defined(__CUDACC__)
+GAMMAD_FN U64 Bits(F64 x) { return __double_as_longlong(x); }
+GAMMAD_FN F64 FromBits(U64 x) { return __longlong_as_double(x); }
+#else
+GAMMAD_FN U64 Bits(F64 x) { return std::bit_cast<U64>(x); }
+GAMMAD_FN F64 FromBits(U64 x) { return std::bit_cast<F64>(x); }
+#endif
+
+GAMMAD_FN F64 Fma(F64 a, F64 b, F64 c) { return fma(a, b, c); }
+GAMMAD_FN F64 Sqrt(F64 x) { return sqrt(x); }
+GAMMAD_FN F64 Abs(F64 x) { return fabs(x); }
+// Targets may disagree on NaN and on the sign of a zero result.
+GAMMAD_FN F64 Min(F64 a, F64 b) { return a < b ? a : b; }
+GAMMAD_FN F64 Max(F64 a, F64 b) { return a > b ? a : b; }
+GAMMAD_FN F64 RoundToF32(F64 x) { return static_cast<float>(x); }
+
+GAMMAD_FN Mask And(Mask a, Mask b) { return a && b; }
+GAMMAD_FN Mask Or(Mask a, Mask b) { return a || b; }
+GAMMAD_FN Mask Not(Mask a) { return !a; }
+GAMMAD_FN bool Any(Mask a) { return a; }
+GAMMAD_FN bool All(Mask a) { return a; }
+GAMMAD_FN F64 Select(Mask mask, F64 yes, F64 no) { return mask ? yes : no; }
+
+GAMMAD_FN U32 Low(U64 x) { return static_cast<U32>(x); }
+GAMMAD_FN U32 High(U64 x) { return static_cast<U32>(x >> 32); }
+GAMMAD_FN U64 Join(U32 high, U32 low) { return U64{high} << 32 | low; }
+GAMMAD_FN U64 MulWide(U32 a, U32 b) { return U64{a} * b; }
+GAMMAD_FN U32 Xor3(U32 a, U32 b, U32 c) { return a ^ b ^ c; }
+
+template <typename Pointer>
+GAMMAD_FN auto Lookup(Pointer table, U64 index) {
+  return table[Low(index)];
+}

@@ -1,0 +1,78 @@
+#include "kernels/cpu/kernel.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/arithmetic/constants.h"
+#include "kernels/cpu/float_mode.h"
+#include "kernels/job.h"
+
+// Highway includes this file again for each instruction set.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/kernel.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gammad::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace one {
+#include "kernels/arithmetic/scalar_lanes-inl.h"
+#include "kernels/arithmetic/all-inl.h"
+#include "kernels/arithmetic/summary-inl.h"
+}  // namespace one
+
+#include "kernels/cpu/lanes-inl.h"
+#include "kernels/arithmetic/all-inl.h"
+#include "kernels/cpu/block-inl.h"
+#include "kernels/cpu/fill-inl.h"
+#include "kernels/cpu/reduce-inl.h"
+// clang-format on
+
+ParamsOf<double> Prepare(double shape, double scale) {
+  return one::PrepareParams(shape, scale);
+}
+
+const char* TargetName() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace
+}  // namespace gammad::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gammad::cpu {
+
+HWY_EXPORT(TargetName);
+HWY_EXPORT(Prepare);
+HWY_EXPORT(Fill);
+HWY_EXPORT(Reduce);
+HWY_EXPORT(Merge);
+
+const char* TargetName() { return HWY_DYNAMIC_DISPATCH(TargetName)(); }
+
+ParamsOf<double> Prepare(double shape, double scale) {
+  const DefaultFloatMode mode;
+  return HWY_DYNAMIC_DISPATCH(Prepare)(shape, scale);
+}
+
+void Fill(const Job& job, void* out) {
+  const DefaultFloatMode mode;
+  HWY_DYNAMIC_DISPATCH(Fill)(job, out);
+}
+
+Summary Reduce(const Job& job) {
+  const DefaultFloatMode mode;
+  return HWY_DYNAMIC_DISPATCH(Reduce)(job, FirstBlock(job), BlockCount(job));
+}
+
+Summary Merge(const Summary& left, const Summary& right) {
+  const DefaultFloatMode mode;
+  return HWY_DYNAMIC_DISPATCH(Merge)(left, right);
+}
+
+}  // namespace gammad::cpu
+#endif

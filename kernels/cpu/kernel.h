@@ -1,0 +1,29 @@
+// The sampler on the calling thread, with the widest vectors that the CPU has.
+//
+// Every function is thread-safe, and computes in the default floating-point
+// mode whatever rounding or flushing the caller has set.
+#ifndef GAMMAD_KERNELS_CPU_KERNEL_H_
+#define GAMMAD_KERNELS_CPU_KERNEL_H_
+
+#include "kernels/job.h"
+
+namespace gammad::cpu {
+
+// The instruction set in use, such as "AVX2".
+const char* TargetName();
+
+// For a finite positive shape and scale.
+ParamsOf<double> Prepare(double shape, double scale);
+
+// Writes job.count samples to `out`, which is aligned for job.dtype.
+void Fill(const Job& job, void* out);
+
+// The summary of a job whose blocks are one node of the tree (see tree.h).
+Summary Reduce(const Job& job);
+
+// The parent of two nodes, neither of them empty.
+Summary Merge(const Summary& left, const Summary& right);
+
+}  // namespace gammad::cpu
+
+#endif  // GAMMAD_KERNELS_CPU_KERNEL_H_

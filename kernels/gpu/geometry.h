@@ -1,0 +1,22 @@
+// How the GPU kernels are launched, on any vendor's device.
+//
+//   gammad_fill(Job job, void* out)
+//       Writes the job's samples to out. Any number of groups will do.
+//   gammad_reduce(Job job, Summary* out)
+//       Writes one summary for each of the job's blocks. The same.
+//   gammad_merge(const Summary* in, uint32_t width, Summary* out)
+//       Group g merges the `width` summaries from in[g * width] into out[g].
+//       width is a power of two, up to kGroupSize.
+#ifndef GAMMAD_KERNELS_GPU_GEOMETRY_H_
+#define GAMMAD_KERNELS_GPU_GEOMETRY_H_
+
+#include "kernels/job.h"
+
+namespace gammad {
+
+// A group makes a block at a time, and each of its threads a column.
+constexpr uint32_t kGroupSize = kRowSize;
+
+}  // namespace gammad
+
+#endif  // GAMMAD_KERNELS_GPU_GEOMETRY_H_

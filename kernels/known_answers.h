@@ -1,0 +1,29 @@
+// The answers that the reference implementation gives. Every device must match
+// them before it serves.
+#ifndef GAMMAD_KERNELS_KNOWN_ANSWERS_H_
+#define GAMMAD_KERNELS_KNOWN_ANSWERS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "kernels/job.h"
+#include "kernels/spec.h"
+
+namespace gammad {
+
+struct KnownAnswer {
+  const char* name;
+  Spec spec;
+  uint64_t digest;  // Of the samples' bytes.
+  Summary summary;
+};
+
+std::span<const KnownAnswer> KnownAnswers();
+
+// 64-bit FNV-1a.
+uint64_t Digest(std::span<const std::byte> bytes);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_KERNELS_KNOWN_ANSWERS_H_

@@ -1,0 +1,49 @@
+// What the three compilers spell differently. Code that includes this header
+// builds as host C++, as CUDA and as C++ for OpenCL, so it keeps to C++17 and
+// uses no standard library.
+#ifndef GAMMAD_KERNELS_TARGET_H_
+#define GAMMAD_KERNELS_TARGET_H_
+
+#if defined(__OPENCL_CPP_VERSION__)
+
+#pragma OPENCL FP_CONTRACT OFF
+using uint8_t = uchar;
+using uint16_t = ushort;
+using uint32_t = uint;
+using uint64_t = ulong;
+#define GAMMAD_METHOD inline __attribute__((always_inline))
+#define GAMMAD_FN static GAMMAD_METHOD
+#define GAMMAD_TABLE static __constant constexpr
+#define GAMMAD_LOCAL __local
+#define GAMMAD_GLOBAL __global
+#define GAMMAD_UNROLL _Pragma("unroll")
+// The translator makes invalid SPIR-V of a loop hint that outlives unrolling.
+#define GAMMAD_NO_UNROLL
+
+#elif defined(__CUDACC__)
+
+#include <cstdint>
+#define GAMMAD_METHOD __device__ __forceinline__
+#define GAMMAD_FN static GAMMAD_METHOD
+#define GAMMAD_TABLE static __device__ constexpr
+#define GAMMAD_LOCAL
+#define GAMMAD_GLOBAL
+#define GAMMAD_UNROLL _Pragma("unroll")
+#define GAMMAD_NO_UNROLL _Pragma("unroll 1")
+
+#else
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#define GAMMAD_METHOD inline __attribute__((always_inline))
+#define GAMMAD_FN GAMMAD_METHOD
+#define GAMMAD_TABLE inline constexpr
+#define GAMMAD_LOCAL
+#define GAMMAD_GLOBAL
+#define GAMMAD_UNROLL _Pragma("GCC unroll 16")
+#define GAMMAD_NO_UNROLL _Pragma("GCC unroll 1")
+
+#endif
+
+#endif  // GAMMAD_KERNELS_TARGET_H_

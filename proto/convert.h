@@ -1,0 +1,33 @@
+// Between the protocol's messages and the sampler's types, for both sides.
+#ifndef GAMMAD_PROTO_CONVERT_H_
+#define GAMMAD_PROTO_CONVERT_H_
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "gammad/v1/sampler.pb.h"
+#include "grpcpp/support/status.h"
+#include "kernels/spec.h"
+#include "kernels/tree.h"
+
+namespace gammad {
+
+// Checks the message, and draws a seed if it has none.
+absl::StatusOr<Spec> FromProto(const v1::Spec& message);
+v1::Spec ToProto(const Spec& spec);
+
+Node FromProto(const v1::MomentsNode& message);
+v1::MomentsNode ToProto(const Node& node);
+
+// Abseil and gRPC number their codes alike.
+inline grpc::Status ToGrpc(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()),
+          std::string(status.message())};
+}
+inline absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()),
+          status.error_message()};
+}
+
+}  // namespace gammad
+
+#endif  // GAMMAD_PROTO_CONVERT_H_

@@ -1,0 +1,67 @@
+#ifndef GAMMAD_SERVER_BACKENDS_CUDA_CUDA_CONTEXT_H_
+#define GAMMAD_SERVER_BACKENDS_CUDA_CUDA_CONTEXT_H_
+
+#include <map>
+#include <memory>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "server/backends/cuda/cuda_api.h"
+#include "server/backends/gpu/gpu_device.h"
+
+namespace gammad::cuda {
+
+// A device's primary context and the modules loaded in it.
+class Context final : public GpuContext,
+                      public std::enable_shared_from_this<Context> {
+ public:
+  static absl::StatusOr<std::shared_ptr<GpuContext>> Retain(const Api& api,
+                                                            CUdevice device);
+  Context(const Api& api, CUdevice device, CUcontext context)
+      : api_(api), device_(device), context_(context) {}
+  ~Context() override;
+
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  // Makes the context the calling thread's while it lives. If that fails, so do
+  // the calls that follow.
+  class Current {
+   public:
+    explicit Current(const Context& context)
+        : api_(context.api_),
+          pushed_(api_.cuCtxPushCurrent(context.context_) == CUDA_SUCCESS) {}
+    ~Current() {
+      CUcontext popped = nullptr;
+      if (pushed_) api_.cuCtxPopCurrent(&popped);
+    }
+
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    const Api& api_;
+    bool pushed_;
+  };
+
+  const Api& api() const { return api_; }
+  CUdevice device() const { return device_; }
+
+  absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override;
+  absl::StatusOr<std::unique_ptr<Stream>> NewStream(
+      Conversions conversions) override;
+
+ private:
+  absl::StatusOr<CUmodule> Module(Conversions conversions);
+
+  const Api& api_;
+  const CUdevice device_;
+  CUctx_st* const context_;
+  absl::Mutex mutex_;
+  std::map<Conversions, CUmodule> modules_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace gammad::cuda
+
+#endif  // GAMMAD_SERVER_BACKENDS_CUDA_CUDA_CONTEXT_H_

@@ -1,0 +1,39 @@
+// A Device over any vendor's context.
+#ifndef GAMMAD_SERVER_BACKENDS_GPU_GPU_DEVICE_H_
+#define GAMMAD_SERVER_BACKENDS_GPU_GPU_DEVICE_H_
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "server/backends/device.h"
+#include "server/backends/gpu/stream.h"
+
+namespace gammad {
+
+// A driver's context and the modules in it. Thread-safe. Its buffers and
+// streams keep it alive.
+class GpuContext {
+ public:
+  virtual ~GpuContext() = default;
+
+  virtual absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(
+      Conversions conversions) = 0;
+};
+
+using GpuContextFactory =
+    std::function<absl::StatusOr<std::shared_ptr<GpuContext>>()>;
+
+// What is true of any GPU. The backend fills in the rest.
+DeviceInfo GpuInfo(absl::string_view backend, size_t index);
+
+std::unique_ptr<Device> NewGpuDevice(DeviceInfo info,
+                                     GpuContextFactory create_context,
+                                     const BackendOptions& options);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_BACKENDS_GPU_GPU_DEVICE_H_

@@ -1,0 +1,99 @@
+// The Level Zero loader, opened at run time.
+#ifndef GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_API_H_
+#define GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_API_H_
+
+#include <level_zero/ze_api.h>
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "common/status_macros.h"
+
+#define GAMMAD_ZE_FUNCTIONS(X)              \
+  X(zeCommandListAppendLaunchKernel)        \
+  X(zeCommandListAppendMemoryCopy)          \
+  X(zeCommandListCreateImmediate)           \
+  X(zeCommandListDestroy)                   \
+  X(zeContextCreate)                        \
+  X(zeContextDestroy)                       \
+  X(zeDeviceGet)                            \
+  X(zeDeviceGetCommandQueueGroupProperties) \
+  X(zeDeviceGetModuleProperties)            \
+  X(zeDeviceGetProperties)                  \
+  X(zeDeviceGetStatus)                      \
+  X(zeDeviceGetSubDevices)                  \
+  X(zeDevicePciGetPropertiesExt)            \
+  X(zeEventCreate)                          \
+  X(zeEventDestroy)                         \
+  X(zeEventHostReset)                       \
+  X(zeEventPoolCreate)                      \
+  X(zeEventPoolDestroy)                     \
+  X(zeEventQueryStatus)                     \
+  X(zeKernelCreate)                         \
+  X(zeKernelDestroy)                        \
+  X(zeKernelSetArgumentValue)               \
+  X(zeKernelSetGroupSize)                   \
+  X(zeMemAllocDevice)                       \
+  X(zeMemAllocHost)                         \
+  X(zeMemFree)                              \
+  X(zeModuleBuildLogDestroy)                \
+  X(zeModuleBuildLogGetString)              \
+  X(zeModuleCreate)                         \
+  X(zeModuleDestroy)
+
+// Calls a function of the API and gives its result as a Status.
+#define GAMMAD_ZE(api, function, ...) \
+  ::gammad::ze::ToStatus(#function, (api).function(__VA_ARGS__))
+
+namespace gammad::ze {
+
+absl::Status ToStatus(const char* function, ze_result_t result);
+
+struct Api {
+  // Opens the loader and initialises its GPU drivers, once.
+  static absl::StatusOr<const Api*> Get();
+
+  std::vector<ze_driver_handle_t> drivers;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define GAMMAD_DECLARE(function) decltype(&::function) function;
+  GAMMAD_ZE_FUNCTIONS(GAMMAD_DECLARE)
+#undef GAMMAD_DECLARE
+};
+
+// A descriptor or a set of properties, zeroed but for its type.
+template <typename T>
+T Tagged(ze_structure_type_t type) {
+  T value{};
+  value.stype = type;
+  return value;
+}
+
+// The list that query(&count, items) gives, asking for its size first.
+template <typename T, typename Query>
+absl::StatusOr<std::vector<T>> List(Query query, const T& blank = {}) {
+  uint32_t count = 0;
+  GAMMAD_RETURN_IF_ERROR(query(&count, nullptr));
+  std::vector<T> items(count, blank);
+  if (count != 0) GAMMAD_RETURN_IF_ERROR(query(&count, items.data()));
+  items.resize(count);
+  return items;
+}
+
+template <typename Handle>
+struct Destroyer {
+  void operator()(Handle handle) const { destroy(handle); }
+  ze_result_t (*destroy)(Handle) = nullptr;
+};
+
+// Owns a handle: Owned<ze_event_handle_t>(event, {api.zeEventDestroy}).
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle>>;
+
+}  // namespace gammad::ze
+
+#endif  // GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_API_H_

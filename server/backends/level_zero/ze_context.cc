@@ -1,0 +1,90 @@
+#include "server/backends/level_zero/ze_context.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "common/text.h"
+#include "kernels/modules.h"
+#include "server/backends/level_zero/ze_stream.h"
+
+namespace gammad::ze {
+namespace {
+
+constexpr size_t kAlignment = 4096;
+
+std::string LogText(const Api& api, ze_module_build_log_handle_t log) {
+  size_t size = 0;
+  if (log == nullptr ||
+      api.zeModuleBuildLogGetString(log, &size, nullptr) != ZE_RESULT_SUCCESS) {
+    return "";
+  }
+  std::string text(size + 1, '\0');
+  api.zeModuleBuildLogGetString(log, &size, text.data());
+  text.resize(text.find('\0'));
+  return text;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<GpuContext>> Context::Create(const Tile& tile) {
+  const auto desc = Tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+  ze_context_handle_t context = nullptr;
+  GAMMAD_RETURN_IF_ERROR(
+      GAMMAD_ZE(*tile.api, zeContextCreate, tile.driver, &desc, &context));
+  return std::make_shared<Context>(tile, context);
+}
+
+absl::StatusOr<ze_module_handle_t> Context::Module(Conversions conversions) {
+  const absl::MutexLock lock(&mutex_);
+  Owned<ze_module_handle_t>& module = modules_[conversions];
+  if (module != nullptr) return module.get();
+
+  // The module itself forbids contraction, and no flag may relax the rest.
+  const auto spirv =
+      conversions == Conversions::kNative ? SpirvNative() : SpirvSoftware();
+  auto desc = Tagged<ze_module_desc_t>(ZE_STRUCTURE_TYPE_MODULE_DESC);
+  desc.format = ZE_MODULE_FORMAT_IL_SPIRV;
+  desc.inputSize = spirv.size();
+  desc.pInputModule = spirv.data();
+  desc.pBuildFlags = "";
+  ze_module_handle_t built = nullptr;
+  ze_module_build_log_handle_t log = nullptr;
+  const absl::Status status = GAMMAD_ZE(api(), zeModuleCreate, handle(),
+                                        tile_.device, &desc, &built, &log);
+  const Owned<ze_module_build_log_handle_t> owned_log(
+      log, {api().zeModuleBuildLogDestroy});
+  if (!status.ok()) {
+    return absl::Status(
+        status.code(),
+        absl::StrCat(status.message(), ": ", Quoted(LogText(api(), log))));
+  }
+  module = {built, {api().zeModuleDestroy}};
+  return built;
+}
+
+absl::StatusOr<std::unique_ptr<Stream>> Context::NewStream(
+    Conversions conversions) {
+  GAMMAD_ASSIGN_OR_RETURN(ze_module_handle_t module, Module(conversions));
+  return OpenStream(shared_from_this(), module);
+}
+
+absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {
+  const auto context = shared_from_this();
+  void* data = nullptr;
+  if (memory == Memory::kHost) {
+    const auto desc =
+        Tagged<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocHost, handle(), &desc,
+                                     bytes, kAlignment, &data));
+  } else {
+    const auto desc = Tagged<ze_device_mem_alloc_desc_t>(
+        ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocDevice, handle(), &desc,
+                                     bytes, kAlignment, tile_.device, &data));
+  }
+  return Buffer(static_cast<std::byte*>(data), [context](void* allocation) {
+    context->api().zeMemFree(context->handle(), allocation);
+  });
+}
+
+}  // namespace gammad::ze

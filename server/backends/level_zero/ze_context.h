@@ -1,0 +1,55 @@
+#ifndef GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_CONTEXT_H_
+#define GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_CONTEXT_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "server/backends/gpu/gpu_device.h"
+#include "server/backends/level_zero/ze_api.h"
+
+namespace gammad::ze {
+
+// What discovery learns of a tile.
+struct Tile {
+  const Api* api;
+  ze_driver_handle_t driver;
+  ze_device_handle_t device;
+  uint32_t compute_ordinal;
+  uint32_t copy_ordinal;  // Of a copy engine, if the tile has one.
+  uint32_t resident_groups;
+};
+
+// A context and its modules. Each tile has its own, because a fault bans a
+// whole context.
+class Context final : public GpuContext,
+                      public std::enable_shared_from_this<Context> {
+ public:
+  static absl::StatusOr<std::shared_ptr<GpuContext>> Create(const Tile& tile);
+  Context(const Tile& tile, ze_context_handle_t context)
+      : tile_(tile), context_(context, {tile.api->zeContextDestroy}) {}
+
+  const Api& api() const { return *tile_.api; }
+  const Tile& tile() const { return tile_; }
+  ze_context_handle_t handle() const { return context_.get(); }
+
+  absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override;
+  absl::StatusOr<std::unique_ptr<Stream>> NewStream(
+      Conversions conversions) override;
+
+ private:
+  absl::StatusOr<ze_module_handle_t> Module(Conversions conversions);
+
+  const Tile tile_;
+  const Owned<ze_context_handle_t> context_;
+  absl::Mutex mutex_;
+  std::map<Conversions, Owned<ze_module_handle_t>> modules_
+      ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace gammad::ze
+
+#endif  // GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_CONTEXT_H_

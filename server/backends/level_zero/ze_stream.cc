@@ -1,0 +1,161 @@
+#include "server/backends/level_zero/ze_stream.h"
+
+#include <array>
+#include <utility>
+
+#include "kernels/gpu/geometry.h"
+
+namespace gammad::ze {
+namespace {
+
+// Immediate lists only start their commands in order, and two lists not even
+// that, so each command waits for the event of the one before it.
+class ZeStream final : public Stream {
+ public:
+  explicit ZeStream(std::shared_ptr<Context> context)
+      : context_(std::move(context)), api_(context_->api()) {}
+
+  absl::Status Open(ze_module_handle_t module) {
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      GAMMAD_ASSIGN_OR_RETURN(kernels_[i], NewKernel(module, kKernelNames[i]));
+    }
+    GAMMAD_RETURN_IF_ERROR(CreateEvents());
+    GAMMAD_ASSIGN_OR_RETURN(compute_, NewList(tile().compute_ordinal));
+    GAMMAD_ASSIGN_OR_RETURN(copy_, NewList(tile().copy_ordinal));
+    return absl::OkStatus();
+  }
+
+  uint32_t ResidentGroups(Kernel) const override {
+    return tile().resident_groups;
+  }
+
+  absl::Status Launch(Kernel kernel, uint32_t groups,
+                      std::span<const KernelArgument> arguments) override {
+    ze_kernel_handle_t handle = kernels_[static_cast<size_t>(kernel)].get();
+    for (uint32_t i = 0; i < arguments.size(); ++i) {
+      GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeKernelSetArgumentValue, handle,
+                                       i, arguments[i].size,
+                                       arguments[i].data));
+    }
+    const ze_group_count_t count = {groups, 1, 1};
+    return Append([&](auto... events) {
+      return GAMMAD_ZE(api_, zeCommandListAppendLaunchKernel, compute_.get(),
+                       handle, &count, events...);
+    });
+  }
+
+  absl::Status CopyToHost(void* to, const void* from, size_t bytes) override {
+    return Append([&](auto... events) {
+      return GAMMAD_ZE(api_, zeCommandListAppendMemoryCopy, copy_.get(), to,
+                       from, bytes, events...);
+    });
+  }
+
+  absl::StatusOr<bool> Finished() override {
+    if (used_ == 0) return true;
+    const ze_result_t result =
+        api_.zeEventQueryStatus(events_[used_ - 1].get());
+    if (result == ZE_RESULT_NOT_READY) {
+      // An event of a lost device stays not ready. Asking costs a system call.
+      constexpr uint32_t kPollsPerStatus = 64;
+      if (++polls_ % kPollsPerStatus == 0) {
+        GAMMAD_RETURN_IF_ERROR(
+            GAMMAD_ZE(api_, zeDeviceGetStatus, tile().device));
+      }
+      return false;
+    }
+    GAMMAD_RETURN_IF_ERROR(ToStatus("zeEventQueryStatus", result));
+    for (; used_ != 0; --used_) {
+      GAMMAD_RETURN_IF_ERROR(
+          GAMMAD_ZE(api_, zeEventHostReset, events_[used_ - 1].get()));
+    }
+    polls_ = 0;
+    return true;
+  }
+
+ private:
+  const Tile& tile() const { return context_->tile(); }
+
+  // Calls append(event to signal, number of events to await, those events).
+  template <typename Function>
+  absl::Status Append(Function append) {
+    ze_event_handle_t previous =
+        used_ == 0 ? nullptr : events_[used_ - 1].get();
+    GAMMAD_RETURN_IF_ERROR(append(events_.at(used_).get(), used_ == 0 ? 0U : 1U,
+                                  used_ == 0 ? nullptr : &previous));
+    ++used_;
+    return absl::OkStatus();
+  }
+
+  // Arguments are state of a kernel's handle, so each stream has its own.
+  absl::StatusOr<Owned<ze_kernel_handle_t>> NewKernel(ze_module_handle_t module,
+                                                      const char* name) {
+    auto desc = Tagged<ze_kernel_desc_t>(ZE_STRUCTURE_TYPE_KERNEL_DESC);
+    desc.pKernelName = name;
+    ze_kernel_handle_t kernel = nullptr;
+    GAMMAD_RETURN_IF_ERROR(
+        GAMMAD_ZE(api_, zeKernelCreate, module, &desc, &kernel));
+    Owned<ze_kernel_handle_t> owned(kernel, {api_.zeKernelDestroy});
+    GAMMAD_RETURN_IF_ERROR(
+        GAMMAD_ZE(api_, zeKernelSetGroupSize, kernel, kGroupSize, 1, 1));
+    return owned;
+  }
+
+  absl::StatusOr<Owned<ze_command_list_handle_t>> NewList(uint32_t ordinal) {
+    auto desc =
+        Tagged<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
+    desc.ordinal = ordinal;
+    desc.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS;
+    ze_command_list_handle_t list = nullptr;
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeCommandListCreateImmediate,
+                                     context_->handle(), tile().device, &desc,
+                                     &list));
+    return Owned<ze_command_list_handle_t>(list, {api_.zeCommandListDestroy});
+  }
+
+  absl::Status CreateEvents() {
+    auto pool_desc =
+        Tagged<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
+    pool_desc.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
+    pool_desc.count = kMaxCommands;
+    ze_device_handle_t device = tile().device;
+    ze_event_pool_handle_t pool = nullptr;
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeEventPoolCreate,
+                                     context_->handle(), &pool_desc, 1, &device,
+                                     &pool));
+    pool_ = {pool, {api_.zeEventPoolDestroy}};
+    for (uint32_t i = 0; i < kMaxCommands; ++i) {
+      auto desc = Tagged<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
+      desc.index = i;
+      desc.signal = ZE_EVENT_SCOPE_FLAG_HOST;
+      desc.wait = ZE_EVENT_SCOPE_FLAG_HOST;
+      ze_event_handle_t event = nullptr;
+      GAMMAD_RETURN_IF_ERROR(
+          GAMMAD_ZE(api_, zeEventCreate, pool, &desc, &event));
+      events_[i] = {event, {api_.zeEventDestroy}};
+    }
+    return absl::OkStatus();
+  }
+
+  // Destroyed from the bottom up, users before what they use.
+  std::shared_ptr<Context> context_;
+  const Api& api_;
+  std::array<Owned<ze_kernel_handle_t>, kKernelNames.size()> kernels_;
+  Owned<ze_event_pool_handle_t> pool_;
+  std::array<Owned<ze_event_handle_t>, kMaxCommands> events_;
+  Owned<ze_command_list_handle_t> compute_;
+  Owned<ze_command_list_handle_t> copy_;
+  uint32_t used_ = 0;  // Events of commands that may not have run yet.
+  uint32_t polls_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
+    std::shared_ptr<Context> context, ze_module_handle_t module) {
+  auto stream = std::make_unique<ZeStream>(std::move(context));
+  GAMMAD_RETURN_IF_ERROR(stream->Open(module));
+  return stream;
+}
+
+}  // namespace gammad::ze

@@ -1,0 +1,17 @@
+#ifndef GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_STREAM_H_
+#define GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_STREAM_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "server/backends/gpu/stream.h"
+#include "server/backends/level_zero/ze_context.h"
+
+namespace gammad::ze {
+
+absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
+    std::shared_ptr<Context> context, ze_module_handle_t module);
+
+}  // namespace gammad::ze
+
+#endif  // GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_STREAM_H_

@@ -1,0 +1,38 @@
+#ifndef GAMMAD_SERVER_POOL_TASK_H_
+#define GAMMAD_SERVER_POOL_TASK_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "server/backends/device.h"
+
+namespace gammad {
+
+struct Range {
+  uint64_t offset;
+  uint64_t count;
+
+  uint64_t end() const { return offset + count; }
+};
+
+// The work of one call. The scheduler cuts its range into slices, and runs them
+// on any of its devices, several at a time and in any order.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // How many samples from the start of `next` a queue should take now, or 0 if
+  // the task must wait; it then calls Scheduler::Wake when that changes. Runs
+  // under the scheduler's lock.
+  virtual uint64_t Cut(Range next, const QueueLimits& limits) = 0;
+
+  // An error is the device's: it is quarantined, and the slice is cut again.
+  virtual absl::Status Run(Range slice, Device& device, Queue& queue) = 0;
+
+  // Called once, when no slice is running or will run: OK if all have.
+  virtual void End(absl::Status status) = 0;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_POOL_TASK_H_

@@ -1,0 +1,49 @@
+// gammactl's command line as it was typed, and what it means.
+#ifndef GAMMAD_CLIENT_CLI_ARGUMENTS_H_
+#define GAMMAD_CLIENT_CLI_ARGUMENTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "client/request.h"
+
+namespace gammad::cli {
+
+// Numbers stay text until here: CLI11 reads 010 as octal, wraps -1 round, and
+// rounds a real twice.
+struct Arguments {
+  std::string server;
+  bool json = false;
+
+  std::string shape;
+  std::optional<std::string> scale;
+  std::optional<std::string> rate;
+  std::string count;
+  std::optional<std::string> seed;
+  std::string stream = "0";
+  std::string offset = "0";
+  std::string dtype = "f64";
+  bool log = false;
+  std::string algorithm = "1";
+  std::vector<std::string> devices;
+
+  std::string output;
+  std::string batch = "0";
+};
+
+// A whole number, in digits or as in 1e9 and 2.5e6.
+absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
+                                    absl::string_view text);
+absl::StatusOr<double> ParseReal(absl::string_view flag,
+                                 absl::string_view text);
+
+// A valid request with a seed.
+absl::StatusOr<Request> ToRequest(const Arguments& arguments);
+
+}  // namespace gammad::cli
+
+#endif  // GAMMAD_CLIENT_CLI_ARGUMENTS_H_

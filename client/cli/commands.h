@@ -1,0 +1,17 @@
+// What each of gammactl's subcommands does. Results go to standard output, and
+// everything else to standard error.
+#ifndef GAMMAD_CLIENT_CLI_COMMANDS_H_
+#define GAMMAD_CLIENT_CLI_COMMANDS_H_
+
+#include "absl/status/status.h"
+#include "client/cli/arguments.h"
+
+namespace gammad::cli {
+
+absl::Status RunDevices(const Arguments& arguments);
+absl::Status RunSample(const Arguments& arguments);
+absl::Status RunMoments(const Arguments& arguments);
+
+}  // namespace gammad::cli
+
+#endif  // GAMMAD_CLIENT_CLI_COMMANDS_H_

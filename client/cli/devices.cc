@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/client.h"
+#include "common/status_macros.h"
+#include "nlohmann/json.hpp"
+
+namespace gammad::cli {
+namespace {
+
+const char* StateOf(const DeviceReport& device) {
+  return device.healthy ? "healthy" : "quarantined";
+}
+
+void PrintJson(const NodeReport& node) {
+  nlohmann::ordered_json json = {{"devices", nlohmann::json::array()},
+                                 {"degraded", node.degraded},
+                                 {"version", node.version}};
+  for (const DeviceReport& device : node.devices) {
+    json["devices"].push_back({{"id", device.id},
+                               {"backend", device.backend},
+                               {"name", device.name},
+                               {"state", StateOf(device)},
+                               {"reason", device.reason},
+                               {"conversions", device.conversions},
+                               {"uuid", device.uuid},
+                               {"pci_address", device.pci_address}});
+  }
+  std::cout << json.dump(2) << "\n";
+}
+
+void PrintTable(const NodeReport& node) {
+  constexpr absl::string_view kRow = "%-8s %-12s %-12s %s\n";
+  std::cout << absl::StrFormat(kRow, "ID", "STATE", "CONVERSIONS", "NAME");
+  for (const DeviceReport& device : node.devices) {
+    std::cout << absl::StrFormat(kRow, device.id, StateOf(device),
+                                 device.healthy ? device.conversions : "-",
+                                 device.name);
+    if (!device.healthy) std::cout << "         " << device.reason << "\n";
+  }
+  if (node.degraded)
+    std::cout << "The daemon is degraded: a GPU is quarantined.\n";
+}
+
+}  // namespace
+
+absl::Status RunDevices(const Arguments& arguments) {
+  GAMMAD_ASSIGN_OR_RETURN(const Client client,
+                          Client::Connect({.server = arguments.server}));
+  GAMMAD_ASSIGN_OR_RETURN(const NodeReport node, client.ListDevices());
+  arguments.json ? PrintJson(node) : PrintTable(node);
+  return absl::OkStatus();
+}
+
+}  // namespace gammad::cli

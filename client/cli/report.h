@@ -1,0 +1,31 @@
+// Figures and warnings, as gammactl prints them.
+#ifndef GAMMAD_CLIENT_CLI_REPORT_H_
+#define GAMMAD_CLIENT_CLI_REPORT_H_
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kernels/spec.h"
+
+namespace gammad::cli {
+
+// Digits that read back as the same number, or null. JSON has no infinity, and
+// null would mean undefined, so it is 1e999, which reads back as one.
+std::string JsonNumber(std::optional<double> x);
+
+std::string JsonStrings(const std::set<std::string>& strings);
+
+// An object of names and their values, which are JSON already.
+std::string JsonObject(
+    const std::vector<std::pair<std::string, std::string>>& fields);
+
+// Warns on standard error if one value in a thousand, or more, rounded to zero.
+void WarnOfZeros(const Spec& spec, uint64_t zeros);
+
+}  // namespace gammad::cli
+
+#endif  // GAMMAD_CLIENT_CLI_REPORT_H_

@@ -1,0 +1,33 @@
+#include "client/retry.h"
+
+#include <algorithm>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace gammad {
+
+absl::Status Retry::Pause(const absl::Status& failure) {
+  // A daemon cancels the calls that outlast its grace period.
+  if (!absl::IsUnavailable(failure) && !absl::IsResourceExhausted(failure) &&
+      !absl::IsCancelled(failure)) {
+    return failure;
+  }
+  const auto now = std::chrono::steady_clock::now();
+  if (!failing_since_) failing_since_ = now;
+  const absl::Duration failing = absl::FromChrono(now - *failing_since_);
+  if (failing >= limit_) {
+    return {failure.code(),
+            absl::StrCat("gave up after ", absl::FormatDuration(limit_), ": ",
+                         failure.message())};
+  }
+  // The jitter keeps a job's ranks from coming back all at once.
+  std::random_device entropy;
+  const double jitter = std::uniform_real_distribution<>(0.5, 1)(entropy);
+  absl::SleepFor(std::clamp(failing, absl::Milliseconds(10), absl::Seconds(1)) *
+                 jitter);
+  return absl::OkStatus();
+}
+
+}  // namespace gammad

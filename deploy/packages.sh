@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2034
+# What the project needs on Debian 12, and how its scripts install and build it.
+# Source this file from the top of the checkout.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build pkg-config
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libabsl-dev
+  libhwy-dev libspdlog-dev libcli11-dev nlohmann-json3-dev
+  libze-dev clang-15 llvm-15 llvm-spirv-15
+)
+TEST_PACKAGES=(
+  libgtest-dev libgmock-dev libbenchmark-dev libboost-dev libboost-context-dev librandom123-dev
+  pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf
+  python3-venv python3-pytest python3-numpy python3-mpmath python3-grpcio python3-protobuf
+)
+LINT_PACKAGES=(git clang-format-15 clang-tidy-15 shellcheck)
+
+# Installs those of the Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so these must be installed already: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs into build/venv, which also sees Debian's Python packages.
+install_python_packages() {
+  [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages build/venv
+  build/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+}
+
+# build PRESET [TARGET...]
+build() {
+  cmake --preset "$1" --log-level=NOTICE >/dev/null
+  cmake --build build --parallel "$(nproc)" ${2:+--target} "${@:2}"
+}

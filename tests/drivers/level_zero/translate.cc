@@ -68,7 +68,7 @@ absl::StatusOr<std::string> Filter(std::vector<const char*> command,
 absl::StatusOr<std::string> Translate(absl::string_view spirv,
                                       Bf16Rounding rounding) {
   const absl::StatusOr<std::string> bitcode =
-      Filter({GAMMAD_LLVM_SPIRV, "-r", "-", "-o", "-"}, spirv);
+      Filter({GAMMAD_LLVM_SPIRV, "-r", "/dev/stdin", "-o", "-"}, spirv);
   if (!bitcode.ok()) return bitcode.status();
   const char* const conversion = rounding == Bf16Rounding::kTruncate
                                      ? GAMMAD_BF16_TRUNCATING

@@ -39,8 +39,10 @@ void Tamper(const Launch& launch, const Faults& faults) {
   const bool merge = launch.kernel.ends_with("merge");
   if (faults.corrupt || (faults.corrupt_reduce && reduce) ||
       (faults.corrupt_merge && merge)) {
-    // The same bit in a merge would undo the flip in the summary it was given.
-    *out ^= merge ? std::byte{2} : std::byte{1};
+    // A wrong count would be too easy to notice, and the same bit in a merge
+    // would undo the flip in the summary that it was given.
+    const size_t at = reduce || merge ? offsetof(Summary, mean_high) : 0;
+    out[at] ^= merge ? std::byte{2} : std::byte{1};
   }
 }
 

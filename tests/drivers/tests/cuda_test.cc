@@ -1,0 +1,305 @@
+// The rules that only CUDA has.
+#include <cuda.h>
+#include <gtest/gtest.h>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/gpu/geometry.h"
+#include "kernels/spec.h"
+#include "tests/drivers/common/allocation.h"
+#include "tests/drivers/cuda/fatbin_format.h"
+#include "tests/drivers/cuda/fibers.h"
+#include "tests/drivers/tests/caller.h"
+#include "tests/drivers/tests/support.h"
+
+namespace gammad::drivers::cuda {
+namespace {
+
+CUdeviceptr OnDevice(const std::byte* address) {
+  return std::bit_cast<CUdeviceptr>(address);
+}
+
+// Every method leaves the caller's context current.
+class CudaCaller final : public Caller {
+ public:
+  explicit CudaCaller(CUdevice device) : device_(device) {
+    EXPECT_SUCCESS(cuInit(0));
+    EXPECT_SUCCESS(cuDevicePrimaryCtxRetain(&context_, device));
+    Enter();
+    EXPECT_SUCCESS(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
+  }
+  ~CudaCaller() override { EXPECT_SUCCESS(cuDevicePrimaryCtxRelease(device_)); }
+
+  CUcontext context() const { return context_; }
+  CUstream stream() const { return stream_; }
+  CUmodule module() const { return module_; }
+
+  void Enter() { EXPECT_SUCCESS(cuCtxSetCurrent(context_)); }
+
+  CUfunction Function(const char* name) {
+    Enter();
+    CUfunction function = nullptr;
+    EXPECT_SUCCESS(cuModuleGetFunction(&function, module_, name));
+    return function;
+  }
+
+  bool Load(Variant variant) override {
+    Enter();
+    const std::string fatbin =
+        ReadFile(variant == Variant::kNative ? GAMMAD_FATBIN_NATIVE
+                                             : GAMMAD_FATBIN_SOFTWARE);
+    return cuModuleLoadData(&module_, fatbin.data()) == CUDA_SUCCESS;
+  }
+
+  std::byte* Allocate(size_t size) override {
+    Enter();
+    CUdeviceptr memory = 0;
+    cuMemAlloc(&memory, size);
+    return std::bit_cast<std::byte*>(memory);
+  }
+
+  std::byte* AllocateHost(size_t size) override {
+    Enter();
+    void* memory = nullptr;
+    cuMemHostAlloc(&memory, size, 0);
+    return static_cast<std::byte*>(memory);
+  }
+
+  void Free(std::byte* memory) override {
+    Enter();
+    EXPECT_SUCCESS(cuMemFree(OnDevice(memory)));
+  }
+
+  void Launch(const char* kernel, uint32_t groups,
+              std::initializer_list<Value> arguments) override {
+    std::vector<void*> values;
+    for (const Value& value : arguments) {
+      values.push_back(const_cast<void*>(value.data));
+    }
+    EXPECT_SUCCESS(cuLaunchKernel(Function(kernel), groups, 1, 1, kGroupSize, 1,
+                                  1, 0, stream_, values.data(), nullptr));
+  }
+
+  void CopyToHost(void* to, const std::byte* from, size_t size) override {
+    Enter();
+    EXPECT_SUCCESS(cuMemcpyDtoHAsync(to, OnDevice(from), size, stream_));
+  }
+
+  Progress Poll() override {
+    Enter();
+    const CUresult result = cuStreamQuery(stream_);
+    if (result == CUDA_ERROR_NOT_READY) return Progress::kRunning;
+    if (result == CUDA_ERROR_LAUNCH_FAILED) return Progress::kLost;
+    EXPECT_SUCCESS(result);
+    return Progress::kDone;
+  }
+
+ private:
+  const CUdevice device_;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = nullptr;
+  CUmodule module_ = nullptr;
+};
+
+std::unique_ptr<Caller> Open(int device) {
+  return std::make_unique<CudaCaller>(device);
+}
+
+INSTANTIATE_TEST_SUITE_P(Cuda, DriverTest,
+                         testing::Values(Backend{"cuda", Open}));
+
+std::string NameOf(CUresult result) {
+  const char* name = "";
+  EXPECT_SUCCESS(cuGetErrorName(result, &name));
+  return name;
+}
+
+// Reports each device's PCI address and compute capability.
+[[noreturn]] void ReportDevices(const char* visible, const char* faults = "") {
+  const ScopedVariable set_visible("CUDA_VISIBLE_DEVICES", visible);
+  const ScopedFaults set_faults(faults);
+  int count = 0;
+  EXPECT_EQ(cuDeviceGetCount(&count), CUDA_ERROR_NOT_INITIALIZED);
+  if (const CUresult error = cuInit(0)) Report(NameOf(error));
+  EXPECT_SUCCESS(cuDeviceGetCount(&count));
+  std::string text;
+  for (CUdevice device = 0; device < count; ++device) {
+    char address[16];
+    int major = 0;
+    EXPECT_SUCCESS(cuDeviceGetPCIBusId(address, sizeof(address), device));
+    EXPECT_SUCCESS(cuDeviceGetAttribute(
+        &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    absl::StrAppend(&text, address, "=", major, ";");
+  }
+  Report(text);
+}
+
+TEST(CudaDevicesTest, FollowVisibilityAndFaults) {
+  EXPECT_REPORT(ReportDevices("1,0", "cuda:1=no-bf16"),
+                "0001:9B:00.0=7;0000:9B:00.0=9;");
+  EXPECT_REPORT(ReportDevices("GPU-d0d1d2d3-d4,7,0"), "0001:9B:00.0=9;");
+  EXPECT_REPORT(ReportDevices(""), "CUDA_ERROR_NO_DEVICE");
+}
+
+class CudaTest : public testing::Test {
+ protected:
+  void SetUp() override { ASSERT_TRUE(caller_.Load(Variant::kSoftware)); }
+
+  CUresult Launch(CUfunction function, uint32_t threads) {
+    Job job = MakeJob({.count = 1});
+    void* values[] = {&job, &memory_};
+    return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, caller_.stream(),
+                          values, nullptr);
+  }
+
+  // Loads a fatbin with one entry.
+  CUresult Load(FatbinEntry::Kind kind, uint32_t architecture,
+                uint32_t magic = FatbinHeader::kMagic) {
+    struct {
+      FatbinHeader header;
+      FatbinEntry entry;
+      char code[32] = ".entry gammad_fill(";
+    } fatbin = {};
+    fatbin.header = {magic, 1, sizeof(fatbin.header),
+                     sizeof(fatbin) - sizeof(fatbin.header)};
+    fatbin.entry.kind = kind;
+    fatbin.entry.header_size = sizeof(fatbin.entry);
+    fatbin.entry.code_size = sizeof(fatbin.code);
+    fatbin.entry.architecture = architecture;
+    return cuModuleLoadData(&loaded_, &fatbin);
+  }
+
+  CudaCaller caller_{0};
+  std::byte* memory_ = caller_.Allocate(8);
+  CUmodule loaded_ = nullptr;
+};
+
+TEST_F(CudaTest, EachThreadNeedsACurrentContext) {
+  std::thread([this] {
+    EXPECT_EQ(cuStreamQuery(caller_.stream()), CUDA_ERROR_INVALID_CONTEXT);
+    EXPECT_SUCCESS(cuCtxPushCurrent(caller_.context()));
+    EXPECT_SUCCESS(cuStreamQuery(caller_.stream()));
+    EXPECT_SUCCESS(cuCtxPopCurrent(nullptr));
+    EXPECT_EQ(cuStreamQuery(caller_.stream()), CUDA_ERROR_INVALID_CONTEXT);
+  }).join();
+  EXPECT_MISUSE(std::thread(cuMemFree, OnDevice(memory_)).join(),
+                "without a live current context");
+}
+
+TEST_F(CudaTest, LastReleaseDestroysTheContext) {
+  CUstream stream = CudaCaller(1).stream();
+  EXPECT_EQ(cuStreamQuery(stream), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  EXPECT_EQ(cuDevicePrimaryCtxRelease(1), CUDA_ERROR_INVALID_CONTEXT);
+}
+
+TEST_F(CudaTest, HandlesBelongToTheirContext) {
+  CudaCaller other(1);
+  ASSERT_TRUE(other.Load(Variant::kSoftware));
+  CUfunction function = other.Function("gammad_fill");
+  caller_.Enter();
+  EXPECT_EQ(Launch(function, kGroupSize), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_EQ(cuStreamQuery(other.stream()), CUDA_ERROR_INVALID_HANDLE);
+  EXPECT_MISUSE(cuStreamDestroy(other.stream()), "stream of another context");
+  EXPECT_MISUSE(cuModuleUnload(other.module()), "module of another context");
+  EXPECT_MISUSE(other.Free(memory_), "memory of another context");
+}
+
+TEST_F(CudaTest, StreamsAreOrderedWithinThemselvesOnly) {
+  CUstream other = nullptr;
+  EXPECT_SUCCESS(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+  const std::byte seven{7};
+  EXPECT_SUCCESS(cuMemsetD8Async(OnDevice(memory_), 9, 2, other));
+  EXPECT_SUCCESS(cuMemcpyHtoDAsync(OnDevice(memory_), &seven, 1, other));
+  EXPECT_EQ(caller_.Read(memory_, 1)[0], kPoison);
+  EXPECT_SUCCESS(cuStreamSynchronize(other));
+  EXPECT_EQ(caller_.Read(memory_, 2), (std::vector{seven, std::byte{9}}));
+}
+
+TEST_F(CudaTest, RefusesWrongCopiesAndFrees) {
+  std::byte host[9];
+  CUstream stream = caller_.stream();
+  EXPECT_EQ(cuMemcpyDtoHAsync(host, OnDevice(memory_), 9, stream),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuMemcpyDtoHAsync(memory_, OnDevice(host), 1, stream),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuMemsetD8Async(OnDevice(memory_ + 1), 0, 8, stream),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuMemFree(OnDevice(memory_ + 1)), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuMemFreeHost(memory_), CUDA_ERROR_INVALID_VALUE);
+}
+
+TEST_F(CudaTest, CatchesWrongLaunchesAndEarlyReleases) {
+  CUfunction function = caller_.Function("gammad_fill");
+  EXPECT_EQ(Launch(function, 2 * kGroupSize), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_MISUSE(Launch(function, 128), "block of 128 threads");
+  EXPECT_SUCCESS(Launch(function, kGroupSize));
+  EXPECT_MISUSE(cuModuleUnload(caller_.module()),
+                "module destroyed while in use");
+  EXPECT_MISUSE(cuDevicePrimaryCtxRelease(0), "context destroyed while in use");
+  caller_.Wait();
+  EXPECT_SUCCESS(cuModuleUnload(caller_.module()));
+  EXPECT_MISUSE(Launch(function, kGroupSize), "unknown module handle");
+}
+
+TEST_F(CudaTest, LoadsOnlyWhatTheDeviceCouldRun) {
+  EXPECT_EQ(Load(FatbinEntry::kPtx, 75, 0), CUDA_ERROR_INVALID_IMAGE);
+  EXPECT_EQ(Load(FatbinEntry::kPtx, 100), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  EXPECT_EQ(Load(FatbinEntry::kCubin, 80), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  EXPECT_SUCCESS(Load(FatbinEntry::kCubin, 90));
+  EXPECT_SUCCESS(Load(FatbinEntry::kPtx, 75));
+  CUfunction function = nullptr;
+  EXPECT_SUCCESS(cuModuleGetFunction(&function, loaded_, "gammad_fill"));
+  EXPECT_EQ(cuModuleGetFunction(&function, loaded_, "gammad_merge"),
+            CUDA_ERROR_NOT_FOUND);
+  EXPECT_EQ(cuModuleGetFunction(&function, caller_.module(), "gammad_fil"),
+            CUDA_ERROR_NOT_FOUND);
+}
+
+TEST(CudaLossTest, OutlivesTheFaultAndTheContext) {
+  const auto lose_and_retain = [] {
+    {
+      const ScopedFaults faults("cuda:0=lost");
+      CudaCaller(0).Allocate(8);
+    }
+    CUcontext context = nullptr;
+    return cuDevicePrimaryCtxRetain(&context, 0);
+  };
+  EXPECT_REPORT(Report(NameOf(lose_and_retain())), "CUDA_ERROR_LAUNCH_FAILED");
+}
+
+// Counts the threads that see what the thread `distance` away has written.
+uint32_t NeighboursSeen(uint32_t distance, bool barrier) {
+  std::array<bool, kGroupSize> written = {};
+  uint32_t seen = 0;
+  RunBlock(kGroupSize, 0, [&] {
+    written[CurrentThread()] = true;
+    if (barrier) SyncThreads();
+    const uint32_t neighbour = CurrentThread() + distance;
+    if (neighbour >= kGroupSize || written[neighbour]) ++seen;
+  });
+  return seen;
+}
+
+TEST(FibersTest, MissingBarrierShowsInEitherDirection) {
+  for (const uint32_t distance : {1U, -1U}) {
+    EXPECT_EQ(NeighboursSeen(distance, /*barrier=*/true), kGroupSize);
+    EXPECT_LT(NeighboursSeen(distance, /*barrier=*/false), kGroupSize);
+  }
+}
+
+TEST(FibersTest, CatchesADivergentBarrier) {
+  const auto diverge = [] {
+    if (CurrentThread() != 3) SyncThreads();
+  };
+  EXPECT_MISUSE(RunBlock(kGroupSize, 0, diverge), "only some threads");
+}
+
+}  // namespace
+}  // namespace gammad::drivers::cuda

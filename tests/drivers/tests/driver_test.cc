@@ -1,0 +1,277 @@
+// What both drivers do alike: results, memory, faults and counters.
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "kernels/cpu/kernel.h"
+#include "kernels/spec.h"
+#include "tests/drivers/common/allocation.h"
+#include "tests/drivers/tests/caller.h"
+#include "tests/drivers/tests/support.h"
+
+namespace gammad::drivers {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+
+constexpr uint32_t kGroups = 3;
+constexpr uint32_t kBlocks = 8;
+
+// Starts and ends inside a block, and takes more than one stride of the grid.
+Job TestJob(Dtype dtype = Dtype::kF64, double shape = 1.1, bool log = false) {
+  return MakeJob({.shape = shape,
+                  .seed = 7,
+                  .offset = 5,
+                  .count = kBlocks * kBlockSize - 11,
+                  .dtype = dtype,
+                  .log = log});
+}
+
+Bytes CpuSamples(const Job& job) {
+  Bytes bytes(job.count * SizeOf(job.dtype));
+  cpu::Fill(job, bytes.data());
+  return bytes;
+}
+
+Bytes CpuSummary(const Job& job) {
+  const Summary summary = cpu::Reduce(job);
+  const auto* const bytes = reinterpret_cast<const std::byte*>(&summary);
+  return {bytes, bytes + sizeof(summary)};
+}
+
+std::byte* StartFill(Caller& caller, const Job& job) {
+  std::byte* const out = caller.Allocate(job.count * SizeOf(job.dtype));
+  caller.Launch("gammad_fill", kGroups, {job, out});
+  return out;
+}
+
+Bytes Samples(Caller& caller, const Job& job) {
+  return caller.Read(StartFill(caller, job), job.count * SizeOf(job.dtype));
+}
+
+Bytes SummaryOf(Caller& caller, const Job& job) {
+  std::byte* const leaves = caller.Allocate((kBlocks + 1) * sizeof(Summary));
+  std::byte* const root = leaves + kBlocks * sizeof(Summary);
+  caller.Launch("gammad_reduce", kGroups, {job, leaves});
+  caller.Launch("gammad_merge", 1, {leaves, kBlocks, root});
+  return caller.Read(root, sizeof(Summary));
+}
+
+std::unique_ptr<Caller> Open(int device = 0,
+                             Variant variant = Variant::kSoftware) {
+  auto caller = DriverTest::GetParam().open(device);
+  EXPECT_TRUE(caller->Load(variant));
+  return caller;
+}
+
+std::string OnDevice0(const char* fault) {
+  return absl::StrCat(DriverTest::GetParam().name, ":0=", fault);
+}
+
+// Launches twice, and says what became of each launch.
+std::string FatesOfLaunches(const char* fault) {
+  const ScopedFaults faults(OnDevice0(fault));
+  // A stuck caller cannot be destroyed.
+  static Caller* const caller = Open().release();
+  const Job job = TestJob();
+  std::byte* const out = caller->Allocate(job.count * sizeof(double));
+  caller->Launch("gammad_fill", kGroups, {job, out});
+  const bool first_done = caller->Wait() == Progress::kDone;
+  caller->Launch("gammad_fill", kGroups, {job, out});
+  caller->Poll();
+  usleep(300'000);
+  constexpr const char* kNames[] = {"done", "running", "lost"};
+  return absl::StrCat(first_done ? "done " : "failed ",
+                      kNames[static_cast<int>(caller->Poll())]);
+}
+
+TEST_P(DriverTest, GivesTheSameBitsAsTheCpu) {
+  for (const Variant variant : {Variant::kSoftware, Variant::kNative}) {
+    const auto caller = Open(1, variant);
+    for (const Dtype dtype : kDtypes) {
+      for (const Job& job : {TestJob(dtype), TestJob(dtype, 0.02),
+                             TestJob(dtype, 0.5, true), TestJob(dtype, 7e4)}) {
+        EXPECT_EQ(Samples(*caller, job), CpuSamples(job)) << NameOf(dtype);
+        EXPECT_EQ(SummaryOf(*caller, job), CpuSummary(job)) << NameOf(dtype);
+      }
+    }
+  }
+}
+
+TEST_P(DriverTest, PoisonsFreshMemory) {
+  const auto caller = Open();
+  EXPECT_EQ(caller->Read(caller->Allocate(9), 9), Bytes(9, kPoison));
+  EXPECT_EQ(*caller->AllocateHost(1), kPoison);
+}
+
+TEST_P(DriverTest, RunsNothingBeforeTheHostAsks) {
+  const auto caller = Open();
+  std::byte result{};
+  caller->CopyToHost(&result, caller->Allocate(1), 1);
+  usleep(20'000);
+  EXPECT_EQ(result, std::byte{});
+  EXPECT_EQ(caller->Poll(), Progress::kRunning);
+  caller->Wait();
+  EXPECT_EQ(result, kPoison);
+}
+
+TEST_P(DriverTest, KernelCanWritePinnedHostMemory) {
+  const auto caller = Open();
+  const Job job = TestJob();
+  const Bytes expected = CpuSamples(job);
+  std::byte* const out = caller->AllocateHost(expected.size());
+  caller->Launch("gammad_fill", kGroups, {job, out});
+  caller->Wait();
+  EXPECT_EQ(Bytes(out, out + expected.size()), expected);
+}
+
+TEST_P(DriverTest, HostCannotTouchDeviceMemory) {
+  const auto caller = Open();
+  volatile auto* const memory = reinterpret_cast<char*>(caller->Allocate(8));
+  EXPECT_MISUSE(memory[0] = 1, "host touched device memory");
+  EXPECT_MISUSE(std::putchar(memory[7]), "host touched device memory");
+}
+
+TEST_P(DriverTest, CatchesKernelWritesOutOfBounds) {
+  const auto caller = Open();
+  const auto fill = [&](uint64_t count, size_t size) {
+    caller->Launch("gammad_fill", 1,
+                   {Slice(TestJob(), 0, count), caller->Allocate(size)});
+    caller->Wait();
+  };
+  EXPECT_MISUSE(fill(2, 15), "write out of bounds");
+  EXPECT_MISUSE(fill(8193, 65536), "access out of bounds");
+}
+
+TEST_P(DriverTest, CatchesMemoryThatIsNotTheKernels) {
+  const auto caller = Open();
+  const auto fill = [&](void* out) {
+    caller->Launch("gammad_fill", 1, {Slice(TestJob(), 0, 1), out});
+  };
+  double ordinary = 0;
+  EXPECT_MISUSE(fill(&ordinary), "ordinary host memory");
+  const auto other = Open(1);
+  std::byte* const memory = caller->Allocate(8);
+  EXPECT_MISUSE((caller->Free(memory), fill(memory)), "freed or unmapped");
+  EXPECT_MISUSE(fill(other->Allocate(8)), "memory of another context");
+  EXPECT_MISUSE(fill(other->AllocateHost(8)), "memory of another context");
+}
+
+TEST_P(DriverTest, CatchesFreeingMemoryInUse) {
+  const auto caller = Open();
+  EXPECT_MISUSE(caller->Free(StartFill(*caller, TestJob())),
+                "freed while in use");
+}
+
+TEST_P(DriverTest, RefusesEmptyAndOversizeAllocations) {
+  const auto caller = Open();
+  EXPECT_EQ(caller->Allocate(0), nullptr);
+  EXPECT_EQ(caller->Allocate(kMaxAllocationSize + 1), nullptr);
+  EXPECT_EQ(caller->AllocateHost(0), nullptr);
+}
+
+TEST_P(DriverTest, CorruptFlipsOneBitOnOneDevice) {
+  const ScopedFaults faults(OnDevice0("corrupt"));
+  const Job job = TestJob();
+  Bytes expected = CpuSamples(job);
+  EXPECT_EQ(Samples(*Open(1), job), expected);
+  expected[0] ^= std::byte{1};
+  EXPECT_EQ(Samples(*Open(0), job), expected);
+  EXPECT_NE(SummaryOf(*Open(0), job), CpuSummary(job));
+}
+
+TEST_P(DriverTest, CorruptsSummariesAloneAndKeepsTheirCounts) {
+  const Job job = TestJob();
+  for (const char* fault : {"corrupt-reduce", "corrupt-merge"}) {
+    const ScopedFaults faults(OnDevice0(fault));
+    const auto caller = Open();
+    EXPECT_EQ(Samples(*caller, job), CpuSamples(job));
+    const Bytes summary = SummaryOf(*caller, job);
+    EXPECT_NE(summary, CpuSummary(job)) << fault;
+    EXPECT_EQ(ReadElement<Summary>(summary.data(), 0).count, job.count);
+  }
+}
+
+TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
+  const ScopedFaults faults(GetParam().name + ":*=repeat");
+  for (const Dtype dtype : kDtypes) {
+    const Job job = TestJob(dtype);
+    const size_t stride = SizeOf(dtype) * kGroups * kBlockSize;
+    Bytes expected = CpuSamples(job);
+    for (size_t i = 0; i < expected.size(); ++i)
+      expected[i] = expected[i % stride];
+    EXPECT_EQ(Samples(*Open(), job), expected);
+  }
+}
+
+TEST_P(DriverTest, BadBf16SpoilsOnlyTheNativeConversion) {
+  const ScopedFaults faults(OnDevice0("bad-bf16"));
+  const Job bf16 = TestJob(Dtype::kBf16);
+  const Job f16 = TestJob(Dtype::kF16);
+  EXPECT_NE(Samples(*Open(0, Variant::kNative), bf16), CpuSamples(bf16));
+  EXPECT_EQ(Samples(*Open(0, Variant::kNative), f16), CpuSamples(f16));
+  EXPECT_EQ(Samples(*Open(0, Variant::kSoftware), bf16), CpuSamples(bf16));
+}
+
+TEST_P(DriverTest, NoBf16RefusesOnlyTheNativeModule) {
+  const auto caller = GetParam().open(0);
+  const ScopedFaults faults(OnDevice0("no-bf16"));
+  EXPECT_FALSE(caller->Load(Variant::kNative));
+  EXPECT_TRUE(caller->Load(Variant::kSoftware));
+}
+
+TEST_P(DriverTest, FailsFromTheNthLaunchOn) {
+  EXPECT_REPORT(Report(FatesOfLaunches("lost-after-2")), "done lost");
+  EXPECT_REPORT(Report(FatesOfLaunches("hang-after-2")), "done running");
+}
+
+TEST_P(DriverTest, FaultsFileTurnsFaultsOnAndOff) {
+  const ScopedFile faults("GAMMAD_TEST_FAULTS_FILE");
+  const auto caller = Open();
+  faults.Write(OnDevice0("no-memory").c_str());
+  EXPECT_EQ(caller->Allocate(8), nullptr);
+  EXPECT_NE(caller->AllocateHost(8), nullptr);
+
+  faults.Write(OnDevice0("hang\n").c_str());
+  const Job job = TestJob();
+  const Bytes expected = CpuSamples(job);
+  const std::byte* const out = StartFill(*caller, job);
+  caller->Poll();
+  EXPECT_EQ(Samples(*Open(1), job), expected);
+  EXPECT_EQ(caller->Poll(), Progress::kRunning);
+  faults.Write("");
+  EXPECT_EQ(caller->Read(out, expected.size()), expected);
+}
+
+TEST_P(DriverTest, MisspeltFaultIsAMisuse) {
+  const auto caller = Open();
+  const ScopedFaults faults("cuda:1=lost-after");
+  EXPECT_MISUSE(caller->Allocate(8), "malformed fault");
+}
+
+TEST_P(DriverTest, CountsEvents) {
+  const auto caller = Open(1);
+  const ScopedFile counters("GAMMAD_TEST_COUNTERS");
+  std::byte* const device = caller->Allocate(16);
+  std::byte* const host = caller->AllocateHost(24);
+  caller->Launch("gammad_fill", 2, {Slice(TestJob(), 0, 1), host});
+  caller->Read(device, 10);
+  caller->Free(device);
+  EXPECT_EQ(counters.Read(),
+            absl::StrReplaceAll("@:1 alloc-device 16\n"
+                                "@:1 alloc-host 24\n"
+                                "@:1 host-argument 24 gammad_fill\n"
+                                "@:1 launch 2 gammad_fill\n"
+                                "@:1 to-host 10\n"
+                                "@:1 free 16\n",
+                                {{"@", GetParam().name}}));
+}
+
+}  // namespace
+}  // namespace gammad::drivers

@@ -32,7 +32,7 @@ size_t Distance(const void* base, const void* address) {
 
 std::byte* Map(void* at, size_t size, int protection, int flags, int fd) {
   void* const address = mmap(at, size, protection, flags, fd, 0);
-  if (address == MAP_FAILED) Misuse("mmap: ", std::strerror(errno));
+  if (address == MAP_FAILED) Misuse("mmap: ", ErrorText(errno));
   return static_cast<std::byte*>(address);
 }
 
@@ -74,7 +74,7 @@ Allocation::Allocation(MemoryKind kind, size_t size,
         file_.emplace(memfd_create("device", MFD_CLOEXEC), "device memory")
             .get();
     if (ftruncate(fd, static_cast<off_t>(WholePages(size))) != 0) {
-      Misuse("ftruncate: ", std::strerror(errno));
+      Misuse("ftruncate: ", ErrorText(errno));
     }
     caller_view_ = std::make_unique<GuardedPages>(size, PROT_NONE, fd);
     device_view_ = std::make_unique<GuardedPages>(size, kReadWrite, fd);

@@ -9,6 +9,7 @@
 namespace gammad::drivers {
 
 inline std::optional<std::string> Variable(const char* name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the drivers never set a variable.
   const char* const value = std::getenv(name);
   if (value == nullptr) return std::nullopt;
   return value;

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "tests/drivers/common/misuse.h"
 
@@ -15,7 +14,7 @@ class FileDescriptor {
  public:
   // Takes the result of the call that opens `what`, and aborts if it failed.
   FileDescriptor(int fd, const char* what) : fd_(fd) {
-    if (fd < 0) Misuse("cannot open ", what, ": ", std::strerror(errno));
+    if (fd < 0) Misuse("cannot open ", what, ": ", ErrorText(errno));
   }
   FileDescriptor(const FileDescriptor&) = delete;
   FileDescriptor& operator=(const FileDescriptor&) = delete;
@@ -26,7 +25,7 @@ class FileDescriptor {
   // Writes with a single call, which O_APPEND makes atomic.
   void Write(absl::string_view bytes) const {
     if (write(fd_, bytes.data(), bytes.size()) != std::ssize(bytes)) {
-      Misuse("short write: ", std::strerror(errno));
+      Misuse("short write: ", ErrorText(errno));
     }
   }
 

@@ -5,6 +5,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 
@@ -15,6 +17,11 @@ template <typename... Pieces>
 [[noreturn]] void Misuse(const Pieces&... pieces) {
   std::fputs(absl::StrCat("test driver: ", pieces..., "\n").c_str(), stderr);
   std::abort();
+}
+
+// Describes a value of errno.
+inline std::string ErrorText(int error) {
+  return std::generic_category().message(error);
 }
 
 }  // namespace gammad::drivers

@@ -129,8 +129,12 @@ bool Scheduler::MayRun(const Task& task) const {
 }
 
 void Scheduler::Want(Task& task) {
-  if (std::exchange(task.wanted_, true)) return;
-  for (const auto& before : task.after_) Want(*before);
+  for (std::vector<Task*> open = {&task}; !open.empty();) {
+    Task& next = *open.back();
+    open.pop_back();
+    if (std::exchange(next.wanted_, true)) continue;
+    for (const auto& before : next.after_) open.push_back(before.get());
+  }
 }
 
 void Scheduler::Drop(Engine& engine) {

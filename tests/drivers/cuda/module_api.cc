@@ -55,6 +55,7 @@ const HostKernel& LoadHostKernel(const Image& image, const std::string& name) {
       dlopen(image.native_conversions ? GAMMAD_NATIVE_KERNELS
                                       : GAMMAD_SOFTWARE_KERNELS,
              RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the error per thread.
   if (library == nullptr) Misuse(dlerror());
   const HostKernels& kernels = *reinterpret_cast<decltype(&GammadHostKernels)>(
       dlsym(library, "GammadHostKernels"))();

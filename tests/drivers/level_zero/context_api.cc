@@ -95,15 +95,14 @@ ze_result_t MemFree(ze_context_handle_t context, void* address) {
              : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 
-// The handle of the tile itself, or null if it is masked.
-ze_device_handle_t HandleOf(const PhysicalDevice& tile,
-                            std::span<const ze_device_handle_t> candidates) {
-  for (ze_device_handle_t handle : candidates) {
-    const auto device = Devices::Instance().Get(handle);
-    if (device->sub_devices.empty() && &device->physical() == &tile) {
-      return handle;
+// The handle of the tile itself rather than of its card.
+ze_device_handle_t HandleOf(const PhysicalDevice& tile) {
+  for (ze_device_handle_t root : RootDevices()) {
+    const auto device = Devices::Instance().Get(root);
+    for (size_t i = 0; i < device->tiles.size(); ++i) {
+      if (device->tiles[i] != &tile) continue;
+      return device->sub_devices.empty() ? root : device->sub_devices[i];
     }
-    if (auto* const found = HandleOf(tile, device->sub_devices)) return found;
   }
   return nullptr;
 }
@@ -126,7 +125,7 @@ ze_result_t GetAllocProperties(ze_context_handle_t context_handle,
   properties->id = std::bit_cast<uint64_t>(allocation->caller_view().data());
   properties->pageSize = getpagesize();
   if (device != nullptr && allocation->on_device()) {
-    *device = HandleOf(allocation->device(), RootDevices());
+    *device = HandleOf(allocation->device());
   }
   return ZE_RESULT_SUCCESS;
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
@@ -25,7 +24,7 @@ FileDescriptor ScratchFile() {
 std::string Contents(const FileDescriptor& file) {
   std::string bytes(lseek(file.get(), 0, SEEK_END), '\0');
   if (pread(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
-    Misuse("short read: ", std::strerror(errno));
+    Misuse("short read: ", ErrorText(errno));
   }
   return bytes;
 }
@@ -53,7 +52,7 @@ absl::StatusOr<std::string> Filter(std::vector<const char*> command,
   if (const int error =
           posix_spawnp(&child, command[0], &actions, nullptr,
                        const_cast<char* const*>(command.data()), environ)) {
-    Misuse("cannot run ", command[0], ": ", std::strerror(error));
+    Misuse("cannot run ", command[0], ": ", ErrorText(error));
   }
   int status = 0;
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status != 0) {

@@ -1,7 +1,8 @@
 add_executable(drivers_test driver_test.cc main.cc)
 target_compile_options(drivers_test PRIVATE -O0)
 target_link_libraries(drivers_test PRIVATE
-  gammad_kernels gammad_options absl::str_format absl::strings GTest::gtest)
+  gammad_kernels gammad_options absl::str_format absl::strings absl::time
+  GTest::gtest)
 
 if(GAMMAD_WITH_LEVEL_ZERO)
   find_library(LEVEL_ZERO_LOADER ze_loader REQUIRED)

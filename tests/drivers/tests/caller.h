@@ -3,7 +3,6 @@
 #define GAMMAD_TESTS_DRIVERS_TESTS_CALLER_H_
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +11,8 @@
 #include <ostream>
 #include <string>
 #include <vector>
+
+#include "absl/time/clock.h"
 
 namespace gammad::drivers {
 
@@ -52,7 +53,9 @@ class Caller {
   // Polls until the commands are done or the device is lost.
   Progress Wait() {
     Progress progress = Poll();
-    for (; progress == Progress::kRunning; progress = Poll()) usleep(100);
+    for (; progress == Progress::kRunning; progress = Poll()) {
+      absl::SleepFor(absl::Microseconds(100));
+    }
     return progress;
   }
 

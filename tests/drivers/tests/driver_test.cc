@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
 #include "tests/drivers/common/allocation.h"
@@ -85,7 +86,7 @@ std::string FatesOfLaunches(const char* fault) {
   const bool first_done = caller->Wait() == Progress::kDone;
   caller->Launch("gammad_fill", kGroups, {job, out});
   caller->Poll();
-  usleep(300'000);
+  absl::SleepFor(absl::Milliseconds(300));
   constexpr const char* kNames[] = {"done", "running", "lost"};
   return absl::StrCat(first_done ? "done " : "failed ",
                       kNames[static_cast<int>(caller->Poll())]);
@@ -114,7 +115,7 @@ TEST_P(DriverTest, RunsNothingBeforeTheHostAsks) {
   const auto caller = Open();
   std::byte result{};
   caller->CopyToHost(&result, caller->Allocate(1), 1);
-  usleep(20'000);
+  absl::SleepFor(absl::Milliseconds(20));
   EXPECT_EQ(result, std::byte{});
   EXPECT_EQ(caller->Poll(), Progress::kRunning);
   caller->Wait();

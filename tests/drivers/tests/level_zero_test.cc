@@ -26,17 +26,22 @@ INSTANTIATE_TEST_SUITE_P(LevelZero, DriverTest,
                          testing::Values(Backend{"ze", Open}));
 
 // Such as "c1t2s": card 1, its second tile (0 is the card), a sub-device.
-std::string Describe(ze_device_handle_t device) {
+std::string Name(ze_device_handle_t device) {
   auto properties =
       Typed<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
   EXPECT_SUCCESS(zeDeviceGetProperties(device, &properties));
-  std::string text = absl::StrFormat(
+  return absl::StrFormat(
       "c%dt%d%s", properties.uuid.id[8], properties.uuid.id[15],
       (properties.flags & ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE) != 0 ? "s" : "");
+}
+
+// The names of a device and of its sub-devices.
+std::string Describe(ze_device_handle_t device) {
+  std::string text = Name(device);
   ze_device_handle_t parts[3];
   uint32_t count = 3;
   EXPECT_SUCCESS(zeDeviceGetSubDevices(device, &count, parts));
-  for (uint32_t i = 0; i < count; ++i) text += ":" + Describe(parts[i]);
+  for (uint32_t i = 0; i < count; ++i) text += ":" + Name(parts[i]);
   return text;
 }
 

@@ -39,6 +39,7 @@ inline std::string ReadFile(const std::string& path) {
 }
 
 // Sets an environment variable, and unsets it at the end of the scope.
+// NOLINTBEGIN(concurrency-mt-unsafe): the drivers are idle meanwhile.
 class ScopedVariable {
  public:
   ScopedVariable(const char* name, const std::string& value) : name_(name) {
@@ -51,6 +52,7 @@ class ScopedVariable {
  private:
   const char* const name_;
 };
+// NOLINTEND(concurrency-mt-unsafe)
 
 class ScopedFaults : public ScopedVariable {
  public:

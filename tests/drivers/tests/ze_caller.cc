@@ -6,7 +6,7 @@
 namespace gammad::drivers {
 
 ze_driver_handle_t ZeDriver() {
-  setenv("ZE_ENABLE_ALT_DRIVERS", GAMMAD_ZE_TEST_DRIVER, /*overwrite=*/1);
+  const ScopedVariable drivers("ZE_ENABLE_ALT_DRIVERS", GAMMAD_ZE_TEST_DRIVER);
   ze_driver_handle_t driver = nullptr;
   uint32_t count = 1;
   if (zeInit(ZE_INIT_FLAG_GPU_ONLY) == ZE_RESULT_SUCCESS) {

@@ -35,6 +35,7 @@ absl::Status Greet(const Connection& connection) {
 
 Connection::Connection(const Address& address, absl::Duration retry_for)
     : retry_for_(retry_for) {
+  KeepGrpcAlive();
   grpc::ChannelArguments arguments;
   // HPC sites set http_proxy, and gRPC would obey it even for loopback.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

@@ -2,10 +2,17 @@
 
 #include <optional>
 
+#include "absl/base/call_once.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "grpc/grpc.h"
 
 namespace gammad {
+
+void KeepGrpcAlive() {
+  static absl::once_flag once;
+  absl::call_once(once, grpc_init);
+}
 
 absl::StatusOr<Spec> FromProto(const v1::Spec& message) {
   if (message.algorithm() != 0) {

@@ -18,6 +18,10 @@ v1::Spec ToProto(const Spec& spec);
 Node FromProto(const v1::MomentsNode& message);
 v1::MomentsNode ToProto(const Node& node);
 
+// Keeps gRPC initialised until the process ends. Its shutdown, which the last
+// server or channel would otherwise start, can wait ten seconds for a poller.
+void KeepGrpcAlive();
+
 // Abseil and gRPC number their codes alike.
 inline grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()),

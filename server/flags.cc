@@ -27,6 +27,16 @@ int AllowedCpus() {
              : 1;
 }
 
+void AddSeconds(CLI::App& app, const char* flag, absl::Duration& value,
+                const char* help) {
+  app.add_option_function<double>(
+         flag, [&value](double seconds) { value = absl::Seconds(seconds); },
+         help)
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.001, 1e9).description(""))
+      ->default_str(absl::StrCat(absl::ToDoubleSeconds(value)));
+}
+
 absl::Status Interpret(const std::vector<std::string>& listen,
                        const std::vector<std::string>& devices, bool insecure,
                        Flags& flags) {
@@ -66,6 +76,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.add_option("--threads", flags.backends.cpu_threads,
                  "Threads of the CPU backend")
       ->check(CLI::Range(1, 4096));
+  AddSeconds(app, "--hang-timeout", flags.backends.hang_timeout,
+             "How long a GPU may take over one slice");
   app.add_flag("--insecure", insecure,
                "Allow an address beyond loopback, with no encryption");
   try {

@@ -58,7 +58,7 @@ GAMMAD_FN F64 LogFromSeries(F64 f, F64 k, F64 series) {
 }
 
 // log(x 2^exponent) for positive normal x and whole |exponent| below 2^11.
-// Error below 1.25 ulp.
+// Error below 1.6 ulp.
 GAMMAD_FN F64 Log(F64 x, F64 exponent = 0.0) {
   const Parts parts = Split(x, kLogLower);
   const F64 f = parts.fraction - 1.0;

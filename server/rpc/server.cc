@@ -12,6 +12,7 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "proto/convert.h"
 #include "server/rpc/service.h"
 
 namespace gammad {
@@ -23,6 +24,7 @@ class GrpcServer final : public Server {
       : addresses_(std::move(addresses)), service_(NewSamplerService(pool)) {}
 
   absl::Status Listen() {
+    KeepGrpcAlive();
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
@@ -31,7 +33,9 @@ class GrpcServer final : public Server {
     builder.RegisterService(service_.get());
     std::vector<int> ports(addresses_.size());
     for (size_t i = 0; i < ports.size(); ++i) {
-      builder.AddListeningPort(addresses_[i].ToString(),
+      builder.AddListeningPort(addresses_[i].is_unix()
+                                   ? addresses_[i].ToGrpcTarget()
+                                   : addresses_[i].ToString(),
                                grpc::InsecureServerCredentials(), &ports[i]);
     }
     // Sockets are born with this mask, so no one else can ever connect.

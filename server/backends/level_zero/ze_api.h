@@ -18,7 +18,7 @@
   X(zeCommandListAppendMemoryCopy)          \
   X(zeCommandListCreateImmediate)           \
   X(zeCommandListDestroy)                   \
-  X(zeContextCreate)                        \
+  X(zeContextCreateEx)                      \
   X(zeContextDestroy)                       \
   X(zeDeviceGet)                            \
   X(zeDeviceGetCommandQueueGroupProperties) \
@@ -32,7 +32,7 @@
   X(zeEventHostReset)                       \
   X(zeEventPoolCreate)                      \
   X(zeEventPoolDestroy)                     \
-  X(zeEventQueryStatus)                     \
+  X(zeEventHostSynchronize)                 \
   X(zeKernelCreate)                         \
   X(zeKernelDestroy)                        \
   X(zeKernelSetArgumentValue)               \

@@ -29,8 +29,9 @@ std::string LogText(const Api& api, ze_module_build_log_handle_t log) {
 absl::StatusOr<std::shared_ptr<GpuContext>> Context::Create(const Tile& tile) {
   const auto desc = Tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
   ze_context_handle_t context = nullptr;
-  GAMMAD_RETURN_IF_ERROR(
-      GAMMAD_ZE(*tile.api, zeContextCreate, tile.driver, &desc, &context));
+  ze_device_handle_t device = tile.device;
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(*tile.api, zeContextCreateEx, tile.driver,
+                                   &desc, 1, &device, &context));
   return std::make_shared<Context>(tile, context);
 }
 

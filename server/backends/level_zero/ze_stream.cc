@@ -54,17 +54,19 @@ class ZeStream final : public Stream {
   absl::StatusOr<bool> Finished() override {
     if (used_ == 0) return true;
     const ze_result_t result =
-        api_.zeEventQueryStatus(events_[used_ - 1].get());
+        api_.zeEventHostSynchronize(events_[used_ - 1].get(), /*timeout=*/0);
     if (result == ZE_RESULT_NOT_READY) {
       // An event of a lost device stays not ready. Asking costs a system call.
       constexpr uint32_t kPollsPerStatus = 64;
-      if (++polls_ % kPollsPerStatus == 0) {
-        GAMMAD_RETURN_IF_ERROR(
-            GAMMAD_ZE(api_, zeDeviceGetStatus, tile().device));
-      }
-      return false;
+      if (++polls_ % kPollsPerStatus != 0) return false;
+      const ze_result_t status = api_.zeDeviceGetStatus(tile().device);
+      // Older drivers do not say. The loss then shows as a hang.
+      if (status == ZE_RESULT_SUCCESS ||
+          status == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE)
+        return false;
+      return ToStatus("zeDeviceGetStatus", status);
     }
-    GAMMAD_RETURN_IF_ERROR(ToStatus("zeEventQueryStatus", result));
+    GAMMAD_RETURN_IF_ERROR(ToStatus("zeEventHostSynchronize", result));
     for (; used_ != 0; --used_) {
       GAMMAD_RETURN_IF_ERROR(
           GAMMAD_ZE(api_, zeEventHostReset, events_[used_ - 1].get()));

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds and runs the benchmark, with oneMKL as the peer. Arguments go to
+# gammad_bench, as in: tests/bench/run.sh --benchmark_filter='cpu/|onemkl'
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=deploy/packages.sh
+source deploy/packages.sh
+
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+build tests gammad gammad_bench
+if [[ $(uname -m) == x86_64 ]]; then
+  install_python_packages 'mkl==2025.3.*'
+fi
+LD_LIBRARY_PATH="$PWD/build/venv/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" build/bin/gammad_bench "$@"

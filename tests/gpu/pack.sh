@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Makes build/gammad-gpu: the programs, their libraries and run.sh, to be copied
+# to a Linux machine with a GPU and a C library at least as new as this one's.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=deploy/packages.sh
+source deploy/packages.sh
+
+programs=(gammad gammactl reference_experiment gammad_conformance gammad_bench)
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+build tests "${programs[@]}"
+
+pack=build/gammad-gpu
+rm -rf "$pack"
+mkdir -p "$pack/bin" "$pack/lib"
+cp tests/gpu/run.sh tests/gpu/peers.py deploy/with-daemon.sh "$pack"
+for program in "${programs[@]}"; do
+  strip "build/bin/$program" -o "$pack/bin/$program"
+done
+# The C library stays the machine's own, because its GPU drivers are built on it.
+# So does the C++ library, of which they may need a newer one than ours.
+ldd "$pack"/bin/* | awk '$2 == "=>" { print $3 }' | sort -u |
+  grep -Ev '/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)\.so' | xargs cp --dereference -t "$pack/lib"
+# shellcheck disable=SC2016
+patchelf --set-rpath '$ORIGIN/../lib' "$pack"/bin/* "$pack"/lib/*
+
+megabytes=$(du -sm "$pack" | cut -f1)
+echo "$pack is $megabytes MB. Copy it anywhere, and run its run.sh."
+((megabytes < 50))

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# run.sh [FOLDER]
+# From the folder that pack.sh makes: runs the conformance suite, the reference
+# experiment and the benchmark on the GPUs that it finds, and leaves their logs
+# in FOLDER. It needs no network, and its time limits add up to under 8 minutes.
+set -uo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+results=${1:-gammad-results}
+mkdir -p "$results"
+verdicts=()
+
+# step NAME SECONDS COMMAND...
+step() {
+  local name=$1 limit=$2 verdict=passed
+  shift 2
+  echo "== $name"
+  timeout --kill-after=5 "$limit" "$@" 2>&1 | tee "$results/$name.log" || verdict=FAILED
+  verdicts+=("$name: $verdict")
+}
+
+# shellcheck disable=SC2016
+step reference 45 "$here/with-daemon.sh" "$here/bin" \
+  sh -c '"$0/gammactl" devices && "$0/reference_experiment"' "$here/bin"
+if grep -q 'The daemon is degraded' "$results/reference.log"; then
+  verdicts+=("self-test: FAILED on a GPU")
+elif ! grep -Eq '^(cuda|ze):[0-9]+ +healthy' "$results/reference.log"; then
+  verdicts+=("no GPU was found, so all of this ran on the CPU alone")
+fi
+
+# The self-test has covered every device. The suite takes the first of each kind.
+devices=$(awk -F'[: ]' '$1 ~ /^(cuda|ze|cpu)$/ && !seen[$1]++ { print $1 ":" $2 }' "$results/reference.log" | paste -sd,)
+step conformance 90 env GAMMAD_CONFORMANCE_DEVICES="$devices" "$here/bin/gammad_conformance" --gtest_brief=1
+step benchmark 170 "$here/bin/gammad_bench" --benchmark_repetitions=5 --benchmark_out="$results/benchmark.json"
+
+if grep -Eq '^cuda:[0-9]+ +healthy' "$results/reference.log" && command -v compute-sanitizer >/dev/null; then
+  for tool in memcheck racecheck; do
+    step "$tool" 40 env GAMMAD_CONFORMANCE_DEVICES=cuda:0 compute-sanitizer --tool "$tool" --error-exitcode 1 \
+      "$here/bin/gammad_conformance" --gtest_brief=1 --gtest_filter='*Any*native'
+  done
+else
+  verdicts+=("compute-sanitizer: skipped, for lack of it or of an NVIDIA GPU")
+fi
+if command -v python3 >/dev/null; then
+  step peers 60 python3 "$here/peers.py"
+fi
+
+echo "== verdicts"
+printf '%s\n' "${verdicts[@]}" | tee "$results/verdicts.log"
+! grep -q FAILED "$results/verdicts.log"

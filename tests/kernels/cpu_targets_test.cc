@@ -1,0 +1,82 @@
+// The CPU kernel, once for each instruction set that this machine can run.
+#include <cfenv>
+#include <random>
+
+#include "gtest/gtest.h"
+#include "hwy/targets.h"
+#include "kernels/known_answers.h"
+#include "tests/support/scalar_sampler.h"
+#include "tests/support/testing.h"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace gammad {
+namespace {
+
+class CpuTarget : public testing::TestWithParam<int64_t> {
+ protected:
+  void SetUp() override {
+    hwy::SetSupportedTargetsForTest(GetParam());
+    ASSERT_STREQ(cpu::TargetName(), hwy::TargetName(GetParam()));
+  }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  static void ExpectKnownAnswers() {
+    for (const KnownAnswer& answer : KnownAnswers()) {
+      EXPECT_EQ(Digest(CpuBytes(answer.spec)), answer.digest) << answer.name;
+      EXPECT_EQ(BitsOf(CpuState(answer.spec).Root()), BitsOf(answer.summary))
+          << answer.name;
+    }
+  }
+};
+
+TEST_P(CpuTarget, GivesTheKnownAnswers) { ExpectKnownAnswers(); }
+
+TEST_P(CpuTarget, IgnoresAndKeepsTheCallersFloatingPointMode) {
+  std::fenv_t saved;
+  std::fegetenv(&saved);
+  std::fesetround(FE_UPWARD);
+#if defined(__x86_64__)
+  constexpr unsigned kFlushSubnormals = 0x8040;
+  _mm_setcsr(_mm_getcsr() | kFlushSubnormals);
+#endif
+  ExpectKnownAnswers();
+  const absl::StatusOr<double> third = ResolveScale(std::nullopt, 3);
+  const absl::Status subnormal = Validate({.shape = 5e-324});
+  const int mode = std::fegetround();
+  std::fesetenv(&saved);
+  EXPECT_EQ(mode, FE_UPWARD);
+  EXPECT_EQ(third.value_or(0), 0x1.5555555555555p-2);
+  ASSERT_OK(subnormal);
+}
+
+TEST_P(CpuTarget, EqualsOneSampleAtATime) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 300; ++i) {
+    const Spec spec = RandomSpec(random, 30'000);
+    ASSERT_TRUE(SameBytes(scalar::Bytes(MakeJob(spec)), CpuBytes(spec).data()))
+        << Describe(spec);
+  }
+}
+
+TEST_P(CpuTarget, SummarizesAsTheBestTargetDoes) {
+  std::mt19937_64 random(2);
+  for (int i = 0; i < 200; ++i) {
+    const Spec spec = RandomSpec(random, 30'000);
+    hwy::SetSupportedTargetsForTest(0);
+    const Summary best = CpuState(spec).Root();
+    hwy::SetSupportedTargetsForTest(GetParam());
+    ASSERT_EQ(BitsOf(CpuState(spec, 1).Root()), BitsOf(best)) << Describe(spec);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, CpuTarget,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& info) {
+                           return hwy::TargetName(info.param);
+                         });
+
+}  // namespace
+}  // namespace gammad

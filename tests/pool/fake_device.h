@@ -1,0 +1,81 @@
+#ifndef GAMMAD_TESTS_POOL_FAKE_DEVICE_H_
+#define GAMMAD_TESTS_POOL_FAKE_DEVICE_H_
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "server/backends/cpu/cpu_device.h"
+#include "server/backends/device.h"
+
+namespace gammad {
+
+// A "GPU" that computes on the CPU, and lets a test step in before each job.
+class FakeDevice final : public Device {
+ public:
+  using Hook = std::function<absl::Status(const Job&)>;
+
+  FakeDevice(const std::string& backend, int index,
+             uint64_t summary_blocks = 16)
+      : cpu_(std::move(FindCpuDevices({})->front())),
+        summary_blocks_(summary_blocks) {
+    info_.id = backend + ":" + std::to_string(index);
+    info_.backend = backend;
+    info_.conversions = {Conversions::kSoftware};
+    info_.queues = 2;
+  }
+
+  // Call while no job is running, after the pool has tested the device.
+  void Intercept(Hook hook) { hook_ = std::move(hook); }
+
+  const DeviceInfo& info() const override { return info_; }
+  absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override {
+    ++allocations_;
+    return cpu_->Allocate(memory, bytes);
+  }
+  absl::StatusOr<std::unique_ptr<Queue>> NewQueue(
+      Conversions conversions) override {
+    return std::make_unique<FakeQueue>(*this, *cpu_->NewQueue(conversions));
+  }
+
+  int allocations() const { return allocations_; }
+
+ private:
+  class FakeQueue final : public Queue {
+   public:
+    FakeQueue(FakeDevice& device, std::unique_ptr<Queue> cpu)
+        : device_(device), cpu_(std::move(cpu)) {}
+
+    QueueLimits limits() const override {
+      QueueLimits limits = cpu_->limits();
+      limits.grid_stride = kBlockSize;
+      limits.summary_blocks = device_.summary_blocks_;
+      return limits;
+    }
+    absl::Status Fill(const Job& job, Memory memory,
+                      const Buffer& to) override {
+      const absl::Status status = device_.hook_(job);
+      return status.ok() ? cpu_->Fill(job, memory, to) : status;
+    }
+    absl::StatusOr<Summary> Reduce(const Job& job) override {
+      const absl::Status status = device_.hook_(job);
+      return status.ok() ? cpu_->Reduce(job) : status;
+    }
+
+   private:
+    FakeDevice& device_;
+    std::unique_ptr<Queue> cpu_;
+  };
+
+  DeviceInfo info_;
+  std::unique_ptr<Device> cpu_;
+  uint64_t summary_blocks_;
+  Hook hook_ = [](const Job&) { return absl::OkStatus(); };
+  std::atomic<int> allocations_ = 0;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_TESTS_POOL_FAKE_DEVICE_H_

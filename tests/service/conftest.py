@@ -1,0 +1,63 @@
+import importlib
+import subprocess
+import sys
+
+import grpc
+import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from harness import ROOT, Daemon
+
+
+@pytest.fixture(scope="session")
+def daemon():
+    """A daemon on the CPU, shared by the tests that leave it as it was."""
+    with Daemon("--devices", "cpu") as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def pb(tmp_path_factory):
+    """The messages, made from the .proto file as any user would."""
+    folder = tmp_path_factory.mktemp("proto")
+    source = ROOT / "proto/gammad/v1"
+    subprocess.run(
+        ["protoc", f"-I{source}", f"--python_out={folder}", "sampler.proto"], check=True
+    )
+    sys.path.insert(0, str(folder))
+    return importlib.import_module("sampler_pb2")
+
+
+class Stock:
+    """A client with nothing but grpcio and its default limits."""
+
+    def __init__(self, pb, channel):
+        self.channel = channel
+        word = {False: "unary", True: "stream"}
+        file = FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
+        for method in file.service[0].method:
+            kind = f"{word[method.client_streaming]}_{word[method.server_streaming]}"
+            call = getattr(channel, kind)(
+                f"/gammad.v1.Sampler/{method.name}",
+                getattr(pb, method.input_type.split(".")[-1]).SerializeToString,
+                getattr(pb, method.output_type.split(".")[-1]).FromString,
+            )
+            setattr(self, method.name, call)
+
+
+@pytest.fixture
+def connect(pb):
+    channels = []
+
+    def to(daemon):
+        options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+        channels.append(grpc.insecure_channel(daemon.address, options))
+        return Stock(pb, channels[-1])
+
+    yield to
+    for channel in channels:
+        channel.close()
+
+
+@pytest.fixture
+def stock(connect, daemon):
+    return connect(daemon)

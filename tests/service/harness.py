@@ -1,0 +1,193 @@
+"""Real daemons and clients, as processes on private sockets."""
+
+import contextlib
+import io
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("GAMMAD_BUILD", ROOT / "build"))
+BIN = BUILD / "bin"
+NUMPY_TYPES = {"f64": "<f8", "f32": "<f4", "f16": "<f2", "bf16": "<u2"}
+
+# Long enough for anything on a busy machine. No test depends on its value.
+PATIENCE = 240
+
+
+def environment(**extra):
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GAMMAD_", "ZE_", "CUDA_VISIBLE"))
+    }
+    return inherited | {name: str(value) for name, value in extra.items()}
+
+
+def built(path, what):
+    if not (BUILD / path).exists():
+        pytest.skip(f"this build has no {what}")
+    return BUILD / path
+
+
+def level_zero(**extra):
+    """The variables that put the test driver under the real loader."""
+    return {
+        "ZE_ENABLE_ALT_DRIVERS": built(
+            "test_drivers/libze_test_driver.so", "Level Zero backend"
+        ),
+        "ZE_ENABLE_VALIDATION_LAYER": 1,
+        "ZE_ENABLE_PARAMETER_VALIDATION": 1,
+        "POCL_CACHE_DIR": BUILD / "pocl-cache",
+    } | extra
+
+
+def cuda(**extra):
+    library = built("test_drivers/cuda/libcuda.so.1", "CUDA backend: it needs nvcc")
+    return {"LD_LIBRARY_PATH": library.parent} | extra
+
+
+def flags(**options):
+    """Turns shape=2, log=True into --shape=2 --log."""
+    return [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in options.items()
+        if value is not False and value is not None
+    ]
+
+
+def run(program, *arguments, env=None, **options):
+    return subprocess.run(
+        [BIN / program, *map(str, arguments)],
+        env=environment(**(env or {})),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        **options,
+    )
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def widen(values):
+    """Samples of any dtype as f64."""
+    if values.dtype == np.uint16:
+        values = (values.astype(np.uint32) << 16).view(np.float32)
+    return values.astype(np.float64)
+
+
+class Daemon(contextlib.AbstractContextManager):
+    """A gammad that must exit with status 0 when the block ends."""
+
+    def __init__(self, *arguments, env=None, listen=None):
+        # Not pytest's folder, whose path can be too long for a socket.
+        self._folder = tempfile.TemporaryDirectory(dir="/tmp", prefix="gammad-test-")
+        self.folder = Path(self._folder.name)
+        self.address = listen or f"unix:{self.folder}/socket"
+        self._arguments = [str(argument) for argument in arguments]
+        self._env = environment(**(env or {}))
+        self.start()
+
+    def start(self):
+        with open(self.folder / "log", "w") as log:
+            self.process = subprocess.Popen(
+                [BIN / "gammad", "--listen", self.address, *self._arguments],
+                env=self._env,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+            )
+
+        def listening():
+            assert self.process.poll() is None, self.log
+            return re.search(r'is listening on ([^,"\n]+)', self.log)
+
+        try:
+            self.address = wait_until(listening, "the daemon")[1]
+        except BaseException:
+            self.kill()
+            raise
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        try:
+            return self.process.wait(PATIENCE)
+        finally:
+            self.kill()
+
+    def __exit__(self, error, *_):
+        with self._folder:
+            if error:
+                self.kill()
+                print(self.log)
+            elif self.process.returncode is None:
+                assert self.stop() == 0, self.log
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
+
+    def status(self, field):
+        """A number from /proc/PID/status."""
+        text = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])
+
+    def cpu_ticks(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().split(") ")[1]
+        return sum(map(int, fields.split()[11:13]))
+
+    def wait_until_idle(self):
+        def idle():
+            before = self.cpu_ticks()
+            time.sleep(0.3)
+            return self.cpu_ticks() == before
+
+        wait_until(idle, "the daemon to go idle")
+
+    def command(self, command, **options):
+        return [BIN / "gammactl", command, *flags(server=self.address, **options)]
+
+    def ctl(self, command, **options):
+        return run("gammactl", *self.command(command, **options)[1:])
+
+    def json(self, command, **options):
+        result = self.ctl(command, json=True, **options)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def devices(self):
+        return {device["id"]: device for device in self.json("devices")["devices"]}
+
+    def healthy(self):
+        return [key for key, d in self.devices().items() if d["state"] == "healthy"]
+
+    def moments(self, **spec):
+        return self.json("moments", **spec)
+
+    def figures(self, **spec):
+        """The moments, without the list of who computed them."""
+        return self.moments(**spec) | {"devices": None}
+
+    def sample(self, **spec):
+        path = self.folder / "samples.npy"
+        result = self.ctl("sample", output=path, **spec)
+        assert result.returncode == 0, result.stderr
+        return np.load(io.BytesIO(path.read_bytes()))

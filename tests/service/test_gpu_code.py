@@ -1,0 +1,187 @@
+"""What the vendors' real compilers make of the kernels that ship."""
+
+import re
+import shutil
+import struct
+import subprocess
+import sys
+
+import pytest
+from harness import ROOT, built
+
+KERNELS = set(
+    re.findall(
+        r"^//   (gammad_\w+)\(", (ROOT / "kernels/gpu/geometry.h").read_text(), re.M
+    )
+)
+MODULES = ["native", "software"]
+
+
+def output(*command, **options):
+    return subprocess.run(
+        command,
+        check=True,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        **options,
+    ).stdout
+
+
+def spirv(module):
+    return built(f"modules/{module}.spv", "Level Zero backend")
+
+
+def fatbin(module):
+    return built(f"modules/{module}.fatbin", "CUDA backend: it needs nvcc").read_bytes()
+
+
+def ptx(module):
+    return re.search(rb"\.version \d[^\0]*", fatbin(module))[0].decode()
+
+
+def inexact_ptx(text):
+    """Floating-point operations that approximate, flush, contract or are narrow."""
+    operations = set(
+        re.findall(r"^\s*(?:\{ *|@!?%p\d+ +)?([a-z0-9]+\.[\w.]+)", text, re.M)
+    )
+    return {
+        operation
+        for operation in operations
+        if re.search(r"\.(approx|full|ftz|sat|r[zmp])\b", operation)
+        # Without .rn, the assembler may fuse them.
+        or (
+            re.match(r"(add|sub|mul|mad|fma|div|rcp|sqrt)\..*f\d\d$", operation)
+            and not operation.endswith(".rn.f64")
+        )
+    }
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_ptx_is_exact(module):
+    assert set(re.findall(r"\.entry (\w+)", ptx(module))) == KERNELS
+    assert "fma.rn.f64" in ptx(module)
+    assert inexact_ptx(ptx(module)) == set()
+    assert ("cvt.rn.bf16.f32" in ptx(module)) == (module == "native")
+
+
+def test_ptx_check_rejects_fast_math():
+    wrong = ["mul.f64", "ex2.approx.f32", "cvt.rn.ftz.f32.f64", "fma.rn.f32"]
+    assert inexact_ptx("".join(f"\t{op} %a;\n" for op in wrong)) == set(wrong)
+
+
+def test_fatbin_has_cubins_for_sm_80_and_sm_90():
+    image = fatbin("native")
+    cubins = [match.start() for match in re.finditer(b"\x7fELF", image)]
+    # The SM version is a byte of the ELF flags: the first before CUDA 13.
+    flags = {byte for at in cubins for byte in image[at + 48 : at + 50]}
+    assert {80, 90} <= flags
+
+
+@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+def test_ptxas_reports_no_spills(tmp_path, module, architecture):
+    (tmp_path / "k.ptx").write_text(ptx(module))
+    ptxas = shutil.which("ptxas") or "/usr/local/cuda/bin/ptxas"
+    report = output(
+        ptxas, "-v", "--fmad=false", f"-arch={architecture}", "k.ptx", cwd=tmp_path
+    )
+    clean = "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
+    assert [line.strip() for line in report.splitlines() if "spill" in line] == [
+        clean
+    ] * len(KERNELS)
+
+
+def instructions(path):
+    """Debian's disassembler does not know Intel's bf16 capability."""
+    words = struct.unpack(f"<{path.stat().st_size // 4}I", path.read_bytes())
+    at = 5
+    while at < len(words):
+        length, opcode = divmod(words[at], 1 << 16)
+        yield opcode, words[at + 1 : at + length]
+        at += length
+
+
+def inexact_spirv(path):
+    ext_inst, entry_point, execution_mode, type_float, decorate = 12, 15, 16, 22, 71
+    float_arithmetic = {129, 131, 133, 136, 140, 141}
+    contraction_off, fast_math, flush_modes = 31, 40, {4460, 4463}
+    exact_functions = {23, 26, 61, 151}  # fabs, fma, sqrt, clz
+    code = list(instructions(path))
+    f64 = {words[0] for op, words in code if op == type_float and words[1] == 64}
+    modes = [words[:2] for op, words in code if op == execution_mode]
+    faults = {"flushing" for _, mode in modes if mode in flush_modes}
+    for op, words in code:
+        if op == entry_point and (words[1], contraction_off) not in modes:
+            faults.add("contraction")
+        elif op == ext_inst and words[3] not in exact_functions:
+            faults.add("a library function")
+        elif op in float_arithmetic and words[0] not in f64:
+            faults.add("narrow arithmetic")
+        elif op == decorate and words[1] == fast_math:
+            faults.add("fast math")
+    return faults
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_spirv_is_exact(module):
+    assert inexact_spirv(spirv(module)) == set()
+    assert (b"SPV_INTEL_bfloat16" in spirv(module).read_bytes()) == (module == "native")
+
+
+def test_spirv_check_rejects_a_careless_kernel(tmp_path):
+    spirv("native")
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global float* x) { x[0] = native_log(x[1]) * x[2] / x[3]; }"
+    )
+    compile_flags = ["-c", "-emit-llvm", "-target", "spir64", "-cl-mad-enable"]
+    output(
+        "clang-15",
+        *compile_flags,
+        "-Xclang",
+        "-no-opaque-pointers",
+        "k.cl",
+        cwd=tmp_path,
+    )
+    output(
+        "llvm-spirv-15", "--spirv-fp-contract=fast", "k.bc", "-o", "k.spv", cwd=tmp_path
+    )
+    expected = {"contraction", "a library function", "narrow arithmetic"}
+    assert inexact_spirv(tmp_path / "k.spv") >= expected
+
+
+def test_spirv_is_valid():
+    assert output("spirv-val", "--target-env", "spv1.2", spirv("software")) == ""
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_ocloc_builds_every_kernel_for_pvc_without_spills(tmp_path, module):
+    source = ["-spirv_input", "-file", spirv(module)]
+    report = output("ocloc", "compile", *source, "-device", "pvc", cwd=tmp_path)
+    assert "Build succeeded" in report and "spill" not in report
+    (binary,) = tmp_path.glob("*.bin")
+    report = output(
+        "ocloc", "disasm", "-file", binary, "-device", "pvc", "-dump", "d", cwd=tmp_path
+    )
+    heaps = {
+        path.name.split("_KernelHeap")[0] for path in tmp_path.glob("d/*KernelHeap*")
+    }
+    assert heaps == KERNELS
+
+
+def test_build_fails_without_the_spirv_tools_unless_told(tmp_path):
+    def configure(*options):
+        command = ["cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, *options]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    refused = configure(f"-DGAMMAD_LLVM_SPIRV={tmp_path}/none")
+    assert refused.returncode != 0 and "-DGAMMAD_WITH_LEVEL_ZERO=OFF" in refused.stderr
+    told = configure(
+        "-DGAMMAD_WITH_LEVEL_ZERO=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON"
+    )
+    assert told.returncode == 0 and "leaves NVIDIA GPUs out" in told.stderr
+
+
+def test_constants_are_what_their_script_makes():
+    made = output(sys.executable, ROOT / "kernels/tools/make_constants.py")
+    assert made == (ROOT / "kernels/arithmetic/constants.h").read_text()

@@ -1,0 +1,29 @@
+"""Intel's real driver, recording commands for twelve tiles that do not exist."""
+
+from harness import Daemon, built
+
+SIMULATED = {
+    "NEOReadDebugKeys": 1,
+    # Writes the commands to files. Other values look for a simulator.
+    "SetCommandStreamReceiver": 1,
+    "ProductFamilyOverride": "pvc",
+    "HardwareInfoOverride": "4x14x8",
+    "CreateMultipleRootDevices": 6,
+    "CreateMultipleSubDevices": 2,
+    "ZE_ENABLE_VALIDATION_LAYER": 1,
+    "ZE_ENABLE_PARAMETER_VALIDATION": 1,
+}
+
+
+def test_module_builds_on_twelve_tiles_whose_kernels_do_not_run():
+    built("modules/native.spv", "Level Zero backend")
+    with Daemon(env=SIMULATED) as daemon:
+        tiles = [d for d in daemon.devices().values() if d["backend"] == "ze"]
+        assert len(tiles) == 12
+        # Only a module that built and launched gets as far as a wrong answer.
+        for tile in tiles:
+            assert tile["state"] == "quarantined"
+            assert "wrong samples for the known answer" in tile["reason"]
+        assert daemon.log.count("native conversions failed: wrong samples") == 12
+        assert daemon.json("devices")["degraded"] is True
+        assert daemon.moments(shape=2, count=1000)["devices"] == ["cpu:0"]

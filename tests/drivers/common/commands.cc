@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -83,9 +85,8 @@ void Execute(const Launch& launch, const Faults& faults,
         host.Read(allocation->caller_view().data(), allocation->size());
     std::copy(bytes.begin(), bytes.end(), allocation->device_view().data());
   }
-  launch.execute(launch.arguments);
+  RunTampered(launch, faults);
   for (const auto& allocation : memory) allocation->CheckSlack();
-  Tamper(launch, faults);
   for (const auto& [allocation, before] : snapshots) {
     HoldChanges(allocation, before, host);
   }
@@ -114,12 +115,6 @@ std::vector<std::shared_ptr<Allocation>> BindPointers(const Place& place,
 }
 
 }  // namespace
-
-std::byte* Argument::pointer() const {
-  std::byte* address = nullptr;
-  std::memcpy(&address, bytes.data(), sizeof(address));
-  return address;
-}
 
 Command CopyCommand(const Place& place, void* to, const void* from,
                     size_t size) {
@@ -161,10 +156,17 @@ Command LaunchCommand(const Place& place, Launch launch) {
   std::vector<std::shared_ptr<Allocation>> memory = BindPointers(place, launch);
   PhysicalDevice& device = place.device;
   device.Count("launch", launch.groups, launch.kernel);
+  const Faults faults = device.CurrentFaults();
   Command command;
+  if (faults.modelled) command.not_before = device.Book(*faults.modelled);
   command.run = [&device, launch = std::move(launch),
-                 memory = std::move(memory), faults = device.CurrentFaults(),
+                 memory = std::move(memory), faults,
                  number = device.NextLaunch()](HostWrites& host) {
+    if (faults.abort) {
+      // Not a misuse: the caller has done nothing wrong.
+      std::fputs("Segmentation fault from GPU, aborting.\n", stderr);
+      std::abort();
+    }
     if (number >= faults.lost_from) return Outcome::kLost;
     // Asks again, so that a test can end a hang.
     if (number >= faults.hang_from &&

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <span>
 #include <string>
@@ -34,14 +35,20 @@ struct Argument {
   std::vector<std::byte> bytes;
   bool is_pointer;
 
-  // For an argument that is a pointer.
-  std::byte* pointer() const;
+  // T is the type that the kernel declares.
+  template <typename T>
+  T As() const {
+    T value{};
+    std::memcpy(&value, bytes.data(), bytes.size());
+    return value;
+  }
+
+  std::byte* pointer() const { return As<std::byte*>(); }
 };
 
 struct Launch {
   std::string kernel;
   uint64_t groups;
-  // The faults take the last pointer for the output.
   std::vector<Argument> arguments;
   // Runs the kernel to its end, on arguments whose pointers it can follow.
   std::function<void(std::span<const Argument>)> execute;

@@ -21,10 +21,14 @@ constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"no-bf16", &Faults::no_bf16},
     {"bad-bf16", &Faults::bad_bf16},
     {"corrupt", &Faults::corrupt},
+    {"corrupt-all", &Faults::corrupt_all},
+    {"corrupt-each", &Faults::corrupt_each},
+    {"corrupt-histogram", &Faults::corrupt_histogram},
     {"corrupt-reduce", &Faults::corrupt_reduce},
     {"corrupt-merge", &Faults::corrupt_merge},
     {"repeat", &Faults::repeat},
     {"no-memory", &Faults::no_memory},
+    {"abort", &Faults::abort},
 };
 
 // Parses what follows "lost" or "hang".
@@ -40,6 +44,12 @@ bool ParseFault(absl::string_view fault, Faults& faults) {
       faults.*member = true;
       return true;
     }
+  }
+  if (absl::ConsumePrefix(&fault, "modelled-")) {
+    uint32_t microseconds = 0;
+    if (!absl::SimpleAtoi(fault, &microseconds)) return false;
+    faults.modelled = absl::Microseconds(microseconds);
+    return true;
   }
   if (absl::ConsumePrefix(&fault, "lost")) {
     return ParseOnset(fault, faults.lost_from);

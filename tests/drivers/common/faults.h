@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace gammad::drivers {
 
@@ -16,10 +18,16 @@ struct Faults {
   bool no_bf16 = false;
   bool bad_bf16 = false;
   bool corrupt = false;
+  bool corrupt_all = false;
+  bool corrupt_each = false;
+  bool corrupt_histogram = false;
   bool corrupt_reduce = false;
   bool corrupt_merge = false;
   bool repeat = false;
   bool no_memory = false;
+  bool abort = false;
+  // How long a launch takes, in place of its work.
+  std::optional<absl::Duration> modelled;
   // In force once the device has been given this many launches.
   uint64_t lost_from = kNever;
   uint64_t hang_from = kNever;

@@ -2,11 +2,20 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "tests/drivers/common/environment.h"
 #include "tests/drivers/common/file_descriptor.h"
 
 namespace gammad::drivers {
+
+absl::Time PhysicalDevice::Book(absl::Duration duration) {
+  absl::MutexLock lock(&mutex_);
+  booked_until_ = std::max(booked_until_, absl::Now()) + duration;
+  return booked_until_;
+}
 
 void PhysicalDevice::Count(absl::string_view event, uint64_t amount,
                            absl::string_view kernel) const {

@@ -5,7 +5,10 @@
 #include <atomic>
 #include <cstdint>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/strings/string_view.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "tests/drivers/common/faults.h"
 
 namespace gammad::drivers {
@@ -25,6 +28,9 @@ class PhysicalDevice {
   // Returns the number of a new launch, counting from 1.
   uint64_t NextLaunch() { return ++launches_; }
 
+  // Takes the device's next free `duration`, and returns when that ends.
+  absl::Time Book(absl::Duration duration);
+
   // Appends a line to the file named by GAMMAD_TEST_COUNTERS, if any.
   void Count(absl::string_view event, uint64_t amount,
              absl::string_view kernel = {}) const;
@@ -33,6 +39,8 @@ class PhysicalDevice {
   const absl::string_view backend_;
   const int index_;
   std::atomic<uint64_t> launches_ = 0;
+  absl::Mutex mutex_;
+  absl::Time booked_until_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };
 
 }  // namespace gammad::drivers

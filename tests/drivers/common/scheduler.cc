@@ -73,15 +73,29 @@ void Scheduler::Work() {
                                  retry_at_)) {
       RunNext();
     }
-    if (absl::Now() >= retry_at_) {
-      retry_at_ = absl::InfiniteFuture();
-      for (const auto& task : pending_) task->hung_ = false;
-    }
+    Retry();
+  }
+}
+
+void Scheduler::Retry() {
+  const absl::Time now = absl::Now();
+  if (now < retry_at_) return;
+  retry_at_ = absl::InfiniteFuture();
+  for (const auto& task : pending_) {
+    task->hung_ = false;
+    task->early_ = now < task->command_.not_before;
+    if (task->early_)
+      retry_at_ = std::min(retry_at_, task->command_.not_before);
   }
 }
 
 void Scheduler::RunNext() {
   const std::shared_ptr<Task> task = Next();
+  if (absl::Now() < task->command_.not_before) {
+    task->early_ = true;
+    retry_at_ = std::min(retry_at_, task->command_.not_before);
+    return;
+  }
   const std::shared_ptr<Engine> engine = task->engine_;
   running_ = engine.get();
   mutex_.Unlock();
@@ -116,6 +130,7 @@ std::shared_ptr<Task> Scheduler::Next() const {
 bool Scheduler::HasNext() const { return Next() != nullptr; }
 
 bool Scheduler::MayRun(const Task& task) const {
+  if (task.early_) return false;
   for (const auto& before : task.after_) {
     if (before->state_ != Task::State::kDone) return false;
   }

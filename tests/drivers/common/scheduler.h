@@ -36,6 +36,8 @@ struct Command {
   std::vector<std::shared_ptr<const void>> uses;
   // Whether the engine's writes to host memory become visible when it is done.
   bool publishes = false;
+  // Until then it stays unfinished, and holds up only what depends on it.
+  absl::Time not_before = absl::InfinitePast();
 };
 
 // One context's share of one device.
@@ -64,6 +66,7 @@ class Task {
   std::atomic<State> state_ = State::kNew;
   bool wanted_ = false;
   bool hung_ = false;
+  bool early_ = false;
   uint64_t batch_ = 0;
   std::shared_ptr<Engine> engine_;
   std::vector<std::shared_ptr<Task>> after_;
@@ -93,6 +96,7 @@ class Scheduler {
   Scheduler();
 
   [[noreturn]] void Work();
+  void Retry() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RunNext() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::shared_ptr<Task> Next() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   bool HasNext() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
@@ -109,7 +113,7 @@ class Scheduler {
   // A batch ends when the host awaits a task for the first time. Earlier
   // batches go first, so that busy callers cannot starve a waiting one.
   uint64_t batch_ ABSL_GUARDED_BY(mutex_) = 0;
-  // When the hung commands are to be retried.
+  // When hung or early commands are to be retried.
   absl::Time retry_at_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
 };
 

@@ -1,48 +1,129 @@
 #include "tests/drivers/common/tamper.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <span>
+#include <vector>
 
 #include "kernels/job.h"
 
 namespace gammad::drivers {
 namespace {
 
-size_t ElementSize(Dtype dtype) {
-  if (dtype == Dtype::kF64) return 8;
-  return dtype == Dtype::kF32 ? 4 : 2;
+// kernels/gpu/geometry.h gives the arguments. The last is always the output.
+template <typename T>
+T ArgumentAt(const Launch& launch, size_t index) {
+  return launch.arguments[index].As<T>();
 }
 
-void RepeatFirstStride(const Launch& launch, std::byte* out) {
-  Job job;
-  const auto& first = launch.arguments.front().bytes;
-  if (first.size() != sizeof(job)) return;
-  std::memcpy(&job, first.data(), sizeof(job));
-  const size_t stride = launch.groups * kBlockSize * ElementSize(job.dtype);
-  const size_t size = job.count * ElementSize(job.dtype);
-  for (size_t i = stride; i < size; ++i) out[i] = out[i - stride];
+template <typename T>
+std::span<T> Output(const Launch& launch, size_t count) {
+  return {launch.arguments.back().As<T*>(), count};
+}
+
+void FlipMean(Summary& summary, std::byte bit) {
+  *reinterpret_cast<std::byte*>(&summary.mean_high) ^= bit;
+}
+
+void RunFill(const Launch& launch, const Faults& faults) {
+  if (faults.modelled) return;
+  launch.execute(launch.arguments);
+  const auto job = ArgumentAt<Job>(launch, 0);
+  const size_t element = SizeOf(job.dtype);
+  const auto out = Output<std::byte>(launch, job.count * element);
+  if (faults.repeat) {
+    const size_t stride = launch.groups * kBlockSize * element;
+    for (size_t i = stride; i < out.size(); ++i) out[i] = out[i - stride];
+  }
+  if (faults.corrupt_all) {
+    for (size_t i = 0; i < out.size(); i += element) out[i] ^= std::byte{1};
+  } else if (faults.corrupt ||
+             (faults.corrupt_each && launch.kernel == "gammad_each_fill")) {
+    out[0] ^= std::byte{1};
+  }
+}
+
+// Counts the first stride's samples in place of each later stride's.
+void CountFirstStrideRepeatedly(const Launch& launch) {
+  std::vector<Argument> arguments = launch.arguments;
+  auto job = ArgumentAt<Job>(launch, 0);
+  for (uint64_t left = job.count; left != 0; left -= job.count) {
+    job.count = std::min(left, launch.groups * kBlockSize);
+    std::memcpy(arguments[0].bytes.data(), &job, sizeof(job));
+    launch.execute(arguments);
+  }
+}
+
+// Every fault keeps the total, which would be too easy to check.
+void RunHistogram(const Launch& launch, const Faults& faults) {
+  const auto counts = Output<uint32_t>(
+      launch, ArgumentAt<const Binning*>(launch, 1)->edge_count + 1);
+  if (faults.modelled) {
+    counts[0] += ArgumentAt<Job>(launch, 0).count;
+    return;
+  }
+  if (faults.repeat) {
+    CountFirstStrideRepeatedly(launch);
+  } else {
+    launch.execute(launch.arguments);
+  }
+  if (faults.corrupt || faults.corrupt_all || faults.corrupt_histogram) {
+    const auto fullest = std::max_element(counts.begin(), counts.end());
+    --*fullest;
+    ++*(fullest == counts.begin() ? fullest + 1 : fullest - 1);
+  }
+}
+
+void RunReduce(const Launch& launch, const Faults& faults) {
+  const auto job = ArgumentAt<Job>(launch, 0);
+  const auto out = Output<Summary>(launch, BlockCount(job));
+  if (faults.modelled) {
+    for (size_t i = 0; i < out.size(); ++i) {
+      const Window window = WindowOf(job, FirstBlock(job) + i);
+      out[i] = {};
+      out[i].count = window.end - window.begin;
+    }
+    return;
+  }
+  launch.execute(launch.arguments);
+  if (faults.corrupt_all) {
+    for (Summary& summary : out) FlipMean(summary, std::byte{1});
+  } else if (faults.corrupt || faults.corrupt_reduce) {
+    FlipMean(out[0], std::byte{1});
+  }
+}
+
+void RunMerge(const Launch& launch, const Faults& faults) {
+  const auto out = Output<Summary>(launch, launch.groups);
+  if (faults.modelled) {
+    const auto* in = ArgumentAt<const Summary*>(launch, 0);
+    const auto width = ArgumentAt<uint32_t>(launch, 1);
+    for (Summary& merged : out) {
+      merged = {};
+      for (uint32_t i = 0; i < width; ++i) merged.count += in++->count;
+    }
+    return;
+  }
+  launch.execute(launch.arguments);
+  // The reduce's bit would undo the flip in the summary that was given.
+  if (faults.corrupt || faults.corrupt_merge) FlipMean(out[0], std::byte{2});
 }
 
 }  // namespace
 
-void Tamper(const Launch& launch, const Faults& faults) {
-  std::byte* out = nullptr;
-  for (const Argument& argument : launch.arguments) {
-    if (argument.is_pointer) out = argument.pointer();
-  }
-  if (out == nullptr) return;
-
-  if (faults.repeat && launch.kernel.ends_with("fill")) {
-    RepeatFirstStride(launch, out);
-  }
-  const bool reduce = launch.kernel.ends_with("reduce");
-  const bool merge = launch.kernel.ends_with("merge");
-  if (faults.corrupt || (faults.corrupt_reduce && reduce) ||
-      (faults.corrupt_merge && merge)) {
-    // A wrong count would be too easy to notice, and the same bit in a merge
-    // would undo the flip in the summary that it was given.
-    const size_t at = reduce || merge ? offsetof(Summary, mean_high) : 0;
-    out[at] ^= merge ? std::byte{2} : std::byte{1};
+void RunTampered(const Launch& launch, const Faults& faults) {
+  if (launch.kernel == "gammad_fill" || launch.kernel == "gammad_each_fill") {
+    RunFill(launch, faults);
+  } else if (launch.kernel == "gammad_histogram") {
+    RunHistogram(launch, faults);
+  } else if (launch.kernel == "gammad_reduce") {
+    RunReduce(launch, faults);
+  } else if (launch.kernel == "gammad_merge") {
+    RunMerge(launch, faults);
+  } else if (!faults.modelled) {
+    launch.execute(launch.arguments);
   }
 }
 

@@ -7,9 +7,9 @@
 
 namespace gammad::drivers {
 
-// Applies `repeat` and the `corrupt` family to a launch that has just run, and
-// whose pointers are the device's.
-void Tamper(const Launch& launch, const Faults& faults);
+// Runs a launch whose pointers are the device's, subject to `modelled`,
+// `repeat` and the `corrupt` family. Only gammad's own kernels are spoilt.
+void RunTampered(const Launch& launch, const Faults& faults);
 
 }  // namespace gammad::drivers
 

@@ -1,7 +1,6 @@
 // The shipped CUDA kernels, unchanged, built for the host.
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -17,13 +16,6 @@
 namespace gammad::drivers::cuda {
 namespace {
 
-template <typename T>
-T ValueOf(const Argument& argument) {
-  T value;
-  std::memcpy(&value, argument.bytes.data(), argument.bytes.size());
-  return value;
-}
-
 void RunGrid(const Grid& grid, absl::FunctionRef<void()> body) {
   current_grid = grid;
   // Last to first, because CUDA promises no order.
@@ -37,7 +29,7 @@ template <auto kKernel, typename... Ts>
 HostKernel Describe(void (* /*kernel*/)(Ts...)) {
   const auto run = [](const Grid& grid, std::span<const Argument> arguments) {
     [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-      RunGrid(grid, [&] { kKernel(ValueOf<Ts>(arguments[kIndex])...); });
+      RunGrid(grid, [&] { kKernel(arguments[kIndex].template As<Ts>()...); });
     }
     (std::index_sequence_for<Ts...>());
   };
@@ -47,12 +39,16 @@ HostKernel Describe(void (* /*kernel*/)(Ts...)) {
 
 }  // namespace
 
-#define GAMMAD_HOST_KERNEL(name) \
-  { #name, Describe < gammad::cuda::name>(gammad::cuda::name) }
+#define GAMMAD_HOST_KERNEL(name)                              \
+  {                                                           \
+#name, Describe < gammad::cuda::name>(gammad::cuda::name) \
+  }
 
 const HostKernels* GammadHostKernels() {
   static const auto* const kernels = new HostKernels{
       GAMMAD_HOST_KERNEL(gammad_fill),
+      GAMMAD_HOST_KERNEL(gammad_each_fill),
+      GAMMAD_HOST_KERNEL(gammad_histogram),
       GAMMAD_HOST_KERNEL(gammad_reduce),
       GAMMAD_HOST_KERNEL(gammad_merge),
   };

@@ -1,8 +1,11 @@
 // What both drivers do alike: results, memory, faults and counters.
 #include <gtest/gtest.h>
 
+#include <array>
+#include <csignal>
 #include <cstddef>
 #include <cstdio>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
 #include "tests/drivers/common/allocation.h"
@@ -64,6 +68,43 @@ Bytes SummaryOf(Caller& caller, const Job& job) {
   return caller.Read(root, sizeof(Summary));
 }
 
+template <typename T>
+std::byte* OnHost(Caller& caller, const T& value) {
+  std::byte* const memory = caller.AllocateHost(sizeof(value));
+  std::memcpy(memory, &value, sizeof(value));
+  return memory;
+}
+
+// Every sample has the parameters of TestJob().
+Bytes EachSamples(Caller& caller, const Job& job) {
+  const size_t size = job.count * SizeOf(job.dtype);
+  std::byte* const out = caller.Allocate(size);
+  caller.Launch(
+      "gammad_each_fill", kGroups,
+      {job, Strides{0, 0}, OnHost(caller, 1.1), OnHost(caller, 1.0), out});
+  return caller.Read(out, size);
+}
+
+constexpr std::array kEdges = {0.1, 2.0};
+using Counts = std::array<uint32_t, kEdges.size() + 1>;
+
+Counts CountsOf(const Bytes& samples) {
+  Counts counts = {};
+  for (size_t i = 0; i < samples.size() / sizeof(double); ++i) {
+    const auto x = ReadElement<double>(samples.data(), i);
+    ++counts[(x >= kEdges[0]) + (x >= kEdges[1])];
+  }
+  return counts;
+}
+
+Counts HistogramOf(Caller& caller, const Job& job) {
+  std::byte* const counts = OnHost(caller, Counts{});
+  caller.Launch("gammad_histogram", kGroups,
+                {job, OnHost(caller, **MakeBinning(kEdges)), counts});
+  caller.Wait();
+  return ReadElement<Counts>(counts, 0);
+}
+
 std::unique_ptr<Caller> Open(int device = 0,
                              Variant variant = Variant::kSoftware) {
   auto caller = DriverTest::GetParam().open(device);
@@ -103,6 +144,13 @@ TEST_P(DriverTest, GivesTheSameBitsAsTheCpu) {
       }
     }
   }
+}
+
+TEST_P(DriverTest, RunsTheKernelsOfArraysAndHistograms) {
+  const auto caller = Open();
+  const Job job = TestJob();
+  EXPECT_EQ(EachSamples(*caller, job), CpuSamples(job));
+  EXPECT_EQ(HistogramOf(*caller, job), CountsOf(CpuSamples(job)));
 }
 
 TEST_P(DriverTest, PoisonsFreshMemory) {
@@ -199,6 +247,81 @@ TEST_P(DriverTest, CorruptsSummariesAloneAndKeepsTheirCounts) {
   }
 }
 
+TEST_P(DriverTest, CorruptEachSparesThePlainFill) {
+  const ScopedFaults faults(OnDevice0("corrupt-each"));
+  const Job job = TestJob();
+  Bytes expected = CpuSamples(job);
+  EXPECT_EQ(Samples(*Open(), job), expected);
+  expected[0] ^= std::byte{1};
+  EXPECT_EQ(EachSamples(*Open(), job), expected);
+}
+
+TEST_P(DriverTest, CorruptHistogramMovesOneCount) {
+  const Job job = TestJob();
+  Counts expected = CountsOf(CpuSamples(job));
+  --expected[1];
+  ++expected[0];
+  for (const char* fault : {"corrupt", "corrupt-histogram", "corrupt-all"}) {
+    const ScopedFaults faults(OnDevice0(fault));
+    EXPECT_EQ(HistogramOf(*Open(), job), expected) << fault;
+  }
+}
+
+TEST_P(DriverTest, CorruptAllSpoilsEverySampleAndLeaf) {
+  const auto caller = Open();
+  const Job job = TestJob(Dtype::kF32);
+  const auto leaves = [&] {
+    std::byte* const out = caller->Allocate(kBlocks * sizeof(Summary));
+    caller->Launch("gammad_reduce", kGroups, {job, out});
+    return caller->Read(out, kBlocks * sizeof(Summary));
+  };
+  const auto flip = [](Bytes bytes, size_t first, size_t step) {
+    for (size_t i = first; i < bytes.size(); i += step)
+      bytes[i] ^= std::byte{1};
+    return bytes;
+  };
+  const Bytes sound = leaves();
+  const ScopedFaults faults(OnDevice0("corrupt-all"));
+  EXPECT_EQ(Samples(*caller, job), flip(CpuSamples(job), 0, sizeof(float)));
+  EXPECT_EQ(leaves(),
+            flip(sound, offsetof(Summary, mean_high), sizeof(Summary)));
+}
+
+TEST_P(DriverTest, ModelledLaunchesGiveOnlyCounts) {
+  const ScopedFaults faults(OnDevice0("modelled-1"));
+  const auto caller = Open();
+  const Job job = TestJob();
+  EXPECT_EQ(Samples(*caller, job), Bytes(job.count * sizeof(double), kPoison));
+  EXPECT_EQ(ReadElement<Summary>(SummaryOf(*caller, job).data(), 0).count,
+            job.count);
+  EXPECT_EQ(HistogramOf(*caller, job)[0], job.count);
+}
+
+TEST_P(DriverTest, ModelledLaunchesQueueOnTheirOwnDeviceOnly) {
+  const auto slow = Open(0);
+  const auto behind = Open(0);
+  const auto other = Open(1);
+  const ScopedFaults faults(absl::StrCat(OnDevice0("modelled-500000,"),
+                                         GetParam().name, ":1=modelled-1"));
+  const absl::Time start = absl::Now();
+  for (Caller* caller : {slow.get(), behind.get(), other.get()}) {
+    StartFill(*caller, TestJob());
+    caller->Poll();
+  }
+  other->Wait();
+  EXPECT_EQ(behind->Poll(), Progress::kRunning);
+  behind->Wait();
+  EXPECT_GE(absl::Now() - start, absl::Seconds(1));
+  slow->Wait();
+}
+
+TEST_P(DriverTest, AbortEndsTheProcessAtALaunch) {
+  const ScopedFaults faults(OnDevice0("abort"));
+  const auto caller = Open();
+  EXPECT_EXIT(Samples(*caller, TestJob()), testing::KilledBySignal(SIGABRT),
+              "fault from GPU");
+}
+
 TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
   const ScopedFaults faults(GetParam().name + ":*=repeat");
   for (const Dtype dtype : kDtypes) {
@@ -208,7 +331,10 @@ TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
     for (size_t i = 0; i < expected.size(); ++i)
       expected[i] = expected[i % stride];
     EXPECT_EQ(Samples(*Open(), job), expected);
+    EXPECT_EQ(EachSamples(*Open(), job), expected);
   }
+  EXPECT_EQ(HistogramOf(*Open(), TestJob()),
+            CountsOf(Samples(*Open(), TestJob())));
 }
 
 TEST_P(DriverTest, BadBf16SpoilsOnlyTheNativeConversion) {

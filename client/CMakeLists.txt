@@ -1,9 +1,20 @@
-add_library(gammad_client STATIC client.cc connection.cc grpc_reader.cc pieces.cc request.cc retry.cc)
+add_library(
+  gammad_client STATIC
+  client.cc connection.cc distribution.cc parameters.cc pieces.cc request.cc retry.cc transport/attempt.cc
+  transport/grpc_attempt.cc transport/import.cc transport/reader.cc transport/ring_attempt.cc)
 add_library(gammad::client ALIAS gammad_client)
-target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_proto)
+target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_proto gammad_vendors Boost::headers)
+if(GAMMAD_WITH_CUDA)
+  target_sources(gammad_client PRIVATE transport/import_cuda.cc)
+endif()
+if(GAMMAD_WITH_LEVEL_ZERO)
+  target_sources(gammad_client PRIVATE transport/import_level_zero.cc)
+endif()
 
-add_executable(gammactl cli/arguments.cc cli/devices.cc cli/main.cc cli/moments.cc cli/npy.cc cli/output_file.cc
-                        cli/progress.cc cli/report.cc cli/sample.cc)
+add_executable(
+  gammactl
+  cli/arguments.cc cli/devices.cc cli/histogram.cc cli/main.cc cli/moments.cc cli/npy.cc cli/output_file.cc
+  cli/parameter_files.cc cli/progress.cc cli/report.cc cli/sample.cc)
 target_link_libraries(gammactl PRIVATE gammad::client CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(reference_experiment examples/reference_experiment.cc)

@@ -1,8 +1,7 @@
 // The C++ client of gammad.
 //
 //   auto client = gammad::Client::Connect();
-//   auto result = client->Moments({.shape = 2.5, .rate = 3, .count =
-//   1'000'000});
+//   auto result = client->Moments({.shape = 2.5, .rate = 3, .count = 1000000});
 //
 // A call that loses its daemon waits for it to come back, and goes on from
 // where it was with the same bits.
@@ -21,6 +20,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "client/device_target.h"
+#include "client/parameters.h"
 #include "client/request.h"
 #include "kernels/moments.h"
 #include "kernels/tree.h"
@@ -33,6 +34,16 @@ struct ClientOptions {
   std::string server = {};
   // How long a call goes on trying without making progress.
   absl::Duration retry_for = absl::Seconds(60);
+
+  // Files, which are read again when they change. An empty one means GAMMAD_CA,
+  // GAMMAD_CERT, GAMMAD_KEY or GAMMAD_TOKEN_FILE. With a CA, TCP uses TLS.
+  std::string ca_file = {};
+  std::string certificate_file = {};
+  std::string key_file = {};
+  std::string token_file = {};
+
+  // Obeys http_proxy and its kin. GAMMAD_USE_PROXY=1 does the same.
+  bool use_proxy = false;
 };
 
 struct DeviceReport {
@@ -44,19 +55,31 @@ struct DeviceReport {
   std::string conversions;  // To f16 and bf16: "native" or "software".
   std::string uuid;
   std::string pci_address;
+  double load = 0;  // From 0 to 1, over the last few seconds.
 };
 
 struct NodeReport {
   std::vector<DeviceReport> devices;
   bool degraded = false;  // A GPU is present but quarantined.
   std::string version;
+  uint64_t memory_used = 0;  // In bytes, by the calls and rings of all clients.
+  uint64_t memory_budget = 0;
+};
+
+enum class Transport {
+  kAuto,          // Shared memory where it works and pays, else gRPC.
+  kGrpc,          // From anywhere.
+  kSharedMemory,  // From the daemon's node only.
+  kDeviceMemory,  // The same. Chosen by SampleOptions::device.
 };
 
 struct Batch {
   uint64_t offset = 0;
   uint64_t count = 0;
-  std::span<const std::byte> data;  // Little-endian, and aligned for the dtype.
-  std::string device;
+  // Little-endian, and aligned for the dtype. With Transport::kDeviceMemory it
+  // is an address in the caller's GPU context, which the host cannot read.
+  std::span<const std::byte> data;
+  std::set<std::string> devices;  // Those that made it.
 };
 
 // A request's batches, in order. For one thread at a time. Destroying it
@@ -68,12 +91,32 @@ class BatchReader {
   // The request, with its seed.
   virtual const Spec& spec() const = 0;
 
-  // The next batch, valid until the next call, or nothing after the last.
+  // The way that batches come. Never kAuto.
+  virtual Transport transport() const = 0;
+
+  // The next batch, or nothing after the last. Calling this gives the batch
+  // before back to the daemon, so a GPU must have finished reading that one.
+  // DATA_LOSS casts doubt on the earlier batches too, so read to the end.
   virtual absl::StatusOr<std::optional<Batch>> Next() = 0;
 };
 
 struct SampleOptions {
   uint64_t batch = 0;  // The most samples in one. 0 leaves it to the daemon.
+  Transport transport = Transport::kAuto;
+  Parameters parameters = {};
+  // Has the batches made in this GPU's memory, by that GPU. Losing it is an
+  // error.
+  std::optional<DeviceTarget> device = std::nullopt;
+};
+
+struct HistogramResult {
+  Spec spec;
+  std::vector<double> edges;
+  std::vector<uint64_t>
+      counts;  // Bin i is from edges[i], and below edges[i + 1].
+  uint64_t below = 0;
+  uint64_t above = 0;  // At or above the last edge.
+  std::set<std::string> devices;
 };
 
 struct MomentsResult {
@@ -102,6 +145,12 @@ class Client {
 
   absl::StatusOr<MomentsResult> Moments(const Request& request,
                                         const Progress& progress = {}) const;
+
+  // Counts on the devices, between 2 to 4,097 increasing edges. With none, it
+  // takes 32 bins from EqualProbabilityEdges in distribution.h.
+  absl::StatusOr<HistogramResult> Histogram(
+      const Request& request, std::vector<double> edges = {},
+      const Progress& progress = {}) const;
 
  private:
   explicit Client(std::shared_ptr<const Connection> connection);

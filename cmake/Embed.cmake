@@ -1,5 +1,4 @@
-# Adds to `target` the function `name` of kernels/modules.h, which returns the
-# bytes of `file`.
+# Adds to `target` the function gammad::`name`, which returns the bytes of `file`.
 function(gammad_embed target name file)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.cc")
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cc.in" "${source}" @ONLY)

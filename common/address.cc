@@ -84,6 +84,15 @@ std::string Address::ToGrpcTarget() const {
   return target;
 }
 
+std::optional<std::string> Address::DescriptorPath() const {
+  // A leading @ would make it abstract.
+  std::string name =
+      absl::StrCat(absl::StartsWith(path, "@") ? "./" : "", path, ".fd");
+  if (!is_unix() || name.size() >= sizeof(sockaddr_un::sun_path))
+    return std::nullopt;
+  return name;
+}
+
 absl::Status Address::CheckPrivate() const {
   const std::string folder = std::filesystem::path(path).parent_path();
   struct stat info {};

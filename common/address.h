@@ -3,6 +3,7 @@
 #define GAMMAD_COMMON_ADDRESS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Address {
   // An error if this is the default address and its folder exists but is not
   // private to this user: someone else could have put a socket there.
   absl::Status CheckPrivate() const;
+
+  // Where a unix address's descriptor socket is, unless that would be too long.
+  std::optional<std::string> DescriptorPath() const;
 
   bool operator==(const Address&) const = default;
 

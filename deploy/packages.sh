@@ -6,12 +6,14 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libabsl-dev
   libhwy-dev libspdlog-dev libcli11-dev nlohmann-json3-dev
+  libboost-dev libhwloc-dev libssl-dev libtomlplusplus-dev prometheus-cpp-dev
   libze-dev clang-15 llvm-15 llvm-spirv-15
 )
 TEST_PACKAGES=(
-  libgtest-dev libgmock-dev libbenchmark-dev libboost-dev libboost-context-dev librandom123-dev
+  libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev librandom123-dev
   pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf
   python3-venv python3-pytest python3-numpy python3-mpmath python3-grpcio python3-protobuf
+  python3-prometheus-client openssl
 )
 LINT_PACKAGES=(git clang-format-15 clang-tidy-15 shellcheck)
 

@@ -1,4 +1,4 @@
-add_library(gammad_kernels STATIC cpu/kernel.cc known_answers.cc moments.cc spec.cc tree.cc)
+add_library(gammad_kernels STATIC binning.cc cpu/kernel.cc elements.cc known_answers.cc moments.cc spec.cc tree.cc)
 target_link_libraries(gammad_kernels PUBLIC gammad_common PRIVATE hwy::hwy)
 # The lanes are structs of vectors, which vectors of run-time size cannot be.
 target_compile_definitions(gammad_kernels
@@ -12,3 +12,5 @@ endif()
 if(GAMMAD_WITH_CUDA)
   add_subdirectory(cuda)
 endif()
+# Its loops are plain C++, which g++ leaves scalar at -O2.
+set_source_files_properties(elements.cc PROPERTIES COMPILE_OPTIONS -O3)

@@ -17,6 +17,11 @@ constexpr int kPhiloxRounds = 10;
 
 enum class Dtype : uint32_t { kF64, kF32, kF16, kBf16 };
 
+GAMMAD_FN uint32_t SizeOf(Dtype dtype) {
+  if (dtype == Dtype::kF64) return 8;
+  return dtype == Dtype::kF32 ? 4 : 2;
+}
+
 // A seed, expanded into Philox's round keys, and a stream.
 struct Generator {
   uint32_t keys[kPhiloxRounds][2];
@@ -54,6 +59,10 @@ GAMMAD_FN uint64_t BlockCount(const Job& job) {
   return (job.offset + job.count - 1) / kBlockSize - FirstBlock(job) + 1;
 }
 
+GAMMAD_FN uint64_t BytesOf(const Job& job) {
+  return job.count * SizeOf(job.dtype);
+}
+
 // The part of a block that a job covers, as positions in the block.
 struct Window {
   uint64_t base;  // The index of the block's first sample.
@@ -73,6 +82,15 @@ GAMMAD_FN bool Contains(const Window& window, uint32_t position) {
   return position - window.begin < window.end - window.begin;
 }
 
+// The start of the step of `step` positions in which the window begins.
+GAMMAD_FN uint32_t Floor(const Window& window, uint32_t step) {
+  return window.begin / step * step;
+}
+
+GAMMAD_FN bool IsWhole(const Window& window) {
+  return window.end - window.begin == kBlockSize;
+}
+
 // The moments of a node of the tree. The mean and the central sums are in units
 // of a power of two that follows from min and max, and are 0 once a value is
 // infinite.
@@ -87,6 +105,35 @@ struct Summary {
   double m2;
   double m3;
   double m4;
+};
+
+// For a job in which each sample has its own shape and scale, in two arrays
+// that take the place of job.params: 1 for an array, and 0 where one value
+// serves all.
+struct Strides {
+  uint32_t shapes;
+  uint32_t scales;
+};
+
+constexpr uint32_t kMaxBins = 4096;
+// A value is below the bins, in one, or above them.
+constexpr uint32_t kMaxPlaces = kMaxBins + 2;
+constexpr uint32_t kCellCount = 4096;
+
+// Cuts the line into cells, evenly in x or in its logarithm.
+struct CellMap {
+  double low;
+  double density;
+  uint32_t logarithmic;
+};
+
+// A histogram's edges, with an index that leaves a step or two of search.
+struct Binning {
+  CellMap map;
+  uint32_t edge_count;
+  uint32_t first_step;  // Of a binary search that spans the fullest cell.
+  uint16_t edges_before[kCellCount];
+  double edges[kMaxBins + 2];  // NaN follows the last, and is never at most x.
 };
 
 static_assert(sizeof(Job) == 160 && sizeof(Summary) == 80);

@@ -33,11 +33,6 @@ double WidenF16(uint16_t bits) {
 
 }  // namespace
 
-size_t SizeOf(Dtype dtype) {
-  constexpr std::array<size_t, kDtypes.size()> kSizes = {8, 4, 2, 2};
-  return kSizes.at(static_cast<size_t>(dtype));
-}
-
 absl::string_view NameOf(Dtype dtype) {
   constexpr std::array kNames = {"f64", "f32", "f16", "bf16"};
   return kNames.at(static_cast<size_t>(dtype));

@@ -23,7 +23,6 @@ constexpr uint64_t kIndexLimit = uint64_t{1} << 56;
 inline constexpr std::array kDtypes = {Dtype::kF64, Dtype::kF32, Dtype::kF16,
                                        Dtype::kBf16};
 
-size_t SizeOf(Dtype dtype);
 absl::string_view NameOf(Dtype dtype);
 
 // Element i of an array at any alignment.

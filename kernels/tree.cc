@@ -36,6 +36,11 @@ Summary Fold(std::span<const Node> nodes) {
 
 }  // namespace
 
+bool SameBits(const Summary& a, const Summary& b) {
+  using Words = std::array<uint64_t, sizeof(Summary) / sizeof(uint64_t)>;
+  return std::bit_cast<Words>(a) == std::bit_cast<Words>(b);
+}
+
 uint64_t FirstNodeCount(uint64_t offset, uint64_t count, uint64_t max_blocks) {
   const uint64_t first = offset / kBlockSize;
   const uint64_t fits =

@@ -18,6 +18,8 @@ struct Node {
   Summary summary;
 };
 
+bool SameBits(const Summary& a, const Summary& b);
+
 // How many of the `count` samples from `offset` on are in the first node of
 // their range, where no node may have more than `max_blocks`.
 uint64_t FirstNodeCount(uint64_t offset, uint64_t count, uint64_t max_blocks);

@@ -7,6 +7,6 @@ add_custom_command(
   DEPENDS gammad/v1/sampler.proto
   VERBATIM)
 
-add_library(gammad_proto STATIC convert.cc "${generated}.pb.cc" "${generated}.grpc.pb.cc")
+add_library(gammad_proto STATIC convert.cc tls.cc "${generated}.pb.cc" "${generated}.grpc.pb.cc")
 target_include_directories(gammad_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(gammad_proto PUBLIC gammad_kernels gRPC::grpc++ protobuf::libprotobuf)
+target_link_libraries(gammad_proto PUBLIC gammad_kernels gRPC::grpc++ protobuf::libprotobuf PRIVATE OpenSSL::SSL)

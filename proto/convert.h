@@ -2,6 +2,9 @@
 #ifndef GAMMAD_PROTO_CONVERT_H_
 #define GAMMAD_PROTO_CONVERT_H_
 
+#include <string>
+#include <vector>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "gammad/v1/sampler.pb.h"
@@ -14,6 +17,10 @@ namespace gammad {
 // Checks the message, and draws a seed if it has none.
 absl::StatusOr<Spec> FromProto(const v1::Spec& message);
 v1::Spec ToProto(const Spec& spec);
+
+inline std::vector<std::string> DevicesOf(const v1::Spec& message) {
+  return {message.devices().begin(), message.devices().end()};
+}
 
 Node FromProto(const v1::MomentsNode& message);
 v1::MomentsNode ToProto(const Node& node);

@@ -1,11 +1,17 @@
 add_subdirectory(backends)
 
-add_library(gammad_pool STATIC pool/buffer_cache.cc pool/moments_task.cc pool/pool.cc pool/sample_task.cc
-                               pool/scheduler.cc pool/selection.cc pool/self_test.cc)
-target_link_libraries(gammad_pool PUBLIC gammad_backends spdlog::spdlog Threads::Threads)
+add_library(
+  gammad_pool STATIC
+  pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc pool/histogram_task.cc pool/moments_task.cc
+  pool/placement.cc pool/pool.cc pool/ring.cc pool/roster.cc pool/scheduler.cc pool/selection.cc pool/self_test.cc)
+target_link_libraries(gammad_pool PUBLIC gammad_backends spdlog::spdlog Threads::Threads PRIVATE PkgConfig::hwloc)
 
-add_library(gammad_rpc STATIC rpc/sample_reactor.cc rpc/server.cc rpc/service.cc rpc/socket_lock.cc)
-target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gRPC::grpc++_reflection)
+add_library(
+  gammad_rpc STATIC
+  rpc/gate.cc rpc/lease_server.cc rpc/requests.cc rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc
+  rpc/socket_files.cc rpc/summary_calls.cc rpc/token_table.cc)
+target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gRPC::grpc++_reflection OpenSSL::Crypto)
 
-add_executable(gammad flags.cc main.cc)
-target_link_libraries(gammad PRIVATE gammad_rpc CLI11::CLI11 absl::leak_check)
+add_executable(gammad flags.cc logging.cc main.cc metrics.cc settings.cc trial.cc)
+target_link_libraries(gammad PRIVATE gammad_rpc absl::leak_check CLI11::CLI11 nlohmann_json::nlohmann_json
+                                     prometheus-cpp::pull tomlplusplus::tomlplusplus)

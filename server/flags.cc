@@ -1,23 +1,31 @@
 #include "server/flags.h"
 
+#include <grp.h>
 #include <sched.h>
 
 #include <iostream>
 #include <string>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/exit_status.h"
 #include "common/status_macros.h"
+#include "common/text.h"
+#include "server/settings.h"
 
 namespace gammad {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
-  gammad                                  every healthy GPU, else the CPU
-  gammad --devices cpu --threads 8
-  gammad --listen unix:/run/gammad/s --listen 127.0.0.1:7411
+constexpr const char* kExamples =
+    R"(Each flag is also a variable, as GAMMAD_MAX_CALLS=100, and a line of the
+config file, as max-calls = 100. A flag overrides a variable, and both the file.
 
+Examples:
+  gammad                                  every healthy GPU, else the CPU
+  gammad --devices cpu --threads 8 --metrics 127.0.0.1:9411
+  gammad --listen unix:/run/gammad/s --socket-group physics --memory 8GiB
+  gammad --listen 0.0.0.0:7411 --tls-cert c.pem --tls-key k.pem --tokens tokens
 Then try: gammactl moments --shape 2.5 --count 1e9)";
 
 int AllowedCpus() {
@@ -27,29 +35,205 @@ int AllowedCpus() {
              : 1;
 }
 
+// The flags that need more than CLI11's own checks.
+struct Typed {
+  std::vector<std::string> listen = {Address::Default().ToString()};
+  std::vector<std::string> devices = {"auto"};
+  std::string socket_group;
+  std::string metrics;
+  std::string config;
+  std::optional<uint64_t> tenant_calls;
+  std::optional<uint64_t> tenant_memory;
+  bool insecure = false;
+  bool insecure_metrics = false;
+};
+
 void AddSeconds(CLI::App& app, const char* flag, absl::Duration& value,
                 const char* help) {
-  app.add_option_function<double>(
-         flag, [&value](double seconds) { value = absl::Seconds(seconds); },
-         help)
+  const auto set = [&value, flag](double seconds) {
+    if (!(seconds >= 0.001 && seconds <= 1e9))
+      throw CLI::ValidationError(flag, "it must be from 0.001 to 1e9 seconds");
+    value = absl::Seconds(seconds);
+  };
+  app.add_option_function<double>(flag, set, help)
       ->type_name("SECONDS")
-      ->check(CLI::Range(0.001, 1e9).description(""))
       ->default_str(absl::StrCat(absl::ToDoubleSeconds(value)));
 }
 
-absl::Status Interpret(const std::vector<std::string>& listen,
-                       const std::vector<std::string>& devices, bool insecure,
-                       Flags& flags) {
-  for (const std::string& text : listen) {
-    GAMMAD_ASSIGN_OR_RETURN(const Address address, Address::Parse(text));
-    if (!address.is_unix() && !address.IsLoopback() && !insecure) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "anyone on the network could use ", address.ToString(),
-          "; listen on loopback or a unix socket, or add --insecure"));
+// In decimal, where CLI11 would read 010 as 8.
+template <typename Count>
+CLI::Option* AddCount(CLI::App& app, const char* flag, Count& value, int most,
+                      const char* help) {
+  const auto set = [&value, flag, most](const std::string& text) {
+    int count = 0;
+    if (!absl::SimpleAtoi(text, &count) || count < 1 || count > most) {
+      throw CLI::ValidationError(
+          flag,
+          absl::StrCat(Quoted(text), " is no whole number from 1 to ", most));
     }
-    flags.listen.push_back(address);
+    value = count;
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name("N");
+}
+
+template <typename Size>
+CLI::Option* AddSize(CLI::App& app, const char* flag, Size& value,
+                     const char* help) {
+  const auto set = [&value, flag](const std::string& text) {
+    const size_t digits =
+        std::min(text.find_first_not_of("0123456789. "), text.size());
+    std::string unit = "1" + text.substr(digits);
+    double number = 0;
+    uint64_t bytes = 0;
+    // The largest call needs 20 MiB.
+    if (!absl::SimpleAtod(text.substr(0, digits), &number) ||
+        !CLI::AsSizeValue(false)(unit).empty() ||
+        !absl::SimpleAtoi(unit, &bytes) || number * bytes < (32 << 20) ||
+        number * bytes > 0x1p50) {
+      throw CLI::ValidationError(
+          flag,
+          Quoted(text) + " is no size from 32MiB to 1PiB, such as 1.5GiB");
+    }
+    value = static_cast<uint64_t>(number * bytes);
+  };
+  return app.add_option_function<std::string>(flag, set, help)
+      ->type_name("SIZE");
+}
+
+void Declare(CLI::App& app, Flags& flags, Typed& typed) {
+  const auto text = [&app](const char* flag, const char* type, auto& value,
+                           const char* help) {
+    return app.add_option(flag, value, help)
+        ->type_name(type)
+        ->capture_default_str();
+  };
+  text("--listen", "ADDR", typed.listen,
+       "unix:PATH or HOST:PORT; may be repeated")
+      ->delimiter(',');
+  text("--devices", "LIST", typed.devices,
+       "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
+      ->delimiter(',');
+  AddCount(app, "--threads", flags.backends.cpu_threads, 4096,
+           "Threads of the CPU backend")
+      ->default_str(absl::StrCat(flags.backends.cpu_threads));
+  text("--config", "FILE", typed.config, "A TOML file of settings");
+  app.add_flag("--trial", flags.trial)->group("");
+
+  app.option_defaults()->group("Limits");
+  AddSize(app, "--memory", flags.pool.total.memory,
+          "The budget for all calls' buffers and rings")
+      ->default_str("4GiB");
+  AddCount(app, "--max-calls", flags.pool.total.calls, 1 << 16,
+           "The most calls at a time")
+      ->default_str("1024");
+  AddSize(app, "--tenant-memory", typed.tenant_memory,
+          "One tenant's cap (default: half the budget if there are tokens or "
+          "client certificates, else all)");
+  AddCount(app, "--tenant-calls", typed.tenant_calls, 1 << 16,
+           "The same for calls");
+  AddSeconds(app, "--stall-timeout", flags.server.stall_timeout,
+             "How long a gRPC stream waits for its client");
+  AddSeconds(app, "--hang-timeout", flags.backends.hang_timeout,
+             "How long a GPU may take over one slice");
+  AddSeconds(app, "--probe-interval", flags.pool.probe_interval,
+             "The first wait before a quarantined device is tested again");
+  AddSeconds(app, "--grace", flags.grace,
+             "How long running calls have after SIGTERM");
+
+  app.option_defaults()->group("Security");
+  text("--socket-group", "GROUP", typed.socket_group,
+       "Let this group use the unix sockets");
+  text("--tls-cert", "FILE", flags.server.tls_certificate,
+       "Serve TCP with TLS and this PEM certificate");
+  text("--tls-key", "FILE", flags.server.tls_key, "Its key");
+  text("--tls-client-ca", "FILE", flags.server.tls_client_ca,
+       "Ask TCP clients for a certificate from this CA");
+  text("--tokens", "FILE", flags.server.tokens,
+       "Ask TCP clients for a bearer token; each line is NAME TOKEN");
+  app.add_flag(
+      "--insecure", typed.insecure,
+      "Allow addresses beyond loopback without TLS and authentication");
+  app.add_flag("--insecure-metrics", typed.insecure_metrics,
+               "Allow that for --metrics alone");
+
+  app.option_defaults()->group("Monitoring");
+  text("--metrics", "HOST:PORT", typed.metrics,
+       "Serve Prometheus's /metrics here");
+  text("--log-format", "", flags.log.format,
+       "The form of the lines on standard error")
+      ->check(CLI::IsMember({"text", "json"}));
+  text("--log-level", "", flags.log.level, "The least that is logged")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+}
+
+absl::StatusOr<gid_t> FindGroup(const std::string& name) {
+  gid_t number = 0;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started.
+  if (const group* found = getgrnam(name.c_str())) return found->gr_gid;
+  if (absl::SimpleAtoi(name, &number)) return number;
+  return absl::InvalidArgumentError(
+      absl::StrCat("--socket-group is ", Quoted(name),
+                   ", which is no group's name or number"));
+}
+
+absl::Status InterpretListeners(const Typed& typed, bool authenticates,
+                                ServerOptions& server) {
+  const bool encrypts = !server.tls_certificate.empty();
+  if (!server.tls_client_ca.empty() && !encrypts)
+    return absl::InvalidArgumentError(
+        "--tls-client-ca needs --tls-cert and --tls-key");
+  if (!typed.socket_group.empty()) {
+    GAMMAD_ASSIGN_OR_RETURN(server.socket_group, FindGroup(typed.socket_group));
   }
-  GAMMAD_ASSIGN_OR_RETURN(flags.devices, Selection::Parse(devices));
+  for (const std::string& text : typed.listen) {
+    GAMMAD_ASSIGN_OR_RETURN(const Address address, Address::Parse(text));
+    if (!address.is_unix() && !address.IsLoopback() &&
+        !(encrypts && authenticates) && !typed.insecure) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          address.ToString(),
+          " is beyond loopback, so it needs --tls-cert and --tls-key, with "
+          "--tokens or --tls-client-ca; or add --insecure"));
+    }
+    if (server.socket_group && address == Address::Default()) {
+      return absl::InvalidArgumentError(
+          "the default socket is private, so --socket-group needs --listen "
+          "unix:PATH");
+    }
+    if (std::ranges::count(server.listen, address) == 0)
+      server.listen.push_back(address);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Address> MetricsAddress(const Typed& typed) {
+  GAMMAD_ASSIGN_OR_RETURN(Address address, Address::Parse(typed.metrics));
+  if (address.is_unix())
+    return absl::InvalidArgumentError("--metrics must be HOST:PORT");
+  if (!address.IsLoopback() && !typed.insecure && !typed.insecure_metrics) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "anyone on the network could read the metrics at ", address.ToString(),
+        "; use loopback, or add --insecure-metrics"));
+  }
+  return address;
+}
+
+absl::Status Interpret(const Typed& typed, Flags& flags) {
+  const bool authenticates =
+      !flags.server.tokens.empty() || !flags.server.tls_client_ca.empty();
+  GAMMAD_RETURN_IF_ERROR(
+      InterpretListeners(typed, authenticates, flags.server));
+  if (!typed.metrics.empty()) {
+    GAMMAD_ASSIGN_OR_RETURN(flags.metrics, MetricsAddress(typed));
+  }
+  GAMMAD_ASSIGN_OR_RETURN(flags.pool.selection,
+                          Selection::Parse(typed.devices));
+  // Where there can be several tenants, none may shut the others out.
+  const Allowance total = flags.pool.total;
+  const uint64_t parts = authenticates ? 2 : 1;
+  flags.pool.each_tenant = {
+      typed.tenant_calls.value_or(std::max<uint64_t>(total.calls / parts, 1)),
+      typed.tenant_memory.value_or(
+          std::max<uint64_t>(total.memory / parts, 32 << 20))};
   return absl::OkStatus();
 }
 
@@ -58,39 +242,24 @@ absl::Status Interpret(const std::vector<std::string>& listen,
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Flags flags;
   flags.backends.cpu_threads = AllowedCpus();
-  std::vector<std::string> listen = {Address::Default().ToString()};
-  std::vector<std::string> devices = {"auto"};
-  bool insecure = false;
-
+  Typed typed;
   CLI::App app("Serves exact gamma samples from this node's GPUs and CPU.",
                "gammad");
   app.footer(kExamples);
   app.set_version_flag("--version", GAMMAD_VERSION);
-  app.option_defaults()->always_capture_default();
-  app.add_option("--listen", listen, "unix:PATH or HOST:PORT; may be repeated")
-      ->type_name("ADDR");
-  app.add_option("--devices", devices,
-                 "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
-      ->type_name("LIST")
-      ->delimiter(',');
-  app.add_option("--threads", flags.backends.cpu_threads,
-                 "Threads of the CPU backend")
-      ->check(CLI::Range(1, 4096));
-  AddSeconds(app, "--hang-timeout", flags.backends.hang_timeout,
-             "How long a GPU may take over one slice");
-  app.add_flag("--insecure", insecure,
-               "Allow an address beyond loopback, with no encryption");
+  Declare(app, flags, typed);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kExitDone : kExitBadInput;
   }
-  if (const absl::Status status = Interpret(listen, devices, insecure, flags);
-      !status.ok()) {
-    std::cerr << "gammad: " << status.message() << "\n";
-    return kExitBadInput;
-  }
-  return flags;
+  // A trial has all it needs, whatever has become of the file since.
+  absl::Status status =
+      flags.trial ? absl::OkStatus() : ApplySettings(app, typed.config);
+  if (status.ok()) status = Interpret(typed, flags);
+  if (status.ok()) return flags;
+  std::cerr << "gammad: " << status.message() << "\n";
+  return kExitBadInput;
 }
 
 }  // namespace gammad

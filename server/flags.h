@@ -1,25 +1,32 @@
-// The daemon's command line.
+// The daemon's settings.
+
 #ifndef GAMMAD_SERVER_FLAGS_H_
 #define GAMMAD_SERVER_FLAGS_H_
 
+#include <optional>
 #include <variant>
-#include <vector>
 
 #include "absl/time/time.h"
 #include "common/address.h"
 #include "server/backends/device.h"
-#include "server/pool/selection.h"
+#include "server/logging.h"
+#include "server/pool/pool.h"
+#include "server/rpc/server.h"
 
 namespace gammad {
 
 struct Flags {
-  std::vector<Address> listen;
-  Selection devices;
+  ServerOptions server;
+  PoolOptions pool;
   BackendOptions backends;
+  LogOptions log;
+  std::optional<Address> metrics;
   absl::Duration grace = absl::Seconds(10);
+  bool trial = false;  // This process is the child of trial.h.
 };
 
-// The flags, or the exit status once help or an error has been printed.
+// From the command line, the environment and a config file, in that order of
+// precedence. Gives the exit status once help or an error has been printed.
 std::variant<Flags, int> ParseFlags(int argc, char** argv);
 
 }  // namespace gammad

@@ -1,67 +1,101 @@
+#include <sys/resource.h>
+
 #include <csignal>
+#include <cstdlib>
 #include <memory>
 #include <string>
-#include <utility>
+#include <thread>
 #include <variant>
-#include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/debugging/leak_check.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "common/exit_status.h"
 #include "common/status_macros.h"
 #include "server/flags.h"
+#include "server/metrics.h"
 #include "server/pool/pool.h"
 #include "server/rpc/server.h"
-#include "server/rpc/socket_lock.h"
-#include "spdlog/sinks/stdout_color_sinks.h"
+#include "server/stop_signal.h"
+#include "server/trial.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
 namespace {
 
-void LogDevices(Pool& pool) {
+void LogStart(Pool& pool, const Server& server) {
+  std::vector<std::string> devices;
+  bool degraded = false;
   for (const DeviceStatus& status : pool.scheduler().Statuses()) {
-    if (status.healthy) {
-      spdlog::info("{} ({}) passed its self-test, with {} conversions",
-                   status.info->id, status.info->name,
-                   NameOf(status.conversions));
-    } else if (status.info->is_gpu()) {
-      spdlog::warn("degraded: serving without {} ({})", status.info->id,
-                   status.info->name);
-    }
+    devices.push_back(absl::StrCat(
+        status.info->id, " (", status.info->name, ") ",
+        status.healthy
+            ? absl::StrCat("passed with ", NameOf(status.conversions),
+                           " conversions")
+            : "failed"));
+    degraded = degraded || !status.healthy;
   }
+  if (degraded)
+    spdlog::warn("degraded: serving without the quarantined devices");
+  spdlog::info("gammad {} is listening on {}; self-tests: {}", GAMMAD_VERSION,
+               ToString(server.addresses()), absl::StrJoin(devices, "; "));
 }
 
-absl::Status Serve(const Flags& flags) {
-  // Every thread inherits the mask, so only sigwait sees these.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+[[noreturn]] void Die(const DeviceInfo& device, const absl::Status& cause) {
+  spdlog::critical(
+      "exiting, because only a new process can go on after this fault of {}: "
+      "{}",
+      device.id, std::string(cause.message()));
+  std::_Exit(kExitUnavailable);
+}
 
-  // Before any GPU is touched: a second daemon must leave the first alone.
-  std::vector<Descriptor> locks;
-  for (const Address& address : flags.listen) {
-    if (!address.is_unix()) continue;
-    GAMMAD_ASSIGN_OR_RETURN(locks.emplace_back(), LockSocket(address));
+void PrepareProcess() {
+  // A client has a connection, and a ring another: more than the usual 1,024.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
   }
+  std::signal(SIGPIPE, SIG_IGN);
+  // If a parent left this ignored, a trial's status would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
+}
 
+absl::Status Serve(Flags flags) {
+  StopSignal& stop = *absl::IgnoreLeak(new StopSignal);
+  PrepareProcess();
+  GAMMAD_ASSIGN_OR_RETURN(const auto server, Server::Prepare(flags.server));
   GAMMAD_ASSIGN_OR_RETURN(Devices devices,
-                          FindDevices(flags.devices, flags.backends));
+                          FindDevices(flags.pool.selection, flags.backends));
+  flags.pool.trial = [backends = flags.backends](const auto& ids) {
+    return TryInChild(ids, backends);
+  };
+  flags.pool.on_fatal = Die;
   GAMMAD_ASSIGN_OR_RETURN(auto started,
-                          Pool::Start(std::move(devices), flags.devices));
+                          Pool::Start(std::move(devices), flags.pool));
   // Never destroyed: gRPC may let go of a batch after its server is gone.
   Pool& pool = *absl::IgnoreLeak(started.release());
-  LogDevices(pool);
+  const absl::Cleanup stop_pool = [&pool] { pool.Stop(); };
 
-  GAMMAD_ASSIGN_OR_RETURN(const auto server, Server::Start(pool, flags.listen));
-  spdlog::info("gammad {} is listening on {}", GAMMAD_VERSION,
-               ToString(server->addresses()));
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+  std::unique_ptr<Metrics> metrics;
+  if (flags.metrics) {
+    GAMMAD_ASSIGN_OR_RETURN(metrics, Metrics::Start(pool, *flags.metrics));
+    spdlog::info("metrics are at http://{}/metrics",
+                 metrics->address().ToString());
+  }
+  stop.Defer();
+  GAMMAD_RETURN_IF_ERROR(server->Listen(pool));
+  LogStart(pool, *server);
+  stop.Wait();
   server->Drain(flags.grace);
-  pool.Stop();
+  // A paused client holds gRPC's shutdown up for good, and a hung GPU the
+  // pool's.
+  std::thread([] {
+    absl::SleepFor(absl::Seconds(2));
+    std::_Exit(kExitDone);
+  }).detach();
+  server->Stop();
   return absl::OkStatus();
 }
 
@@ -70,10 +104,12 @@ absl::Status Serve(const Flags& flags) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): out of memory is fatal.
 int main(int argc, char** argv) {
-  const auto flags = gammad::ParseFlags(argc, argv);
-  if (const int* exit_status = std::get_if<int>(&flags)) return *exit_status;
-  spdlog::set_default_logger(spdlog::stderr_color_mt("gammad"));
-  const absl::Status status = gammad::Serve(std::get<gammad::Flags>(flags));
+  const auto parsed = gammad::ParseFlags(argc, argv);
+  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+  const auto& flags = std::get<gammad::Flags>(parsed);
+  gammad::StartLogging(flags.log);
+  if (flags.trial) gammad::RunTrial(flags.pool.selection, flags.backends);
+  const absl::Status status = gammad::Serve(flags);
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));
   return gammad::ExitStatus(status);
 }

@@ -1,25 +1,51 @@
 find_package(GTest REQUIRED)
-find_package(Boost REQUIRED)
 find_package(benchmark REQUIRED)
 
-function(gammad_test name)
+function(gammad_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${test_SOURCES})
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} GTest::gmock GTest::gtest_main)
+endfunction()
+
+function(gammad_test name)
+  gammad_test_program(${ARGV})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+# A simulation's side of a GPU.
+add_library(gammad_consumer INTERFACE)
+target_link_libraries(gammad_consumer INTERFACE gammad::client gammad_vendors)
+foreach(vendor cuda level_zero)
+  string(TOUPPER GAMMAD_WITH_${vendor} wanted)
+  if(${wanted})
+    add_library(gammad_${vendor}_consumer STATIC support/${vendor}_consumer.cc)
+    target_link_libraries(gammad_${vendor}_consumer PRIVATE gammad::client gammad_vendors)
+    target_link_libraries(gammad_consumer INTERFACE gammad_${vendor}_consumer)
+  endif()
+endforeach()
 
 gammad_test(
   kernels_test
   SOURCES kernels/cpu_targets_test.cc kernels/distribution_test.cc kernels/elementary_test.cc kernels/moments_test.cc
           kernels/narrow_test.cc kernels/philox_test.cc kernels/scripted_test.cc
   LIBRARIES gammad_kernels hwy::hwy Boost::headers)
-gammad_test(pool_test SOURCES pool/pool_test.cc LIBRARIES gammad_pool)
+gammad_test(pool_test SOURCES pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
+target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRENT_SOURCE_DIR}/pool/two_nodes.xml")
 # On whatever this machine has. service/test_conformance.py runs it on the test drivers.
 gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_pool)
+# It needs a daemon, which service/test_conformance.py starts.
+gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc LIBRARIES gammad_consumer)
 
-add_executable(gammad_bench bench/cpu_cases.cc bench/daemon.cc bench/main.cc bench/normal_source/cpu.cc
-                            bench/service_cases.cc)
-target_link_libraries(gammad_bench PRIVATE gammad_pool gammad::client hwy::hwy benchmark::benchmark)
+add_executable(gammad_load support/load.cc)
+target_link_libraries(gammad_load PRIVATE gammad::client)
 
+add_executable(gammad_constant_server bench/constant_server.cc)
+target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
+add_executable(gammad_bench bench/child.cc bench/cpu_cases.cc bench/daemon.cc bench/element_cases.cc bench/main.cc
+                            bench/normal_source/cpu.cc bench/service_cases.cc bench/sharing_cases.cc)
+target_link_libraries(gammad_bench PRIVATE gammad_pool gammad_consumer hwy::hwy benchmark::benchmark)
+add_dependencies(gammad_bench gammad gammad_constant_server)
+
+add_subdirectory(fuzz)
+add_subdirectory(../client/examples/gpu gpu_examples)
 add_subdirectory(drivers)

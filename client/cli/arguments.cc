@@ -65,9 +65,15 @@ absl::StatusOr<double> ParseReal(absl::string_view flag,
                    "; it must be a number, such as 2.5 or 1e-3"));
 }
 
-absl::StatusOr<Request> ToRequest(const Arguments& arguments) {
+absl::StatusOr<Request> ToRequest(const Arguments& arguments,
+                                  std::optional<uint64_t> elements) {
+  if (!arguments.shape && !arguments.shape_file)
+    return absl::InvalidArgumentError("--shape is required");
+  if (!arguments.count && !elements)
+    return absl::InvalidArgumentError("--count is required");
   Request request;
-  GAMMAD_ASSIGN_OR_RETURN(request.shape, ParseReal("--shape", arguments.shape));
+  GAMMAD_ASSIGN_OR_RETURN(request.shape,
+                          ParseReal("--shape", arguments.shape.value_or("1")));
   if (arguments.scale) {
     GAMMAD_ASSIGN_OR_RETURN(request.scale,
                             ParseReal("--scale", *arguments.scale));
@@ -75,8 +81,15 @@ absl::StatusOr<Request> ToRequest(const Arguments& arguments) {
   if (arguments.rate) {
     GAMMAD_ASSIGN_OR_RETURN(request.rate, ParseReal("--rate", *arguments.rate));
   }
-  GAMMAD_ASSIGN_OR_RETURN(request.count,
-                          ParseWhole("--count", arguments.count));
+  GAMMAD_ASSIGN_OR_RETURN(
+      request.count,
+      ParseWhole("--count",
+                 arguments.count.value_or(absl::StrCat(elements.value_or(0)))));
+  if (elements && request.count != *elements) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--count is ", request.count, ", but the parameter file has ",
+        *elements, " elements; leave --count out"));
+  }
   if (arguments.seed) {
     GAMMAD_ASSIGN_OR_RETURN(request.seed,
                             ParseWhole("--seed", *arguments.seed));

@@ -9,20 +9,20 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "client/request.h"
+#include "client/client.h"
 
 namespace gammad::cli {
 
 // Numbers stay text until here: CLI11 reads 010 as octal, wraps -1 round, and
 // rounds a real twice.
 struct Arguments {
-  std::string server;
+  ClientOptions client;
   bool json = false;
 
-  std::string shape;
+  std::optional<std::string> shape;
   std::optional<std::string> scale;
   std::optional<std::string> rate;
-  std::string count;
+  std::optional<std::string> count;
   std::optional<std::string> seed;
   std::string stream = "0";
   std::string offset = "0";
@@ -33,6 +33,13 @@ struct Arguments {
 
   std::string output;
   std::string batch = "0";
+  std::string transport = "auto";
+  std::optional<std::string> shape_file;
+  std::optional<std::string> scale_file;
+  std::optional<std::string> rate_file;
+
+  std::string bins = "32";
+  std::optional<std::string> edges;
 };
 
 // A whole number, in digits or as in 1e9 and 2.5e6.
@@ -41,8 +48,10 @@ absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
 absl::StatusOr<double> ParseReal(absl::string_view flag,
                                  absl::string_view text);
 
-// A valid request with a seed.
-absl::StatusOr<Request> ToRequest(const Arguments& arguments);
+// A valid request with a seed. `elements` is the size of any parameter files.
+absl::StatusOr<Request> ToRequest(
+    const Arguments& arguments,
+    std::optional<uint64_t> elements = std::nullopt);
 
 }  // namespace gammad::cli
 

@@ -11,6 +11,7 @@ namespace gammad::cli {
 absl::Status RunDevices(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 absl::Status RunMoments(const Arguments& arguments);
+absl::Status RunHistogram(const Arguments& arguments);
 
 }  // namespace gammad::cli
 

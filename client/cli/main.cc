@@ -12,6 +12,7 @@ constexpr const char* kExamples = R"(Examples:
   gammad &
   gammactl devices
   gammactl moments --shape 2.5 --rate 3 --count 1e9
+  gammactl histogram --shape 2.5 --count 1e9
   gammactl sample --shape 0.5 --count 1e7 --seed 42 --output draws.npy
 
 Exit status: 0 done, 1 a check failed, 2 bad input, 3 no service, or it refused.)";
@@ -28,21 +29,8 @@ class Parser {
                             "  gammactl devices --json");
     AddJson(devices);
 
-    CLI::App& sample = Add(
-        "sample", "Write samples to a file", RunSample,
-        "  gammactl sample --shape 2.5 --scale 0.1 --count 1e8 --output x.npy\n"
-        "  gammactl sample --shape 0.001 --log --count 5 --seed 1 --output -");
-    AddSpec(sample);
-    sample
-        .add_option(
-            "-o,--output", arguments_.output,
-            "A .npy, .csv or .bin file, or - for text on standard output")
-        ->type_name("FILE")
-        ->required();
-    sample
-        .add_option("--batch", arguments_.batch,
-                    "The most samples in one message")
-        ->type_name("N");
+    AddSample();
+    AddHistogram();
 
     CLI::App& moments =
         Add("moments", "Compute moments where the samples are made", RunMoments,
@@ -79,11 +67,79 @@ class Parser {
     return app;
   }
 
+  template <typename Value>
+  static CLI::Option* AddOption(CLI::App& app, const char* flag,
+                                const char* type, Value& value,
+                                const char* help) {
+    return app.add_option(flag, value, help)->type_name(type);
+  }
+
+  void AddSample() {
+    CLI::App& app = Add(
+        "sample", "Write samples to a file", RunSample,
+        "  gammactl sample --shape 2.5 --scale 0.1 --count 1e8 --output x.npy\n"
+        "  gammactl sample --shape 0.001 --log --count 5 --seed 1 --output -\n"
+        "  gammactl sample --shape-file a.npy --rate-file b.npy --output "
+        "x.npy");
+    AddSpec(app);
+    Arguments& a = arguments_;
+    AddOption(app, "-o,--output", "FILE", a.output,
+              "A .npy, .csv or .bin file, or - for text on standard output")
+        ->required();
+    AddOption(app, "--shape-file", "FILE", a.shape_file,
+              "A .npy array with a shape for each sample")
+        ->excludes("--shape");
+    AddOption(app, "--scale-file", "FILE", a.scale_file, "The same for scales")
+        ->excludes("--scale", "--rate");
+    AddOption(app, "--rate-file", "FILE", a.rate_file, "The same for rates")
+        ->excludes("--scale", "--rate", "--scale-file");
+    AddOption(app, "--batch", "N", a.batch, "The most samples in one batch");
+    AddOption(
+        app, "--transport", "WAY", a.transport,
+        "grpc, shm, or auto: shared memory where it works and pays (default)");
+  }
+
+  void AddHistogram() {
+    CLI::App& app = Add(
+        "histogram", "Count samples in bins where they are made", RunHistogram,
+        "  gammactl histogram --shape 2.5 --count 1e9 --bins 20\n"
+        "  gammactl histogram --shape 2.5 --count 1e12 --edges 25,30,inf "
+        "--json");
+    AddSpec(app);
+    AddOption(app, "--bins", "N", arguments_.bins,
+              "Up to 4096 bins of equal probability (default: 32)");
+    AddOption(app, "--edges", "A,B,...", arguments_.edges,
+              "Increasing edges; a bin includes its left one")
+        ->excludes("--bins");
+    AddJson(app);
+  }
+
   void AddServer(CLI::App& app) {
-    app.add_option("--server", arguments_.server,
-                   "unix:PATH or HOST:PORT (default: $GAMMAD_SERVER, else your "
-                   "own socket)")
-        ->type_name("ADDR");
+    ClientOptions& client = arguments_.client;
+    app.option_defaults()->group("Connection");
+    AddOption(app, "--server", "ADDR", client.server,
+              "unix:PATH or HOST:PORT (default: $GAMMAD_SERVER, else your own "
+              "socket)");
+    AddOption(app, "--ca", "FILE", client.ca_file,
+              "Use TLS, and trust this CA ($GAMMAD_CA)");
+    AddOption(app, "--cert", "FILE", client.certificate_file,
+              "Your certificate ($GAMMAD_CERT)");
+    AddOption(app, "--key", "FILE", client.key_file, "Its key ($GAMMAD_KEY)");
+    AddOption(app, "--token-file", "FILE", client.token_file,
+              "Your bearer token's file ($GAMMAD_TOKEN_FILE)");
+    app.add_flag_callback(
+        "--use-proxy", [&client] { client.use_proxy = true; },
+        "Obey http_proxy and its kin ($GAMMAD_USE_PROXY)");
+    app.add_option_function<double>(
+           "--retry-for",
+           [&client](double seconds) {
+             client.retry_for = absl::Seconds(seconds);
+           },
+           "How long to wait for a daemon that is busy or goes away (default: "
+           "60)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e9).description(""));
+    app.option_defaults()->group("Options");
   }
 
   void AddJson(CLI::App& app) {
@@ -93,13 +149,13 @@ class Parser {
   void AddSpec(CLI::App& app) {
     const auto add = [&app](const char* flag, const char* type, auto& value,
                             const char* help) {
-      return app.add_option(flag, value, help)->type_name(type);
+      return AddOption(app, flag, type, value, help);
     };
     Arguments& a = arguments_;
-    add("--shape", "A", a.shape, "Any finite number above 0")->required();
+    add("--shape", "A", a.shape, "Any finite number above 0");
     add("--rate", "B", a.rate, "The mean is shape / rate");
     add("--scale", "T", a.scale, "The mean is shape * scale (default: 1)");
-    add("--count", "N", a.count, "How many samples, such as 1e9")->required();
+    add("--count", "N", a.count, "How many samples, such as 1e9");
     add("--seed", "S", a.seed, "(default: a new one, which is reported)");
     add("--stream", "K", a.stream,
         "Which of the seed's sequences (default: 0)");

@@ -52,7 +52,7 @@ void Print(const MomentsResult& result, bool json) {
 absl::Status RunMoments(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const Request request, ToRequest(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
-                          Client::Connect({.server = arguments.server}));
+                          Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const MomentsResult result, [&] {
     ProgressMeter meter(request.count);
     return client.Moments(request, std::ref(meter));

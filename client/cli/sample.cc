@@ -9,6 +9,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/npy.h"
 #include "client/cli/output_file.h"
+#include "client/cli/parameter_files.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "client/client.h"
@@ -28,6 +29,14 @@ absl::StatusOr<Format> FormatOf(const std::string& path) {
   return absl::InvalidArgumentError(absl::StrCat(
       "--output is ", Quoted(path),
       "; it must end in .npy, .csv or .bin, or be - for standard output"));
+}
+
+absl::StatusOr<Transport> TransportOf(const std::string& name) {
+  if (name == "auto") return Transport::kAuto;
+  if (name == "grpc") return Transport::kGrpc;
+  if (name == "shm") return Transport::kSharedMemory;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--transport is ", Quoted(name), "; it must be auto, grpc or shm"));
 }
 
 // A narrow value is printed as an f64, so it reads back exactly at any width.
@@ -56,13 +65,14 @@ uint64_t CountZeros(Dtype dtype, const Batch& batch) {
 
 // Returns how many values were zero.
 absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
-                              bool show_progress, OutputFile& file) {
+                              const Dimensions& dimensions, bool show_progress,
+                              OutputFile& file) {
   const Spec& spec = reader.spec();
   const auto write = [&file](const std::string& text) {
     return file.Write(std::as_bytes(std::span(text)));
   };
   if (format == Format::kNpy) {
-    GAMMAD_RETURN_IF_ERROR(write(NpyHeader(spec.dtype, spec.count)));
+    GAMMAD_RETURN_IF_ERROR(write(NpyHeader(spec.dtype, dimensions)));
   }
   ProgressMeter meter(spec.count);
   uint64_t zeros = 0;
@@ -82,13 +92,17 @@ absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
 }  // namespace
 
 absl::Status RunSample(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const Request request, ToRequest(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const ParameterFiles files,
+                          OpenParameterFiles(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const Request request,
+                          ToRequest(arguments, files.count));
   GAMMAD_ASSIGN_OR_RETURN(const Format format, FormatOf(arguments.output));
-  SampleOptions options;
+  SampleOptions options = {.parameters = files.parameters};
+  GAMMAD_ASSIGN_OR_RETURN(options.transport, TransportOf(arguments.transport));
   GAMMAD_ASSIGN_OR_RETURN(options.batch,
                           ParseWhole("--batch", arguments.batch));
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
-                          Client::Connect({.server = arguments.server}));
+                          Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const auto file,
                           OutputFile::Create(arguments.output));
   GAMMAD_ASSIGN_OR_RETURN(const auto reader, client.Sample(request, options));
@@ -98,8 +112,11 @@ absl::Status RunSample(const Arguments& arguments) {
   }
   const bool samples_on_screen =
       arguments.output == "-" && isatty(STDOUT_FILENO) != 0;
-  GAMMAD_ASSIGN_OR_RETURN(const uint64_t zeros,
-                          Save(*reader, format, !samples_on_screen, *file));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const uint64_t zeros,
+      Save(*reader, format,
+           files.dimensions.value_or(Dimensions{request.count}),
+           !samples_on_screen, *file));
   WarnOfZeros(reader->spec(), zeros);
   return absl::OkStatus();
 }

@@ -7,4 +7,5 @@
 #include "kernels/arithmetic/output-inl.h"
 #include "kernels/arithmetic/narrow-inl.h"
 #include "kernels/arithmetic/leaf-inl.h"
+#include "kernels/arithmetic/binning-inl.h"
 // clang-format on

@@ -19,8 +19,10 @@ GAMMAD_FN Params PrepareParams(F64 shape, F64 scale) {
   const F64 d = shape + Select(small, 2 * kThird, -kThird);
   const Mask tiny = scale < 1.0;
   const Parts parts = Split(scale * Select(tiny, 0x1p64, 1.0), 0.5);
+  F64 boost = 0.0;
+  if (Any(small)) boost = Select(small, 1.0 / (shape * 0x1p64), 0.0);
   return {
-      d,     1.0 / (3.0 * Sqrt(d)), Select(small, 1.0 / (shape * 0x1p64), 0.0),
+      d,     1.0 / (3.0 * Sqrt(d)), boost,
       scale, parts.fraction,        parts.exponent - Select(tiny, 64.0, 0.0)};
 }
 

@@ -21,17 +21,19 @@ GAMMAD_FN F64 BoostedSample(const Params& params, F64 g, F64 u) {
                      boost.exponent + params.scale_exponent);
 }
 
-GAMMAD_FN F64 BoostedLog(const Params& params, F64 g, F64 u) {
-  return ScaledLog(params, g) + LogBoost(params, u);
-}
-
 // The sample for a shape of at least 1.
 GAMMAD_FN F64 Output(const Params& params, bool log, F64 g) {
   return log ? ScaledLog(params, g) : ScaledSample(params, g);
 }
 
-// The sample for a shape below 1, given its word of the boost draw.
-GAMMAD_FN F64 BoostedOutput(const Params& params, bool log, F64 g, U64 word) {
+// The sample for any shape, given its word of the boost draw.
+GAMMAD_FN F64 Output(const Params& params, bool log, F64 g, U64 word) {
+  const Mask small = params.boost > 0.0;
+  F64 plain = g;
+  if (log || !All(small)) plain = Output(params, log, g);
+  if (!Any(small)) return plain;
   const F64 u = UniformOf(word);
-  return log ? BoostedLog(params, g, u) : BoostedSample(params, g, u);
+  return Select(small,
+                log ? plain + LogBoost(params, u) : BoostedSample(params, g, u),
+                plain);
 }

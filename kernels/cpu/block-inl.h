@@ -1,24 +1,11 @@
 // Makes one block on a CPU thread: the first step over all lanes without a
 // branch, then the few open samples packed densely, round after round.
 
-// The start of the step of `step` positions in which the window begins.
-GAMMAD_FN uint32_t Floor(const Window& window, uint32_t step) {
-  return window.begin / step * step;
-}
-
-GAMMAD_FN bool IsWhole(const Window& window) {
-  return window.end - window.begin == kBlockSize;
-}
-
 // The positions of the samples that are still open, padded for a last vector.
 struct OpenList {
   uint32_t size = 0;
   alignas(64) uint64_t positions[kBlockSize + kLanes];
 };
-
-GAMMAD_FN Params Broadcast(const ParamsOf<double>& p) {
-  return {p.d, p.c, p.boost, p.scale, p.scale_fraction, p.scale_exponent};
-}
 
 // Stores each sample's word of a draw that pairs of rows share.
 HWY_NOINLINE void DrawShared(const Generator& shared_generator, Window window,
@@ -38,17 +25,17 @@ HWY_NOINLINE void DrawShared(const Generator& shared_generator, Window window,
 }
 
 // Replaces each word by its candidate, or lists it as open.
-HWY_NOINLINE void TakeFirstSteps(const Job& job, Window window,
+template <typename Source>
+HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
                                  double* HWY_RESTRICT block, OpenList& open) {
   constexpr uint32_t kChunk = 64;
-  const Params params = Broadcast(job.params);
   uint64_t undone[kBlockSize / kChunk];
   const uint32_t begin = Floor(window, kChunk);
   for (uint32_t chunk = begin; chunk < window.end; chunk += kChunk) {
     uint64_t done = 0;
     for (uint32_t i = 0; i < kChunk; i += kLanes) {
-      const Step step =
-          FirstStep(params, kLayers, Bits(Load(block + chunk + i)));
+      const Step step = FirstStep(source.At(chunk + i), kLayers,
+                                  Bits(Load(block + chunk + i)));
       Store(step.value_or_word, block + chunk + i);
       done |= MaskBits(step.done) << i;
     }
@@ -64,19 +51,19 @@ HWY_NOINLINE void TakeFirstSteps(const Job& job, Window window,
 }
 
 // Takes one retry step for every open sample, and keeps those still open.
+template <typename Source>
 HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
-                                 uint32_t attempt, double* HWY_RESTRICT block,
-                                 OpenList& open) {
-  const Params params = Broadcast(job.params);
+                                 const Source source, uint32_t attempt,
+                                 double* HWY_RESTRICT block, OpenList& open) {
   const uint32_t size = open.size;
   std::fill_n(open.positions + size, kLanes, open.positions[size - 1]);
   uint32_t kept = 0;
   for (uint32_t i = 0; i < size; i += kLanes) {
     const U64 position = Load(open.positions + i);
-    const Step step =
-        RetryStep(params, kLayers, Bits(Lookup(block, position)), attempt,
-                  OwnDraws{job.generator, Low(position + base),
-                           static_cast<uint32_t>(base >> 32)});
+    const Step step = RetryStep(source.Gather(position), kLayers,
+                                Bits(Lookup(block, position)), attempt,
+                                OwnDraws{job.generator, Low(position + base),
+                                         static_cast<uint32_t>(base >> 32)});
     double results[kLanes];
     Store(step.value_or_word, results);
     const uint64_t undone = ~MaskBits(step.done);
@@ -90,31 +77,33 @@ HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
   open.size = kept;
 }
 
+template <typename Source>
 HWY_NOINLINE void ApplyOutput(const Job& job, Window window,
-                              double* HWY_RESTRICT block) {
-  const Params params = Broadcast(job.params);
+                              const Source source, double* HWY_RESTRICT block) {
   const bool log = job.log != 0;
-  if (job.params.boost != 0) {
+  if (source.AnyBoost()) {
     alignas(64) double words[kBlockSize];
     DrawShared(job.generator, window, kBoostDraw, words);
     for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes) {
-      Store(BoostedOutput(params, log, Load(block + i), Bits(Load(words + i))),
+      Store(Output(source.At(i), log, Load(block + i), Bits(Load(words + i))),
             block + i);
     }
-  } else if (log || job.params.scale != 1) {
+  } else if (log || source.AnyScale()) {
     for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes) {
-      Store(Output(params, log, Load(block + i)), block + i);
+      Store(Output(source.At(i), log, Load(block + i)), block + i);
     }
   }
 }
 
 // Leaves the window's f64 samples in `block`, and whole vectors around them.
-GAMMAD_FN void MakeBlock(const Job& job, Window window, double* block) {
+template <typename Source>
+GAMMAD_FN void MakeBlock(const Job& job, Window window, const Source& source,
+                         double* block) {
   OpenList open;
   DrawShared(job.generator, window, kFirstAttemptDraw, block);
-  TakeFirstSteps(job, window, block, open);
+  TakeFirstSteps(window, source, block, open);
   for (uint32_t attempt = 0; open.size != 0; ++attempt) {
-    TakeRetrySteps(job, window.base, attempt, block, open);
+    TakeRetrySteps(job, window.base, source, attempt, block, open);
   }
-  ApplyOutput(job, window, block);
+  ApplyOutput(job, window, source, block);
 }

@@ -12,40 +12,52 @@ GAMMAD_FN auto ToStored(F64 x) {
 }
 
 template <Dtype kDtype, typename Stored>
-void FillAs(const Job& job, void* out) {
+HWY_NOINLINE void StoreAs(Window window, const double* block, void* out) {
+  Stored ragged[kBlockSize];
+  auto* const to = static_cast<Stored*>(out);
+  Stored* const stored = IsWhole(window) ? to : ragged;
+  for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes) {
+    Store(ToStored<kDtype>(Load(block + i)), stored + i);
+  }
+  if (!IsWhole(window))
+    std::copy(ragged + window.begin, ragged + window.end, to);
+}
+
+template <typename Source>
+GAMMAD_FN void FillBlock(const Job& job, Window window, const Source& source,
+                         void* out) {
   alignas(64) double block[kBlockSize];
-  auto* to = static_cast<Stored*>(out);
-  const uint64_t end = job.offset + job.count;
-  for (uint64_t next = job.offset; next < end;) {
-    const Window window = WindowOf(job, next / kBlockSize);
-    const uint32_t size = window.end - window.begin;
-    if constexpr (kDtype == Dtype::kF64) {
-      // Making a block in place saves a pass over it.
-      MakeBlock(job, window, IsWhole(window) ? to : block);
-      if (!IsWhole(window)) std::copy_n(block + window.begin, size, to);
-    } else {
-      Stored ragged[kBlockSize];
-      Stored* const stored = IsWhole(window) ? to : ragged;
-      MakeBlock(job, window, block);
-      for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes) {
-        Store(ToStored<kDtype>(Load(block + i)), stored + i);
-      }
-      if (!IsWhole(window)) std::copy_n(ragged + window.begin, size, to);
-    }
-    to += size;
-    next += size;
+  // Making a block in place saves a pass over it.
+  const bool in_place = job.dtype == Dtype::kF64 && IsWhole(window);
+  MakeBlock(job, window, source, in_place ? static_cast<double*>(out) : block);
+  if (in_place) return;
+  switch (job.dtype) {
+    case Dtype::kF64:
+      return StoreAs<Dtype::kF64, double>(window, block, out);
+    case Dtype::kF32:
+      return StoreAs<Dtype::kF32, float>(window, block, out);
+    case Dtype::kF16:
+      return StoreAs<Dtype::kF16, uint16_t>(window, block, out);
+    case Dtype::kBf16:
+      return StoreAs<Dtype::kBf16, uint16_t>(window, block, out);
   }
 }
 
-void Fill(const Job& job, void* out) {
-  switch (job.dtype) {
-    case Dtype::kF64:
-      return FillAs<Dtype::kF64, double>(job, out);
-    case Dtype::kF32:
-      return FillAs<Dtype::kF32, float>(job, out);
-    case Dtype::kF16:
-      return FillAs<Dtype::kF16, uint16_t>(job, out);
-    case Dtype::kBf16:
-      return FillAs<Dtype::kBf16, uint16_t>(job, out);
+void Fill(const Job& job, std::byte* out) {
+  for (uint64_t done = 0; done < job.count;) {
+    const Window window = WindowOf(job, (job.offset + done) / kBlockSize);
+    FillBlock(job, window, SameParams(job), out + done * SizeOf(job.dtype));
+    done += window.end - window.begin;
+  }
+}
+
+void FillEach(const Job& job, const Elements& elements, std::byte* out) {
+  BlockOfElements shapes(elements.shapes, elements.strides.shapes);
+  BlockOfElements scales(elements.scales, elements.strides.scales);
+  for (uint64_t done = 0; done < job.count;) {
+    const Window window = WindowOf(job, (job.offset + done) / kBlockSize);
+    const OwnParams source(shapes.For(window, done), scales.For(window, done));
+    FillBlock(job, window, source, out + done * SizeOf(job.dtype));
+    done += window.end - window.begin;
   }
 }

@@ -28,9 +28,11 @@ namespace one {
 
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
+#include "kernels/cpu/params-inl.h"
 #include "kernels/cpu/block-inl.h"
 #include "kernels/cpu/fill-inl.h"
 #include "kernels/cpu/reduce-inl.h"
+#include "kernels/cpu/histogram-inl.h"
 // clang-format on
 
 ParamsOf<double> Prepare(double shape, double scale) {
@@ -49,8 +51,10 @@ namespace gammad::cpu {
 HWY_EXPORT(TargetName);
 HWY_EXPORT(Prepare);
 HWY_EXPORT(Fill);
+HWY_EXPORT(FillEach);
+HWY_EXPORT(Histogram);
 HWY_EXPORT(Reduce);
-HWY_EXPORT(Merge);
+HWY_EXPORT(MergeAll);
 
 const char* TargetName() { return HWY_DYNAMIC_DISPATCH(TargetName)(); }
 
@@ -61,7 +65,17 @@ ParamsOf<double> Prepare(double shape, double scale) {
 
 void Fill(const Job& job, void* out) {
   const DefaultFloatMode mode;
-  HWY_DYNAMIC_DISPATCH(Fill)(job, out);
+  HWY_DYNAMIC_DISPATCH(Fill)(job, static_cast<std::byte*>(out));
+}
+
+void FillEach(const Job& job, const Elements& elements, void* out) {
+  const DefaultFloatMode mode;
+  HWY_DYNAMIC_DISPATCH(FillEach)(job, elements, static_cast<std::byte*>(out));
+}
+
+void Histogram(const Job& job, const Binning& binning, uint32_t* counts) {
+  const DefaultFloatMode mode;
+  HWY_DYNAMIC_DISPATCH(Histogram)(job, binning, counts);
 }
 
 Summary Reduce(const Job& job) {
@@ -70,8 +84,13 @@ Summary Reduce(const Job& job) {
 }
 
 Summary Merge(const Summary& left, const Summary& right) {
+  Summary both[] = {left, right};
+  return MergeAll(both);
+}
+
+Summary MergeAll(std::span<Summary> nodes) {
   const DefaultFloatMode mode;
-  return HWY_DYNAMIC_DISPATCH(Merge)(left, right);
+  return HWY_DYNAMIC_DISPATCH(MergeAll)(nodes);
 }
 
 }  // namespace gammad::cpu

@@ -5,6 +5,8 @@
 #ifndef GAMMAD_KERNELS_CPU_KERNEL_H_
 #define GAMMAD_KERNELS_CPU_KERNEL_H_
 
+#include <span>
+
 #include "kernels/job.h"
 
 namespace gammad::cpu {
@@ -18,11 +20,27 @@ ParamsOf<double> Prepare(double shape, double scale);
 // Writes job.count samples to `out`, which is aligned for job.dtype.
 void Fill(const Job& job, void* out);
 
+// Finite positive shapes and scales, from the job's first sample on.
+struct Elements {
+  const double* shapes;
+  const double* scales;
+  Strides strides;
+};
+
+// The same with a shape and a scale for each sample.
+void FillEach(const Job& job, const Elements& elements, void* out);
+
+// Adds each of the job's samples, 1 to 2^32 - 1 of them, to counts[its place].
+void Histogram(const Job& job, const Binning& binning, uint32_t* counts);
+
 // The summary of a job whose blocks are one node of the tree (see tree.h).
 Summary Reduce(const Job& job);
 
 // The parent of two nodes, neither of them empty.
 Summary Merge(const Summary& left, const Summary& right);
+
+// The node over a power of two of them. Overwrites them.
+Summary MergeAll(std::span<Summary> nodes);
 
 }  // namespace gammad::cpu
 

@@ -105,7 +105,7 @@ HWY_NOINLINE Summary ReduceBlock(const Job& job, uint64_t block_index) {
   const Window window = WindowOf(job, block_index);
   alignas(64) double block[kBlockSize];
   if (!IsWhole(window)) std::fill_n(block, kBlockSize, 0.0);
-  MakeBlock(job, window, block);
+  MakeBlock(job, window, SameParams(job), block);
   RoundToDtype(job.dtype, window, block);
   return IsWhole(window) ? SummarizeBlock<true>(window, block)
                          : SummarizeBlock<false>(window, block);
@@ -113,6 +113,14 @@ HWY_NOINLINE Summary ReduceBlock(const Job& job, uint64_t block_index) {
 
 Summary Merge(const Summary& left, const Summary& right) {
   return one::MergeSummaries(left, right);
+}
+
+Summary MergeAll(std::span<Summary> nodes) {
+  for (size_t count = nodes.size() / 2; count != 0; count /= 2) {
+    for (size_t i = 0; i < count; ++i)
+      nodes[i] = Merge(nodes[2 * i], nodes[2 * i + 1]);
+  }
+  return nodes.front();
 }
 
 // `blocks` is a power of two.

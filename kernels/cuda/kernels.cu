@@ -37,7 +37,22 @@ GAMMAD_FN float FloatFromBits(uint32_t bits) { return __uint_as_float(bits); }
 extern "C" __global__ void __launch_bounds__(kGroupSize)
     gammad_fill(const Job job, void* out) {
   __shared__ Workspace space;
-  FillKernel(job, out, &space);
+  FillKernel(job, SameParams{job}, out, &space);
+}
+
+extern "C" __global__ void __launch_bounds__(kGroupSize)
+    gammad_each_fill(const Job job, const Strides strides, const double* shapes,
+                     const double* scales, void* out) {
+  __shared__ Workspace space;
+  FillKernel(job, OwnParams{job.offset, strides, shapes, scales}, out, &space);
+}
+
+// Left to itself, ptxas spills to fit a fifth group on a multiprocessor.
+extern "C" __global__ void __launch_bounds__(kGroupSize, 4)
+    gammad_histogram(const Job job, const Binning* binning, uint32_t* counts) {
+  __shared__ Workspace space;
+  __shared__ uint32_t own[kMaxPlaces];
+  HistogramKernel(job, binning, counts, &space, own);
 }
 
 extern "C" __global__ void __launch_bounds__(kGroupSize)

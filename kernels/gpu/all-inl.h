@@ -5,8 +5,10 @@
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
 #include "kernels/arithmetic/summary-inl.h"
+#include "kernels/gpu/params-inl.h"
 #include "kernels/gpu/block-inl.h"
 #include "kernels/gpu/convert-inl.h"
 #include "kernels/gpu/fill-inl.h"
 #include "kernels/gpu/reduce-inl.h"
+#include "kernels/gpu/histogram-inl.h"
 // clang-format on

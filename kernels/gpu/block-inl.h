@@ -25,16 +25,21 @@ GAMMAD_FN void InitWorkspace(GAMMAD_LOCAL Workspace* space) {
 }
 
 // Returns a bit for each row whose sample is still open.
-GAMMAD_FN uint32_t TakeFirstSteps(const Job& job, uint64_t base,
+template <typename Source>
+GAMMAD_FN uint32_t TakeFirstSteps(const Job& job, const Window& window,
+                                  Source source,
                                   GAMMAD_LOCAL Workspace* space) {
+  const uint64_t base = window.base;
   uint32_t open_rows = 0;
   GAMMAD_UNROLL
   for (uint32_t row = 0; row < kBlockRows; row += 2) {
     const uint32_t at = row * kRowSize + ThreadIndex();
     const Words words =
         Draw(job.generator, Low(base) + at, High(base), kFirstAttemptDraw);
-    const Step even = FirstStep(job.params, space->layers, words.first);
-    const Step odd = FirstStep(job.params, space->layers, words.second);
+    const Step even =
+        FirstStep(source.At(window, at), space->layers, words.first);
+    const Step odd = FirstStep(source.At(window, at + kRowSize), space->layers,
+                               words.second);
     space->block[at] = even.value_or_word;
     space->block[at + kRowSize] = odd.value_or_word;
     if (!even.done) open_rows |= 1U << row;
@@ -43,12 +48,12 @@ GAMMAD_FN uint32_t TakeFirstSteps(const Job& job, uint64_t base,
   return open_rows;
 }
 
-// Leaves the block's accepted candidates in space->block. `listed` is the value
-// of space->opened before this block; returns its value after.
-GAMMAD_FN uint32_t MakeCandidates(const Job& job, uint64_t base,
-                                  uint32_t listed,
-                                  GAMMAD_LOCAL Workspace* space) {
-  for (uint32_t rows = TakeFirstSteps(job, base, space); rows != 0;) {
+// Leaves the block's accepted candidates in space->block.
+template <typename Source>
+GAMMAD_FN void MakeCandidates(const Job& job, const Window& window,
+                              Source source, uint32_t& listed,
+                              GAMMAD_LOCAL Workspace* space) {
+  for (uint32_t rows = TakeFirstSteps(job, window, source, space); rows != 0;) {
     const uint32_t row = HighestBit(rows);
     rows ^= 1U << row;
     space->open[AtomicAdd(&space->opened, 1) - listed] =
@@ -58,45 +63,53 @@ GAMMAD_FN uint32_t MakeCandidates(const Job& job, uint64_t base,
   const uint32_t opened = space->opened;
   for (uint32_t i = ThreadIndex(); i < opened - listed; i += kGroupSize) {
     const uint32_t at = space->open[i];
-    const OwnDraws draws = {job.generator, Low(base) + at, High(base)};
+    const Params params = source.At(window, at);
+    const OwnDraws draws = {job.generator, Low(window.base) + at,
+                            High(window.base)};
     Step step = {false, space->block[at]};
     GAMMAD_NO_UNROLL
     for (uint32_t attempt = 0; !step.done; ++attempt) {
-      step = RetryStep(job.params, space->layers, Bits(step.value_or_word),
-                       attempt, draws);
+      step = RetryStep(params, space->layers, Bits(step.value_or_word), attempt,
+                       draws);
     }
     space->block[at] = step.value_or_word;
   }
   Barrier();
-  return opened;
+  listed = opened;
 }
 
-// This thread's f64 samples. Its column of space->block is then free.
-GAMMAD_FN Column OutputColumn(const Job& job, uint64_t base,
-                              GAMMAD_LOCAL Workspace* space) {
-  GAMMAD_LOCAL double* const own = space->block + ThreadIndex();
-  const bool log = job.log != 0;
-  double scale = job.params.scale;
-  if (job.params.boost != 0 || log) {
-    GAMMAD_NO_UNROLL
-    for (uint32_t at = 0; at < kBlockSize; at += 2 * kRowSize) {
-      const uint32_t below = at + kRowSize;
-      if (job.params.boost != 0) {
-        const Words words = Draw(job.generator, Low(base) + at + ThreadIndex(),
-                                 High(base), kBoostDraw);
-        own[at] = BoostedOutput(job.params, log, own[at], words.first);
-        own[below] = BoostedOutput(job.params, log, own[below], words.second);
-      } else {
-        own[at] = ScaledLog(job.params, own[at]);
-        own[below] = ScaledLog(job.params, own[below]);
-      }
+// Turns this thread's candidates into samples, where they lie.
+template <typename Source>
+GAMMAD_FN void ApplyOutput(const Job& job, const Window& window, Source source,
+                           GAMMAD_LOCAL double* block) {
+  GAMMAD_NO_UNROLL
+  for (uint32_t row = 0; row < kBlockRows; row += 2) {
+    const uint32_t at = row * kRowSize + ThreadIndex();
+    const uint32_t below = at + kRowSize;
+    Words words = {0, 0};
+    if (source.Boosts(window, at) || source.Boosts(window, below)) {
+      words = Draw(job.generator, Low(window.base) + at, High(window.base),
+                   kBoostDraw);
     }
-    scale = 1;
+    block[at] =
+        Output(source.At(window, at), job.log != 0, block[at], words.first);
+    block[below] = Output(source.At(window, below), job.log != 0, block[below],
+                          words.second);
   }
+}
+
+// This thread's f64 samples. Its column of space->block is then free. `listed`
+// starts at 0, and follows space->opened from block to block.
+template <typename Source>
+GAMMAD_FN Column MakeColumn(const Job& job, const Window& window, Source source,
+                            uint32_t& listed, GAMMAD_LOCAL Workspace* space) {
+  MakeCandidates(job, window, source, listed, space);
+  if (!source.OnlyScales()) ApplyOutput(job, window, source, space->block);
+  const double scale = source.OnlyScales() ? job.params.scale : 1;
   Column column;
   GAMMAD_UNROLL
-  for (uint32_t at = 0; at < kBlockSize; at += kRowSize) {
-    column.values[at / kRowSize] = own[at] * scale;
+  for (uint32_t row = 0; row < kBlockRows; ++row) {
+    column.values[row] = space->block[row * kRowSize + ThreadIndex()] * scale;
   }
   return column;
 }

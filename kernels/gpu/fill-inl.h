@@ -1,4 +1,4 @@
-// The fill kernel: see geometry.h.
+// The fill kernels: see geometry.h.
 
 template <typename Stored, typename Convert>
 GAMMAD_FN void StoreColumn(const Column& column, const Window& window,
@@ -15,14 +15,14 @@ GAMMAD_FN void StoreColumn(const Column& column, const Window& window,
   }
 }
 
-GAMMAD_FN void FillKernel(const Job& job, GAMMAD_GLOBAL void* out,
+GAMMAD_FN void FillKernel(const Job& job, SameParams source,
+                          GAMMAD_GLOBAL void* out,
                           GAMMAD_LOCAL Workspace* space) {
   InitWorkspace(space);
   uint32_t listed = 0;
   for (uint64_t i = GroupIndex(); i < BlockCount(job); i += GroupCount()) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
-    listed = MakeCandidates(job, window.base, listed, space);
-    const Column column = OutputColumn(job, window.base, space);
+    const Column column = MakeColumn(job, window, source, listed, space);
     if (job.dtype == Dtype::kF64) {
       StoreColumn<double>(column, window, job.offset, out,
                           [](double x) { return x; });
@@ -35,6 +35,33 @@ GAMMAD_FN void FillKernel(const Job& job, GAMMAD_GLOBAL void* out,
     } else {
       StoreColumn<uint16_t>(column, window, job.offset, out,
                             [](double x) { return ToBf16(x).bits; });
+    }
+  }
+}
+
+// Preparing parameters takes the registers that a whole column would need, so
+// this stores a row at a time.
+GAMMAD_FN void FillKernel(const Job& job, OwnParams source,
+                          GAMMAD_GLOBAL void* out,
+                          GAMMAD_LOCAL Workspace* space) {
+  InitWorkspace(space);
+  uint32_t listed = 0;
+  for (uint64_t i = GroupIndex(); i < BlockCount(job); i += GroupCount()) {
+    const Window window = WindowOf(job, FirstBlock(job) + i);
+    MakeCandidates(job, window, source, listed, space);
+    ApplyOutput(job, window, source, space->block);
+    for (uint32_t at = ThreadIndex(); at < window.end; at += kRowSize) {
+      if (at < window.begin) continue;
+      const uint32_t to = source.ElementAt(window, at);
+      const double x = space->block[at];
+      if (job.dtype == Dtype::kF64) {
+        static_cast<GAMMAD_GLOBAL double*>(out)[to] = x;
+      } else if (job.dtype == Dtype::kF32) {
+        static_cast<GAMMAD_GLOBAL float*>(out)[to] = static_cast<float>(x);
+      } else {
+        static_cast<GAMMAD_GLOBAL uint16_t*>(out)[to] =
+            job.dtype == Dtype::kF16 ? ToF16(x).bits : ToBf16(x).bits;
+      }
     }
   }
 }

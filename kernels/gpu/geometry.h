@@ -1,9 +1,15 @@
-// How the GPU kernels are launched, on any vendor's device.
+// How the GPU kernels are launched, on any vendor's device. But for the merge,
+// any number of groups will do.
 //
 //   gammad_fill(Job job, void* out)
-//       Writes the job's samples to out. Any number of groups will do.
+//       Writes the job's samples to out.
+//   gammad_each_fill(Job job, Strides strides, const double* shapes,
+//                    const double* scales, void* out)
+//       The same, with a shape and a scale for each sample.
+//   gammad_histogram(Job job, const Binning* binning, uint32_t* counts)
+//       Adds each of the job's samples to counts[its place].
 //   gammad_reduce(Job job, Summary* out)
-//       Writes one summary for each of the job's blocks. The same.
+//       Writes one summary for each of the job's blocks.
 //   gammad_merge(const Summary* in, uint32_t width, Summary* out)
 //       Group g merges the `width` summaries from in[g * width] into out[g].
 //       width is a power of two, up to kGroupSize.

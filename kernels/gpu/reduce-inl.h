@@ -112,8 +112,7 @@ GAMMAD_FN void ReduceKernel(const Job& job, GAMMAD_GLOBAL Summary* out,
   uint32_t listed = 0;
   for (uint64_t i = GroupIndex(); i < BlockCount(job); i += GroupCount()) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
-    listed = MakeCandidates(job, window.base, listed, space);
-    Column column = OutputColumn(job, window.base, space);
+    Column column = MakeColumn(job, window, SameParams{job}, listed, space);
     RoundToDtype(job.dtype, column);
     ReduceColumn(column, window, out + i, space->block, reduce_space);
   }

@@ -1,17 +1,23 @@
 // What the pool knows of a vendor. A backend is a function that finds its
 // devices, and these two classes.
+//
+// Errors say what is to be done: DATA_LOSS means that the device gave wrong
+// bits, ABORTED that only a new process can go on, and any other that the
+// device failed.
 #ifndef GAMMAD_SERVER_BACKENDS_DEVICE_H_
 #define GAMMAD_SERVER_BACKENDS_DEVICE_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/descriptor.h"
 #include "kernels/job.h"
 
 namespace gammad {
@@ -32,6 +38,13 @@ enum class Memory {
 // device's context until then.
 using Buffer = std::shared_ptr<std::byte>;
 
+// Device memory that another process can import by its descriptor.
+struct SharedBuffer {
+  Buffer data;
+  size_t bytes = 0;  // What was asked for, rounded up to whole pages.
+  Descriptor descriptor;
+};
+
 struct DeviceInfo {
   std::string id;  // Such as "ze:11".
   std::string backend;
@@ -48,33 +61,71 @@ struct DeviceInfo {
   bool is_gpu() const { return backend != "cpu"; }
 };
 
+// The most samples with their own parameters in one job.
+constexpr size_t kMaxElements = 1 << 16;
+
 struct QueueLimits {
   // The samples that a launch makes before its groups start on a second block.
   // 0 on the CPU, which has no grid.
   uint64_t grid_stride;
-  // The most that one Fill may bring to the host.
+  // The most that one job may bring to the host.
   size_t fill_bytes;
-  // The blocks in one slice of a summary: about a millisecond's work.
-  uint64_t summary_blocks;
+  // The most blocks in any job, a power of two: about a millisecond's work.
+  uint64_t slice_blocks;
+};
+
+// Where a job's samples go. If the job fails, the queue keeps the buffer for as
+// long as the device might write it.
+struct Destination {
+  Memory memory;
+  Buffer buffer;
+};
+
+// Where a job's own shapes and scales are put, kMaxElements of each.
+struct ElementBuffers {
+  std::span<double> shapes;
+  std::span<double> scales;
+};
+
+struct QueueCounters {
+  absl::Duration copy_time;
+  uint64_t checks = 0;  // Blocks that were recomputed on the CPU.
 };
 
 // Runs one job at a time, for one thread at a time. Calls return when the
 // result is in place, and sleep while they wait. A queue that has failed is
-// done for.
+// done for, except after PERMISSION_DENIED: another process overwrote its
+// destination.
 class Queue {
  public:
   virtual ~Queue() = default;
 
   virtual QueueLimits limits() const = 0;
 
-  // Writes the job's samples to `to`, which is host memory or this device's. If
-  // that fails, the queue keeps `to` for as long as the device might write it.
-  virtual absl::Status Fill(const Job& job, Memory memory,
-                            const Buffer& to) = 0;
+  virtual absl::Status Fill(const Job& job, const Destination& to) = 0;
 
-  // The summary of a job that is one node of the tree, of at most
-  // limits().summary_blocks.
+  // The same with the parameters that the caller has put in elements().
+  virtual ElementBuffers elements() = 0;
+  virtual absl::Status FillEach(const Job& job, Strides strides,
+                                const Destination& to) = 0;
+
+  // The summary of a job that is one node of the tree.
   virtual absl::StatusOr<Summary> Reduce(const Job& job) = 0;
+
+  // How many of the job's samples are at each of edge_count + 1 places.
+  virtual absl::StatusOr<std::vector<uint32_t>> Histogram(
+      const Job& job, const Binning& binning) = 0;
+
+  // New memory of this device, set to zero so that it shows nobody's data.
+  virtual absl::StatusOr<SharedBuffer> AllocateShared(size_t) {
+    return absl::UnimplementedError("this device has no memory to share");
+  }
+
+  // From now on, a block of a job is now and then compared with the CPU's.
+  virtual void StartChecking() {}
+
+  // Since the last call.
+  virtual QueueCounters TakeCounters() { return {}; }
 };
 
 // Thread-safe. Its context is made at first use, and its modules once each.
@@ -86,6 +137,14 @@ class Device {
   virtual absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) = 0;
   virtual absl::StatusOr<std::unique_ptr<Queue>> NewQueue(
       Conversions conversions) = 0;
+
+  // The same host memory, pinned for all the backend's devices while the result
+  // lives, if the driver is willing. Copies to it work either way.
+  virtual Buffer Pin(Buffer memory, size_t) { return memory; }
+
+  // Lets go of the context after a fault, so that the next use makes a new one.
+  // Fails while the commands of a destroyed queue are still stuck.
+  virtual absl::Status Reset() { return absl::OkStatus(); }
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;

@@ -7,25 +7,41 @@
 
 namespace gammad {
 
+absl::StatusOr<MomentsState> Summarize(Queue& queue, const Job& job) {
+  MomentsState state;
+  const uint64_t end = job.offset + job.count;
+  for (uint64_t offset = job.offset; offset < end;) {
+    const uint64_t count =
+        FirstNodeCount(offset, end - offset, queue.limits().slice_blocks);
+    GAMMAD_ASSIGN_OR_RETURN(const Summary summary,
+                            queue.Reduce(Slice(job, offset, count)));
+    GAMMAD_RETURN_IF_ERROR(state.Append({offset, summary}));
+    offset += count;
+  }
+  return state;
+}
+
 MomentsTask::MomentsTask(
     const Job& job, std::function<void(absl::StatusOr<MomentsOutcome>)> on_end)
     : job_(job), on_end_(std::move(on_end)), reorder_(job.offset) {}
 
 uint64_t MomentsTask::Cut(Range next, const QueueLimits& limits) {
   // How far the other devices may run ahead of one that is stuck.
-  constexpr size_t kMostWaiting = 4096;
+  constexpr size_t kMostWaiting = 2048;
   if (reorder_.WouldCrowd(next.offset, kMostWaiting)) return 0;
-  return FirstNodeCount(next.offset, next.count, limits.summary_blocks);
+  const uint64_t most = limits.slice_blocks * kBlockSize;
+  return next.count <= most ? next.count : most - next.offset % most;
 }
 
 absl::Status MomentsTask::Run(Range slice, Device& device, Queue& queue) {
-  GAMMAD_ASSIGN_OR_RETURN(const Summary summary,
-                          queue.Reduce(Slice(job_, slice.offset, slice.count)));
-  reorder_.Add(
-      slice, {summary, &device.info()}, [this](Range range, Part part) {
-        merged_.Update(outcome_.state.Append({range.offset, part.summary}));
-        outcome_.devices.insert(part.device->id);
-      });
+  GAMMAD_ASSIGN_OR_RETURN(
+      MomentsState state,
+      Summarize(queue, Slice(job_, slice.offset, slice.count)));
+  reorder_.Add(slice, {std::move(state), &device.info()},
+               [this](Range, const Part& part) {
+                 merged_.Update(outcome_.state.Append(part.state));
+                 outcome_.devices.insert(part.device->id);
+               });
   return absl::OkStatus();
 }
 

@@ -18,7 +18,10 @@ struct MomentsOutcome {
   std::set<std::string> devices;  // The ids of those that served.
 };
 
-// Reduces a job a node at a time, and merges the nodes in order.
+// The state of any range, node by node.
+absl::StatusOr<MomentsState> Summarize(Queue& queue, const Job& job);
+
+// Reduces a job a slice at a time, and merges the slices in order.
 class MomentsTask final : public Task {
  public:
   MomentsTask(const Job& job,
@@ -30,7 +33,7 @@ class MomentsTask final : public Task {
 
  private:
   struct Part {
-    Summary summary;
+    MomentsState state;
     const DeviceInfo* device;
   };
 

@@ -1,6 +1,9 @@
 #include "server/pool/pool.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "absl/memory/memory.h"
@@ -53,54 +56,121 @@ absl::StatusOr<Devices> FindDevices(const Selection& selection,
   return devices;
 }
 
-Pool::Pool(Devices devices, Selection selection)
+Pool::Pool(Devices devices, PoolOptions options)
     : devices_(std::move(devices)),
-      selection_(std::move(selection)),
+      options_(std::move(options)),
+      admission_(options_.total, options_.each_tenant),
       scheduler_(devices_),
       untested_(static_cast<int>(devices_.size())) {}
 
 Pool::~Pool() { Stop(); }
 
 absl::StatusOr<std::unique_ptr<Pool>> Pool::Start(Devices devices,
-                                                  Selection selection) {
+                                                  PoolOptions options) {
   GAMMAD_RETURN_IF_ERROR(CheckCpuKernel());
+  options.selection.by_default = true;
   auto pool =
-      absl::WrapUnique(new Pool(std::move(devices), std::move(selection)));
-  for (size_t i = 0; i < pool->devices_.size(); ++i) {
-    pool->keepers_.emplace_back(&Pool::Keep, pool.get(), i);
+      absl::WrapUnique(new Pool(std::move(devices), std::move(options)));
+  std::vector<size_t> all(pool->devices_.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (std::ranges::any_of(pool->devices_, [](const auto& device) {
+        return device->info().is_gpu();
+      })) {
+    pool->placement_ = std::make_unique<Placement>();
   }
+  // If all together kill the trial, each has one of its own.
+  const bool trusted = pool->Trial(all).ok();
+  for (const size_t device : all)
+    pool->keepers_.emplace_back(&Pool::Keep, pool.get(), device, trusted);
   pool->untested_.Wait();
-  GAMMAD_RETURN_IF_ERROR(pool->scheduler_.Check(pool->selection_));
+  GAMMAD_RETURN_IF_ERROR(pool->scheduler_.CheckEach(pool->options_.selection));
   return pool;
 }
 
-void Pool::Keep(size_t device) {
-  const absl::StatusOr<Proof> proof = Prove(*devices_[device]);
-  if (proof.ok()) {
-    scheduler_.MarkHealthy(device, proof->conversions);
-  } else {
-    scheduler_.Quarantine(device, proof.status());
+absl::Status Pool::Trial(const std::vector<size_t>& devices) const {
+  std::vector<std::string> ids;
+  for (const size_t device : devices) {
+    const DeviceInfo& info = devices_[device]->info();
+    if (info.is_gpu() && info.unusable.empty()) ids.push_back(info.id);
   }
-  untested_.DecrementCount();
-  if (!proof.ok()) return;
+  return ids.empty() || !options_.trial ? absl::OkStatus()
+                                        : options_.trial(ids);
+}
 
-  std::vector<std::jthread> others;
-  for (size_t i = 1; i < proof->queues.size(); ++i) {
-    others.emplace_back(
-        [&, i] { scheduler_.Serve(device, *proof->queues[i]); });
+void Pool::Keep(size_t index, bool trusted) {
+  Device& device = *devices_[index];
+  pthread_setname_np(pthread_self(), device.info().id.c_str());
+  // The default would add 50 microseconds to every look at a GPU.
+  prctl(PR_SET_TIMERSLACK, 5000);
+  if (device.info().is_gpu()) placement_->MoveNear(device.info().pci_address);
+
+  int doublings = 0;
+  for (bool first = true;; first = false) {
+    absl::StatusOr<Proof> proof = [&]() -> absl::StatusOr<Proof> {
+      if (!first) GAMMAD_RETURN_IF_ERROR(device.Reset());
+      if (!first || !trusted) GAMMAD_RETURN_IF_ERROR(Trial({index}));
+      return Prove(device);
+    }();
+    if (proof.ok()) {
+      for (const auto& queue : proof->queues) queue->StartChecking();
+      scheduler_.MarkHealthy(index, proof->conversions);
+    } else {
+      scheduler_.Quarantine(index, proof.status());
+    }
+    Report(index, proof.status());
+    if (first) untested_.DecrementCount();
+    if (!device.info().unusable.empty()) return;
+
+    if (proof.ok()) {
+      const Stopwatch serving;
+      ServeUntilFault(index, proof->queues);
+      proof->queues.clear();
+      buffers_.Forget(device);
+      // A device that passes and then fails at once comes back ever more
+      // slowly.
+      if (serving.Elapsed() > options_.probe_interval * (1 << doublings))
+        doublings = 0;
+    }
+    if (stopping_.WaitForNotificationWithTimeout(options_.probe_interval *
+                                                 (1 << doublings)))
+      return;
+    doublings = std::min(doublings + 1, 6);
   }
-  scheduler_.Serve(device, *proof->queues.front());
+}
+
+void Pool::ServeUntilFault(size_t device,
+                           const std::vector<std::unique_ptr<Queue>>& queues) {
+  const auto serve = [&](size_t i) {
+    Report(device, scheduler_.Serve(device, *queues[i]));
+  };
+  std::vector<std::jthread> others;
+  for (size_t i = 1; i < queues.size(); ++i) others.emplace_back(serve, i);
+  serve(0);
+}
+
+void Pool::Report(size_t device, const absl::Status& status) {
+  if (absl::IsAborted(status) && options_.on_fatal)
+    options_.on_fatal(devices_[device]->info(), status);
+  const absl::MutexLock lock(&health_mutex_);
+  if (on_health_) on_health_(scheduler_.CheckAny(options_.selection).ok());
+}
+
+void Pool::WatchHealth(std::function<void(bool)> callback) {
+  const absl::MutexLock lock(&health_mutex_);
+  on_health_ = std::move(callback);
+  if (on_health_) on_health_(scheduler_.CheckAny(options_.selection).ok());
 }
 
 absl::StatusOr<Selection> Pool::Select(
     const std::vector<std::string>& list) const {
-  if (list.empty()) return selection_;
+  if (list.empty()) return options_.selection;
   GAMMAD_ASSIGN_OR_RETURN(Selection selection, Selection::Parse(list));
-  GAMMAD_RETURN_IF_ERROR(scheduler_.Check(selection));
+  GAMMAD_RETURN_IF_ERROR(scheduler_.CheckEach(selection));
   return selection;
 }
 
 void Pool::Stop() {
+  if (!stopping_.HasBeenNotified()) stopping_.Notify();
   scheduler_.Stop();
   keepers_.clear();
 }

@@ -2,15 +2,21 @@
 #define GAMMAD_SERVER_POOL_POOL_H_
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/blocking_counter.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/synchronization/notification.h"
 #include "server/backends/device.h"
+#include "server/pool/admission.h"
 #include "server/pool/buffer_cache.h"
+#include "server/pool/placement.h"
 #include "server/pool/scheduler.h"
 #include "server/pool/selection.h"
 
@@ -20,35 +26,65 @@ namespace gammad {
 absl::StatusOr<Devices> FindDevices(const Selection& selection,
                                     const BackendOptions& options);
 
+struct PoolOptions {
+  Selection selection = {.automatic = true};  // The default of requests.
+  Allowance total = {1024, uint64_t{4} << 30};
+  Allowance each_tenant = total;
+  // The first wait before a quarantined device is tested again. It doubles with
+  // each failure, up to 64 times this.
+  absl::Duration probe_interval = absl::Seconds(10);
+  // Tests GPUs, given by id, in another process, and fails if they kill it.
+  std::function<absl::Status(const std::vector<std::string>&)> trial = nullptr;
+  // Hears of a fault after which only a new process can go on.
+  std::function<void(const DeviceInfo&, const absl::Status&)> on_fatal =
+      nullptr;
+};
+
 // A node's devices, and the threads that serve them. Thread-safe.
 class Pool {
  public:
   // Returns when every device has passed its self-test or been quarantined.
-  // Fails if `selection`, the default of requests, is then not met.
+  // Fails if the options' selection is then not met.
   static absl::StatusOr<std::unique_ptr<Pool>> Start(Devices devices,
-                                                     Selection selection);
+                                                     PoolOptions options);
   ~Pool();
 
   // The devices for a request's list, which may be empty.
   absl::StatusOr<Selection> Select(const std::vector<std::string>& list) const;
 
+  // Calls back now, and whenever it may have changed, with whether a request
+  // that names no device can be served. The callback may be null.
+  void WatchHealth(std::function<void(bool)> callback);
+
   // Ends every task and waits for the threads.
   void Stop();
 
+  Admission& admission() { return admission_; }
+  BufferCache& buffers() { return buffers_; }
   Scheduler& scheduler() { return scheduler_; }
-  BufferCache& buffers() { return *buffers_; }
 
  private:
-  Pool(Devices devices, Selection selection);
+  Pool(Devices devices, PoolOptions options);
 
-  // A device's first thread: proves it, then serves it along with the others.
-  void Keep(size_t device);
+  absl::Status Trial(const std::vector<size_t>& devices) const;
+  // A device's first thread: proves it, serves it along with the others, and
+  // after a fault starts over. `trusted` if it is known not to kill the
+  // process.
+  void Keep(size_t device, bool trusted);
+  void ServeUntilFault(size_t device,
+                       const std::vector<std::unique_ptr<Queue>>& queues);
+  void Report(size_t device, const absl::Status& status);
 
   const Devices devices_;
-  const Selection selection_;
-  const std::shared_ptr<BufferCache> buffers_ = std::make_shared<BufferCache>();
+  PoolOptions options_;
+  std::unique_ptr<const Placement> placement_;
+  Admission admission_;
+  BufferCache buffers_{admission_};
   Scheduler scheduler_;
   absl::BlockingCounter untested_;
+  absl::Notification stopping_;
+  absl::Mutex health_mutex_;
+  std::function<void(bool)> on_health_ ABSL_GUARDED_BY(health_mutex_);
   std::vector<std::jthread> keepers_;
 };
 

@@ -4,19 +4,18 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "spdlog/spdlog.h"
 
 namespace gammad {
 namespace {
 
-absl::Status NoDevice() {
-  return absl::FailedPreconditionError(
-      "no device of the request is healthy; `gammactl devices` says why");
-}
-
 absl::Status Stopping() {
   return absl::UnavailableError("the daemon is stopping");
+}
+
+// This outranks an error that the client would retry.
+absl::Status Tainted(const DeviceInfo& device, absl::string_view cause) {
+  return absl::DataLossError(
+      absl::StrCat(device.id, " served this call and is faulty: ", cause));
 }
 
 }  // namespace
@@ -31,8 +30,7 @@ class ABSL_SCOPED_LOCKABLE Scheduler::Transaction {
     scheduler->mutex_.Lock();
   }
 
-  ~Transaction() ABSL_UNLOCK_FUNCTION() {
-    scheduler_->mutex_.AssertHeld();
+  ~Transaction() ABSL_UNLOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     const Entries ended = scheduler_->TakeEnded();
     scheduler_->Dispatch();
     scheduler_->mutex_.Unlock();
@@ -46,95 +44,75 @@ class ABSL_SCOPED_LOCKABLE Scheduler::Transaction {
   Scheduler* scheduler_;
 };
 
-Scheduler::Scheduler(const Devices& devices) : devices_(devices) {
-  for (const auto& device : devices) {
-    statuses_.push_back({.info = &device->info(), .reason = "not tested yet"});
-  }
-}
-
 void Scheduler::MarkHealthy(size_t device, Conversions conversions) {
   const Transaction transaction(this);
-  statuses_[device] = {statuses_[device].info, true, "", conversions};
+  roster_.MarkHealthy(device, conversions);
+  for (Entry& entry : entries_) entry.pace = {};
 }
 
 void Scheduler::Quarantine(size_t device, const absl::Status& cause) {
   const Transaction transaction(this);
-  QuarantineLocked(device, cause);
+  Expel(device, cause);
 }
 
-void Scheduler::QuarantineLocked(size_t device, const absl::Status& cause) {
-  DeviceStatus& status = statuses_[device];
-  status.healthy = false;
-  status.reason = std::string(cause.message());
-  spdlog::warn("{} is quarantined: {}", status.info->id, status.reason);
+void Scheduler::Expel(size_t device, const absl::Status& cause) {
+  roster_.Quarantine(device, cause);
   for (Worker* worker : idle_) {
     if (worker->device == device) worker->assigned.Signal();
   }
   for (Entry& entry : entries_) {
-    if (!CanServe(entry.selection)) entry.status.Update(NoDevice());
+    entry.status.Update(roster_.CheckAny(entry.selection));
+    entry.pace = {};
   }
 }
 
 std::vector<DeviceStatus> Scheduler::Statuses() const {
   const absl::MutexLock lock(&mutex_);
-  return statuses_;
+  return roster_.statuses();
 }
 
-bool Scheduler::AnyHealthyGpu() const {
-  return std::ranges::any_of(statuses_, [](const DeviceStatus& status) {
-    return status.healthy && status.info->is_gpu();
-  });
-}
-
-bool Scheduler::CanServe(const Selection& selection) const {
-  const bool any_gpu = AnyHealthyGpu();
-  return std::ranges::any_of(statuses_, [&](const DeviceStatus& status) {
-    return status.healthy && selection.Admits(*status.info, any_gpu);
-  });
-}
-
-absl::Status Scheduler::Check(const Selection& selection) const {
+absl::Status Scheduler::CheckAny(const Selection& selection) const {
   const absl::MutexLock lock(&mutex_);
-  for (const std::string& name : selection.names) {
-    const DeviceStatus* best = nullptr;
-    for (const DeviceStatus& status : statuses_) {
-      if (!Selection::Means(name, *status.info)) continue;
-      if (best == nullptr || status.healthy) best = &status;
-    }
-    if (best == nullptr) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "devices has ", name, ", but this daemon's devices are: ",
-          absl::StrJoin(statuses_, ", ", [](std::string* out, const auto& s) {
-            out->append(s.info->id);
-          })));
-    }
-    if (!best->healthy) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("devices has ", name, ", which has no healthy device: ",
-                       best->info->id, " is quarantined: ", best->reason));
-    }
-  }
-  return CanServe(selection) ? absl::OkStatus() : NoDevice();
+  return roster_.CheckAny(selection);
+}
+
+absl::Status Scheduler::CheckEach(const Selection& selection) const {
+  const absl::MutexLock lock(&mutex_);
+  return roster_.CheckEach(selection);
 }
 
 void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
-                       Selection selection) {
+                       Selection selection, Tenant& tenant) {
   const Transaction transaction(this);
-  Entry& entry = entries_.emplace_front();
-  if (stopped_) entry.status = Stopping();
-  if (!CanServe(selection)) entry.status.Update(NoDevice());
+  Entry& entry = entries_.emplace_back();
+  entry.status = stopped_ ? Stopping() : roster_.CheckAny(selection);
   if (range.count != 0) entry.todo[range.offset] = range.count;
   entry.task = std::move(task);
   entry.selection = std::move(selection);
+  entry.tenant = &tenant;
+  entry.share = &shares_[&tenant];
 }
 
 void Scheduler::Wake() { const Transaction transaction(this); }
 
-void Scheduler::Cancel(const Task* task, absl::Status why) {
-  const Transaction transaction(this);
+Scheduler::Entry* Scheduler::Find(const Task* task) {
   const auto entry = std::ranges::find(
       entries_, task, [](const Entry& each) { return each.task.get(); });
-  if (entry != entries_.end()) entry->status.Update(std::move(why));
+  return entry == entries_.end() ? nullptr : &*entry;
+}
+
+void Scheduler::Truncate(const Task* task, uint64_t end) {
+  const Transaction transaction(this);
+  if (Entry* entry = Find(task)) {
+    entry->todo.erase(entry->todo.lower_bound(end), entry->todo.end());
+    for (auto& [offset, count] : entry->todo)
+      count = std::min(count, end - offset);
+  }
+}
+
+void Scheduler::Cancel(const Task* task, absl::Status why) {
+  const Transaction transaction(this);
+  if (Entry* entry = Find(task)) entry->status.Update(std::move(why));
 }
 
 void Scheduler::Stop() {
@@ -145,31 +123,42 @@ void Scheduler::Stop() {
 }
 
 std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
-  const DeviceStatus& device = statuses_[worker.device];
-  if (!device.healthy) return std::nullopt;
-  const bool any_gpu = AnyHealthyGpu();
-  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-    if (!entry->status.ok() || entry->todo.empty() ||
-        !entry->selection.Admits(*device.info, any_gpu)) {
+  Entry* best = nullptr;
+  std::pair<double, double> best_position;
+  uint64_t count = 0;
+  for (Entry& entry : entries_) {
+    const std::pair position(tenants_.Position(entry.share->service),
+                             entry.share->tasks.Position(entry.service));
+    if ((best != nullptr && position >= best_position) || !entry.status.ok() ||
+        entry.todo.empty() ||
+        !roster_.MayServe(worker.device, entry.selection) ||
+        entry.pace.Rests(worker.device)) {
       continue;
     }
-    const Range next = {entry->todo.begin()->first,
-                        entry->todo.begin()->second};
-    const Range slice = {next.offset, entry->task->Cut(next, worker.limits)};
-    if (slice.count == 0) continue;
-    entry->todo.erase(entry->todo.begin());
-    if (slice.count < next.count)
-      entry->todo[slice.end()] = next.end() - slice.end();
-    ++entry->running;
-    entries_.splice(entries_.end(), entries_, entry);
-    return Assignment{entry, slice};
+    const auto [offset, left] = *entry.todo.begin();
+    if (const uint64_t cut = entry.task->Cut({offset, left}, worker.limits);
+        cut != 0) {
+      best = &entry;
+      best_position = position;
+      count = cut;
+    }
   }
-  return std::nullopt;
+  if (best == nullptr) return std::nullopt;
+
+  const auto [offset, left] = *best->todo.begin();
+  best->todo.erase(best->todo.begin());
+  if (count < left) best->todo[offset + count] = left - count;
+  if (!std::exchange(best->started, true))
+    best->tenant->queue_seconds += absl::ToDoubleSeconds(best->age.Elapsed());
+  ++best->running;
+  tenants_.Serve(best->share->service, best->slice_seconds);
+  best->share->tasks.Serve(best->service, best->slice_seconds);
+  return Assignment{best, {offset, count}, best->slice_seconds};
 }
 
 void Scheduler::Dispatch() {
   // What one of a device's workers cannot take, the others cannot either.
-  std::vector<bool> exhausted(statuses_.size());
+  std::vector<bool> exhausted(devices_.size());
   for (auto next = idle_.begin(); next != idle_.end();) {
     Worker& worker = **next;
     if (!exhausted[worker.device]) worker.assignment = Pick(worker);
@@ -187,7 +176,9 @@ Scheduler::Entries Scheduler::TakeEnded() {
   Entries ended;
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto entry = next++;
-    if (entry->running == 0 && (entry->todo.empty() || !entry->status.ok())) {
+    if (entry->running == 0 &&
+        (!entry->status.ok() ||
+         (entry->todo.empty() && entry->task->Settled()))) {
       ended.splice(ended.end(), entries_, entry);
     }
   }
@@ -198,28 +189,62 @@ std::optional<Scheduler::Assignment> Scheduler::Await(Worker& worker) {
   const absl::MutexLock lock(&mutex_);
   idle_.push_back(&worker);
   Dispatch();
-  while (!worker.assignment && !stopped_ && statuses_[worker.device].healthy) {
+  while (!worker.assignment && !stopped_ &&
+         roster_.statuses()[worker.device].healthy) {
     worker.assigned.Wait(&mutex_);
   }
   idle_.remove(&worker);
   return std::exchange(worker.assignment, std::nullopt);
 }
 
-void Scheduler::Serve(size_t device, Queue& queue) {
-  Worker worker = {device, queue.limits(), std::nullopt, {}};
-  while (const std::optional<Assignment> assignment = Await(worker)) {
-    Entry& entry = *assignment->entry;
-    const Range slice = assignment->slice;
-    const absl::Status status =
-        entry.task->Run(slice, *devices_[device], queue);
-    const Transaction transaction(this);
-    --entry.running;
-    if (!status.ok()) {
-      entry.todo[slice.offset] = slice.count;
-      if (statuses_[device].healthy) QuarantineLocked(device, status);
-      return;
+void Scheduler::Complete(size_t device, const Assignment& assignment,
+                         absl::Duration time, const QueueCounters& counters) {
+  Entry& entry = *assignment.entry;
+  entry.makers.insert(device);
+  // The device's other queue was found out while this slice ran.
+  if (const DeviceStatus& status = roster_.statuses()[device]; status.faulty)
+    entry.status = Tainted(*status.info, status.reason);
+  // A hiccup of the device is not the task's doing.
+  entry.slice_seconds = std::min(absl::ToDoubleSeconds(time), 0.1);
+  entry.service += entry.slice_seconds - assignment.estimate;
+  entry.share->service += entry.slice_seconds - assignment.estimate;
+  if (entry.task->IsStream())
+    entry.pace.Record(device, assignment.slice.count, time);
+  entry.tenant->samples += assignment.slice.count;
+  entry.tenant->device_seconds += absl::ToDoubleSeconds(time);
+  roster_.RecordSlice(device, assignment.slice.count, time, counters);
+}
+
+void Scheduler::Fail(size_t device, const Assignment& assignment,
+                     const absl::Status& cause) {
+  assignment.entry->todo[assignment.slice.offset] = assignment.slice.count;
+  if (absl::IsDataLoss(cause)) {
+    roster_.RecordMismatch(device);
+    for (Entry& entry : entries_) {
+      if (entry.makers.contains(device))
+        entry.status = Tainted(devices_[device]->info(), cause.message());
     }
   }
+  if (roster_.statuses()[device].healthy || absl::IsDataLoss(cause))
+    Expel(device, cause);
+}
+
+absl::Status Scheduler::Serve(size_t device, Queue& queue) {
+  Worker worker = {device, queue.limits(), std::nullopt, {}};
+  while (const std::optional<Assignment> assignment = Await(worker)) {
+    const Stopwatch running;
+    absl::Status status = assignment->entry->task->Run(
+        assignment->slice, *devices_[device], queue);
+    const absl::Duration time = running.Elapsed();
+    const Transaction transaction(this);
+    --assignment->entry->running;
+    if (!status.ok()) {
+      Fail(device, *assignment, status);
+      return status;
+    }
+    Complete(device, *assignment, time, queue.TakeCounters());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace gammad

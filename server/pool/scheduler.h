@@ -3,51 +3,55 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <optional>
-#include <string>
+#include <set>
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
+#include "common/stopwatch.h"
 #include "server/backends/device.h"
+#include "server/pool/fair_share.h"
+#include "server/pool/pace.h"
+#include "server/pool/roster.h"
 #include "server/pool/selection.h"
 #include "server/pool/task.h"
+#include "server/pool/tenant.h"
 
 namespace gammad {
 
-struct DeviceStatus {
-  const DeviceInfo* info;
-  bool healthy = false;
-  std::string reason;  // Why it is not.
-  Conversions conversions = Conversions::kSoftware;
-};
-
-// Hands slices of tasks to the threads that serve the devices' queues, and
-// knows which devices are healthy. It has no thread of its own. Thread-safe.
+// Hands slices of tasks to the threads that serve the devices' queues: fairly
+// between tenants, then between a tenant's tasks. It has no thread of its own.
+// Thread-safe.
 class Scheduler {
  public:
-  // Devices start out quarantined. They must outlive the scheduler.
-  explicit Scheduler(const Devices& devices);
+  // The devices must outlive it.
+  explicit Scheduler(const Devices& devices)
+      : devices_(devices), roster_(devices) {}
 
   void MarkHealthy(size_t device, Conversions conversions);
   void Quarantine(size_t device, const absl::Status& cause);
   std::vector<DeviceStatus> Statuses() const;
-
-  // An error unless each name in the selection has a healthy device.
-  absl::Status Check(const Selection& selection) const;
+  absl::Status CheckAny(const Selection& selection) const;
+  absl::Status CheckEach(const Selection& selection) const;
 
   // Runs slices on the calling thread, until the device is quarantined or the
-  // scheduler stops.
-  void Serve(size_t device, Queue& queue);
+  // scheduler stops. Returns the queue's own failure, if it had one.
+  absl::Status Serve(size_t device, Queue& queue);
 
-  void Submit(std::shared_ptr<Task> task, Range range, Selection selection);
+  void Submit(std::shared_ptr<Task> task, Range range, Selection selection,
+              Tenant& tenant);
 
   // Asks waiting tasks for slices again.
   void Wake();
+
+  // Drops the part of a task's range from `end` on. None of it has been cut.
+  void Truncate(const Task* task, uint64_t end);
 
   // Ends a task, if it has not ended, once its running slices have.
   void Cancel(const Task* task, absl::Status why);
@@ -56,18 +60,32 @@ class Scheduler {
   void Stop();
 
  private:
+  struct Share {
+    double service = 0;
+    FairClock tasks;
+  };
+
   struct Entry {
     std::shared_ptr<Task> task;
     Selection selection;
+    Tenant* tenant = nullptr;
+    Share* share = nullptr;
     std::map<uint64_t, uint64_t> todo;  // Counts by offset.
     int running = 0;
     absl::Status status;
+    double service = 0;
+    double slice_seconds = 1e-3;  // What the last slice took.
+    bool started = false;
+    std::set<size_t> makers;  // The devices whose results it has.
+    Pace pace;
+    Stopwatch age;
   };
   using Entries = std::list<Entry>;
 
   struct Assignment {
-    Entries::iterator entry;
+    Entry* entry;
     Range slice;
+    double estimate;  // The seconds that were charged for it.
   };
 
   struct Worker {
@@ -79,10 +97,13 @@ class Scheduler {
 
   class Transaction;
 
-  bool AnyHealthyGpu() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
-  bool CanServe(const Selection& selection) const
-      ABSL_SHARED_LOCKS_REQUIRED(mutex_);
-  void QuarantineLocked(size_t device, const absl::Status& cause)
+  Entry* Find(const Task* task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Expel(size_t device, const absl::Status& cause)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Fail(size_t device, const Assignment& assignment,
+            const absl::Status& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Complete(size_t device, const Assignment& assignment,
+                absl::Duration time, const QueueCounters& counters)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Assignment> Pick(const Worker& worker)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -92,10 +113,11 @@ class Scheduler {
 
   const Devices& devices_;
   mutable absl::Mutex mutex_;
-  std::vector<DeviceStatus> statuses_ ABSL_GUARDED_BY(mutex_);
-  // Whoever has waited longest comes first, in both.
+  Roster roster_ ABSL_GUARDED_BY(mutex_);
   Entries entries_ ABSL_GUARDED_BY(mutex_);
-  std::list<Worker*> idle_ ABSL_GUARDED_BY(mutex_);
+  std::map<const Tenant*, Share> shares_ ABSL_GUARDED_BY(mutex_);
+  FairClock tenants_ ABSL_GUARDED_BY(mutex_);
+  std::list<Worker*> idle_ ABSL_GUARDED_BY(mutex_);  // The longest idle first.
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -30,6 +30,8 @@ struct Selection {
 
   bool automatic = false;  // Every healthy GPU, else the CPU.
   std::vector<std::string> names = {};
+  bool by_default =
+      false;  // The request named none, so these are the daemon's.
 };
 
 }  // namespace gammad

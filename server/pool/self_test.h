@@ -15,9 +15,6 @@ namespace gammad {
 // The samples of a job, in one launch.
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue, const Job& job);
 
-// The summary of any range, node by node.
-absl::StatusOr<Summary> Summarize(Queue& queue, const Job& job);
-
 // Runs every kernel on the reference's known answers. A GPU then repeats what
 // the CPU makes of launches that span several grid strides, so the CPU must
 // have passed first. Wrong bits give DATA_LOSS.

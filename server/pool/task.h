@@ -31,6 +31,14 @@ class Task {
 
   // Called once, when no slice is running or will run: OK if all have.
   virtual void End(absl::Status status) = 0;
+
+  // Whether it can run only a little ahead of its slowest slice.
+  virtual bool IsStream() const { return false; }
+
+  // Whether its results have left the daemon, once all slices have run. Until
+  // then a device that turns out faulty still fails it. Runs under the
+  // scheduler's lock.
+  virtual bool Settled() const { return true; }
 };
 
 }  // namespace gammad

@@ -1,7 +1,11 @@
 #ifndef GAMMAD_SERVER_RPC_SERVER_H_
 #define GAMMAD_SERVER_RPC_SERVER_H_
 
+#include <sys/types.h>
+
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -11,14 +15,27 @@
 
 namespace gammad {
 
+struct ServerOptions {
+  std::vector<Address> listen;
+  std::optional<gid_t> socket_group;
+  // Files, for TCP. Each may be empty.
+  std::string tls_certificate;
+  std::string tls_key;
+  std::string tls_client_ca;
+  std::string tokens;
+  absl::Duration stall_timeout = absl::Seconds(30);
+};
+
 // The sampler, health and reflection services on some addresses.
 class Server {
  public:
-  // The caller holds the locks of the unix addresses.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(
-      Pool& pool, std::vector<Address> addresses);
+  // Checks the credentials and locks the unix addresses. Call it before any GPU
+  // is touched: a second daemon must leave the first alone.
+  static absl::StatusOr<std::unique_ptr<Server>> Prepare(ServerOptions options);
 
   virtual ~Server() = default;
+
+  virtual absl::Status Listen(Pool& pool) = 0;
 
   // With the ports that the system chose in place of 0.
   virtual const std::vector<Address>& addresses() const = 0;
@@ -26,6 +43,9 @@ class Server {
   // Reports NOT_SERVING, takes no new call, and gives the others `grace` to
   // end.
   virtual void Drain(absl::Duration grace) = 0;
+
+  // Cancels what is left, and stops listening.
+  virtual void Stop() = 0;
 };
 
 }  // namespace gammad

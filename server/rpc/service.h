@@ -4,12 +4,14 @@
 #include <memory>
 
 #include "grpcpp/impl/service_type.h"
-#include "server/pool/pool.h"
+#include "server/rpc/gate.h"
+#include "server/rpc/lease_server.h"
 
 namespace gammad {
 
-// gammad.v1.Sampler over a pool, which must outlive it and its last batch.
-std::unique_ptr<grpc::Service> NewSamplerService(Pool& pool);
+// gammad.v1.Sampler. The gate's pool must outlive its last batch.
+std::unique_ptr<grpc::Service> NewSamplerService(Gate& gate,
+                                                 LeaseServer& leases);
 
 }  // namespace gammad
 

@@ -5,9 +5,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "benchmark/benchmark.h"
 
 namespace gammad::bench {
@@ -25,12 +26,23 @@ void AddCase(const std::string& name, uint64_t samples, Work work);
 void Compare(const std::string& name, const std::string& baseline,
              const std::string& target);
 
+// A measurement that is no rate. It runs once, and describes its own result.
+void AddExperiment(const std::string& name,
+                   std::function<absl::StatusOr<std::string>()> run);
+
 // Lines to print after that table.
 void AddNote(std::function<std::string()> note);
 
+class Daemon;
+
 void AddCpuCases();
+void AddElementCases();
 void AddNormalSourceCases();
 absl::Status AddServiceCases();
+void AddSharingCases(const std::string& id,
+                     const std::shared_ptr<Daemon>& daemon,
+                     const std::shared_ptr<Daemon>& constant);
+void AddSimulatedCases();
 
 }  // namespace gammad::bench
 

@@ -1,58 +1,46 @@
 #include "tests/bench/daemon.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
+#include <cstdlib>
 #include <fstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "common/status_macros.h"
 
 namespace gammad::bench {
 
 absl::StatusOr<std::shared_ptr<Daemon>> Daemon::Start(
-    std::vector<std::string> flags) {
+    const std::string& program, std::vector<std::string> flags,
+    std::vector<std::string> variables) {
   auto daemon = std::make_shared<Daemon>();
   std::string folder = "/tmp/gammad-bench-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr)
     return absl::ErrnoToStatus(errno, "mkdtemp");
   daemon->folder_ = folder;
 
-  const std::string program = std::filesystem::read_symlink("/proc/self/exe")
-                                  .replace_filename("gammad");
-  flags.insert(flags.begin(), {program, "--listen", daemon->address()});
-  std::vector<char*> argv(flags.size() + 1);
-  std::ranges::transform(flags, argv.begin(),
-                         [](std::string& flag) { return flag.data(); });
-  if (const int error = posix_spawn(&daemon->pid_, program.c_str(), nullptr,
-                                    nullptr, argv.data(), environ)) {
-    return absl::ErrnoToStatus(error, program);
-  }
-  while (waitpid(daemon->pid_, nullptr, WNOHANG) == 0) {
+  flags.insert(flags.begin(), {Beside(program), "--listen", daemon->address()});
+  variables.emplace_back("GAMMAD_LOG_LEVEL=warning");
+  GAMMAD_ASSIGN_OR_RETURN(daemon->process_, Child::Start(flags, variables));
+  while (daemon->process_->Running()) {
     daemon->client_ = Client::Connect({.server = daemon->address()});
     if (daemon->client_.ok()) return daemon;
     absl::SleepFor(absl::Milliseconds(50));
   }
-  daemon->pid_ = 0;
   return absl::UnavailableError("the daemon did not start");
 }
 
 Daemon::~Daemon() {
-  if (pid_ != 0) {
-    kill(pid_, SIGTERM);
-    waitpid(pid_, nullptr, 0);
-  }
+  process_.reset();
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);
 }
 
 std::string Daemon::PeakMemory() const {
-  std::ifstream status(absl::StrCat("/proc/", pid_, "/status"));
+  std::ifstream status(absl::StrCat("/proc/", process_->pid(), "/status"));
   for (std::string line; std::getline(status, line);) {
     absl::string_view value = line;
     if (absl::ConsumePrefix(&value, "VmHWM:")) {
@@ -60,6 +48,15 @@ std::string Daemon::PeakMemory() const {
     }
   }
   return "unknown";
+}
+
+absl::Status Drain(const Client& client, const Request& request,
+                   const SampleOptions& options) {
+  GAMMAD_ASSIGN_OR_RETURN(const auto reader, client.Sample(request, options));
+  while (true) {
+    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
+    if (!batch) return absl::OkStatus();
+  }
 }
 
 }  // namespace gammad::bench

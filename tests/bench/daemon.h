@@ -1,9 +1,6 @@
 #ifndef GAMMAD_TESTS_BENCH_DAEMON_H_
 #define GAMMAD_TESTS_BENCH_DAEMON_H_
 
-#include <sys/types.h>
-
-#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -11,15 +8,16 @@
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
+#include "tests/bench/child.h"
 
 namespace gammad::bench {
 
-// The gammad beside this program, on a private socket, for as long as this
-// lives.
+// A server beside this program, on a private socket, for as long as this lives.
 class Daemon {
  public:
   static absl::StatusOr<std::shared_ptr<Daemon>> Start(
-      std::vector<std::string> flags);
+      const std::string& program, std::vector<std::string> flags = {},
+      std::vector<std::string> variables = {});
   ~Daemon();
 
   const Client& client() const { return *client_; }
@@ -32,9 +30,13 @@ class Daemon {
 
  private:
   std::filesystem::path folder_;
-  pid_t pid_ = 0;
+  std::unique_ptr<Child> process_;
   absl::StatusOr<Client> client_;
 };
+
+// Reads a request's batches, and does nothing with them.
+absl::Status Drain(const Client& client, const Request& request,
+                   const SampleOptions& options = {});
 
 }  // namespace gammad::bench
 

@@ -20,6 +20,7 @@ struct Comparison {
 };
 
 std::vector<Comparison> comparisons;
+std::map<std::string, std::string> findings;
 std::vector<std::function<std::string()>> notes;
 
 class RatioReporter final : public benchmark::BenchmarkReporter {
@@ -53,6 +54,9 @@ class RatioReporter final : public benchmark::BenchmarkReporter {
       absl::PrintF("%-36s %-36s %6.2f  %s\n", name, baseline,
                    rates_[name].median / rates_[baseline].median, target);
     }
+    absl::PrintF("\n");
+    for (const auto& [name, text] : findings)
+      absl::PrintF("%s: %s\n", name, text);
     for (const auto& note : notes) absl::PrintF("%s\n", note());
   }
 
@@ -65,6 +69,14 @@ class RatioReporter final : public benchmark::BenchmarkReporter {
 };
 
 bool failed = false;
+
+benchmark::internal::Benchmark* Register(
+    const std::string& name,
+    const std::function<void(benchmark::State&)>& run) {
+  // The library owns it.
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
+  return benchmark::RegisterBenchmark(name.c_str(), run);
+}
 
 }  // namespace
 
@@ -80,9 +92,23 @@ void AddCase(const std::string& name, uint64_t samples, Work work) {
     }
     state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(samples));
   };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns
-  // it.
-  benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime();
+  Register(name, run)->UseRealTime();
+}
+
+void AddExperiment(const std::string& name,
+                   std::function<absl::StatusOr<std::string>()> run) {
+  Register(name,
+           [name, run = std::move(run)](benchmark::State& state) {
+             while (state.KeepRunning()) {
+               const absl::StatusOr<std::string> result = run();
+               failed = failed || !result.ok();
+               findings[name] =
+                   result.value_or("FAILED: " + result.status().ToString());
+               state.SetLabel(findings[name]);
+             }
+           })
+      ->Iterations(1)
+      ->Repetitions(1);
 }
 
 void Compare(const std::string& name, const std::string& baseline,
@@ -109,7 +135,9 @@ int main(int argc, char** argv) {
   spdlog::set_level(spdlog::level::warn);
 
   gammad::bench::AddCpuCases();
+  gammad::bench::AddElementCases();
   gammad::bench::AddNormalSourceCases();
+  gammad::bench::AddSimulatedCases();
   if (const absl::Status status = gammad::bench::AddServiceCases();
       !status.ok()) {
     std::cerr << status << "\n";
@@ -117,5 +145,9 @@ int main(int argc, char** argv) {
   }
   gammad::bench::RatioReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
+  // The cases hold daemons and GPU memory, which must go before their drivers
+  // do.
+  benchmark::ClearRegisteredBenchmarks();
+  gammad::bench::notes.clear();
   return gammad::bench::failed ? 1 : 0;
 }

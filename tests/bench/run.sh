@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and runs the benchmark, with oneMKL as the peer. Arguments go to
+# Builds and runs the benchmark, with oneMKL and NumPy as peers. Arguments go to
 # gammad_bench, as in: tests/bench/run.sh --benchmark_filter='cpu/|onemkl'
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -11,4 +11,6 @@ build tests gammad gammad_bench
 if [[ $(uname -m) == x86_64 ]]; then
   install_python_packages 'mkl==2025.3.*'
 fi
+install_python_packages 'numpy>=2'
+export PATH=$PWD/build/venv/bin:$PATH
 LD_LIBRARY_PATH="$PWD/build/venv/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" build/bin/gammad_bench "$@"

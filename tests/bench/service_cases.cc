@@ -7,16 +7,19 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "client/distribution.h"
 #include "common/status_macros.h"
 #include "server/pool/pool.h"
 #include "server/pool/self_test.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
+#include "tests/support/consumer.h"
 
 namespace gammad::bench {
 namespace {
 
 constexpr double kShape = 2.3335;
+constexpr uint64_t kStreamCount = 1 << 25;
 
 struct Subject {
   std::unique_ptr<Device> device;
@@ -47,8 +50,8 @@ absl::Status OnAllQueues(
   return absl::OkStatus();
 }
 
-void AddMoments(const std::shared_ptr<Subject>& subject) {
-  const uint64_t slice = subject->limits().summary_blocks * kBlockSize;
+void AddSummaries(const std::shared_ptr<Subject>& subject) {
+  const uint64_t slice = subject->limits().slice_blocks * kBlockSize;
   const uint64_t slices = subject->proof.queues.size() * 512;
   const std::string kernel = subject->id() + "/moments/kernel";
   const std::string served = subject->id() + "/moments/grpc";
@@ -65,6 +68,14 @@ void AddMoments(const std::shared_ptr<Subject>& subject) {
         .status();
   });
   Compare(served, kernel, "at least 0.9");
+  const std::string histogram = subject->id() + "/histogram1024/grpc";
+  AddCase(histogram, slices * slice,
+          [=, edges = EqualProbabilityEdges({.shape = kShape}, 1024)] {
+            return subject->daemon->client()
+                .Histogram({.shape = kShape, .count = slices * slice}, edges)
+                .status();
+          });
+  Compare(histogram, served, "at least 0.4");
 }
 
 absl::Status AddFill(const std::shared_ptr<Subject>& subject) {
@@ -83,26 +94,60 @@ absl::Status AddFill(const std::shared_ptr<Subject>& subject) {
           [=, job = MakeJob({.shape = kShape})] {
             return OnAllQueues(*subject, slices, [&](size_t queue, uint64_t i) {
               return subject->proof.queues[queue]->Fill(
-                  Slice(job, i * slice, slice), Memory::kDevice,
-                  buffers[queue]);
+                  Slice(job, i * slice, slice),
+                  {Memory::kDevice, buffers[queue]});
             });
           });
   return absl::OkStatus();
 }
 
-absl::Status Drain(const Client& client, uint64_t count) {
-  GAMMAD_ASSIGN_OR_RETURN(const auto reader,
-                          client.Sample({.shape = kShape, .count = count}));
-  while (true) {
-    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
-    if (!batch) return absl::OkStatus();
-  }
+void AddStream(const std::string& name, const std::shared_ptr<Daemon>& daemon,
+               uint64_t count, const SampleOptions& options) {
+  AddCase(name, count, [=] {
+    return Drain(daemon->client(), {.shape = kShape, .count = count}, options);
+  });
 }
 
-void AddStream(const std::shared_ptr<Subject>& subject) {
-  constexpr uint64_t kCount = 1 << 25;
-  AddCase(subject->id() + "/fill/grpc", kCount,
-          [=] { return Drain(subject->daemon->client(), kCount); });
+// Batches in the GPU's memory, and copies of one to pinned memory.
+absl::Status AddGpuTransports(const Subject& subject) {
+  const std::string& id = subject.id();
+  GAMMAD_ASSIGN_OR_RETURN(const NodeReport node,
+                          subject.daemon->client().ListDevices());
+  GAMMAD_ASSIGN_OR_RETURN(const std::shared_ptr<Consumer> consumer,
+                          Consumer::Open(node.devices.front()));
+  AddStream(id + "/fill/device", subject.daemon,
+            64 * subject.limits().slice_blocks * kBlockSize,
+            {.device = consumer->target()});
+  Compare(id + "/fill/device", id + "/fill/kernel", "at least 0.8");
+
+  GAMMAD_ASSIGN_OR_RETURN(
+      const std::shared_ptr<BatchReader> reader,
+      subject.daemon->client().Sample({.count = 1 << 23},
+                                      {.device = consumer->target()}));
+  GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
+  GAMMAD_ASSIGN_OR_RETURN(std::byte* const pinned,
+                          consumer->AllocatePinned(batch->data.size()));
+  AddCase(id + "/copy/pinned", batch->count,
+          [consumer, reader, pinned, from = batch->data] {
+            return consumer->Fetch(from, pinned);
+          });
+  return absl::OkStatus();
+}
+
+absl::Status AddTransports(const Subject& subject) {
+  const std::string& id = subject.id();
+  const bool gpu = subject.device->info().is_gpu();
+  AddStream(id + "/fill/grpc", subject.daemon, kStreamCount,
+            {.transport = Transport::kGrpc});
+  Compare(id + "/fill/grpc", "constant/grpc",
+          gpu ? "at least 0.9" : "at least 0.6");
+  AddStream(id + "/fill/shm", subject.daemon,
+            subject.proof.queues.size() * 512 *
+                (gpu ? subject.limits().grid_stride : 1 << 18),
+            {.transport = Transport::kSharedMemory});
+  Compare(id + "/fill/shm", id + (gpu ? "/copy/pinned" : "/fill/kernel"),
+          "at least 0.8");
+  return gpu ? AddGpuTransports(subject) : absl::OkStatus();
 }
 
 }  // namespace
@@ -112,6 +157,10 @@ absl::Status AddServiceCases() {
   GAMMAD_ASSIGN_OR_RETURN(
       Devices devices,
       FindDevices({.automatic = true}, {.cpu_threads = threads}));
+  GAMMAD_ASSIGN_OR_RETURN(const auto constant,
+                          Daemon::Start("gammad_constant_server"));
+  AddStream("constant/grpc", constant, kStreamCount,
+            {.transport = Transport::kGrpc});
   std::set<std::string> backends;
   for (auto& device : devices) {
     const DeviceInfo& info = device->info();
@@ -122,14 +171,15 @@ absl::Status AddServiceCases() {
                                  proof.status().message())] { return line; });
     if (!proof.ok()) continue;
     backends.insert(info.backend);
-    GAMMAD_ASSIGN_OR_RETURN(auto daemon,
-                            Daemon::Start({"--devices", info.id, "--threads",
-                                           absl::StrCat(threads)}));
+    GAMMAD_ASSIGN_OR_RETURN(
+        auto daemon, Daemon::Start("gammad", {"--devices", info.id, "--threads",
+                                              absl::StrCat(threads)}));
     const auto subject = std::make_shared<Subject>(
         Subject{std::move(device), *std::move(proof), std::move(daemon)});
-    AddMoments(subject);
+    AddSummaries(subject);
     GAMMAD_RETURN_IF_ERROR(AddFill(subject));
-    AddStream(subject);
+    GAMMAD_RETURN_IF_ERROR(AddTransports(*subject));
+    AddSharingCases(subject->id(), subject->daemon, constant);
     AddNote([subject] {
       return absl::StrCat("Its daemon's peak memory: ",
                           subject->daemon->PeakMemory());

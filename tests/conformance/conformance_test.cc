@@ -6,11 +6,14 @@
 #include <cstring>
 #include <limits>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
+#include "kernels/binning.h"
+#include "server/pool/moments_task.h"
 #include "server/pool/pool.h"
 #include "server/pool/self_test.h"
 #include "tests/support/scalar_sampler.h"
@@ -82,7 +85,7 @@ void ExpectSamples(Device& device, Queue& queue, const Job& job) {
   ASSERT_OK_AND_ASSIGN(const Buffer buffer,
                        device.Allocate(Memory::kHost, expected.size()));
   std::fill_n(buffer.get(), expected.size(), kUntouched);
-  ASSERT_OK(queue.Fill(job, Memory::kHost, buffer));
+  ASSERT_OK(queue.Fill(job, {Memory::kHost, buffer}));
   EXPECT_TRUE(SameBytes(expected, buffer.get()));
 }
 
@@ -110,21 +113,71 @@ TEST_P(Conformance, SummarizesAnySpec) {
   std::mt19937_64 random(2);
   for (int i = 0; i < 150; ++i) {
     const Spec spec = RandomSpec(random, 100'000);
-    ASSERT_OK_AND_ASSIGN(const Summary summary,
+    ASSERT_OK_AND_ASSIGN(const MomentsState state,
                          Summarize(queue(), MakeJob(spec)));
-    ASSERT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()))
+    ASSERT_EQ(BitsOf(state.Root()), BitsOf(CpuState(spec, 1).Root()))
         << Describe(spec);
   }
 }
 
 TEST_P(Conformance, SummarizesItsLargestNode) {
-  const uint64_t count = queue().limits().summary_blocks * kBlockSize;
+  const uint64_t count = queue().limits().slice_blocks * kBlockSize;
   const Spec spec = {.shape = 0.7,
                      .offset = count + 5,
                      .count = count - 11,
                      .dtype = Dtype::kBf16};
   ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(MakeJob(spec)));
   EXPECT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()));
+}
+
+TEST_P(Conformance, CountsAnySpecBetweenAnyEdges) {
+  std::mt19937_64 random(3);
+  for (int i = 0; i < 100; ++i) {
+    const Spec spec = RandomSpec(random, 100'000);
+    const std::vector<double> values = CpuValues(spec);
+    // Samples themselves and their neighbours, far outliers, and both
+    // infinities.
+    std::set<double> edges = {i % 2 == 0 ? -HUGE_VAL : -0.0,
+                              i % 3 == 0 ? HUGE_VAL : 1e300};
+    for (uint64_t n = random() % (i % 4 == 0 ? kMaxBins : 20); n != 0; --n) {
+      const double x = values[random() % values.size()];
+      edges.insert(n % 8 == 0 ? RandomSpec(random, 1).scale
+                              : std::nextafter(x, n % 2 == 0 ? x : HUGE_VAL));
+    }
+    const std::vector<double> sorted(edges.begin(), edges.end());
+    std::vector<uint32_t> expected(sorted.size() + 1);
+    for (const double x : values)
+      ++expected[std::ranges::upper_bound(sorted, x) - sorted.begin()];
+    ASSERT_OK_AND_ASSIGN(const auto binning, MakeBinning(sorted));
+    ASSERT_OK_AND_ASSIGN(const auto counts,
+                         queue().Histogram(MakeJob(spec), *binning));
+    ASSERT_EQ(counts, expected) << Describe(spec);
+  }
+}
+
+TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
+  std::mt19937_64 random(4);
+  for (uint32_t i = 0; i < 30; ++i) {
+    const Spec spec = RandomSpec(random, 6000);
+    const Strides strides = {i % 3 == 0 ? 0U : 1U, i % 3 == 1 ? 0U : 1U};
+    const auto [shapes, scales] = queue().elements();
+    std::vector<std::byte> expected;
+    for (size_t at = 0; at < spec.count; ++at) {
+      const Spec drawn = RandomSpec(random, 1);
+      shapes[at] = drawn.shape;
+      scales[at] = drawn.scale;
+      Spec one = spec;
+      one.shape = shapes[at * strides.shapes];
+      one.scale = scales[at * strides.scales];
+      std::ranges::copy(scalar::Bytes(Slice(MakeJob(one), spec.offset + at, 1)),
+                        std::back_inserter(expected));
+    }
+    ASSERT_OK_AND_ASSIGN(const Buffer buffer,
+                         device().Allocate(Memory::kHost, expected.size()));
+    ASSERT_OK(
+        queue().FillEach(MakeJob(spec), strides, {Memory::kHost, buffer}));
+    ASSERT_TRUE(SameBytes(expected, buffer.get())) << Describe(spec);
+  }
 }
 
 // No valid shape gets there, but with c not a number every attempt fails.

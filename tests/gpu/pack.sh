@@ -6,21 +6,26 @@ cd "$(dirname "$0")/../.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-programs=(gammad gammactl reference_experiment gammad_conformance gammad_bench)
+programs=(gammad gammactl reference_experiment gammad_conformance gammad_delivery gammad_bench
+  gammad_constant_server)
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-build tests "${programs[@]}"
+build tests
 
 pack=build/gammad-gpu
 rm -rf "$pack"
 mkdir -p "$pack/bin" "$pack/lib"
 cp tests/gpu/run.sh tests/gpu/peers.py deploy/with-daemon.sh "$pack"
+# The examples are for the vendors that the build has.
+for example in cuda_simulation level_zero_simulation; do
+  [[ ! -e build/bin/$example ]] || programs+=("$example")
+done
 for program in "${programs[@]}"; do
   strip "build/bin/$program" -o "$pack/bin/$program"
 done
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.
 ldd "$pack"/bin/* | awk '$2 == "=>" { print $3 }' | sort -u |
-  grep -Ev '/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)\.so' | xargs cp --dereference -t "$pack/lib"
+  grep -Ev '/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|ze_loader)\.so' | xargs cp --dereference -t "$pack/lib"
 # shellcheck disable=SC2016
 patchelf --set-rpath '$ORIGIN/../lib' "$pack"/bin/* "$pack"/lib/*
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # run.sh [FOLDER]
-# From the folder that pack.sh makes: runs the conformance suite, the reference
-# experiment and the benchmark on the GPUs that it finds, and leaves their logs
-# in FOLDER. It needs no network, and its time limits add up to under 8 minutes.
+# From the folder that pack.sh makes: runs the reference experiment, the conformance
+# and delivery suites and the benchmark on the GPUs that it finds, and leaves their
+# logs in FOLDER. It needs no network, and it stops within 8 minutes.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 results=${1:-gammad-results}
@@ -13,13 +13,18 @@ verdicts=()
 step() {
   local name=$1 limit=$2 verdict=passed
   shift 2
+  limit=$((limit < 465 - SECONDS ? limit : 465 - SECONDS))
+  if ((limit < 1)); then
+    verdicts+=("$name: FAILED to start, for lack of time")
+    return
+  fi
   echo "== $name"
   timeout --kill-after=5 "$limit" "$@" 2>&1 | tee "$results/$name.log" || verdict=FAILED
   verdicts+=("$name: $verdict")
 }
 
 # shellcheck disable=SC2016
-step reference 45 "$here/with-daemon.sh" "$here/bin" \
+step reference 60 "$here/with-daemon.sh" "$here/bin" \
   sh -c '"$0/gammactl" devices && "$0/reference_experiment"' "$here/bin"
 if grep -q 'The daemon is degraded' "$results/reference.log"; then
   verdicts+=("self-test: FAILED on a GPU")
@@ -30,7 +35,13 @@ fi
 # The self-test has covered every device. The suite takes the first of each kind.
 devices=$(awk -F'[: ]' '$1 ~ /^(cuda|ze|cpu)$/ && !seen[$1]++ { print $1 ":" $2 }' "$results/reference.log" | paste -sd,)
 step conformance 90 env GAMMAD_CONFORMANCE_DEVICES="$devices" "$here/bin/gammad_conformance" --gtest_brief=1
-step benchmark 170 "$here/bin/gammad_bench" --benchmark_repetitions=5 --benchmark_out="$results/benchmark.json"
+examples=()
+grep -Eq '^cuda:0 +healthy' "$results/reference.log" && examples+=(cuda_simulation)
+grep -Eq '^ze:0 +healthy' "$results/reference.log" && examples+=(level_zero_simulation)
+# shellcheck disable=SC2016
+step delivery 90 "$here/with-daemon.sh" "$here/bin" \
+  sh -ec '"$0/gammad_delivery" --gtest_brief=1; for example; do "$0/$example"; done' "$here/bin" "${examples[@]}"
+step benchmark 200 "$here/bin/gammad_bench" --benchmark_repetitions=3 --benchmark_out="$results/benchmark.json"
 
 if grep -Eq '^cuda:[0-9]+ +healthy' "$results/reference.log" && command -v compute-sanitizer >/dev/null; then
   for tool in memcheck racecheck; do

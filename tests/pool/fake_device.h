@@ -17,10 +17,9 @@ class FakeDevice final : public Device {
  public:
   using Hook = std::function<absl::Status(const Job&)>;
 
-  FakeDevice(const std::string& backend, int index,
-             uint64_t summary_blocks = 16)
+  FakeDevice(const std::string& backend, int index, uint64_t slice_blocks = 16)
       : cpu_(std::move(FindCpuDevices({})->front())),
-        summary_blocks_(summary_blocks) {
+        slice_blocks_(slice_blocks) {
     info_.id = backend + ":" + std::to_string(index);
     info_.backend = backend;
     info_.conversions = {Conversions::kSoftware};
@@ -51,13 +50,21 @@ class FakeDevice final : public Device {
     QueueLimits limits() const override {
       QueueLimits limits = cpu_->limits();
       limits.grid_stride = kBlockSize;
-      limits.summary_blocks = device_.summary_blocks_;
+      limits.slice_blocks = device_.slice_blocks_;
       return limits;
     }
-    absl::Status Fill(const Job& job, Memory memory,
-                      const Buffer& to) override {
+    absl::Status Fill(const Job& job, const Destination& to) override {
       const absl::Status status = device_.hook_(job);
-      return status.ok() ? cpu_->Fill(job, memory, to) : status;
+      return status.ok() ? cpu_->Fill(job, to) : status;
+    }
+    ElementBuffers elements() override { return cpu_->elements(); }
+    absl::Status FillEach(const Job& job, Strides strides,
+                          const Destination& to) override {
+      return cpu_->FillEach(job, strides, to);
+    }
+    absl::StatusOr<std::vector<uint32_t>> Histogram(
+        const Job& job, const Binning& binning) override {
+      return cpu_->Histogram(job, binning);
     }
     absl::StatusOr<Summary> Reduce(const Job& job) override {
       const absl::Status status = device_.hook_(job);
@@ -71,7 +78,7 @@ class FakeDevice final : public Device {
 
   DeviceInfo info_;
   std::unique_ptr<Device> cpu_;
-  uint64_t summary_blocks_;
+  uint64_t slice_blocks_;
   Hook hook_ = [](const Job&) { return absl::OkStatus(); };
   std::atomic<int> allocations_ = 0;
 };

@@ -5,13 +5,13 @@ import sys
 import grpc
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
-from harness import ROOT, Daemon
+from harness import METRICS, ROOT, Daemon
 
 
 @pytest.fixture(scope="session")
 def daemon():
     """A daemon on the CPU, shared by the tests that leave it as it was."""
-    with Daemon("--devices", "cpu") as started:
+    with Daemon("--devices", "cpu", METRICS) as started:
         yield started
 
 
@@ -42,6 +42,10 @@ class Stock:
                 getattr(pb, method.output_type.split(".")[-1]).FromString,
             )
             setattr(self, method.name, call)
+
+    def serving(self):
+        check = self.channel.unary_unary("/grpc.health.v1.Health/Check")
+        return {b"\x08\x01": True, b"\x08\x02": False}[check(b"")]
 
 
 @pytest.fixture

@@ -9,18 +9,24 @@ import signal
 import subprocess
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
+import grpc
 import numpy as np
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GAMMAD_BUILD", ROOT / "build"))
-BIN = BUILD / "bin"
+# The programs may come from another build than the drivers: one with sanitizers.
+SANITIZED = "GAMMAD_SANITIZED_BIN" in os.environ
+BIN = Path(os.environ.get("GAMMAD_SANITIZED_BIN", BUILD / "bin"))
+METRICS = "--metrics=127.0.0.1:0"
 NUMPY_TYPES = {"f64": "<f8", "f32": "<f4", "f16": "<f2", "bf16": "<u2"}
 
 # Long enough for anything on a busy machine. No test depends on its value.
-PATIENCE = 240
+PATIENCE = int(os.environ.get("GAMMAD_TEST_PATIENCE", 240))
 
 
 def environment(**extra):
@@ -83,11 +89,27 @@ def wait_until(condition, what):
     return result
 
 
+def refusal(code, function, *arguments):
+    """The message of the gRPC error, with this code, that the function raises."""
+    with pytest.raises(grpc.RpcError) as error:
+        function(*arguments)
+    assert error.value.code() == code, error.value
+    return error.value.details()
+
+
 def widen(values):
     """Samples of any dtype as f64."""
     if values.dtype == np.uint16:
         values = (values.astype(np.uint32) << 16).view(np.float32)
     return values.astype(np.float64)
+
+
+class Client(subprocess.Popen):
+    """A process that does not outlive its block."""
+
+    def __exit__(self, *error):
+        self.kill()
+        super().__exit__(*error)
 
 
 class Daemon(contextlib.AbstractContextManager):
@@ -114,7 +136,7 @@ class Daemon(contextlib.AbstractContextManager):
 
         def listening():
             assert self.process.poll() is None, self.log
-            return re.search(r'is listening on ([^,"\n]+)', self.log)
+            return re.search(r"is listening on ([^,;]+)", self.log)
 
         try:
             self.address = wait_until(listening, "the daemon")[1]
@@ -150,6 +172,26 @@ class Daemon(contextlib.AbstractContextManager):
         text = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])
 
+    def assert_memory_below(self, field, mebibytes):
+        # A sanitizer's own memory would count.
+        assert SANITIZED or self.status(field) < mebibytes * 1024
+
+    def scrape(self):
+        url = re.search(r"http://\S+/metrics", self.log)[0]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(url) as reply:
+            return reply.read().decode()
+
+    def metric(self, name, **labels):
+        """The sum of the series that have these labels."""
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(self.scrape())
+            for sample in family.samples
+            if sample.name == f"gammad_{name}"
+            and labels.items() <= sample.labels.items()
+        )
+
     def cpu_ticks(self):
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().split(") ")[1]
         return sum(map(int, fields.split()[11:13]))
@@ -167,6 +209,18 @@ class Daemon(contextlib.AbstractContextManager):
 
     def ctl(self, command, **options):
         return run("gammactl", *self.command(command, **options)[1:])
+
+    def stream(self, **spec):
+        """A gammactl that writes raw samples to a pipe, so it pauses until read."""
+        link = self.folder / "stdout.bin"
+        if not link.is_symlink():
+            link.symlink_to("/dev/stdout")
+        return Client(
+            self.command("sample", output=link, **spec),
+            env=environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
 
     def json(self, command, **options):
         result = self.ctl(command, json=True, **options)

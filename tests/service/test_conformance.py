@@ -1,7 +1,7 @@
-"""The conformance suite on each test driver. CTest runs it on the CPU."""
+"""The conformance and delivery suites, on each test driver."""
 
 import pytest
-from harness import cuda, level_zero, run
+from harness import Daemon, cuda, level_zero, run
 
 
 @pytest.mark.parametrize("device, env", [("ze:0", level_zero), ("cuda:0", cuda)])
@@ -19,3 +19,20 @@ def test_suite_fails_a_wrong_device():
     )
     result = run("gammad_conformance", "--gtest_filter=*LargestLaunch*native", env=env)
     assert result.returncode == 1 and "differs" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "backend, env",
+    [
+        ("cpu", dict),
+        ("ze", lambda: level_zero(ZE_AFFINITY_MASK="2,3,7")),
+        ("cuda", lambda: cuda(CUDA_VISIBLE_DEVICES="1")),
+    ],
+)
+def test_every_transport_delivers_the_cpus_bytes(backend, env):
+    # This budget makes the rings small, so that they wrap round.
+    with Daemon("--memory=32MiB", env=env()) as daemon:
+        result = run("gammad_delivery", env=env() | {"GAMMAD_SERVER": daemon.address})
+        assert result.returncode == 0, result.stdout + result.stderr
+        assert "/shm" in result.stdout
+        assert backend == "cpu" or f"/{backend}" in result.stdout

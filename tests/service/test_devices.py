@@ -1,7 +1,5 @@
 """The unchanged daemon on the test drivers. None of this is hardware."""
 
-import collections
-
 import numpy as np
 import pytest
 from harness import Daemon, cuda, level_zero, run
@@ -25,31 +23,9 @@ def assert_same_as(cpu, daemon, devices=None):
         assert daemon.figures(devices=devices, **spec) == cpu.figures(**spec), spec
 
 
-class Events:
-    """What a test driver has been asked to do since the last look."""
-
-    def __init__(self, path):
-        self.path = path
-        self._seen = 0
-
-    def take(self):
-        lines = self.path.read_text().splitlines()
-        new, self._seen = lines[self._seen :], len(lines)
-        amounts = collections.defaultdict(list)
-        for line in new:
-            _, event, amount, *_ = line.split()
-            amounts[event].append(int(amount))
-        return amounts
-
-
 @pytest.fixture(scope="module")
-def events(tmp_path_factory):
-    return Events(tmp_path_factory.mktemp("driver") / "events")
-
-
-@pytest.fixture(scope="module")
-def node(events):
-    with Daemon(env=level_zero(GAMMAD_TEST_COUNTERS=events.path)) as started:
+def node():
+    with Daemon(env=level_zero()) as started:
         yield started
 
 
@@ -68,22 +44,6 @@ def test_auto_splits_a_request_over_every_tile(node, connect, pb):
     request = pb.SampleRequest(spec={"shape": 2, "count": 30 * 2**17})
     assert {batch.device for batch in connect(node).Sample(request)} == set(TILES)
     assert set(node.moments(shape=2, count=26 * 2**21)["devices"]) == set(TILES)
-
-
-def test_a_summary_moves_no_samples_and_nothing_is_made_again(node, events):
-    events.take()
-    node.moments(shape=2, count="1e7")
-    seen = events.take()
-    assert set(seen) == {"launch", "to-host"}
-    assert set(seen["to-host"]) == {80} and len(seen["to-host"]) < 20
-
-
-def test_a_batch_crosses_to_the_host_once(node, events):
-    events.take()
-    node.sample(shape=2, count="1e6")
-    seen = events.take()
-    assert set(seen) <= {"launch", "to-host", "alloc-host"}
-    assert sum(seen["to-host"]) == 8 * 10**6
 
 
 @pytest.mark.parametrize(

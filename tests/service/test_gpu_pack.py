@@ -19,5 +19,5 @@ def test_packed_folder_runs_elsewhere(tmp_path):
     )
     assert result.returncode == 0, result.stdout + result.stderr
     verdicts = (tmp_path / "results/verdicts.log").read_text()
-    for step in ("reference", "conformance", "benchmark"):
+    for step in ("reference", "conformance", "delivery", "benchmark"):
         assert f"{step}: passed" in verdicts

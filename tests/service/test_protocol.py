@@ -107,7 +107,7 @@ def test_a_reader_that_pauses_holds_the_daemon_back(connect, pb):
         call = connect(daemon).Sample(pb.SampleRequest(spec=spec))
         first = next(call)
         daemon.wait_until_idle()
-        assert daemon.status("VmHWM") < 64 * 1024
+        daemon.assert_memory_below("VmHWM", 64)
         assert daemon.moments(shape=2, count=10)["count"] == 10
         assert [next(call).offset for _ in range(200)][-1] == 200 * first.count
         call.cancel()
@@ -133,4 +133,4 @@ def test_abandoned_streams_give_their_buffers_back(connect, pb):
             next(call)
             call.cancel()
         daemon.wait_until_idle()
-        assert daemon.status("VmRSS") < 128 * 1024
+        daemon.assert_memory_below("VmRSS", 128)

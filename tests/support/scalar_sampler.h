@@ -31,9 +31,7 @@ double SampleFromWords(const Params& params, bool log, uint64_t first_word,
   for (uint32_t attempt = 0; !step.done; ++attempt) {
     step = RetryStep(params, kLayers, Bits(step.value_or_word), attempt, draw);
   }
-  return params.boost == 0
-             ? Output(params, log, step.value_or_word)
-             : BoostedOutput(params, log, step.value_or_word, boost_word);
+  return Output(params, log, step.value_or_word, boost_word);
 }
 
 inline double Sample(const Job& job, uint64_t index) {

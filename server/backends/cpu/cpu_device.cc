@@ -1,12 +1,10 @@
 #include "server/backends/cpu/cpu_device.h"
 
-#include <sys/mman.h>
-
-#include <cerrno>
 #include <limits>
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "common/mapping.h"
 #include "kernels/cpu/kernel.h"
 
 namespace gammad {
@@ -17,17 +15,41 @@ class CpuQueue final : public Queue {
   QueueLimits limits() const override {
     return {.grid_stride = 0,
             .fill_bytes = std::numeric_limits<size_t>::max(),
-            .summary_blocks = 128};
+            .slice_blocks = 128};
   }
 
-  absl::Status Fill(const Job& job, Memory, const Buffer& to) override {
-    cpu::Fill(job, to.get());
+  absl::Status Fill(const Job& job, const Destination& to) override {
+    cpu::Fill(job, to.buffer.get());
     return absl::OkStatus();
+  }
+
+  ElementBuffers elements() override {
+    elements_.resize(2 * kMaxElements);
+    return {std::span(elements_).first(kMaxElements),
+            std::span(elements_).last(kMaxElements)};
+  }
+
+  absl::Status FillEach(const Job& job, Strides strides,
+                        const Destination& to) override {
+    cpu::FillEach(job,
+                  {elements().shapes.data(), elements().scales.data(), strides},
+                  to.buffer.get());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<uint32_t>> Histogram(
+      const Job& job, const Binning& binning) override {
+    std::vector<uint32_t> counts(binning.edge_count + 1);
+    cpu::Histogram(job, binning, counts.data());
+    return counts;
   }
 
   absl::StatusOr<Summary> Reduce(const Job& job) override {
     return cpu::Reduce(job);
   }
+
+ private:
+  std::vector<double> elements_;
 };
 
 class CpuDevice final : public Device {
@@ -46,11 +68,7 @@ class CpuDevice final : public Device {
   // Mapped, so that its pages come from the node of the thread that fills it
   // and go back to the system when it is freed.
   absl::StatusOr<Buffer> Allocate(Memory, size_t bytes) override {
-    void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED) return absl::ErrnoToStatus(errno, "mmap");
-    return Buffer(static_cast<std::byte*>(data),
-                  [bytes](void* mapped) { munmap(mapped, bytes); });
+    return Map(-1, bytes, PROT_READ | PROT_WRITE);
   }
 
   absl::StatusOr<std::unique_ptr<Queue>> NewQueue(Conversions) override {

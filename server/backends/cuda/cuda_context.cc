@@ -66,4 +66,42 @@ absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {
   });
 }
 
+absl::StatusOr<SharedBuffer> Context::AllocateShared(size_t bytes) {
+  const Current current(*this);
+  CUmemAllocationProp properties{};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = device_;
+  CUmemGenericAllocationHandle handle = 0;
+  GAMMAD_RETURN_IF_ERROR(
+      GAMMAD_CUDA(api_, cuMemCreate, &handle, bytes, &properties, 0));
+  int fd = -1;
+  const absl::Status exported =
+      GAMMAD_CUDA(api_, cuMemExportToShareableHandle, &fd, handle,
+                  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+  Descriptor descriptor(fd);
+  GAMMAD_ASSIGN_OR_RETURN(
+      Buffer mapping,
+      api_.MapAndRelease(handle, bytes, CU_MEM_ACCESS_FLAGS_PROT_READWRITE));
+  GAMMAD_RETURN_IF_ERROR(exported);
+  Buffer data(mapping.get(),
+              [context = shared_from_this(), mapping](void*) mutable {
+                const Current unmapping(*context);
+                mapping.reset();
+              });
+  return SharedBuffer{std::move(data), bytes, std::move(descriptor)};
+}
+
+Buffer Context::Pin(Buffer memory, size_t bytes) {
+  const Current current(*this);
+  if (api_.cuMemHostRegister(memory.get(), bytes,
+                             CU_MEMHOSTREGISTER_PORTABLE) != CUDA_SUCCESS)
+    return memory;
+  return {memory.get(), [context = shared_from_this(), memory](void* pinned) {
+            const Current unpinning(*context);
+            context->api().cuMemHostUnregister(pinned);
+          }};
+}
+
 }  // namespace gammad::cuda

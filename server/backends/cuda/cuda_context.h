@@ -7,8 +7,8 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "server/backends/cuda/cuda_api.h"
-#include "server/backends/gpu/gpu_device.h"
+#include "common/cuda/cuda_api.h"
+#include "server/backends/gpu/gpu_context.h"
 
 namespace gammad::cuda {
 
@@ -49,6 +49,8 @@ class Context final : public GpuContext,
   CUdevice device() const { return device_; }
 
   absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override;
+  absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override;
+  Buffer Pin(Buffer memory, size_t bytes) override;
   absl::StatusOr<std::unique_ptr<Stream>> NewStream(
       Conversions conversions) override;
 

@@ -62,6 +62,18 @@ class CudaStream final : public Stream {
                        std::bit_cast<CUdeviceptr>(from), bytes, stream_);
   }
 
+  absl::Status CopyToDevice(void* to, const void* from, size_t bytes) override {
+    const Context::Current current(*context_);
+    return GAMMAD_CUDA(api_, cuMemcpyHtoDAsync, std::bit_cast<CUdeviceptr>(to),
+                       from, bytes, stream_);
+  }
+
+  absl::Status Zero(void* to, size_t bytes) override {
+    const Context::Current current(*context_);
+    return GAMMAD_CUDA(api_, cuMemsetD8Async, std::bit_cast<CUdeviceptr>(to), 0,
+                       bytes, stream_);
+  }
+
   absl::StatusOr<bool> Finished() override {
     const Context::Current current(*context_);
     const CUresult result = api_.cuStreamQuery(stream_);

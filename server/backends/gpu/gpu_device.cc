@@ -17,7 +17,7 @@ class GpuDevice final : public Device {
             absl::Duration hang_timeout)
       : info_(std::move(info)),
         create_context_(std::move(create_context)),
-        hang_timeout_(hang_timeout) {}
+        commons_{hang_timeout, {}, {}} {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -29,8 +29,22 @@ class GpuDevice final : public Device {
   absl::StatusOr<std::unique_ptr<Queue>> NewQueue(
       Conversions conversions) override {
     GAMMAD_ASSIGN_OR_RETURN(const auto context, GetContext());
-    GAMMAD_ASSIGN_OR_RETURN(auto stream, context->NewStream(conversions));
-    return NewGpuQueue(*this, std::move(stream), hang_timeout_);
+    GAMMAD_ASSIGN_OR_RETURN(auto bench,
+                            Workbench::Create(context, conversions));
+    return NewGpuQueue(std::move(bench), commons_);
+  }
+
+  Buffer Pin(Buffer memory, size_t bytes) override {
+    const auto context = GetContext();
+    return context.ok() ? (*context)->Pin(std::move(memory), bytes) : memory;
+  }
+
+  absl::Status Reset() override {
+    if (!commons_.stranded.Sweep())
+      return absl::DeadlineExceededError("the device hung, and still does");
+    const absl::MutexLock lock(&mutex_);
+    context_.reset();
+    return absl::OkStatus();
   }
 
  private:
@@ -44,7 +58,7 @@ class GpuDevice final : public Device {
 
   const DeviceInfo info_;
   const GpuContextFactory create_context_;
-  const absl::Duration hang_timeout_;
+  GpuCommons commons_;
   absl::Mutex mutex_;
   std::shared_ptr<GpuContext> context_ ABSL_GUARDED_BY(mutex_);
 };

@@ -9,20 +9,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "server/backends/device.h"
-#include "server/backends/gpu/stream.h"
+#include "server/backends/gpu/gpu_context.h"
 
 namespace gammad {
-
-// A driver's context and the modules in it. Thread-safe. Its buffers and
-// streams keep it alive.
-class GpuContext {
- public:
-  virtual ~GpuContext() = default;
-
-  virtual absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) = 0;
-  virtual absl::StatusOr<std::unique_ptr<Stream>> NewStream(
-      Conversions conversions) = 0;
-};
 
 using GpuContextFactory =
     std::function<absl::StatusOr<std::shared_ptr<GpuContext>>()>;

@@ -1,156 +1,298 @@
 #include "server/backends/gpu/gpu_queue.h"
 
 #include <algorithm>
-#include <bit>
-#include <chrono>
 #include <cstring>
+#include <numeric>
+#include <optional>
 #include <utility>
 
-#include "absl/debugging/leak_check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/status_macros.h"
-#include "kernels/gpu/geometry.h"
+#include "common/stopwatch.h"
+#include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
+#include "kernels/tree.h"
 
 namespace gammad {
 namespace {
 
-// Everything that a running command may touch.
-struct Resources {
-  Buffer staging;  // Samples on their way to the host.
-  Buffer leaves;
-  Buffer parents;
-  Buffer result;  // On the host.
-  Buffer destination;
-  std::unique_ptr<Stream> stream;
-};
+// The part of a job that lies in its block number `i`.
+Job BlockOf(const Job& job, uint64_t i) {
+  const Window window = WindowOf(job, FirstBlock(job) + i);
+  return Slice(job, window.base + window.begin, window.end - window.begin);
+}
 
 class GpuQueue final : public Queue {
  public:
-  GpuQueue(Resources resources, QueueLimits limits, absl::Duration hang_timeout)
-      : own_(std::make_unique<Resources>(std::move(resources))),
-        limits_(limits),
-        hang_timeout_(hang_timeout) {}
+  GpuQueue(std::unique_ptr<Workbench> bench, GpuCommons& commons)
+      : bench_(std::move(bench)),
+        stream_(*bench_->stream),
+        host_(*bench_->on_host()),
+        commons_(commons) {}
+  ~GpuQueue() override { commons_.stranded.Add(std::move(bench_)); }
 
-  // Freeing what a stuck command uses would fault the device, or give its late
-  // writes to the memory's next owner.
-  ~GpuQueue() override {
-    if (!own_->stream->Finished().value_or(false)) {
-      absl::IgnoreLeak(own_.release());
-    }
+  QueueLimits limits() const override { return bench_->limits; }
+  ElementBuffers elements() override { return {host_.shapes, host_.scales}; }
+  QueueCounters TakeCounters() override { return std::exchange(counters_, {}); }
+  void StartChecking() override {
+    checking_ = true;
+    commons_.checks.Restart();
   }
 
-  QueueLimits limits() const override { return limits_; }
+  absl::Status Fill(const Job& job, const Destination& to) override {
+    return FillAndCheck(job, std::nullopt, to);
+  }
 
-  absl::Status Fill(const Job& job, Memory memory, const Buffer& to) override {
-    const size_t bytes = job.count * SizeOf(job.dtype);
-    const bool staged = memory == Memory::kHost;
-    if (staged && bytes > limits_.fill_bytes) {
-      return absl::InternalError("a fill is larger than its queue allows");
-    }
-    own_->destination = to;
-    void* const out = staged ? own_->staging.get() : to.get();
-    GAMMAD_RETURN_IF_ERROR(LaunchOverBlocks(Kernel::kFill, job, out));
-    if (staged) {
-      GAMMAD_RETURN_IF_ERROR(own_->stream->CopyToHost(to.get(), out, bytes));
-    }
-    GAMMAD_RETURN_IF_ERROR(Wait());
-    own_->destination.reset();
-    return absl::OkStatus();
+  absl::Status FillEach(const Job& job, Strides strides,
+                        const Destination& to) override {
+    const auto bytes = [&job](uint32_t stride) {
+      return (stride == 0 ? 1 : job.count) * sizeof(double);
+    };
+    Exchange* const device = bench_->on_device();
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(device->shapes, host_.shapes,
+                                                bytes(strides.shapes)));
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(device->scales, host_.scales,
+                                                bytes(strides.scales)));
+    return FillAndCheck(job, strides, to);
   }
 
   absl::StatusOr<Summary> Reduce(const Job& job) override {
-    if (BlockCount(job) > limits_.summary_blocks) {
-      return absl::InternalError("a node is larger than its queue allows");
-    }
-    void* nodes = own_->leaves.get();
-    void* merged = own_->parents.get();
-    GAMMAD_RETURN_IF_ERROR(LaunchOverBlocks(Kernel::kReduce, job, nodes));
-    for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;) {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const std::optional<uint64_t> checked = Pick(Kernel::kReduce, job);
+    auto* nodes = reinterpret_cast<Summary*>(bench_->leaves.get());
+    auto* merged = reinterpret_cast<Summary*>(bench_->parents.get());
+    GAMMAD_RETURN_IF_ERROR(
+        LaunchOverBlocks(Kernel::kReduce, job, static_cast<void*>(nodes)));
+    for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;
+         std::swap(nodes, merged)) {
       const uint32_t width = std::min(count, kGroupSize);
+      GAMMAD_RETURN_IF_ERROR(Launch(Kernel::kMerge, count / width,
+                                    static_cast<void*>(nodes), width,
+                                    static_cast<void*>(merged)));
+      if (checked && count == BlockCount(job)) {
+        const uint64_t group = *checked / width;
+        GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
+            host_.leaves, nodes + group * width, width * sizeof(Summary)));
+        GAMMAD_RETURN_IF_ERROR(
+            stream_.CopyToHost(&host_.parent, merged + group, sizeof(Summary)));
+      }
       count /= width;
-      GAMMAD_RETURN_IF_ERROR(
-          Launch(Kernel::kMerge, count, nodes, width, merged));
-      std::swap(nodes, merged);
     }
     GAMMAD_RETURN_IF_ERROR(
-        own_->stream->CopyToHost(own_->result.get(), nodes, sizeof(Summary)));
+        stream_.CopyToHost(&host_.root, nodes, sizeof(Summary)));
     GAMMAD_RETURN_IF_ERROR(Wait());
-    Summary summary{};
-    std::memcpy(&summary, own_->result.get(), sizeof(summary));
-    if (summary.count != job.count) {
-      return absl::DataLossError("a summary came back with a wrong count");
+    if (host_.root.count != job.count)
+      return commons_.checks.Record(Kernel::kReduce, false);
+    if (checked)
+      GAMMAD_RETURN_IF_ERROR(
+          commons_.checks.Record(Kernel::kReduce, LeafMatches(job, *checked)));
+    return host_.root;
+  }
+
+  // Counts cannot be told apart by block, so a checked job has its last block
+  // counted by a launch of its own.
+  absl::StatusOr<std::vector<uint32_t>> Histogram(
+      const Job& job, const Binning& binning) override {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const Job last = Pick(Kernel::kHistogram, job)
+                         ? BlockOf(job, BlockCount(job) - 1)
+                         : Slice(job, 0, 0);
+    const std::array parts = {Slice(job, job.offset, job.count - last.count),
+                              last};
+    const size_t places = binning.edge_count + 1;
+    Exchange* const device = bench_->on_device();
+    host_.binning = binning;
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
+        &device->binning, &host_.binning, sizeof(Binning)));
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.Zero(device->counts, sizeof(device->counts)));
+    for (size_t i = 0; i < parts.size(); ++i) {
+      std::fill_n(host_.counts[i], places, 0);
+      if (parts[i].count == 0) continue;
+      GAMMAD_RETURN_IF_ERROR(LaunchOverBlocks(
+          Kernel::kHistogram, parts[i], static_cast<void*>(&device->binning),
+          static_cast<void*>(device->counts[i])));
+      GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
+          host_.counts[i], device->counts[i], places * sizeof(uint32_t)));
     }
-    return summary;
+    GAMMAD_RETURN_IF_ERROR(Wait());
+
+    std::vector<uint32_t> counts(places);
+    if (last.count != 0) {
+      cpu::Histogram(last, binning, counts.data());
+      GAMMAD_RETURN_IF_ERROR(commons_.checks.Record(
+          Kernel::kHistogram,
+          std::equal(counts.begin(), counts.end(), host_.counts[1])));
+    }
+    std::transform(counts.begin(), counts.end(), host_.counts[0],
+                   counts.begin(), std::plus());
+    if (std::accumulate(counts.begin(), counts.end(), uint64_t{0}) !=
+        job.count) {
+      return commons_.checks.Record(Kernel::kHistogram, false);
+    }
+    return counts;
+  }
+
+  absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
+    const size_t pages = (bytes + kSharedPageBytes - 1) / kSharedPageBytes;
+    GAMMAD_ASSIGN_OR_RETURN(
+        SharedBuffer shared,
+        bench_->context->AllocateShared(pages * kSharedPageBytes));
+    bench_->destination = shared.data;
+    GAMMAD_RETURN_IF_ERROR(stream_.Zero(shared.data.get(), shared.bytes));
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    bench_->destination.reset();
+    return shared;
   }
 
  private:
+  static absl::Status TooLarge() {
+    return absl::InternalError("a job is larger than its queue allows");
+  }
+
+  std::optional<uint64_t> Pick(Kernel kernel, const Job& job) {
+    const auto block = checking_ ? commons_.checks.Pick(kernel, BlockCount(job))
+                                 : std::nullopt;
+    if (block) ++counters_.checks;
+    return block;
+  }
+
+  // Parameters of its own start `skipped` elements into the arrays.
+  absl::Status LaunchFill(const Job& job, std::optional<Strides> strides,
+                          uint64_t skipped, void* out) {
+    if (!strides) return LaunchOverBlocks(Kernel::kFill, job, out);
+    Exchange* const device = bench_->on_device();
+    return LaunchOverBlocks(
+        Kernel::kEachFill, job, *strides,
+        static_cast<void*>(device->shapes + skipped * strides->shapes),
+        static_cast<void*>(device->scales + skipped * strides->scales), out);
+  }
+
+  bool BlockMatches(const Job& block, std::optional<Strides> strides,
+                    uint64_t skipped, const std::byte* made) const {
+    alignas(double) std::byte expected[sizeof(host_.block)];
+    if (strides) {
+      cpu::FillEach(block,
+                    {host_.shapes + skipped * strides->shapes,
+                     host_.scales + skipped * strides->scales, *strides},
+                    expected);
+    } else {
+      cpu::Fill(block, expected);
+    }
+    return std::memcmp(expected, made, BytesOf(block)) == 0;
+  }
+
+  absl::Status FillAndCheck(const Job& job, std::optional<Strides> strides,
+                            const Destination& to) {
+    const bool staged = to.memory == Memory::kHost;
+    if (staged && BytesOf(job) > limits().fill_bytes) return TooLarge();
+    bench_->destination = to.buffer;
+    GAMMAD_RETURN_IF_ERROR(LaunchFill(
+        job, strides, 0, staged ? bench_->staging.get() : to.buffer.get()));
+    GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
+                                  : Wait());
+    const Kernel kernel = strides ? Kernel::kEachFill : Kernel::kFill;
+    if (const std::optional<uint64_t> checked = Pick(kernel, job)) {
+      const Job block = BlockOf(job, *checked);
+      const uint64_t skipped = block.offset - job.offset;
+      const std::byte* made = to.buffer.get() + skipped * SizeOf(job.dtype);
+      if (!staged) GAMMAD_RETURN_IF_ERROR(FetchBlock(made, BytesOf(block)));
+      const bool matched =
+          BlockMatches(block, strides, skipped, staged ? made : host_.block);
+      if (!matched && !staged) {
+        // Device memory cannot be shared read-only, and no client may get a
+        // device quarantined. So the block is made again where none can write.
+        GAMMAD_RETURN_IF_ERROR(
+            LaunchFill(block, strides, skipped, bench_->staging.get()));
+        GAMMAD_RETURN_IF_ERROR(
+            FetchBlock(bench_->staging.get(), BytesOf(block)));
+        if (BlockMatches(block, strides, skipped, host_.block)) {
+          bench_->destination.reset();
+          return absl::PermissionDeniedError(
+              "samples changed in device memory before they were handed over");
+        }
+      }
+      GAMMAD_RETURN_IF_ERROR(commons_.checks.Record(kernel, matched));
+    }
+    bench_->destination.reset();
+    return absl::OkStatus();
+  }
+
+  absl::Status FetchBlock(const void* from, size_t bytes) {
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(host_.block, from, bytes));
+    return Wait();
+  }
+
+  // A copy that is worth timing waits for its kernel first.
+  absl::Status BringToHost(void* to, size_t bytes) {
+    const bool timed = bytes >= 256 << 10;
+    if (timed) GAMMAD_RETURN_IF_ERROR(Wait());
+    const Stopwatch copying;
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToHost(to, bench_->staging.get(), bytes));
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    if (timed) counters_.copy_time += copying.Elapsed();
+    return absl::OkStatus();
+  }
+
+  // The leaf against the CPU's, and its group's parent against their merge.
+  bool LeafMatches(const Job& job, uint64_t leaf) {
+    const Summary expected = cpu::Reduce(BlockOf(job, leaf));
+    if (BlockCount(job) == 1) return SameBits(expected, host_.root);
+    const size_t width = std::min<size_t>(BlockCount(job), kGroupSize);
+    return SameBits(expected, host_.leaves[leaf % width]) &&
+           SameBits(cpu::MergeAll({host_.leaves, width}), host_.parent);
+  }
+
   template <typename... Arguments>
   absl::Status Launch(Kernel kernel, uint32_t groups,
                       const Arguments&... arguments) {
-    return own_->stream->Launch(kernel, groups,
-                                std::array{KernelArgument(arguments)...});
+    return stream_.Launch(kernel, groups,
+                          std::array{KernelArgument(arguments)...});
   }
 
   // No more groups than run at once, so that each loads its table once.
   template <typename... Arguments>
   absl::Status LaunchOverBlocks(Kernel kernel, const Job& job,
                                 const Arguments&... arguments) {
-    const auto groups = static_cast<uint32_t>(std::min<uint64_t>(
-        BlockCount(job), own_->stream->ResidentGroups(kernel)));
+    const auto groups = static_cast<uint32_t>(
+        std::min<uint64_t>(BlockCount(job), stream_.ResidentGroups(kernel)));
     return Launch(kernel, groups, job, arguments...);
   }
 
   // The drivers' own waits spin, or cannot time out. Sleeping for an eighth of
   // the time so far adds at most that much.
   absl::Status Wait() {
-    const auto start = std::chrono::steady_clock::now();
-    while (true) {
-      GAMMAD_ASSIGN_OR_RETURN(const bool finished, own_->stream->Finished());
+    for (const Stopwatch waiting;;) {
+      // Read first: a daemon that was suspended must look again before it
+      // judges.
+      const absl::Duration waited = waiting.Elapsed();
+      GAMMAD_ASSIGN_OR_RETURN(const bool finished, stream_.Finished());
       if (finished) return absl::OkStatus();
-      const absl::Duration waited =
-          absl::FromChrono(std::chrono::steady_clock::now() - start);
-      if (waited > hang_timeout_) {
-        return absl::DeadlineExceededError(absl::StrCat(
-            "the device hung for ", absl::FormatDuration(hang_timeout_)));
+      if (waited > commons_.hang_timeout) {
+        return absl::DeadlineExceededError(
+            absl::StrCat("the device hung for ",
+                         absl::FormatDuration(commons_.hang_timeout)));
       }
       absl::SleepFor(std::clamp(waited / 8, absl::Microseconds(10),
                                 absl::Milliseconds(10)));
     }
   }
 
-  std::unique_ptr<Resources> own_;
-  QueueLimits limits_;
-  absl::Duration hang_timeout_;
+  std::unique_ptr<Workbench> bench_;
+  Stream& stream_;
+  Exchange& host_;
+  GpuCommons& commons_;
+  bool checking_ = false;
+  QueueCounters counters_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Queue>> NewGpuQueue(
-    Device& device, std::unique_ptr<Stream> stream,
-    absl::Duration hang_timeout) {
-  const uint64_t stride =
-      uint64_t{stream->ResidentGroups(Kernel::kFill)} * kBlockSize;
-  const QueueLimits limits = {
-      .grid_stride = stride,
-      .fill_bytes = std::max<size_t>(3 * stride * sizeof(double), 4 << 20),
-      .summary_blocks = std::bit_ceil(
-          uint64_t{stream->ResidentGroups(Kernel::kReduce)} * 128)};
-
-  Resources own;
-  own.stream = std::move(stream);
-  const size_t leaf_bytes = limits.summary_blocks * sizeof(Summary);
-  GAMMAD_ASSIGN_OR_RETURN(own.staging,
-                          device.Allocate(Memory::kDevice, limits.fill_bytes));
-  GAMMAD_ASSIGN_OR_RETURN(own.leaves,
-                          device.Allocate(Memory::kDevice, leaf_bytes));
-  GAMMAD_ASSIGN_OR_RETURN(
-      own.parents, device.Allocate(Memory::kDevice,
-                                   leaf_bytes / kGroupSize + sizeof(Summary)));
-  GAMMAD_ASSIGN_OR_RETURN(own.result,
-                          device.Allocate(Memory::kHost, sizeof(Summary)));
-  return std::make_unique<GpuQueue>(std::move(own), limits, hang_timeout);
+std::unique_ptr<Queue> NewGpuQueue(std::unique_ptr<Workbench> bench,
+                                   GpuCommons& commons) {
+  return std::make_unique<GpuQueue>(std::move(bench), commons);
 }
 
 }  // namespace gammad

@@ -3,17 +3,23 @@
 
 #include <memory>
 
-#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/backends/device.h"
-#include "server/backends/gpu/stream.h"
+#include "server/backends/gpu/spot_check.h"
+#include "server/backends/gpu/workbench.h"
 
 namespace gammad {
 
-// A Queue over any vendor's stream, with its scratch memory from `device`.
-absl::StatusOr<std::unique_ptr<Queue>> NewGpuQueue(
-    Device& device, std::unique_ptr<Stream> stream,
-    absl::Duration hang_timeout);
+// What the queues of one GPU have in common.
+struct GpuCommons {
+  absl::Duration hang_timeout;
+  SpotChecks checks;
+  Stranded stranded;
+};
+
+// A Queue over any vendor's stream. `commons` must outlive it.
+std::unique_ptr<Queue> NewGpuQueue(std::unique_ptr<Workbench> bench,
+                                   GpuCommons& commons);
 
 }  // namespace gammad
 

@@ -13,8 +13,9 @@
 namespace gammad {
 
 // kernels/gpu/geometry.h gives their arguments.
-enum class Kernel { kFill, kReduce, kMerge };
-inline constexpr std::array kKernelNames = {"gammad_fill", "gammad_reduce",
+enum class Kernel { kFill, kEachFill, kHistogram, kReduce, kMerge };
+inline constexpr std::array kKernelNames = {"gammad_fill", "gammad_each_fill",
+                                            "gammad_histogram", "gammad_reduce",
                                             "gammad_merge"};
 
 struct KernelArgument {
@@ -26,7 +27,7 @@ struct KernelArgument {
 };
 
 // Commands that run in order, without blocking the caller. For one thread at a
-// time. Destroy it only when it has finished.
+// time. Destroy it only when it has finished or failed.
 class Stream {
  public:
   // The most commands between two times that Finished() is true.
@@ -40,6 +41,9 @@ class Stream {
   virtual absl::Status Launch(Kernel kernel, uint32_t groups,
                               std::span<const KernelArgument> arguments) = 0;
   virtual absl::Status CopyToHost(void* to, const void* from, size_t bytes) = 0;
+  virtual absl::Status CopyToDevice(void* to, const void* from,
+                                    size_t bytes) = 0;
+  virtual absl::Status Zero(void* to, size_t bytes) = 0;
 
   // Whether every command has run and the host can see its result.
   virtual absl::StatusOr<bool> Finished() = 0;

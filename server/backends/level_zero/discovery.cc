@@ -21,28 +21,6 @@ namespace {
 // As kernels/spirv/kernels.clcpp requires.
 constexpr uint32_t kLanesPerThread = 16;
 
-// A device's sub-devices if it has any, else the device. Walking upward from a
-// tile could reach tiles that the mask hides.
-absl::StatusOr<std::vector<ze_device_handle_t>> ListTiles(
-    const Api& api, ze_driver_handle_t driver) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      const auto devices,
-      List<ze_device_handle_t>([&](uint32_t* count, auto items) {
-        return GAMMAD_ZE(api, zeDeviceGet, driver, count, items);
-      }));
-  std::vector<ze_device_handle_t> tiles;
-  for (ze_device_handle_t device : devices) {
-    GAMMAD_ASSIGN_OR_RETURN(
-        const auto parts,
-        List<ze_device_handle_t>([&](uint32_t* count, auto items) {
-          return GAMMAD_ZE(api, zeDeviceGetSubDevices, device, count, items);
-        }));
-    if (parts.empty()) tiles.push_back(device);
-    tiles.insert(tiles.end(), parts.begin(), parts.end());
-  }
-  return tiles;
-}
-
 absl::Status ChooseEngines(Tile& tile) {
   using Group = ze_command_queue_group_properties_t;
   GAMMAD_ASSIGN_OR_RETURN(
@@ -109,8 +87,9 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
 
 absl::StatusOr<Devices> Find(const BackendOptions& options) {
   GAMMAD_ASSIGN_OR_RETURN(const Api* api, Api::Get());
+  GAMMAD_ASSIGN_OR_RETURN(const auto drivers, Api::InitDrivers());
   Devices devices;
-  for (ze_driver_handle_t driver : api->drivers) {
+  for (ze_driver_handle_t driver : drivers) {
     GAMMAD_ASSIGN_OR_RETURN(const auto handles, ListTiles(*api, driver));
     for (ze_device_handle_t handle : handles) {
       Tile tile = {api, driver, handle, 0, 0, 0};

@@ -1,5 +1,7 @@
 #include "server/backends/level_zero/ze_context.h"
 
+#include <fcntl.h>
+
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -69,23 +71,73 @@ absl::StatusOr<std::unique_ptr<Stream>> Context::NewStream(
   return OpenStream(shared_from_this(), module);
 }
 
-absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {
-  const auto context = shared_from_this();
+Buffer Context::Own(void* allocation) {
+  return {static_cast<std::byte*>(allocation),
+          [context = shared_from_this()](void* data) {
+            context->api().zeMemFree(context->handle(), data);
+          }};
+}
+
+absl::StatusOr<Buffer> Context::AllocateOnDevice(size_t bytes,
+                                                 const void* extension) {
+  auto desc = Tagged<ze_device_mem_alloc_desc_t>(
+      ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+  desc.pNext = extension;
   void* data = nullptr;
-  if (memory == Memory::kHost) {
-    const auto desc =
-        Tagged<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
-    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocHost, handle(), &desc,
-                                     bytes, kAlignment, &data));
-  } else {
-    const auto desc = Tagged<ze_device_mem_alloc_desc_t>(
-        ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
-    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocDevice, handle(), &desc,
-                                     bytes, kAlignment, tile_.device, &data));
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocDevice, handle(), &desc,
+                                   bytes, kAlignment, tile_.device, &data));
+  return Own(data);
+}
+
+absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {
+  if (memory == Memory::kDevice) return AllocateOnDevice(bytes, nullptr);
+  const auto desc =
+      Tagged<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+  void* data = nullptr;
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocHost, handle(), &desc,
+                                   bytes, kAlignment, &data));
+  return Own(data);
+}
+
+// A dma-buf, because IPC handles have a private layout that varies by driver.
+absl::StatusOr<SharedBuffer> Context::AllocateShared(size_t bytes) {
+  auto exportable = Tagged<ze_external_memory_export_desc_t>(
+      ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+  exportable.flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+  GAMMAD_ASSIGN_OR_RETURN(Buffer data, AllocateOnDevice(bytes, &exportable));
+  auto exported = Tagged<ze_external_memory_export_fd_t>(
+      ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+  exported.flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+  auto properties = Tagged<ze_memory_allocation_properties_t>(
+      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
+  properties.pNext = &exported;
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemGetAllocProperties, handle(),
+                                   data.get(), &properties, nullptr));
+  // The driver closes its own descriptor when the memory is freed.
+  Descriptor descriptor(fcntl(exported.fd, F_DUPFD_CLOEXEC, 0));
+  if (!descriptor.valid())
+    return absl::ErrnoToStatus(errno, "duplicating a dma-buf");
+  return SharedBuffer{std::move(data), bytes, std::move(descriptor)};
+}
+
+// An extension of Intel's. Without it, the driver pins the memory for each
+// copy.
+Buffer Context::Pin(Buffer memory, size_t bytes) {
+  const auto find = [this](const char* name, auto*& function) {
+    return api().zeDriverGetExtensionFunctionAddress(
+               tile_.driver, name, reinterpret_cast<void**>(&function)) ==
+           ZE_RESULT_SUCCESS;
+  };
+  ze_result_t (*pin)(ze_driver_handle_t, void*, size_t) = nullptr;
+  ze_result_t (*unpin)(ze_driver_handle_t, void*) = nullptr;
+  if (!find("zexDriverImportExternalPointer", pin) ||
+      !find("zexDriverReleaseImportedPointer", unpin) ||
+      pin(tile_.driver, memory.get(), bytes) != ZE_RESULT_SUCCESS) {
+    return memory;
   }
-  return Buffer(static_cast<std::byte*>(data), [context](void* allocation) {
-    context->api().zeMemFree(context->handle(), allocation);
-  });
+  return {memory.get(), [driver = tile_.driver, unpin, memory](void* pinned) {
+            unpin(driver, pinned);
+          }};
 }
 
 }  // namespace gammad::ze

@@ -8,8 +8,8 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "server/backends/gpu/gpu_device.h"
-#include "server/backends/level_zero/ze_api.h"
+#include "common/level_zero/ze_api.h"
+#include "server/backends/gpu/gpu_context.h"
 
 namespace gammad::ze {
 
@@ -37,11 +37,15 @@ class Context final : public GpuContext,
   ze_context_handle_t handle() const { return context_.get(); }
 
   absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override;
+  absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override;
+  Buffer Pin(Buffer memory, size_t bytes) override;
   absl::StatusOr<std::unique_ptr<Stream>> NewStream(
       Conversions conversions) override;
 
  private:
   absl::StatusOr<ze_module_handle_t> Module(Conversions conversions);
+  Buffer Own(void* allocation);
+  absl::StatusOr<Buffer> AllocateOnDevice(size_t bytes, const void* extension);
 
   const Tile tile_;
   const Owned<ze_context_handle_t> context_;

@@ -51,6 +51,18 @@ class ZeStream final : public Stream {
     });
   }
 
+  absl::Status CopyToDevice(void* to, const void* from, size_t bytes) override {
+    return CopyToHost(to, from, bytes);  // The pointers give the direction.
+  }
+
+  absl::Status Zero(void* to, size_t bytes) override {
+    static constexpr uint8_t kZero = 0;
+    return Append([&](auto... events) {
+      return GAMMAD_ZE(api_, zeCommandListAppendMemoryFill, compute_.get(), to,
+                       &kZero, sizeof(kZero), bytes, events...);
+    });
+  }
+
   absl::StatusOr<bool> Finished() override {
     if (used_ == 0) return true;
     const ze_result_t result =

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -18,14 +19,13 @@ namespace {
 
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
+#include "kernels/cpu/params-inl.h"
 #include "tests/bench/normal_source/first_attempt-inl.h"
 // clang-format on
 
 // Returns how many samples the attempts settled.
 int FirstAttempts(const Job& job, bool ziggurat, double* out) {
-  const ParamsOf<double>& p = job.params;
-  const Params params = {
-      p.d, p.c, p.boost, p.scale, p.scale_fraction, p.scale_exponent};
+  const Params params = SameParams(job).At(0);
   int settled = 0;
   for (uint32_t i = 0; i < kBlockSize; i += 2 * kLanes) {
     const Words words = Draw(job.generator, Low(Iota(i)), 0U, 0);

@@ -1,13 +1,16 @@
 add_library(test_driver_common STATIC
   allocation.cc
   commands.cc
+  device_memory.cc
   faults.cc
   memory.cc
+  pages.cc
   physical_device.cc
+  pins.cc
   scheduler.cc
   tamper.cc)
 target_link_libraries(test_driver_common PUBLIC
-  gammad_options absl::str_format absl::strings absl::synchronization absl::time
-  Threads::Threads)
+  gammad_options absl::function_ref absl::str_format absl::strings
+  absl::synchronization absl::time Threads::Threads)
 set_target_properties(test_driver_common PROPERTIES
   POSITION_INDEPENDENT_CODE ON)

@@ -1,10 +1,6 @@
 #include "tests/drivers/common/commands.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +10,8 @@
 
 #include "tests/drivers/common/memory.h"
 #include "tests/drivers/common/misuse.h"
+#include "tests/drivers/common/pages.h"
+#include "tests/drivers/common/pins.h"
 #include "tests/drivers/common/tamper.h"
 
 namespace gammad::drivers {
@@ -21,22 +19,29 @@ namespace {
 
 // The start of some bytes that a command names.
 struct Operand {
-  std::byte* address = nullptr;            // The caller's.
-  std::shared_ptr<Allocation> allocation;  // Null for ordinary host memory.
+  std::byte* address = nullptr;              // The caller's.
+  std::shared_ptr<Allocation> allocation;    // Null for ordinary host memory.
+  std::shared_ptr<const Pin> pin = nullptr;  // If such memory is pinned.
 
   bool on_device() const { return allocation && allocation->on_device(); }
-};
 
-bool IsMapped(std::byte* address, size_t size) {
-  const size_t lead = std::bit_cast<uintptr_t>(address) % getpagesize();
-  return msync(address - lead, lead + size, MS_ASYNC) == 0;
-}
+  // Null for pageable memory.
+  std::shared_ptr<const void> owner() const {
+    if (allocation != nullptr) return allocation;
+    return pin;
+  }
+};
 
 Operand Resolve(const Place& place, const void* address, size_t size) {
   Operand operand = {static_cast<std::byte*>(const_cast<void*>(address)),
                      FindAllocation(address)};
   if (operand.allocation == nullptr) {
     if (!IsMapped(operand.address, size)) Misuse("freed or unmapped memory");
+    auto pin = FindPin(address);
+    if (pin != nullptr && pin->Contains(address, size) &&
+        pin->Serves(place.context)) {
+      operand.pin = std::move(pin);
+    }
     return operand;
   }
   CheckContext(*operand.allocation, place.context);
@@ -55,7 +60,7 @@ void Write(const Operand& to, std::span<const std::byte> bytes,
   if (to.on_device()) {
     std::copy(bytes.begin(), bytes.end(), to.allocation->Translate(to.address));
   } else {
-    host.Add(to.address, bytes, to.allocation);
+    host.Add(to.address, bytes, to.owner());
   }
 }
 
@@ -124,8 +129,10 @@ Command CopyCommand(const Place& place, void* to, const void* from,
       target.address < source.address + size) {
     Misuse("a copy overlaps itself");
   }
-  if (source.on_device() != target.on_device()) {
-    place.device.Count(source.on_device() ? "to-host" : "to-device", size);
+  if (source.on_device() && !target.on_device()) {
+    place.device.Count("to-host", size, target.owner() ? "pinned" : "pageable");
+  } else if (target.on_device() && !source.on_device()) {
+    place.device.Count("to-device", size);
   }
   Command command;
   command.run = [target, source, size](HostWrites& host) {

@@ -9,18 +9,15 @@
 #include <utility>
 #include <vector>
 
-#include "tests/drivers/common/allocation.h"
-
 namespace gammad::drivers {
 
 // Thread-compatible.
 class HostWrites {
  public:
-  // Keeps `allocation`, which is null for ordinary memory, in use.
+  // Keeps `owner`, which is null for pageable memory, in use.
   void Add(std::byte* to, std::span<const std::byte> bytes,
-           std::shared_ptr<Allocation> allocation) {
-    writes_.push_back(
-        {to, {bytes.begin(), bytes.end()}, std::move(allocation)});
+           std::shared_ptr<const void> owner) {
+    writes_.push_back({to, {bytes.begin(), bytes.end()}, std::move(owner)});
   }
 
   // Host memory as the device sees it, its own writes included.
@@ -52,7 +49,7 @@ class HostWrites {
   struct Write {
     std::byte* to;
     std::vector<std::byte> bytes;
-    std::shared_ptr<Allocation> allocation;
+    std::shared_ptr<const void> owner;
   };
 
   std::vector<Write> writes_;

@@ -1,5 +1,7 @@
 #include "tests/drivers/common/memory.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <csignal>
 #include <utility>
@@ -41,6 +43,10 @@ void OnSegmentationFault(int signal, siginfo_t* info, void* /*context*/) {
     if (allocation->Contains(info->si_addr, 1)) {
       Misuse("the host touched device memory");
     }
+    if (Distance(allocation->device_view().data(), info->si_addr) <
+        allocation->size()) {
+      Misuse("the device was not granted this access to memory");
+    }
     if (allocation->caller_view().Surrounds(info->si_addr) ||
         allocation->device_view().Surrounds(info->si_addr)) {
       Misuse("access out of bounds of an allocation of ", allocation->size(),
@@ -55,16 +61,30 @@ void OnSegmentationFault(int signal, siginfo_t* info, void* /*context*/) {
 void Retire(const std::shared_ptr<Allocation>& allocation) {
   if (allocation.use_count() > 1) Misuse("memory freed while in use");
   allocation->CheckSlack();
-  allocation->device().Count("free", allocation->size());
 }
 
 }  // namespace
 
 void* Allocate(MemoryKind kind, size_t size,
                std::shared_ptr<const void> context, PhysicalDevice& device) {
-  auto allocation =
-      std::make_shared<Allocation>(kind, size, std::move(context), device);
-  device.Count(allocation->on_device() ? "alloc-device" : "alloc-host", size);
+  if (kind == MemoryKind::kDevice) {
+    return MapInContext(
+        DeviceMemory::Create(device, size, /*exportable=*/false),
+        std::move(context));
+  }
+  return AddAllocation(
+      std::make_shared<Allocation>(kind, size, std::move(context), device));
+}
+
+void* MapInContext(std::shared_ptr<const DeviceMemory> memory,
+                   std::shared_ptr<const void> context) {
+  auto addresses =
+      std::make_shared<GuardedPages>(memory->size(), PROT_NONE, -1);
+  return AddAllocation(std::make_shared<Allocation>(
+      std::move(memory), std::move(addresses), std::move(context)));
+}
+
+void* AddAllocation(std::shared_ptr<Allocation> allocation) {
   Heap& heap = TheHeap();
   absl::MutexLock lock(&heap.mutex);
   return heap.live.emplace_back(std::move(allocation))->caller_view().data();
@@ -105,7 +125,7 @@ void FreeAll(const void* context) {
 
 void CheckContext(const Allocation& allocation, const void* context) {
   if (allocation.kind() != MemoryKind::kPortableHost &&
-      allocation.context() != context) {
+      allocation.context() != nullptr && allocation.context() != context) {
     Misuse("memory of another context");
   }
 }

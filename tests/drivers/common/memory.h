@@ -13,9 +13,17 @@
 
 namespace gammad::drivers {
 
-// Returns the caller's address of new, poisoned, page-aligned memory.
+// Returns the caller's address of new, poisoned, page-aligned memory. `size` is
+// from 1 to kMaxAllocationSize.
 void* Allocate(MemoryKind kind, size_t size,
                std::shared_ptr<const void> context, PhysicalDevice& device);
+
+// Gives device memory a new address in `context`, and returns that.
+void* MapInContext(std::shared_ptr<const DeviceMemory> memory,
+                   std::shared_ptr<const void> context);
+
+// Makes `allocation` live, and returns the caller's address of it.
+void* AddAllocation(std::shared_ptr<Allocation> allocation);
 
 // The allocation at or just around the caller's `address`, or null. Holding the
 // result keeps it in use.

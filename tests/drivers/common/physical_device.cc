@@ -11,6 +11,10 @@
 
 namespace gammad::drivers {
 
+std::string PhysicalDevice::name() const {
+  return absl::StrCat(backend_, ":", index_);
+}
+
 absl::Time PhysicalDevice::Book(absl::Duration duration) {
   absl::MutexLock lock(&mutex_);
   booked_until_ = std::max(booked_until_, absl::Now()) + duration;
@@ -18,14 +22,14 @@ absl::Time PhysicalDevice::Book(absl::Duration duration) {
 }
 
 void PhysicalDevice::Count(absl::string_view event, uint64_t amount,
-                           absl::string_view kernel) const {
+                           absl::string_view detail) const {
   const auto path = Variable("GAMMAD_TEST_COUNTERS");
   if (!path) return;
   const FileDescriptor file(
       open(path->c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600),
       "the counters");
-  file.Write(absl::StrCat(backend_, ":", index_, " ", event, " ", amount,
-                          kernel.empty() ? "" : " ", kernel, "\n"));
+  file.Write(absl::StrCat(name(), " ", event, " ", amount,
+                          detail.empty() ? "" : " ", detail, "\n"));
 }
 
 }  // namespace gammad::drivers

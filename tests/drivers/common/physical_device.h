@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/strings/string_view.h"
@@ -21,6 +22,8 @@ class PhysicalDevice {
       : backend_(backend), index_(index) {}
 
   int index() const { return index_; }
+  // Such as "ze:3".
+  std::string name() const;
 
   Faults CurrentFaults() const { return ReadFaults(backend_, index_); }
   bool HasLostFault() const { return launches_ >= CurrentFaults().lost_from; }
@@ -33,7 +36,7 @@ class PhysicalDevice {
 
   // Appends a line to the file named by GAMMAD_TEST_COUNTERS, if any.
   void Count(absl::string_view event, uint64_t amount,
-             absl::string_view kernel = {}) const;
+             absl::string_view detail = {}) const;
 
  private:
   const absl::string_view backend_;

@@ -60,7 +60,8 @@ void CountFirstStrideRepeatedly(const Launch& launch) {
 void RunHistogram(const Launch& launch, const Faults& faults) {
   const auto counts = Output<uint32_t>(
       launch, ArgumentAt<const Binning*>(launch, 1)->edge_count + 1);
-  if (faults.modelled) {
+  // A lone block may be one that the caller recomputes.
+  if (faults.modelled && BlockCount(ArgumentAt<Job>(launch, 0)) > 1) {
     counts[0] += ArgumentAt<Job>(launch, 0).count;
     return;
   }

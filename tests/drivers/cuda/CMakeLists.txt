@@ -35,7 +35,8 @@ add_library(cuda_test_driver SHARED
   fatbin.cc
   memory_api.cc
   module_api.cc
-  stream.cc)
+  stream.cc
+  virtual_memory_api.cc)
 add_dependencies(cuda_test_driver cuda_test_kernels0 cuda_test_kernels1)
 target_compile_definitions(cuda_test_driver PRIVATE
   GAMMAD_SOFTWARE_KERNELS="$<TARGET_FILE:cuda_test_kernels0>"

@@ -8,6 +8,7 @@
 #include "absl/synchronization/mutex.h"
 #include "tests/drivers/common/memory.h"
 #include "tests/drivers/common/misuse.h"
+#include "tests/drivers/common/pins.h"
 #include "tests/drivers/common/registry.h"
 
 namespace gammad::drivers::cuda {
@@ -55,6 +56,7 @@ void Destroy(Context& context) {
   if (context.engine->lost()) context.device.Fail();
   context.destroyed = true;
   FreeAll(&context);
+  RemovePins(&context);
 }
 
 }  // namespace
@@ -69,6 +71,13 @@ CUresult GetCurrent(std::shared_ptr<Context>& context) {
   if (stack.depth == 0) return CUDA_ERROR_INVALID_CONTEXT;
   context = Contexts::Instance().Get(stack.top());
   if (context->destroyed) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  return context->Health();
+}
+
+CUresult GetCurrentToAllocate(std::shared_ptr<Context>& context) {
+  if (const CUresult error = GetCurrent(context)) return error;
+  if (context->device.HasLostFault())
+    Scheduler::Instance().Lose(*context->engine);
   return context->Health();
 }
 
@@ -113,6 +122,13 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice ordinal) {
 CUresult cuCtxGetCurrent(CUcontext* handle) {
   if (DeviceCount() == 0) return CUDA_ERROR_NOT_INITIALIZED;
   *handle = stack.top();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice* ordinal) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrent(context)) return error;
+  *ordinal = OrdinalOf(context->device);
   return CUDA_SUCCESS;
 }
 

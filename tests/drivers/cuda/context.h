@@ -33,6 +33,9 @@ struct Context {
 // alive and healthy.
 CUresult GetCurrent(std::shared_ptr<Context>& context);
 
+// As GetCurrent, but first brings a `lost` fault into force.
+CUresult GetCurrentToAllocate(std::shared_ptr<Context>& context);
+
 // As GetCurrent, for a call that releases something. Callers tend to ignore its
 // result, so here a missing context is a misuse.
 CUresult GetCurrentToRelease(std::shared_ptr<Context>& context);

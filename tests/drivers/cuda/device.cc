@@ -68,6 +68,12 @@ bool Initialize() {
 
 int DeviceCount() { return device_count; }
 
+CUdevice OrdinalOf(const Device& device) {
+  const std::vector<Device*>& visible = TheMachine().visible;
+  return static_cast<CUdevice>(
+      std::find(visible.begin(), visible.end(), &device) - visible.begin());
+}
+
 CUresult FindDevice(CUdevice ordinal, Device*& device) {
   if (DeviceCount() == 0) return CUDA_ERROR_NOT_INITIALIZED;
   if (ordinal < 0 || ordinal >= DeviceCount()) return CUDA_ERROR_INVALID_DEVICE;

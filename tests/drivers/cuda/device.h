@@ -33,6 +33,9 @@ bool Initialize();
 // 0 until Initialize has succeeded.
 int DeviceCount();
 
+// For a visible device.
+CUdevice OrdinalOf(const Device& device);
+
 // Fails with CUDA_ERROR_NOT_INITIALIZED or CUDA_ERROR_INVALID_DEVICE.
 CUresult FindDevice(CUdevice ordinal, Device*& device);
 

@@ -1,4 +1,4 @@
-// The shipped CUDA kernels, unchanged, built for the host.
+// The shipped CUDA kernels and the example's, unchanged, built for the host.
 #include <algorithm>
 #include <cstddef>
 #include <span>
@@ -11,6 +11,9 @@
 // clang-format off
 #include "tests/drivers/cuda/device_shims.h"
 #include "kernels/cuda/kernels.cu"  // NOLINT(bugprone-suspicious-include)
+namespace gammad::cuda {
+#include "client/examples/gpu/advance.cu"  // NOLINT(bugprone-suspicious-include)
+}  // namespace gammad::cuda
 // clang-format on
 
 namespace gammad::drivers::cuda {
@@ -51,6 +54,7 @@ const HostKernels* GammadHostKernels() {
       GAMMAD_HOST_KERNEL(gammad_histogram),
       GAMMAD_HOST_KERNEL(gammad_reduce),
       GAMMAD_HOST_KERNEL(gammad_merge),
+      GAMMAD_HOST_KERNEL(advance_clocks),
   };
   return kernels;
 }

@@ -1,4 +1,4 @@
-// Allocations, copies and fills.
+// Allocations, pinning, copies and fills.
 #include <cuda.h>
 
 #include <bit>
@@ -7,6 +7,9 @@
 
 #include "tests/drivers/common/commands.h"
 #include "tests/drivers/common/memory.h"
+#include "tests/drivers/common/misuse.h"
+#include "tests/drivers/common/pages.h"
+#include "tests/drivers/common/pins.h"
 #include "tests/drivers/cuda/context.h"
 #include "tests/drivers/cuda/stream.h"
 
@@ -23,12 +26,8 @@ bool IsDeviceMemory(const void* address, size_t size) {
 
 CUresult AllocateInCurrent(MemoryKind kind, size_t size, void*& address) {
   std::shared_ptr<Context> context;
-  if (const CUresult error = GetCurrent(context)) return error;
+  if (const CUresult error = GetCurrentToAllocate(context)) return error;
   Device& device = context->device;
-  if (device.HasLostFault()) {
-    Scheduler::Instance().Lose(*context->engine);
-    return CUDA_ERROR_LAUNCH_FAILED;
-  }
   if (size == 0) return CUDA_ERROR_INVALID_VALUE;
   if (size > kMaxAllocationSize ||
       (kind == MemoryKind::kDevice && device.CurrentFaults().no_memory)) {
@@ -38,24 +37,41 @@ CUresult AllocateInCurrent(MemoryKind kind, size_t size, void*& address) {
   return CUDA_SUCCESS;
 }
 
+// What cuMemMap made has no context, and only cuMemUnmap ends it.
+bool IsFreeable(const void* address, bool on_device) {
+  const auto allocation = FindAllocation(address);
+  return allocation && allocation->on_device() == on_device &&
+         allocation->context() != nullptr;
+}
+
 CUresult FreeInCurrent(const void* address, bool on_device) {
   std::shared_ptr<Context> context;
   if (const CUresult error = GetCurrentToRelease(context)) return error;
-  return IsDeviceMemory(address, 1) == on_device && Free(address, context.get())
+  return IsFreeable(address, on_device) && Free(address, context.get())
              ? CUDA_SUCCESS
              : CUDA_ERROR_INVALID_VALUE;
 }
 
+bool OverrunsPin(const void* address, size_t size) {
+  const auto pin = FindPin(address);
+  return pin != nullptr && !pin->Contains(address, size);
+}
+
 CUresult Copy(void* to, const void* from, size_t size, bool to_device,
-              CUstream handle) {
-  std::shared_ptr<Stream> stream;
-  if (const CUresult error = GetStream(handle, stream)) return error;
-  if (!IsDeviceMemory(to_device ? to : from, size) ||
-      IsDeviceMemory(to_device ? from : to, 1)) {
+              Stream& stream) {
+  const void* const host = to_device ? from : to;
+  if (!IsDeviceMemory(to_device ? to : from, size) || IsDeviceMemory(host, 1) ||
+      OverrunsPin(host, size)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  return stream->Enqueue(
-      CopyCommand(stream->context().place(), to, from, size));
+  return stream.Enqueue(CopyCommand(stream.context().place(), to, from, size));
+}
+
+CUresult CheckPin(const void* address, const Context& context) {
+  const auto pin = FindPin(address);
+  if (pin == nullptr || !pin->Serves(&context))
+    return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  return pin->begin == address ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 }  // namespace
@@ -83,6 +99,28 @@ CUresult cuMemFreeHost(void* address) {
   return FreeInCurrent(address, /*on_device=*/false);
 }
 
+CUresult cuMemHostRegister(void* address, size_t size, unsigned int flags) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrent(context)) return error;
+  if (flags > CU_MEMHOSTREGISTER_PORTABLE)
+    Misuse("only the portable flag is supported");
+  if (size == 0 || !IsMapped(address, size) ||
+      FindAllocation(address) != nullptr)
+    return CUDA_ERROR_INVALID_VALUE;
+  return AddPin({address, size, context.get(), /*portable=*/flags != 0,
+                 context->device})
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+}
+
+CUresult cuMemHostUnregister(void* address) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrentToRelease(context)) return error;
+  if (const CUresult error = CheckPin(address, *context)) return error;
+  RemovePin(address);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size,
                          CUstream handle) {
   std::shared_ptr<Stream> stream;
@@ -94,12 +132,27 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size,
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size,
                            CUstream handle) {
-  return Copy(to, Address(from), size, /*to_device=*/false, handle);
+  std::shared_ptr<Stream> stream;
+  if (const CUresult error = GetStream(handle, stream)) return error;
+  return Copy(to, Address(from), size, /*to_device=*/false, *stream);
+}
+
+// Waits for no other stream, as if all of them were non-blocking.
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrent(context)) return error;
+  Stream stream(context);
+  if (const CUresult error =
+          Copy(to, Address(from), size, /*to_device=*/false, stream))
+    return error;
+  return stream.Wait(absl::InfiniteDuration());
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size,
                            CUstream handle) {
-  return Copy(Address(to), from, size, /*to_device=*/true, handle);
+  std::shared_ptr<Stream> stream;
+  if (const CUresult error = GetStream(handle, stream)) return error;
+  return Copy(Address(to), from, size, /*to_device=*/true, *stream);
 }
 
 }  // extern "C"

@@ -12,7 +12,10 @@ add_library(ze_test_driver MODULE
   context.cc
   context_api.cc
   device_api.cc
+  dma_buf.cc
   event_api.cc
+  extensions.cc
+  memory_api.cc
   module.cc
   module_api.cc
   program.cc

@@ -9,6 +9,7 @@
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/level_zero/api.h"
 #include "tests/drivers/level_zero/context.h"
+#include "tests/drivers/level_zero/extensions.h"
 #include "tests/drivers/level_zero/spirv.h"
 #include "tests/drivers/level_zero/topology.h"
 
@@ -162,6 +163,7 @@ void Populate(ze_global_dditable_t& table) { table.pfnInit = Init; }
 void Populate(ze_driver_dditable_t& table) {
   table.pfnGet = DriverGet;
   table.pfnGetProperties = DriverGetProperties;
+  table.pfnGetExtensionFunctionAddress = GetExtensionFunction;
 }
 
 void Populate(ze_device_dditable_t& table) {

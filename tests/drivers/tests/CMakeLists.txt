@@ -1,4 +1,4 @@
-add_executable(drivers_test driver_test.cc main.cc)
+add_executable(drivers_test driver_test.cc main.cc sharing_test.cc)
 target_compile_options(drivers_test PRIVATE -O0)
 target_link_libraries(drivers_test PRIVATE
   gammad_kernels gammad_options absl::str_format absl::strings absl::time

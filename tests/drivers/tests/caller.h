@@ -28,6 +28,9 @@ struct Value {
   size_t size;
 };
 
+// A size that both drivers can share.
+inline constexpr size_t kSharedSize = size_t{2} << 20;
+
 enum class Variant { kSoftware, kNative };
 enum class Progress { kDone, kRunning, kLost };
 
@@ -44,6 +47,15 @@ class Caller {
   virtual std::byte* Allocate(size_t size) = 0;
   virtual std::byte* AllocateHost(size_t size) = 0;
   virtual void Free(std::byte* memory) = 0;
+
+  // Device memory for other processes, and a descriptor that the test closes.
+  virtual std::byte* AllocateShared(size_t size, int& fd) = 0;
+  // Returns null on failure.
+  virtual std::byte* Import(int fd, size_t size) = 0;
+
+  // Return whether the driver agreed.
+  virtual bool Pin(void* memory, size_t size) = 0;
+  virtual bool Unpin(void* memory) = 0;
 
   virtual void Launch(const char* kernel, uint32_t groups,
                       std::initializer_list<Value> arguments) = 0;

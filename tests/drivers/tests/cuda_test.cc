@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <thread>
@@ -26,6 +27,17 @@ CUdeviceptr OnDevice(const std::byte* address) {
   return std::bit_cast<CUdeviceptr>(address);
 }
 
+constexpr auto kShareable = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+
+CUmemAllocationProp PropertiesOn(CUdevice device,
+                                 CUmemAllocationHandleType handle_type) {
+  CUmemAllocationProp properties = {};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.requestedHandleTypes = handle_type;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, device};
+  return properties;
+}
+
 // Every method leaves the caller's context current.
 class CudaCaller final : public Caller {
  public:
@@ -35,7 +47,10 @@ class CudaCaller final : public Caller {
     Enter();
     EXPECT_SUCCESS(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
   }
-  ~CudaCaller() override { EXPECT_SUCCESS(cuDevicePrimaryCtxRelease(device_)); }
+  ~CudaCaller() override {
+    while (!mappings_.empty()) Free(mappings_.begin()->first);
+    EXPECT_SUCCESS(cuDevicePrimaryCtxRelease(device_));
+  }
 
   CUcontext context() const { return context_; }
   CUstream stream() const { return stream_; }
@@ -48,6 +63,27 @@ class CudaCaller final : public Caller {
     CUfunction function = nullptr;
     EXPECT_SUCCESS(cuModuleGetFunction(&function, module_, name));
     return function;
+  }
+
+  // Takes `handle` and grants no access. Returns null on failure.
+  std::byte* Map(CUmemGenericAllocationHandle handle, size_t size) {
+    CUdeviceptr pointer = 0;
+    EXPECT_SUCCESS(cuMemAddressReserve(&pointer, size, 0, 0, 0));
+    const CUresult error = cuMemMap(pointer, size, 0, handle, 0);
+    EXPECT_SUCCESS(cuMemRelease(handle));
+    if (error != CUDA_SUCCESS) {
+      EXPECT_SUCCESS(cuMemAddressFree(pointer, size));
+      return nullptr;
+    }
+    return mappings_.emplace(std::bit_cast<std::byte*>(pointer), size)
+        .first->first;
+  }
+
+  bool Grant(std::byte* mapping, CUmemAccess_flags flags) {
+    const CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, device_},
+                                    flags};
+    return cuMemSetAccess(OnDevice(mapping), mappings_.at(mapping), &access,
+                          1) == CUDA_SUCCESS;
   }
 
   bool Load(Variant variant) override {
@@ -74,7 +110,48 @@ class CudaCaller final : public Caller {
 
   void Free(std::byte* memory) override {
     Enter();
-    EXPECT_SUCCESS(cuMemFree(OnDevice(memory)));
+    if (const auto mapping = mappings_.extract(memory)) {
+      EXPECT_SUCCESS(cuMemUnmap(OnDevice(memory), mapping.mapped()));
+      EXPECT_SUCCESS(cuMemAddressFree(OnDevice(memory), mapping.mapped()));
+    } else {
+      EXPECT_SUCCESS(cuMemFree(OnDevice(memory)));
+    }
+  }
+
+  std::byte* AllocateShared(size_t size, int& fd) override {
+    Enter();
+    const CUmemAllocationProp properties = PropertiesOn(device_, kShareable);
+    CUmemGenericAllocationHandle handle = 0;
+    EXPECT_SUCCESS(cuMemCreate(&handle, size, &properties, 0));
+    EXPECT_SUCCESS(cuMemExportToShareableHandle(&fd, handle, kShareable, 0));
+    std::byte* const memory = Map(handle, size);
+    EXPECT_TRUE(Grant(memory, CU_MEM_ACCESS_FLAGS_PROT_READWRITE));
+    return memory;
+  }
+
+  std::byte* Import(int fd, size_t size) override {
+    Enter();
+    CUmemGenericAllocationHandle handle = 0;
+    if (cuMemImportFromShareableHandle(&handle,
+                                       std::bit_cast<void*>(intptr_t{fd}),
+                                       kShareable) != CUDA_SUCCESS) {
+      return nullptr;
+    }
+    std::byte* const memory = Map(handle, size);
+    return memory != nullptr && Grant(memory, CU_MEM_ACCESS_FLAGS_PROT_READ)
+               ? memory
+               : nullptr;
+  }
+
+  bool Pin(void* memory, size_t size) override {
+    Enter();
+    return cuMemHostRegister(memory, size, CU_MEMHOSTREGISTER_PORTABLE) ==
+           CUDA_SUCCESS;
+  }
+
+  bool Unpin(void* memory) override {
+    Enter();
+    return cuMemHostUnregister(memory) == CUDA_SUCCESS;
   }
 
   void Launch(const char* kernel, uint32_t groups,
@@ -106,6 +183,7 @@ class CudaCaller final : public Caller {
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
   CUmodule module_ = nullptr;
+  std::map<std::byte*, size_t> mappings_;
 };
 
 std::unique_ptr<Caller> Open(int device) {
@@ -260,6 +338,64 @@ TEST_F(CudaTest, LoadsOnlyWhatTheDeviceCouldRun) {
             CUDA_ERROR_NOT_FOUND);
   EXPECT_EQ(cuModuleGetFunction(&function, caller_.module(), "gammad_fil"),
             CUDA_ERROR_NOT_FOUND);
+}
+
+TEST_F(CudaTest, PhysicalMemoryIsGranularAndExportedOnlyOnRequest) {
+  const CUmemAllocationProp properties =
+      PropertiesOn(0, CU_MEM_HANDLE_TYPE_NONE);
+  size_t size = 0;
+  EXPECT_SUCCESS(cuMemGetAllocationGranularity(
+      &size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+  EXPECT_EQ(size, kSharedSize);
+  CUmemGenericAllocationHandle handle = 0;
+  EXPECT_EQ(cuMemCreate(&handle, size / 2, &properties, 0),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_SUCCESS(cuMemCreate(&handle, size, &properties, 0));
+  int fd = -1;
+  EXPECT_EQ(cuMemExportToShareableHandle(&fd, handle, kShareable, 0),
+            CUDA_ERROR_INVALID_VALUE);
+  const CUdeviceptr mapping = OnDevice(caller_.Map(handle, size));
+  EXPECT_EQ(mapping % size, 0);
+  EXPECT_EQ(cuMemFree(mapping), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuMemUnmap(mapping, size / 2), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_MISUSE(cuMemAddressFree(mapping, size), "freed while mapped");
+  EXPECT_MISUSE(cuMemRelease(handle), "unknown physical memory");
+}
+
+TEST_F(CudaTest, AMappingAllowsOnlyWhatWasGranted) {
+  const CUmemAllocationProp properties = PropertiesOn(0, kShareable);
+  CUmemGenericAllocationHandle handle = 0;
+  EXPECT_SUCCESS(cuMemCreate(&handle, kSharedSize, &properties, 0));
+  memory_ = caller_.Map(handle, kSharedSize);
+  std::byte first{};
+  EXPECT_MISUSE(cuMemcpyDtoH(&first, OnDevice(memory_), 1), "not granted");
+  EXPECT_TRUE(caller_.Grant(memory_, CU_MEM_ACCESS_FLAGS_PROT_READ));
+  EXPECT_SUCCESS(cuMemcpyDtoH(&first, OnDevice(memory_), 1));
+  EXPECT_EQ(first, kPoison);
+  EXPECT_MISUSE((cuMemsetD8Async(OnDevice(memory_), 0, 1, caller_.stream()),
+                 caller_.Wait()),
+                "not granted");
+  EXPECT_MISUSE(
+      (Launch(caller_.Function("gammad_fill"), kGroupSize), caller_.Wait()),
+      "not granted");
+}
+
+TEST_F(CudaTest, RegistrationsEndWithTheContextThatMadeThem) {
+  std::byte host[8];
+  {
+    CudaCaller other(1);
+    CUdevice device = 0;
+    EXPECT_SUCCESS(cuCtxGetDevice(&device));
+    EXPECT_EQ(device, 1);
+    EXPECT_TRUE(other.Pin(host, 4));
+    caller_.Enter();
+    EXPECT_EQ(cuMemHostRegister(host, 4, 0),
+              CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    EXPECT_EQ(cuMemHostUnregister(host + 1), CUDA_ERROR_INVALID_VALUE);
+    EXPECT_EQ(cuMemcpyDtoH(host, OnDevice(memory_), 8),
+              CUDA_ERROR_INVALID_VALUE);
+  }
+  EXPECT_EQ(cuMemHostUnregister(host), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
 }
 
 TEST(CudaLossTest, OutlivesTheFaultAndTheContext) {

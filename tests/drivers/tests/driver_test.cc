@@ -395,7 +395,7 @@ TEST_P(DriverTest, CountsEvents) {
                                 "@:1 alloc-host 24\n"
                                 "@:1 host-argument 24 gammad_fill\n"
                                 "@:1 launch 2 gammad_fill\n"
-                                "@:1 to-host 10\n"
+                                "@:1 to-host 10 pageable\n"
                                 "@:1 free 16\n",
                                 {{"@", GetParam().name}}));
 }

@@ -1,6 +1,8 @@
 // The rules that only Level Zero has.
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <level_zero/ze_api.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <memory>
@@ -303,6 +305,29 @@ TEST_F(ZeTest, TellsWhereMemoryIs) {
   EXPECT_EQ(type_of(caller_.AllocateHost(1)), ZE_MEMORY_TYPE_HOST);
   EXPECT_EQ(type_of(memory_ + 7), ZE_MEMORY_TYPE_DEVICE);
   EXPECT_EQ(device, caller_.device());
+}
+
+TEST_F(ZeTest, TheExportedDescriptorStaysTheDrivers) {
+  EXPECT_EQ(caller_.DmaBufOf(memory_), -1);
+  int copy = -1;
+  std::byte* const shared = caller_.AllocateShared(8, copy);
+  close(copy);
+  const int fd = caller_.DmaBufOf(shared);
+  EXPECT_EQ(caller_.DmaBufOf(shared + 1), fd);
+  EXPECT_MISUSE((close(fd), caller_.Free(shared)),
+                "closed the driver's dma-buf");
+  EXPECT_NE(fcntl(fd, F_GETFD), -1);
+  caller_.Free(shared);
+  EXPECT_EQ(fcntl(fd, F_GETFD), -1);
+}
+
+TEST_F(ZeTest, OneReleaseEndsRepeatedImportsOfHostMemory) {
+  std::byte host[8];
+  EXPECT_TRUE(caller_.Pin(host, 8));
+  EXPECT_TRUE(caller_.Pin(host, 8));
+  EXPECT_TRUE(caller_.Pin(host + 2, 4));
+  EXPECT_TRUE(caller_.Unpin(host + 2));
+  EXPECT_FALSE(caller_.Unpin(host));
 }
 
 TEST_F(ZeTest, NoF64HidesTheFlagAndFailsTheBuild) {

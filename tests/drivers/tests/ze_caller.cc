@@ -1,9 +1,31 @@
 #include "tests/drivers/tests/ze_caller.h"
 
+#include <unistd.h>
+
 #include "kernels/gpu/geometry.h"
 #include "tests/drivers/tests/support.h"
 
 namespace gammad::drivers {
+namespace {
+
+template <typename... Arguments>
+bool CallExtension(const char* name, Arguments... arguments) {
+  void* function = nullptr;
+  EXPECT_SUCCESS(
+      zeDriverGetExtensionFunctionAddress(ZeDriver(), name, &function));
+  using Function = ze_result_t (*)(ze_driver_handle_t, Arguments...);
+  return reinterpret_cast<Function>(function)(ZeDriver(), arguments...) ==
+         ZE_RESULT_SUCCESS;
+}
+
+template <typename T>
+T ForDmaBuf(ze_structure_type_t type) {
+  auto value = Typed<T>(type);
+  value.flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+  return value;
+}
+
+}  // namespace
 
 ze_driver_handle_t ZeDriver() {
   const ScopedVariable drivers("ZE_ENABLE_ALT_DRIVERS", GAMMAD_ZE_TEST_DRIVER);
@@ -130,8 +152,13 @@ bool ZeCaller::Load(Variant variant) {
 }
 
 std::byte* ZeCaller::Allocate(size_t size) {
-  const auto desc = Typed<ze_device_mem_alloc_desc_t>(
+  return AllocateWith(nullptr, size);
+}
+
+std::byte* ZeCaller::AllocateWith(const void* extension, size_t size) {
+  auto desc = Typed<ze_device_mem_alloc_desc_t>(
       ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+  desc.pNext = extension;
   void* memory = nullptr;
   zeMemAllocDevice(context_, &desc, size, 0, device_, &memory);
   return Own(memory);
@@ -148,6 +175,41 @@ std::byte* ZeCaller::AllocateHost(size_t size) {
 void ZeCaller::Free(std::byte* memory) {
   EXPECT_SUCCESS(zeMemFree(context_, memory));
   memory_.erase(memory);
+}
+
+int ZeCaller::DmaBufOf(const std::byte* memory) {
+  auto request = ForDmaBuf<ze_external_memory_export_fd_t>(
+      ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+  auto properties = Typed<ze_memory_allocation_properties_t>(
+      ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
+  properties.pNext = &request;
+  return zeMemGetAllocProperties(context_, memory, &properties, nullptr) ==
+                 ZE_RESULT_SUCCESS
+             ? request.fd
+             : -1;
+}
+
+std::byte* ZeCaller::AllocateShared(size_t size, int& fd) {
+  const auto request = ForDmaBuf<ze_external_memory_export_desc_t>(
+      ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+  std::byte* const memory = AllocateWith(&request, size);
+  fd = dup(DmaBufOf(memory));
+  return memory;
+}
+
+std::byte* ZeCaller::Import(int fd, size_t size) {
+  auto request = ForDmaBuf<ze_external_memory_import_fd_t>(
+      ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+  request.fd = fd;
+  return AllocateWith(&request, size);
+}
+
+bool ZeCaller::Pin(void* memory, size_t size) {
+  return CallExtension("zexDriverImportExternalPointer", memory, size);
+}
+
+bool ZeCaller::Unpin(void* memory) {
+  return CallExtension("zexDriverReleaseImportedPointer", memory);
 }
 
 void ZeCaller::Launch(const char* kernel, uint32_t groups,

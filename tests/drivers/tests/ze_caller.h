@@ -59,10 +59,17 @@ class ZeCaller final : public Caller {
       ze_event_scope_flags_t scope = ZE_EVENT_SCOPE_FLAG_HOST,
       ze_event_pool_handle_t pool = nullptr);
 
+  // The driver's own descriptor of `memory`, or -1.
+  int DmaBufOf(const std::byte* memory);
+
   bool Load(Variant variant) override;
   std::byte* Allocate(size_t size) override;
   std::byte* AllocateHost(size_t size) override;
   void Free(std::byte* memory) override;
+  std::byte* AllocateShared(size_t size, int& fd) override;
+  std::byte* Import(int fd, size_t size) override;
+  bool Pin(void* memory, size_t size) override;
+  bool Unpin(void* memory) override;
   void Launch(const char* kernel, uint32_t groups,
               std::initializer_list<Value> arguments) override;
   void CopyToHost(void* to, const std::byte* from, size_t size) override;
@@ -72,6 +79,7 @@ class ZeCaller final : public Caller {
   template <typename Handle>
   Handle Own(Handle handle, ze_result_t (*destroy)(Handle));
   std::byte* Own(void* memory);
+  std::byte* AllocateWith(const void* extension, size_t size);
   void AppendBarrier();
 
   ze_device_handle_t device_;

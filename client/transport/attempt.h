@@ -1,0 +1,83 @@
+// One call that brings batches, by any transport. Internal to the library.
+
+#ifndef GAMMAD_CLIENT_TRANSPORT_ATTEMPT_H_
+#define GAMMAD_CLIENT_TRANSPORT_ATTEMPT_H_
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/client.h"
+#include "client/connection.h"
+
+namespace gammad {
+
+// What is left of a request.
+struct Order {
+  // Without the scalars that columns replace.
+  v1::Spec ToMessage() const;
+
+  // Fetches and checks the parameters of the samples from this index on.
+  // `shapes` and `scales` are left alone if they have no column.
+  absl::Status FetchParameters(uint64_t offset, std::span<double> shapes,
+                               std::span<double> scales) const;
+
+  Spec spec;
+  uint64_t origin;  // The index of the request's element 0.
+  std::vector<std::string> devices;
+  SampleOptions options;
+};
+
+class Attempt {
+ public:
+  virtual ~Attempt() = default;
+
+  // As BatchReader's, but of any size, and nothing once the call has ended
+  // well. After that, or an error, it may only be destroyed.
+  virtual absl::StatusOr<std::optional<Batch>> Next() = 0;
+};
+
+// The connection must outlive each of these.
+std::unique_ptr<Attempt> StartGrpcAttempt(const Connection& connection,
+                                          const Order& order);
+absl::StatusOr<std::unique_ptr<Attempt>> StartRingAttempt(
+    const Connection& connection, const Order& order);
+
+// A streaming call, which is cancelled unless it has been read to its end.
+template <typename Stream, typename Response>
+class OpenCall {
+ public:
+  template <typename Start>
+  OpenCall(const Connection& connection, Start start)
+      : context_(connection.NewContext()), stream_(start(context_.get())) {}
+
+  ~OpenCall() {
+    if (stream_ == nullptr) return;
+    context_->TryCancel();
+    while (Read().value_or(false)) {
+    }
+  }
+
+  Stream* operator->() const { return stream_.get(); }
+
+  // False once the call has ended well.
+  absl::StatusOr<bool> Read() {
+    if (stream_->Read(&response_)) return true;
+    GAMMAD_RETURN_IF_ERROR(FromGrpc(std::exchange(stream_, nullptr)->Finish()));
+    return false;
+  }
+
+  const Response& response() const { return response_; }
+
+ private:
+  std::unique_ptr<grpc::ClientContext> context_;
+  std::unique_ptr<Stream> stream_;
+  Response response_;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_CLIENT_TRANSPORT_ATTEMPT_H_

@@ -1,0 +1,18 @@
+#ifndef GAMMAD_CLIENT_TRANSPORT_READER_H_
+#define GAMMAD_CLIENT_TRANSPORT_READER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "client/transport/attempt.h"
+
+namespace gammad {
+
+// Chooses the transport, and makes attempts until every sample has come, each
+// from where the last one stopped. Internal to the library.
+absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
+    std::shared_ptr<const Connection> connection, Order order);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_CLIENT_TRANSPORT_READER_H_

@@ -1,0 +1,34 @@
+// Counts a job's samples by their place among a histogram's edges.
+
+// kFirstStep is 0 for a search of any length.
+template <uint32_t kFirstStep>
+GAMMAD_FN void CountPlaces(const Binning& binning, Window window,
+                           const uint16_t* cells, const double* block,
+                           uint32_t* HWY_RESTRICT counts) {
+  const uint32_t edge_count = binning.edge_count;
+  const uint32_t first_step = kFirstStep != 0 ? kFirstStep : binning.first_step;
+  for (uint32_t i = window.begin; i < window.end; ++i) {
+    ++counts[PlaceOf(&binning, edge_count, first_step, cells[i], block[i])];
+  }
+}
+
+void Histogram(const Job& job, const Binning& binning, uint32_t* counts) {
+  alignas(64) double block[kBlockSize];
+  alignas(64) uint16_t cells[kBlockSize];
+  const CellMap map = binning.map;
+  for (uint64_t i = 0; i < BlockCount(job); ++i) {
+    const Window window = WindowOf(job, FirstBlock(job) + i);
+    MakeBlock(job, window, SameParams(job), block);
+    RoundToDtype(job.dtype, window, block);
+    for (uint32_t at = Floor(window, kLanes); at < window.end; at += kLanes) {
+      Store(CellOf(map, Load(block + at)), cells + at);
+    }
+    if (binning.first_step == 1) {
+      CountPlaces<1>(binning, window, cells, block, counts);
+    } else if (binning.first_step == 2) {
+      CountPlaces<2>(binning, window, cells, block, counts);
+    } else {
+      CountPlaces<0>(binning, window, cells, block, counts);
+    }
+  }
+}

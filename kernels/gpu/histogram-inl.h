@@ -1,0 +1,33 @@
+// The histogram kernel: see geometry.h. A group counts in local memory, and
+// adds to the launch's counts once.
+
+// `own` holds kMaxPlaces counts.
+GAMMAD_FN void HistogramKernel(const Job& job,
+                               GAMMAD_GLOBAL const Binning* binning,
+                               GAMMAD_GLOBAL uint32_t* counts,
+                               GAMMAD_LOCAL Workspace* space,
+                               GAMMAD_LOCAL uint32_t* own) {
+  const CellMap map = binning->map;
+  const uint32_t edge_count = binning->edge_count;
+  const uint32_t first_step = binning->first_step;
+  for (uint32_t i = ThreadIndex(); i <= edge_count; i += kGroupSize) own[i] = 0;
+  InitWorkspace(space);
+  uint32_t listed = 0;
+  for (uint64_t i = GroupIndex(); i < BlockCount(job); i += GroupCount()) {
+    const Window window = WindowOf(job, FirstBlock(job) + i);
+    Column column = MakeColumn(job, window, SameParams{job}, listed, space);
+    RoundToDtype(job.dtype, column);
+    GAMMAD_UNROLL
+    for (uint32_t row = 0; row < kBlockRows; ++row) {
+      const double x = column.values[row];
+      const uint32_t place =
+          PlaceOf(binning, edge_count, first_step, Low(CellOf(map, x)), x);
+      if (Contains(window, row * kRowSize + ThreadIndex()))
+        AtomicAdd(own + place, 1);
+    }
+  }
+  Barrier();
+  for (uint32_t i = ThreadIndex(); i <= edge_count; i += kGroupSize) {
+    if (own[i] != 0) AtomicAdd(counts + i, own[i]);
+  }
+}

@@ -1,0 +1,150 @@
+#include "server/metrics.h"
+
+#include <algorithm>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "prometheus/collectable.h"
+#include "prometheus/exposer.h"
+#include "prometheus/metric_family.h"
+
+namespace gammad {
+namespace {
+
+using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+// By Prometheus's custom, a name that ends in _total is a counter's.
+class Scrape {
+ public:
+  template <typename Number>
+  void Add(const std::string& suffix, const char* help, const Labels& labels,
+           Number value) {
+    const std::string name = "gammad_" + suffix;
+    auto family =
+        std::ranges::find(families_, name, &prometheus::MetricFamily::name);
+    if (family == families_.end()) {
+      const auto type = name.ends_with("_total")
+                            ? prometheus::MetricType::Counter
+                            : prometheus::MetricType::Gauge;
+      family = families_.insert(family, {name, help, type, {}});
+    }
+    prometheus::ClientMetric& metric = family->metric.emplace_back();
+    metric.label = labels;
+    metric.counter.value = metric.gauge.value = static_cast<double>(value);
+  }
+
+  std::vector<prometheus::MetricFamily> Take() { return std::move(families_); }
+
+ private:
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void AddTenant(const Admission::Account& account, Scrape& scrape) {
+  const Tenant& tenant = *account.tenant;
+  const Labels labels = {{"tenant", tenant.name}};
+  for (const auto& [key, count] : account.requests) {
+    scrape.Add("requests_total", "Calls that have ended.",
+               {labels[0],
+                {"method", key.first},
+                {"status", absl::StatusCodeToString(key.second)}},
+               count);
+  }
+  scrape.Add("tenant_calls", "Calls in progress.", labels, account.used.calls);
+  scrape.Add("tenant_memory_bytes",
+             "Memory that calls and rings have reserved.", labels,
+             account.used.memory);
+  scrape.Add("samples_total", "Samples made, for summaries too.", labels,
+             tenant.samples.load());
+  scrape.Add("bytes_total", "Bytes of samples made for any transport.", labels,
+             tenant.bytes.load());
+  scrape.Add("queue_seconds_total", "Time from admission to a first slice.",
+             labels, tenant.queue_seconds.load());
+  scrape.Add("tenant_device_seconds_total", "Time that slices took.", labels,
+             tenant.device_seconds.load());
+  scrape.Add("stalled_calls_total", "Calls dropped at the stall timeout.",
+             labels, tenant.stalls.load());
+}
+
+void AddDevice(const DeviceStatus& status, Scrape& scrape) {
+  const Labels labels = {{"device", status.info->id}};
+  scrape.Add("device_healthy",
+             "1 if the device serves, and 0 if it is quarantined.", labels,
+             status.healthy);
+  scrape.Add("device_load",
+             "How busy it has been over the last few seconds, from 0 to 1.",
+             labels, status.Load());
+  scrape.Add("device_quarantines_total", "Times that it was taken out.", labels,
+             status.quarantines);
+  scrape.Add("device_samples_total", "Samples that it made.", labels,
+             status.samples);
+  scrape.Add("device_checks_total", "Its blocks that the CPU recomputed.",
+             labels, status.checks);
+  scrape.Add("kernel_seconds_total", "Time that its queues waited for kernels.",
+             labels,
+             absl::ToDoubleSeconds(status.busy_time - status.copy_time));
+  scrape.Add("copy_seconds_total",
+             "Time that they waited for batches to reach the host.", labels,
+             absl::ToDoubleSeconds(status.copy_time));
+}
+
+class Collector final : public prometheus::Collectable {
+ public:
+  explicit Collector(Pool& pool) : pool_(pool) {}
+
+  std::vector<prometheus::MetricFamily> Collect() const override {
+    Scrape scrape;
+    const Admission& admission = pool_.admission();
+    scrape.Add("calls", "Calls in progress.", {}, admission.used().calls);
+    scrape.Add("calls_limit", "The most calls at a time.", {},
+               admission.total().calls);
+    scrape.Add("memory_bytes", "Memory that calls and rings have reserved.", {},
+               admission.used().memory);
+    scrape.Add("memory_idle_bytes", "Pinned buffers kept for reuse.", {},
+               pool_.buffers().idle_bytes());
+    scrape.Add("memory_budget_bytes", "The memory budget.", {},
+               admission.total().memory);
+    for (const Admission::Account& account : admission.Accounts())
+      AddTenant(account, scrape);
+    for (const DeviceStatus& status : pool_.scheduler().Statuses())
+      AddDevice(status, scrape);
+    return scrape.Take();
+  }
+
+ private:
+  Pool& pool_;
+};
+
+class Exposed final : public Metrics {
+ public:
+  Exposed(Pool& pool, Address address)
+      : address_(std::move(address)),
+        collector_(std::make_shared<Collector>(pool)),
+        exposer_(address_.ToString()) {
+    exposer_.RegisterCollectable(collector_);
+    address_.port = exposer_.GetListeningPorts().front();
+  }
+
+  Address address() const override { return address_; }
+
+ private:
+  Address address_;
+  std::shared_ptr<Collector> collector_;
+  prometheus::Exposer exposer_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Start(
+    Pool& pool, const Address& address) {
+  try {
+    return std::make_unique<Exposed>(pool, address);
+  } catch (const std::exception&) {
+    return absl::UnavailableError(absl::StrCat("cannot serve metrics on ",
+                                               address.ToString(),
+                                               "; is the address in use?"));
+  }
+}
+
+}  // namespace gammad

@@ -1,0 +1,129 @@
+#include "server/pool/fill_task.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "kernels/elements.h"
+
+namespace gammad {
+
+FillTask::FillTask(Pool& pool, FillPlan plan,
+                   std::function<void(Chunk)> on_chunk,
+                   std::function<void(absl::Status)> on_end)
+    : pool_(pool),
+      plan_(std::move(plan)),
+      job_(MakeJob(plan_.spec)),
+      on_chunk_(std::move(on_chunk)),
+      on_end_(std::move(on_end)),
+      limit_(job_.offset + kWindowChunks * plan_.chunk_samples),
+      reorder_(job_.offset) {}
+
+void FillTask::Allow(uint64_t samples) {
+  limit_ += samples;
+  pool_.scheduler().Wake();
+}
+
+uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
+  if (next.offset >= limit_) return 0;
+  uint64_t count = next.count;
+  if (plan_.feed)
+    count = std::min(
+        {count, plan_.feed->At(next.offset).count, uint64_t{kMaxElements}});
+  if (!plan_.ring) return std::min(count, plan_.chunk_samples);
+  const RingLayout& ring = plan_.ring->layout();
+  if (ring.memory == Memory::kHost)
+    count = std::min<uint64_t>(count, limits.fill_bytes / SizeOf(job_.dtype));
+  return std::min(
+      {count, limits.slice_blocks * kBlockSize,
+       ring.slot_samples - (next.offset - ring.offset) % ring.slot_samples});
+}
+
+absl::StatusOr<Strides> FillTask::ImportParameters(
+    Range slice, const ElementBuffers& to) const {
+  const FedElements fed = plan_.feed->At(slice.offset);
+  const Strides strides = {fed.columns.shapes ? 1U : 0U,
+                           fed.columns.scales || fed.columns.rates ? 1U : 0U};
+  const uint64_t first = slice.offset - job_.offset;
+  to.shapes[0] = plan_.spec.shape;
+  to.scales[0] = plan_.spec.scale;
+  if (strides.shapes != 0) {
+    GAMMAD_RETURN_IF_ERROR(ImportElements(Parameter::kShape, fed.shapes,
+                                          to.shapes.first(slice.count), first));
+  }
+  if (strides.scales != 0) {
+    GAMMAD_RETURN_IF_ERROR(
+        ImportElements(fed.columns.rates ? Parameter::kRate : Parameter::kScale,
+                       fed.scales, to.scales.first(slice.count), first));
+  }
+  return strides;
+}
+
+absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
+  std::optional<Strides> strides;
+  if (plan_.feed) {
+    const absl::StatusOr<Strides> imported =
+        ImportParameters(slice, queue.elements());
+    if (!imported.ok()) {
+      Deliver(slice, imported.status());
+      return absl::OkStatus();
+    }
+    strides = *imported;
+  }
+  Destination to = {Memory::kHost, nullptr};
+  if (plan_.ring) {
+    to = plan_.ring->SlotFor(slice.offset, device);
+  } else {
+    GAMMAD_ASSIGN_OR_RETURN(to.buffer, pool_.buffers().Take(device));
+  }
+  const Job job = Slice(job_, slice.offset, slice.count);
+  absl::Status status =
+      strides ? queue.FillEach(job, *strides, to) : queue.Fill(job, to);
+  if (status.ok()) {
+    Deliver(slice, Chunk{slice, &device.info(),
+                         plan_.ring ? nullptr : std::move(to.buffer)});
+  } else if (absl::IsPermissionDenied(status)) {
+    Deliver(slice, absl::DataLossError(status.message()));
+    return absl::OkStatus();
+  } else if (plan_.ring && to.memory == Memory::kHost) {
+    // The device might yet write this slot, after another had filled it and the
+    // client had it. The client resumes on a new ring.
+    pool_.scheduler().Cancel(
+        this, absl::UnavailableError(absl::StrCat(
+                  device.info().id, " failed while filling the ring")));
+  }
+  return status;
+}
+
+Buffer FillTask::Lend(Buffer buffer, uint64_t samples) {
+  ++lent_;
+  std::byte* const data = buffer.get();
+  return {data, [weak = weak_from_this(), buffer = std::move(buffer),
+                 charge = plan_.charges[turns_++ % plan_.charges.size()],
+                 samples](void*) mutable {
+            buffer.reset();
+            charge.reset();
+            if (const auto task = weak.lock()) {
+              --task->lent_;
+              task->Allow(samples);
+            }
+          }};
+}
+
+// A refusal waits its turn too, so that it names the first bad element.
+void FillTask::Deliver(Range slice, absl::StatusOr<Chunk> chunk) {
+  reorder_.Add(slice, std::move(chunk),
+               [this](Range, absl::StatusOr<Chunk> next) {
+                 if (refused_) return;
+                 refused_ = !next.ok();
+                 if (refused_)
+                   return pool_.scheduler().Cancel(this, next.status());
+                 if (next->data)
+                   next->data = Lend(std::move(next->data), next->range.count);
+                 on_chunk_(*std::move(next));
+               });
+}
+
+}  // namespace gammad

@@ -1,0 +1,82 @@
+#ifndef GAMMAD_SERVER_POOL_FILL_TASK_H_
+#define GAMMAD_SERVER_POOL_FILL_TASK_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "kernels/spec.h"
+#include "server/pool/feed.h"
+#include "server/pool/pool.h"
+#include "server/pool/reorder.h"
+#include "server/pool/ring.h"
+#include "server/pool/task.h"
+
+namespace gammad {
+
+// Consecutive samples that one device made.
+struct Chunk {
+  Range range;
+  const DeviceInfo* device;
+  Buffer data;  // In host memory. Null if they went to a ring.
+};
+
+struct FillPlan {
+  Spec spec;
+  // Without a ring, samples go to buffers of the cache, at most this many to
+  // each.
+  uint64_t chunk_samples = 0;
+  // One for each buffer that can be out at a time, so that a chunk which is
+  // stuck in a socket keeps only its own.
+  std::vector<Grant> charges = {};
+  std::shared_ptr<Ring> ring = nullptr;
+  // Without a feed, the spec's shape and scale serve all.
+  std::shared_ptr<const Feed> feed = nullptr;
+};
+
+// Makes samples and delivers them in order. With buffers, it stays a few chunks
+// ahead of those that have been let go, which is the back-pressure. With a
+// ring, it goes as far as it is allowed.
+class FillTask final : public Task,
+                       public std::enable_shared_from_this<FillTask> {
+ public:
+  static constexpr uint64_t kWindowChunks = 8;
+
+  // Neither callback may block.
+  FillTask(Pool& pool, FillPlan plan, std::function<void(Chunk)> on_chunk,
+           std::function<void(absl::Status)> on_end);
+
+  // Lets it make this many more samples.
+  void Allow(uint64_t samples);
+
+  uint64_t Cut(Range next, const QueueLimits& limits) override;
+  absl::Status Run(Range slice, Device& device, Queue& queue) override;
+  void End(absl::Status status) override { on_end_(std::move(status)); }
+  bool IsStream() const override { return true; }
+  bool Settled() const override {
+    return plan_.spec.count <= plan_.chunk_samples || lent_ == 0;
+  }
+
+ private:
+  absl::StatusOr<Strides> ImportParameters(Range slice,
+                                           const ElementBuffers& to) const;
+  Buffer Lend(Buffer buffer, uint64_t samples);
+  void Deliver(Range slice, absl::StatusOr<Chunk> chunk);
+
+  Pool& pool_;
+  const FillPlan plan_;
+  const Job job_;
+  const std::function<void(Chunk)> on_chunk_;
+  const std::function<void(absl::Status)> on_end_;
+  std::atomic<uint64_t> limit_;  // No slice starts at or past this index.
+  std::atomic<int> lent_ = 0;    // Chunks that have not been let go.
+  Reorder<absl::StatusOr<Chunk>> reorder_;
+  // Used in the order's turn only.
+  bool refused_ = false;
+  size_t turns_ = 0;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_POOL_FILL_TASK_H_

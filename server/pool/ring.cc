@@ -1,0 +1,114 @@
+#include "server/pool/ring.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/mapping.h"
+#include "common/status_macros.h"
+#include "server/backends/gpu/gpu_context.h"
+
+namespace gammad {
+namespace {
+
+constexpr uint32_t kSlots = 4;
+
+// The seals keep a client from shrinking the file under the daemon and, for
+// samples, from mapping it writable.
+absl::StatusOr<SharedBuffer> NewSharedMemory(size_t bytes, bool client_writes) {
+  Descriptor file(memfd_create("gammad-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file.valid() || ftruncate(file.get(), static_cast<off_t>(bytes)) != 0) {
+    return absl::ErrnoToStatus(errno, "making shared memory");
+  }
+  GAMMAD_ASSIGN_OR_RETURN(
+      Buffer data, Map(file.get(), bytes,
+                       client_writes ? PROT_READ : PROT_READ | PROT_WRITE));
+  constexpr int kSealFutureWrite =
+      0x10;  // Of Linux 5.1, which older headers lack.
+  if (fcntl(file.get(), F_ADD_SEALS,
+            F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL |
+                (client_writes ? 0 : kSealFutureWrite)) != 0) {
+    return absl::UnimplementedError(
+        "this kernel cannot share memory read-only");
+  }
+  return SharedBuffer{std::move(data), bytes, std::move(file)};
+}
+
+}  // namespace
+
+RingLayout RingLayout::For(const Spec& spec, uint64_t batch, Memory memory,
+                           Columns columns, uint64_t budget) {
+  // Long enough that a slot takes far more time than the messages about it.
+  const uint64_t wanted = std::min<uint64_t>(
+      memory == Memory::kDevice ? 64 << 20 : 4 << 20, budget / kSlots / 2);
+  uint64_t slot =
+      wanted / (SizeOf(spec.dtype) + columns.count() * sizeof(double));
+  // Whole batches, or one that is larger.
+  if (batch != 0) slot = std::max(batch, slot / batch * batch);
+  slot = std::clamp<uint64_t>(
+      slot, 1, std::clamp<uint64_t>(spec.count, 1, uint64_t{1} << 32));
+  const uint64_t slots =
+      std::clamp<uint64_t>((spec.count + slot - 1) / slot, 1, kSlots);
+  return {spec.offset, static_cast<uint32_t>(slots), slot, spec.dtype, memory,
+          columns};
+}
+
+size_t RingLayout::ChargedBytes() const {
+  const size_t page = memory == Memory::kDevice ? kSharedPageBytes : 4096;
+  return (SampleBytes() + page - 1) / page * page + ColumnBytes();
+}
+
+absl::StatusOr<std::shared_ptr<Ring>> Ring::Create(const RingLayout& layout,
+                                                   Queue& queue, Grant charge) {
+  std::shared_ptr<Ring> ring(new Ring(layout, std::move(charge)));
+  GAMMAD_ASSIGN_OR_RETURN(ring->samples_,
+                          layout.memory == Memory::kDevice
+                              ? queue.AllocateShared(layout.SampleBytes())
+                              : NewSharedMemory(layout.SampleBytes(), false));
+  if (layout.columns.count() != 0) {
+    GAMMAD_ASSIGN_OR_RETURN(ring->columns_,
+                            NewSharedMemory(layout.ColumnBytes(), true));
+  }
+  return ring;
+}
+
+std::vector<Descriptor> Ring::TakeDescriptors() {
+  std::vector<Descriptor> descriptors;
+  for (SharedBuffer* buffer : {&samples_, &columns_}) {
+    if (buffer->descriptor.valid())
+      descriptors.push_back(std::move(buffer->descriptor));
+  }
+  return descriptors;
+}
+
+Destination Ring::SlotFor(uint64_t offset, Device& device) {
+  Buffer base = samples_.data;
+  if (layout_.memory == Memory::kHost) {
+    const absl::MutexLock lock(&mutex_);
+    Buffer& pinned = pinned_[device.info().backend];
+    if (pinned == nullptr) pinned = device.Pin(samples_.data, samples_.bytes);
+    base = pinned;
+  }
+  const uint64_t at =
+      (offset - layout_.offset) % (layout_.slots * layout_.slot_samples);
+  return {layout_.memory,
+          Buffer(base, base.get() + at * SizeOf(layout_.dtype))};
+}
+
+FedElements Ring::At(uint64_t offset) const {
+  const uint64_t slot =
+      (offset - layout_.offset) / layout_.slot_samples % layout_.slots;
+  const uint64_t within = (offset - layout_.offset) % layout_.slot_samples;
+  const size_t column_bytes = layout_.slot_samples * sizeof(double);
+  const std::byte* first = columns_.data.get() +
+                           slot * layout_.columns.count() * column_bytes +
+                           within * sizeof(double);
+  return {layout_.columns, first,
+          first + (layout_.columns.shapes ? column_bytes : 0),
+          layout_.slot_samples - within, nullptr};
+}
+
+}  // namespace gammad

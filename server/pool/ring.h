@@ -1,0 +1,78 @@
+#ifndef GAMMAD_SERVER_POOL_RING_H_
+#define GAMMAD_SERVER_POOL_RING_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "common/descriptor.h"
+#include "kernels/spec.h"
+#include "server/backends/device.h"
+#include "server/pool/admission.h"
+#include "server/pool/feed.h"
+
+namespace gammad {
+
+struct RingLayout {
+  // Fits the request, a batch size that may be 0, and a memory budget.
+  static RingLayout For(const Spec& spec, uint64_t batch, Memory memory,
+                        Columns columns, uint64_t budget);
+
+  size_t SampleBytes() const { return slots * slot_samples * SizeOf(dtype); }
+  // Each slot has its shapes and then its scales, of those that are columns.
+  size_t ColumnBytes() const {
+    return slots * slot_samples * columns.count() * sizeof(double);
+  }
+  // What the ring takes of the budget.
+  size_t ChargedBytes() const;
+
+  uint64_t offset;  // The index of the first slot's first sample.
+  uint32_t slots;
+  uint64_t slot_samples;
+  Dtype dtype;
+  Memory memory;
+  Columns columns;
+};
+
+// Slots of samples that one client maps, and slots of parameters that it
+// writes. The memory is made for this ring alone, and nobody else ever sees it.
+// Thread-safe.
+class Ring final : public Feed {
+ public:
+  // In host memory, or in that of `queue`'s device.
+  static absl::StatusOr<std::shared_ptr<Ring>> Create(const RingLayout& layout,
+                                                      Queue& queue,
+                                                      Grant charge);
+
+  const RingLayout& layout() const { return layout_; }
+  size_t mapped_bytes() const { return samples_.bytes; }
+
+  // Those of the samples and of any parameters, to be sent and then closed.
+  std::vector<Descriptor> TakeDescriptors();
+
+  // Where a device is to write from this index on.
+  Destination SlotFor(uint64_t offset, Device& device);
+
+  FedElements At(uint64_t offset) const override;
+
+ private:
+  Ring(const RingLayout& layout, Grant charge)
+      : layout_(layout), charge_(std::move(charge)) {}
+
+  const RingLayout layout_;
+  const Grant charge_;
+  SharedBuffer samples_;
+  SharedBuffer columns_;
+  absl::Mutex mutex_;
+  // Each backend pins it once, for all its devices.
+  std::map<std::string, Buffer> pinned_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_POOL_RING_H_

@@ -1,0 +1,141 @@
+#include "server/rpc/lease_server.h"
+
+#include <openssl/rand.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/memory/memory.h"
+#include "absl/strings/escaping.h"
+#include "absl/time/clock.h"
+#include "common/descriptor_socket.h"
+#include "common/status_macros.h"
+
+namespace gammad {
+namespace {
+
+// Empty if the system has no entropy.
+std::string Unguessable() {
+  std::string bytes(kLeaseBytes, '\0');
+  return RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()),
+                    kLeaseBytes) == 1
+             ? bytes
+             : "";
+}
+
+bool MayShare(int socket, std::optional<gid_t> group) {
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+    return false;
+  if (peer.uid == geteuid() || peer.uid == 0 || peer.gid == group) return true;
+  if (!group) return false;
+  std::vector<gid_t> groups(sysconf(_SC_NGROUPS_MAX));
+  size = groups.size() * sizeof(gid_t);
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups.data(), &size) != 0)
+    return false;
+  groups.resize(size / sizeof(gid_t));
+  return std::ranges::count(groups, *group) != 0;
+}
+
+absl::Status NoLease() {
+  return absl::UnavailableError(
+      "the lease is not an unused one of this daemon's");
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<LeaseServer>> LeaseServer::Start(
+    std::vector<std::string> paths, std::optional<gid_t> group,
+    size_t most_leases) {
+  auto server = absl::WrapUnique(new LeaseServer);
+  server->abstract_name_ = "@gammad-" + absl::BytesToHexString(Unguessable());
+  server->group_ = group;
+  server->most_leases_ = most_leases;
+  server->events_ = Descriptor(epoll_create1(EPOLL_CLOEXEC));
+  server->stop_ = Descriptor(eventfd(0, EFD_CLOEXEC));
+  GAMMAD_RETURN_IF_ERROR(server->Watch(server->stop_));
+  paths.push_back(server->abstract_name_);
+  for (const std::string& name : paths) {
+    const bool is_path = name != server->abstract_name_;
+    if (is_path) unlink(name.c_str());
+    GAMMAD_ASSIGN_OR_RETURN(server->listeners_.emplace_back(),
+                            ListenForDescriptors(name));
+    if (is_path) server->paths_.push_back(name);
+    GAMMAD_RETURN_IF_ERROR(server->Watch(server->listeners_.back()));
+  }
+  server->thread_ = std::thread(&LeaseServer::Serve, server.get());
+  return server;
+}
+
+LeaseServer::~LeaseServer() {
+  eventfd_write(stop_.get(), 1);
+  if (thread_.joinable()) thread_.join();
+  for (const std::string& path : paths_) unlink(path.c_str());
+}
+
+absl::Status LeaseServer::Watch(const Descriptor& descriptor) const {
+  epoll_event event = {.events = EPOLLIN, .data = {.fd = descriptor.get()}};
+  if (epoll_ctl(events_.get(), EPOLL_CTL_ADD, descriptor.get(), &event) == 0)
+    return absl::OkStatus();
+  return absl::ErrnoToStatus(errno, "watching the descriptor socket");
+}
+
+void LeaseServer::Serve() {
+  while (true) {
+    epoll_event event{};
+    if (epoll_wait(events_.get(), &event, 1, -1) != 1) continue;
+    const int fd = event.data.fd;
+    if (fd == stop_.get()) return;
+    if (std::ranges::count(listeners_, fd, &Descriptor::get) != 0) {
+      Accept(fd);
+    } else {
+      // A child that is being started may share the socket for a moment.
+      epoll_ctl(events_.get(), EPOLL_CTL_DEL, fd, nullptr);
+      const absl::MutexLock lock(&mutex_);
+      std::erase_if(leases_, [fd](const auto& lease) {
+        return lease.second.socket.get() == fd;
+      });
+    }
+  }
+}
+
+void LeaseServer::Accept(int listener) {
+  Descriptor socket(
+      accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  // Out of descriptors, the listener would stay ready and this would spin.
+  if (!socket.valid()) return absl::SleepFor(absl::Milliseconds(10));
+  const std::string lease = MayShare(socket.get(), group_) ? Unguessable() : "";
+  const absl::MutexLock lock(&mutex_);
+  if (leases_.size() < most_leases_ &&
+      SendLeaseMessage(socket.get(), lease, {}).ok() && !lease.empty() &&
+      Watch(socket).ok()) {
+    leases_[lease].socket = std::move(socket);
+  }
+}
+
+absl::Status LeaseServer::Charge(const std::string& lease, Grant charge) {
+  const absl::MutexLock lock(&mutex_);
+  const auto found = leases_.find(lease);
+  if (found == leases_.end() || found->second.charge != nullptr)
+    return NoLease();
+  found->second.charge = std::move(charge);
+  return absl::OkStatus();
+}
+
+absl::Status LeaseServer::Send(const std::string& lease,
+                               const std::vector<Descriptor>& descriptors) {
+  std::vector<int> fds(descriptors.size());
+  std::ranges::transform(descriptors, fds.begin(), &Descriptor::get);
+  const absl::MutexLock lock(&mutex_);
+  const auto found = leases_.find(lease);
+  return found == leases_.end()
+             ? NoLease()
+             : SendLeaseMessage(found->second.socket.get(), lease, fds);
+}
+
+}  // namespace gammad

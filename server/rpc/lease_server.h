@@ -1,0 +1,66 @@
+#ifndef GAMMAD_SERVER_RPC_LEASE_SERVER_H_
+#define GAMMAD_SERVER_RPC_LEASE_SERVER_H_
+
+#include <sys/types.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "common/descriptor.h"
+#include "server/pool/admission.h"
+
+namespace gammad {
+
+// The daemon's side of the descriptor socket. It never reads what a client
+// sends: a byte, like a hang-up, ends the lease. Thread-safe.
+class LeaseServer {
+ public:
+  // Listens on an abstract name and on `paths`, for the daemon's user, root and
+  // the members of `group`. It holds at most `most_leases`.
+  static absl::StatusOr<std::unique_ptr<LeaseServer>> Start(
+      std::vector<std::string> paths, std::optional<gid_t> group,
+      size_t most_leases);
+  ~LeaseServer();
+
+  const std::string& abstract_name() const { return abstract_name_; }
+
+  // Keeps a ring's charge until the client closes the lease, or dies. Once
+  // each.
+  absl::Status Charge(const std::string& lease, Grant charge);
+
+  absl::Status Send(const std::string& lease,
+                    const std::vector<Descriptor>& descriptors);
+
+ private:
+  struct Lease {
+    Descriptor socket;
+    Grant charge;
+  };
+
+  LeaseServer() = default;
+  absl::Status Watch(const Descriptor& descriptor) const;
+  void Serve();
+  void Accept(int listener);
+
+  std::string abstract_name_;
+  std::vector<std::string> paths_;
+  std::optional<gid_t> group_;
+  size_t most_leases_ = 0;
+  Descriptor events_;
+  Descriptor stop_;
+  std::vector<Descriptor> listeners_;
+  absl::Mutex mutex_;
+  std::map<std::string, Lease> leases_ ABSL_GUARDED_BY(mutex_);
+  std::thread thread_;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_RPC_LEASE_SERVER_H_

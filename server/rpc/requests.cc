@@ -1,0 +1,45 @@
+#include "server/rpc/requests.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/text.h"
+#include "proto/convert.h"
+
+namespace gammad {
+
+absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns) {
+  if (columns.shapes && message.shape() != 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("shape is ", Shortest(message.shape()),
+                     "; leave it out when shapes are given"));
+  }
+  if ((columns.scales && columns.rates) ||
+      ((columns.scales || columns.rates) &&
+       (message.has_scale() || message.has_rate()))) {
+    return absl::InvalidArgumentError(
+        "give only one of scale, rate, scales and rates");
+  }
+  if (columns.shapes) message.set_shape(1);
+  return FromProto(message);
+}
+
+absl::StatusOr<FedElements> ElementsOf(const v1::SampleEachRequest& message) {
+  const std::string& shapes = message.shapes();
+  const std::string& scales =
+      message.rates().empty() ? message.scales() : message.rates();
+  const size_t bytes = std::max(shapes.size(), scales.size());
+  if (bytes % sizeof(double) != 0 ||
+      (!shapes.empty() && !scales.empty() && shapes.size() != scales.size())) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "shapes has ", shapes.size(), " bytes, scales ",
+        message.scales().size(), " and rates ", message.rates().size(),
+        "; the arrays must have one length, and 8 bytes for each element"));
+  }
+  return FedElements{
+      {!shapes.empty(), !message.scales().empty(), !message.rates().empty()},
+      reinterpret_cast<const std::byte*>(shapes.data()),
+      reinterpret_cast<const std::byte*>(scales.data()),
+      bytes / sizeof(double),
+      nullptr};
+}
+
+}  // namespace gammad

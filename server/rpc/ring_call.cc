@@ -1,0 +1,190 @@
+#include "server/rpc/ring_call.h"
+
+#include <atomic>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "server/pool/ring_task.h"
+#include "server/rpc/requests.h"
+
+namespace gammad {
+namespace {
+
+Messages Just(const v1::OpenRingResponse& response) {
+  return [bytes = response.SerializeAsString()](grpc::ByteBuffer& message) {
+    const grpc::Slice slice(bytes);
+    message = {&slice, 1};
+    return false;
+  };
+}
+
+absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup) {
+  if (setup.device_uuid().empty()) return pool.Select(DevicesOf(setup.spec()));
+  if (!setup.spec().devices().empty()) {
+    return absl::InvalidArgumentError(
+        "devices must be empty when the batches go to a device's memory");
+  }
+  // As nvidia-smi and xpu-smi print it, too.
+  const std::string uuid = absl::StrReplaceAll(
+      absl::AsciiStrToLower(setup.device_uuid()), {{"gpu-", ""}, {"-", ""}});
+  for (const DeviceStatus& status : pool.scheduler().Statuses()) {
+    if (status.info->is_gpu() && status.info->uuid == uuid)
+      return pool.Select({status.info->id});
+  }
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the daemon has no device with the UUID ", Quoted(setup.device_uuid()),
+      "; `gammactl devices --json` lists them. On Level Zero, name a tile and "
+      "not a card"));
+}
+
+class RingReactor final : public StreamReactor<RawBidiReactor> {
+ public:
+  RingReactor(Gate& gate, LeaseServer& leases,
+              grpc::CallbackServerContext* context)
+      : StreamReactor(gate, context, "OpenRing"), leases_(leases) {}
+
+  absl::Status Begin() {
+    StartRead(&bytes_);
+    Advance();
+    return absl::OkStatus();
+  }
+
+  void OnReadDone(bool ok) override {
+    if (!ok && call().IsCancelled()) return OnCancel();
+    const absl::Status status = ok ? Take() : TakeEnd();
+    AbortIfError(status);
+    if (ok && status.ok()) StartRead(&bytes_);
+  }
+
+ private:
+  // A client may hold its slots for as long as it likes.
+  bool Starved() const override { return !set_up_; }
+
+  absl::Status Take() {
+    GAMMAD_ASSIGN_OR_RETURN(const auto request,
+                            Decode<v1::OpenRingRequest>(std::move(bytes_)));
+    if (request.has_setup() == set_up_ ||
+        (request.has_setup() && request.granted() != 0)) {
+      return absl::InvalidArgumentError(
+          "the first message must have a setup alone, and no other may have "
+          "one");
+    }
+    return set_up_ ? Allow(request.granted()) : SetUp(request.setup());
+  }
+
+  absl::Status TakeEnd() const {
+    if (ready_ && granted_ * layout_.slot_samples >= spec_.count)
+      return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        "the client closed its side before it had granted every slot");
+  }
+
+  absl::Status SetUp(const v1::RingSetup& setup) {
+    set_up_ = true;
+    Advance();
+    Pool& pool = call().pool();
+    const Columns columns = {setup.shapes(), setup.scales(), setup.rates()};
+    GAMMAD_ASSIGN_OR_RETURN(spec_, FromProto(setup.spec(), columns));
+    GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup));
+    layout_ = RingLayout::For(
+        spec_, setup.batch(),
+        setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, columns,
+        pool.admission().LargestReservation());
+    GAMMAD_ASSIGN_OR_RETURN(
+        const Grant charge,
+        pool.admission().Reserve(call().tenant(), layout_.ChargedBytes()));
+    GAMMAD_RETURN_IF_ERROR(leases_.Charge(setup.lease(), charge));
+    Run(std::make_shared<RingTask>(
+            pool, layout_, charge,
+            [this, keep = shared_from_this(), lease = setup.lease()](
+                const absl::StatusOr<std::shared_ptr<Ring>>& ring) {
+              AbortIfError(ring.ok() ? HandOver(*ring, lease) : ring.status());
+            }),
+        {0, 1}, selection_);
+    return absl::OkStatus();
+  }
+
+  absl::Status HandOver(const std::shared_ptr<Ring>& ring,
+                        const std::string& lease) {
+    GAMMAD_RETURN_IF_ERROR(leases_.Send(lease, ring->TakeDescriptors()));
+    const bool fed = layout_.columns.count() != 0;
+    const auto task =
+        NewFillTask({.spec = spec_, .ring = ring, .feed = fed ? ring : nullptr},
+                    [this](const Chunk& chunk) { Report(chunk); });
+    fill_ = task;
+    granted_ = fed ? 0 : layout_.slots;
+    task->Allow(granted_ * layout_.slot_samples);
+    ready_ = true;
+
+    v1::OpenRingResponse response;
+    v1::RingShape& shape = *response.mutable_shape();
+    shape.set_slots(layout_.slots);
+    shape.set_slot_samples(layout_.slot_samples);
+    shape.set_bytes(ring->mapped_bytes());
+    shape.set_seed(spec_.seed);
+    shape.set_algorithm(kAlgorithmVersion);
+    Send(Just(response));
+    Run(task, {spec_.offset, spec_.count}, selection_);
+    return absl::OkStatus();
+  }
+
+  // Beyond what has been written, so two slices never share a slot, and a
+  // client that does not read cannot make the reports pile up.
+  absl::Status Allow(uint64_t granted) {
+    if (!ready_ || granted < granted_ || granted > reported_ + layout_.slots) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("granted is ", granted,
+                       "; it must not fall, nor be more than the ring's slots "
+                       "above filled"));
+    }
+    const uint64_t more = granted - std::exchange(granted_, granted);
+    if (const auto task = fill_.lock())
+      task->Allow(more * layout_.slot_samples);
+    return absl::OkStatus();
+  }
+
+  void Report(const Chunk& chunk) {
+    makers_.insert(chunk.device->id);
+    const uint64_t done = chunk.range.end() - spec_.offset;
+    if (done % layout_.slot_samples != 0 && done != spec_.count) return;
+    v1::OpenRingResponse response;
+    response.set_filled(++filled_);
+    response.mutable_devices()->Add(makers_.begin(), makers_.end());
+    makers_.clear();
+    Send([this, just = Just(response)](grpc::ByteBuffer& message) {
+      ++reported_;
+      return just(message);
+    });
+  }
+
+  LeaseServer& leases_;
+  grpc::ByteBuffer bytes_;
+  std::atomic<bool> set_up_ = false;
+  std::atomic<uint64_t> reported_ = 0;
+
+  // Set before ready_ is. After that, only reads change granted_.
+  Spec spec_;
+  Selection selection_;
+  RingLayout layout_{};
+  std::weak_ptr<FillTask> fill_;
+  uint64_t granted_ = 0;
+  std::atomic<bool> ready_ = false;
+
+  // Used in the chunks' order only.
+  std::set<std::string> makers_;
+  uint64_t filled_ = 0;
+};
+
+}  // namespace
+
+RawBidiReactor* StartRing(Gate& gate, LeaseServer& leases,
+                          grpc::CallbackServerContext* context) {
+  const auto reactor = std::make_shared<RingReactor>(gate, leases, context);
+  return reactor->Start([&] { return reactor->Begin(); });
+}
+
+}  // namespace gammad

@@ -1,0 +1,221 @@
+#include "server/rpc/sample_calls.h"
+
+#include <atomic>
+
+#include "common/status_macros.h"
+#include "server/pool/queued_feed.h"
+#include "server/rpc/requests.h"
+
+namespace gammad {
+namespace {
+
+Messages BatchesOf(Chunk chunk, const Spec& spec, uint64_t batch) {
+  return [rest = std::move(chunk), seed = spec.seed, size = SizeOf(spec.dtype),
+          batch](grpc::ByteBuffer& message) mutable {
+    const uint64_t count = std::min(batch, rest.range.count);
+    v1::SampleResponse header;
+    header.set_offset(rest.range.offset);
+    header.set_count(count);
+    header.set_seed(seed);
+    header.set_algorithm(kAlgorithmVersion);
+    header.set_device(rest.device->id);
+    message = Encode(header, rest.data, count * size);
+    rest.range = {rest.range.offset + count, rest.range.count - count};
+    rest.data = Buffer(rest.data, rest.data.get() + count * size);
+    return rest.range.count != 0;
+  };
+}
+
+// How many buffers `count` samples can have out at a time.
+size_t WindowFor(uint64_t count, uint64_t chunk_samples) {
+  return std::min(FillTask::kWindowChunks,
+                  (count + chunk_samples - 1) / chunk_samples);
+}
+
+class SampleReactor final : public StreamReactor<RawWriteReactor> {
+ public:
+  using StreamReactor::StreamReactor;
+
+  absl::Status Begin(const grpc::ByteBuffer& bytes) {
+    GAMMAD_ASSIGN_OR_RETURN(const auto request,
+                            Decode<v1::SampleRequest>(bytes));
+    GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
+    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
+                            call().pool().Select(DevicesOf(request.spec())));
+    const uint64_t most = BufferCache::kBufferBytes / SizeOf(spec.dtype);
+    const uint64_t batch =
+        request.batch() == 0 ? most : std::min(request.batch(), most);
+    FillPlan plan = {.spec = spec, .chunk_samples = most / batch * batch};
+    GAMMAD_ASSIGN_OR_RETURN(
+        plan.charges,
+        call().pool().buffers().Reserve(
+            call().tenant(), WindowFor(spec.count, plan.chunk_samples)));
+    Run(NewFillTask(std::move(plan),
+                    [this, spec, batch](Chunk chunk) {
+                      const bool whole = chunk.range.count == spec.count;
+                      Send(BatchesOf(std::move(chunk), spec, batch), whole);
+                    }),
+        {spec.offset, spec.count}, std::move(selection));
+    return absl::OkStatus();
+  }
+};
+
+// A message stays in the feed until its samples have been written, and no other
+// is read while the feed is full. That bounds what a client can make the daemon
+// hold.
+class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
+ public:
+  using StreamReactor::StreamReactor;
+
+  absl::Status Begin() {
+    ReadMore();
+    return absl::OkStatus();
+  }
+
+  void OnReadDone(bool ok) override {
+    const absl::Status status = ok ? Take() : TakeEnd();
+    AbortIfError(status);
+    if (!status.ok() || !ok || received_ == spec_.count) return;
+    reading_ = false;
+    ReadMore();
+  }
+
+ private:
+  void OnSent() override {
+    feed_->Forget(sent_end_);
+    ReadMore();
+  }
+
+  bool Starved() const override { return feed_->empty(); }
+
+  void ReadMore() {
+    if (!feed_->full() && !reading_.exchange(true)) StartRead(&bytes_);
+    Advance();
+  }
+
+  absl::Status Take() {
+    GAMMAD_ASSIGN_OR_RETURN(auto decoded,
+                            Decode<v1::SampleEachRequest>(std::move(bytes_)));
+    const auto message =
+        std::make_shared<const v1::SampleEachRequest>(std::move(decoded));
+    GAMMAD_ASSIGN_OR_RETURN(FedElements elements, ElementsOf(*message));
+    elements.owner = message;
+    if (!started_) return TakeFirst(*message, std::move(elements));
+    if (message->has_spec() ||
+        (elements.count != 0 && elements.columns != columns_)) {
+      return absl::InvalidArgumentError(
+          "a later message must have the same arrays as the first, and no "
+          "spec");
+    }
+    GAMMAD_RETURN_IF_ERROR(Append(std::move(elements)));
+    call().pool().scheduler().Wake();
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeFirst(const v1::SampleEachRequest& message,
+                         FedElements elements) {
+    if (!message.has_spec() || elements.count == 0) {
+      return absl::InvalidArgumentError(
+          "the first message must have a spec, and shapes, scales or rates");
+    }
+    columns_ = elements.columns;
+    GAMMAD_ASSIGN_OR_RETURN(spec_, FromProto(message.spec(), columns_));
+    Pool& pool = call().pool();
+    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
+                            pool.Select(DevicesOf(message.spec())));
+    counted_ = spec_.count != 0;
+    if (!counted_) spec_.count = kIndexLimit - spec_.offset;
+
+    // Each message in the feed can end in a short chunk.
+    const bool alone = elements.count >= spec_.count;
+    FillPlan plan = {
+        .spec = spec_, .chunk_samples = kMaxElements, .feed = feed_};
+    GAMMAD_ASSIGN_OR_RETURN(
+        plan.charges,
+        pool.buffers().Reserve(call().tenant(),
+                               WindowFor(spec_.count, kMaxElements) +
+                                   (alone ? 0 : QueuedFeed::kMostPieces)));
+    GAMMAD_ASSIGN_OR_RETURN(
+        const Grant charge,
+        pool.admission().Reserve(
+            call().tenant(),
+            alone ? message.ByteSizeLong() : 2 * QueuedFeed::kFullBytes));
+    GAMMAD_RETURN_IF_ERROR(Append(std::move(elements)));
+    // The messages go with the task, since a stuck write can keep the call for
+    // long.
+    const Grant messages(nullptr, [feed = feed_, charge](const void*) {
+      feed->Forget(kIndexLimit);
+    });
+    const auto task = NewFillTask(std::move(plan), [this,
+                                                    messages](Chunk chunk) {
+      const bool whole = chunk.range.count == spec_.count;
+      const uint64_t end = chunk.range.end();
+      Send(
+          [this, end, batch = BatchesOf(std::move(chunk), spec_, kMaxElements)](
+              grpc::ByteBuffer& bytes) {
+            sent_end_ = end;
+            return batch(bytes);
+          },
+          whole);
+    });
+    started_ = true;
+    fill_ = task;
+    Run(task, {spec_.offset, spec_.count}, std::move(selection));
+    return absl::OkStatus();
+  }
+
+  absl::Status Append(FedElements elements) {
+    if (elements.count > spec_.count - received_)
+      return Miscounted(received_ + elements.count);
+    const uint64_t offset = spec_.offset + received_;
+    received_ += elements.count;
+    feed_->Add(offset, std::move(elements));
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeEnd() {
+    if (call().IsCancelled()) return call().WhyCancelled();
+    if (counted_) return Miscounted(received_);
+    if (!started_) End(absl::OkStatus());
+    if (const auto task = fill_.lock())
+      call().pool().scheduler().Truncate(task.get(), spec_.offset + received_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Miscounted(uint64_t elements) const {
+    return absl::InvalidArgumentError(absl::StrCat(
+        elements, " elements came, but ",
+        counted_ ? "count is " : "the offset leaves room for ", spec_.count));
+  }
+
+  const std::shared_ptr<QueuedFeed> feed_ = std::make_shared<QueuedFeed>();
+  std::atomic<bool> reading_ = false;  // Stays set after the last message.
+
+  uint64_t sent_end_ = 0;  // Of the chunk that is being written.
+
+  // Belong to whoever set reading_.
+  grpc::ByteBuffer bytes_;
+  bool started_ = false;
+  bool counted_ = false;
+  Spec spec_;
+  Columns columns_;
+  uint64_t received_ = 0;
+  std::weak_ptr<Task> fill_;
+};
+
+}  // namespace
+
+RawWriteReactor* StartSample(Gate& gate, grpc::CallbackServerContext* context,
+                             const grpc::ByteBuffer& request) {
+  const auto reactor = std::make_shared<SampleReactor>(gate, context, "Sample");
+  return reactor->Start([&] { return reactor->Begin(request); });
+}
+
+RawBidiReactor* StartSampleEach(Gate& gate,
+                                grpc::CallbackServerContext* context) {
+  const auto reactor =
+      std::make_shared<SampleEachReactor>(gate, context, "SampleEach");
+  return reactor->Start([&] { return reactor->Begin(); });
+}
+
+}  // namespace gammad

@@ -1,0 +1,20 @@
+// The calls whose samples travel over gRPC. They work on raw bytes, so that a
+// batch goes from its pinned buffer to the socket without a copy into a
+// message.
+
+#ifndef GAMMAD_SERVER_RPC_SAMPLE_CALLS_H_
+#define GAMMAD_SERVER_RPC_SAMPLE_CALLS_H_
+
+#include "server/rpc/stream_reactor.h"
+
+namespace gammad {
+
+RawWriteReactor* StartSample(Gate& gate, grpc::CallbackServerContext* context,
+                             const grpc::ByteBuffer& request);
+
+RawBidiReactor* StartSampleEach(Gate& gate,
+                                grpc::CallbackServerContext* context);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_RPC_SAMPLE_CALLS_H_

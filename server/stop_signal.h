@@ -1,0 +1,52 @@
+#ifndef GAMMAD_SERVER_STOP_SIGNAL_H_
+#define GAMMAD_SERVER_STOP_SIGNAL_H_
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+#include "common/exit_status.h"
+#include "spdlog/spdlog.h"
+
+namespace gammad {
+
+// Takes SIGINT and SIGTERM. While the daemon is starting, or on a second
+// signal, it ends the process at once with status 0. Make it before any thread,
+// and never destroy it.
+class StopSignal {
+ public:
+  StopSignal() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    sigaddset(&signals_, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+    std::thread(&StopSignal::Watch, this).detach();
+  }
+
+  // From now on a signal leads to Wait's return.
+  void Defer() { deferred_ = true; }
+
+  void Wait() const { received_.WaitForNotification(); }
+
+ private:
+  void Watch() {
+    int signal = 0;
+    sigwait(&signals_, &signal);
+    spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+    if (deferred_) {
+      received_.Notify();
+      sigwait(&signals_, &signal);
+    }
+    std::_Exit(kExitDone);
+  }
+
+  sigset_t signals_{};
+  std::atomic<bool> deferred_ = false;
+  absl::Notification received_;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_STOP_SIGNAL_H_

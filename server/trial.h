@@ -1,0 +1,27 @@
+// A driver can abort its process over one bad tile. So GPUs first take their
+// self-test in a child process, and only those that let it live are touched
+// here.
+
+#ifndef GAMMAD_SERVER_TRIAL_H_
+#define GAMMAD_SERVER_TRIAL_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/backends/device.h"
+#include "server/pool/selection.h"
+
+namespace gammad {
+
+// Runs this program again with --trial. Whether the devices pass is not asked.
+absl::Status TryInChild(const std::vector<std::string>& ids,
+                        const BackendOptions& options);
+
+// The child's side.
+[[noreturn]] void RunTrial(const Selection& selection,
+                           const BackendOptions& options);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_SERVER_TRIAL_H_

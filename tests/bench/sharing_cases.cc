@@ -1,0 +1,152 @@
+// Latency, fairness and scaling: what a shared daemon's clients see.
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <fstream>
+#include <thread>
+
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "common/status_macros.h"
+#include "common/stopwatch.h"
+#include "tests/bench/bench.h"
+#include "tests/bench/daemon.h"
+
+namespace gammad::bench {
+namespace {
+
+// In microseconds, sorted.
+using Times = std::vector<double>;
+
+// Each kind of call in turn, so that all meet the same noise.
+absl::StatusOr<std::vector<Times>> Time(const std::vector<Work>& calls,
+                                        size_t rounds) {
+  std::vector<Times> times(calls.size());
+  for (size_t i = 0; i < rounds * calls.size(); ++i) {
+    const Stopwatch call;
+    GAMMAD_RETURN_IF_ERROR(calls[i % calls.size()]());
+    times[i % calls.size()].push_back(
+        absl::ToDoubleMicroseconds(call.Elapsed()));
+  }
+  for (Times& each : times) std::ranges::sort(each);
+  return times;
+}
+
+double Percentile(const Times& times, size_t percent) {
+  return times[times.size() * percent / 100];
+}
+
+std::vector<Work> SmallCalls(const Client& client) {
+  const Request request = {.shape = 2.3335, .count = 100, .seed = 1};
+  return {[=] { return Drain(client, request); },
+          [=] { return client.Moments(request).status(); }};
+}
+
+absl::StatusOr<std::string> SmallCall(const Daemon& daemon,
+                                      const Daemon& constant) {
+  std::vector<Work> calls = SmallCalls(daemon.client());
+  calls.emplace_back([&] { return constant.client().ListDevices().status(); });
+  GAMMAD_ASSIGN_OR_RETURN(const auto times, Time(calls, 5000));
+  const double empty = Percentile(times[2], 50);
+  return absl::StrFormat(
+      "100 samples take %.2f times an empty RPC's median of %.0f us, and their "
+      "moments %.2f; target: at most 1.5",
+      Percentile(times[0], 50) / empty, empty,
+      Percentile(times[1], 50) / empty);
+}
+
+absl::StatusOr<std::string> BesideHugeSummary(const Daemon& daemon) {
+  GAMMAD_ASSIGN_OR_RETURN(const Client other,
+                          Client::Connect({.server = daemon.address()}));
+  const std::jthread summary([&other](const std::stop_token& stop) {
+    other
+        .Moments({.shape = 2.3335, .count = 10'000'000'000'000},
+                 [&](uint64_t) { return !stop.stop_requested(); })
+        .IgnoreError();
+  });
+  absl::SleepFor(absl::Seconds(1));
+  GAMMAD_ASSIGN_OR_RETURN(const auto times,
+                          Time(SmallCalls(daemon.client()), 1000));
+  GAMMAD_ASSIGN_OR_RETURN(const NodeReport node, daemon.client().ListDevices());
+  return absl::StrFormat(
+      "at load %.2f, the 99th percentile of 100 samples is %.2f ms, and of "
+      "their moments %.2f; target: under 10",
+      node.devices.front().load, Percentile(times[0], 99) / 1000,
+      Percentile(times[1], 99) / 1000);
+}
+
+absl::StatusOr<std::string> EqualClients(const Daemon& daemon) {
+  std::array<uint64_t, 8> calls{};
+  const Stopwatch running;
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(calls.size());
+    for (uint64_t& count : calls) {
+      threads.emplace_back([&] {
+        const absl::StatusOr<Client> client =
+            Client::Connect({.server = daemon.address()});
+        while (running.Elapsed() < absl::Seconds(3) && client.ok() &&
+               client->Moments({.shape = 2.3335, .count = 1 << 23}).ok())
+          ++count;
+      });
+    }
+  }
+  const auto [least, most] = std::ranges::minmax(calls);
+  return absl::StrFormat(
+      "of 8 clients, the luckiest made %d summaries and the unluckiest %d, a "
+      "ratio of %.2f; target: at most 1.2",
+      most, least, static_cast<double>(most) / static_cast<double>(least));
+}
+
+// The tiles pass their self-tests for real, and then only wait. It asks for
+// histograms because their checks are launches of their own, which stay real.
+absl::StatusOr<std::string> ModelledTiles() {
+  const std::string driver = Beside("../test_drivers/libze_test_driver.so");
+  if (!std::filesystem::exists(driver))
+    return "not measured: there is no test driver here";
+  const std::string faults = Beside("../bench-faults");
+  std::ofstream(faults).flush();
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto daemon,
+      Daemon::Start("gammad", {"--devices=ze"},
+                    {"ZE_ENABLE_ALT_DRIVERS=" + driver,
+                     "GAMMAD_TEST_FAULTS_FILE=" + faults,
+                     "POCL_CACHE_DIR=" + Beside("../pocl-cache")}));
+  std::ofstream(faults) << "ze:*=modelled-2000";
+  const auto rate = [&daemon](const std::string& devices,
+                              uint64_t count) -> absl::StatusOr<double> {
+    const Stopwatch running;
+    GAMMAD_RETURN_IF_ERROR(
+        daemon->client()
+            .Histogram({.count = count, .devices = {devices}}, {0, 1})
+            .status());
+    return static_cast<double>(count) /
+           absl::ToDoubleSeconds(running.Elapsed());
+  };
+  GAMMAD_ASSIGN_OR_RETURN(const double one, rate("ze:0", uint64_t{1} << 32));
+  GAMMAD_ASSIGN_OR_RETURN(const double twelve, rate("ze", uint64_t{12} << 32));
+  return absl::StrFormat(
+      "SIMULATED, with 2 ms for each launch: twelve tiles give %.2f times the "
+      "rate of one; target: at least 11",
+      twelve / one);
+}
+
+}  // namespace
+
+void AddSharingCases(const std::string& id,
+                     const std::shared_ptr<Daemon>& daemon,
+                     const std::shared_ptr<Daemon>& constant) {
+  AddExperiment(id + "/sharing/small_call",
+                [=] { return SmallCall(*daemon, *constant); });
+  AddExperiment(id + "/sharing/beside_summary",
+                [=] { return BesideHugeSummary(*daemon); });
+  AddExperiment(id + "/sharing/equal_clients",
+                [=] { return EqualClients(*daemon); });
+}
+
+void AddSimulatedCases() {
+  AddExperiment("simulated/twelve_tiles", ModelledTiles);
+}
+
+}  // namespace gammad::bench

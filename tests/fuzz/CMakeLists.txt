@@ -1,0 +1,22 @@
+# Only clang has libFuzzer. Other builds still compile the targets, for the linter.
+option(GAMMAD_FUZZ "Link the fuzzers" OFF)
+add_custom_target(fuzzers)
+
+# The further arguments are the sources whose coverage guides it.
+function(gammad_fuzzer name library)
+  if(GAMMAD_FUZZ)
+    list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/")
+    add_executable(${name} ${name}.cc ${ARGN})
+    target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${name}.cc)
+  endif()
+  target_link_libraries(${name} PRIVATE ${library})
+  add_dependencies(fuzzers ${name})
+endfunction()
+
+gammad_fuzzer(request_fuzzer gammad_rpc kernels/binning.cc kernels/elements.cc kernels/spec.cc proto/convert.cc
+              server/rpc/requests.cc)
+gammad_fuzzer(lease_fuzzer gammad_common common/descriptor_socket.cc)
+gammad_fuzzer(npy_fuzzer gammad_kernels client/cli/npy.cc)

@@ -1,0 +1,47 @@
+"""Runs each fuzzer for a fixed number of inputs, from a few valid ones."""
+
+import io
+import os
+import re
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+BIN = Path(os.environ.get("GAMMAD_SANITIZED_BIN", "none"))
+
+
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+def field(number, payload):
+    return bytes([number << 3 | 2, len(payload)]) + payload
+
+
+SHAPE, COUNT = b"\x09" + struct.pack("<d", 0.5), b"\x20\x09"
+NUMBERS = struct.pack("<5d", 1e-300, 0.5, 1, 3, 1e300)
+SEEDS = {
+    "request": [
+        field(1, SHAPE + COUNT + field(11, b"ze:1")) + field(2, NUMBERS),
+        field(1, COUNT) + field(2, NUMBERS) + field(4, NUMBERS),
+        field(1, SHAPE + COUNT) + b"\x10\x07\x30\x01",
+    ],
+    "lease": [b"\x02gammad1\n" + bytes(16)],
+    "npy": [npy(np.ones(3)), npy(np.ones((2, 3), ">i2", "F"))],
+}
+
+
+@pytest.mark.parametrize("target", SEEDS)
+def test_fuzzer_finds_nothing(tmp_path, target):
+    if not (BIN / f"{target}_fuzzer").exists():
+        pytest.skip("tests/sanitize.sh builds and runs the fuzzers")
+    for i, seed in enumerate(SEEDS[target]):
+        (tmp_path / str(i)).write_bytes(seed)
+    command = [BIN / f"{target}_fuzzer", "-seed=1", "-runs=200000", tmp_path]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-4000:]
+    assert re.search(r"DONE +cov: \d\d", result.stderr)

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# sanitize.sh [address|thread]...
+# Runs the daemon's tests again on programs built with ASan and UBSan, along with the
+# fuzzers, and with TSan. It takes the test drivers from the tree of tests/run.sh.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+(($#)) || set -- address thread
+
+export UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1"
+for sanitizer in "$@"; do
+  tree=build/$sanitizer
+  targets=(gammad gammactl gammad_delivery pool_test)
+  [[ $sanitizer == thread ]] || targets+=(fuzzers)
+  cmake --preset "$sanitizer" --log-level=NOTICE >/dev/null
+  cmake --build "$tree" --parallel "$(nproc)" --target "${targets[@]}"
+  "$tree/bin/pool_test" --gtest_brief=1
+  GAMMAD_SANITIZED_BIN=$PWD/$tree/bin /usr/bin/python3 -m pytest -m "$sanitizer"
+done

@@ -1,0 +1,240 @@
+"""Devices that fail while the daemon serves, on the test drivers."""
+
+import hashlib
+import random
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import numpy as np
+import pytest
+from harness import (
+    BIN,
+    METRICS,
+    PATIENCE,
+    Daemon,
+    cuda,
+    environment,
+    level_zero,
+    refusal,
+    wait_until,
+)
+
+SPEC = {"shape": 1.4164, "seed": 12, "count": 6_000_000}
+QUICK = ["--probe-interval=0.1", METRICS]
+
+
+class Faults:
+    def __init__(self, folder):
+        self.path = folder / "faults"
+        self.env = {"GAMMAD_TEST_FAULTS_FILE": self.path}
+        self.set("")
+
+    def set(self, text):
+        self.path.with_suffix(".new").write_text(text)
+        self.path.with_suffix(".new").replace(self.path)
+
+
+@pytest.fixture(scope="module")
+def faults(tmp_path_factory):
+    return Faults(tmp_path_factory.mktemp("faults"))
+
+
+@pytest.fixture(scope="module")
+def two_tiles(faults):
+    env = level_zero(ZE_AFFINITY_MASK="0,1") | faults.env
+    with Daemon("--devices=ze", *QUICK, env=env) as started:
+        yield started
+
+
+@pytest.fixture
+def pair(two_tiles, faults):
+    """Two healthy tiles, which must both come back after the test's faults."""
+    yield two_tiles
+    faults.set("")
+    wait_until(lambda: len(two_tiles.healthy()) == 2, "both tiles to return")
+
+
+@pytest.mark.parametrize("transport", ["grpc", "shm"])
+def test_a_lost_tile_is_unnoticed_and_comes_back(daemon, pair, faults, transport):
+    with pair.stream(transport=transport, **SPEC) as client:
+        first = client.stdout.read(8)
+        faults.set("ze:1=lost")
+        assert first + client.stdout.read() == daemon.sample(**SPEC).tobytes()
+        assert client.wait() == 0
+    assert "lost" in pair.devices()["ze:1"]["reason"]
+    assert pair.metric("device_healthy", device="ze:1") == 0
+
+
+def test_health_follows_whether_any_device_serves(pair, faults, connect, pb):
+    stock = connect(pair)
+    faults.set("ze:*=lost")
+    refusal(grpc.StatusCode.UNAVAILABLE, stock.Moments, pb.MomentsRequest(spec=SPEC))
+    wait_until(lambda: not stock.serving(), "NOT_SERVING")
+    with subprocess.Popen(
+        pair.command("moments", retry_for=PATIENCE, **SPEC)
+    ) as client:
+        faults.set("")
+    assert client.returncode == 0 and stock.serving()
+
+
+def test_losing_a_device_rings_tile_is_an_error(pair, faults):
+    # The example's own process sees no fault, so only the daemon can fail it.
+    faults.set("ze:0=lost")
+    env = environment(**level_zero(GAMMAD_SERVER=pair.address))
+    result = subprocess.run(
+        [BIN / "level_zero_simulation"], env=env, capture_output=True
+    )
+    assert result.returncode == 1 and re.search(rb"no (healthy )?device", result.stderr)
+
+
+@pytest.mark.parametrize("kernel", ["fill", "each_fill", "reduce", "histogram"])
+def test_the_first_check_of_each_kernel_catches_corruption(
+    daemon, pair, faults, tmp_path, kernel
+):
+    np.save(tmp_path / "a.npy", np.linspace(0.1, 9, 5000))
+    ask = {
+        "fill": lambda on: on.sample(**SPEC | {"count": 5000}).tobytes(),
+        "each_fill": lambda on: on.sample(
+            shape_file=tmp_path / "a.npy", seed=1
+        ).tobytes(),
+        "reduce": lambda on: on.figures(**SPEC | {"count": 4096}),
+        "histogram": lambda on: on.json("histogram", **SPEC | {"count": 5000})[
+            "counts"
+        ],
+    }[kernel]
+    # Longer than the interval between checks, so the next launch has one.
+    pair.wait_until_idle()
+    faults.set("ze:0=corrupt-all")
+    expected = ask(daemon)
+    # Each call is one launch, so the tile that fails has served it nothing.
+    wait_until(
+        lambda: (
+            np.testing.assert_equal(ask(pair), expected) or len(pair.healthy()) == 1
+        ),
+        "ze:0's turn",
+    )
+    assert re.search(
+        rf"ze:0 is quarantined: .*gammad_{kernel} .* suspect from 20", pair.log
+    )
+
+
+@pytest.mark.parametrize("transport", ["grpc", "shm"])
+def test_corruption_fails_a_running_call_that_has_the_tiles_data(
+    pair, faults, transport
+):
+    with pair.stream(transport=transport, **SPEC) as client:
+        client.stdout.read(8)
+        pair.wait_until_idle()
+        faults.set("ze:0=corrupt-all")
+        pair.ctl("moments", devices="ze:0", **SPEC)
+        client.stdout.read()
+        assert client.wait() == 1 and b"ze:0 served this" in client.stderr.read()
+
+
+def test_corruption_fails_a_long_summary(pair, faults):
+    before = pair.metric("device_samples_total", device="ze:0")
+    command = pair.command("moments", shape=2, count="1e15")
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as client:
+        wait_until(
+            lambda: pair.metric("device_samples_total", device="ze:0") > before, "work"
+        )
+        faults.set("ze:0=corrupt-all")
+        assert (
+            client.wait(PATIENCE) == 1 and b"ze:0 served this" in client.stderr.read()
+        )
+
+
+def test_a_tile_that_kills_its_process_at_start_leaves_the_others_up():
+    env = level_zero(ZE_AFFINITY_MASK="0,1,2", GAMMAD_TEST_FAULTS="ze:1=abort")
+    with Daemon(env=env) as daemon:
+        assert daemon.healthy() == ["ze:0", "ze:2", "cpu:0"]
+        assert (
+            "ended a trial process with signal 6" in daemon.devices()["ze:1"]["reason"]
+        )
+
+
+def test_a_sticky_error_ends_the_daemon_and_the_client_resumes(daemon, tmp_path):
+    faults = Faults(tmp_path)
+    with (
+        Daemon(env=cuda(CUDA_VISIBLE_DEVICES="0") | faults.env) as mortal,
+        mortal.stream(**SPEC) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        first = client.stdout.read(8)
+        faults.set("cuda:0=lost")
+        rest = pool.submit(client.stdout.read)
+        assert mortal.process.wait(PATIENCE) == 3
+        assert "only a new process can go on after this fault of cuda:0" in mortal.log
+        mortal.start()
+        assert mortal.healthy() == ["cpu:0"]
+        assert first + rest.result() == daemon.sample(**SPEC).tobytes()
+
+
+def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
+    faults = Faults(tmp_path)
+    draw = random.Random(1)
+    specs = [
+        {
+            "shape": draw.choice([0.3, 1.1644, 10.076]),
+            "seed": i,
+            "offset": draw.randrange(2**40),
+            "count": draw.randrange(600_000, 1_200_000),
+            "dtype": draw.choice(["f64", "f64", "f32", "bf16"]),
+        }
+        for i in range(200)
+    ]
+    limits = ["--hang-timeout=5", "--stall-timeout=3", "--memory=1GiB", METRICS]
+    with Daemon("--devices=ze", *limits, env=level_zero() | faults.env) as node:
+        clients = [
+            node.stream(
+                transport=draw.choice(["grpc", "shm", "auto"]),
+                batch=draw.choice([0, 999, 100_000]),
+                retry_for=PATIENCE,
+                **spec,
+            )
+            for spec in specs
+        ]
+        digests = [hashlib.sha256() for _ in clients]
+
+        def read(which, size=-1):
+            with ThreadPoolExecutor(len(which)) as pool:
+                list(
+                    pool.map(
+                        lambda i: digests[i].update(clients[i].stdout.read(size)), which
+                    )
+                )
+
+        try:
+            wait_until(
+                lambda: node.metric("requests_total", method="ListDevices") >= 200,
+                "all",
+            )
+            faults.set("ze:2=lost,ze:5=hang,ze:9=lost")
+            read(range(0, 200, 2), 8)
+            for client in clients[180:]:
+                client.kill()
+            read(range(50))
+            node.moments(shape=2, count=2**26)
+            assert (
+                len(node.healthy()) == 9 and "hung" in node.devices()["ze:5"]["reason"]
+            )
+            node.kill()
+            faults.set("")
+            node.start()
+            read(range(50, 180))
+            statuses = [client.wait() for client in clients[:180]]
+            assert statuses == [0] * 180, [c.stderr.read() for c in clients[:180]]
+
+            faults.set("ze:7=corrupt-all")
+            node.ctl("moments", shape=2, count=2**26)
+            assert "differs from the CPU's" in node.devices()["ze:7"]["reason"]
+            wait_until(
+                lambda: node.metric("memory_bytes") == 0, "all memory to be freed"
+            )
+        finally:
+            for client in clients:
+                client.__exit__(None, None, None)
+    for spec, digest in zip(specs[:180], digests, strict=False):
+        assert digest.digest() == hashlib.sha256(daemon.sample(**spec)).digest(), spec

@@ -13,7 +13,7 @@ TEST_PACKAGES=(
   libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev librandom123-dev
   pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf
   python3-venv python3-pytest python3-numpy python3-mpmath python3-grpcio python3-protobuf
-  python3-prometheus-client openssl
+  python3-prometheus-client python3-pytest-xdist openssl
 )
 LINT_PACKAGES=(git clang-format-15 clang-tidy-15 shellcheck)
 

@@ -14,3 +14,5 @@ if(GAMMAD_WITH_CUDA)
 endif()
 # Its loops are plain C++, which g++ leaves scalar at -O2.
 set_source_files_properties(elements.cc PROPERTIES COMPILE_OPTIONS -O3)
+# Each includes the arithmetic, for lanes of its own.
+set_source_files_properties(binning.cc cpu/kernel.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

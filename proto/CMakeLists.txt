@@ -10,3 +10,4 @@ add_custom_command(
 add_library(gammad_proto STATIC convert.cc tls.cc "${generated}.pb.cc" "${generated}.grpc.pb.cc")
 target_include_directories(gammad_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gammad_proto PUBLIC gammad_kernels gRPC::grpc++ protobuf::libprotobuf PRIVATE OpenSSL::SSL)
+set_source_files_properties("${generated}.pb.cc" "${generated}.grpc.pb.cc" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

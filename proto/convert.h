@@ -32,7 +32,7 @@ void KeepGrpcAlive();
 // Abseil and gRPC number their codes alike.
 inline grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()),
-          std::string(status.message())};
+          std::string{status.message()}};
 }
 inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()),

@@ -78,11 +78,12 @@ absl::Status Serve(Flags flags) {
   Pool& pool = *absl::IgnoreLeak(started.release());
   const absl::Cleanup stop_pool = [&pool] { pool.Stop(); };
 
-  std::unique_ptr<Metrics> metrics;
   if (flags.metrics) {
-    GAMMAD_ASSIGN_OR_RETURN(metrics, Metrics::Start(pool, *flags.metrics));
+    GAMMAD_ASSIGN_OR_RETURN(auto metrics, Metrics::Start(pool, *flags.metrics));
     spdlog::info("metrics are at http://{}/metrics",
                  metrics->address().ToString());
+    // Its HTTP server takes seconds to stop, and has nothing to save.
+    absl::IgnoreLeak(metrics.release());
   }
   stop.Defer();
   GAMMAD_RETURN_IF_ERROR(server->Listen(pool));

@@ -44,7 +44,17 @@ target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
 add_executable(gammad_bench bench/child.cc bench/cpu_cases.cc bench/daemon.cc bench/element_cases.cc bench/main.cc
                             bench/normal_source/cpu.cc bench/service_cases.cc bench/sharing_cases.cc)
 target_link_libraries(gammad_bench PRIVATE gammad_pool gammad_consumer hwy::hwy benchmark::benchmark)
+set_source_files_properties(bench/normal_source/cpu.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(gammad_bench gammad gammad_constant_server)
+
+add_library(tsan_shim OBJECT EXCLUDE_FROM_ALL support/tsan_shim.cc)
+target_link_libraries(tsan_shim PRIVATE gammad_options)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  foreach(program gammad gammactl gammad_delivery pool_test)
+    target_link_libraries(${program} PRIVATE tsan_shim)
+    set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
+  endforeach()
+endif()
 
 add_subdirectory(fuzz)
 add_subdirectory(../client/examples/gpu gpu_examples)

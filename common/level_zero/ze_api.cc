@@ -49,12 +49,16 @@ const char* Meaning(ze_result_t result) {
 
 absl::Status ToStatus(const char* function, ze_result_t result) {
   if (result == ZE_RESULT_SUCCESS) return absl::OkStatus();
-  const bool no_memory = result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ||
-                         result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
-  return {no_memory ? absl::StatusCode::kResourceExhausted
-                    : absl::StatusCode::kInternal,
-          absl::StrCat(function, ": ", Meaning(result), " (0x",
-                       absl::Hex(static_cast<uint32_t>(result)), ")")};
+  absl::StatusCode code = absl::StatusCode::kInternal;
+  if (result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ||
+      result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY) {
+    code = absl::StatusCode::kResourceExhausted;
+  } else if (result == ZE_RESULT_ERROR_DEVICE_LOST ||
+             result == ZE_RESULT_ERROR_DEVICE_REQUIRES_RESET) {
+    code = absl::StatusCode::kUnavailable;
+  }
+  return {code, absl::StrCat(function, ": ", Meaning(result), " (0x",
+                             absl::Hex(static_cast<uint32_t>(result)), ")")};
 }
 
 absl::StatusOr<const Api*> Api::Get() {

@@ -2,8 +2,8 @@
 // devices, and these two classes.
 //
 // Errors say what is to be done: DATA_LOSS means that the device gave wrong
-// bits, ABORTED that only a new process can go on, and any other that the
-// device failed.
+// bits, ABORTED that only a new process can go on, UNAVAILABLE that the device
+// is lost, and any other that it failed.
 #ifndef GAMMAD_SERVER_BACKENDS_DEVICE_H_
 #define GAMMAD_SERVER_BACKENDS_DEVICE_H_
 

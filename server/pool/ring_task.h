@@ -27,10 +27,13 @@ class RingTask final : public Task {
   absl::Status Run(Range, Device&, Queue& queue) override {
     pool_.buffers().Trim();
     ring_ = Ring::Create(layout_, queue, charge_);
-    // A GPU that a simulation has filled up is not a faulty one.
-    const bool faulty = absl::IsDeadlineExceeded(ring_.status()) ||
-                        absl::IsAborted(ring_.status());
-    return faulty ? ring_.status() : absl::OkStatus();
+    // A GPU that a simulation has filled up, or that cannot share, is not
+    // faulty.
+    const absl::Status status = ring_.status();
+    const bool faulty = absl::IsDeadlineExceeded(status) ||
+                        absl::IsAborted(status) || absl::IsUnavailable(status);
+    return faulty && layout_.memory == Memory::kDevice ? status
+                                                       : absl::OkStatus();
   }
 
   void End(absl::Status status) override {

@@ -66,7 +66,7 @@ class RingReactor final : public StreamReactor<RawBidiReactor> {
 
   absl::Status Take() {
     GAMMAD_ASSIGN_OR_RETURN(const auto request,
-                            Decode<v1::OpenRingRequest>(std::move(bytes_)));
+                            Decode<v1::OpenRingRequest>(bytes_));
     if (request.has_setup() == set_up_ ||
         (request.has_setup() && request.granted() != 0)) {
       return absl::InvalidArgumentError(

@@ -36,7 +36,7 @@ class SampleReactor final : public StreamReactor<RawWriteReactor> {
  public:
   using StreamReactor::StreamReactor;
 
-  absl::Status Begin(const grpc::ByteBuffer& bytes) {
+  absl::Status Begin(grpc::ByteBuffer bytes) {
     GAMMAD_ASSIGN_OR_RETURN(const auto request,
                             Decode<v1::SampleRequest>(bytes));
     GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
@@ -95,7 +95,7 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
 
   absl::Status Take() {
     GAMMAD_ASSIGN_OR_RETURN(auto decoded,
-                            Decode<v1::SampleEachRequest>(std::move(bytes_)));
+                            Decode<v1::SampleEachRequest>(bytes_));
     const auto message =
         std::make_shared<const v1::SampleEachRequest>(std::move(decoded));
     GAMMAD_ASSIGN_OR_RETURN(FedElements elements, ElementsOf(*message));

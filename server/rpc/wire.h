@@ -17,8 +17,9 @@
 
 namespace gammad {
 
+// Empties `bytes`.
 template <typename Message>
-absl::StatusOr<Message> Decode(grpc::ByteBuffer bytes) {
+absl::StatusOr<Message> Decode(grpc::ByteBuffer& bytes) {
   Message message;
   if (grpc::SerializationTraits<Message>::Deserialize(&bytes, &message).ok())
     return message;

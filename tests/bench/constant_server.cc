@@ -46,7 +46,8 @@ class ConstantService final
  public:
   grpc::ServerWriteReactor<grpc::ByteBuffer>* Sample(
       grpc::CallbackServerContext*, const grpc::ByteBuffer* request) override {
-    return new ConstantStream(Decode<v1::SampleRequest>(*request)
+    grpc::ByteBuffer bytes = *request;
+    return new ConstantStream(Decode<v1::SampleRequest>(bytes)
                                   .value_or(v1::SampleRequest())
                                   .spec()
                                   .count());

@@ -16,7 +16,7 @@
 namespace gammad::bench {
 namespace {
 
-constexpr size_t kCount = 1 << 18;
+constexpr size_t kElements = 1 << 18;
 
 // standard_gamma with `out`, then a product in place, is its fastest way.
 constexpr const char* kPeer = R"(
@@ -32,16 +32,16 @@ while os.write(1, np.__version__.encode()) and os.read(0, 1):
 
 void AddElementCases() {
   // Shapes, then scales, from 0.1 to 100 and even in their logarithms.
-  const auto arrays = std::make_shared<std::vector<double>>(2 * kCount);
+  const auto arrays = std::make_shared<std::vector<double>>(2 * kElements);
   std::mt19937_64 random(1);
   for (double& x : *arrays)
     x = std::pow(10, std::uniform_real_distribution(-1.0, 2.0)(random));
   AddCase(
-      "cpu/each/f64", kCount,
-      [arrays, out = std::vector<double>(kCount)]() mutable {
+      "cpu/each/f64", kElements,
+      [arrays, out = std::vector<double>(kElements)]() mutable {
         GAMMAD_RETURN_IF_ERROR(ValidateElements(Parameter::kShape, *arrays, 0));
-        cpu::FillEach(MakeJob({.count = kCount}),
-                      {arrays->data(), arrays->data() + kCount, {1, 1}},
+        cpu::FillEach(MakeJob({.count = kElements}),
+                      {arrays->data(), arrays->data() + kElements, {1, 1}},
                       out.data());
         return absl::OkStatus();
       });
@@ -54,7 +54,7 @@ void AddElementCases() {
         std::string reply,
         peer->Ask({reinterpret_cast<const char*>(arrays->data()),
                    arrays->size() * sizeof(double)}));
-    AddCase("numpy/each/f64", kCount,
+    AddCase("numpy/each/f64", kElements,
             [peer] { return peer->Ask("x").status(); });
     return reply;
   }();

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.address
+
 BIN = Path(os.environ.get("GAMMAD_SANITIZED_BIN", "none"))
 
 

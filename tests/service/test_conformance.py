@@ -24,7 +24,7 @@ def test_suite_fails_a_wrong_device():
 @pytest.mark.parametrize(
     "backend, env",
     [
-        ("cpu", dict),
+        pytest.param("cpu", dict, marks=[pytest.mark.address, pytest.mark.thread]),
         ("ze", lambda: level_zero(ZE_AFFINITY_MASK="2,3,7")),
         ("cuda", lambda: cuda(CUDA_VISIBLE_DEVICES="1")),
     ],

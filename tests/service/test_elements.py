@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from harness import Daemon, refusal
 
+pytestmark = pytest.mark.address
+
 SHAPES = np.array([[0.25, 1, 3], [40, 0.5, 7]])
 RATES = np.array([[3, 0.5, 2], [1, 9, 0.125]])
 

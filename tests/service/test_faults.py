@@ -56,6 +56,7 @@ def pair(two_tiles, faults):
     wait_until(lambda: len(two_tiles.healthy()) == 2, "both tiles to return")
 
 
+@pytest.mark.address
 @pytest.mark.parametrize("transport", ["grpc", "shm"])
 def test_a_lost_tile_is_unnoticed_and_comes_back(daemon, pair, faults, transport):
     with pair.stream(transport=transport, **SPEC) as client:
@@ -87,6 +88,7 @@ def test_losing_a_device_rings_tile_is_an_error(pair, faults):
         [BIN / "level_zero_simulation"], env=env, capture_output=True
     )
     assert result.returncode == 1 and re.search(rb"no (healthy )?device", result.stderr)
+    assert pair.healthy() == ["ze:1"]
 
 
 @pytest.mark.parametrize("kernel", ["fill", "each_fill", "reduce", "histogram"])
@@ -133,6 +135,7 @@ def test_corruption_fails_a_running_call_that_has_the_tiles_data(
         assert client.wait() == 1 and b"ze:0 served this" in client.stderr.read()
 
 
+@pytest.mark.address
 def test_corruption_fails_a_long_summary(pair, faults):
     before = pair.metric("device_samples_total", device="ze:0")
     command = pair.command("moments", shape=2, count="1e15")

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from harness import METRICS, Daemon, refusal, wait_until
 
+pytestmark = [pytest.mark.address, pytest.mark.thread]
+
 ENDLESS = {"shape": 2, "count": 2**56}
 SPEC = {"shape": 2, "seed": 2, "count": 6_000_000}
 FULL = grpc.StatusCode.RESOURCE_EXHAUSTED

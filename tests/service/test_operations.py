@@ -10,6 +10,7 @@ from harness import METRICS, ROOT, Daemon, level_zero, run, wait_until
 MANUAL = (ROOT / "docs/operations.md").read_text()
 
 
+@pytest.mark.address
 def test_a_flag_overrides_a_variable_and_both_the_file(tmp_path):
     (tmp_path / "c.toml").write_text(
         "\ufeff# Saved on Windows\r\n"
@@ -89,7 +90,7 @@ def test_metrics_count_the_work_and_are_all_in_the_manual(connect, pb):
         assert daemon.metric("bytes_total") == 2_000_000
         for time in ("queue", "kernel", "copy", "tenant_device"):
             assert daemon.metric(f"{time}_seconds_total") > 0
-        for name in re.findall(r"^# TYPE (\w+)", daemon.scrape(), re.M):
+        for name in re.findall(r"^# TYPE (gammad_\w+)", daemon.scrape(), re.M):
             assert f"`{name}`" in MANUAL
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from harness import Daemon, wait_until
 
+pytestmark = [pytest.mark.address, pytest.mark.thread]
+
 ENDLESS = 2**56
 
 

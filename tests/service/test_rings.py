@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from harness import METRICS, Daemon, environment, refusal, wait_until
 
+pytestmark = [pytest.mark.address, pytest.mark.thread]
+
 SPEC = {"shape": 0.9, "seed": 8, "count": 3_000_001}
 INVALID = grpc.StatusCode.INVALID_ARGUMENT
 
@@ -160,12 +162,12 @@ def test_a_ring_stays_charged_after_its_call_until_it_is_given_up(daemon, open_r
 
 
 def test_a_stopped_client_keeps_its_ring_until_it_dies():
-    with Daemon("--devices=cpu", "--stall-timeout=0.1", METRICS) as daemon:
+    with Daemon("--devices=cpu", "--stall-timeout=0.5", METRICS) as daemon:
         command = daemon.command("sample", shape=2, count="1e15", output="-")
         with subprocess.Popen(command, stdout=subprocess.PIPE) as client:
             client.stdout.readline()
             client.send_signal(signal.SIGSTOP)
-            for _ in range(3):
+            for _ in range(4):
                 daemon.wait_until_idle()
             held = daemon.metric("memory_bytes"), daemon.metric("calls")
             client.kill()

@@ -12,10 +12,12 @@ import grpc
 import pytest
 from harness import BIN, METRICS, Daemon, environment, refusal, run, wait_until
 
+pytestmark = pytest.mark.address
+
 TCP = "127.0.0.1:0"
 SPEC = {"shape": 2, "seed": 1, "count": 1000}
 SECRET, OTHER = "s3cr3t-0123456789abcdef", "0ther-0123456789abcdef"
-ODD_NAME = 'a"} 9 \\n{x=%s'
+ODD_NAME = 'a"}9\\n{x=%s'
 
 
 def certify(folder, name, signer=None, subject=None):

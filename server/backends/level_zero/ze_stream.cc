@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "common/stopwatch.h"
 #include "kernels/gpu/geometry.h"
 
 namespace gammad::ze {
@@ -69,13 +70,14 @@ class ZeStream final : public Stream {
         api_.zeEventHostSynchronize(events_[used_ - 1].get(), /*timeout=*/0);
     if (result == ZE_RESULT_NOT_READY) {
       // An event of a lost device stays not ready. Asking costs a system call.
-      constexpr uint32_t kPollsPerStatus = 64;
-      if (++polls_ % kPollsPerStatus != 0) return false;
+      if (unasked_.Elapsed() < absl::Milliseconds(20)) return false;
       const ze_result_t status = api_.zeDeviceGetStatus(tile().device);
       // Older drivers do not say. The loss then shows as a hang.
       if (status == ZE_RESULT_SUCCESS ||
-          status == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE)
+          status == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE) {
+        unasked_ = {};
         return false;
+      }
       return ToStatus("zeDeviceGetStatus", status);
     }
     GAMMAD_RETURN_IF_ERROR(ToStatus("zeEventHostSynchronize", result));
@@ -83,7 +85,6 @@ class ZeStream final : public Stream {
       GAMMAD_RETURN_IF_ERROR(
           GAMMAD_ZE(api_, zeEventHostReset, events_[used_ - 1].get()));
     }
-    polls_ = 0;
     return true;
   }
 
@@ -160,7 +161,7 @@ class ZeStream final : public Stream {
   Owned<ze_command_list_handle_t> compute_;
   Owned<ze_command_list_handle_t> copy_;
   uint32_t used_ = 0;  // Events of commands that may not have run yet.
-  uint32_t polls_ = 0;
+  Stopwatch unasked_;  // Since the device last said that it was well.
 };
 
 }  // namespace

@@ -10,9 +10,9 @@
 
 // clang-format off
 #include "tests/drivers/cuda/device_shims.h"
-#include "kernels/cuda/kernels.cu"  // NOLINT(bugprone-suspicious-include)
+#include "kernels/cuda/kernels.cu"
 namespace gammad::cuda {
-#include "client/examples/gpu/advance.cu"  // NOLINT(bugprone-suspicious-include)
+#include "client/examples/gpu/advance.cu"
 }  // namespace gammad::cuda
 // clang-format on
 

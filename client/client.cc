@@ -19,6 +19,7 @@ absl::Status Summarize(const Connection& connection,
   const Stopwatch age;
   return InPieces(result.spec, progress, [&](const Spec& piece) {
     *message.mutable_spec() = ToProto(piece, request.devices);
+    message.mutable_spec()->set_resumed(piece.offset != result.spec.offset);
     Response response;
     GAMMAD_RETURN_IF_ERROR(connection.Call(method, message, response));
     GAMMAD_RETURN_IF_ERROR(connection.CheckMakers(result.devices, age));

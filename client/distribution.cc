@@ -123,13 +123,13 @@ double Between(double low, double high) {
 
 // A value in [low, high] with this share of the exact samples below it.
 double Quantile(const Spec& spec, Real share, double low, double high) {
-  for (double middle = Between(low, high); middle != low;
-       middle = Between(low, high)) {
+  while (true) {
+    const double middle = Between(low, high);
+    if (middle == low) return high;
     const Real below = TailsAt(spec, middle).below;
     if (std::abs(below - share) < 1e-10L) return middle;
     (below < share ? low : high) = middle;
   }
-  return high;
 }
 
 }  // namespace

@@ -14,10 +14,11 @@ absl::Status Retry::Pause(const absl::Status& failure) {
       !absl::IsCancelled(failure)) {
     return failure;
   }
-  const auto now = std::chrono::steady_clock::now();
-  if (!failing_since_) failing_since_ = now;
-  const absl::Duration failing = absl::FromChrono(now - *failing_since_);
-  if (failing >= limit_) {
+  // An attempt that took longer than a connection may was the caller's own
+  // pause.
+  if (paused_) failing_ += std::min(paused_->Elapsed(), absl::Seconds(20));
+  paused_.emplace();
+  if (failing_ >= limit_) {
     return {failure.code(),
             absl::StrCat("gave up after ", absl::FormatDuration(limit_), ": ",
                          failure.message())};
@@ -25,8 +26,8 @@ absl::Status Retry::Pause(const absl::Status& failure) {
   // The jitter keeps a job's ranks from coming back all at once.
   std::random_device entropy;
   const double jitter = std::uniform_real_distribution<>(0.5, 1)(entropy);
-  absl::SleepFor(std::clamp(failing, absl::Milliseconds(10), absl::Seconds(1)) *
-                 jitter);
+  absl::SleepFor(
+      std::clamp(failing_, absl::Milliseconds(10), absl::Seconds(1)) * jitter);
   return absl::OkStatus();
 }
 

@@ -1,11 +1,11 @@
 #ifndef GAMMAD_CLIENT_RETRY_H_
 #define GAMMAD_CLIENT_RETRY_H_
 
-#include <chrono>
 #include <optional>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "common/stopwatch.h"
 
 namespace gammad {
 
@@ -19,11 +19,12 @@ class Retry {
   absl::Status Pause(const absl::Status& failure);
 
   // The call has made progress, so its time starts again.
-  void Reset() { failing_since_.reset(); }
+  void Reset() { *this = Retry(limit_); }
 
  private:
   absl::Duration limit_;
-  std::optional<std::chrono::steady_clock::time_point> failing_since_;
+  absl::Duration failing_;
+  std::optional<Stopwatch> paused_;  // Since the last failure.
 };
 
 }  // namespace gammad

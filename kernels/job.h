@@ -130,6 +130,7 @@ struct CellMap {
 // A histogram's edges, with an index that leaves a step or two of search.
 struct Binning {
   CellMap map;
+  uint64_t checked_block;  // On a GPU, 1 + the block to count apart too, or 0.
   uint32_t edge_count;
   uint32_t first_step;  // Of a binary search that spans the fullest cell.
   uint16_t edges_before[kCellCount];

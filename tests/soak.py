@@ -41,7 +41,8 @@ def soak(requests: int, folder: str) -> bool:
         finally:
             daemon.terminate()
     # The allocator and gRPC's thread pool settle during the first half.
-    memory, descriptors, threads = map(max, zip(*rows[: ROUNDS // 2], strict=True))
+    early = rows[: ROUNDS // 2]
+    memory, descriptors, threads = (max(row[i] for row in early) for i in range(3))
     last = rows[-1]
     return last[0] <= 1.1 * memory and last[1] <= descriptors and last[2] <= threads + 2
 

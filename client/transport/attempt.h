@@ -29,6 +29,7 @@ struct Order {
   uint64_t origin;  // The index of the request's element 0.
   std::vector<std::string> devices;
   SampleOptions options;
+  bool resumed = false;
 };
 
 class Attempt {

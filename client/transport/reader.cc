@@ -34,6 +34,7 @@ class ResumingReader final : public BatchReader {
           StartRingAttempt(*connection_, rest_);
       if (ring.ok()) {
         attempt_ = *std::move(ring);
+        if (!rest_.resumed) retry_.Reset();
         return absl::OkStatus();
       }
       if (automatic) break;
@@ -74,13 +75,13 @@ class ResumingReader final : public BatchReader {
     if (rest_.spec.count == 0 && (next.ok() || spec_.count != 0)) {
       // A ring's call ends while its last slots are still being read.
       const bool watched =
-          next.ok() && !resumed_ && transport_ == Transport::kGrpc;
+          next.ok() && !rest_.resumed && transport_ == Transport::kGrpc;
       return watched ? absl::OkStatus()
                      : connection_->CheckMakers(makers_, age_);
     }
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
-    resumed_ = true;
+    rest_.resumed = true;
     GAMMAD_RETURN_IF_ERROR(connection_->CheckMakers(makers_, age_));
     GAMMAD_RETURN_IF_ERROR(retry_.Pause(next.status()));
     return Start();
@@ -107,7 +108,6 @@ class ResumingReader final : public BatchReader {
   Retry retry_;
   const Stopwatch age_;
   std::set<std::string> makers_;
-  bool resumed_ = false;
   Transport transport_ = Transport::kGrpc;
   std::unique_ptr<Attempt> attempt_;  // Null after the end.
   Batch held_;                        // Has come, and not been handed out.

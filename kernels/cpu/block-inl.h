@@ -3,8 +3,8 @@
 
 // The positions of the samples that are still open, padded for a last vector.
 struct OpenList {
-  uint32_t size = 0;
   alignas(64) uint64_t positions[kBlockSize + kLanes];
+  uint32_t size = 0;
 };
 
 // Stores each sample's word of a draw that pairs of rows share.

@@ -7,7 +7,8 @@
 //                    const double* scales, void* out)
 //       The same, with a shape and a scale for each sample.
 //   gammad_histogram(Job job, const Binning* binning, uint32_t* counts)
-//       Adds each of the job's samples to counts[its place].
+//       Adds each of the job's samples to counts[its place]. Those of the
+//       checked block also go to a second set of counts, after the first.
 //   gammad_reduce(Job job, Summary* out)
 //       Writes one summary for each of the job's blocks.
 //   gammad_merge(const Summary* in, uint32_t width, Summary* out)

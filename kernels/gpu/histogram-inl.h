@@ -17,13 +17,16 @@ GAMMAD_FN void HistogramKernel(const Job& job,
     const Window window = WindowOf(job, FirstBlock(job) + i);
     Column column = MakeColumn(job, window, SameParams{job}, listed, space);
     RoundToDtype(job.dtype, column);
+    const bool checked = FirstBlock(job) + i + 1 == binning->checked_block;
     GAMMAD_UNROLL
     for (uint32_t row = 0; row < kBlockRows; ++row) {
       const double x = column.values[row];
       const uint32_t place =
           PlaceOf(binning, edge_count, first_step, Low(CellOf(map, x)), x);
-      if (Contains(window, row * kRowSize + ThreadIndex()))
-        AtomicAdd(own + place, 1);
+      const uint32_t one =
+          Contains(window, row * kRowSize + ThreadIndex()) ? 1 : 0;
+      AtomicAdd(own + place, one);
+      if (checked) AtomicAdd(counts + edge_count + 1 + place, one);
     }
   }
   Barrier();

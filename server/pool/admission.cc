@@ -79,6 +79,12 @@ Allowance Admission::used() const {
   return used_;
 }
 
+uint64_t Admission::Room(const Tenant& tenant) const {
+  const absl::MutexLock lock(&mutex_);
+  return std::min(total_.memory - used_.memory,
+                  each_.memory - accounts_.at(&tenant).used.memory);
+}
+
 std::vector<Admission::Account> Admission::Accounts() const {
   const absl::MutexLock lock(&mutex_);
   std::vector<Account> accounts;

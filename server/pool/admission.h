@@ -58,6 +58,9 @@ class Admission {
   uint64_t LargestReservation() const {
     return std::min(total_.memory, each_.memory);
   }
+  // The most that this tenant could reserve now.
+  uint64_t Room(const Tenant& tenant) const;
+
   std::vector<Account> Accounts() const;
 
  private:

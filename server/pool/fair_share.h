@@ -2,6 +2,7 @@
 #define GAMMAD_SERVER_POOL_FAIR_SHARE_H_
 
 #include <algorithm>
+#include <cstddef>
 
 namespace gammad {
 
@@ -16,6 +17,13 @@ class FairClock {
   void Serve(double& service, double estimate) {
     now_ = Position(service);
     service = now_ + estimate;
+  }
+
+  // Newcomers all start at the present, so serving only them would stop the
+  // clock and starve the rest. It moves on by each one's time, shared among the
+  // rivals.
+  void ServedNewcomer(double seconds, size_t rivals) {
+    now_ += seconds / static_cast<double>(rivals);
   }
 
  private:

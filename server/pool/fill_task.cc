@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "kernels/elements.h"
+#include "spdlog/spdlog.h"
 
 namespace gammad {
 
@@ -85,6 +86,9 @@ absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
     Deliver(slice, Chunk{slice, &device.info(),
                          plan_.ring ? nullptr : std::move(to.buffer)});
   } else if (absl::IsPermissionDenied(status)) {
+    spdlog::warn(
+        "{}: a client wrote to its ring, or the device made a rare error",
+        device.info().id);
     Deliver(slice, absl::DataLossError(status.message()));
     return absl::OkStatus();
   } else if (plan_.ring && to.memory == Memory::kHost) {

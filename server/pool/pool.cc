@@ -22,7 +22,7 @@ namespace {
 absl::Status CheckCpuKernel() {
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
   const absl::Status status = Prove(*cpu.front()).status();
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return absl::DataLossError(
       absl::StrCat("the CPU fails its self-test, so no device can be trusted: ",
                    status.message()));
@@ -161,11 +161,12 @@ void Pool::WatchHealth(std::function<void(bool)> callback) {
   if (on_health_) on_health_(scheduler_.CheckAny(options_.selection).ok());
 }
 
-absl::StatusOr<Selection> Pool::Select(
-    const std::vector<std::string>& list) const {
+absl::StatusOr<Selection> Pool::Select(const std::vector<std::string>& list,
+                                       bool resumed) const {
   if (list.empty()) return options_.selection;
   GAMMAD_ASSIGN_OR_RETURN(Selection selection, Selection::Parse(list));
-  GAMMAD_RETURN_IF_ERROR(scheduler_.CheckEach(selection));
+  GAMMAD_RETURN_IF_ERROR(resumed ? scheduler_.CheckAny(selection)
+                                 : scheduler_.CheckEach(selection));
   return selection;
 }
 

@@ -49,8 +49,10 @@ class Pool {
                                                      PoolOptions options);
   ~Pool();
 
-  // The devices for a request's list, which may be empty.
-  absl::StatusOr<Selection> Select(const std::vector<std::string>& list) const;
+  // The devices for a request's list, which may be empty. Each entry must have
+  // a healthy device, unless the request had begun before.
+  absl::StatusOr<Selection> Select(const std::vector<std::string>& list,
+                                   bool resumed = false) const;
 
   // Calls back now, and whenever it may have changed, with whether a request
   // that names no device can be served. The callback may be null.

@@ -40,10 +40,13 @@ absl::StatusOr<SharedBuffer> NewSharedMemory(size_t bytes, bool client_writes) {
 }  // namespace
 
 RingLayout RingLayout::For(const Spec& spec, uint64_t batch, Memory memory,
-                           Columns columns, uint64_t budget) {
-  // Long enough that a slot takes far more time than the messages about it.
-  const uint64_t wanted = std::min<uint64_t>(
-      memory == Memory::kDevice ? 64 << 20 : 4 << 20, budget / kSlots / 2);
+                           Columns columns, uint64_t room) {
+  // Long enough that a slot takes far more time than the messages about it. But
+  // rings never time out, so each takes only a little of what is left, and
+  // hundreds fit.
+  const uint64_t wanted =
+      std::clamp<uint64_t>(room / 64 / kSlots, 256 << 10,
+                           memory == Memory::kDevice ? 64 << 20 : 4 << 20);
   uint64_t slot =
       wanted / (SizeOf(spec.dtype) + columns.count() * sizeof(double));
   // Whole batches, or one that is larger.

@@ -19,9 +19,9 @@
 namespace gammad {
 
 struct RingLayout {
-  // Fits the request, a batch size that may be 0, and a memory budget.
+  // Fits the request, a batch size that may be 0, and the room in the budget.
   static RingLayout For(const Spec& spec, uint64_t batch, Memory memory,
-                        Columns columns, uint64_t budget);
+                        Columns columns, uint64_t room);
 
   size_t SampleBytes() const { return slots * slot_samples * SizeOf(dtype); }
   // Each slot has its shapes and then its scales, of those that are columns.

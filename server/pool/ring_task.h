@@ -24,6 +24,8 @@ class RingTask final : public Task {
 
   uint64_t Cut(Range next, const QueueLimits&) override { return next.count; }
 
+  bool MakesSamples() const override { return false; }
+
   absl::Status Run(Range, Device&, Queue& queue) override {
     pool_.buffers().Trim();
     ring_ = Ring::Create(layout_, queue, charge_);

@@ -200,6 +200,7 @@ std::optional<Scheduler::Assignment> Scheduler::Await(Worker& worker) {
 void Scheduler::Complete(size_t device, const Assignment& assignment,
                          absl::Duration time, const QueueCounters& counters) {
   Entry& entry = *assignment.entry;
+  const bool first = entry.makers.empty();
   entry.makers.insert(device);
   // The device's other queue was found out while this slice ran.
   if (const DeviceStatus& status = roster_.statuses()[device]; status.faulty)
@@ -208,11 +209,16 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   entry.slice_seconds = std::min(absl::ToDoubleSeconds(time), 0.1);
   entry.service += entry.slice_seconds - assignment.estimate;
   entry.share->service += entry.slice_seconds - assignment.estimate;
-  if (entry.task->IsStream())
+  if (first)
+    entry.share->tasks.ServedNewcomer(entry.slice_seconds, entries_.size());
+  // A device that has just been taken out must not set the pace.
+  if (entry.task->IsStream() && roster_.MayServe(device, entry.selection))
     entry.pace.Record(device, assignment.slice.count, time);
-  entry.tenant->samples += assignment.slice.count;
+  const uint64_t samples =
+      entry.task->MakesSamples() ? assignment.slice.count : 0;
+  entry.tenant->samples += samples;
   entry.tenant->device_seconds += absl::ToDoubleSeconds(time);
-  roster_.RecordSlice(device, assignment.slice.count, time, counters);
+  roster_.RecordSlice(device, samples, time, counters);
 }
 
 void Scheduler::Fail(size_t device, const Assignment& assignment,

@@ -32,6 +32,9 @@ class Task {
   // Called once, when no slice is running or will run: OK if all have.
   virtual void End(absl::Status status) = 0;
 
+  // Whether its range counts as samples in the metrics.
+  virtual bool MakesSamples() const { return true; }
+
   // Whether it can run only a little ahead of its slowest slice.
   virtual bool IsStream() const { return false; }
 

@@ -94,14 +94,18 @@ void LeaseServer::Serve() {
     if (std::ranges::count(listeners_, fd, &Descriptor::get) != 0) {
       Accept(fd);
     } else {
-      // A child that is being started may share the socket for a moment.
-      epoll_ctl(events_.get(), EPOLL_CTL_DEL, fd, nullptr);
       const absl::MutexLock lock(&mutex_);
-      std::erase_if(leases_, [fd](const auto& lease) {
-        return lease.second.socket.get() == fd;
-      });
+      Drop(fd);
     }
   }
+}
+
+void LeaseServer::Drop(int socket) {
+  // Closing would not do: a child that is being started may share the socket.
+  epoll_ctl(events_.get(), EPOLL_CTL_DEL, socket, nullptr);
+  std::erase_if(leases_, [socket](const auto& lease) {
+    return lease.second.socket.get() == socket;
+  });
 }
 
 void LeaseServer::Accept(int listener) {
@@ -111,10 +115,17 @@ void LeaseServer::Accept(int listener) {
   if (!socket.valid()) return absl::SleepFor(absl::Milliseconds(10));
   const std::string lease = MayShare(socket.get(), group_) ? Unguessable() : "";
   const absl::MutexLock lock(&mutex_);
+  if (!lease.empty() && leases_.size() >= most_leases_) {
+    const Lease& oldest =
+        std::ranges::min_element(leases_, {}, [](const auto& each) {
+          return std::pair(each.second.charge != nullptr, each.second.number);
+        })->second;
+    if (oldest.charge == nullptr) Drop(oldest.socket.get());
+  }
   if (leases_.size() < most_leases_ &&
       SendLeaseMessage(socket.get(), lease, {}).ok() && !lease.empty() &&
       Watch(socket).ok()) {
-    leases_[lease].socket = std::move(socket);
+    leases_[lease] = {std::move(socket), nullptr, accepted_++};
   }
 }
 

@@ -23,7 +23,7 @@ namespace gammad {
 class LeaseServer {
  public:
   // Listens on an abstract name and on `paths`, for the daemon's user, root and
-  // the members of `group`. It holds at most `most_leases`.
+  // the members of `group`. Past `most_leases`, the oldest without a ring ends.
   static absl::StatusOr<std::unique_ptr<LeaseServer>> Start(
       std::vector<std::string> paths, std::optional<gid_t> group,
       size_t most_leases);
@@ -42,12 +42,14 @@ class LeaseServer {
   struct Lease {
     Descriptor socket;
     Grant charge;
+    uint64_t number;
   };
 
   LeaseServer() = default;
   absl::Status Watch(const Descriptor& descriptor) const;
   void Serve();
   void Accept(int listener);
+  void Drop(int socket) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::string abstract_name_;
   std::vector<std::string> paths_;
@@ -58,6 +60,7 @@ class LeaseServer {
   std::vector<Descriptor> listeners_;
   absl::Mutex mutex_;
   std::map<std::string, Lease> leases_ ABSL_GUARDED_BY(mutex_);
+  uint64_t accepted_ ABSL_GUARDED_BY(mutex_) = 0;
   std::thread thread_;
 };
 

@@ -8,9 +8,16 @@
 #include "absl/status/statusor.h"
 #include "gammad/v1/sampler.pb.h"
 #include "kernels/spec.h"
+#include "proto/convert.h"
 #include "server/pool/feed.h"
+#include "server/pool/pool.h"
 
 namespace gammad {
+
+inline absl::StatusOr<Selection> Select(const Pool& pool,
+                                        const v1::Spec& message) {
+  return pool.Select(DevicesOf(message), message.resumed());
+}
 
 // A spec whose scalars are left out where there are columns.
 absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns);

@@ -23,7 +23,7 @@ Messages Just(const v1::OpenRingResponse& response) {
 }
 
 absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup) {
-  if (setup.device_uuid().empty()) return pool.Select(DevicesOf(setup.spec()));
+  if (setup.device_uuid().empty()) return Select(pool, setup.spec());
   if (!setup.spec().devices().empty()) {
     return absl::InvalidArgumentError(
         "devices must be empty when the batches go to a device's memory");
@@ -93,7 +93,7 @@ class RingReactor final : public StreamReactor<RawBidiReactor> {
     layout_ = RingLayout::For(
         spec_, setup.batch(),
         setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, columns,
-        pool.admission().LargestReservation());
+        pool.admission().Room(call().tenant()));
     GAMMAD_ASSIGN_OR_RETURN(
         const Grant charge,
         pool.admission().Reserve(call().tenant(), layout_.ChargedBytes()));

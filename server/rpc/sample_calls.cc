@@ -41,7 +41,7 @@ class SampleReactor final : public StreamReactor<RawWriteReactor> {
                             Decode<v1::SampleRequest>(bytes));
     GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
-                            call().pool().Select(DevicesOf(request.spec())));
+                            Select(call().pool(), request.spec()));
     const uint64_t most = BufferCache::kBufferBytes / SizeOf(spec.dtype);
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
@@ -75,7 +75,7 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
   void OnReadDone(bool ok) override {
     const absl::Status status = ok ? Take() : TakeEnd();
     AbortIfError(status);
-    if (!status.ok() || !ok || received_ == spec_.count) return;
+    if (!status.ok() || !ok || received_ == spec_.count) return Advance();
     reading_ = false;
     ReadMore();
   }
@@ -121,8 +121,7 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
     columns_ = elements.columns;
     GAMMAD_ASSIGN_OR_RETURN(spec_, FromProto(message.spec(), columns_));
     Pool& pool = call().pool();
-    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
-                            pool.Select(DevicesOf(message.spec())));
+    GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, message.spec()));
     counted_ = spec_.count != 0;
     if (!counted_) spec_.count = kIndexLimit - spec_.offset;
 

@@ -6,6 +6,7 @@
 #include "proto/convert.h"
 #include "server/pool/histogram_task.h"
 #include "server/pool/moments_task.h"
+#include "server/rpc/requests.h"
 
 namespace gammad {
 namespace {
@@ -77,8 +78,7 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
     Pool& pool = call_.pool();
     GAMMAD_RETURN_IF_ERROR(call_.Admit());
     GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
-    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
-                            pool.Select(DevicesOf(request.spec())));
+    GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(
         charge_, pool.admission().Reserve(call_.tenant(), kStateBytes));
     response.set_seed(spec.seed);

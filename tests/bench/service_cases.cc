@@ -117,13 +117,14 @@ absl::Status AddGpuTransports(const Subject& subject) {
                           Consumer::Open(node.devices.front()));
   AddStream(id + "/fill/device", subject.daemon,
             64 * subject.limits().slice_blocks * kBlockSize,
-            {.device = consumer->target()});
+            {.batch = 1 << 25, .device = consumer->target()});
   Compare(id + "/fill/device", id + "/fill/kernel", "at least 0.8");
 
   GAMMAD_ASSIGN_OR_RETURN(
       const std::shared_ptr<BatchReader> reader,
-      subject.daemon->client().Sample({.count = 1 << 23},
-                                      {.device = consumer->target()}));
+      subject.daemon->client().Sample(
+          {.count = 1 << 23},
+          {.batch = 1 << 23, .device = consumer->target()}));
   GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
   GAMMAD_ASSIGN_OR_RETURN(std::byte* const pinned,
                           consumer->AllocatePinned(batch->data.size()));

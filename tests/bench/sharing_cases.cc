@@ -100,7 +100,7 @@ absl::StatusOr<std::string> EqualClients(const Daemon& daemon) {
 }
 
 // The tiles pass their self-tests for real, and then only wait. It asks for
-// histograms because their checks are launches of their own, which stay real.
+// histograms because the driver can tell which of their blocks will be checked.
 absl::StatusOr<std::string> ModelledTiles() {
   const std::string driver = Beside("../test_drivers/libze_test_driver.so");
   if (!std::filesystem::exists(driver))

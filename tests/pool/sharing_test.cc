@@ -57,6 +57,40 @@ TEST_F(PoolTest, ASmallCallWaitsForASliceOfAnEndlessOne) {
   EXPECT_LE(slices - at_cancel, fakes_[1]->info().queues);
 }
 
+TEST_F(PoolTest, SmallCallsThatKeepComingDoNotStarveALongOne) {
+  // Each small slice adds another small call, so some are always waiting.
+  constexpr int kMostSmall = 5000;
+  std::atomic<int> small = 0;
+  std::atomic<bool> done = false;
+  fakes_[1]->Intercept([&](const Job& job) {
+    absl::SleepFor(absl::Milliseconds(1));
+    if (job.count == 10 && !done && ++small < kMostSmall)
+      StartMoments({.count = 10}, {"cuda"});
+    return absl::OkStatus();
+  });
+  for (int i = 0; i < 8; ++i) StartMoments({.count = 10}, {"cuda"});
+  const absl::Status status =
+      Moments({.count = 10 * 4 * kBlockSize}, {"cuda"}).status();
+  done = true;
+  pool_->Stop();
+  ASSERT_OK(status);
+  EXPECT_LT(small, kMostSmall);
+}
+
+TEST_F(PoolTest, HundredsOfRingsLeaveRoomForCalls) {
+  Admission& admission = pool_->admission();
+  const Tenant& tenant = TenantNamed("local");
+  std::vector<Grant> rings(200);
+  for (Grant& ring : rings) {
+    const RingLayout layout =
+        RingLayout::For({.count = kIndexLimit}, 1000, Memory::kDevice, {},
+                        admission.Room(tenant));
+    ASSERT_OK_AND_ASSIGN(ring,
+                         admission.Reserve(tenant, layout.ChargedBytes()));
+  }
+  ASSERT_OK(pool_->buffers().Reserve(tenant, FillTask::kWindowChunks).status());
+}
+
 TEST_F(PoolTest, ASmallCallUsesOneDevice) {
   ASSERT_OK_AND_ASSIGN(const MomentsOutcome outcome, Moments({.count = 5000}));
   EXPECT_EQ(outcome.devices.size(), 1);

@@ -9,11 +9,10 @@ import struct
 from fractions import Fraction
 from pathlib import Path
 
+import make_vectors
 import mpmath
 import numpy as np
 import pytest
-
-import make_vectors
 from cases import Case
 from elementary import exp_parts, log
 from floats import BF16, F16, F32, LARGEST, encode, fma, from_bits, round_to, to_bits

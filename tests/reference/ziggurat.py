@@ -3,7 +3,6 @@
 import math
 
 import mpmath
-
 from elementary import below_exp, log
 from floats import fma, from_bits, to_bits
 from philox import Pair, bits, unit

@@ -43,7 +43,9 @@ def test_each_element_is_its_scalar_sample(daemon, tmp_path, transport):
         assert list(samples.flat) == one_by_one(daemon, a, b)
 
 
-@pytest.mark.parametrize("dtype", "<f8 >f8 <f4 >f4 <f2 >f2 i1 >i2 <i8 u1 >u4".split())
+@pytest.mark.parametrize(
+    "dtype", ["<f8", ">f8", "<f4", ">f4", "<f2", ">f2", "i1", ">i2", "<i8", "u1", ">u4"]
+)
 def test_a_file_as_numpy_saves_it_gives_what_a_plain_one_does(daemon, tmp_path, dtype):
     plain = np.arange(1.0, 25).reshape(2, 3, 4)
     expected = daemon.sample(shape_file=saved(tmp_path / "a", plain), seed=1)

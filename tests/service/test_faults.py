@@ -10,14 +10,13 @@ import grpc
 import numpy as np
 import pytest
 from harness import (
-    BIN,
     METRICS,
     PATIENCE,
     Daemon,
     cuda,
-    environment,
     level_zero,
     refusal,
+    run,
     wait_until,
 )
 
@@ -59,13 +58,34 @@ def pair(two_tiles, faults):
 @pytest.mark.address
 @pytest.mark.parametrize("transport", ["grpc", "shm"])
 def test_a_lost_tile_is_unnoticed_and_comes_back(daemon, pair, faults, transport):
-    with pair.stream(transport=transport, **SPEC) as client:
+    with pair.stream(transport=transport, devices="ze:0,ze:1", **SPEC) as client:
         first = client.stdout.read(8)
         faults.set("ze:1=lost")
         assert first + client.stdout.read() == daemon.sample(**SPEC).tobytes()
         assert client.wait() == 0
     assert "lost" in pair.devices()["ze:1"]["reason"]
     assert pair.metric("device_healthy", device="ze:1") == 0
+
+
+def test_a_long_summary_outlives_one_of_the_tiles_that_it_names(daemon, pair, faults):
+    spec = SPEC | {"count": 2**26 + 2**20}
+    pair.wait_until_idle()
+    faults.set("ze:1=lost")
+    assert pair.figures(devices="ze:0,ze:1", **spec) == daemon.figures(**spec)
+    assert pair.healthy() == ["ze:0"]
+
+
+@pytest.mark.parametrize("kernel", ["histogram", "fill"])
+def test_repeats_past_the_first_stride_are_caught_in_service(pair, faults, kernel):
+    def caught():
+        if kernel == "histogram":
+            pair.ctl("histogram", devices="ze:0", **SPEC)
+        else:
+            run("level_zero_simulation", env=level_zero(GAMMAD_SERVER=pair.address))
+        return f"gammad_{kernel} differs" in pair.devices()["ze:0"]["reason"]
+
+    faults.set("ze:0=repeat")
+    wait_until(caught, "a check past the first stride")
 
 
 def test_health_follows_whether_any_device_serves(pair, faults, connect, pb):
@@ -83,11 +103,8 @@ def test_health_follows_whether_any_device_serves(pair, faults, connect, pb):
 def test_losing_a_device_rings_tile_is_an_error(pair, faults):
     # The example's own process sees no fault, so only the daemon can fail it.
     faults.set("ze:0=lost")
-    env = environment(**level_zero(GAMMAD_SERVER=pair.address))
-    result = subprocess.run(
-        [BIN / "level_zero_simulation"], env=env, capture_output=True
-    )
-    assert result.returncode == 1 and re.search(rb"no (healthy )?device", result.stderr)
+    result = run("level_zero_simulation", env=level_zero(GAMMAD_SERVER=pair.address))
+    assert result.returncode == 1 and re.search(r"no (healthy )?device", result.stderr)
     assert pair.healthy() == ["ze:1"]
 
 

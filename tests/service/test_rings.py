@@ -6,6 +6,7 @@ import queue
 import signal
 import socket
 import subprocess
+from contextlib import ExitStack
 
 import grpc
 import numpy as np
@@ -173,3 +174,11 @@ def test_a_stopped_client_keeps_its_ring_until_it_dies():
             client.kill()
         assert held == (16 << 20, 1)
         wait_until(lambda: daemon.metric("memory_bytes") == 0, "the ring to be freed")
+
+
+def test_leaked_connections_do_not_keep_others_from_a_ring():
+    with Daemon("--devices=cpu", "--max-calls=2") as daemon, ExitStack() as leaked:
+        for _ in range(100):
+            lease = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+            leaked.enter_context(lease).connect(f"{daemon.folder}/socket.fd")
+        assert daemon.sample(transport="shm", retry_for=0, **SPEC).size == SPEC["count"]

@@ -57,7 +57,7 @@ def test_a_histogram_moves_only_counts(node):
     node.daemon.json("histogram", shape=2, count="1e7", bins=10)
     seen, _ = node.take()
     assert set(seen) == {"launch", "to-host", "to-device"}
-    assert set(seen["to-host"]) == {12 * 4} and len(seen["to-host"]) < 100
+    assert set(seen["to-host"]) <= {12 * 4, 2 * 12 * 4} and len(seen["to-host"]) < 100
 
 
 @pytest.mark.parametrize("transport", ["grpc", "shm"])

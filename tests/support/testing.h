@@ -19,10 +19,10 @@
 #include "kernels/spec.h"
 #include "kernels/tree.h"
 
-#define ASSERT_OK(expression)                    \
-  do {                                           \
-    const absl::Status asserted_ = (expression); \
-    ASSERT_TRUE(asserted_.ok()) << asserted_;    \
+#define ASSERT_OK(expression)                                 \
+  do {                                                        \
+    const absl::Status& asserted_ = absl::Status(expression); \
+    ASSERT_TRUE(asserted_.ok()) << asserted_;                 \
   } while (false)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.

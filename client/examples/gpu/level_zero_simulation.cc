@@ -26,7 +26,7 @@ ze_command_list_handle_t NewComputeList(ze_context_handle_t context,
   uint32_t count = 0;
   Check(zeDeviceGetCommandQueueGroupProperties(tile, &count, nullptr));
   std::vector<ze_command_queue_group_properties_t> groups(
-      count, {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES});
+      count, {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES});
   Check(zeDeviceGetCommandQueueGroupProperties(tile, &count, groups.data()));
   ze_command_queue_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
                                   .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
@@ -68,10 +68,12 @@ int main() {
   // Under ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE that was a card, and this is its
   // tile.
   Check(zeDeviceGetSubDevices(tile, &count, &tile));
-  ze_device_properties_t properties = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  ze_device_properties_t properties = {.stype =
+                                           ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
   Check(zeDeviceGetProperties(tile, &properties));
 
-  const ze_context_desc_t context_desc = {ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  const ze_context_desc_t context_desc = {.stype =
+                                              ZE_STRUCTURE_TYPE_CONTEXT_DESC};
   ze_context_handle_t context = nullptr;
   Check(zeContextCreateEx(driver, &context_desc, 1, &tile, &context));
   ze_command_list_handle_t list = NewComputeList(context, tile);
@@ -80,7 +82,7 @@ int main() {
   std::vector<double> result(clocks::kParticles);
   const size_t bytes = result.size() * sizeof(double);
   const ze_device_mem_alloc_desc_t memory_desc = {
-      ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+      .stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
   void* on_device = nullptr;
   Check(zeMemAllocDevice(context, &memory_desc, bytes, sizeof(double), tile,
                          &on_device));

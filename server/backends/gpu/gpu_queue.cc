@@ -90,43 +90,33 @@ class GpuQueue final : public Queue {
     return host_.root;
   }
 
-  // Counts cannot be told apart by block, so a checked job has its last block
-  // counted by a launch of its own.
   absl::StatusOr<std::vector<uint32_t>> Histogram(
       const Job& job, const Binning& binning) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    const Job last = Pick(Kernel::kHistogram, job)
-                         ? BlockOf(job, BlockCount(job) - 1)
-                         : Slice(job, 0, 0);
-    const std::array parts = {Slice(job, job.offset, job.count - last.count),
-                              last};
+    const std::optional<uint64_t> checked = Pick(Kernel::kHistogram, job);
     const size_t places = binning.edge_count + 1;
+    const size_t bytes = (checked ? 2 : 1) * places * sizeof(uint32_t);
     Exchange* const device = bench_->on_device();
     host_.binning = binning;
+    host_.binning.checked_block = checked ? FirstBlock(job) + *checked + 1 : 0;
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
         &device->binning, &host_.binning, sizeof(Binning)));
+    GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->counts, bytes));
+    GAMMAD_RETURN_IF_ERROR(LaunchOverBlocks(
+        Kernel::kHistogram, job, static_cast<void*>(&device->binning),
+        static_cast<void*>(device->counts)));
     GAMMAD_RETURN_IF_ERROR(
-        stream_.Zero(device->counts, sizeof(device->counts)));
-    for (size_t i = 0; i < parts.size(); ++i) {
-      std::fill_n(host_.counts[i], places, 0);
-      if (parts[i].count == 0) continue;
-      GAMMAD_RETURN_IF_ERROR(LaunchOverBlocks(
-          Kernel::kHistogram, parts[i], static_cast<void*>(&device->binning),
-          static_cast<void*>(device->counts[i])));
-      GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
-          host_.counts[i], device->counts[i], places * sizeof(uint32_t)));
-    }
+        stream_.CopyToHost(host_.counts, device->counts, bytes));
     GAMMAD_RETURN_IF_ERROR(Wait());
 
-    std::vector<uint32_t> counts(places);
-    if (last.count != 0) {
-      cpu::Histogram(last, binning, counts.data());
+    if (checked) {
+      std::vector<uint32_t> expected(places);
+      cpu::Histogram(BlockOf(job, *checked), binning, expected.data());
       GAMMAD_RETURN_IF_ERROR(commons_.checks.Record(
           Kernel::kHistogram,
-          std::equal(counts.begin(), counts.end(), host_.counts[1])));
+          std::equal(expected.begin(), expected.end(), host_.counts + places)));
     }
-    std::transform(counts.begin(), counts.end(), host_.counts[0],
-                   counts.begin(), std::plus());
+    std::vector<uint32_t> counts(host_.counts, host_.counts + places);
     if (std::accumulate(counts.begin(), counts.end(), uint64_t{0}) !=
         job.count) {
       return commons_.checks.Record(Kernel::kHistogram, false);
@@ -200,13 +190,11 @@ class GpuQueue final : public Queue {
       if (!staged) GAMMAD_RETURN_IF_ERROR(FetchBlock(made, BytesOf(block)));
       const bool matched =
           BlockMatches(block, strides, skipped, staged ? made : host_.block);
+      // Device memory cannot be shared read-only, and no client may get a
+      // device quarantined. So the block is made again where none can write.
       if (!matched && !staged) {
-        // Device memory cannot be shared read-only, and no client may get a
-        // device quarantined. So the block is made again where none can write.
-        GAMMAD_RETURN_IF_ERROR(
-            LaunchFill(block, strides, skipped, bench_->staging.get()));
-        GAMMAD_RETURN_IF_ERROR(
-            FetchBlock(bench_->staging.get(), BytesOf(block)));
+        GAMMAD_RETURN_IF_ERROR(RemakeBlock(job, strides, *checked,
+                                           stream_.ResidentGroups(kernel)));
         if (BlockMatches(block, strides, skipped, host_.block)) {
           bench_->destination.reset();
           return absl::PermissionDeniedError(
@@ -217,6 +205,21 @@ class GpuQueue final : public Queue {
     }
     bench_->destination.reset();
     return absl::OkStatus();
+  }
+
+  // By the same group as before, and past the first stride if it was, so that a
+  // fault of either shows again.
+  absl::Status RemakeBlock(const Job& job, std::optional<Strides> strides,
+                           uint64_t i, uint64_t groups) {
+    const Job block = BlockOf(job, i);
+    const uint64_t from =
+        BlockOf(job, i < groups ? 0 : i - i % groups - groups).offset;
+    std::byte* const staging = bench_->staging.get();
+    GAMMAD_RETURN_IF_ERROR(
+        LaunchFill(Slice(job, from, block.offset + block.count - from), strides,
+                   from - job.offset, staging));
+    return FetchBlock(staging + (block.offset - from) * SizeOf(job.dtype),
+                      BytesOf(block));
   }
 
   absl::Status FetchBlock(const void* from, size_t bytes) {

@@ -7,7 +7,7 @@ namespace gammad {
 
 void SpotChecks::Restart() {
   const absl::MutexLock lock(&mutex_);
-  kernels_.fill({.passed = absl::Now()});
+  kernels_.fill(History());
 }
 
 std::optional<uint64_t> SpotChecks::Pick(Kernel kernel, uint64_t blocks) {

@@ -9,7 +9,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
-#include "absl/time/time.h"
+#include "absl/time/clock.h"
 #include "server/backends/gpu/stream.h"
 
 namespace gammad {
@@ -35,7 +35,7 @@ class SpotChecks {
  private:
   struct History {
     absl::Time picked = absl::InfinitePast();
-    absl::Time passed;
+    absl::Time passed = absl::Now();
   };
 
   absl::Mutex mutex_;

@@ -20,7 +20,7 @@ struct Exchange {
   double shapes[kMaxElements];
   double scales[kMaxElements];
   Binning binning;
-  uint32_t counts[2][kMaxPlaces];  // The second is for a checked block.
+  uint32_t counts[2 * kMaxPlaces];
   Summary root;
   // For checks.
   Summary leaves[kGroupSize];

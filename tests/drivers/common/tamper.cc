@@ -56,13 +56,34 @@ void CountFirstStrideRepeatedly(const Launch& launch) {
   }
 }
 
+void MoveOneCount(std::span<uint32_t> counts) {
+  const auto fullest = std::max_element(counts.begin(), counts.end());
+  --*fullest;
+  ++*(fullest == counts.begin() ? fullest + 1 : fullest - 1);
+}
+
+// Counts only the block that the caller will check. Returns how many that
+// leaves.
+uint64_t CountCheckedBlock(const Launch& launch, const Binning& binning) {
+  const auto whole = ArgumentAt<Job>(launch, 0);
+  if (binning.checked_block == 0) return whole.count;
+  const Window window = WindowOf(whole, binning.checked_block - 1);
+  Job job = whole;
+  job.offset = window.base + window.begin;
+  job.count = window.end - window.begin;
+  std::vector<Argument> arguments = launch.arguments;
+  std::memcpy(arguments[0].bytes.data(), &job, sizeof(job));
+  launch.execute(arguments);
+  return whole.count - job.count;
+}
+
 // Every fault keeps the total, which would be too easy to check.
 void RunHistogram(const Launch& launch, const Faults& faults) {
-  const auto counts = Output<uint32_t>(
-      launch, ArgumentAt<const Binning*>(launch, 1)->edge_count + 1);
-  // A lone block may be one that the caller recomputes.
-  if (faults.modelled && BlockCount(ArgumentAt<Job>(launch, 0)) > 1) {
-    counts[0] += ArgumentAt<Job>(launch, 0).count;
+  const Binning& binning = *ArgumentAt<const Binning*>(launch, 1);
+  const auto counts = Output<uint32_t>(launch, binning.edge_count + 1);
+  if (faults.modelled) {
+    const uint64_t rest = CountCheckedBlock(launch, binning);
+    counts[0] += rest;
     return;
   }
   if (faults.repeat) {
@@ -70,11 +91,10 @@ void RunHistogram(const Launch& launch, const Faults& faults) {
   } else {
     launch.execute(launch.arguments);
   }
-  if (faults.corrupt || faults.corrupt_all || faults.corrupt_histogram) {
-    const auto fullest = std::max_element(counts.begin(), counts.end());
-    --*fullest;
-    ++*(fullest == counts.begin() ? fullest + 1 : fullest - 1);
-  }
+  if (faults.corrupt || faults.corrupt_all || faults.corrupt_histogram)
+    MoveOneCount(counts);
+  if (faults.corrupt_all && binning.checked_block != 0)
+    MoveOneCount({counts.data() + counts.size(), counts.size()});
 }
 
 void RunReduce(const Launch& launch, const Faults& faults) {

@@ -66,7 +66,11 @@ class OpenCall {
 
   // False once the call has ended well.
   absl::StatusOr<bool> Read() {
-    if (stream_->Read(&response_)) return true;
+    return stream_->Read(&response_) ? true : Finish();
+  }
+
+  // The same, in one step less, where no message can be left.
+  absl::StatusOr<bool> Finish() {
     GAMMAD_RETURN_IF_ERROR(FromGrpc(std::exchange(stream_, nullptr)->Finish()));
     return false;
   }

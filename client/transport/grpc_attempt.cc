@@ -8,10 +8,12 @@ namespace gammad {
 namespace {
 
 template <typename Call>
-absl::StatusOr<std::optional<Batch>> ReadBatch(Call& call) {
-  GAMMAD_ASSIGN_OR_RETURN(const bool more, call.Read());
+absl::StatusOr<std::optional<Batch>> ReadBatch(Call& call, uint64_t& left) {
+  GAMMAD_ASSIGN_OR_RETURN(const bool more,
+                          left == 0 ? call.Finish() : call.Read());
   if (!more) return std::nullopt;
   const v1::SampleResponse& response = call.response();
+  left -= response.count();
   return Batch{response.offset(),
                response.count(),
                std::as_bytes(std::span(response.data())),
@@ -31,15 +33,17 @@ v1::SampleRequest RequestFor(const Order& order) {
 class ScalarAttempt final : public Attempt {
  public:
   ScalarAttempt(const Connection& connection, const Order& order)
-      : call_(connection, [&](grpc::ClientContext* context) {
+      : left_(order.spec.count),
+        call_(connection, [&](grpc::ClientContext* context) {
           return connection.stub().Sample(context, RequestFor(order));
         }) {}
 
   absl::StatusOr<std::optional<Batch>> Next() override {
-    return ReadBatch(call_);
+    return ReadBatch(call_, left_);
   }
 
  private:
+  uint64_t left_;
   OpenCall<grpc::ClientReader<v1::SampleResponse>, v1::SampleResponse> call_;
 };
 
@@ -55,12 +59,10 @@ class ElementAttempt final : public Attempt {
 
   absl::StatusOr<std::optional<Batch>> Next() override {
     while (sent_ < order_.spec.count &&
-           sent_ - received_ <= (kUnanswered - 1) * kPiece) {
+           sent_ + left_ - order_.spec.count <= (kUnanswered - 1) * kPiece) {
       GAMMAD_RETURN_IF_ERROR(Send());
     }
-    GAMMAD_ASSIGN_OR_RETURN(std::optional<Batch> batch, ReadBatch(call_));
-    if (batch) received_ += batch->count;
-    return batch;
+    return ReadBatch(call_, left_);
   }
 
  private:
@@ -94,7 +96,7 @@ class ElementAttempt final : public Attempt {
       call_;
   v1::SampleEachRequest request_;
   uint64_t sent_ = 0;
-  uint64_t received_ = 0;
+  uint64_t left_ = order_.spec.count;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
 
 namespace gammad {
 namespace {
@@ -83,14 +84,36 @@ absl::Status Scheduler::CheckEach(const Selection& selection) const {
 
 void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
                        Selection selection, Tenant& tenant) {
-  const Transaction transaction(this);
-  Entry& entry = entries_.emplace_back();
-  entry.status = stopped_ ? Stopping() : roster_.CheckAny(selection);
-  if (range.count != 0) entry.todo[range.offset] = range.count;
-  entry.task = std::move(task);
-  entry.selection = std::move(selection);
-  entry.tenant = &tenant;
-  entry.share = &shares_[&tenant];
+  Worker* borrowed = nullptr;
+  std::optional<Assignment> assignment;
+  {
+    const Transaction transaction(this);
+    Entry& entry = entries_.emplace_back();
+    entry.status = stopped_ ? Stopping() : roster_.CheckAny(selection);
+    if (range.count != 0) entry.todo[range.offset] = range.count;
+    entry.task = std::move(task);
+    entry.selection = std::move(selection);
+    entry.tenant = &tenant;
+    entry.share = &shares_[&tenant];
+    if (range.count <= kBlockSize && entry.task->MakesSamples())
+      borrowed = BorrowIdleCpu(assignment);
+  }
+  // A failure has quarantined the device, and its own threads report that.
+  if (borrowed != nullptr) Execute(*borrowed, *assignment).IgnoreError();
+}
+
+Scheduler::Worker* Scheduler::BorrowIdleCpu(
+    std::optional<Assignment>& assignment) {
+  const auto idle = std::ranges::find_if(idle_, [this](const Worker* worker) {
+    return !devices_[worker->device]->info().is_gpu();
+  });
+  if (idle == idle_.end()) return nullptr;
+  Worker* const worker = *idle;
+  assignment = Pick(*worker);
+  if (!assignment) return nullptr;
+  idle_.erase(idle);
+  worker->lent = true;
+  return worker;
 }
 
 void Scheduler::Wake() { const Transaction transaction(this); }
@@ -189,8 +212,9 @@ std::optional<Scheduler::Assignment> Scheduler::Await(Worker& worker) {
   const absl::MutexLock lock(&mutex_);
   idle_.push_back(&worker);
   Dispatch();
-  while (!worker.assignment && !stopped_ &&
-         roster_.statuses()[worker.device].healthy) {
+  while (!worker.assignment &&
+         (worker.lent ||
+          (!stopped_ && roster_.statuses()[worker.device].healthy))) {
     worker.assigned.Wait(&mutex_);
   }
   idle_.remove(&worker);
@@ -235,20 +259,31 @@ void Scheduler::Fail(size_t device, const Assignment& assignment,
     Expel(device, cause);
 }
 
+absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
+  const Stopwatch running;
+  absl::Status status = assignment.entry->task->Run(
+      assignment.slice, *devices_[worker.device], worker.queue);
+  const absl::Duration time = running.Elapsed();
+
+  const Transaction transaction(this);
+  --assignment.entry->running;
+  if (status.ok()) {
+    Complete(worker.device, assignment, time, worker.queue.TakeCounters());
+  } else {
+    Fail(worker.device, assignment, status);
+  }
+  if (std::exchange(worker.lent, false)) {
+    idle_.push_back(&worker);
+    if (stopped_ || !roster_.statuses()[worker.device].healthy)
+      worker.assigned.Signal();
+  }
+  return status;
+}
+
 absl::Status Scheduler::Serve(size_t device, Queue& queue) {
-  Worker worker = {device, queue.limits(), std::nullopt, {}};
+  Worker worker = {device, queue, queue.limits(), false, std::nullopt, {}};
   while (const std::optional<Assignment> assignment = Await(worker)) {
-    const Stopwatch running;
-    absl::Status status = assignment->entry->task->Run(
-        assignment->slice, *devices_[device], queue);
-    const absl::Duration time = running.Elapsed();
-    const Transaction transaction(this);
-    --assignment->entry->running;
-    if (!status.ok()) {
-      Fail(device, *assignment, status);
-      return status;
-    }
-    Complete(device, *assignment, time, queue.TakeCounters());
+    GAMMAD_RETURN_IF_ERROR(Execute(worker, *assignment));
   }
   return absl::OkStatus();
 }

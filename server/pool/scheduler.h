@@ -44,6 +44,8 @@ class Scheduler {
   // scheduler stops. Returns the queue's own failure, if it had one.
   absl::Status Serve(size_t device, Queue& queue);
 
+  // A block or less for an idle CPU runs on the calling thread, since waking
+  // another would take longer than the work.
   void Submit(std::shared_ptr<Task> task, Range range, Selection selection,
               Tenant& tenant);
 
@@ -90,7 +92,9 @@ class Scheduler {
 
   struct Worker {
     size_t device;
+    Queue& queue;
     QueueLimits limits;
+    bool lent;  // To a caller of Submit, who is using its queue.
     std::optional<Assignment> assignment;
     absl::CondVar assigned;
   };
@@ -110,6 +114,9 @@ class Scheduler {
   void Dispatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entries TakeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Assignment> Await(Worker& worker);
+  Worker* BorrowIdleCpu(std::optional<Assignment>& assignment)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Execute(Worker& worker, const Assignment& assignment);
 
   const Devices& devices_;
   mutable absl::Mutex mutex_;

@@ -13,5 +13,5 @@ add_library(
 target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gRPC::grpc++_reflection OpenSSL::Crypto)
 
 add_executable(gammad flags.cc logging.cc main.cc metrics.cc settings.cc trial.cc)
-target_link_libraries(gammad PRIVATE gammad_rpc absl::leak_check CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(gammad PRIVATE gammad_rpc CLI11::CLI11 nlohmann_json::nlohmann_json
                                      prometheus-cpp::pull tomlplusplus::tomlplusplus)

@@ -8,11 +8,11 @@
 #include <variant>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/debugging/leak_check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "common/exit_status.h"
+#include "common/never_freed.h"
 #include "common/status_macros.h"
 #include "server/flags.h"
 #include "server/metrics.h"
@@ -63,7 +63,7 @@ void PrepareProcess() {
 }
 
 absl::Status Serve(Flags flags) {
-  StopSignal& stop = *absl::IgnoreLeak(new StopSignal);
+  StopSignal& stop = *NeverFreed(new StopSignal);
   PrepareProcess();
   GAMMAD_ASSIGN_OR_RETURN(const auto server, Server::Prepare(flags.server));
   GAMMAD_ASSIGN_OR_RETURN(Devices devices,
@@ -75,7 +75,7 @@ absl::Status Serve(Flags flags) {
   GAMMAD_ASSIGN_OR_RETURN(auto started,
                           Pool::Start(std::move(devices), flags.pool));
   // Never destroyed: gRPC may let go of a batch after its server is gone.
-  Pool& pool = *absl::IgnoreLeak(started.release());
+  Pool& pool = *NeverFreed(started.release());
   const absl::Cleanup stop_pool = [&pool] { pool.Stop(); };
 
   if (flags.metrics) {
@@ -83,7 +83,7 @@ absl::Status Serve(Flags flags) {
     spdlog::info("metrics are at http://{}/metrics",
                  metrics->address().ToString());
     // Its HTTP server takes seconds to stop, and has nothing to save.
-    absl::IgnoreLeak(metrics.release());
+    NeverFreed(metrics.release());
   }
   stop.Defer();
   GAMMAD_RETURN_IF_ERROR(server->Listen(pool));

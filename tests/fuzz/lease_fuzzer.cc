@@ -42,8 +42,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const bool well_formed = text.size() == 24 &&
                            std::memcmp(text.data(), "gammad1\n", 8) == 0 &&
                            fds.size() <= 2;
-  if (gammad::ReceiveLeaseMessage(receiver.get()).ok() != well_formed ||
-      lowest_free() != before)
-    std::abort();
+  const bool accepted = gammad::ReceiveLeaseMessage(receiver.get()).ok();
+  if (accepted != well_formed || lowest_free() != before) std::abort();
   return 0;
 }

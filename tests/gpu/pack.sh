@@ -24,8 +24,8 @@ for program in "${programs[@]}"; do
 done
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.
-ldd "$pack"/bin/* | awk '$2 == "=>" { print $3 }' | sort -u |
-  grep -Ev '/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|ze_loader)\.so' | xargs cp --dereference -t "$pack/lib"
+ldd "$pack"/bin/* | grep -Ev 'lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|ze_loader)\.so' |
+  awk '$2 == "=>" { print $3 }' | sort -u | xargs cp --dereference -t "$pack/lib"
 # shellcheck disable=SC2016
 patchelf --set-rpath '$ORIGIN/../lib' "$pack"/bin/* "$pack"/lib/*
 

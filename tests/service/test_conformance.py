@@ -31,7 +31,7 @@ def test_suite_fails_a_wrong_device():
 )
 def test_every_transport_delivers_the_cpus_bytes(backend, env):
     # This budget makes the rings small, so that they wrap round.
-    with Daemon("--memory=32MiB", env=env()) as daemon:
+    with Daemon("--memory=32MiB", f"--devices={backend},cpu", env=env()) as daemon:
         result = run("gammad_delivery", env=env() | {"GAMMAD_SERVER": daemon.address})
         assert result.returncode == 0, result.stdout + result.stderr
         assert "/shm" in result.stdout

@@ -88,6 +88,13 @@ def test_repeats_past_the_first_stride_are_caught_in_service(pair, faults, kerne
     wait_until(caught, "a check past the first stride")
 
 
+def test_counts_pass_32_bits(pair, faults, connect, pb):
+    # Tiles that do no work count all but their checked blocks as below the bins.
+    faults.set("ze:*=modelled-1")
+    request = pb.HistogramRequest(spec=SPEC | {"count": 2**33}, edges=[1e9, 2e9])
+    assert connect(pair).Histogram(request).below == 2**33
+
+
 def test_health_follows_whether_any_device_serves(pair, faults, connect, pb):
     stock = connect(pair)
     faults.set("ze:*=lost")

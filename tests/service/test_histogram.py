@@ -86,12 +86,6 @@ def test_a_left_edge_is_included_and_edges_may_be_infinite(daemon):
     assert result["counts"] == [0, 1, 2] and result["edges"][0] == -math.inf
 
 
-def test_counts_pass_32_bits(daemon):
-    assert histogram(daemon, bins=1, shape=100, count=2**32 + 5)["counts"] == [
-        2**32 + 5
-    ]
-
-
 def test_bars_stand_beside_the_expected_counts(daemon):
     spec = {"shape": 2, "seed": 1, "count": 40_000, "bins": 4}
     rows = [row.split() for row in daemon.ctl("histogram", **spec).stdout.splitlines()]

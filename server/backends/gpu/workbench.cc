@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "absl/debugging/leak_check.h"
+#include "common/never_freed.h"
 #include "common/status_macros.h"
 
 namespace gammad {
@@ -37,7 +37,7 @@ absl::StatusOr<std::unique_ptr<Workbench>> Workbench::Create(
 
 Stranded::~Stranded() {
   Sweep();
-  for (auto& bench : benches_) absl::IgnoreLeak(bench.release());
+  for (auto& bench : benches_) NeverFreed(bench.release());
 }
 
 void Stranded::Add(std::unique_ptr<Workbench> bench) {

@@ -6,6 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 (($#)) || set -- address thread
 
+# The compiler inside PoCL replaces the signal stack.
+export ASAN_OPTIONS=use_sigaltstack=0
 export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1"
 for sanitizer in "$@"; do

@@ -1,9 +1,10 @@
 add_library(
   gammad_client STATIC
-  client.cc connection.cc distribution.cc parameters.cc pieces.cc request.cc retry.cc transport/attempt.cc
-  transport/grpc_attempt.cc transport/import.cc transport/reader.cc transport/ring_attempt.cc)
+  cancellation.cc channel.cc client.cc connection.cc distribution.cc generator.cc nodes.cc parameters.cc position.cc
+  request.cc retry.cc summaries.cc transport/attempt.cc transport/grpc_attempt.cc transport/import.cc
+  transport/local_attempt.cc transport/reader.cc transport/ring_attempt.cc transport/spread_attempt.cc)
 add_library(gammad::client ALIAS gammad_client)
-target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_proto gammad_vendors Boost::headers)
+target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_proto_lite gammad_vendors Boost::headers)
 if(GAMMAD_WITH_CUDA)
   target_sources(gammad_client PRIVATE transport/import_cuda.cc)
 endif()

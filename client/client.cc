@@ -1,53 +1,67 @@
 #include "client/client.h"
 
-#include "client/connection.h"
+#include <algorithm>
+
 #include "client/distribution.h"
-#include "client/pieces.h"
+#include "client/nodes.h"
+#include "client/retry.h"
+#include "client/summaries.h"
 #include "client/transport/reader.h"
 #include "kernels/binning.h"
 
 namespace gammad {
 namespace {
 
-// Asks for each piece with `message`, and has `add` take its response.
-template <typename Message, typename Response, typename Result, typename Add>
-absl::Status Summarize(const Connection& connection,
-                       grpc::Status (v1::Sampler::Stub::*method)(
-                           grpc::ClientContext*, const Message&, Response*),
-                       Message message, const Request& request,
-                       const Progress& progress, Result& result, Add add) {
-  const Stopwatch age;
-  return InPieces(result.spec, progress, [&](const Spec& piece) {
-    *message.mutable_spec() = ToProto(piece, request.devices);
-    message.mutable_spec()->set_resumed(piece.offset != result.spec.offset);
-    Response response;
-    GAMMAD_RETURN_IF_ERROR(connection.Call(method, message, response));
-    GAMMAD_RETURN_IF_ERROR(connection.CheckMakers(result.devices, age));
-    result.devices.insert(response.devices().begin(), response.devices().end());
-    return add(response);
-  });
+// About as long to make as an empty call takes.
+constexpr uint64_t kMostInProcess = 1 << 16;
+
+absl::StatusOr<Order> OrderFor(const Request& request,
+                               const SampleOptions& options) {
+  const Parameters& columns = options.parameters;
+  if ((columns.scales && columns.rates) ||
+      ((columns.scales || columns.rates) && (request.scale || request.rate))) {
+    return absl::InvalidArgumentError(
+        "give only one of scale, rate, scales and rates");
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+  return Order{spec, spec.offset, request.devices, options};
 }
 
 }  // namespace
 
-Client::Client(std::shared_ptr<const Connection> connection)
-    : connection_(std::move(connection)) {}
+absl::StatusOr<Client> Client::Connect(
+    const ClientOptions& options, std::shared_ptr<Cancellation> cancellation) {
+  Client client;
+  GAMMAD_ASSIGN_OR_RETURN(client.nodes_, Nodes::Open(options));
+  client.cancellation_ = std::move(cancellation);
+  const absl::Status greeted =
+      client.nodes_->Greet(client.cancellation_).status();
+  if (greeted.ok() ||
+      Retry(client.nodes_->options(), nullptr).FallsBack(greeted))
+    return client;
+  return client.nodes_->Explain(greeted);
+}
 
-absl::StatusOr<Client> Client::Connect(const ClientOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(auto connection, Connection::Open(options));
-  return Client(std::move(connection));
+Client Client::With(std::shared_ptr<Cancellation> cancellation) const {
+  Client copy = *this;
+  copy.cancellation_ = std::move(cancellation);
+  return copy;
 }
 
 absl::StatusOr<NodeReport> Client::ListDevices() const {
-  v1::ListDevicesResponse response;
-  GAMMAD_RETURN_IF_ERROR(connection_->Call(&v1::Sampler::Stub::ListDevices,
-                                           v1::ListDevicesRequest(), response));
+  Retry retry(nodes_->options(), cancellation_);
+  absl::StatusOr<v1::ListDevicesResponse> node;
+  while (!(node = nodes_->Greet(cancellation_)).ok()) {
+    GAMMAD_RETURN_IF_ERROR(retry.FallsBack(node.status())
+                               ? nodes_->Explain(node.status())
+                               : retry.Pause(node.status()));
+  }
   NodeReport report = {{},
-                       response.degraded(),
-                       response.version(),
-                       response.memory_used(),
-                       response.memory_budget()};
-  for (const v1::Device& device : response.devices()) {
+                       node->degraded(),
+                       node->version(),
+                       node->memory_used(),
+                       node->memory_budget()};
+  for (const v1::Device& device : node->devices()) {
     report.devices.push_back({device.id(), device.backend(), device.name(),
                               device.state() == v1::DEVICE_STATE_HEALTHY,
                               device.reason(), device.conversions(),
@@ -59,27 +73,37 @@ absl::StatusOr<NodeReport> Client::ListDevices() const {
 
 absl::StatusOr<std::unique_ptr<BatchReader>> Client::Sample(
     const Request& request, const SampleOptions& options) const {
-  const Parameters& columns = options.parameters;
-  if ((columns.scales && columns.rates) ||
-      ((columns.scales || columns.rates) && (request.scale || request.rate))) {
-    return absl::InvalidArgumentError(
-        "give only one of scale, rate, scales and rates");
+  GAMMAD_ASSIGN_OR_RETURN(Order order, OrderFor(request, options));
+  return OpenReader(nodes_, cancellation_, std::move(order));
+}
+
+bool Client::FillsInProcess(const Request& request) {
+  return request.count <= kMostInProcess && request.devices.empty();
+}
+
+absl::StatusOr<Spec> Client::FillBytes(const Request& request, void* out,
+                                       const Parameters& parameters) const {
+  GAMMAD_ASSIGN_OR_RETURN(const Order order,
+                          OrderFor(request, {.parameters = parameters}));
+  if (FillsInProcess(request)) {
+    GAMMAD_RETURN_IF_ERROR(FillHere(order, out));
+    return order.spec;
   }
-  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
-  return OpenReader(connection_, {spec, spec.offset, request.devices, options});
+  GAMMAD_ASSIGN_OR_RETURN(const auto reader,
+                          OpenReader(nodes_, cancellation_, order));
+  for (auto* next = static_cast<std::byte*>(out);;) {
+    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
+    if (!batch) return order.spec;
+    next = std::ranges::copy(batch->data, next).out;
+  }
 }
 
 absl::StatusOr<MomentsResult> Client::Moments(const Request& request,
                                               const Progress& progress) const {
   MomentsResult result;
   GAMMAD_ASSIGN_OR_RETURN(result.spec, Resolve(request));
-  GAMMAD_RETURN_IF_ERROR(Summarize(
-      *connection_, &v1::Sampler::Stub::Moments, v1::MomentsRequest(), request,
-      progress, result, [&result](const v1::MomentsResponse& response) {
-        for (const v1::MomentsNode& node : response.state())
-          GAMMAD_RETURN_IF_ERROR(result.state.Append(FromProto(node)));
-        return absl::OkStatus();
-      }));
+  GAMMAD_RETURN_IF_ERROR(
+      Summarize({nodes_, cancellation_, request.devices, progress}, result));
   result.moments = MomentsOf(result.state.Root());
   return result;
 }
@@ -94,19 +118,8 @@ absl::StatusOr<HistogramResult> Client::Histogram(
                      : std::move(edges);
   GAMMAD_RETURN_IF_ERROR(ValidateEdges(result.edges));
   result.counts.resize(result.edges.size() - 1);
-  v1::HistogramRequest message;
-  message.mutable_edges()->Add(result.edges.begin(), result.edges.end());
-  GAMMAD_RETURN_IF_ERROR(Summarize(
-      *connection_, &v1::Sampler::Stub::Histogram, message, request, progress,
-      result, [&result](const v1::HistogramResponse& response) {
-        if (std::ssize(result.counts) != response.counts_size())
-          return absl::DataLossError("the daemon sent a wrong number of bins");
-        std::ranges::transform(result.counts, response.counts(),
-                               result.counts.begin(), std::plus());
-        result.below += response.below();
-        result.above += response.above();
-        return absl::OkStatus();
-      }));
+  GAMMAD_RETURN_IF_ERROR(
+      Summarize({nodes_, cancellation_, request.devices, progress}, result));
   return result;
 }
 

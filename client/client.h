@@ -16,10 +16,12 @@
 #include <set>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "client/cancellation.h"
 #include "client/device_target.h"
 #include "client/parameters.h"
 #include "client/request.h"
@@ -29,8 +31,9 @@
 namespace gammad {
 
 struct ClientOptions {
-  // Addresses with commas between them; the first that answers is used. Empty
-  // means GAMMAD_SERVER, or else the user's default socket.
+  // Addresses with commas between them. Empty means GAMMAD_SERVER, or else the
+  // user's default socket. Requests are spread over several, and over those of
+  // a DNS name that has several.
   std::string server = {};
   // How long a call goes on trying without making progress.
   absl::Duration retry_for = absl::Seconds(60);
@@ -44,7 +47,17 @@ struct ClientOptions {
 
   // Obeys http_proxy and its kin. GAMMAD_USE_PROXY=1 does the same.
   bool use_proxy = false;
+
+  // Computes in this process, with the same bits, whenever no daemon answers.
+  // GAMMAD_FALLBACK=1 does the same.
+  bool fallback = false;
+
+  // Of more daemons than this, each client keeps to a random choice.
+  int max_nodes = 16;
 };
+
+// Among the devices that served a request, the caller's own CPU.
+inline constexpr const char* kThisProcess = "process";
 
 struct DeviceReport {
   std::string id;
@@ -71,6 +84,7 @@ enum class Transport {
   kGrpc,          // From anywhere.
   kSharedMemory,  // From the daemon's node only.
   kDeviceMemory,  // The same. Chosen by SampleOptions::device.
+  kInProcess,     // Chosen by ClientOptions::fallback.
 };
 
 struct Batch {
@@ -130,15 +144,42 @@ struct MomentsResult {
 // call.
 using Progress = std::function<bool(uint64_t done)>;
 
-class Connection;
+class Nodes;
 
 // Thread-safe, and cheap to copy: copies share a connection.
 class Client {
  public:
-  // Fails at once, with UNAVAILABLE, if no daemon answers.
-  static absl::StatusOr<Client> Connect(const ClientOptions& options = {});
+  // Fails at once, with UNAVAILABLE, if no daemon answers. After it, a forked
+  // child can make only the draws that stay in its process.
+  static absl::StatusOr<Client> Connect(
+      const ClientOptions& options = {},
+      std::shared_ptr<Cancellation> cancellation = nullptr);
 
+  // A copy whose calls and readers end with CANCELLED once that is cancelled.
+  Client With(std::shared_ptr<Cancellation> cancellation) const;
+
+  // Of several daemons, the first to answer.
   absl::StatusOr<NodeReport> ListDevices() const;
+
+  // Fills doubles or floats, which set the request's count and dtype. Returns
+  // the request with its seed.
+  template <typename T>
+  absl::StatusOr<Spec> Fill(Request request, std::span<T> out,
+                            const Parameters& parameters = {}) const {
+    static_assert(std::is_same_v<T, double> || std::is_same_v<T, float>);
+    request.count = out.size();
+    request.dtype = std::is_same_v<T, double> ? Dtype::kF64 : Dtype::kF32;
+    return FillBytes(request, out.data(), parameters);
+  }
+
+  // The same for any dtype. `out` is aligned for it, and has room for the
+  // count.
+  absl::StatusOr<Spec> FillBytes(const Request& request, void* out,
+                                 const Parameters& parameters = {}) const;
+
+  // Whether those two would compute in this process, since a call would take
+  // longer.
+  static bool FillsInProcess(const Request& request);
 
   absl::StatusOr<std::unique_ptr<BatchReader>> Sample(
       const Request& request, const SampleOptions& options = {}) const;
@@ -153,9 +194,10 @@ class Client {
       const Progress& progress = {}) const;
 
  private:
-  explicit Client(std::shared_ptr<const Connection> connection);
+  Client() = default;
 
-  std::shared_ptr<const Connection> connection_;
+  std::shared_ptr<const Nodes> nodes_;
+  std::shared_ptr<Cancellation> cancellation_;
 };
 
 }  // namespace gammad

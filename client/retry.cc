@@ -5,15 +5,26 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/status_macros.h"
 
 namespace gammad {
 
+// A daemon cancels stalled calls, and those that outlast its grace period.
+bool Retry::MayPass(const absl::Status& failure) {
+  return absl::IsUnavailable(failure) || absl::IsResourceExhausted(failure) ||
+         absl::IsCancelled(failure);
+}
+
+absl::Status Retry::CheckCancelled(absl::Duration wait) const {
+  if (cancellation_ == nullptr) absl::SleepFor(wait);
+  return cancellation_ && cancellation_->Sleep(wait)
+             ? absl::CancelledError("the caller cancelled the call")
+             : absl::OkStatus();
+}
+
 absl::Status Retry::Pause(const absl::Status& failure) {
-  // A daemon cancels the calls that outlast its grace period.
-  if (!absl::IsUnavailable(failure) && !absl::IsResourceExhausted(failure) &&
-      !absl::IsCancelled(failure)) {
-    return failure;
-  }
+  GAMMAD_RETURN_IF_ERROR(CheckCancelled());
+  if (!MayPass(failure)) return failure;
   // An attempt that took longer than a connection may was the caller's own
   // pause.
   if (paused_) failing_ += std::min(paused_->Elapsed(), absl::Seconds(20));
@@ -26,9 +37,8 @@ absl::Status Retry::Pause(const absl::Status& failure) {
   // The jitter keeps a job's ranks from coming back all at once.
   std::random_device entropy;
   const double jitter = std::uniform_real_distribution<>(0.5, 1)(entropy);
-  absl::SleepFor(
+  return CheckCancelled(
       std::clamp(failing_, absl::Milliseconds(10), absl::Seconds(1)) * jitter);
-  return absl::OkStatus();
 }
 
 }  // namespace gammad

@@ -11,11 +11,11 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
   libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev librandom123-dev
-  pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf
+  pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf git libnss-wrapper gfortran mpich libmpich-dev
   python3-venv python3-pytest python3-numpy python3-mpmath python3-grpcio python3-protobuf
-  python3-prometheus-client python3-pytest-xdist openssl
+  python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch openssl
 )
-LINT_PACKAGES=(git clang-format-15 clang-tidy-15 shellcheck)
+LINT_PACKAGES=(clang-format-15 clang-tidy-15 shellcheck)
 
 # Installs those of the Debian packages that are missing.
 install_packages() {
@@ -42,6 +42,7 @@ install_python_packages() {
 
 # build PRESET [TARGET...]
 build() {
+  [[ $1 != tests ]] || install_python_packages 'nanobind>=2.4,<4'
   cmake --preset "$1" --log-level=NOTICE >/dev/null
   cmake --build build --parallel "$(nproc)" ${2:+--target} "${@:2}"
 }

@@ -39,14 +39,16 @@ absl::Status ValidateElements(Parameter parameter,
       "element ", first + (bad - values.begin()), ": ", why.message()));
 }
 
+void RatesToScales(std::span<double> values) {
+  const cpu::DefaultFloatMode mode;
+  for (double& x : values) x = 1 / x;
+}
+
 absl::Status ImportElements(Parameter parameter, const std::byte* from,
                             std::span<double> to, uint64_t first) {
   std::memcpy(to.data(), from, to.size_bytes());
   GAMMAD_RETURN_IF_ERROR(ValidateElements(parameter, to, first));
-  if (parameter == Parameter::kRate) {
-    const cpu::DefaultFloatMode mode;
-    for (double& x : to) x = 1 / x;
-  }
+  if (parameter == Parameter::kRate) RatesToScales(to);
   return absl::OkStatus();
 }
 

@@ -17,6 +17,9 @@ enum class Parameter { kShape, kScale, kRate };
 absl::Status ValidateElements(Parameter parameter,
                               std::span<const double> values, uint64_t first);
 
+// For valid rates.
+void RatesToScales(std::span<double> values);
+
 // Copies f64s from memory that may be unaligned, or changing, and checks the
 // copy. Rates become scales.
 absl::Status ImportElements(Parameter parameter, const std::byte* from,

@@ -23,7 +23,7 @@ GAMMAD_FN uint32_t SizeOf(Dtype dtype) {
 }
 
 // A seed, expanded into Philox's round keys, and a stream.
-struct Generator {
+struct PhiloxKeys {
   uint32_t keys[kPhiloxRounds][2];
   uint32_t stream_low;
   uint32_t stream_high;
@@ -42,7 +42,7 @@ struct ParamsOf {
 
 // The samples with indices [offset, offset + count) of one sequence.
 struct Job {
-  Generator generator;
+  PhiloxKeys generator;
   ParamsOf<double> params;
   uint64_t offset;
   uint64_t count;

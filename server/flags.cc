@@ -117,6 +117,8 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
            "Threads of the CPU backend")
       ->default_str(absl::StrCat(flags.backends.cpu_threads));
   text("--config", "FILE", typed.config, "A TOML file of settings");
+  app.add_flag("--until-eof", flags.until_eof,
+               "Stop when standard input ends, as when its owner dies");
   app.add_flag("--trial", flags.trial)->group("");
 
   app.option_defaults()->group("Limits");

@@ -22,6 +22,7 @@ struct Flags {
   LogOptions log;
   std::optional<Address> metrics;
   absl::Duration grace = absl::Seconds(10);
+  bool until_eof = false;
   bool trial = false;  // This process is the child of trial.h.
 };
 

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -65,6 +66,14 @@ void PrepareProcess() {
 absl::Status Serve(Flags flags) {
   StopSignal& stop = *NeverFreed(new StopSignal);
   PrepareProcess();
+  if (flags.until_eof) {
+    std::thread([] {
+      for (char byte = 0;
+           TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) > 0;) {
+      }
+      kill(getpid(), SIGTERM);
+    }).detach();
+  }
   GAMMAD_ASSIGN_OR_RETURN(const auto server, Server::Prepare(flags.server));
   GAMMAD_ASSIGN_OR_RETURN(Devices devices,
                           FindDevices(flags.pool.selection, flags.backends));

@@ -34,15 +34,17 @@ target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRE
 # On whatever this machine has. service/test_conformance.py runs it on the test drivers.
 gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_pool)
 # It needs a daemon, which service/test_conformance.py starts.
-gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc LIBRARIES gammad_consumer)
+gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conformance/generator_test.cc
+                    LIBRARIES gammad_consumer)
 
 add_executable(gammad_load support/load.cc)
 target_link_libraries(gammad_load PRIVATE gammad::client)
 
 add_executable(gammad_constant_server bench/constant_server.cc)
 target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
-add_executable(gammad_bench bench/child.cc bench/cpu_cases.cc bench/daemon.cc bench/element_cases.cc bench/main.cc
-                            bench/normal_source/cpu.cc bench/service_cases.cc bench/sharing_cases.cc)
+add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc
+                            bench/element_cases.cc bench/main.cc bench/normal_source/cpu.cc bench/service_cases.cc
+                            bench/sharing_cases.cc)
 target_link_libraries(gammad_bench PRIVATE gammad_pool gammad_consumer hwy::hwy benchmark::benchmark)
 set_source_files_properties(bench/normal_source/cpu.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(gammad_bench gammad gammad_constant_server)

@@ -9,4 +9,4 @@ source deploy/packages.sh
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 build tests
 (($#)) || ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-/usr/bin/python3 -m pytest --numprocesses=2 --dist=loadfile "$@"
+/usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile "$@"

@@ -17,5 +17,5 @@ for sanitizer in "$@"; do
   cmake --preset "$sanitizer" --log-level=NOTICE >/dev/null
   cmake --build "$tree" --parallel "$(nproc)" --target "${targets[@]}"
   "$tree/bin/pool_test" --gtest_brief=1
-  GAMMAD_SANITIZED_BIN=$PWD/$tree/bin /usr/bin/python3 -m pytest --numprocesses=2 --dist=loadfile -m "$sanitizer"
+  GAMMAD_SANITIZED_BIN=$PWD/$tree/bin /usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile -m "$sanitizer"
 done

@@ -118,7 +118,8 @@ class Parser {
     ClientOptions& client = arguments_.client;
     app.option_defaults()->group("Connection");
     AddOption(app, "--server", "ADDR", client.server,
-              "unix:PATH or HOST:PORT (default: $GAMMAD_SERVER, else your own "
+              "unix:PATH or HOST:PORT, or several with commas (default: "
+              "$GAMMAD_SERVER, else your own "
               "socket)");
     AddOption(app, "--ca", "FILE", client.ca_file,
               "Use TLS, and trust this CA ($GAMMAD_CA)");

@@ -5,8 +5,7 @@
 namespace gammad {
 
 v1::Spec Order::ToMessage() const {
-  v1::Spec message = ToProto(spec, devices);
-  message.set_resumed(resumed);
+  v1::Spec message = ToProto(spec, devices, resumed);
   if (options.parameters.shapes) message.clear_shape();
   if (options.parameters.scales || options.parameters.rates)
     message.clear_scale();

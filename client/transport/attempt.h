@@ -11,7 +11,8 @@
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
-#include "client/connection.h"
+#include "client/nodes.h"
+#include "common/never_freed.h"
 
 namespace gammad {
 
@@ -41,7 +42,19 @@ class Attempt {
   virtual absl::StatusOr<std::optional<Batch>> Next() = 0;
 };
 
-// The connection must outlive each of these.
+// The most samples, up to `most`, that are whole batches where a batch is
+// smaller.
+inline uint64_t WholeBatches(uint64_t most, uint64_t batch) {
+  return batch == 0 || batch > most ? most : most / batch * batch;
+}
+
+// Makes all of an order's samples on this thread.
+absl::Status FillHere(const Order& order, void* out);
+
+std::unique_ptr<Attempt> StartLocalAttempt(const Order& order);
+std::unique_ptr<Attempt> StartSpreadAttempt(
+    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<Cancellation> cancellation, const Order& order);
 std::unique_ptr<Attempt> StartGrpcAttempt(const Connection& connection,
                                           const Order& order);
 absl::StatusOr<std::unique_ptr<Attempt>> StartRingAttempt(
@@ -57,6 +70,12 @@ class OpenCall {
 
   ~OpenCall() {
     if (stream_ == nullptr) return;
+    // The call is the parent's, and ending it here would hang.
+    if (!CheckNotForked().ok()) {
+      NeverFreed(stream_.release());
+      NeverFreed(new auto(context_));
+      return;
+    }
     context_->TryCancel();
     while (Read().value_or(false)) {
     }
@@ -78,7 +97,7 @@ class OpenCall {
   const Response& response() const { return response_; }
 
  private:
-  std::unique_ptr<grpc::ClientContext> context_;
+  std::shared_ptr<grpc::ClientContext> context_;
   std::unique_ptr<Stream> stream_;
   Response response_;
 };

@@ -24,9 +24,8 @@ v1::SampleRequest RequestFor(const Order& order) {
   v1::SampleRequest request;
   *request.mutable_spec() = order.ToMessage();
   // The reader cuts small batches out of full messages.
-  const uint64_t most = (1 << 20) / SizeOf(order.spec.dtype);
-  if (order.options.batch != 0)
-    request.set_batch(most / order.options.batch * order.options.batch);
+  request.set_batch(
+      WholeBatches((1 << 20) / SizeOf(order.spec.dtype), order.options.batch));
   return request;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "client/retry.h"
 
 namespace gammad {
 namespace {
@@ -12,43 +13,31 @@ constexpr uint64_t kSmallBytes = 1 << 20;
 
 class ResumingReader final : public BatchReader {
  public:
-  ResumingReader(std::shared_ptr<const Connection> connection, Order order)
-      : connection_(std::move(connection)),
+  ResumingReader(std::shared_ptr<const Nodes> nodes,
+                 std::shared_ptr<Cancellation> cancellation, Order order)
+      : nodes_(std::move(nodes)),
+        cancellation_(std::move(cancellation)),
         spec_(order.spec),
         rest_(std::move(order)),
-        retry_(connection_->NewRetry()) {}
-
-  absl::Status Start() {
-    const SampleOptions& options = rest_.options;
-    transport_ = options.device ? Transport::kDeviceMemory : options.transport;
-    const bool automatic = transport_ == Transport::kAuto;
-    if (automatic) {
-      transport_ = rest_.spec.count * SizeOf(spec_.dtype) > kSmallBytes
-                       ? Transport::kSharedMemory
-                       : Transport::kGrpc;
-    }
+        retry_(nodes_->options(), cancellation_) {
     // The daemon would wait for a first element.
     if (spec_.count == 0) rest_.options.parameters = {};
-    while (transport_ != Transport::kGrpc) {
-      absl::StatusOr<std::unique_ptr<Attempt>> ring =
-          StartRingAttempt(*connection_, rest_);
-      if (ring.ok()) {
-        attempt_ = *std::move(ring);
-        if (!rest_.resumed) retry_.Reset();
-        return absl::OkStatus();
-      }
-      if (automatic) break;
-      GAMMAD_RETURN_IF_ERROR(retry_.Pause(ring.status()));
+  }
+
+  absl::Status Start() {
+    while (true) {
+      const absl::Status status = TryToStart();
+      if (status.ok() && !rest_.resumed) retry_.Reset();
+      GAMMAD_RETURN_IF_ERROR(status.ok() ? status : retry_.Pause(status));
+      if (status.ok()) return absl::OkStatus();
     }
-    transport_ = Transport::kGrpc;
-    attempt_ = StartGrpcAttempt(*connection_, rest_);
-    return absl::OkStatus();
   }
 
   const Spec& spec() const override { return spec_; }
   Transport transport() const override { return transport_; }
 
   absl::StatusOr<std::optional<Batch>> Next() override {
+    GAMMAD_RETURN_IF_ERROR(CheckNotForked());
     while (held_.count == 0 && attempt_ != nullptr) {
       result_ = Receive();
       if (!result_.ok()) attempt_.reset();
@@ -66,7 +55,50 @@ class ResumingReader final : public BatchReader {
   }
 
  private:
+  absl::Status TryToStart() {
+    GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
+                            nodes_->Connections(cancellation_));
+    const Transport wanted = rest_.options.device ? Transport::kDeviceMemory
+                                                  : rest_.options.transport;
+    const bool ring_pays = nodes.size() == 1 &&
+                           rest_.spec.count * SizeOf(spec_.dtype) > kSmallBytes;
+    if (wanted == Transport::kAuto ? ring_pays : wanted != Transport::kGrpc) {
+      transport_ =
+          wanted == Transport::kAuto ? Transport::kSharedMemory : wanted;
+      absl::Status status = StartRing(nodes);
+      if (status.ok() || wanted != Transport::kAuto) return status;
+    }
+    transport_ = Transport::kGrpc;
+    connection_ =
+        nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt;
+    attempt_ = connection_ ? StartGrpcAttempt(*connection_, rest_)
+                           : StartSpreadAttempt(nodes_, cancellation_, rest_);
+    return absl::OkStatus();
+  }
+
+  // With whichever daemon is on this node.
+  absl::Status StartRing(const std::vector<Connection>& nodes) {
+    absl::Status failure;
+    for (const Connection& node : nodes) {
+      absl::StatusOr<std::unique_ptr<Attempt>> ring =
+          StartRingAttempt(node, rest_);
+      if (ring.ok()) {
+        connection_ = node;
+        attempt_ = *std::move(ring);
+        return absl::OkStatus();
+      }
+      if (!Retry::MayPass(failure)) failure = ring.status();
+    }
+    return failure;
+  }
+
+  absl::Status CheckMakers() const {
+    return connection_ ? connection_->CheckMakers(makers_, age_)
+                       : absl::OkStatus();
+  }
+
   absl::Status Receive() {
+    GAMMAD_RETURN_IF_ERROR(retry_.CheckCancelled());
     absl::StatusOr<std::optional<Batch>> next = attempt_->Next();
     if (next.ok() && next->has_value()) return Accept(**std::move(next));
     attempt_.reset();
@@ -76,13 +108,18 @@ class ResumingReader final : public BatchReader {
       // A ring's call ends while its last slots are still being read.
       const bool watched =
           next.ok() && !rest_.resumed && transport_ == Transport::kGrpc;
-      return watched ? absl::OkStatus()
-                     : connection_->CheckMakers(makers_, age_);
+      return watched ? absl::OkStatus() : CheckMakers();
     }
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
     rest_.resumed = true;
-    GAMMAD_RETURN_IF_ERROR(connection_->CheckMakers(makers_, age_));
+    GAMMAD_RETURN_IF_ERROR(CheckMakers());
+    if (retry_.FallsBack(next.status()) &&
+        rest_.options.transport == Transport::kAuto && !rest_.options.device) {
+      transport_ = Transport::kInProcess;
+      attempt_ = StartLocalAttempt(rest_);
+      return absl::OkStatus();
+    }
     GAMMAD_RETURN_IF_ERROR(retry_.Pause(next.status()));
     return Start();
   }
@@ -102,7 +139,9 @@ class ResumingReader final : public BatchReader {
     return absl::OkStatus();
   }
 
-  const std::shared_ptr<const Connection> connection_;
+  const std::shared_ptr<const Nodes> nodes_;
+  const std::shared_ptr<Cancellation> cancellation_;
+  std::optional<Connection> connection_;  // Unless several serve.
   const Spec spec_;
   Order rest_;
   Retry retry_;
@@ -115,6 +154,9 @@ class ResumingReader final : public BatchReader {
 };
 
 absl::Status Check(const SampleOptions& options) {
+  if (options.transport == Transport::kInProcess)
+    return absl::InvalidArgumentError(
+        "Transport::kInProcess cannot be asked for");
   const bool to_device = options.transport == Transport::kDeviceMemory;
   if (options.device ? !to_device && options.transport != Transport::kAuto
                      : to_device) {
@@ -129,10 +171,11 @@ absl::Status Check(const SampleOptions& options) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
-    std::shared_ptr<const Connection> connection, Order order) {
+    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<Cancellation> cancellation, Order order) {
   GAMMAD_RETURN_IF_ERROR(Check(order.options));
-  auto reader =
-      std::make_unique<ResumingReader>(std::move(connection), std::move(order));
+  auto reader = std::make_unique<ResumingReader>(
+      std::move(nodes), std::move(cancellation), std::move(order));
   GAMMAD_RETURN_IF_ERROR(reader->Start());
   return reader;
 }

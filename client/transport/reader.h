@@ -11,7 +11,8 @@ namespace gammad {
 // Chooses the transport, and makes attempts until every sample has come, each
 // from where the last one stopped. Internal to the library.
 absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
-    std::shared_ptr<const Connection> connection, Order order);
+    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<Cancellation> cancellation, Order order);
 
 }  // namespace gammad
 

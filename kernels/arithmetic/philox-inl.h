@@ -16,7 +16,7 @@ GAMMAD_FN uint32_t EdgeDraw(uint32_t attempt) { return 3 + 2 * attempt; }
 
 // The stream is in the two counter words that the first round multiplies, so
 // four of the twenty products are the same along a block and get hoisted.
-GAMMAD_FN Words Draw(const Generator& generator, U32 index_low, U32 index_high,
+GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,
                      uint32_t draw) {
   U32 c0 = generator.stream_low;
   U32 c1 = index_low;
@@ -39,7 +39,7 @@ struct OwnDraws {
   GAMMAD_METHOD Words operator()(uint32_t draw) const {
     return Draw(generator, index_low, index_high, draw);
   }
-  const Generator& generator;
+  const PhiloxKeys& generator;
   U32 index_low;
   U32 index_high;
 };

@@ -8,9 +8,9 @@ struct OpenList {
 };
 
 // Stores each sample's word of a draw that pairs of rows share.
-HWY_NOINLINE void DrawShared(const Generator& shared_generator, Window window,
+HWY_NOINLINE void DrawShared(const PhiloxKeys& shared_generator, Window window,
                              uint32_t draw, double* HWY_RESTRICT words) {
-  const Generator generator = shared_generator;
+  const PhiloxKeys generator = shared_generator;
   const U32 index_high = static_cast<uint32_t>(window.base >> 32);
   for (uint32_t row = Floor(window, 2 * kRowSize); row < window.end;
        row += 2 * kRowSize) {

@@ -24,6 +24,7 @@ namespace one {
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
 #include "kernels/arithmetic/summary-inl.h"
+#include "kernels/cpu/one-inl.h"
 }  // namespace one
 
 #include "kernels/cpu/lanes-inl.h"
@@ -39,6 +40,10 @@ ParamsOf<double> Prepare(double shape, double scale) {
   return one::PrepareParams(shape, scale);
 }
 
+double SampleAt(const PhiloxKeys& keys, uint64_t index, const Law& law) {
+  return one::SampleAt(keys, index, law);
+}
+
 const char* TargetName() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace
@@ -50,6 +55,7 @@ namespace gammad::cpu {
 
 HWY_EXPORT(TargetName);
 HWY_EXPORT(Prepare);
+HWY_EXPORT(SampleAt);
 HWY_EXPORT(Fill);
 HWY_EXPORT(FillEach);
 HWY_EXPORT(Histogram);
@@ -61,6 +67,11 @@ const char* TargetName() { return HWY_DYNAMIC_DISPATCH(TargetName)(); }
 ParamsOf<double> Prepare(double shape, double scale) {
   const DefaultFloatMode mode;
   return HWY_DYNAMIC_DISPATCH(Prepare)(shape, scale);
+}
+
+double SampleAt(const PhiloxKeys& keys, uint64_t index, const Law& law) {
+  const DefaultFloatMode mode;
+  return HWY_DYNAMIC_DISPATCH(SampleAt)(keys, index, law);
 }
 
 void Fill(const Job& job, void* out) {

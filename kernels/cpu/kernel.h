@@ -17,6 +17,16 @@ const char* TargetName();
 // For a finite positive shape and scale.
 ParamsOf<double> Prepare(double shape, double scale);
 
+struct Law {
+  double shape;
+  double scale_or_rate;
+  bool is_rate;
+  bool log;
+};
+
+// One f64 sample, for valid parameters. Fill is quicker from a few dozen on.
+double SampleAt(const PhiloxKeys& keys, uint64_t index, const Law& law);
+
 // Writes job.count samples to `out`, which is aligned for job.dtype.
 void Fill(const Job& job, void* out);
 

@@ -165,8 +165,8 @@ absl::StatusOr<Selection> Pool::Select(const std::vector<std::string>& list,
                                        bool resumed) const {
   if (list.empty()) return options_.selection;
   GAMMAD_ASSIGN_OR_RETURN(Selection selection, Selection::Parse(list));
-  GAMMAD_RETURN_IF_ERROR(resumed ? scheduler_.CheckAny(selection)
-                                 : scheduler_.CheckEach(selection));
+  if (resumed && scheduler_.CheckAny(selection).ok()) return selection;
+  GAMMAD_RETURN_IF_ERROR(scheduler_.CheckEach(selection));
   return selection;
 }
 

@@ -1,10 +1,26 @@
 #include "server/rpc/requests.h"
 
 #include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
 #include "common/text.h"
+#include "kernels/fingerprint.h"
 #include "proto/convert.h"
 
 namespace gammad {
+
+absl::Status CheckFingerprint(const v1::Spec& message) {
+  if (!message.has_fingerprint() || message.fingerprint() == Fingerprint())
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the daemon, of version " GAMMAD_VERSION
+      ", gives other bits than its client does; use the same release on both "
+      "sides");
+}
+
+absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message) {
+  GAMMAD_RETURN_IF_ERROR(CheckFingerprint(message));
+  return pool.Select(DevicesOf(message), message.resumed());
+}
 
 absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns) {
   if (columns.shapes && message.shape() != 0) {

@@ -14,10 +14,10 @@
 
 namespace gammad {
 
-inline absl::StatusOr<Selection> Select(const Pool& pool,
-                                        const v1::Spec& message) {
-  return pool.Select(DevicesOf(message), message.resumed());
-}
+// The devices for a spec, if this daemon gives the bits that the caller
+// expects.
+absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message);
+absl::Status CheckFingerprint(const v1::Spec& message);
 
 // A spec whose scalars are left out where there are columns.
 absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns);

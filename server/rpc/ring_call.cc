@@ -28,6 +28,7 @@ absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup) {
     return absl::InvalidArgumentError(
         "devices must be empty when the batches go to a device's memory");
   }
+  GAMMAD_RETURN_IF_ERROR(CheckFingerprint(setup.spec()));
   // As nvidia-smi and xpu-smi print it, too.
   const std::string uuid = absl::StrReplaceAll(
       absl::AsciiStrToLower(setup.device_uuid()), {{"gpu-", ""}, {"-", ""}});

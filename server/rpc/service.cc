@@ -1,6 +1,7 @@
 #include "server/rpc/service.h"
 
 #include "gammad/v1/sampler.grpc.pb.h"
+#include "kernels/fingerprint.h"
 #include "server/rpc/ring_call.h"
 #include "server/rpc/sample_calls.h"
 #include "server/rpc/summary_calls.h"
@@ -29,6 +30,7 @@ void Describe(Pool& pool, v1::ListDevicesResponse& node) {
     Describe(status, *node.add_devices());
     if (status.info->is_gpu() && !status.healthy) node.set_degraded(true);
   }
+  node.set_fingerprint(Fingerprint());
   node.set_version(GAMMAD_VERSION);
   node.add_algorithms(kAlgorithmVersion);
   node.set_memory_used(pool.admission().used().memory);

@@ -43,6 +43,7 @@ void AddSharingCases(const std::string& id,
                      const std::shared_ptr<Daemon>& daemon,
                      const std::shared_ptr<Daemon>& constant);
 void AddSimulatedCases();
+void AddClientCases(const std::shared_ptr<Daemon>& daemon);
 
 }  // namespace gammad::bench
 

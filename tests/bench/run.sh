@@ -7,10 +7,10 @@ cd "$(dirname "$0")/../.."
 source deploy/packages.sh
 
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-build tests gammad gammad_bench
+build tests gammad_bench _core
 if [[ $(uname -m) == x86_64 ]]; then
   install_python_packages 'mkl==2025.3.*'
 fi
-install_python_packages 'numpy>=2'
+install_python_packages 'numpy==2.4.*'
 export PATH=$PWD/build/venv/bin:$PATH
 LD_LIBRARY_PATH="$PWD/build/venv/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" build/bin/gammad_bench "$@"

@@ -181,6 +181,7 @@ absl::Status AddServiceCases() {
     GAMMAD_RETURN_IF_ERROR(AddFill(subject));
     GAMMAD_RETURN_IF_ERROR(AddTransports(*subject));
     AddSharingCases(subject->id(), subject->daemon, constant);
+    if (!info.is_gpu()) AddClientCases(subject->daemon);
     AddNote([subject] {
       return absl::StrCat("Its daemon's peak memory: ",
                           subject->daemon->PeakMemory());

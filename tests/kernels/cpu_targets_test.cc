@@ -61,6 +61,22 @@ TEST_P(CpuTarget, EqualsOneSampleAtATime) {
   }
 }
 
+TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
+  std::mt19937_64 random(3);
+  for (int i = 0; i < 200; ++i) {
+    Spec spec = RandomSpec(random, 5000);
+    spec.dtype = Dtype::kF64;
+    const Job job = MakeJob(spec);
+    std::vector<double> values(spec.count);
+    for (size_t at = 0; at < values.size(); ++at)
+      values[at] = cpu::SampleAt(job.generator, spec.offset + at,
+                                 {spec.shape, spec.scale, false, spec.log});
+    ASSERT_TRUE(
+        SameBytes(std::as_bytes(std::span(values)), CpuBytes(spec).data()))
+        << Describe(spec);
+  }
+}
+
 TEST_P(CpuTarget, SummarizesAsTheBestTargetDoes) {
   std::mt19937_64 random(2);
   for (int i = 0; i < 200; ++i) {

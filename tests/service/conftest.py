@@ -19,11 +19,14 @@ def daemon():
 def pb(tmp_path_factory):
     """The messages, made from the .proto file as any user would."""
     folder = tmp_path_factory.mktemp("proto")
-    source = ROOT / "proto/gammad/v1"
-    subprocess.run(
-        ["protoc", f"-I{source}", f"--python_out={folder}", "sampler.proto"], check=True
-    )
-    sys.path.insert(0, str(folder))
+    command = [
+        "protoc",
+        f"-I{ROOT}/proto",
+        f"--python_out={folder}",
+        "gammad/v1/sampler.proto",
+    ]
+    subprocess.run(command, check=True)
+    sys.path.insert(0, str(folder / "gammad/v1"))
     return importlib.import_module("sampler_pb2")
 
 

@@ -17,7 +17,7 @@ namespace gammad::scalar {
 #include "kernels/arithmetic/all-inl.h"
 // clang-format on
 
-inline uint64_t SharedWord(const Generator& generator, uint64_t index,
+inline uint64_t SharedWord(const PhiloxKeys& generator, uint64_t index,
                            uint32_t draw) {
   const Words words =
       Draw(generator, Low(index) & ~kRowSize, High(index), draw);

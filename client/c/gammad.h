@@ -1,0 +1,131 @@
+// gammad's C API. It is C99, and no later release breaks a program built on it.
+//
+// A function that returns int gives GAMMAD_OK or an error's code, and then
+// leaves its results alone, except for an array of samples. A client may be
+// shared between threads; any other handle is for one thread at a time.
+// Functions that free a handle accept NULL.
+
+#ifndef GAMMAD_CLIENT_C_GAMMAD_H_
+#define GAMMAD_CLIENT_C_GAMMAD_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// NOLINTBEGIN(modernize-use-using): this is C.
+typedef struct gammad_client gammad_client;
+typedef struct gammad_request gammad_request;
+typedef struct gammad_reader gammad_reader;
+typedef struct gammad_generator gammad_generator;
+
+// An undefined figure is NaN. The variance has the divisor count - 1.
+typedef struct {
+  uint64_t count, seed, zeros, infinities;
+  double mean, variance, skewness, excess_kurtosis, min, max;
+} gammad_summary;
+// NOLINTEND(modernize-use-using)
+
+// The first four are gammactl's exit statuses.
+enum {
+  GAMMAD_OK = 0,
+  GAMMAD_DATA_LOSS = 1,  // A device that served the request has proved faulty.
+  GAMMAD_BAD_INPUT = 2,
+  GAMMAD_UNAVAILABLE = 3,  // No daemon answers, or it refuses.
+  GAMMAD_NO_MEMORY = 4
+};
+
+enum { GAMMAD_F64 = 0, GAMMAD_F32 = 1, GAMMAD_F16 = 2, GAMMAD_BF16 = 3 };
+
+// A flag of gammad_connect: compute in this process whenever no daemon answers.
+enum { GAMMAD_FALLBACK = 1 };
+
+// Room for any saved position, with its terminating zero.
+enum { GAMMAD_POSITION_SIZE = 128 };
+
+// Of the calling thread's last error. Valid until its next.
+const char* gammad_error_message(void);
+
+// `server` lists addresses with commas. NULL or "" means GAMMAD_SERVER, or else
+// the user's default socket. Credentials come from the environment, as for
+// gammactl.
+int gammad_connect(const char* server, int flags, gammad_client** client);
+void gammad_disconnect(gammad_client* client);
+
+// Starts as shape 1, scale 1, f64, stream 0, offset 0, and a new seed for each
+// use. Requests that share a seed, a stream and an index share its random bits.
+// Values are checked when the request is used. NULL if there is no memory.
+gammad_request* gammad_request_new(void);
+void gammad_request_free(gammad_request* request);
+void gammad_set_shape(gammad_request* request, double shape);
+void gammad_set_scale(gammad_request* request, double scale);
+void gammad_set_rate(gammad_request* request, double rate);
+void gammad_set_seed(gammad_request* request, uint64_t seed);
+void gammad_set_stream(gammad_request* request, uint64_t stream);
+void gammad_set_offset(gammad_request* request, uint64_t offset);
+void gammad_set_dtype(gammad_request* request, int dtype);
+void gammad_set_log(gammad_request* request, int log);
+int gammad_set_devices(gammad_request* request, const char* list);
+
+// A parameter for each sample, in place of the scalar, or NULL for none. The
+// array is not copied, and has as many elements as each use asks for.
+void gammad_set_shapes(gammad_request* request, const double* shapes,
+                       size_t count);
+void gammad_set_scales(gammad_request* request, const double* scales,
+                       size_t count);
+void gammad_set_rates(gammad_request* request, const double* rates,
+                      size_t count);
+
+// Writes `count` samples of the request's dtype, and its seed unless `seed` is
+// NULL.
+int gammad_fill(const gammad_client* client, const gammad_request* request,
+                void* out, uint64_t count, uint64_t* seed);
+
+int gammad_moments(const gammad_client* client, const gammad_request* request,
+                   uint64_t count, gammad_summary* summary);
+
+// Writes edge_count + 1 counts: below the first edge, in each bin, and from the
+// last on.
+int gammad_histogram(const gammad_client* client, const gammad_request* request,
+                     uint64_t count, const double* edges, size_t edge_count,
+                     uint64_t* counts);
+
+// Batches of at most `batch` samples, or of any size if that is 0. Each is
+// valid until the next call, and after the last `*count` is 0.
+int gammad_reader_new(const gammad_client* client,
+                      const gammad_request* request, uint64_t count,
+                      uint64_t batch, gammad_reader** reader);
+int gammad_reader_next(gammad_reader* reader, const void** data,
+                       uint64_t* count);
+void gammad_reader_free(gammad_reader* reader);
+
+// Takes the samples of one sequence in turn, and fetches ahead. Give each rank
+// its own stream. It may outlive the client.
+int gammad_generator_new(const gammad_client* client, uint64_t seed,
+                         uint64_t stream, gammad_generator** generator);
+void gammad_generator_free(gammad_generator* generator);
+int gammad_next_with_scale(gammad_generator* generator, double shape,
+                           double scale, double* sample);
+int gammad_next_with_rate(gammad_generator* generator, double shape,
+                          double rate, double* sample);
+
+// As gammad_fill, with the generator's seed, stream and offset in place of the
+// request's.
+int gammad_generator_fill(gammad_generator* generator,
+                          const gammad_request* request, void* out,
+                          uint64_t count);
+
+// A position is one line of text, which C++, Fortran and Python read and write
+// too.
+int gammad_generator_save(const gammad_generator* generator,
+                          char position[GAMMAD_POSITION_SIZE]);
+int gammad_generator_restore(const gammad_client* client, const char* position,
+                             gammad_generator** generator);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // GAMMAD_CLIENT_C_GAMMAD_H_

@@ -1,0 +1,139 @@
+! The C API, as gammad.h declares it. Part of gammad.f90.
+interface
+  type(c_ptr) function c_error_message() bind(c, name='gammad_error_message')
+    import
+  end function
+  integer(c_int) function c_connect(server, flags, client) bind(c, name='gammad_connect')
+    import
+    character(kind=c_char), intent(in) :: server(*)
+    integer(c_int), value :: flags
+    type(c_ptr), intent(inout) :: client
+  end function
+  subroutine c_disconnect(client) bind(c, name='gammad_disconnect')
+    import
+    type(c_ptr), value :: client
+  end subroutine
+  type(c_ptr) function c_request_new() bind(c, name='gammad_request_new')
+    import
+  end function
+  subroutine c_request_free(request) bind(c, name='gammad_request_free')
+    import
+    type(c_ptr), value :: request
+  end subroutine
+  integer(c_int) function c_fill(client, request, out, count, seed) bind(c, name='gammad_fill')
+    import
+    type(c_ptr), value :: client, request, out, seed
+    integer(c_int64_t), value :: count
+  end function
+  integer(c_int) function c_moments(client, request, count, summary) bind(c, name='gammad_moments')
+    import
+    type(c_ptr), value :: client, request
+    integer(c_int64_t), value :: count
+    type(gammad_summary), intent(out) :: summary
+  end function
+  integer(c_int) function c_histogram(client, request, count, edges, edge_count, counts) bind(c, name='gammad_histogram')
+    import
+    type(c_ptr), value :: client, request
+    integer(c_int64_t), value :: count
+    real(c_double), intent(in) :: edges(*)
+    integer(c_size_t), value :: edge_count
+    integer(c_int64_t), intent(out) :: counts(*)
+  end function
+  integer(c_int) function c_generator_new(client, seed, stream, generator) bind(c, name='gammad_generator_new')
+    import
+    type(c_ptr), value :: client
+    integer(c_int64_t), value :: seed, stream
+    type(c_ptr), intent(inout) :: generator
+  end function
+  subroutine c_generator_free(generator) bind(c, name='gammad_generator_free')
+    import
+    type(c_ptr), value :: generator
+  end subroutine
+  integer(c_int) function c_generator_fill(generator, request, out, count) bind(c, name='gammad_generator_fill')
+    import
+    type(c_ptr), value :: generator, request, out
+    integer(c_int64_t), value :: count
+  end function
+  integer(c_int) function c_generator_save(generator, position) bind(c, name='gammad_generator_save')
+    import
+    type(c_ptr), value :: generator
+    character(kind=c_char), intent(out) :: position(*)
+  end function
+  integer(c_int) function c_generator_restore(client, position, generator) bind(c, name='gammad_generator_restore')
+    import
+    type(c_ptr), value :: client
+    character(kind=c_char), intent(in) :: position(*)
+    type(c_ptr), intent(inout) :: generator
+  end function
+  integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
+    import
+    type(c_ptr), value :: text
+  end function
+  subroutine c_set_shape(request, value) bind(c, name='gammad_set_shape')
+    import
+    type(c_ptr), value :: request
+    real(c_double), value :: value
+  end subroutine
+  subroutine c_set_scale(request, value) bind(c, name='gammad_set_scale')
+    import
+    type(c_ptr), value :: request
+    real(c_double), value :: value
+  end subroutine
+  subroutine c_set_rate(request, value) bind(c, name='gammad_set_rate')
+    import
+    type(c_ptr), value :: request
+    real(c_double), value :: value
+  end subroutine
+  subroutine c_set_seed(request, value) bind(c, name='gammad_set_seed')
+    import
+    type(c_ptr), value :: request
+    integer(c_int64_t), value :: value
+  end subroutine
+  subroutine c_set_stream(request, value) bind(c, name='gammad_set_stream')
+    import
+    type(c_ptr), value :: request
+    integer(c_int64_t), value :: value
+  end subroutine
+  subroutine c_set_offset(request, value) bind(c, name='gammad_set_offset')
+    import
+    type(c_ptr), value :: request
+    integer(c_int64_t), value :: value
+  end subroutine
+  subroutine c_set_dtype(request, value) bind(c, name='gammad_set_dtype')
+    import
+    type(c_ptr), value :: request
+    integer(c_int), value :: value
+  end subroutine
+  subroutine c_set_log(request, value) bind(c, name='gammad_set_log')
+    import
+    type(c_ptr), value :: request
+    integer(c_int), value :: value
+  end subroutine
+  subroutine c_set_shapes(request, values, count) bind(c, name='gammad_set_shapes')
+    import
+    type(c_ptr), value :: request, values
+    integer(c_size_t), value :: count
+  end subroutine
+  subroutine c_set_scales(request, values, count) bind(c, name='gammad_set_scales')
+    import
+    type(c_ptr), value :: request, values
+    integer(c_size_t), value :: count
+  end subroutine
+  subroutine c_set_rates(request, values, count) bind(c, name='gammad_set_rates')
+    import
+    type(c_ptr), value :: request, values
+    integer(c_size_t), value :: count
+  end subroutine
+  integer(c_int) function c_next_with_scale(generator, shape, second, sample) bind(c, name='gammad_next_with_scale')
+    import
+    type(c_ptr), value :: generator
+    real(c_double), value :: shape, second
+    real(c_double), intent(out) :: sample
+  end function
+  integer(c_int) function c_next_with_rate(generator, shape, second, sample) bind(c, name='gammad_next_with_rate')
+    import
+    type(c_ptr), value :: generator
+    real(c_double), value :: shape, second
+    real(c_double), intent(out) :: sample
+  end function
+end interface

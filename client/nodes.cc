@@ -1,0 +1,182 @@
+#include "client/nodes.h"
+
+#include <netdb.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/text.h"
+
+namespace gammad {
+namespace {
+
+std::atomic<bool> forked = false;
+
+absl::Status FillFromEnvironment(ClientOptions& options) {
+  const auto fill = [](std::string& value, const char* name) {
+    const char* variable = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+    if (value.empty() && variable != nullptr) value = variable;
+  };
+  fill(options.server, "GAMMAD_SERVER");
+  fill(options.ca_file, "GAMMAD_CA");
+  fill(options.certificate_file, "GAMMAD_CERT");
+  fill(options.key_file, "GAMMAD_KEY");
+  fill(options.token_file, "GAMMAD_TOKEN_FILE");
+  for (const auto& [name, flag] :
+       {std::pair("GAMMAD_USE_PROXY", &options.use_proxy),
+        std::pair("GAMMAD_FALLBACK", &options.fallback)}) {
+    std::string text;
+    fill(text, name);
+    if (*flag || text.empty() || absl::SimpleAtob(text, flag)) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " is ", Quoted(text), "; it must be 1 or 0"));
+  }
+  return absl::OkStatus();
+}
+
+// The numeric addresses behind a name that has several of one family. Any other
+// address stands for itself, and gRPC resolves it.
+std::vector<Address> Expand(const Address& address) {
+  const addrinfo hints = {0, AF_UNSPEC, SOCK_STREAM, 0,
+                          0, nullptr,   nullptr,     nullptr};
+  addrinfo* first = nullptr;
+  if (address.is_unix() || address.IsLoopback() ||
+      getaddrinfo(address.host.c_str(), nullptr, &hints, &first) != 0)
+    return {address};
+  std::vector<Address> found;
+  for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
+    std::array<char, NI_MAXHOST> host{};
+    if (each->ai_family == first->ai_family &&
+        getnameinfo(each->ai_addr, each->ai_addrlen, host.data(), host.size(),
+                    nullptr, 0, NI_NUMERICHOST) == 0) {
+      found.push_back({"",
+                       each->ai_family == AF_INET6
+                           ? absl::StrCat("[", host.data(), "]")
+                           : host.data(),
+                       address.port});
+    }
+  }
+  freeaddrinfo(first);
+  return found.size() > 1 ? found : std::vector{address};
+}
+
+}  // namespace
+
+absl::Status CheckNotForked() {
+  if (!forked) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "this process was forked from one that had connected to gammad, and gRPC "
+      "does not survive that; connect only after the "
+      "fork, or start workers by spawning");
+}
+
+absl::StatusOr<std::shared_ptr<const Nodes>> Nodes::Open(
+    ClientOptions options) {
+  GAMMAD_RETURN_IF_ERROR(CheckNotForked());
+  [[maybe_unused]] static const int kWatching =
+      pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  GAMMAD_RETURN_IF_ERROR(FillFromEnvironment(options));
+  if (options.max_nodes < 1)
+    return absl::InvalidArgumentError("max_nodes must be at least 1");
+  const auto nodes = std::make_shared<Nodes>();
+  for (const absl::string_view text :
+       absl::StrSplit(options.server, ',', absl::SkipWhitespace())) {
+    GAMMAD_ASSIGN_OR_RETURN(nodes->addresses_.emplace_back(),
+                            Address::Parse(text));
+  }
+  if (nodes->addresses_.empty())
+    nodes->addresses_.push_back(Address::Default());
+  nodes->options_ = std::move(options);
+  nodes->salt_ = DrawSeed();
+  return nodes;
+}
+
+absl::Status Nodes::Refresh() const {
+  // In an order of this client's own, so that capped clients choose different
+  // nodes and each keeps its choice.
+  std::map<size_t, std::pair<Address, std::string>> ranked;
+  for (const Address& named : addresses_) {
+    for (const Address& address :
+         options_.use_proxy ? std::vector{named} : Expand(named)) {
+      ranked[std::hash<std::string>()(
+          absl::StrCat(salt_, address.ToString()))] = {address, named.host};
+    }
+  }
+  std::vector<std::shared_ptr<const Channel>> channels;
+  for (const auto& [rank, node] : ranked) {
+    if (std::ssize(channels) == options_.max_nodes) break;
+    const auto known =
+        std::ranges::find(channels_, node.first, &Channel::address);
+    GAMMAD_ASSIGN_OR_RETURN(
+        channels.emplace_back(),
+        known != channels_.end()
+            ? *known
+            : Channel::Open(node.first, node.second, options_));
+  }
+  channels_ = std::move(channels);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Connection>> Nodes::Connections(
+    const std::shared_ptr<Cancellation>& cancellation) const {
+  GAMMAD_RETURN_IF_ERROR(CheckNotForked());
+  const absl::MutexLock lock(&mutex_);
+  if (channels_.empty() || resolved_.Elapsed() > absl::Seconds(2)) {
+    const absl::Status status = Refresh();
+    if (channels_.empty()) return status;
+    resolved_ = {};
+  }
+  std::vector<Connection> connections;
+  connections.reserve(channels_.size());
+  for (const auto& channel : channels_)
+    connections.push_back({channel, cancellation});
+  return connections;
+}
+
+absl::StatusOr<v1::ListDevicesResponse> Nodes::Greet(
+    const std::shared_ptr<Cancellation>& cancellation) const {
+  GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> connections,
+                          Connections(cancellation));
+  if (connections.size() == 1) return connections.front().Greet();
+  const auto answered = std::make_shared<Cancellation>();
+  const auto give_up = std::make_shared<const std::function<void()>>(
+      [answered] { answered->Cancel(); });
+  if (cancellation) cancellation->Watch(give_up);
+  std::vector<absl::StatusOr<v1::ListDevicesResponse>> answers(
+      connections.size());
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(answers.size());
+    for (size_t i = 0; i < answers.size(); ++i) {
+      threads.emplace_back([&, i] {
+        answers[i] = Connection{connections[i].channel, answered}.Greet();
+        if (answers[i].ok()) answered->Cancel();
+      });
+    }
+  }
+  return std::ranges::min(answers, {}, [](const auto& answer) {
+    return std::pair(!answer.ok(), !absl::IsUnauthenticated(answer.status()));
+  });
+}
+
+absl::Status Nodes::Explain(const absl::Status& failure) const {
+  if (!absl::IsUnavailable(failure) && !absl::IsUnimplemented(failure))
+    return failure;
+  const Address& first = addresses_.front();
+  return absl::UnavailableError(absl::StrCat(
+      "no daemon answers at ", ToString(addresses_), ". Start one with `gammad",
+      first == Address::Default() ? "" : " --listen " + first.ToString(),
+      "`, or name another with --server or GAMMAD_SERVER. ",
+      first.is_unix() ? ""
+                      : "If one is running, check that both sides agree on "
+                        "TLS: --ca, --cert and --key. ",
+      "(", failure.message(), ")"));
+}
+
+}  // namespace gammad

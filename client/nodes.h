@@ -1,0 +1,56 @@
+#ifndef GAMMAD_CLIENT_NODES_H_
+#define GAMMAD_CLIENT_NODES_H_
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "client/connection.h"
+
+namespace gammad {
+
+// The daemons that a client's addresses stand for. Internal to the library.
+// Thread-safe.
+class Nodes {
+ public:
+  // Takes from the environment what the options leave empty.
+  static absl::StatusOr<std::shared_ptr<const Nodes>> Open(
+      ClientOptions options);
+
+  const ClientOptions& options() const { return options_; }
+
+  // At least one, and at most options().max_nodes. Names are resolved again if
+  // that was last done over two seconds ago.
+  absl::StatusOr<std::vector<Connection>> Connections(
+      const std::shared_ptr<Cancellation>& cancellation) const;
+
+  // Asks all at once, and returns the first answer.
+  absl::StatusOr<v1::ListDevicesResponse> Greet(
+      const std::shared_ptr<Cancellation>& cancellation) const;
+
+  // Adds advice to the failure of a first greeting.
+  absl::Status Explain(const absl::Status& failure) const;
+
+ private:
+  absl::Status Refresh() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  ClientOptions options_;
+  std::vector<Address> addresses_;
+  uint64_t salt_ = 0;
+  mutable absl::Mutex mutex_;
+  mutable std::vector<std::shared_ptr<const Channel>> channels_
+      ABSL_GUARDED_BY(mutex_);
+  mutable Stopwatch resolved_ ABSL_GUARDED_BY(mutex_);
+};
+
+// An error in a child of a process that had connected, where gRPC would hang.
+absl::Status CheckNotForked();
+
+}  // namespace gammad
+
+#endif  // GAMMAD_CLIENT_NODES_H_

@@ -1,0 +1,25 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS core.cc)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(_core PRIVATE gammad::client)
+# So that it shares no symbol with grpcio, PyTorch or another copy of the client.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION gammad)
+  install(TARGETS gammad gammactl DESTINATION gammad/bin)
+else()
+  # The same package, from links, for PYTHONPATH=build/python.
+  set(package "${PROJECT_BINARY_DIR}/python/gammad")
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+  file(MAKE_DIRECTORY "${package}")
+  file(GLOB sources CONFIGURE_DEPENDS gammad/*.py)
+  foreach(source IN LISTS sources CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,139 @@
+"""From arguments in NumPy's habits to what the C++ client takes."""
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+
+Size = int | float | Sequence[int] | None
+Column = NDArray[np.float64] | None
+
+# In the order of the C++ client's. NumPy has no bfloat16, so its bits come as uint16.
+_DTYPES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
+
+
+class Options(TypedDict, total=False):
+    """What every request may say beside its parameters and its size."""
+
+    seed: int | None
+    stream: int
+    offset: int
+    dtype: DTypeLike | None
+    log: bool
+    devices: str | Sequence[str]
+
+
+def whole(name: str, value: Any) -> int:
+    """An unsigned 64-bit integer, which may be written as 1e9."""
+    exact = isinstance(value, float) and value.is_integer() and value <= 2**53
+    try:
+        number = int(value) if exact else operator.index(value)
+    except TypeError:
+        number = -1
+    if not 0 <= number < 2**64:
+        raise ValueError(
+            f"{name} is {value!r}; it must be a whole number from 0 to 2^64 - 1"
+        )
+    return number
+
+
+def _dtype(dtype: Any) -> tuple[int, np.dtype[Any]]:
+    for code, (name, short) in enumerate(_DTYPES.items()):
+        if isinstance(dtype, str) and dtype in (name, short):
+            return code, np.dtype(np.uint16 if short == "bf16" else name)
+    found = np.dtype(dtype)
+    if found.name not in _DTYPES or not found.isnative:
+        raise ValueError(f"dtype is {found}; it must be one of {', '.join(_DTYPES)}")
+    return list(_DTYPES).index(found.name), found
+
+
+def _numbers(name: str, value: Any) -> NDArray[np.float64]:
+    # A tensor may carry a gradient, or have a type that NumPy lacks.
+    if hasattr(value, "detach") and not value.is_complex():
+        value = value.detach().double()
+    if np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked elements; fill them in")
+    array = np.asarray(value)
+    if value is None or array.dtype.kind not in "biufO":
+        raise ValueError(
+            f"{name} has the type {array.dtype}; it must hold real numbers"
+        )
+    return array.astype(np.float64, copy=False)
+
+
+@dataclass(frozen=True)
+class Call:
+    request: _core.Request
+    columns: tuple[Column, Column, Column]
+    dimensions: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+
+def _dimensions(size: Any, arrays: list[NDArray[np.float64]]) -> tuple[int, ...]:
+    together = np.broadcast_shapes(*(array.shape for array in arrays))
+    if size is None:
+        return together
+    wanted = tuple(whole("size", n) for n in (size if np.ndim(size) else [size]))
+    if together and np.broadcast_shapes(wanted, together) != wanted:
+        raise ValueError(
+            f"size is {wanted}, but the parameters have the shape {together}"
+        )
+    return wanted
+
+
+def prepare(
+    shape: ArrayLike,
+    scale: ArrayLike | None,
+    rate: ArrayLike | None,
+    size: Size,
+    options: Options,
+) -> Call:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    arrays = {"shape": _numbers("shape", shape)}
+    arrays |= {
+        name: _numbers(name, value)
+        for name, value in (("scale", scale), ("rate", rate))
+        if value is not None
+    }
+    dimensions = _dimensions(size, list(arrays.values()))
+    scalars = {name: a.item() for name, a in arrays.items() if a.size == 1}
+    columns = {
+        name: np.require(np.broadcast_to(array, dimensions).ravel(), requirements="A")
+        for name, array in arrays.items()
+        if name not in scalars
+    }
+    code, dtype = _dtype(options.get("dtype"))
+    seed, devices = options.get("seed"), options.get("devices", [])
+    request = _core.Request(
+        scalars.get("shape", 1.0),
+        scalars.get("scale"),
+        scalars.get("rate"),
+        whole("size", math.prod(dimensions)),
+        None if seed is None else whole("seed", seed),
+        whole("stream", options.get("stream", 0)),
+        whole("offset", options.get("offset", 0)),
+        code,
+        bool(options.get("log")),
+        devices.split(",") if isinstance(devices, str) else list(devices),
+    )
+    ordered = columns.get("shape"), columns.get("scale"), columns.get("rate")
+    return Call(request, ordered, dimensions, dtype)
+
+
+def scalar_request(
+    shape: float,
+    scale: float | None,
+    rate: float | None,
+    size: int | float,
+    options: Options,
+) -> _core.Request:
+    if any(np.size(value) != 1 for value in (shape, scale or 1, rate or 1)):
+        raise ValueError("a summary takes one shape, and one scale or rate")
+    return prepare(shape, scale, rate, size, options).request

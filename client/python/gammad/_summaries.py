@@ -1,0 +1,77 @@
+"""What summaries return."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of exactly the values that `gamma` would return. An undefined one is None."""
+
+    count: int
+    seed: int
+    mean: float | None
+    variance: float | None  # With the divisor count - 1.
+    skewness: float | None
+    excess_kurtosis: float | None
+    min: float | None
+    max: float | None
+    zeros: int
+    infinities: int
+    devices: set[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Exact counts. Bin i is from edges[i], and below edges[i + 1]."""
+
+    edges: NDArray[np.float64]
+    counts: NDArray[np.int64]
+    below: int
+    above: int
+    expected: NDArray[np.float64]  # For each bin, allowing for the dtype's rounding.
+    seed: int
+    shape: float
+    scale: float
+    log: bool
+    devices: set[str]
+
+    def density(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The exact density at x, of the logarithm if the samples are logarithms."""
+        a = self.shape
+        # About the mean, where the terms of a large shape do not cancel.
+        t = (x if self.log else np.log(x)) - math.log(a) - math.log(self.scale)
+        peak = (
+            math.log(a / math.tau) / 2 - 1 / (12 * a)
+            if a > 1e4
+            else a * math.log(a) - a - math.lgamma(a)
+        )
+        of_log: NDArray[np.float64] = np.exp(peak - a * (np.expm1(t) - t))
+        return of_log if self.log else of_log / x
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws the bins under the exact density. It needs matplotlib.
+
+        Bins that reach to the end of the range are left out. Returns the axes.
+        """
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.gca()
+        (kept,) = np.nonzero(np.abs(self.edges) < np.finfo(float).max)
+        if kept.size < 2:
+            raise ValueError("no bin has two finite edges")
+        edges = self.edges[kept]
+        total = int(self.counts.sum()) + self.below + self.above
+        heights = self.counts[kept[:-1]] / max(total, 1) / np.diff(edges)
+        ax.stairs(heights, edges, fill=True, alpha=0.5, label=f"{total:,} samples")
+        x = np.linspace(edges[0], edges[-1], 500)
+        x = x if self.log else x[x > 0]
+        ax.plot(x, self.density(x), label="exact density")
+        ax.set(xlabel="log x" if self.log else "x", ylabel="density")
+        ax.legend()
+        return ax

@@ -1,0 +1,161 @@
+"""In place of torch.distributions.Gamma. PyTorch must be installed."""
+
+import functools
+import math
+import warnings
+from typing import Any
+
+import torch
+
+from ._arguments import Options
+from ._client import Client, connect
+from ._core import DataLossError, ServiceError
+
+__all__ = ["Gamma"]
+
+_NAMES = {
+    torch.float64: "f64",
+    torch.float32: "f32",
+    torch.float16: "f16",
+    torch.bfloat16: "bf16",
+}
+
+
+@functools.cache
+def _default_client() -> Client:
+    return connect(fallback=True)
+
+
+@functools.cache
+def _warn_once() -> None:
+    warnings.warn(
+        "gammad.torch.Gamma is moving values through the host. Only scalar parameters on an NVIDIA GPU that a daemon on this node serves avoid that.",
+        stacklevel=2,
+    )
+
+
+class _DeviceBytes:
+    def __init__(self, address: int, size: int) -> None:
+        self.__cuda_array_interface__ = {
+            "shape": (size,),
+            "typestr": "|u1",
+            "data": (address, False),
+            "version": 2,
+        }
+
+
+def _copy_on_device(
+    client: Client, out: Any, shape: float, rate: float, options: Options
+) -> bool:
+    """Fills a CUDA tensor from batches on its own GPU, if the daemon has that."""
+    raw, done = out.view(-1).view(torch.uint8), 0
+    with torch.cuda.device(out.device):
+        # This makes PyTorch's context current on this thread.
+        torch.cuda.current_stream().synchronize()
+        uuid = str(getattr(torch.cuda.get_device_properties(out.device), "uuid", ""))
+        try:
+            if not any(d.uuid == uuid.replace("-", "") != "" for d in client.devices()):
+                return False
+            for address, count in client.cuda_batches(
+                uuid, shape, rate=rate, size=out.numel(), **options
+            ):
+                size = count * out.element_size()
+                raw[done : done + size] = torch.as_tensor(
+                    _DeviceBytes(address, size), device=out.device
+                )
+                torch.cuda.current_stream().synchronize()
+                done += size
+        except DataLossError:
+            raise
+        except ServiceError:
+            return False
+    return True
+
+
+def _only_value(tensor: Any) -> Any:
+    """A number if the tensor is one number broadcast, else the tensor on the CPU."""
+    steps = [
+        step for step, n in zip(tensor.stride(), tensor.shape, strict=True) if n > 1
+    ]
+    if tensor.numel() != 0 and not any(steps):
+        return tensor[(0,) * tensor.dim()].item()
+    return tensor.cpu()
+
+
+def _sample(client: Client, concentration: Any, rate: Any) -> Any:
+    dtype = torch.promote_types(concentration.dtype, rate.dtype)
+    if dtype not in _NAMES:
+        raise ValueError(f"the parameters are {dtype}; they must be floating point")
+    # From the CPU's generator, which torch.manual_seed sets.
+    seed = int(torch.randint(2**53, (), device="cpu"))
+    options: Options = {"seed": seed, "dtype": _NAMES[dtype]}
+    size, device = concentration.shape, concentration.device
+    a, b = _only_value(concentration), _only_value(rate)
+    if device.type == "cuda" and not (torch.is_tensor(a) or torch.is_tensor(b)):
+        out = torch.empty(size, dtype=dtype, device=device)
+        if _copy_on_device(client, out, a, b, options):
+            return out
+    if device.type != "cpu":
+        _warn_once()
+    host = torch.empty(size, dtype=dtype, device="cpu")
+    if math.prod(size) != 0:
+        bits = (
+            host.view(torch.int16).numpy().view("u2")
+            if dtype == torch.bfloat16
+            else host.numpy()
+        )
+        client.gamma(a, rate=b, out=bits, **options)
+    return host.to(device)
+
+
+class _Reparameterized(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(ctx: Any, concentration: Any, rate: Any, client: Client) -> Any:
+        x = _sample(client, concentration, rate)
+        ctx.save_for_backward(concentration, rate, x)
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, outer: Any) -> tuple[Any, Any, None]:
+        concentration, rate, _ = ctx.saved_tensors
+        a, b, x = (tensor.detach().double() for tensor in ctx.saved_tensors)
+        # PyTorch's implicit derivative, which has no value at a sample of 0.
+        by_shape = torch._standard_gamma_grad(a.contiguous(), x * b) / b
+        by_shape = torch.where(x > 0, by_shape, torch.zeros_like(x))
+        return (
+            (outer * by_shape).to(concentration.dtype),
+            (outer * -x / b).to(rate.dtype),
+            None,
+        )
+
+
+class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
+    """Gamma(concentration, rate), sampled by gammad.
+
+    Without a `client` it uses the default daemon or, if none answers, this process.
+    Samples are never clamped, so a tiny concentration gives zeros.
+    """
+
+    def __init__(
+        self,
+        concentration: Any,
+        rate: Any,
+        validate_args: bool | None = None,
+        *,
+        client: Client | None = None,
+    ) -> None:
+        super().__init__(concentration, rate, validate_args)
+        self._client = client
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        new = super().expand(batch_shape, self._get_checked_instance(Gamma, _instance))
+        new._client = self._client
+        return new
+
+    def rsample(self, sample_shape: Any = ()) -> Any:
+        size = self._extended_shape(torch.Size(sample_shape))
+        return _Reparameterized.apply(
+            self.concentration.expand(size),
+            self.rate.expand(size),
+            self._client or _default_client(),
+        )

@@ -1,0 +1,207 @@
+#ifndef GAMMAD_CLIENT_SPREAD_H_
+#define GAMMAD_CLIENT_SPREAD_H_
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "absl/synchronization/mutex.h"
+#include "client/nodes.h"
+#include "client/retry.h"
+
+namespace gammad {
+
+// Runs the pieces of one request on several daemons, one on each at a time, and
+// returns their results in order. A piece whose daemon fails runs on another,
+// and so does one that is late: the first result wins. Internal to the library.
+// For one thread at a time.
+//
+// A Result has a set `devices`, to whose ids this adds their daemon's address.
+template <typename Result>
+class Spread {
+ public:
+  // Runs on a thread of its own, and perhaps several times at once.
+  using Work = std::function<absl::StatusOr<Result>(const Connection&)>;
+  // Gives the next piece, or null after the last.
+  using Cut = std::function<absl::StatusOr<Work>()>;
+
+  // At most `ahead` pieces for each daemon are running or waiting for their
+  // turn.
+  Spread(std::shared_ptr<const Nodes> nodes,
+         std::shared_ptr<Cancellation> cancellation, size_t ahead, Cut cut)
+      : nodes_(std::move(nodes)),
+        retry_(nodes_->options(), std::move(cancellation)),
+        ahead_(ahead),
+        cut_(std::move(cut)) {}
+
+  ~Spread() {
+    for (auto& [address, node] : states_) {
+      if (node.run) node.run->cancellation->Cancel();
+    }
+  }
+
+  // Nothing after the last. If no daemon can go on, the error is the last of
+  // theirs.
+  absl::StatusOr<std::optional<Result>> Next() {
+    while (true) {
+      GAMMAD_RETURN_IF_ERROR(retry_.CheckCancelled());
+      GAMMAD_RETURN_IF_ERROR(Collect());
+      GAMMAD_ASSIGN_OR_RETURN(const bool running, Launch());
+      if (pieces_.empty() && cut_ == nullptr) return std::nullopt;
+      if (!pieces_.empty() && pieces_.front()->result) {
+        std::optional<Result> result = std::move(pieces_.front()->result);
+        pieces_.pop_front();
+        return result;
+      }
+      if (!running) return failure_;
+      const absl::MutexLock lock(&mutex_);
+      mutex_.AwaitWithTimeout(absl::Condition(&news_), absl::Milliseconds(20));
+    }
+  }
+
+ private:
+  struct Piece {
+    Work work;
+    std::optional<Result> result = std::nullopt;
+    bool done = false;
+    int runs = 0;
+    Stopwatch latest_run = {};
+  };
+
+  struct Run {
+    std::shared_ptr<Piece> piece;
+    std::shared_ptr<Cancellation> cancellation =
+        std::make_shared<Cancellation>();
+    Stopwatch age = {};
+    std::optional<absl::StatusOr<Result>> outcome =
+        std::nullopt;          // Under the lock.
+    absl::Duration time = {};  // Likewise.
+    std::jthread thread = {};
+  };
+
+  struct Node {
+    std::unique_ptr<Run> run;
+    absl::Duration rests_until;  // On the clock of age_.
+    std::set<std::string> makers;
+  };
+
+  absl::Status Collect() {
+    for (auto& [address, node] : states_) {
+      {
+        const absl::MutexLock lock(&mutex_);
+        if (&node == &states_.begin()->second) news_ = false;
+        if (node.run == nullptr || !node.run->outcome) continue;
+      }
+      const std::unique_ptr<Run> run = std::move(node.run);
+      --run->piece->runs;
+      absl::StatusOr<Result>& outcome = *run->outcome;
+      if (outcome.ok() && !run->piece->done) {
+        Accept(address, node, *run);
+      } else if (run->piece->done && !absl::IsDataLoss(outcome.status())) {
+        // It was outrun, and would hold the next piece up too.
+        node.rests_until = age_.Elapsed() + 4 * run->time;
+      } else if (absl::IsDataLoss(outcome.status()) ||
+                 absl::IsInvalidArgument(outcome.status())) {
+        return absl::Status(
+            outcome.status().code(),
+            absl::StrCat(address, ": ", outcome.status().message()));
+      } else {
+        // A daemon that may come back is worth more than one that refuses.
+        if (!Retry::MayPass(failure_) || Retry::MayPass(outcome.status()))
+          failure_ = outcome.status();
+        node.rests_until = age_.Elapsed() + absl::Milliseconds(500);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void Accept(const std::string& address, Node& node, Run& run) {
+    Piece& piece = *run.piece;
+    piece.done = true;
+    piece.result = *std::move(*run.outcome);
+    node.makers.insert(piece.result->devices.begin(),
+                       piece.result->devices.end());
+    for (const std::string& id : std::exchange(piece.result->devices, {}))
+      piece.result->devices.insert(absl::StrCat(address, "/", id));
+    usual_time_ = run.time;
+    for (auto& [other_address, other] : states_) {
+      if (other.run && other.run->piece == run.piece)
+        other.run->cancellation->Cancel();
+    }
+  }
+
+  // One that nobody is running, else a new one, else one that is late.
+  absl::StatusOr<std::shared_ptr<Piece>> Choose(size_t most_pieces) {
+    for (const auto& piece : pieces_) {
+      if (!piece->done && piece->runs == 0) return piece;
+    }
+    if (cut_ && pieces_.size() < most_pieces) {
+      GAMMAD_ASSIGN_OR_RETURN(Work work, cut_());
+      if (work)
+        return pieces_.emplace_back(
+            std::make_shared<Piece>(Piece{std::move(work)}));
+      cut_ = nullptr;
+    }
+    for (const auto& piece : pieces_) {
+      if (!piece->done && piece->latest_run.Elapsed() >
+                              2 * usual_time_ + absl::Milliseconds(100))
+        return piece;
+    }
+    return nullptr;
+  }
+
+  // Returns whether anything is running, or has been given no chance to.
+  absl::StatusOr<bool> Launch() {
+    GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> connections,
+                            nodes_->Connections(nullptr));
+    for (const Connection& connection : connections) {
+      Node& node = states_[connection.address().ToString()];
+      if (node.run || age_.Elapsed() < node.rests_until) continue;
+      GAMMAD_ASSIGN_OR_RETURN(const std::shared_ptr<Piece> piece,
+                              Choose(ahead_ * connections.size()));
+      if (piece == nullptr) break;
+      ++piece->runs;
+      piece->latest_run = {};
+      node.run = std::make_unique<Run>(Run{piece});
+      node.run->thread = std::jthread(
+          &Spread::Perform, this, node.run.get(),
+          Connection{connection.channel, node.run->cancellation}, node.makers);
+    }
+    return std::ranges::any_of(
+        states_, [](const auto& state) { return state.second.run != nullptr; });
+  }
+
+  void Perform(Run* run, const Connection& connection,
+               const std::set<std::string>& makers) {
+    absl::StatusOr<Result> outcome = run->piece->work(connection);
+    if (absl::Status clean = connection.CheckMakers(makers, age_); !clean.ok())
+      outcome = std::move(clean);
+    const absl::MutexLock lock(&mutex_);
+    run->outcome = std::move(outcome);
+    run->time = run->age.Elapsed();
+    news_ = true;
+  }
+
+  const std::shared_ptr<const Nodes> nodes_;
+  const Retry retry_;
+  const size_t ahead_;
+  Cut cut_;
+  const Stopwatch age_;
+  absl::Duration usual_time_ = absl::Milliseconds(200);
+  absl::Status failure_ = absl::UnknownError("");
+  std::deque<std::shared_ptr<Piece>> pieces_;
+  absl::Mutex mutex_;
+  bool news_ = false;  // Under the lock.
+  std::map<std::string, Node>
+      states_;  // By address. Last, so its threads end first.
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_CLIENT_SPREAD_H_

@@ -1,0 +1,199 @@
+#include "client/summaries.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "client/spread.h"
+#include "client/transport/attempt.h"
+#include "kernels/binning.h"
+#include "kernels/cpu/kernel.h"
+
+namespace gammad {
+namespace {
+
+// Each Ask and Compute takes a piece's spec in `piece`, and fills the rest in.
+
+absl::Status Ask(const Connection& connection, const v1::Spec& spec,
+                 MomentsResult& piece) {
+  v1::MomentsRequest request;
+  *request.mutable_spec() = spec;
+  v1::MomentsResponse response;
+  GAMMAD_RETURN_IF_ERROR(FromGrpc(connection.stub().Moments(
+      connection.NewContext().get(), request, &response)));
+  piece.devices.insert(response.devices().begin(), response.devices().end());
+  for (const v1::MomentsNode& node : response.state())
+    GAMMAD_RETURN_IF_ERROR(piece.state.Append(FromProto(node)));
+  return absl::OkStatus();
+}
+
+absl::Status Ask(const Connection& connection, const v1::Spec& spec,
+                 HistogramResult& piece) {
+  v1::HistogramRequest request;
+  *request.mutable_spec() = spec;
+  request.mutable_edges()->Add(piece.edges.begin(), piece.edges.end());
+  v1::HistogramResponse response;
+  GAMMAD_RETURN_IF_ERROR(FromGrpc(connection.stub().Histogram(
+      connection.NewContext().get(), request, &response)));
+  if (std::ssize(piece.counts) != response.counts_size())
+    return absl::DataLossError("the daemon sent a wrong number of bins");
+  piece.devices.insert(response.devices().begin(), response.devices().end());
+  piece.counts.assign(response.counts().begin(), response.counts().end());
+  piece.below = response.below();
+  piece.above = response.above();
+  return absl::OkStatus();
+}
+
+absl::Status Compute(MomentsResult& piece) {
+  const Job job = MakeJob(piece.spec);
+  for (uint64_t done = 0, count = 0; done < job.count; done += count) {
+    count = FirstNodeCount(job.offset + done, job.count - done, kIndexLimit);
+    GAMMAD_RETURN_IF_ERROR(piece.state.Append(
+        {job.offset + done,
+         cpu::Reduce(Slice(job, job.offset + done, count))}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Compute(HistogramResult& piece) {
+  GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(piece.edges));
+  std::vector<uint32_t> places(piece.edges.size() + 1);
+  if (piece.spec.count != 0)
+    cpu::Histogram(MakeJob(piece.spec), *binning, places.data());
+  piece.counts.assign(places.begin() + 1, places.end() - 1);
+  piece.below = places.front();
+  piece.above = places.back();
+  return absl::OkStatus();
+}
+
+absl::Status Add(const MomentsResult& piece, MomentsResult& sum) {
+  return sum.state.Append(piece.state);
+}
+
+absl::Status Add(const HistogramResult& piece, HistogramResult& sum) {
+  std::ranges::transform(sum.counts, piece.counts, sum.counts.begin(),
+                         std::plus());
+  sum.below += piece.below;
+  sum.above += piece.above;
+  return absl::OkStatus();
+}
+
+template <typename Result>
+class Summarizer {
+ public:
+  Summarizer(const SummaryCall& call, Result& sum)
+      : call_(call),
+        blank_(sum),
+        sum_(sum),
+        retry_(call.nodes->options(), call.cancellation) {}
+
+  absl::Status Run() {
+    while (!finished_) {
+      GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
+                              call_.nodes->Connections(call_.cancellation));
+      const absl::Status status =
+          nodes.size() == 1 ? AskOne(nodes.front()) : AskAll(nodes.size());
+      if (status.ok()) continue;
+      if (abandoned_) return status;
+      GAMMAD_RETURN_IF_ERROR(retry_.FallsBack(status) ? ComputeHere()
+                                                      : retry_.Pause(status));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr uint64_t kSmallest = uint64_t{1} << 24;
+
+  // Pieces that end at multiples of their size are whole nodes of the tree.
+  Result PieceAt(uint64_t done, uint64_t size) const {
+    Result piece = blank_;
+    piece.spec.offset += done;
+    piece.spec.count -= done;
+    if (piece.spec.count > size)
+      piece.spec.count = size - piece.spec.offset % size;
+    return piece;
+  }
+
+  // Runs on any thread.
+  absl::StatusOr<Result> Fetch(const Connection& connection, Result piece) {
+    const Stopwatch asking;
+    GAMMAD_RETURN_IF_ERROR(Ask(connection,
+                               ToProto(piece.spec, call_.devices,
+                                       piece.spec.offset != blank_.spec.offset),
+                               piece));
+    constexpr absl::Duration kQuick = absl::Milliseconds(200);
+    const uint64_t size = size_;
+    if (asking.Elapsed() < kQuick && piece.spec.count > size / 4)
+      size_ = std::min(2 * size, kIndexLimit);
+    if (asking.Elapsed() > 4 * kQuick && size > kSmallest) size_ = size / 2;
+    return piece;
+  }
+
+  absl::Status Take(const Result& piece) {
+    GAMMAD_RETURN_IF_ERROR(Add(piece, sum_));
+    sum_.devices.insert(piece.devices.begin(), piece.devices.end());
+    done_ += piece.spec.count;
+    finished_ = done_ == blank_.spec.count;
+    retry_.Reset();
+    abandoned_ = call_.progress && !call_.progress(done_) && !finished_;
+    return abandoned_ ? absl::CancelledError("the caller cancelled the summary")
+                      : retry_.CheckCancelled();
+  }
+
+  absl::Status AskOne(const Connection& connection) {
+    GAMMAD_ASSIGN_OR_RETURN(const Result piece,
+                            Fetch(connection, PieceAt(done_, size_)));
+    GAMMAD_RETURN_IF_ERROR(connection.CheckMakers(sum_.devices, age_));
+    return Take(piece);
+  }
+
+  absl::Status AskAll(size_t nodes) {
+    // Small enough that every daemon gets some.
+    const uint64_t most = std::bit_floor(
+        std::max<uint64_t>((blank_.spec.count - done_) / (2 * nodes), 1 << 20));
+    using Work = typename Spread<Result>::Work;
+    Spread<Result> spread(
+        call_.nodes, call_.cancellation, 8,
+        [this, most, cut = done_, more = true]() mutable -> Work {
+          if (!more) return nullptr;
+          Result piece = PieceAt(cut, std::min<uint64_t>(most, size_));
+          cut += piece.spec.count;
+          more = cut != blank_.spec.count;
+          return [this, piece](const Connection& connection) {
+            return Fetch(connection, piece);
+          };
+        });
+    while (!finished_) {
+      GAMMAD_ASSIGN_OR_RETURN(const std::optional<Result> piece, spread.Next());
+      GAMMAD_RETURN_IF_ERROR(Take(*piece));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ComputeHere() {
+    Result piece = PieceAt(done_, kSmallest);
+    piece.devices = {kThisProcess};
+    GAMMAD_RETURN_IF_ERROR(Compute(piece));
+    return Take(piece);
+  }
+
+  const SummaryCall& call_;
+  const Result blank_;
+  Result& sum_;
+  Retry retry_;
+  const Stopwatch age_;
+  std::atomic<uint64_t> size_ = 4 * kSmallest;
+  uint64_t done_ = 0;
+  bool finished_ = false;
+  bool abandoned_ = false;
+};
+
+}  // namespace
+
+absl::Status Summarize(const SummaryCall& call, MomentsResult& result) {
+  return Summarizer(call, result).Run();
+}
+absl::Status Summarize(const SummaryCall& call, HistogramResult& result) {
+  return Summarizer(call, result).Run();
+}
+
+}  // namespace gammad

@@ -1,0 +1,51 @@
+# libgammad, with the C and C++ clients, and what `cmake --install` puts in a prefix.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+add_library(gammad_shared SHARED client/c/gammad.cc)
+target_link_libraries(gammad_shared PRIVATE gammad_client PUBLIC absl::statusor absl::time)
+set(exports "${PROJECT_SOURCE_DIR}/client/c/exports.map")
+target_link_options(gammad_shared PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:--whole-archive
+                    $<TARGET_FILE:gammad_client> $<TARGET_FILE:gammad_kernels> LINKER:--no-whole-archive)
+target_compile_features(gammad_shared INTERFACE cxx_std_20)
+set_target_properties(gammad_shared PROPERTIES OUTPUT_NAME gammad EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 0
+                                               LIBRARY_OUTPUT_DIRECTORY lib LINK_DEPENDS "${exports}")
+
+# Installed headers name each other from gammad/, so that they claim no other folder.
+set(include "${PROJECT_BINARY_DIR}/include")
+set(public_headers
+    client/cancellation.h client/client.h client/device_target.h client/distribution.h client/generator.h
+    client/parameters.h client/position.h client/request.h kernels/job.h kernels/moments.h kernels/spec.h
+    kernels/target.h kernels/tree.h)
+foreach(header IN LISTS public_headers)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX REPLACE "#include \"(client|kernels)/" "#include \"gammad/\\1/" text "${text}")
+  file(CONFIGURE OUTPUT "${include}/gammad/${header}" CONTENT "${text}" @ONLY)
+endforeach()
+file(CONFIGURE OUTPUT "${include}/gammad/gammad.hpp" CONTENT [[
+// gammad's C++ client. client/client.h and client/generator.h are its reference.
+#include "gammad/client/distribution.h"
+#include "gammad/client/generator.h"
+]])
+configure_file(client/c/gammad.h "${include}/gammad/gammad.h" COPYONLY)
+target_include_directories(gammad_shared INTERFACE $<BUILD_INTERFACE:${include}>
+                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/gammad")
+configure_package_config_file(cmake/gammadConfig.cmake.in gammadConfig.cmake INSTALL_DESTINATION "${package}"
+                              PATH_VARS CMAKE_INSTALL_DATADIR)
+write_basic_package_version_file(gammadConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+file(RELATIVE_PATH up "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)
+configure_file(cmake/gammad.pc.in gammad.pc @ONLY)
+
+install(TARGETS gammad gammactl)
+install(TARGETS gammad_shared EXPORT gammadTargets)
+install(EXPORT gammadTargets NAMESPACE gammad:: DESTINATION "${package}")
+install(FILES "${PROJECT_BINARY_DIR}/gammadConfig.cmake" "${PROJECT_BINARY_DIR}/gammadConfigVersion.cmake"
+        DESTINATION "${package}")
+install(FILES "${PROJECT_BINARY_DIR}/gammad.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(DIRECTORY "${include}/gammad" TYPE INCLUDE)
+# As source, since a compiled module suits only one compiler's version.
+install(FILES client/fortran/gammad.f90 client/fortran/c_api.inc proto/gammad/v1/sampler.proto
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/gammad")

@@ -1,0 +1,29 @@
+#include "kernels/fingerprint.h"
+
+#include <span>
+#include <vector>
+
+#include "kernels/cpu/kernel.h"
+#include "kernels/known_answers.h"
+
+namespace gammad {
+
+uint64_t Fingerprint() {
+  static const uint64_t kFingerprint = [] {
+    std::vector<uint64_t> digests;
+    for (const Spec& spec :
+         {Spec{.shape = 0.3}, Spec{.shape = 1.1644, .log = true},
+          Spec{.shape = 1e6, .scale = 0.1}, Spec{.dtype = Dtype::kBf16}}) {
+      const Job job = Slice(MakeJob(spec), 0, 4 * kBlockSize);
+      std::vector<std::byte> samples(BytesOf(job));
+      cpu::Fill(job, samples.data());
+      const Summary summary = cpu::Reduce(job);
+      digests.push_back(Digest(samples));
+      digests.push_back(Digest(std::as_bytes(std::span(&summary, 1))));
+    }
+    return Digest(std::as_bytes(std::span(digests)));
+  }();
+  return kFingerprint;
+}
+
+}  // namespace gammad

@@ -1,0 +1,110 @@
+// Filling spans and drawing one value at a time, with the daemon at
+// GAMMAD_SERVER.
+
+#include "client/generator.h"
+
+#include <random>
+#include <thread>
+
+#include "absl/time/clock.h"
+#include "gtest/gtest.h"
+#include "tests/support/testing.h"
+
+namespace gammad {
+namespace {
+
+TEST(Generator, DrawIsSampleIHoweverTheParametersVary) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
+  std::mt19937_64 random(6);
+  Position expected = {.seed = 9, .stream = uint64_t{1} << 63, .offset = 12345};
+  Generator generator(client, expected);
+  for (int run = 0; run < 300; ++run) {
+    Spec spec = RandomSpec(random, run % 3 == 0 ? 20'000 : 3);
+    // One run is long enough for the daemon.
+    if (run == 100) spec.count = 3'000'000;
+    const bool by_rate = run % 2 == 0;
+    const double second = std::max(spec.scale, 1e-300);
+    Gamma gamma = {.shape = spec.shape, .log = spec.log};
+    (by_rate ? gamma.rate : gamma.scale) = second;
+    spec = {spec.shape,      by_rate ? 1 / second : second,
+            expected.seed,   expected.stream,
+            expected.offset, spec.count,
+            Dtype::kF64,     spec.log};
+
+    std::vector<double> values(spec.count);
+    if (run % 7 == 3) {
+      ASSERT_OK(generator.Fill(gamma, std::span(values)));
+    } else {
+      for (double& x : values) x = generator(gamma);
+    }
+    ASSERT_TRUE(
+        SameBytes(std::as_bytes(std::span(values)), CpuBytes(spec).data()))
+        << Describe(spec);
+    expected.offset += spec.count;
+    ASSERT_OK_AND_ASSIGN(const Position restored,
+                         Position::Parse(generator.position().ToString()));
+    ASSERT_EQ(restored, expected);
+    if (run % 10 == 5) generator = Generator(client, restored);
+  }
+}
+
+TEST(Generator, AnErrorTakesNoSample) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
+  Generator generator(client, {.offset = kIndexLimit - 100});
+  for (const Gamma& bad :
+       {Gamma{.shape = 0}, Gamma{.shape = NAN}, Gamma{.rate = 1e-310},
+        Gamma{.scale = 1, .rate = 1}}) {
+    EXPECT_TRUE(absl::IsInvalidArgument(generator.Next(bad).status()));
+  }
+  for (int i = 0; i < 100; ++i) ASSERT_OK(generator.Next({}).status());
+  EXPECT_THROW(generator({}), absl::BadStatusOrAccess);
+  EXPECT_EQ(generator.position().offset, kIndexLimit);
+}
+
+TEST(Position, ReadsItsFirstFormatAndRefusesAnythingCutShort) {
+  const std::string text =
+      "gammad-position/1 algorithm=1 seed=18446744073709551615 stream=7 "
+      "offset=1000 end";
+  const Position position = {.seed = UINT64_MAX, .stream = 7, .offset = 1000};
+  EXPECT_EQ(position.ToString(), text);
+  EXPECT_EQ(
+      Position::Parse("\xEF\xBB\xBF " + text + "   \r\n").value_or(Position()),
+      position);
+  for (size_t size = 0; size < text.size(); ++size)
+    EXPECT_FALSE(Position::Parse(text.substr(0, size)).ok()) << size;
+  EXPECT_FALSE(Position::Parse(Position{.algorithm = 2}.ToString()).ok());
+}
+
+TEST(Fill, GivesTheSameBitsInTheProcessAndFromTheDaemon) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
+  const std::vector<double> rates(5000, 3);
+  std::vector<float> here(rates.size());
+  std::vector<float> there(rates.size());
+  ASSERT_OK_AND_ASSIGN(
+      const Spec spec,
+      client.Fill({.shape = 0.4}, std::span(here), {.rates = ColumnOf(rates)}));
+  ASSERT_OK(
+      client
+          .Fill(
+              {.shape = 0.4, .rate = 3, .seed = spec.seed, .devices = {"cpu"}},
+              std::span(there))
+          .status());
+  EXPECT_EQ(here, there);
+}
+
+TEST(Cancellation, EndsACallFromAnotherThread) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
+  const auto cancellation = std::make_shared<Cancellation>();
+  const std::jthread other([&] {
+    absl::SleepFor(absl::Milliseconds(50));
+    cancellation->Cancel();
+  });
+  EXPECT_TRUE(
+      absl::IsCancelled(client.With(cancellation)
+                            .Moments({.count = kIndexLimit, .devices = {"cpu"}})
+                            .status()));
+  ASSERT_OK(client.Moments({.count = 10}).status());
+}
+
+}  // namespace
+}  // namespace gammad

@@ -1,0 +1,196 @@
+"""The installed library, from C++, C and Fortran, as a simulation builds with it."""
+
+import ctypes
+import shutil
+import subprocess
+import sys
+
+import gammad
+import mpmath
+import numpy as np
+import pytest
+from harness import BUILD, ROOT, environment
+
+EXAMPLES = ROOT / "client/examples"
+
+
+def output(*command, **env):
+    result = subprocess.run(
+        list(map(str, command)), env=environment(**env), capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    output("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def examples(prefix):
+    folder = prefix.with_name("examples")
+    output(
+        "cmake",
+        "-G",
+        "Ninja",
+        "-S",
+        EXAMPLES,
+        "-B",
+        folder,
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+    )
+    output("cmake", "--build", folder)
+    return folder
+
+
+def test_public_headers_and_symbols_show_no_grpc(prefix):
+    for header in (prefix / "include").rglob("*.h*"):
+        assert not any(word in header.read_text() for word in ("grpc", "protobuf"))
+    symbols = output("nm", "-DC", "--defined-only", next(prefix.rglob("libgammad.so")))
+    assert " gammad::Client::Connect" in symbols and " gammad::v1::" not in symbols
+
+
+def test_a_position_passes_between_c_fortran_and_python(
+    daemon, prefix, examples, tmp_path
+):
+    (found,) = prefix.rglob("gammad.pc")
+    options = output(
+        "pkg-config", "--cflags", "--libs", "gammad", PKG_CONFIG_PATH=found.parent
+    )
+    strict = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+    output(
+        "gcc",
+        *strict,
+        EXAMPLES / "checkpoint.c",
+        "-o",
+        tmp_path / "c",
+        *options.split(),
+    )
+    programs = [
+        tmp_path / "c",
+        examples / "checkpoint_fortran",
+        examples / "checkpoint_c",
+    ]
+    if not shutil.which("gfortran"):
+        pytest.skip("there is no gfortran")
+
+    saved, shapes, values = tmp_path / "position", [0.5, 1, 1.5] * 2, []
+    client = gammad.connect(daemon.address)
+    env = {"GAMMAD_SERVER": daemon.address, "LD_LIBRARY_PATH": found.parents[1]}
+    for program in programs:
+        values += map(float, output(program, saved, **env).split())
+        generator = client.generator(position=saved.read_text())
+        values += list(generator.gamma(shapes, rate=3))
+        saved.write_text(generator.position)
+    assert values == list(
+        client.gamma(shapes * 6, rate=3, seed=42, stream=7, devices="cpu")
+    )
+
+
+def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, prefix, tmp_path):
+    if not shutil.which("gfortran"):
+        pytest.skip("there is no gfortran")
+    library = next(prefix.rglob("libgammad.so")).parent
+    strict = ["-std=f2008", "-Wall", "-Werror", "-fcheck=bounds", f"-J{tmp_path}"]
+    sources = [prefix / "share/gammad/gammad.f90", ROOT / "tests/service/calls.f90"]
+    output(
+        "gfortran", *strict, *sources, f"-L{library}", "-lgammad", "-o", tmp_path / "f"
+    )
+    lines = output(
+        tmp_path / "f", GAMMAD_SERVER=daemon.address, LD_LIBRARY_PATH=library
+    ).splitlines()
+    spec = {"shape": 2, "scale": 3, "seed": 2**64 - 1, "offset": 5, "count": 100_000}
+    x = daemon.sample(**spec)
+    assert float(lines[0]) == x[-1] and float(lines[1]) == np.float32(x[-1])
+    assert float(lines[2]) == daemon.moments(**spec)["mean"]
+    assert list(map(int, lines[3].split())) == list(np.histogram(x, [0, 1, 9, 1e9])[0])
+    assert lines[4].startswith("2 element 1: rate is -1") and "only one" in lines[5]
+
+
+def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):
+    c = ctypes.CDLL(next(prefix.rglob("libgammad.so")))
+    c.gammad_error_message.restype = ctypes.c_char_p
+    c.gammad_request_new.restype = ctypes.c_void_p
+    u64, at = ctypes.c_uint64, ctypes.byref
+    client, reader, data, count = *(ctypes.c_void_p() for _ in range(3)), u64()
+    assert c.gammad_connect(f"unix:{prefix}/none".encode(), 0, at(client)) == 3
+    assert b"no daemon answers" in c.gammad_error_message()
+    assert c.gammad_connect(daemon.address.encode(), 0, at(client)) == 0
+    request = ctypes.c_void_p(c.gammad_request_new())
+    c.gammad_set_seed(request, u64(3))
+    assert c.gammad_reader_new(client, request, u64(2500), u64(1000), at(reader)) == 0
+    batches = []
+    while c.gammad_reader_next(reader, at(data), at(count)) == 0 and count.value:
+        batches.append(ctypes.string_at(data, 8 * count.value))
+    assert list(map(len, batches)) == [8000, 8000, 4000]
+    assert b"".join(batches) == daemon.sample(shape=1, seed=3, count=2500).tobytes()
+
+    out = (ctypes.c_double * 4)(1, 1, 1, 1)
+    assert c.gammad_fill(None, request, out, u64(4), None) == 2
+    c.gammad_set_shapes(request, out, u64(3))
+    assert c.gammad_fill(client, request, out, u64(4), None) == 2
+    assert b"has 3 elements" in c.gammad_error_message()
+    c.gammad_reader_free(reader)
+    c.gammad_request_free(request)
+    c.gammad_disconnect(client)
+
+
+def test_the_option_price_is_right_and_the_same_for_any_ranks(
+    daemon, examples, tmp_path
+):
+    if not (examples / "variance_gamma").exists():
+        pytest.skip("there is no MPI")
+
+    def price(name, ranks, rounds):
+        command = [
+            "mpiexec.mpich",
+            "-n",
+            ranks,
+            examples / "variance_gamma",
+            tmp_path / name,
+        ]
+        return float(
+            output(
+                *command,
+                rounds,
+                GAMMAD_SERVER=daemon.address,
+                UCX_TLS="sm,self",
+                UCX_LOG_LEVEL="error",
+            )
+        )
+
+    price("restarted", 3, 1)
+    assert price("restarted", 2, 3) == price("whole", 1, 4)
+
+    # By the characteristic function, with no gamma density: Lewis's formula.
+    def transform(u):
+        z = u - 0.5j
+        drift = 0.1 + mpmath.log(1 + 0.14 * 0.2 - 0.12**2 * 0.1) / 0.2
+        spread = (1 + 0.14j * 0.2 * z + 0.12**2 * 0.1 * z * z) ** -5
+        phase = mpmath.exp(1j * u * mpmath.log(100 / 90) + 1j * z * drift)
+        return (phase * spread).real / (u * u + 0.25)
+
+    integral = mpmath.quad(transform, [0, 1, 5, 20, 50, 100, 300, 1000])
+    exact = 100 - mpmath.sqrt(9000) * mpmath.exp(-0.1) * integral / mpmath.pi
+    # A path's price has a standard deviation below 6.
+    assert abs(price("whole", 1, 0) - exact) < 5 * 6 / 2000
+
+
+def test_the_stock_client_needs_only_the_proto_file(daemon, prefix, tmp_path):
+    output(
+        "protoc",
+        f"-I{prefix}/share/gammad",
+        f"--python_out={tmp_path}",
+        "sampler.proto",
+    )
+    printed = output(
+        sys.executable,
+        EXAMPLES / "stock_client.py",
+        daemon.address,
+        PYTHONPATH=tmp_path,
+    )
+    x = daemon.sample(shape=2.5, rate=3, seed=42, count=10**6)
+    assert list(map(float, printed.split())) == [10**6, x[0], x[-1]]

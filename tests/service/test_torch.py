@@ -1,0 +1,77 @@
+"""gammad.torch.Gamma on CPU tensors. No test here has a GPU that PyTorch can use."""
+
+import gammad
+import mpmath
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+Gamma = pytest.importorskip("gammad.torch").Gamma
+
+
+@pytest.fixture(scope="module")
+def client(daemon):
+    return gammad.connect(daemon.address)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("shapes", [0.75, [[0.5, 3], [1, 40]]])
+def test_it_follows_manual_seed_and_rounds_as_pytorch_does(client, dtype, shapes):
+    def draw(to, seed=1):
+        torch.manual_seed(seed)
+        gamma = Gamma(
+            torch.tensor(shapes, dtype=to), torch.tensor(3, dtype=to), client=client
+        )
+        return gamma.sample([70_000]), gamma.sample([70_000])
+
+    (x, following), (wide, _) = draw(dtype), draw(torch.float64)
+    assert x.dtype == dtype and x.shape == (70_000, *np.shape(shapes))
+    assert torch.equal(x, wide.float().to(dtype))
+    assert not torch.equal(x, following) and not torch.equal(x, draw(dtype, 2)[0])
+    errors = (wide.mean(0) * 3 - torch.tensor(shapes)) / (
+        torch.tensor(shapes) / 7e4
+    ).sqrt()
+    assert errors.abs().max() < 5
+
+
+def test_it_is_a_torch_gamma_and_needs_no_daemon(monkeypatch, tmp_path):
+    monkeypatch.setenv("GAMMAD_SERVER", f"unix:{tmp_path}/none")
+    gamma, theirs = Gamma(2.0, 3.0).expand([4]), torch.distributions.Gamma(2.0, 3.0)
+    x = gamma.sample([50_000])
+    assert x.shape == (50_000, 4) and torch.equal(gamma.log_prob(x), theirs.log_prob(x))
+    assert gamma.sample([0]).shape == (0, 4) and Gamma(2.0, 3.0).sample().shape == ()
+
+
+def test_rsample_has_the_implicit_gradients(client):
+    a = torch.tensor([0.3, 2.5, 30], dtype=torch.float64, requires_grad=True)
+    b = torch.tensor([2.0, 0.5, 7], dtype=torch.float64, requires_grad=True)
+    torch.manual_seed(0)
+    x = Gamma(a, b, client=client).rsample()
+    x.sum().backward()
+    assert torch.allclose(b.grad, -x / b)
+    for shape, rate, value, gradient in zip(
+        *(t.tolist() for t in (a, b, x, a.grad)), strict=True
+    ):
+        z = value * rate
+        by_shape = mpmath.diff(
+            lambda s, z=z: mpmath.gammainc(s, 0, z, regularized=True), shape
+        )
+        density = z ** (shape - 1) * mpmath.exp(-z) / mpmath.gamma(shape)
+        # PyTorch's derivative is a fit, good to about 5e-4.
+        assert gradient == pytest.approx(float(-by_shape / density / rate), rel=2e-3)
+
+
+def test_samples_of_zero_have_finite_gradients(client):
+    a = torch.full([1000], 0.001, requires_grad=True)
+    x = Gamma(a, 1.0, client=client).rsample()
+    x.sum().backward()
+    assert (x == 0).any() and a.grad.isfinite().all()
+
+
+def test_cpu_tensors_are_parameters(client):
+    tensor = torch.tensor(
+        [[1, 2.5], [3, 0.5]], dtype=torch.bfloat16, requires_grad=True
+    )
+    assert np.array_equal(
+        client.gamma(tensor.T, seed=1), client.gamma([[1, 3], [2.5, 0.5]], seed=1)
+    )

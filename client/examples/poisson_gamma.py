@@ -1,6 +1,8 @@
 """A Gibbs sampler for the failure rates of many pumps.
 
-failures[i] ~ Poisson(rate[i] * hours[i]), rate[i] ~ Gamma(SHAPE, beta), beta ~ Gamma(1, 1)
+failures[i] ~ Poisson(rate[i] * hours[i])
+rate[i] ~ Gamma(SHAPE, beta)
+beta ~ Gamma(1, 1)
 """
 
 import gammad
@@ -19,6 +21,5 @@ with gammad.connect(fallback=True) as client:
         rates = generator.gamma(SHAPE + failures, rate=betas[-1] + hours)
         betas.append(generator.gamma(1 + PUMPS * SHAPE, rate=1 + rates.sum()))
 
-print(
-    f"beta is {np.mean(betas[BURN_IN:]):.4f} +- {np.std(betas[BURN_IN:]):.4f}, from data made with {TRUE_BETA}"
-)
+kept = np.array(betas[BURN_IN:])
+print(f"beta is {kept.mean():.4f} +- {kept.std():.4f}, from data made with {TRUE_BETA}")

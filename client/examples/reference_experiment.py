@@ -18,7 +18,8 @@ with gammad.local() as client:
         first = (mean - shape) / math.sqrt(shape / COUNT)
         second = (variance - shape) / math.sqrt((2 * shape + 6) * shape / COUNT)
         print(
-            f"{shape:8.4f} {mean:10.6f} {first:+7.2f} {variance:10.6f} {second:+7.2f}  {client.last_seed}"
+            f"{shape:8.4f} {mean:10.6f} {first:+7.2f} "
+            f"{variance:10.6f} {second:+7.2f}  {client.last_seed}"
         )
         worst = max(worst, abs(first), abs(second))
 

@@ -44,9 +44,15 @@ RingLayout RingLayout::For(const Spec& spec, uint64_t batch, Memory memory,
   // Long enough that a slot takes far more time than the messages about it. But
   // rings never time out, so each takes only a little of what is left, and
   // hundreds fit.
+  // Touching new host memory costs as much as filling it, so it is to be used
+  // often.
+  const uint64_t most =
+      memory == Memory::kDevice
+          ? 64 << 20
+          : std::min<uint64_t>(4 << 20,
+                               spec.count * SizeOf(spec.dtype) / 16 / kSlots);
   const uint64_t wanted =
-      std::clamp<uint64_t>(room / 64 / kSlots, 256 << 10,
-                           memory == Memory::kDevice ? 64 << 20 : 4 << 20);
+      std::max<uint64_t>(std::min(room / 64 / kSlots, most), 256 << 10);
   uint64_t slot =
       wanted / (SizeOf(spec.dtype) + columns.count() * sizeof(double));
   // Whole batches, or one that is larger.

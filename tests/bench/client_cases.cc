@@ -14,14 +14,17 @@ namespace {
 
 constexpr int kDraws = 1 << 20;
 
-// Its arguments are the package's folder and the daemon's address.
+// Its arguments are the package's folder and the daemon's address. A turn is
+// five calls, since a virtual machine makes the first after a pause wait for
+// memory.
 constexpr const char* kPythonPeers = R"(
 import os, sys
 sys.path.insert(0, sys.argv[1])
 import gammad, numpy
 sources = {b"g": gammad.connect(sys.argv[2]), b"n": numpy.random.default_rng()}
 while which := os.read(0, 1):
-    sources[which].gamma(2.3335, size=10**7)
+    for _ in range(5):
+        sources[which].gamma(2.3335, size=10**7)
     os.write(1, which)
 )";
 
@@ -64,9 +67,9 @@ void AddClientCases(const std::shared_ptr<Daemon>& daemon) {
         Child::Start({Beside("../venv/bin/python"), "-c", kPythonPeers,
                       Beside("../python"), daemon->address()}));
     GAMMAD_RETURN_IF_ERROR(peer->Ask("g").status());
-    AddCase("python/gamma", 10'000'000,
+    AddCase("python/gamma", 50'000'000,
             [daemon, peer] { return peer->Ask("g").status(); });
-    AddCase("numpy/gamma", 10'000'000,
+    AddCase("numpy/gamma", 50'000'000,
             [peer] { return peer->Ask("n").status(); });
     return absl::OkStatus();
   }();

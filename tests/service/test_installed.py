@@ -41,6 +41,7 @@ def examples(prefix):
         "-B",
         folder,
         f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DMPI_EXECUTABLE_SUFFIX=.mpich",
     )
     output("cmake", "--build", folder)
     return folder

@@ -201,7 +201,8 @@ batches = client.batches(2, size=10**12)
 next(batches)
 if os.fork() == 0:
     print(client.gamma(2, size=5).size)
-    for call in (lambda: client.gamma(2, size=10**6), gammad.connect, lambda: next(batches)):
+    calls = [lambda: client.gamma(2, size=10**6), gammad.connect, lambda: next(batches)]
+    for call in calls:
         try:
             call()
         except gammad.ServiceError as error:
@@ -241,7 +242,8 @@ driver, context = c.CDLL("libcuda.so.1"), c.c_void_p()
 assert driver.cuInit(0) == driver.cuDevicePrimaryCtxRetain(c.byref(context), 0) == 0
 assert driver.cuCtxSetCurrent(context) == 0
 client, digest = gammad.local("cuda"), hashlib.sha256()
-for address, count in client.cuda_batches(client.devices()[0].uuid, 2, size=25_000, batch=10_000, seed=1):
+uuid = client.devices()[0].uuid
+for address, count in client.cuda_batches(uuid, 2, size=25_000, batch=10_000, seed=1):
     host = c.create_string_buffer(8 * count)
     assert driver.cuMemcpyDtoH_v2(host, c.c_uint64(address), c.c_size_t(8 * count)) == 0
     digest.update(host)

@@ -135,7 +135,8 @@ class Client:
         call = prepare(shape, scale, rate, size, options)
         if out is not None and (out.shape, out.dtype) != (call.dimensions, call.dtype):
             raise ValueError(
-                f"out is {out.dtype} {out.shape}; it must be {call.dtype} {call.dimensions}"
+                f"out is {out.dtype} {out.shape}; "
+                f"it must be {call.dtype} {call.dimensions}"
             )
         if out is not None and _suits(out, call):
             self._fill(call, out)

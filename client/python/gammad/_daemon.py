@@ -47,12 +47,11 @@ def local(devices: str = "auto", *, threads: int | None = None) -> Client:
         )
 
     def opener() -> _core.Client:
-        while "is listening on" not in (text := (folder / "log").read_text("latin-1")):
+        path = folder / "log"
+        while "is listening on" not in path.read_text("latin-1"):
             if (status := daemon.poll()) is not None:
                 error = ValueError if status == 2 else _core.ServiceError
-                raise error(
-                    f"the daemon did not start: {(folder / 'log').read_text('latin-1') or text}"
-                )
+                raise error(f"the daemon did not start: {path.read_text('latin-1')}")
             time.sleep(0.01)
         return _core.connect(address, 5, "", "", "", "", False, False, 1)
 

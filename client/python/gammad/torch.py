@@ -29,7 +29,8 @@ def _default_client() -> Client:
 @functools.cache
 def _warn_once() -> None:
     warnings.warn(
-        "gammad.torch.Gamma is moving values through the host. Only scalar parameters on an NVIDIA GPU that a daemon on this node serves avoid that.",
+        "gammad.torch.Gamma is moving values through the host. Only scalar parameters "
+        "on an NVIDIA GPU that a daemon on this node serves avoid that.",
         stacklevel=2,
     )
 

@@ -35,11 +35,9 @@ grpc::ChannelArguments ArgumentsFor(const Address& address,
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   // The library has its own, which resume.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  if (!address.is_unix()) {
-    // A node that dies closes no socket.
-    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
-    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  }
+  // A node that dies, or a daemon that is frozen, closes no socket.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (name != address.host) arguments.SetSslTargetNameOverride(name);
   return arguments;
 }

@@ -34,6 +34,8 @@ absl::StatusOr<Client> Client::Connect(
   Client client;
   GAMMAD_ASSIGN_OR_RETURN(client.nodes_, Nodes::Open(options));
   client.cancellation_ = std::move(cancellation);
+  // Its small draws will work, and any other call will say why it cannot.
+  if (!CheckNotForked().ok()) return client;
   const absl::Status greeted =
       client.nodes_->Greet(client.cancellation_).status();
   if (greeted.ok() ||

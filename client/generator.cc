@@ -38,7 +38,7 @@ Request Generator::RequestFor(const Gamma& gamma, uint64_t count) const {
 
 void Generator::EndRun() {
   run_start_ = position_.offset;
-  ready_ = {};
+  ready_ = fetched_ = {};
   reader_.reset();
 }
 
@@ -67,6 +67,7 @@ absl::StatusOr<double> Generator::NextSlowly(const Gamma& gamma) {
   if (position_.offset - run_start_ < kShortRun)
     return cpu::SampleAt(keys_, position_.offset++, law);
   if (const absl::Status status = Prefetch(); !status.ok()) {
+    fetched_ = {};
     reader_.reset();
     return status;
   }
@@ -87,9 +88,18 @@ absl::Status Generator::Prefetch() {
   if (reader_ == nullptr) {
     GAMMAD_ASSIGN_OR_RETURN(reader_, client_.Sample(RequestFor(gamma_, left)));
   }
-  GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader_->Next());
-  if (!batch) return absl::DataLossError("the daemon ended the stream early");
-  ready_ = {reinterpret_cast<const double*>(batch->data.data()), batch->count};
+  if (fetched_.empty()) {
+    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader_->Next());
+    if (!batch) return absl::DataLossError("the daemon ended the stream early");
+    fetched_ = {reinterpret_cast<const double*>(batch->data.data()),
+                batch->count};
+  }
+  // Copied, since a forked child would see its parent's ring change under it.
+  const auto piece =
+      fetched_.first(std::min<size_t>(fetched_.size(), kMostBuffered));
+  buffer_.assign(piece.begin(), piece.end());
+  fetched_ = fetched_.subspan(piece.size());
+  ready_ = buffer_;
   return absl::OkStatus();
 }
 

@@ -79,7 +79,9 @@ class Generator {
   PhiloxKeys keys_;
   Gamma gamma_;
   uint64_t run_start_;  // The first index that was drawn with gamma_.
-  std::span<const double> ready_;
+  std::span<const double> ready_;  // In buffer_.
+  std::span<const double>
+      fetched_;  // In the reader's batch, and next after those.
   std::vector<double> buffer_;
   std::unique_ptr<BatchReader> reader_;
 };

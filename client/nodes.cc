@@ -78,7 +78,6 @@ absl::Status CheckNotForked() {
 
 absl::StatusOr<std::shared_ptr<const Nodes>> Nodes::Open(
     ClientOptions options) {
-  GAMMAD_RETURN_IF_ERROR(CheckNotForked());
   [[maybe_unused]] static const int kWatching =
       pthread_atfork(nullptr, nullptr, [] { forked = true; });
   GAMMAD_RETURN_IF_ERROR(FillFromEnvironment(options));
@@ -109,8 +108,10 @@ absl::Status Nodes::Refresh() const {
     }
   }
   std::vector<std::shared_ptr<const Channel>> channels;
-  for (const auto& [rank, node] : ranked) {
-    if (std::ssize(channels) == options_.max_nodes) break;
+  known_ = ranked.size();
+  for (size_t i = 0; i < std::min<size_t>(known_, options_.max_nodes); ++i) {
+    const auto& node =
+        std::next(ranked.begin(), (skipped_ + i) % known_)->second;
     const auto known =
         std::ranges::find(channels_, node.first, &Channel::address);
     GAMMAD_ASSIGN_OR_RETURN(
@@ -139,7 +140,26 @@ absl::StatusOr<std::vector<Connection>> Nodes::Connections(
   return connections;
 }
 
+size_t Nodes::TryOthers() const {
+  const absl::MutexLock lock(&mutex_);
+  const size_t choices = (known_ + options_.max_nodes - 1) / options_.max_nodes;
+  if (choices > 1) {
+    skipped_ += options_.max_nodes;
+    Refresh().IgnoreError();  // Then the old ones stay.
+  }
+  return choices;
+}
+
 absl::StatusOr<v1::ListDevicesResponse> Nodes::Greet(
+    const std::shared_ptr<Cancellation>& cancellation) const {
+  for (size_t tried = 1;; ++tried) {
+    absl::StatusOr<v1::ListDevicesResponse> answer = GreetChosen(cancellation);
+    if (!absl::IsUnavailable(answer.status()) || tried >= TryOthers())
+      return answer;
+  }
+}
+
+absl::StatusOr<v1::ListDevicesResponse> Nodes::GreetChosen(
     const std::shared_ptr<Cancellation>& cancellation) const {
   GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> connections,
                           Connections(cancellation));

@@ -29,7 +29,11 @@ class Nodes {
   absl::StatusOr<std::vector<Connection>> Connections(
       const std::shared_ptr<Cancellation>& cancellation) const;
 
-  // Asks all at once, and returns the first answer.
+  // None of those answers, so this goes on to the next ones, if the cap left
+  // any out. Returns how many such choices there are.
+  size_t TryOthers() const;
+
+  // Asks them at once, and returns the first answer.
   absl::StatusOr<v1::ListDevicesResponse> Greet(
       const std::shared_ptr<Cancellation>& cancellation) const;
 
@@ -37,6 +41,8 @@ class Nodes {
   absl::Status Explain(const absl::Status& failure) const;
 
  private:
+  absl::StatusOr<v1::ListDevicesResponse> GreetChosen(
+      const std::shared_ptr<Cancellation>& cancellation) const;
   absl::Status Refresh() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   ClientOptions options_;
@@ -45,6 +51,8 @@ class Nodes {
   mutable absl::Mutex mutex_;
   mutable std::vector<std::shared_ptr<const Channel>> channels_
       ABSL_GUARDED_BY(mutex_);
+  mutable size_t known_ ABSL_GUARDED_BY(mutex_) = 0;
+  mutable size_t skipped_ ABSL_GUARDED_BY(mutex_) = 0;
   mutable Stopwatch resolved_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -94,6 +94,7 @@ class Summarizer {
           nodes.size() == 1 ? AskOne(nodes.front()) : AskAll(nodes.size());
       if (status.ok()) continue;
       if (abandoned_) return status;
+      if (absl::IsUnavailable(status)) call_.nodes->TryOthers();
       GAMMAD_RETURN_IF_ERROR(retry_.FallsBack(status) ? ComputeHere()
                                                       : retry_.Pause(status));
     }

@@ -1,6 +1,7 @@
 // gammad._core: the C++ client, with Python's errors, lock and signals.
 // _core.pyi has its types.
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
@@ -8,6 +9,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <future>
@@ -39,9 +41,25 @@ T Unwrap(absl::StatusOr<T> result) {
   throw ServiceError(message);
 }
 
+// At its exit, Python ends a daemon thread that asks for the lock by unwinding
+// it, which nanobind's own guard turns into an abort.
+class ReleasedLock {
+ public:
+  ~ReleasedLock() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (const abi::__forced_unwind&) {
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* const state_ = PyEval_SaveThread();
+};
+
 template <typename Function>
 auto Unlocked(Function function) {
-  const nb::gil_scoped_release unlocked;
+  const ReleasedLock released;
   return function();
 }
 

@@ -12,7 +12,6 @@
 #include "absl/status/statusor.h"
 #include "client/client.h"
 #include "client/nodes.h"
-#include "common/never_freed.h"
 
 namespace gammad {
 
@@ -70,12 +69,6 @@ class OpenCall {
 
   ~OpenCall() {
     if (stream_ == nullptr) return;
-    // The call is the parent's, and ending it here would hang.
-    if (!CheckNotForked().ok()) {
-      NeverFreed(stream_.release());
-      NeverFreed(new auto(context_));
-      return;
-    }
     context_->TryCancel();
     while (Read().value_or(false)) {
     }

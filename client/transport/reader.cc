@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/retry.h"
+#include "common/never_freed.h"
 
 namespace gammad {
 namespace {
@@ -22,6 +23,12 @@ class ResumingReader final : public BatchReader {
         retry_(nodes_->options(), cancellation_) {
     // The daemon would wait for a first element.
     if (spec_.count == 0) rest_.options.parameters = {};
+  }
+
+  // In a forked child the call and its threads are the parent's, and ending
+  // them would hang.
+  ~ResumingReader() override {
+    if (!CheckNotForked().ok()) NeverFreed(attempt_.release());
   }
 
   absl::Status Start() {
@@ -113,6 +120,7 @@ class ResumingReader final : public BatchReader {
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
     rest_.resumed = true;
+    if (absl::IsUnavailable(next.status())) nodes_->TryOthers();
     GAMMAD_RETURN_IF_ERROR(CheckMakers());
     if (retry_.FallsBack(next.status()) &&
         rest_.options.transport == Transport::kAuto && !rest_.options.device) {

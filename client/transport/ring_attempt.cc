@@ -1,5 +1,8 @@
 // Batches that lie in host or device memory which the daemon shares.
 
+#include <fcntl.h>
+#include <sys/socket.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -146,6 +149,13 @@ class RingAttempt final : public Attempt {
 absl::StatusOr<std::unique_ptr<Attempt>> StartRingAttempt(
     const Connection& connection, const Order& order) {
   GAMMAD_ASSIGN_OR_RETURN(Descriptor socket, Reach(connection));
+  // A cancellation must end the waits on this socket too.
+  const auto hang_up = std::make_shared<const std::function<void()>>(
+      [copy = std::make_shared<Descriptor>(
+           fcntl(socket.get(), F_DUPFD_CLOEXEC, 0))] {
+        shutdown(copy->get(), SHUT_RD);
+      });
+  if (connection.cancellation) connection.cancellation->Watch(hang_up);
   GAMMAD_ASSIGN_OR_RETURN(const LeaseMessage greeting,
                           ReceiveLeaseMessage(socket.get()));
   auto attempt =

@@ -101,6 +101,13 @@ def test_fan_out_is_capped(nodes):
     assert len(client.moments(2, size=10**8).devices) == 2
 
 
+def test_the_cap_does_not_hide_the_only_live_daemon(daemon, tmp_path):
+    dead = [f"unix:{tmp_path}/{i}" for i in range(5)]
+    for _ in range(5):
+        client = gammad.connect([*dead, daemon.address], max_nodes=2)
+        assert client.moments(2, size=10).count == 10
+
+
 def test_a_name_stands_for_its_addresses_and_is_resolved_again(daemon, tmp_path):
     hosts = tmp_path / "hosts"
     env = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": hosts}

@@ -112,8 +112,10 @@ def test_bad_input_is_a_value_error(client, arguments, message):
         client.gamma(**{"shape": 2} | arguments)
 
 
-def test_batches_own_their_memory(client):
-    batches = list(client.batches(2, size=3_000_001, batch=700_000, seed=3))
+def test_batches_own_their_memory_and_keep_a_private_daemon(client):
+    batches = list(
+        gammad.local("cpu").batches(2, size=3_000_001, batch=700_000, seed=3)
+    )
     assert [len(batch) for batch in batches] == [700_000] * 4 + [200_001]
     assert np.array_equal(
         np.concatenate(batches), client.gamma(2, size=3_000_001, seed=3)
@@ -180,6 +182,28 @@ except KeyboardInterrupt:
         daemon.process.send_signal(signal.SIGCONT)
 
 
+def test_a_daemon_thread_may_be_drawing_at_exit():
+    script = """
+import gammad, threading, time
+client = gammad.local("cpu")
+def draw():
+    while True:
+        client.gamma(2, size=60_000)
+threading.Thread(target=draw, daemon=True).start()
+time.sleep(0.1)
+"""
+    assert finished(python("-c", script)) == ""
+
+
+def test_batches_keep_the_parameters_that_they_began_with(client):
+    shapes = np.full(3_000_000, 2.0)
+    batches = client.batches(shapes, seed=1)
+    shapes[:] = 1000
+    assert np.array_equal(
+        np.concatenate(list(batches)), client.gamma(2, size=shapes.size, seed=1)
+    )
+
+
 def test_threads_share_a_client(client):
     results = {}
 
@@ -195,13 +219,14 @@ def test_threads_share_a_client(client):
 
 def test_after_a_fork_small_draws_work_and_others_fail_at_once():
     script = """
-import gammad, os, sys
+import gammad, os, pickle, sys
 client = gammad.local("cpu")
-batches = client.batches(2, size=10**12)
+batches = client.batches(2, size=10**12, batch=7)
 next(batches)
 if os.fork() == 0:
-    print(client.gamma(2, size=5).size)
-    calls = [lambda: client.gamma(2, size=10**6), gammad.connect, lambda: next(batches)]
+    print(pickle.loads(pickle.dumps(client.generator())).gamma(2, size=5).size)
+    calls = [lambda: client.gamma(2, size=10**6), gammad.connect().devices,
+             lambda: next(batches)]
     for call in calls:
         try:
             call()
@@ -217,7 +242,7 @@ print(os.wait()[1], client.moments(2, size=9).count, next(batches).size)
         "True",
         "0",
         "9",
-        "1048576",
+        "7",
     ]
 
 

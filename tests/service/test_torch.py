@@ -61,6 +61,13 @@ def test_rsample_has_the_implicit_gradients(client):
         assert gradient == pytest.approx(float(-by_shape / density / rate), rel=2e-3)
 
 
+def test_the_rate_has_second_derivatives_and_samples_can_be_changed(client):
+    b = torch.tensor(2.0, dtype=torch.float64, requires_grad=True)
+    x = Gamma(torch.tensor(3.0, dtype=b.dtype), b, client=client).rsample()
+    (first,) = torch.autograd.grad(x.clamp_(min=1e-300) ** 2, b, create_graph=True)
+    assert torch.allclose(torch.autograd.grad(first, b)[0], 6 * x**2 / b**2)
+
+
 def test_samples_of_zero_have_finite_gradients(client):
     a = torch.full([1000], 0.001, requires_grad=True)
     x = Gamma(a, 1.0, client=client).rsample()
@@ -74,4 +81,7 @@ def test_cpu_tensors_are_parameters(client):
     )
     assert np.array_equal(
         client.gamma(tensor.T, seed=1), client.gamma([[1, 3], [2.5, 0.5]], seed=1)
+    )
+    assert client.moments(torch.tensor(2.0), size=9, seed=1) == client.moments(
+        2, size=9, seed=1
     )

@@ -74,6 +74,11 @@ class Call:
     dimensions: tuple[int, ...]
     dtype: np.dtype[Any]
 
+    def own_columns(self) -> tuple[Column, Column, Column]:
+        """Copies, for a call that goes on while the caller may change its arrays."""
+        shapes, scales, rates = (c if c is None else c.copy() for c in self.columns)
+        return shapes, scales, rates
+
 
 def _dimensions(size: Any, arrays: list[NDArray[np.float64]]) -> tuple[int, ...]:
     together = np.broadcast_shapes(*(array.shape for array in arrays))
@@ -134,6 +139,7 @@ def scalar_request(
     size: int | float,
     options: Options,
 ) -> _core.Request:
-    if any(np.size(value) != 1 for value in (shape, scale or 1, rate or 1)):
+    given = {"shape": shape, "scale": scale, "rate": rate}
+    if any(v is not None and _numbers(name, v).size != 1 for name, v in given.items()):
         raise ValueError("a summary takes one shape, and one scale or rate")
     return prepare(shape, scale, rate, size, options).request

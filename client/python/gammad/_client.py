@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -20,6 +20,7 @@ from ._summaries import Histogram, Moments
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+Item = TypeVar("Item")
 File = str | os.PathLike[str]
 
 
@@ -166,9 +167,10 @@ class Client:
         call = prepare(shape, scale, rate, size, options)
         if (batch := whole("batch", batch)) == 0:
             raise ValueError("batch is 0; it must be at least 1")
-        reader = _core.Reader(self._core, call.request, 0, None, *call.columns)
+        reader = _core.Reader(self._core, call.request, 0, None, *call.own_columns())
         self.last_seed = reader.seed()
-        return _copies(reader, math.prod(call.dimensions), batch, call.dtype)
+        copies = _copies(reader, math.prod(call.dimensions), batch, call.dtype)
+        return self._keep_open(copies)
 
     def cuda_batches(
         self,
@@ -188,10 +190,14 @@ class Client:
         """
         call = prepare(shape, scale, rate, size, options)
         reader = _core.Reader(
-            self._core, call.request, whole("batch", batch), uuid, *call.columns
+            self._core, call.request, whole("batch", batch), uuid, *call.own_columns()
         )
         self.last_seed = reader.seed()
-        return iter(reader.next, (0, 0))
+        return self._keep_open(iter(reader.next, (0, 0)))
+
+    def _keep_open(self, items: Iterator[Item]) -> Iterator[Item]:
+        # By holding this client, and so any private daemon.
+        yield from items
 
     def moments(
         self,
@@ -259,8 +265,10 @@ def _suits(out: NDArray[Any], call: Call) -> bool:
 def _copies(
     reader: _core.Reader, total: int, batch: int, dtype: np.dtype[Any]
 ) -> Iterator[NDArray[Any]]:
-    address = ready = 0
+    owner, address, ready = os.getpid(), 0, 0
     for start in range(0, total, batch):
+        # A forked child must not copy from its parent's ring; the reader will refuse.
+        ready = ready if os.getpid() == owner else 0
         array = np.empty(min(batch, total - start), dtype)
         done = 0
         while done < array.nbytes:

@@ -109,25 +109,21 @@ def _sample(client: Client, concentration: Any, rate: Any) -> Any:
     return host.to(device)
 
 
-class _Reparameterized(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(ctx: Any, concentration: Any, rate: Any, client: Client) -> Any:
-        x = _sample(client, concentration, rate)
-        ctx.save_for_backward(concentration, rate, x)
-        return x
+class _ByConcentration(torch.autograd.Function):  # type: ignore[misc]
+    """Gives samples PyTorch's implicit derivative, which has no derivative itself."""
 
     @staticmethod
-    def backward(ctx: Any, outer: Any) -> tuple[Any, Any, None]:
-        concentration, rate, _ = ctx.saved_tensors
-        a, b, x = (tensor.detach().double() for tensor in ctx.saved_tensors)
-        # PyTorch's implicit derivative, which has no value at a sample of 0.
-        by_shape = torch._standard_gamma_grad(a.contiguous(), x * b) / b
-        by_shape = torch.where(x > 0, by_shape, torch.zeros_like(x))
-        return (
-            (outer * by_shape).to(concentration.dtype),
-            (outer * -x / b).to(rate.dtype),
-            None,
-        )
+    def forward(ctx: Any, concentration: Any, rate: Any, x: Any) -> Any:
+        ctx.save_for_backward(concentration, rate, x)
+        return x.clone()
+
+    @staticmethod
+    def backward(ctx: Any, outer: Any) -> tuple[Any, None, None]:
+        a, b, x = (tensor.double() for tensor in ctx.saved_tensors)
+        slope = torch._standard_gamma_grad(a.contiguous(), x * b) / b
+        # It has no value at a sample of 0.
+        slope = torch.where(x > 0, slope, torch.zeros_like(x))
+        return (outer * slope).to(ctx.saved_tensors[0].dtype), None, None
 
 
 class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
@@ -155,8 +151,11 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
 
     def rsample(self, sample_shape: Any = ()) -> Any:
         size = self._extended_shape(torch.Size(sample_shape))
-        return _Reparameterized.apply(
-            self.concentration.expand(size),
-            self.rate.expand(size),
-            self._client or _default_client(),
+        a, b = self.concentration.expand(size), self.rate.expand(size)
+        x = _sample(self._client or _default_client(), a.detach(), b.detach())
+        if torch.is_grad_enabled() and a.requires_grad:
+            x = _ByConcentration.apply(a, b.detach(), x)
+        # A factor of exactly 1, with the derivatives of a scale.
+        return (
+            x * (b.detach() / b) if torch.is_grad_enabled() and b.requires_grad else x
         )

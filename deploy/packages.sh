@@ -15,6 +15,8 @@ TEST_PACKAGES=(
   python3-venv python3-pytest python3-numpy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch openssl
 )
+DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2)
+DEPLOY_PROGRAMS=(kubernetes-server etcd kubernetes-helm)
 LINT_PACKAGES=(clang-format-15 clang-tidy-15 shellcheck)
 
 # Installs those of the Debian packages that are missing.
@@ -38,6 +40,17 @@ install_packages() {
 install_python_packages() {
   [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages build/venv
   build/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+}
+
+# Installs those of conda-forge's packages that are missing into build/tools.
+install_programs() {
+  local package missing=() verb=install
+  for package in "$@"; do
+    compgen -G "build/tools/conda-meta/$package-[0-9]*.json" >/dev/null || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  [[ -d build/tools/conda-meta ]] || verb=create
+  micromamba "$verb" --quiet --yes --prefix "$PWD/build/tools" --override-channels --channel conda-forge "${missing[@]}"
 }
 
 # build PRESET [TARGET...]

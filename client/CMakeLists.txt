@@ -12,11 +12,17 @@ if(GAMMAD_WITH_LEVEL_ZERO)
   target_sources(gammad_client PRIVATE transport/import_level_zero.cc)
 endif()
 
+add_library(
+  gammad_checks STATIC
+  checks/audit.cc checks/check.cc checks/count_checks.cc checks/fit.cc checks/moment_checks.cc checks/order_checks.cc
+  checks/value_checks.cc checks/verify.cc)
+target_link_libraries(gammad_checks PUBLIC gammad_client PRIVATE absl::flat_hash_map Boost::headers)
+
 add_executable(
   gammactl
-  cli/arguments.cc cli/devices.cc cli/histogram.cc cli/main.cc cli/moments.cc cli/npy.cc cli/output_file.cc
-  cli/parameter_files.cc cli/progress.cc cli/report.cc cli/sample.cc)
-target_link_libraries(gammactl PRIVATE gammad::client CLI11::CLI11 nlohmann_json::nlohmann_json)
+  cli/arguments.cc cli/audit.cc cli/devices.cc cli/histogram.cc cli/main.cc cli/moments.cc cli/npy.cc cli/output_file.cc
+  cli/parameter_files.cc cli/progress.cc cli/report.cc cli/sample.cc cli/verify.cc)
+target_link_libraries(gammactl PRIVATE gammad_checks CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(reference_experiment examples/reference_experiment.cc)
 target_link_libraries(reference_experiment PRIVATE gammad::client)

@@ -62,7 +62,8 @@ absl::StatusOr<NodeReport> Client::ListDevices() const {
                        node->degraded(),
                        node->version(),
                        node->memory_used(),
-                       node->memory_budget()};
+                       node->memory_budget(),
+                       node->serving()};
   for (const v1::Device& device : node->devices()) {
     report.devices.push_back({device.id(), device.backend(), device.name(),
                               device.state() == v1::DEVICE_STATE_HEALTHY,

@@ -77,6 +77,7 @@ struct NodeReport {
   std::string version;
   uint64_t memory_used = 0;  // In bytes, by the calls and rings of all clients.
   uint64_t memory_budget = 0;
+  bool serving = false;  // It has a healthy device, and is not stopping.
 };
 
 enum class Transport {

@@ -9,13 +9,14 @@
 #include <numeric>
 
 #include "boost/math/special_functions/gamma.hpp"
+#include "client/number_format.h"
 
 namespace gammad {
 namespace {
 
-// Its range holds any quotient of two f64s, and its precision their midpoints.
-using Real = long double;
 constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
+
+constexpr double kLargest = std::numeric_limits<double>::max();
 
 struct Tails {
   Real below;
@@ -58,34 +59,6 @@ Tails GammaTails(Real shape, Real x, Real log_x) {
   }
   const Real above = boost::math::gamma_q(shape, x);
   return {above < 0.9L ? 1 - above : boost::math::gamma_p(shape, x), above};
-}
-
-struct Format {
-  Real Spacing(Real x) const {
-    return std::ldexp(1.0L,
-                      std::max(std::ilogb(x), 1 - max_exponent) - digits + 1);
-  }
-
-  // The least value from x on. The first that overflows stands for infinity.
-  Real Ceil(Real x) const {
-    const Real overflow = std::ldexp(1.0L, max_exponent + 1);
-    x = std::clamp(x, Spacing(overflow / 2) - overflow, overflow);
-    return std::ceil(x / Spacing(x)) * Spacing(x) + 0;
-  }
-
-  Real GapBelow(Real value) const {
-    return Spacing(value - Spacing(value) / 4);
-  }
-  Real MidpointBelow(Real value) const { return value - GapBelow(value) / 2; }
-
-  int digits;
-  int max_exponent;
-};
-
-Format FormatOf(Dtype dtype) {
-  constexpr std::array<Format, 4> kFormats = {
-      {{53, 1023}, {24, 127}, {11, 15}, {8, 127}}};
-  return kFormats.at(static_cast<size_t>(dtype));
 }
 
 // Exact samples below this are delivered below the edge.
@@ -151,9 +124,20 @@ std::vector<double> ExpectedShares(const Spec& spec,
   return shares;
 }
 
+double TailEdge(const Spec& spec, Tail tail, double share) {
+  double low = spec.log ? -kLargest : 0;
+  double high = kLargest;
+  for (double middle = 0; (middle = Between(low, high)) != low;) {
+    const Tails tails = TailsAt(spec, middle);
+    const bool before =
+        tail == Tail::kLower ? tails.below < share : tails.above > share;
+    (before ? low : high) = middle;
+  }
+  return static_cast<double>(FormatOf(spec.dtype).Ceil(high));
+}
+
 std::vector<double> EqualProbabilityEdges(const Spec& spec, int bins) {
   const size_t count = std::clamp<int>(bins, 1, kMaxBins);
-  constexpr double kLargest = std::numeric_limits<double>::max();
   std::vector<double> edges(count + 1, kLargest);
   edges.front() = spec.log ? -kLargest : 0;
   // Each search lies between two earlier results.

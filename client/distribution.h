@@ -18,6 +18,12 @@ constexpr int kDefaultBins = 32;
 std::vector<double> ExpectedShares(const Spec& spec,
                                    std::span<const double> edges);
 
+enum class Tail { kLower, kUpper };
+
+// The least value of the dtype at or above the point that has this share of the
+// exact distribution in that tail.
+double TailEdge(const Spec& spec, Tail tail, double share);
+
 // The edges of 1 to 4,096 bins that are as equally likely as the dtype allows,
 // and hold every finite value but the largest f64. Where it cannot tell edges
 // apart, as when many values round to zero, there are fewer bins.

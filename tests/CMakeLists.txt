@@ -29,6 +29,7 @@ gammad_test(
   SOURCES kernels/cpu_targets_test.cc kernels/distribution_test.cc kernels/elementary_test.cc kernels/moments_test.cc
           kernels/narrow_test.cc kernels/philox_test.cc kernels/scripted_test.cc
   LIBRARIES gammad_kernels hwy::hwy Boost::headers)
+gammad_test(checks_test SOURCES checks/standard_library_test.cc checks/verify_test.cc LIBRARIES gammad_checks)
 gammad_test(pool_test SOURCES pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
 target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRENT_SOURCE_DIR}/pool/two_nodes.xml")
 # On whatever this machine has. service/test_conformance.py runs it on the test drivers.
@@ -40,6 +41,8 @@ gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conform
 add_executable(gammad_load support/load.cc)
 target_link_libraries(gammad_load PRIVATE gammad::client)
 
+add_executable(gammad_uniforms evidence/uniforms.cc)
+target_link_libraries(gammad_uniforms PRIVATE gammad_kernels Boost::headers)
 add_executable(gammad_constant_server bench/constant_server.cc)
 target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
 add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc

@@ -98,7 +98,8 @@ absl::StatusOr<Request> ToRequest(const Arguments& arguments,
                           ParseWhole("--stream", arguments.stream));
   GAMMAD_ASSIGN_OR_RETURN(request.offset,
                           ParseWhole("--offset", arguments.offset));
-  GAMMAD_ASSIGN_OR_RETURN(request.dtype, ParseDtype(arguments.dtype));
+  GAMMAD_ASSIGN_OR_RETURN(request.dtype,
+                          ParseDtype(arguments.dtype.value_or("f64")));
   GAMMAD_ASSIGN_OR_RETURN(const uint64_t algorithm,
                           ParseWhole("--algorithm", arguments.algorithm));
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(algorithm));

@@ -26,7 +26,7 @@ struct Arguments {
   std::optional<std::string> seed;
   std::string stream = "0";
   std::string offset = "0";
-  std::string dtype = "f64";
+  std::optional<std::string> dtype;
   bool log = false;
   std::string algorithm = "1";
   std::vector<std::string> devices;
@@ -40,6 +40,9 @@ struct Arguments {
 
   std::string bins = "32";
   std::optional<std::string> edges;
+
+  std::optional<std::string> shapes;
+  std::string input;
 };
 
 // A whole number, in digits or as in 1e9 and 2.5e6.

@@ -9,9 +9,12 @@
 namespace gammad::cli {
 
 absl::Status RunDevices(const Arguments& arguments);
+absl::Status RunHealth(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 absl::Status RunMoments(const Arguments& arguments);
 absl::Status RunHistogram(const Arguments& arguments);
+absl::Status RunVerify(const Arguments& arguments);
+absl::Status RunAudit(const Arguments& arguments);
 
 }  // namespace gammad::cli
 

@@ -17,6 +17,7 @@ const char* StateOf(const DeviceReport& device) {
 void PrintJson(const NodeReport& node) {
   nlohmann::ordered_json json = {{"devices", nlohmann::json::array()},
                                  {"degraded", node.degraded},
+                                 {"serving", node.serving},
                                  {"version", node.version},
                                  {"memory_used", node.memory_used},
                                  {"memory_budget", node.memory_budget}};
@@ -53,6 +54,19 @@ void PrintTable(const NodeReport& node) {
 }
 
 }  // namespace
+
+absl::Status RunHealth(const Arguments& arguments) {
+  ClientOptions options = arguments.client;
+  options.retry_for = absl::ZeroDuration();
+  GAMMAD_ASSIGN_OR_RETURN(const Client client, Client::Connect(options));
+  GAMMAD_ASSIGN_OR_RETURN(const NodeReport node, client.ListDevices());
+  if (!node.serving) {
+    return absl::UnavailableError(
+        "the daemon is stopping, or has no healthy device");
+  }
+  std::cout << (node.degraded ? "serving, degraded\n" : "serving\n");
+  return absl::OkStatus();
+}
 
 absl::Status RunDevices(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const Client client,

@@ -14,6 +14,8 @@ constexpr const char* kExamples = R"(Examples:
   gammactl moments --shape 2.5 --rate 3 --count 1e9
   gammactl histogram --shape 2.5 --count 1e9
   gammactl sample --shape 0.5 --count 1e7 --seed 42 --output draws.npy
+  gammactl verify
+  gammactl audit draws.npy --shape 0.5
 
 Exit status: 0 done, 1 a check failed, 2 bad input, 3 no service, or it refused.)";
 
@@ -29,6 +31,8 @@ class Parser {
                             "  gammactl devices --json");
     AddJson(devices);
 
+    Add("health", "Exit with 0 only if the daemon takes requests", RunHealth,
+        "  gammactl health");
     AddSample();
     AddHistogram();
 
@@ -39,6 +43,8 @@ class Parser {
             "--json");
     AddSpec(moments);
     AddJson(moments);
+    AddVerify();
+    AddAudit();
   }
 
   int Run(int argc, char** argv) {
@@ -59,11 +65,11 @@ class Parser {
   using Command = absl::Status (*)(const Arguments&);
 
   CLI::App& Add(const char* name, const char* summary, Command command,
-                const std::string& examples) {
+                const std::string& examples, bool connects = true) {
     CLI::App& app = *app_.add_subcommand(name, summary);
     app.footer("Examples:\n" + examples);
     app.callback([this, command] { command_ = command; });
-    AddServer(app);
+    if (connects) AddServer(app);
     return app;
   }
 
@@ -114,6 +120,44 @@ class Parser {
     AddJson(app);
   }
 
+  void AddVerify() {
+    CLI::App& app = Add("verify", "Test each of a daemon's devices", RunVerify,
+                        "  gammactl verify\n"
+                        "  gammactl verify --devices ze:3 --count 1e11 "
+                        "--shapes 0.5,2.5 --json");
+    Arguments& a = arguments_;
+    AddOption(app, "--count", "N", a.count,
+              "Draws for each shape and device (default: 1e7)");
+    AddOption(app, "--shapes", "A,B,...", a.shapes,
+              "(default: the reference experiment's, and 0.001 to 1e12)");
+    AddOption(app, "--seed", "S", a.seed,
+              "(default: a new one, which is reported)");
+    AddOption(app, "--devices", "LIST", a.devices,
+              "Backends or ids, with commas (default: all)")
+        ->delimiter(',');
+    AddJson(app);
+  }
+
+  void AddAudit() {
+    CLI::App& app =
+        Add("audit", "Judge samples from any source, with no daemon", RunAudit,
+            "  gammactl audit draws.npy --shape 2.3335 --rate 3",
+            /*connects=*/false);
+    AddOption(app, "FILE", "", arguments_.input, "A .npy array")->required();
+    AddDistribution(app);
+    AddOption(app, "--dtype", "TYPE", arguments_.dtype,
+              "What the values were rounded to (default: the file's type)");
+    AddJson(app);
+  }
+
+  void AddDistribution(CLI::App& app) {
+    Arguments& a = arguments_;
+    AddOption(app, "--shape", "A", a.shape, "Any finite number above 0");
+    AddOption(app, "--rate", "B", a.rate, "The mean is shape / rate");
+    AddOption(app, "--scale", "T", a.scale,
+              "The mean is shape * scale (default: 1)");
+  }
+
   void AddServer(CLI::App& app) {
     ClientOptions& client = arguments_.client;
     app.option_defaults()->group("Connection");
@@ -153,9 +197,7 @@ class Parser {
       return AddOption(app, flag, type, value, help);
     };
     Arguments& a = arguments_;
-    add("--shape", "A", a.shape, "Any finite number above 0");
-    add("--rate", "B", a.rate, "The mean is shape / rate");
-    add("--scale", "T", a.scale, "The mean is shape * scale (default: 1)");
+    AddDistribution(app);
     add("--count", "N", a.count, "How many samples, such as 1e9");
     add("--seed", "S", a.seed, "(default: a new one, which is reported)");
     add("--stream", "K", a.stream,

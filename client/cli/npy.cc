@@ -80,11 +80,11 @@ absl::Status NpyArray::ParseHeader(absl::string_view header) {
         "it holds pickled Python objects; save it as floats");
   if (!absl::StrContains("<>|=", type[0]) || !absl::StrContains("fiu", kind_) ||
       !absl::SimpleAtoi(type.substr(2), &width_) ||
-      !std::has_single_bit(width_) || width_ > 8 ||
+      !std::has_single_bit(width_) || width_ > (kind_ == 'f' ? 16 : 8) ||
       (kind_ == 'f' && width_ == 1)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "its type is ", Quoted(type),
-        "; it must be float16, float32, float64 or an integer type"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("its type is ", Quoted(type),
+                     "; it must be a real floating-point or integer type"));
   }
   for (const absl::string_view number :
        absl::StrSplit(shape, absl::ByAnyChar(",)"), absl::SkipEmpty())) {
@@ -103,6 +103,9 @@ absl::StatusOr<NpyArray> NpyArray::Parse(absl::string_view bytes) {
   if (absl::StartsWith(bytes, "PK"))
     return absl::InvalidArgumentError(
         "it is a zip archive, such as .npz; save one array with numpy.save");
+  if (absl::StartsWith(bytes, "\x80"))
+    return absl::InvalidArgumentError(
+        "it is a Python pickle; save the array with numpy.save");
   if (!absl::ConsumePrefix(&bytes, kMagic))
     return absl::InvalidArgumentError(
         "it is not a .npy file; make one with numpy.save");
@@ -158,11 +161,19 @@ absl::StatusOr<NpyArray> NpyArray::Open(const std::string& path) {
       "cannot read ", Quoted(path), ": ", array.status().message()));
 }
 
+Dtype NpyArray::dtype() const {
+  if (kind_ == 'u' && width_ == 2) return Dtype::kBf16;
+  if (kind_ != 'f' || width_ >= 8) return Dtype::kF64;
+  return width_ == 4 ? Dtype::kF32 : Dtype::kF16;
+}
+
 double NpyArray::At(uint64_t position) const {
-  std::array<std::byte, 8> bytes{};
+  std::array<std::byte, 16> bytes{};
   std::memcpy(bytes.data(), data_ + position * width_, width_);
   if (big_endian_) std::reverse(bytes.begin(), bytes.begin() + width_);
-  const auto bits = std::bit_cast<uint64_t>(bytes);
+  if (width_ == 16)
+    return static_cast<double>(ReadElement<long double>(bytes.data(), 0));
+  const auto bits = ReadElement<uint64_t>(bytes.data(), 0);
   const size_t unused = 64 - 8 * width_;
   if (kind_ == 'u') return static_cast<double>(bits);
   if (kind_ == 'i')

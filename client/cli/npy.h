@@ -36,6 +36,8 @@ class NpyArray {
 
   const Dimensions& dimensions() const { return dimensions_; }
   uint64_t size() const { return size_; }
+  // That of a sample file with this element type, and f64 for any other.
+  Dtype dtype() const;
 
   // The elements from `first` on, in C order. All must exist.
   void Read(uint64_t first, std::span<double> out) const;

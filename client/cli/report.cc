@@ -30,6 +30,22 @@ std::string JsonObject(
       "\n}\n");
 }
 
+nlohmann::ordered_json ToJson(const std::vector<checks::Check>& checks) {
+  auto json = nlohmann::ordered_json::array();
+  for (const checks::Check& check : checks) {
+    json.push_back({{"name", check.name},
+                    {"passed", check.passed},
+                    {"p_value", check.p_value},
+                    {"detail", check.detail}});
+  }
+  return json;
+}
+
+std::string FalseAlarmNote() {
+  return "A correct sampler fails at most one run in " +
+         checks::Grouped(std::llround(1 / checks::kFalseAlarmRate)) + ".";
+}
+
 void WarnOfZeros(const Spec& spec, uint64_t zeros) {
   if (spec.log || zeros == 0 || zeros < spec.count / 1000) return;
   std::cerr << absl::StrFormat(

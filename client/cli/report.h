@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "client/checks/check.h"
 #include "kernels/spec.h"
+#include "nlohmann/json_fwd.hpp"
 
 namespace gammad::cli {
 
@@ -22,6 +24,11 @@ std::string JsonStrings(const std::set<std::string>& strings);
 // An object of names and their values, which are JSON already.
 std::string JsonObject(
     const std::vector<std::pair<std::string, std::string>>& fields);
+
+nlohmann::ordered_json ToJson(const std::vector<checks::Check>& checks);
+
+// A sentence that states the false-alarm rate.
+std::string FalseAlarmNote();
 
 // Warns on standard error if one value in a thousand, or more, rounded to zero.
 void WarnOfZeros(const Spec& spec, uint64_t zeros);

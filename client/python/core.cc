@@ -15,6 +15,7 @@
 #include <future>
 #include <stdexcept>
 
+#include "client/checks/audit.h"
 #include "client/distribution.h"
 #include "client/generator.h"
 
@@ -201,6 +202,35 @@ auto DevicesOf(const Client& client) {
   return rows;
 }
 
+auto AuditOf(const Array::value_type& values, const Request& request) {
+  const checks::AuditReport report = Unwrap(Unlocked([&] {
+    return checks::Audit({values.data(), values.size()}, request);
+  }));
+  std::vector<std::tuple<std::string, std::string>> findings;
+  findings.reserve(report.findings.size());
+  for (const auto& [cause, message] : report.findings)
+    findings.emplace_back(cause, message);
+  std::vector<std::tuple<std::string, bool, double, std::string>> rows;
+  rows.reserve(report.checks.size());
+  for (const checks::Check& check : report.checks)
+    rows.emplace_back(check.name, check.passed, check.p_value, check.detail);
+  std::optional<std::tuple<double, double>> fit;
+  if (report.fit) fit = {report.fit->shape, report.fit->scale};
+  return std::tuple(NameOf(report.verdict), findings, rows, report.distinct,
+                    report.period, fit, Unwrap(Resolve(request)).scale,
+                    report.quantiles);
+}
+
+// The middle of each of `count` equal shares of the exact distribution.
+std::vector<double> Quantiles(double shape, double scale, bool log, int count) {
+  const Spec spec =
+      Unwrap(Resolve({.shape = shape, .scale = scale, .log = log}));
+  std::vector<double> quantiles(count);
+  for (int i = 0; i < count; ++i)
+    quantiles[i] = TailEdge(spec, Tail::kLower, (i + 0.5) / count);
+  return quantiles;
+}
+
 void Define(nb::module_& module) {
   // A client may well live until the interpreter ends.
   nb::set_leak_warnings(false);
@@ -245,6 +275,8 @@ void Define(nb::module_& module) {
       .def("seed", &Reader::seed)
       .def("next", &Reader::Next);
 
+  module.def("audit", AuditOf);
+  module.def("quantiles", Quantiles);
   module.def("connect", Connect);
   module.def("draw_seed", DrawSeed);
   module.def("default_edges", [](const Request& request, int bins) {

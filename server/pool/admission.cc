@@ -74,6 +74,11 @@ void Admission::Drain(absl::Duration grace) {
       grace);
 }
 
+bool Admission::draining() const {
+  const absl::MutexLock lock(&mutex_);
+  return draining_;
+}
+
 Allowance Admission::used() const {
   const absl::MutexLock lock(&mutex_);
   return used_;

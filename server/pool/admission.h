@@ -52,6 +52,7 @@ class Admission {
   // the admitted ones to end.
   void Drain(absl::Duration grace);
 
+  bool draining() const;
   Allowance total() const { return total_; }
   Allowance used() const;
   // The most that one reservation can be.

@@ -155,6 +155,10 @@ void Pool::Report(size_t device, const absl::Status& status) {
   if (on_health_) on_health_(scheduler_.CheckAny(options_.selection).ok());
 }
 
+bool Pool::Serving() const {
+  return !admission_.draining() && scheduler_.CheckAny(options_.selection).ok();
+}
+
 void Pool::WatchHealth(std::function<void(bool)> callback) {
   const absl::MutexLock lock(&health_mutex_);
   on_health_ = std::move(callback);

@@ -57,6 +57,8 @@ class Pool {
   // Calls back now, and whenever it may have changed, with whether a request
   // that names no device can be served. The callback may be null.
   void WatchHealth(std::function<void(bool)> callback);
+  // The same now, but false too once it is draining.
+  bool Serving() const;
 
   // Ends every task and waits for the threads.
   void Stop();

@@ -30,6 +30,7 @@ void Describe(Pool& pool, v1::ListDevicesResponse& node) {
     Describe(status, *node.add_devices());
     if (status.info->is_gpu() && !status.healthy) node.set_degraded(true);
   }
+  node.set_serving(pool.Serving());
   node.set_fingerprint(Fingerprint());
   node.set_version(GAMMAD_VERSION);
   node.add_algorithms(kAlgorithmVersion);

@@ -53,7 +53,7 @@ def _dtype(dtype: Any) -> tuple[int, np.dtype[Any]]:
     return list(_DTYPES).index(found.name), found
 
 
-def _numbers(name: str, value: Any) -> NDArray[np.float64]:
+def numbers(name: str, value: Any) -> NDArray[np.float64]:
     # A tensor may carry a gradient, or have a type that NumPy lacks.
     if hasattr(value, "detach") and not value.is_complex():
         value = value.detach().double()
@@ -101,9 +101,9 @@ def prepare(
 ) -> Call:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    arrays = {"shape": _numbers("shape", shape)}
+    arrays = {"shape": numbers("shape", shape)}
     arrays |= {
-        name: _numbers(name, value)
+        name: numbers(name, value)
         for name, value in (("scale", scale), ("rate", rate))
         if value is not None
     }
@@ -140,6 +140,6 @@ def scalar_request(
     options: Options,
 ) -> _core.Request:
     given = {"shape": shape, "scale": scale, "rate": rate}
-    if any(v is not None and _numbers(name, v).size != 1 for name, v in given.items()):
+    if any(v is not None and numbers(name, v).size != 1 for name, v in given.items()):
         raise ValueError("a summary takes one shape, and one scale or rate")
     return prepare(shape, scale, rate, size, options).request

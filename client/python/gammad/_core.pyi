@@ -82,6 +82,19 @@ def connect(
     max_nodes: int,
     /,
 ) -> Client: ...
+def audit(
+    values: NDArray[np.float64], request: Request, /
+) -> tuple[
+    str,
+    list[tuple[str, str]],
+    list[tuple[str, bool, float, str]],
+    int,
+    int | None,
+    tuple[float, float] | None,
+    float,
+    list[float],
+]: ...
+def quantiles(shape: float, scale: float, log: bool, count: int, /) -> list[float]: ...
 def draw_seed() -> int: ...
 def default_edges(request: Request, bins: int, /) -> list[float]: ...
 def format_position(seed: int, stream: int, offset: int, /) -> str: ...

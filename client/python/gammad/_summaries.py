@@ -8,6 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def density(
+    a: float, scale: float, log: bool, x: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The exact density at shape `a`, of the logarithm if `log` is set."""
+    # About the mean, where the terms of a large shape do not cancel.
+    t = (x if log else np.log(x)) - math.log(a) - math.log(scale)
+    peak = (
+        math.log(a / math.tau) / 2 - 1 / (12 * a)
+        if a > 1e4
+        else a * math.log(a) - a - math.lgamma(a)
+    )
+    of_log: NDArray[np.float64] = np.exp(peak - a * (np.expm1(t) - t))
+    return of_log if log else of_log / x
+
+
 @dataclass(frozen=True)
 class Moments:
     """Of exactly the values that `gamma` would return. An undefined one is None."""
@@ -42,16 +57,7 @@ class Histogram:
 
     def density(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
         """The exact density at x, of the logarithm if the samples are logarithms."""
-        a = self.shape
-        # About the mean, where the terms of a large shape do not cancel.
-        t = (x if self.log else np.log(x)) - math.log(a) - math.log(self.scale)
-        peak = (
-            math.log(a / math.tau) / 2 - 1 / (12 * a)
-            if a > 1e4
-            else a * math.log(a) - a - math.lgamma(a)
-        )
-        of_log: NDArray[np.float64] = np.exp(peak - a * (np.expm1(t) - t))
-        return of_log if self.log else of_log / x
+        return density(self.shape, self.scale, self.log, x)
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the bins under the exact density. It needs matplotlib.

@@ -1,0 +1,262 @@
+#include "client/checks/audit.h"
+
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/checks/count_checks.h"
+#include "client/checks/moment_checks.h"
+#include "client/checks/order_checks.h"
+#include "client/checks/value_checks.h"
+#include "client/distribution.h"
+#include "client/number_format.h"
+#include "common/status_macros.h"
+
+namespace gammad::checks {
+namespace {
+
+// Infinities, six of the values and their order, and seven of the distribution.
+constexpr size_t kAuditChecks = 14;
+
+bool AllPassed(const std::vector<Check>& checks) {
+  return std::ranges::all_of(checks, &Check::passed);
+}
+
+class Auditor {
+ public:
+  Auditor(std::span<const double> values, const Spec& spec)
+      : values_(values), spec_(spec) {}
+
+  AuditReport Run() && {
+    SetInvalidAside();
+    if (sorted_.size() >= kFewestToAudit) {
+      Sort(sorted_);
+      for (size_t i = 1; i < 2000; i += 2)
+        report_.quantiles.push_back(sorted_[i * sorted_.size() / 2000]);
+      ExamineRandomness();
+      ExamineDistribution();
+    }
+    if (report_.findings.empty()) {
+      ExamineSize();
+    } else {
+      report_.verdict = Verdict::kFailed;
+    }
+    return std::move(report_);
+  }
+
+ private:
+  void Find(const char* cause, const std::string& message) {
+    report_.findings.push_back({cause, message + "."});
+  }
+
+  Check Record(Check check) {
+    Judge({&check, 1}, kAuditChecks);
+    report_.checks.push_back(check);
+    return check;
+  }
+
+  template <typename Predicate>
+  bool FindAny(const char* cause, const char* what, Predicate is) {
+    const auto first = std::ranges::find_if(values_, is);
+    if (first == values_.end()) return false;
+    const uint64_t count = std::count_if(first, values_.end(), is);
+    Find(cause, absl::StrCat(
+                    Grouped(count), count == 1 ? " value is " : " values are ",
+                    what, "; the first is at index ", first - values_.begin()));
+    return true;
+  }
+
+  void SetInvalidAside() {
+    FindAny("nan", "NaN", [](double x) { return std::isnan(x); });
+    FindAny("negative", "negative", [](double x) { return x < 0; });
+    // A narrow dtype may overflow by right.
+    const auto infinite = [](double x) { return x == HUGE_VAL; };
+    const double share = ExpectedShares(spec_, std::array{HUGE_VAL})[1];
+    const bool overflows =
+        AtLeast(std::ranges::count_if(values_, infinite), values_.size(),
+                share) < kFalseAlarmRate / kAuditChecks &&
+        FindAny("infinite", "infinite", infinite);
+    sorted_.reserve(values_.size());
+    for (const double x : values_) {
+      if (x >= 0 && !(overflows && infinite(x))) sorted_.push_back(x);
+    }
+    spec_.count = sorted_.size();
+  }
+
+  void ExamineSize() {
+    const double normal = ExpectedShares(
+        spec_, std::array{FormatOf(spec_.dtype).SmallestNormal(), HUGE_VAL})[1];
+    if (spec_.count < kFewestToAudit) {
+      Find("too_small",
+           absl::StrCat("The sample is too small to judge: it has ",
+                        spec_.count, " values, and the checks need ",
+                        Grouped(kFewestToAudit)));
+    } else if (normal * static_cast<double>(spec_.count) < 100) {
+      Find(
+          "too_small",
+          absl::StrCat("The sample is too small to judge: with these "
+                       "parameters only ",
+                       Percent(normal), " of the values are normal numbers of ",
+                       NameOf(spec_.dtype), ", and the checks need 100 such"));
+    }
+    if (!report_.findings.empty()) report_.verdict = Verdict::kTooSmall;
+  }
+
+  // Each of these faults would also fail the later checks, so the first found
+  // is the one to name.
+  void ExamineRandomness() {
+    const Ties ties = CountTies(sorted_);
+    report_.distinct = ties.distinct;
+    const Period period = CheckPeriod(values_, ties.chance);
+    const Check repeats = Record(period.check);
+    const Check resolution = Record(CheckResolution(spec_.dtype, sorted_));
+    floor_ = Record(CheckFloor(spec_, sorted_));
+    const Check duplicates = Record(CheckDuplicates(
+        spec_.dtype,
+        floor_.passed ? sorted_
+                      : std::span(std::ranges::upper_bound(sorted_, sorted_[0]),
+                                  sorted_.end())));
+    const Check serial = Record(CheckSerial(RanksOf(values_, sorted_)));
+    const std::string census =
+        absl::StrCat(Grouped(ties.distinct), " distinct values among ",
+                     Grouped(spec_.count));
+
+    if (!repeats.passed) {
+      report_.period = period.length;
+      Find("repeated_output",
+           absl::StrCat("Repeated output, with a period of ",
+                        Grouped(period.length), ": ", repeats.detail,
+                        ", and there are ", census,
+                        ". Threads or calls probably reuse one random state"));
+    } else if (!resolution.passed) {
+      Find("too_few_bits",
+           absl::StrCat("Too few random bits: ", resolution.detail,
+                        ". They were probably made in a narrower type"));
+    } else if (!duplicates.passed) {
+      Find("too_few_bits",
+           absl::StrFormat("Too few random bits: %s. That suits about %.0f "
+                           "random bits a sample, or a reused random state",
+                           duplicates.detail, -std::log2(ties.chance)));
+    }
+    if (repeats.passed && !serial.passed) {
+      Find("correlated",
+           absl::StrCat("The values are not independent: there is ",
+                        serial.detail,
+                        ". They may be sorted, or share random bits"));
+    }
+    if (!floor_.passed) {
+      Find("clamped", absl::StrCat("A point mass at the floor: ", floor_.detail,
+                                   ". Small values were probably clamped"));
+    }
+  }
+
+  std::vector<Check> Compare(const CentralMoments& moments, double shape,
+                             double scale) const {
+    Spec spec = spec_;
+    spec.shape = shape;
+    spec.scale = scale;
+    std::vector<Check> checks = CheckMoments(spec, moments);
+    std::ranges::move(CountChecks(spec).RunOnSorted(sorted_),
+                      std::back_inserter(checks));
+    Judge(checks, kAuditChecks);
+    return checks;
+  }
+
+  void ExamineDistribution() {
+    const bool explained = !AllPassed(report_.checks);
+    const Check zeros = Record(CheckZeros(spec_, sorted_));
+    const CentralMoments moments = CentralMoments::Of(sorted_);
+    const std::vector<Check> checks =
+        Compare(moments, spec_.shape, spec_.scale);
+    std::ranges::copy(checks, std::back_inserter(report_.checks));
+    const std::optional<Fit>& fit = report_.fit =
+        floor_.passed
+            ? FitGamma(sorted_, 0, FormatOf(spec_.dtype).Spacing(0) / 2)
+            : FitGamma(sorted_, sorted_[0], sorted_[0]);
+
+    if (AllPassed(checks)) {
+      if (zeros.passed || explained) return;
+      Find("zeros", absl::StrCat("The wrong share of zeros: ", zeros.detail,
+                                 ". Small values were probably flushed to "
+                                 "zero, or drawn again"));
+    } else if (std::isfinite(1 / spec_.scale) &&
+               AllPassed(Compare(moments, spec_.shape, 1 / spec_.scale))) {
+      Find("rate_as_scale",
+           absl::StrFormat("Rate used as scale, or the reverse: the values fit "
+                           "scale %.6g (rate %.6g), and not scale %.6g (rate "
+                           "%.6g)",
+                           1 / spec_.scale, spec_.scale, spec_.scale,
+                           1 / spec_.scale));
+    } else if (explained && (report_.period || !fit)) {
+      return;
+    } else if (fit && AllPassed(Compare(moments, fit->shape, fit->scale))) {
+      Find("wrong_parameters",
+           absl::StrFormat("Wrong parameters: the values fit shape %.6g and "
+                           "rate %.6g, and not shape %.6g and rate %.6g. %s",
+                           fit->shape, 1 / fit->scale, spec_.shape,
+                           1 / spec_.scale, MomentErrors(checks)));
+    } else if (!explained) {
+      Find("not_gamma", NotGamma(checks));
+    }
+  }
+
+  static std::string MomentErrors(const std::vector<Check>& checks) {
+    return absl::StrFormat(
+        "In standard errors, the mean is off by %s, the variance by %s, and "
+        "the third and fourth moments by %s and %s",
+        checks[0].figure, checks[1].figure, checks[2].figure, checks[3].figure);
+  }
+
+  std::string NotGamma(const std::vector<Check>& checks) const {
+    if (report_.distinct == 1)
+      return absl::StrFormat("Every value is %.17g", sorted_[0]);
+    std::vector<std::string> failures;
+    for (const Check& check : checks) {
+      if (!check.passed)
+        failures.push_back(absl::StrCat(check.name, " (", check.detail, ")"));
+    }
+    const std::optional<Fit>& fit = report_.fit;
+    return absl::StrCat(
+        "The values fit no gamma distribution",
+        fit ? absl::StrFormat("; the nearest has shape %.6g and rate %.6g",
+                              fit->shape, 1 / fit->scale)
+            : "",
+        ". They fail on ", absl::StrJoin(failures, "; "));
+  }
+
+  const std::span<const double> values_;
+  Spec spec_;  // Its count is of the valid values.
+  std::vector<double> sorted_;
+  Check floor_;
+  AuditReport report_;
+};
+
+}  // namespace
+
+const char* NameOf(Verdict verdict) {
+  constexpr std::array kNames = {"passed", "failed", "too small"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+absl::Status CheckAuditSize(uint64_t count) {
+  if (count <= kMostToAudit) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("there are ", Grouped(count),
+                   " values; an audit takes at most ", Grouped(kMostToAudit)));
+}
+
+absl::StatusOr<AuditReport> Audit(std::span<const double> values,
+                                  const Request& request) {
+  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+  GAMMAD_RETURN_IF_ERROR(CheckAuditSize(values.size()));
+  return Auditor(
+             values,
+             {.shape = spec.shape, .scale = spec.scale, .dtype = spec.dtype})
+      .Run();
+}
+
+}  // namespace gammad::checks

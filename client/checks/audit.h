@@ -1,0 +1,50 @@
+// Judges gamma samples from any source, and names the likely cause of a fault.
+
+#ifndef GAMMAD_CLIENT_CHECKS_AUDIT_H_
+#define GAMMAD_CLIENT_CHECKS_AUDIT_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/checks/check.h"
+#include "client/checks/fit.h"
+#include "client/request.h"
+
+namespace gammad::checks {
+
+constexpr uint64_t kFewestToAudit = 1000;
+constexpr uint64_t kMostToAudit = 1'000'000'000;
+
+enum class Verdict { kPassed, kFailed, kTooSmall };
+const char* NameOf(Verdict verdict);
+
+struct Finding {
+  std::string cause;  // One of the names in docs/verification.md.
+  std::string message;
+};
+
+struct AuditReport {
+  Verdict verdict = Verdict::kPassed;
+  std::vector<Finding> findings;
+  std::vector<Check> checks;
+  uint64_t distinct = 0;
+  std::optional<uint64_t> period;
+  std::optional<Fit> fit;
+  // The middle value of each thousandth of the sample.
+  std::vector<double> quantiles;
+};
+
+absl::Status CheckAuditSize(uint64_t count);
+
+// Of the request it reads the shape, the scale or rate, and the dtype that the
+// values were rounded to. It takes 9 bytes for each value.
+absl::StatusOr<AuditReport> Audit(std::span<const double> values,
+                                  const Request& request);
+
+}  // namespace gammad::checks
+
+#endif  // GAMMAD_CLIENT_CHECKS_AUDIT_H_

@@ -1,0 +1,159 @@
+#include "client/checks/count_checks.h"
+
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "boost/math/special_functions/gamma.hpp"
+#include "client/number_format.h"
+
+namespace gammad::checks {
+namespace {
+
+// A tail is cut where it should hold so many values. The last finds outliers.
+constexpr std::array kTailCounts = {30000.0, 1000.0, 30.0, 1.0, 1e-12};
+constexpr double kFewestInBin = 50;
+
+template <typename T>
+T SumOf(std::span<const T> terms, size_t begin, size_t end) {
+  return std::accumulate(terms.begin() + begin, terms.begin() + end, T{0});
+}
+
+void Deduplicate(std::vector<double>& edges) {
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+}
+
+}  // namespace
+
+CountChecks::CountChecks(const Spec& spec) : spec_(spec) {
+  const auto count = static_cast<double>(spec.count);
+  std::vector<double> bins = EqualProbabilityEdges(
+      spec, static_cast<int>(std::min(std::sqrt(count) / 3, 1024.0)));
+  std::vector<double> lower;
+  std::vector<double> upper;
+  for (const double expected : kTailCounts) {
+    if (expected > count / 20) continue;
+    lower.push_back(TailEdge(spec, Tail::kLower, expected / count));
+    upper.push_back(TailEdge(spec, Tail::kUpper, expected / count));
+  }
+  // Most samplers scale after they have underflowed, which blurs the subnormal
+  // values. So those count as one.
+  const double floor =
+      spec.log ? -DBL_MAX : FormatOf(spec.dtype).SmallestNormal() * 2;
+  edges_ = {floor, DBL_MAX};
+  for (std::vector<double>* some : {&bins, &lower, &upper}) {
+    for (double& edge : *some) edge = std::clamp(edge, floor, DBL_MAX);
+    Deduplicate(*some);
+    edges_.insert(edges_.end(), some->begin(), some->end());
+  }
+  Deduplicate(edges_);
+  shares_ = ExpectedShares(spec, edges_);
+  for (const double edge : lower) lower_.push_back(CutAt(edge));
+  for (const double edge : upper) upper_.push_back(CutAt(edge));
+
+  const std::span<const double> shares = shares_;
+  for (const double edge : bins) {
+    const Cut cut = CutAt(edge);
+    const size_t begin = bins_.empty() ? 0 : bins_.back().index + 1;
+    if (count * std::min(SumOf(shares, begin, cut.index + 1),
+                         SumOf(shares, cut.index + 1, shares.size())) >=
+        kFewestInBin) {
+      bins_.push_back(cut);
+    }
+  }
+  bins_.push_back({edges_.size(), 0});
+}
+
+CountChecks::Cut CountChecks::CutAt(double edge) const {
+  Spec exact = spec_;
+  exact.dtype = Dtype::kF64;
+  const double reach = std::abs(edge) * WorkingError(spec_.dtype);
+  // Values reach the edge from half a step of the dtype below it.
+  const auto from = static_cast<double>(
+      FormatOf(spec_.dtype).MidpointBelow(std::max(edge, -DBL_MAX / 2)));
+  return {static_cast<size_t>(std::ranges::lower_bound(edges_, edge) -
+                              edges_.begin()),
+          ExpectedShares(exact, std::array{from - reach, from + reach})[1]};
+}
+
+// In the form of a likelihood ratio, whose far tail is the more accurate.
+Check CountChecks::ChiSquared(std::span<const uint64_t> counts) const {
+  Check check = {"chi-squared"};
+  if (bins_.size() < 2) return check;
+  const auto count = static_cast<double>(spec_.count);
+  double statistic = 0;
+  size_t begin = 0;
+  double slack_before = 0;
+  for (const auto& [last, slack] : bins_) {
+    const auto found = static_cast<double>(SumOf(counts, begin, last + 1));
+    const double share = SumOf<double>(shares_, begin, last + 1);
+    const double room = slack_before + slack;
+    const double expected =
+        std::clamp(found, count * (share - room), count * (share + room));
+    statistic +=
+        found == 0
+            ? 2 * expected
+            : -2 * found * boost::math::log1pmx((expected - found) / found);
+    begin = last + 1;
+    slack_before = slack;
+  }
+  const auto freedom = static_cast<double>(bins_.size() - 1);
+  check.p_value = boost::math::gamma_q(freedom / 2, statistic / 2);
+  check.figure = absl::StrFormat("%.2g", check.p_value);
+  check.detail = absl::StrFormat("%.1f on %d bins of about equal probability",
+                                 statistic, bins_.size());
+  return check;
+}
+
+Check CountChecks::CheckTail(Tail tail,
+                             std::span<const uint64_t> counts) const {
+  const bool lower = tail == Tail::kLower;
+  const std::vector<Cut>& cuts = lower ? lower_ : upper_;
+  Check check = {lower ? "lower tail" : "upper tail", HUGE_VAL};
+  for (const auto& [index, slack] : cuts) {
+    const size_t begin = lower ? 0 : index + 1;
+    const size_t end = lower ? index + 1 : counts.size();
+    const uint64_t found = SumOf(counts, begin, end);
+    const double share = SumOf<double>(shares_, begin, end);
+    // A uniform that is 0 gives a sample of 0, and no uniform reaches further
+    // than its step.
+    const double step = WorkingStep(spec_.dtype);
+    const double p_value =
+        2 * static_cast<double>(cuts.size()) *
+        std::min(
+            AtLeast(found, spec_.count, share + slack + (lower ? step : 0)),
+            AtMost(found, spec_.count, share - slack - step));
+    if (p_value >= check.p_value) continue;
+    check.p_value = p_value;
+    check.detail = absl::StrFormat(
+        "%s values %s %.6g, where %.5g are expected", Grouped(found),
+        lower ? "below" : "at or above", edges_[index],
+        share * static_cast<double>(spec_.count));
+  }
+  check.p_value = std::min(check.p_value, 1.0);
+  check.figure = absl::StrFormat("%.2g", check.p_value);
+  return check;
+}
+
+std::vector<Check> CountChecks::Run(std::span<const uint64_t> counts) const {
+  return {ChiSquared(counts), CheckTail(Tail::kLower, counts),
+          CheckTail(Tail::kUpper, counts)};
+}
+
+std::vector<Check> CountChecks::RunOnSorted(
+    std::span<const double> sorted) const {
+  std::vector<uint64_t> counts;
+  for (const double edge : edges_) {
+    counts.push_back(std::ranges::lower_bound(sorted, edge) - sorted.begin());
+    sorted = sorted.subspan(counts.back());
+  }
+  counts.push_back(sorted.size());
+  return Run(counts);
+}
+
+}  // namespace gammad::checks

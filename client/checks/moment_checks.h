@@ -1,0 +1,33 @@
+// The first four moments about the exact mean, against their standard errors.
+
+#ifndef GAMMAD_CLIENT_CHECKS_MOMENT_CHECKS_H_
+#define GAMMAD_CLIENT_CHECKS_MOMENT_CHECKS_H_
+
+#include <span>
+#include <vector>
+
+#include "client/checks/check.h"
+#include "client/number_format.h"
+#include "kernels/moments.h"
+#include "kernels/spec.h"
+
+namespace gammad::checks {
+
+// About the sample's own mean, and with its count as the divisor.
+struct CentralMoments {
+  static CentralMoments Of(std::span<const double> values);
+  static CentralMoments Of(const Moments& moments);
+
+  Real mean = 0;
+  Real second = 0;
+  Real third = 0;
+  Real fourth = 0;
+};
+
+// Four checks of spec.count values. They allow for the dtype's rounding, and do
+// not apply where it may overflow.
+std::vector<Check> CheckMoments(const Spec& spec, const CentralMoments& sample);
+
+}  // namespace gammad::checks
+
+#endif  // GAMMAD_CLIENT_CHECKS_MOMENT_CHECKS_H_

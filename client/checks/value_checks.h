@@ -1,0 +1,40 @@
+// Checks of which values occur, and how often. They take them sorted, with no
+// NaN. Only the last two depend on the distribution's parameters.
+
+#ifndef GAMMAD_CLIENT_CHECKS_VALUE_CHECKS_H_
+#define GAMMAD_CLIENT_CHECKS_VALUE_CHECKS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "client/checks/check.h"
+#include "kernels/spec.h"
+
+namespace gammad::checks {
+
+void Sort(std::vector<double>& values);
+
+struct Ties {
+  uint64_t distinct = 0;
+  // That two of the positive, finite values are equal.
+  double chance = 0;
+};
+
+Ties CountTies(std::span<const double> sorted);
+
+// Whether there are far more ties than the dtype's grid explains.
+Check CheckDuplicates(Dtype dtype, std::span<const double> sorted);
+
+// Whether the values leave the low bits of the dtype unused.
+Check CheckResolution(Dtype dtype, std::span<const double> sorted);
+
+// Whether values are heaped on a smallest one that is above zero.
+Check CheckFloor(const Spec& spec, std::span<const double> sorted);
+
+// Whether as many round to zero as should.
+Check CheckZeros(const Spec& spec, std::span<const double> sorted);
+
+}  // namespace gammad::checks
+
+#endif  // GAMMAD_CLIENT_CHECKS_VALUE_CHECKS_H_

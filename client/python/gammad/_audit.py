@@ -1,0 +1,132 @@
+"""Judges gamma samples from any source, with no daemon."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._arguments import numbers, scalar_request
+from ._summaries import density
+
+
+@dataclass(frozen=True)
+class Finding:
+    cause: str  # Such as "repeated_output".
+    message: str
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    p_value: float
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class AuditReport:
+    """True if the samples passed. Printing it gives the findings."""
+
+    verdict: str  # "passed", "failed" or "too small".
+    findings: list[Finding]
+    checks: list[Check] = field(repr=False)
+    count: int
+    distinct: int | None
+    period: int | None
+    fitted_shape: float | None
+    fitted_rate: float | None
+    shape: float
+    scale: float
+    # The middle value of each thousandth of the sample.
+    quantiles: NDArray[np.float64] = field(repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "passed"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return "\n".join(finding.message for finding in self.findings) or "Passed."
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draws the histogram and the quantiles against the exact distribution.
+
+        It needs matplotlib, and returns the two axes. Below shape 0.5 it shows logs.
+        """
+        if self.quantiles.size == 0:
+            raise ValueError("the sample is too small to plot")
+        if axes is None:
+            from matplotlib import pyplot
+
+            _, axes = pyplot.subplots(1, 2, figsize=(10, 4), constrained_layout=True)
+        log = self.shape < 0.5
+        name = "log x" if log else "x"
+        with np.errstate(divide="ignore"):
+            found = np.log(self.quantiles) if log else self.quantiles
+        exact = np.array(_core.quantiles(self.shape, self.scale, log, found.size))
+        finite = np.isfinite(found)
+
+        counts, edges = np.histogram(found[finite], 30)
+        shares = np.diff(np.interp(edges, found[finite], np.flatnonzero(finite)))
+        heights = (shares if counts.max() < finite.sum() else counts) / np.diff(edges)
+        axes[0].stairs(
+            heights / found.size, edges, fill=True, alpha=0.5, label="sample"
+        )
+        curve = density(self.shape, self.scale, log, exact)
+        axes[0].plot(exact, curve, label="exact density")
+        axes[0].set(xlabel=name, ylabel="density", title=f"{self.count:,} values")
+        axes[0].legend()
+        axes[1].plot(exact[finite], found[finite], ".", label="sample")
+        axes[1].plot(exact, exact, label="exact")
+        axes[1].set(xlabel=f"exact quantile of {name}", ylabel="sample quantile")
+        axes[1].set(title=self.verdict)
+        axes[1].legend()
+        return axes
+
+
+def audit(
+    samples: ArrayLike,
+    shape: float,
+    *,
+    scale: float | None = None,
+    rate: float | None = None,
+    dtype: DTypeLike | None = None,
+) -> AuditReport:
+    """Whether an array or a tensor holds independent draws of this distribution.
+
+    Values are taken in C order. `dtype` is the type that they were rounded to, if that
+    is not the array's own. With "bfloat16", a uint16 array holds their bits.
+    """
+    given: Any = samples if hasattr(samples, "dtype") else np.asarray(samples)
+    own = str(getattr(given.dtype, "name", given.dtype)).removeprefix("torch.")
+    if own == "uint16" and dtype is None:
+        raise ValueError(
+            'samples is uint16; for the bits of bf16, add dtype="bfloat16"'
+        )
+    if own == "uint16" and dtype in ("bfloat16", "bf16"):
+        given = (np.asarray(given, np.uint32) << 16).view(np.float32)
+    if dtype is None:
+        dtype = own if own in ("float32", "float16", "bfloat16") else "float64"
+    request = scalar_request(shape, scale, rate, 0, {"dtype": dtype})
+    on_host = given.cpu() if hasattr(given, "detach") else given
+    values = np.require(numbers("samples", on_host).ravel(), requirements="A")
+    verdict, findings, checks, distinct, period, fit, unit, quantiles = _core.audit(
+        values, request
+    )
+    return AuditReport(
+        verdict,
+        [Finding(*row) for row in findings],
+        [Check(*row) for row in checks],
+        values.size,
+        distinct if checks else None,
+        period,
+        fit[0] if fit else None,
+        1 / fit[1] if fit else None,
+        float(shape),
+        unit,
+        np.array(quantiles),
+    )

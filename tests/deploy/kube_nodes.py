@@ -4,8 +4,6 @@ It follows the API as they do: init containers, probes, readiness, preStop, SIGT
 and the grace period. What would make a kubelet restart or kill a daemon is a fault.
 """
 
-import os
-import signal
 import subprocess
 import threading
 import time
@@ -18,7 +16,7 @@ from typing import Any
 
 from harness import wait_until
 from kube_cluster import Cluster, Json
-from kube_sandbox import Sandbox, Site
+from kube_sandbox import Sandbox, Site, terminate
 
 TICK = 0.1
 SERVICE = "kubernetes.io/service-name"
@@ -66,19 +64,19 @@ class Pod:
         with ExitStack() as stack:
             self.sandbox = Sandbox(self._cluster, site, self._pod, stack)
             for init in self._pod["spec"].get("initContainers", []):
-                process, _ = self.sandbox.start(init)
+                process = self.sandbox.start(init)
                 while process.poll() is None:
                     if closing.wait(TICK):
                         return
                 assert process.returncode == 0, self.sandbox.log
             (container,) = self._pod["spec"]["containers"]
-            process, pid = self.sandbox.start(container)
+            process = self.sandbox.start(container)
             self._watch(container, process)
             self.deleted.wait()
             if closing.is_set():
                 return
             if self.is_daemon:
-                self._terminate(container, process, pid)
+                self._terminate(container, process)
         self.gone = True
         self._cluster.call("DELETE", self.path + "?gracePeriodSeconds=0")
 
@@ -97,14 +95,12 @@ class Pod:
             if self.ready != (startup.passed and readiness.passed):
                 self._report("Running", not self.ready)
 
-    def _terminate(
-        self, container: Json, process: subprocess.Popen[bytes], pid: int
-    ) -> None:
+    def _terminate(self, container: Json, process: subprocess.Popen[bytes]) -> None:
         deadline = time.monotonic() + self._pod["spec"]["terminationGracePeriodSeconds"]
         if "lifecycle" in container:
             time.sleep(container["lifecycle"]["preStop"]["sleep"]["seconds"])
         assert process.poll() is None, self.sandbox.log
-        os.kill(pid, signal.SIGTERM)
+        terminate(process)
         self.ready = False
         assert process.wait(deadline - time.monotonic()) == 0, self.sandbox.log
 

@@ -5,14 +5,13 @@ and no seccomp profile is applied. The pods' network has no way in or out.
 """
 
 import base64
-import json
 import math
 import os
 import shutil
+import signal
 import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
 
 from harness import BIN, PATIENCE
 from kube_cluster import Cluster, Json
@@ -86,6 +85,14 @@ def _environment(container: Json) -> dict[str, str]:
     return result
 
 
+def terminate(container: subprocess.Popen[bytes]) -> None:
+    """Sends SIGTERM to a container's own first process, below unshare and bwrap."""
+    pid = container.pid
+    for _ in range(2):
+        pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+    os.kill(pid, signal.SIGTERM)
+
+
 class Sandbox:
     """One pod's network and volumes."""
 
@@ -103,25 +110,22 @@ class Sandbox:
         self.address = site.attach(self._network)
         self._volumes = {v["name"]: self._make(v) for v in self.spec.get("volumes", [])}
 
-    def start(self, container: Json) -> tuple[subprocess.Popen[bytes], int]:
-        """The process to wait for, and the id of the container's first process."""
-        reader, writer = os.pipe()
+    def start(self, container: Json) -> subprocess.Popen[bytes]:
+        """The result has the container's exit status, and killing it ends all."""
         command = container["command"] + container.get("args", [])
-        with open(reader) as info, open(self.folder / "log", "a") as log:
+        with open(self.folder / "log", "a") as log:
             process = subprocess.Popen(
-                self._wrap(container, command, "--info-fd", str(writer)),
+                self._wrap(container, command),
                 env=_environment(container),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[writer],
             )
-            os.close(writer)
-            self._stack.enter_context(process)
-            self._stack.callback(process.kill)
-            return process, json.load(info)["child-pid"]
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
 
-    def popen(self, *command: str, **options: Any) -> subprocess.Popen[bytes]:
+    def popen(self, *command: str) -> subprocess.Popen[bytes]:
         """Starts a command with the main container's user, variables and mounts."""
         container = self.spec["containers"][0]
         return subprocess.Popen(
@@ -129,7 +133,6 @@ class Sandbox:
             env=_environment(container),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            **options,
         )
 
     def run(
@@ -186,7 +189,7 @@ class Sandbox:
         (path / "..new").symlink_to(version.name)
         (path / "..new").replace(path / "..data")
 
-    def _wrap(self, container: Json, command: list[str], *options: str) -> list[str]:
+    def _wrap(self, container: Json, command: list[str]) -> list[str]:
         security = self.spec["securityContext"] | container["securityContext"]
         root = ["--ro-bind", "/usr", "/usr", "--ro-bind", str(BIN), "/usr/local/bin"]
         root += ["--proc", "/proc", "--dev", "/dev", "--ro-bind", "/sys", "/sys"]
@@ -210,9 +213,13 @@ class Sandbox:
         added = [f"+{name.lower()}" for name in security["capabilities"].get("add", [])]
         return [
             *self._network.enter,
+            # bwrap gives up the right to kill another user's process. This ends the
+            # whole container with its caller instead.
+            *["setpriv", "--pdeathsig=KILL"],
+            *["unshare", "--pid", "--mount-proc", "--kill-child"],
             *["bwrap", "--unshare-pid", "--as-pid-1", "--unshare-ipc"],
-            *["--die-with-parent", "--chdir", "/", *root, *options],
-            *["setpriv", "--pdeathsig=KILL", "--inh-caps=-all"],
+            *["--chdir", "/", *root],
+            *["setpriv", "--inh-caps=-all"],
             f"--reuid={security['runAsUser']}",
             f"--regid={security['runAsGroup']}",
             f"--groups={','.join(map(str, groups))}",

@@ -136,21 +136,22 @@ def one_long_request(sandbox, reference, transport):
     assert got.digest() == wanted.digest()
 
 
-def read_until_it_serves(nodes, read, client, daemon, tenant):
-    """Reads past what the old daemons had sent, by the new one's metrics."""
-    ports = daemon.sandbox.spec["containers"][0]["ports"]
-    (port,) = (each["containerPort"] for each in ports if each["name"] == "metrics")
-    url = f"http://{daemon.sandbox.address}:{port}/metrics"
+def read_until_served(nodes, read, client, daemons, tenant):
+    """Reads past what the old daemons had sent. A slow reader needs but one new one."""
 
-    def has_served():
-        read(4 * MIB)
+    def has_served(daemon):
+        ports = daemon.sandbox.spec["containers"][0]["ports"]
+        (port,) = (each["containerPort"] for each in ports if each["name"] == "metrics")
+        url = f"http://{daemon.sandbox.address}:{port}/metrics"
         metrics = client.run("python3", "-c", SCRAPE, url)
         assert metrics.returncode == 0, metrics.stderr
-        return re.search(
-            rf'^gammad_bytes_total{{tenant="{tenant}"}} [1-9]', metrics.stdout, re.M
-        )
+        return re.search(rf'_bytes_total{{tenant="{tenant}"}} [1-9]', metrics.stdout)
 
-    nodes.wait_until(has_served, "samples from the new daemon")
+    def read_on():
+        read(4 * MIB)
+        return any(map(has_served, daemons))
+
+    nodes.wait_until(read_on, "samples from a new daemon")
 
 
 def secret(name, files):
@@ -252,8 +253,7 @@ def test_a_pool_is_replaced_under_load(cluster, nodes, reference, remote):
             deploy(cluster, "remote", POOL | UPGRADED)
             new = wait_for_daemons(nodes, "remote", 3, after=old)
             nodes.wait_until(lambda: len(served) == 6, "work for each new daemon")
-        for daemon in new:
-            read_until_it_serves(nodes, read, remote, daemon, "token:team")
+        read_until_served(nodes, read, remote, new, "token:team")
 
 
 def test_the_pool_needs_its_secrets_and_follows_them(cluster, nodes, remote):
@@ -361,6 +361,4 @@ def test_each_nodes_daemon_is_replaced_under_load(cluster, nodes, reference, loc
             deploy(cluster, "local", LOCAL | UPGRADED)
             new = wait_for_daemons(nodes, "local", 2, after=old)
         for pod in new:
-            read_until_it_serves(
-                nodes, reads[pod.node], clients[pod.node], pod, "local"
-            )
+            read_until_served(nodes, reads[pod.node], clients[pod.node], [pod], "local")

@@ -119,6 +119,8 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   text("--config", "FILE", typed.config, "A TOML file of settings");
   app.add_flag("--until-eof", flags.until_eof,
                "Stop when standard input ends, as when its owner dies");
+  app.add_flag("--ignore-signals", flags.ignore_signals,
+               "With --until-eof: do not stop on SIGTERM or SIGINT");
   app.add_flag("--trial", flags.trial)->group("");
 
   app.option_defaults()->group("Limits");
@@ -220,6 +222,8 @@ absl::StatusOr<Address> MetricsAddress(const Typed& typed) {
 }
 
 absl::Status Interpret(const Typed& typed, Flags& flags) {
+  if (flags.ignore_signals && !flags.until_eof)
+    return absl::InvalidArgumentError("--ignore-signals needs --until-eof");
   const bool authenticates =
       !flags.server.tokens.empty() || !flags.server.tls_client_ca.empty();
   GAMMAD_RETURN_IF_ERROR(

@@ -23,6 +23,7 @@ struct Flags {
   std::optional<Address> metrics;
   absl::Duration grace = absl::Seconds(10);
   bool until_eof = false;
+  bool ignore_signals = false;
   bool trial = false;  // This process is the child of trial.h.
 };
 

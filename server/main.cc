@@ -64,14 +64,14 @@ void PrepareProcess() {
 }
 
 absl::Status Serve(Flags flags) {
-  StopSignal& stop = *NeverFreed(new StopSignal);
+  StopSignal& stop = *NeverFreed(new StopSignal(flags.ignore_signals));
   PrepareProcess();
   if (flags.until_eof) {
-    std::thread([] {
+    std::thread([&stop] {
       for (char byte = 0;
            TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) > 0;) {
       }
-      kill(getpid(), SIGTERM);
+      stop.Raise();
     }).detach();
   }
   GAMMAD_ASSIGN_OR_RETURN(const auto server, Server::Prepare(flags.server));

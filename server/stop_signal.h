@@ -1,6 +1,8 @@
 #ifndef GAMMAD_SERVER_STOP_SIGNAL_H_
 #define GAMMAD_SERVER_STOP_SIGNAL_H_
 
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -17,13 +19,21 @@ namespace gammad {
 // and never destroy it.
 class StopSignal {
  public:
-  StopSignal() {
+  // With `ignore`, those two are dropped and only Raise counts.
+  explicit StopSignal(bool ignore) : own_(ignore ? SIGRTMIN : SIGTERM) {
     sigemptyset(&signals_);
-    sigaddset(&signals_, SIGINT);
-    sigaddset(&signals_, SIGTERM);
+    sigaddset(&signals_, own_);
+    if (ignore) {
+      std::signal(SIGINT, SIG_IGN);
+      std::signal(SIGTERM, SIG_IGN);
+    } else {
+      sigaddset(&signals_, SIGINT);
+    }
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     std::thread(&StopSignal::Watch, this).detach();
   }
+
+  void Raise() const { kill(getpid(), own_); }
 
   // From now on a signal leads to Wait's return.
   void Defer() { deferred_ = true; }
@@ -34,7 +44,9 @@ class StopSignal {
   void Watch() {
     int signal = 0;
     sigwait(&signals_, &signal);
-    spdlog::info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+    spdlog::info("stopping on {}", signal == SIGINT    ? "SIGINT"
+                                   : signal == SIGTERM ? "SIGTERM"
+                                                       : "the end of input");
     if (deferred_) {
       received_.Notify();
       sigwait(&signals_, &signal);
@@ -42,6 +54,7 @@ class StopSignal {
     std::_Exit(kExitDone);
   }
 
+  const int own_;
   sigset_t signals_{};
   std::atomic<bool> deferred_ = false;
   absl::Notification received_;

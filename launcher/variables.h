@@ -1,0 +1,26 @@
+// The environments of the job and of its daemons.
+#ifndef GAMMAD_LAUNCHER_VARIABLES_H_
+#define GAMMAD_LAUNCHER_VARIABLES_H_
+
+#include <string>
+#include <vector>
+
+#include "common/address.h"
+#include "launcher/folder.h"
+#include "launcher/options.h"
+#include "launcher/process.h"
+
+namespace gammad::launcher {
+
+// Says so where the user's own variables look wrong, but does not change those.
+Environment JobEnvironment(Environment environment, const NodeOptions& options,
+                           const Folder& folder,
+                           const std::vector<Address>& daemons);
+
+// From the agent's own, which has the masks that the scheduler gave its node.
+Environment DaemonEnvironment(Environment environment,
+                              const NodeOptions& options, const Folder& folder);
+
+}  // namespace gammad::launcher
+
+#endif  // GAMMAD_LAUNCHER_VARIABLES_H_

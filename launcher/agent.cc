@@ -84,7 +84,7 @@ class Supervisor {
   absl::Status Run() {
     absl::Duration pause;
     for (int tries = 1; !stopping_; ++tries) {
-      const absl::Status end = RunOnce();
+      absl::Status end = RunOnce();
       if (stopping_) break;
       if (!announced_ && (tries == kFirstTries || absl::IsInvalidArgument(end)))
         return end;
@@ -242,6 +242,8 @@ absl::Status RunAgent() {
   Link link(std::move(socket));
   link.Send(
       {kHello, plan.password, IdentityOfAgent(plan.scheduler, environment)});
+  if (HasSlurmMask(environment))
+    link.Send({kSlurmMask, ValueOf(environment, kMaskVariable)});
   if (const absl::Status status = ServeNode(plan, own.host, link); !status.ok())
     link.Send({kFailed, std::string(status.message().substr(0, kLongestText))});
   return absl::OkStatus();

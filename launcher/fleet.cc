@@ -115,6 +115,8 @@ void Fleet::Handle(Member& member, const Fields& message) {
   const std::string& text = message[1];
   if (message[0] == kLog) {
     Say(absl::StrCat(member.name, ": ", text));
+  } else if (message[0] == kSlurmMask) {
+    has_slurm_masks_ = true;
   } else if (message[0] == kFailed) {
     Fail(member, text);
   } else if (const auto address = Address::Parse(text);

@@ -38,6 +38,8 @@ class Fleet {
   bool settled() const { return unsettled_ == 0; }
   bool all_joined() const { return absent_.empty(); }
   bool any_linked() const { return !peers_.empty(); }
+  // Whether Slurm gave any node's step a ZE_AFFINITY_MASK.
+  bool has_slurm_masks() const { return has_slurm_masks_; }
 
   // Every node's daemon, in the allocation's order. Failing that, it prints the
   // nodes that have none, by cause. `when` completes "no word from the node".
@@ -79,6 +81,7 @@ class Fleet {
   std::map<uint64_t, Peer> peers_;  // By order of arrival.
   std::set<uint64_t> strangers_;
   uint64_t arrivals_ = 0;
+  bool has_slurm_masks_ = false;
   bool dismissed_ = false;
 };
 

@@ -105,19 +105,28 @@ struct Launch {
     return RunJob(daemons);
   }
 
-  // The job stays in this process group, and so keeps the terminal.
+  bool JobIsSrun() const {
+    return std::filesystem::path(options.job.front()).filename() == "srun";
+  }
+
   int RunJob(const std::vector<Address>& daemons) {
     const auto prepare = [this] {
+      // The job stays in this process group, and so keeps the terminal. But in
+      // a batch job, srun is better off where only Forward can signal it.
+      if (JobIsSrun() &&
+          !Descriptor(open("/dev/tty", O_RDONLY | O_CLOEXEC)).valid())
+        setpgid(0, 0);
       // It would lose its daemons, so let it checkpoint.
       prctl(PR_SET_PDEATHSIG, SIGTERM);
       setrlimit(RLIMIT_NOFILE, &open_files);
       signals.Restore();
     };
-    absl::StatusOr<Process> job = Process::Start(
-        {.words = options.job,
-         .environment = JobEnvironment(CurrentEnvironment(), options.node,
-                                       folder, daemons),
-         .prepare = prepare});
+    absl::StatusOr<Process> job =
+        Process::Start({.words = options.job,
+                        .environment = JobEnvironment(
+                            CurrentEnvironment(), options.node, folder, daemons,
+                            fleet.has_slurm_masks()),
+                        .prepare = prepare});
     if (!job.ok()) {
       Say(job.status().message());
       return absl::IsNotFound(job.status()) ? kExitNotFound : kExitCannotRun;
@@ -134,8 +143,7 @@ struct Launch {
 
   void Forward(int signal, Process& job) const {
     if (witness.Saw(signal) && getpgid(job.pid()) == getpgrp()) return;
-    if (signal == SIGTERM &&
-        std::filesystem::path(options.job.front()).filename() == "srun" &&
+    if (signal == SIGTERM && JobIsSrun() &&
         TerminateRanksOf(job.pid(), CurrentEnvironment()))
       return;
     job.Signal(signal);

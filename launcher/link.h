@@ -16,10 +16,11 @@
 namespace gammad::launcher {
 
 // A message's first field. The comments give the others.
-inline constexpr const char* kHello = "hello";    // Password, node's identity.
-inline constexpr const char* kReady = "ready";    // The daemon's TCP address.
-inline constexpr const char* kFailed = "failed";  // Why it cannot start.
-inline constexpr const char* kLog = "log";        // A line for the user.
+inline constexpr const char* kHello = "hello";     // Password, node's identity.
+inline constexpr const char* kSlurmMask = "mask";  // Its ZE_AFFINITY_MASK.
+inline constexpr const char* kReady = "ready";     // The daemon's TCP address.
+inline constexpr const char* kFailed = "failed";   // Why it cannot start.
+inline constexpr const char* kLog = "log";         // A line for the user.
 
 // So that a message fits in a line.
 inline constexpr size_t kLongestText = 4096;

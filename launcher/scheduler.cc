@@ -5,6 +5,7 @@
 #include <fstream>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -33,6 +34,10 @@ constexpr std::array kRankLayoutVariables = {
 
 Words WordsOf(absl::string_view text) {
   return absl::StrSplit(text, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
+}
+
+absl::string_view ShortName(absl::string_view host) {
+  return host.substr(0, host.find('.'));
 }
 
 void Append(Words& words, const Words& more) {
@@ -111,8 +116,8 @@ absl::StatusOr<Words> Mpiexec(size_t nodes, const std::string& hosts,
     Append(words, {"-ppn", "1", "-f", hosts, "-bind-to", "none", "-genvall",
                    "-disable-auto-cleanup"});
   } else if (absl::StrContains(version, "Intel(R) MPI")) {
-    Append(words,
-           {"-ppn", "1", "-f", hosts, "-genvall", "-genv", "I_MPI_PIN", "0"});
+    Append(words, {"-ppn", "1", "-f", hosts, "-genvall", "-genv", "I_MPI_PIN",
+                   "0", "-disable-auto-cleanup"});
   } else if (absl::StrContains(version, "Open MPI") ||
              absl::StrContains(version, "OpenRTE")) {
     Append(words, {"--map-by", "ppr:1:node", "--hostfile", hosts, "--bind-to",
@@ -191,19 +196,22 @@ bool TerminateRanksOf(pid_t srun, const Environment& environment) {
   if (job.empty()) return false;
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), name.size());
-  const Words host = absl::StrSplit(name.data(), '.');
   std::string step;
   for (const std::string& word :
        WordsOf(OutputOf({"scontrol", "show", "step", job}).value_or(""))) {
     absl::string_view rest = word;
-    if (absl::ConsumePrefix(&rest, "StepId=")) {
-      step = std::string(rest);
-    } else if (absl::StartsWith(word, "SrunHost:Pid=" + host.front()) &&
-               absl::EndsWith(word, absl::StrCat(":", srun))) {
-      // It refuses if the job is being cancelled, but then the ranks have had
-      // their SIGTERM.
-      return OutputOf({"scancel", "--signal=TERM", step}).ok();
-    }
+    if (absl::ConsumePrefix(&rest, "StepId=")) step = std::string(rest);
+    if (!absl::ConsumePrefix(&rest, "SrunHost:Pid=") ||
+        !absl::ConsumeSuffix(&rest, absl::StrCat(":", srun)) ||
+        ShortName(rest) != ShortName(name.data()))
+      continue;
+    // It does nothing to a job that is being cancelled, whose ranks have had
+    // their SIGTERM already.
+    const absl::StatusOr<std::string> complaint =
+        OutputOf({"scancel", "--quiet", "--signal=TERM", step});
+    if (complaint.ok() && !complaint->empty())
+      Say(absl::StripTrailingAsciiWhitespace(*complaint));
+    return complaint.ok();
   }
   return false;
 }

@@ -19,13 +19,10 @@ constexpr size_t kLongestList = 100'000;
 // tiles, and the driver drops in silence what does not fit. These are the
 // variables that make it read the mask as its writer meant.
 Environment MeaningOfMask(const Environment& environment,
-                          const std::string& choice) {
-  const std::string mask = ValueOf(environment, "ZE_AFFINITY_MASK");
+                          const std::string& choice, bool from_slurm) {
+  const std::string mask = ValueOf(environment, kMaskVariable);
   if (choice == "tiles") return {{kHierarchy, "FLAT"}};
   // Slurm's plugin counts cards, in the order of their PCI addresses.
-  const bool from_slurm =
-      !mask.empty() && (environment.contains("SLURM_STEP_GPUS") ||
-                        environment.contains("SLURM_JOB_GPUS"));
   if (from_slurm)
     return {{kHierarchy, "COMPOSITE"}, {"ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1"}};
   if (choice == "cards" || absl::StrContains(mask, '.'))
@@ -51,9 +48,16 @@ void BypassProxy(Environment& environment, const std::string& hosts) {
 
 }  // namespace
 
+bool HasSlurmMask(const Environment& environment) {
+  return !ValueOf(environment, kMaskVariable).empty() &&
+         (environment.contains("SLURM_STEP_GPUS") ||
+          environment.contains("SLURM_JOB_GPUS"));
+}
+
 Environment JobEnvironment(Environment environment, const NodeOptions& options,
                            const Folder& folder,
-                           const std::vector<Address>& daemons) {
+                           const std::vector<Address>& daemons,
+                           bool nodes_have_slurm_masks) {
   std::vector<std::string> addresses;
   std::vector<std::string> hosts;
   size_t length = 0;
@@ -73,7 +77,8 @@ Environment JobEnvironment(Environment environment, const NodeOptions& options,
   environment["GAMMAD_TOKEN_FILE"] = folder.PathOf(kTokenFile);
   BypassProxy(environment, absl::StrJoin(hosts, ","));
 
-  Environment meaning = MeaningOfMask(environment, options.ze_mask);
+  Environment meaning =
+      MeaningOfMask(environment, options.ze_mask, nodes_have_slurm_masks);
   if (const std::string own = ValueOf(environment, kHierarchy);
       !own.empty() && !meaning.empty() &&
       (own == "COMPOSITE") != (meaning[kHierarchy] == "COMPOSITE")) {
@@ -91,7 +96,8 @@ Environment DaemonEnvironment(Environment environment,
                               const Folder& folder) {
   environment.erase(kPlanVariable);
   environment.erase("GAMMAD_TLS_CLIENT_CA");
-  for (const auto& [name, value] : MeaningOfMask(environment, options.ze_mask))
+  for (const auto& [name, value] :
+       MeaningOfMask(environment, options.ze_mask, HasSlurmMask(environment)))
     environment[name] = value;
   // The default is in the home folder, where every node would wait for one
   // lock.

@@ -11,14 +11,23 @@
 namespace gammad {
 namespace {
 
-void Watch(const TlsFiles& files,
-           grpc::experimental::TlsCredentialsOptions& options) {
+// A template, so that it uses whichever interface this gRPC has.
+template <typename Options>
+void Watch(const TlsFiles& files, Options& options) {
   constexpr unsigned kRefreshSeconds = 2;
-  options.set_certificate_provider(
+  const auto provider =
       std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
-          files.key, files.certificate, files.ca, kRefreshSeconds));
-  if (!files.certificate.empty()) options.watch_identity_key_cert_pairs();
-  if (!files.ca.empty()) options.watch_root_certs();
+          files.key, files.certificate, files.ca, kRefreshSeconds);
+  if constexpr (requires { options.set_root_certificate_provider(provider); }) {
+    if (!files.certificate.empty()) {
+      options.set_identity_certificate_provider(provider);
+    }
+    if (!files.ca.empty()) options.set_root_certificate_provider(provider);
+  } else {
+    options.set_certificate_provider(provider);
+    if (!files.certificate.empty()) options.watch_identity_key_cert_pairs();
+    if (!files.ca.empty()) options.watch_root_certs();
+  }
 }
 
 absl::Status Unusable(const std::string& path, absl::string_view what) {

@@ -15,3 +15,7 @@ target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gRPC::g
 add_executable(gammad flags.cc logging.cc main.cc metrics.cc settings.cc trial.cc)
 target_link_libraries(gammad PRIVATE gammad_rpc CLI11::CLI11 nlohmann_json::nlohmann_json
                                      prometheus-cpp::pull tomlplusplus::tomlplusplus)
+# Newer gRPC and Protobuf log through Abseil.
+if(TARGET absl::log_initialize)
+  target_link_libraries(gammad PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry)
+endif()

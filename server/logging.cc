@@ -2,13 +2,31 @@
 
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "google/protobuf/stubs/logging.h"
+#include "absl/strings/match.h"
+#include "common/never_freed.h"
+#include "google/protobuf/stubs/common.h"
 #include "grpc/support/log.h"
+#include "grpcpp/version_info.h"
 #include "nlohmann/json.hpp"
 #include "spdlog/pattern_formatter.h"
 #include "spdlog/sinks/stdout_color_sinks.h"
 #include "spdlog/spdlog.h"
+
+// gRPC and Protobuf each gave up a logger of their own for Abseil's.
+#define GAMMAD_GRPC_HAS_LOGGER \
+  (GRPC_CPP_VERSION_MAJOR == 1 && GRPC_CPP_VERSION_MINOR < 65)
+#define GAMMAD_PROTOBUF_HAS_LOGGER (GOOGLE_PROTOBUF_VERSION < 4022000)
+
+#if GAMMAD_PROTOBUF_HAS_LOGGER
+#include "google/protobuf/stubs/logging.h"
+#endif
+#if !GAMMAD_GRPC_HAS_LOGGER || !GAMMAD_PROTOBUF_HAS_LOGGER
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "absl/log/log_sink_registry.h"
+#endif
 
 namespace gammad {
 namespace {
@@ -30,11 +48,52 @@ class JsonMessage final : public spdlog::custom_flag_formatter {
 };
 
 // gRPC quotes a header that it cannot parse, which may be a token.
-void LogForGrpc(gpr_log_func_args* record) {
-  const absl::string_view text = record->message;
-  spdlog::warn("gRPC: {}",
-               absl::CHexEscape(text.substr(
-                   0, std::min<size_t>(text.find("authorization"), 1000))));
+void LogForGrpc(spdlog::level::level_enum level, absl::string_view text) {
+  const size_t header = absl::AsciiStrToLower(text).find("authorization");
+  spdlog::log(level, "gRPC: {}",
+              absl::CHexEscape(text.substr(0, std::min<size_t>(header, 1000))));
+}
+
+// It reports clients' malformed messages, which they hear of themselves.
+void LogForProtobuf(absl::string_view text) {
+  spdlog::debug("Protobuf: {}", absl::CHexEscape(text));
+}
+
+#if !GAMMAD_GRPC_HAS_LOGGER || !GAMMAD_PROTOBUF_HAS_LOGGER
+class AbseilSink final : public absl::LogSink {
+ public:
+  void Send(const absl::LogEntry& entry) override {
+    const absl::LogSeverity severity = entry.log_severity();
+    if (severity == absl::LogSeverity::kFatal) {
+      LogForGrpc(spdlog::level::critical, entry.text_message_with_prefix());
+    } else if (absl::StrContains(entry.source_filename(), "google/protobuf/")) {
+      LogForProtobuf(entry.text_message());
+    } else {
+      LogForGrpc(severity == absl::LogSeverity::kInfo ? spdlog::level::debug
+                                                      : spdlog::level::warn,
+                 entry.text_message());
+    }
+  }
+};
+#endif
+
+void CaptureLibraries() {
+#if GAMMAD_GRPC_HAS_LOGGER
+  gpr_set_log_function([](gpr_log_func_args* record) {
+    LogForGrpc(spdlog::level::warn, record->message);
+  });
+#endif
+#if GAMMAD_PROTOBUF_HAS_LOGGER
+  google::protobuf::SetLogHandler(
+      [](google::protobuf::LogLevel, const char*, int,
+         const std::string& text) { LogForProtobuf(text); });
+#endif
+#if !GAMMAD_GRPC_HAS_LOGGER || !GAMMAD_PROTOBUF_HAS_LOGGER
+  // Abseil would otherwise write its own copy, with nothing cut.
+  absl::InitializeLog();
+  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfinity);
+  absl::AddLogSink(NeverFreed(new AbseilSink));
+#endif
 }
 
 }  // namespace
@@ -49,12 +108,7 @@ void StartLogging(const LogOptions& options) {
         R"({"time": "%Y-%m-%dT%H:%M:%S.%eZ", "level": "%l", "message": %*})");
     spdlog::set_formatter(std::move(formatter));
   }
-  gpr_set_log_function(LogForGrpc);
-  // It reports clients' malformed messages, which they hear of themselves.
-  google::protobuf::SetLogHandler([](google::protobuf::LogLevel, const char*,
-                                     int, const std::string& text) {
-    spdlog::debug("Protobuf: {}", absl::CHexEscape(text));
-  });
+  CaptureLibraries();
 }
 
 }  // namespace gammad

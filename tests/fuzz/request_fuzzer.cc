@@ -109,7 +109,9 @@ void TryAs(const uint8_t* data, size_t size) {
 }  // namespace gammad
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
   const google::protobuf::LogSilencer quiet;
+#endif
   gammad::TryAs<gammad::v1::HistogramRequest>(data, size);
   gammad::TryAs<gammad::v1::SampleEachRequest>(data, size);
   gammad::TryAs<gammad::v1::RingSetup>(data, size);

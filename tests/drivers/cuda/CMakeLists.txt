@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 set(directory ${CMAKE_BINARY_DIR}/test_drivers/cuda)
 

@@ -1,0 +1,32 @@
+"""What gRPC and Protobuf say goes through the daemon's log, in any version."""
+
+import json
+
+import grpc
+from harness import Daemon, refusal
+
+SECRET = "a-token-that-no-log-may-show"
+VERBOSE = ["--devices=cpu", "--log-format=json", "--log-level=debug"]
+
+
+def messages(daemon, library):
+    lines = [json.loads(line)["message"] for line in daemon.log.splitlines()]
+    return "\n".join(line for line in lines if line.startswith(f"{library}: "))
+
+
+def test_headers_that_grpc_quotes_show_no_token(connect, pb):
+    tracing = {"GRPC_TRACE": "http", "GRPC_VERBOSITY": "debug"}
+    with Daemon(*VERBOSE, env=tracing) as daemon:
+        headers = [("x-note", "harmless"), ("authorization", f"Bearer {SECRET}")]
+        connect(daemon).ListDevices(pb.ListDevicesRequest(), metadata=headers)
+        assert daemon.stop() == 0
+        assert "harmless" in messages(daemon, "gRPC")
+        assert SECRET not in daemon.log
+
+
+def test_protobuf_reports_a_malformed_message_there(connect, pb):
+    valid = pb.MomentsRequest(spec={"devices": ["cpu"]}).SerializeToString()
+    with Daemon(*VERBOSE) as daemon:
+        call = connect(daemon).channel.unary_unary("/gammad.v1.Sampler/Moments")
+        refusal(grpc.StatusCode.INVALID_ARGUMENT, call, valid.replace(b"c", b"\xff"))
+        assert "UTF-8" in messages(daemon, "Protobuf")

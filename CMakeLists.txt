@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(gammad VERSION 0.1.0 LANGUAGES C CXX)
+project(gammad VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Exact gamma samples from a node's GPUs, with the same bits on every device")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -25,7 +26,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 include(GpuToolchains)
@@ -36,6 +37,10 @@ target_compile_definitions(gammad_options INTERFACE GAMMAD_VERSION="${PROJECT_VE
 # The same bits everywhere: g++ would otherwise fuse even intrinsics.
 target_compile_options(gammad_options INTERFACE -fno-fast-math -ffp-contract=off -fno-math-errno -Wall -Wextra
                                                 $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+# Abseil now deprecates the only form of MutexLock that Debian 12's has.
+if(absl_VERSION VERSION_GREATER_EQUAL 20250814)
+  target_compile_options(gammad_options INTERFACE -Wno-deprecated-declarations)
+endif()
 
 add_subdirectory(common)
 add_subdirectory(kernels)
@@ -43,12 +48,12 @@ add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(launcher)
+set(GAMMAD_PROGRAMS gammad gammactl)
 if(GAMMAD_BUILD_PYTHON)
   add_subdirectory(client/python)
 endif()
-if(NOT SKBUILD)
-  include(Install)
-endif()
+include(Install)
+include(Packages)
 if(GAMMAD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

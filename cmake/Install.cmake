@@ -34,12 +34,13 @@ target_include_directories(gammad_shared INTERFACE $<BUILD_INTERFACE:${include}>
 
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/gammad")
 configure_package_config_file(cmake/gammadConfig.cmake.in gammadConfig.cmake INSTALL_DESTINATION "${package}"
-                              PATH_VARS CMAKE_INSTALL_DATADIR)
+                              PATH_VARS CMAKE_INSTALL_DATADIR CMAKE_INSTALL_LIBDIR)
 write_basic_package_version_file(gammadConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 file(RELATIVE_PATH up "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)
 configure_file(cmake/gammad.pc.in gammad.pc @ONLY)
 
-install(TARGETS gammad gammactl)
+install(TARGETS ${GAMMAD_PROGRAMS})
+install(TARGETS reference_experiment DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gammad")
 install(TARGETS gammad_shared EXPORT gammadTargets)
 install(EXPORT gammadTargets NAMESPACE gammad:: DESTINATION "${package}")
 install(FILES "${PROJECT_BINARY_DIR}/gammadConfig.cmake" "${PROJECT_BINARY_DIR}/gammadConfigVersion.cmake"
@@ -49,3 +50,30 @@ install(DIRECTORY "${include}/gammad" TYPE INCLUDE)
 # As source, since a compiled module suits only one compiler's version.
 install(FILES client/fortran/gammad.f90 client/fortran/c_api.inc proto/gammad/v1/sampler.proto
         DESTINATION "${CMAKE_INSTALL_DATADIR}/gammad")
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+# The component "libraries" adds what all those load, in a folder of its own. They
+# look there first, by an RPATH: unlike a RUNPATH, it also serves the libraries'
+# own needs, and holds against the LD_LIBRARY_PATH of a site's modules.
+set(private "${CMAKE_INSTALL_LIBDIR}/gammad")
+function(gammad_find_private_libraries folder)
+  file(RELATIVE_PATH path "/${folder}" "/${private}")
+  foreach(target IN LISTS ARGN)
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${path}")
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  endforeach()
+endfunction()
+gammad_find_private_libraries("${CMAKE_INSTALL_BINDIR}" ${GAMMAD_PROGRAMS})
+gammad_find_private_libraries("${CMAKE_INSTALL_LIBEXECDIR}/gammad" reference_experiment)
+gammad_find_private_libraries("${CMAKE_INSTALL_LIBDIR}" gammad_shared)
+
+list(TRANSFORM GAMMAD_PROGRAMS REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE programs)
+install(CODE "
+  set(programs \"${programs}\")
+  set(library \"$<TARGET_FILE:gammad_shared>\")
+  set(folder \"${private}\")
+  set(strip \"${CMAKE_STRIP}\")
+  set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")
+  include(\"${CMAKE_CURRENT_LIST_DIR}/CopyLibraries.cmake\")"
+  COMPONENT libraries EXCLUDE_FROM_ALL)

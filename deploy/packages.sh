@@ -15,7 +15,7 @@ TEST_PACKAGES=(
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch openssl
 )
-DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2)
+DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2 strace)
 DEPLOY_PROGRAMS=(kubernetes-server etcd kubernetes-helm)
 LINT_PACKAGES=(clang-format-15 clang-tidy-15 shellcheck)
 
@@ -32,6 +32,10 @@ install_packages() {
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
+  if ! "${as_root[@]}" true; then
+    echo "That needs root. deploy/quickstart.sh --rootless builds without it." >&2
+    return 1
+  fi
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }

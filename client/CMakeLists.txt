@@ -18,11 +18,14 @@ add_library(
   checks/value_checks.cc checks/verify.cc)
 target_link_libraries(gammad_checks PUBLIC gammad_client PRIVATE absl::flat_hash_map Boost::headers)
 
+add_library(gammad_cases STATIC bench/cases.cc bench/rates.cc)
+target_link_libraries(gammad_cases PUBLIC gammad_client nlohmann_json::nlohmann_json)
+
 add_executable(
   gammactl
-  cli/arguments.cc cli/audit.cc cli/devices.cc cli/histogram.cc cli/main.cc cli/moments.cc cli/npy.cc cli/output_file.cc
-  cli/parameter_files.cc cli/progress.cc cli/report.cc cli/sample.cc cli/verify.cc)
-target_link_libraries(gammactl PRIVATE gammad_checks CLI11::CLI11 nlohmann_json::nlohmann_json)
+  cli/arguments.cc cli/audit.cc cli/bench.cc cli/devices.cc cli/histogram.cc cli/main.cc cli/moments.cc cli/npy.cc
+  cli/output_file.cc cli/parameter_files.cc cli/progress.cc cli/report.cc cli/sample.cc cli/verify.cc)
+target_link_libraries(gammactl PRIVATE gammad_cases gammad_checks CLI11::CLI11)
 
 add_executable(reference_experiment examples/reference_experiment.cc)
 target_link_libraries(reference_experiment PRIVATE gammad::client)

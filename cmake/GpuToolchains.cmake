@@ -23,6 +23,8 @@ endif()
 
 option(GAMMAD_WITH_CUDA "Build the CUDA backend if nvcc is found" ON)
 if(GAMMAD_WITH_CUDA)
+  # Told of 3.25, CMake 3.25.1 stops for want of nvToolsExt, which CUDA has dropped.
+  set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
   find_package(CUDAToolkit 12 QUIET)
   if(CUDAToolkit_FOUND)
     set(GAMMAD_FATBIN_NATIVE "${modules}/native.fatbin")

@@ -15,7 +15,7 @@ TEST_PACKAGES=(
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch openssl
 )
-DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2 strace)
+DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2 strace bubblewrap python3-yaml)
 DEPLOY_PROGRAMS=(kubernetes-server etcd kubernetes-helm)
 LINT_PACKAGES=(clang-format-15 clang-tidy-15 shellcheck)
 

@@ -14,6 +14,7 @@ using uint64_t = ulong;
 #define GAMMAD_METHOD inline __attribute__((always_inline))
 #define GAMMAD_FN static GAMMAD_METHOD
 #define GAMMAD_TABLE static __constant constexpr
+#define GAMMAD_SERIES GAMMAD_TABLE
 #define GAMMAD_LOCAL __local
 #define GAMMAD_GLOBAL __global
 #define GAMMAD_UNROLL _Pragma("unroll")
@@ -26,6 +27,8 @@ using uint64_t = ulong;
 #define GAMMAD_METHOD __device__ __forceinline__
 #define GAMMAD_FN static GAMMAD_METHOD
 #define GAMMAD_TABLE static __device__ constexpr
+// An f64 takes one instruction to fetch from there, and two as a literal.
+#define GAMMAD_SERIES static __constant__
 #define GAMMAD_LOCAL
 #define GAMMAD_GLOBAL
 #define GAMMAD_UNROLL _Pragma("unroll")
@@ -39,6 +42,7 @@ using uint64_t = ulong;
 #define GAMMAD_METHOD inline __attribute__((always_inline))
 #define GAMMAD_FN GAMMAD_METHOD
 #define GAMMAD_TABLE inline constexpr
+#define GAMMAD_SERIES GAMMAD_TABLE
 #define GAMMAD_LOCAL
 #define GAMMAD_GLOBAL
 #define GAMMAD_UNROLL _Pragma("GCC unroll 16")

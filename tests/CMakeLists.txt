@@ -45,10 +45,12 @@ add_executable(gammad_uniforms evidence/uniforms.cc)
 target_link_libraries(gammad_uniforms PRIVATE gammad_kernels Boost::headers)
 add_executable(gammad_constant_server bench/constant_server.cc)
 target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
-add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc
-                            bench/element_cases.cc bench/main.cc bench/normal_source/cpu.cc bench/service_cases.cc
-                            bench/sharing_cases.cc)
-target_link_libraries(gammad_bench PRIVATE gammad_pool gammad_consumer hwy::hwy benchmark::benchmark)
+add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc bench/main.cc
+                            bench/native_peers.cc bench/normal_source/cpu.cc bench/python_peers.cc
+                            bench/service_cases.cc bench/sharing_cases.cc)
+target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer hwy::hwy benchmark::benchmark)
+target_link_options(gammad_bench PRIVATE LINKER:--export-dynamic-symbol=mkl_serv_intel_cpu_true)
+configure_file(bench/peers.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers.py" COPYONLY)
 set_source_files_properties(bench/normal_source/cpu.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(gammad_bench gammad gammad_constant_server)
 

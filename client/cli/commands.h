@@ -15,6 +15,7 @@ absl::Status RunMoments(const Arguments& arguments);
 absl::Status RunHistogram(const Arguments& arguments);
 absl::Status RunVerify(const Arguments& arguments);
 absl::Status RunAudit(const Arguments& arguments);
+absl::Status RunBench(const Arguments& arguments);
 
 }  // namespace gammad::cli
 

@@ -45,6 +45,7 @@ class Parser {
     AddJson(moments);
     AddVerify();
     AddAudit();
+    AddBench();
   }
 
   int Run(int argc, char** argv) {
@@ -147,6 +148,24 @@ class Parser {
     AddDistribution(app);
     AddOption(app, "--dtype", "TYPE", arguments_.dtype,
               "What the values were rounded to (default: the file's type)");
+    AddJson(app);
+  }
+
+  void AddBench() {
+    CLI::App& app =
+        Add("bench", "Measure a daemon's speed", RunBench,
+            "  gammactl bench\n"
+            "  gammactl bench --devices ze:0,ze --only moments --json");
+    Arguments& a = arguments_;
+    AddOption(app, "--devices", "LIST", a.devices,
+              "Each is measured by itself (default: one device of each "
+              "backend, and a backend that has several)")
+        ->delimiter(',');
+    AddOption(app, "--only", "TEXT", a.only,
+              "Just the cases with this in their names");
+    AddOption(
+        app, "--count", "N", a.count,
+        "The largest single call (default: 1e10, or what takes three seconds)");
     AddJson(app);
   }
 

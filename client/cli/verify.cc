@@ -198,12 +198,14 @@ void PrintVerdicts(const std::vector<Spec>& sweep,
     for (const std::string& finding : verdict.findings)
       std::cout << "  " << finding << "\n";
   }
-  std::cout << "\nMoments and correlations are in standard errors; CHI2 and "
-               "the tails are p-values.\n"
-            << checks::Grouped(sweep[0].count)
-            << " draws for each shape and device, with --seed " << sweep[0].seed
-            << ".\n"
-            << FalseAlarmNote() << "\n";
+  std::cout
+      << "\nMoments and correlations are in standard errors, and SERIAL is the "
+         "worst of 14 lags.\n"
+         "CHI2 and the tails are p-values. DUPS counts the repeated values.\n"
+      << checks::Grouped(sweep[0].count)
+      << " draws for each shape and device, with --seed " << sweep[0].seed
+      << ".\n"
+      << FalseAlarmNote() << "\n";
 }
 
 void PrintVerdictsJson(const std::vector<Spec>& sweep,

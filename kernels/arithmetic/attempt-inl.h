@@ -58,7 +58,7 @@ GAMMAD_FN Step Squeeze(const Params& params, const Normal& normal, U64 word) {
   constexpr double kSqueeze = 0x1p18 / 12;  // The prefix is in units of 2^-18.
   const F64 y = normal.x * params.c;
   const F64 xy = normal.x * y;
-  const F64 prefix = ToF64(word & kPrefixMask);
+  const F64 prefix = SmallToF64(word & kPrefixMask);
   const Mask squeezed =
       xy * xy * Fma(y, kSqueeze / 5, kSqueeze) < Fma(prefix, y, prefix);
   const Mask done = And(normal.accepted, squeezed);
@@ -83,9 +83,24 @@ GAMMAD_FN F64 LogAcceptance(F64 d, F64 x, F64 y) {
   return Select(near, xy * xy * series * kThird, 3.0 * d * remainder);
 }
 
-// Decides the open attempt `attempt`, whose word is `word`, and after a
-// rejection takes the first step of the next. draw(n) gives the sample's words
-// for draw n.
+// The full test of an attempt whose normal is settled, and after a rejection
+// the first step of the next. `words` are those of its acceptance draw.
+template <typename Pointer>
+GAMMAD_FN Step Decide(const Params& params, Pointer layers, U64 word,
+                      const Normal& normal, Words words, bool last) {
+  const F64 y = normal.x * params.c;
+  const F64 u =
+      1.0 - Uniform(((word & kPrefixMask) << 34) | (words.first >> 20));
+  const Mask accepted = And(And(normal.accepted, y > -1.0),
+                            BelowExp(u, LogAcceptance(params.d, normal.x, y)));
+  Step next = FirstStep(params, layers, words.second);
+  if (last) next = {true, params.d};
+  return {Or(accepted, next.done),
+          Select(accepted, Candidate(params.d, y), next.value_or_word)};
+}
+
+// Decides the open attempt `attempt`, whose word is `word`. draw(n) gives the
+// sample's words for draw n.
 template <typename Pointer, typename DrawFunction>
 GAMMAD_FN Step RetryStep(const Params& params, Pointer layers, U64 word,
                          uint32_t attempt, DrawFunction draw) {
@@ -95,14 +110,6 @@ GAMMAD_FN Step RetryStep(const Params& params, Pointer layers, U64 word,
     normal = {Select(normal.accepted, normal.x, edge.x),
               Or(normal.accepted, edge.accepted)};
   }
-  const F64 y = normal.x * params.c;
-  const Words words = draw(AcceptanceDraw(attempt));
-  const F64 u =
-      1.0 - Uniform(((word & kPrefixMask) << 34) | (words.first >> 20));
-  const Mask accepted = And(And(normal.accepted, y > -1.0),
-                            BelowExp(u, LogAcceptance(params.d, normal.x, y)));
-  Step next = FirstStep(params, layers, words.second);
-  if (attempt + 1 == kMaxAttempts) next = {true, params.d};
-  return {Or(accepted, next.done),
-          Select(accepted, Candidate(params.d, y), next.value_or_word)};
+  return Decide(params, layers, word, normal, draw(AcceptanceDraw(attempt)),
+                attempt + 1 == kMaxAttempts);
 }

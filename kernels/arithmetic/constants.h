@@ -16,7 +16,7 @@ constexpr double kLogLower = 0x1.6a09e00000000p-1;
 
 // (log(1 + f) - f + f^2/2 - f^3/3) / f^4
 // on [-0.29289, 0.41421], lowest power first. Relative error 2.7e-16.
-GAMMAD_TABLE double kLogSeries[20] = {
+GAMMAD_SERIES double kLogSeries[20] = {
     -0x1.0000000000001p-2, 0x1.9999999999981p-3, -0x1.5555555554c32p-3,
     0x1.2492492494ddfp-3, -0x1.000000009e3dbp-3, 0x1.c71c71c535c26p-4,
     -0x1.9999991512001p-4, 0x1.745d174327583p-4, -0x1.55557112ab741p-4,
@@ -28,7 +28,7 @@ GAMMAD_TABLE double kLogSeries[20] = {
 
 // (exp(r) - 1 - r) / r^2
 // on [-0.34660, 0.34660], lowest power first. Relative error 2.3e-16.
-GAMMAD_TABLE double kExpSeries[10] = {
+GAMMAD_SERIES double kExpSeries[10] = {
     0x1.0000000000001p-1, 0x1.5555555555556p-3, 0x1.5555555553d64p-5,
     0x1.11111111109b4p-7, 0x1.6c16c1788b646p-10, 0x1.a01a01a7c3d59p-13,
     0x1.a019b90eefe8ep-16, 0x1.71de0daf7a6ccp-19, 0x1.2891834686c7ep-22,

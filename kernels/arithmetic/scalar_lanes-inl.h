@@ -34,9 +34,31 @@ GAMMAD_FN F64 Select(Mask mask, F64 yes, F64 no) { return mask ? yes : no; }
 
 GAMMAD_FN U32 Low(U64 x) { return static_cast<U32>(x); }
 GAMMAD_FN U32 High(U64 x) { return static_cast<U32>(x >> 32); }
+#if defined(__CUDACC__)
+// With a shift, nvcc would multiply a second time for the low half of a
+// product.
+GAMMAD_FN U64 Join(U32 high, U32 low) {
+  return Bits(__hiloint2double(high, low));
+}
+#else
 GAMMAD_FN U64 Join(U32 high, U32 low) { return U64{high} << 32 | low; }
+#endif
 GAMMAD_FN U64 MulWide(U32 a, U32 b) { return U64{a} * b; }
 GAMMAD_FN U32 Xor3(U32 a, U32 b, U32 c) { return a ^ b ^ c; }
+
+// For k below 2^32.
+GAMMAD_FN F64 SmallToF64(U64 k) { return Low(k); }
+
+// Whether |x| is below the f64 that has this upper half and a lower half of 0.
+// Both are below 2^1016.
+GAMMAD_FN Mask AbsBelow(F64 x, U32 high) {
+#if defined(__CUDACC__)
+  // Read as f32, the upper halves keep their order, and the abs is free.
+  return fabsf(__uint_as_float(High(Bits(x)))) < __uint_as_float(high);
+#else
+  return (High(Bits(x)) & 0x7FFFFFFF) < high;
+#endif
+}
 
 template <typename Pointer>
 GAMMAD_FN auto Lookup(Pointer table, U64 index) {

@@ -105,6 +105,11 @@ GAMMAD_FN U32 Xor3(U32 x, U32 y, U32 z) {
   return {hn::Xor3(x.a, y.a, z.a), hn::Xor3(x.b, y.b, z.b)};
 }
 
+GAMMAD_FN F64 SmallToF64(U64 k) { return FromBits(k | Bits(0x1p52)) - 0x1p52; }
+GAMMAD_FN Mask AbsBelow(F64 x, U32 high) {
+  return Abs(x) < FromBits(Cast<TagU64>(high) << 32);
+}
+
 template <typename T>
 GAMMAD_FN Lanes<hn::ScalableTag<T>> Lookup(const T* table, U64 index) {
   const hn::ScalableTag<T> tag;

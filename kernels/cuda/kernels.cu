@@ -47,8 +47,7 @@ extern "C" __global__ void __launch_bounds__(kGroupSize)
   FillKernel(job, OwnParams{job.offset, strides, shapes, scales}, out, &space);
 }
 
-// Left to itself, ptxas spills to fit a fifth group on a multiprocessor.
-extern "C" __global__ void __launch_bounds__(kGroupSize, 4)
+extern "C" __global__ void __launch_bounds__(kGroupSize)
     gammad_histogram(const Job job, const Binning* binning, uint32_t* counts) {
   __shared__ Workspace space;
   __shared__ uint32_t own[kMaxPlaces];

@@ -38,3 +38,9 @@ GAMMAD_FN void RoundToDtype(Dtype dtype, Column& column) {
     RoundColumn(column, [](double x) { return ToBf16(x).value; });
   }
 }
+
+GAMMAD_FN double RoundToDtype(Dtype dtype, double x) {
+  if (dtype == Dtype::kF64) return x;
+  if (dtype == Dtype::kF32) return RoundToF32(x);
+  return dtype == Dtype::kF16 ? ToF16(x).value : ToBf16(x).value;
+}

@@ -12,19 +12,20 @@ GAMMAD_FN void HistogramKernel(const Job& job,
   const uint32_t first_step = binning->first_step;
   for (uint32_t i = ThreadIndex(); i <= edge_count; i += kGroupSize) own[i] = 0;
   InitWorkspace(space);
-  uint32_t listed = 0;
+  Listed listed;
   for (uint64_t i = GroupIndex(); i < BlockCount(job); i += GroupCount()) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
-    Column column = MakeColumn(job, window, SameParams{job}, listed, space);
-    RoundToDtype(job.dtype, column);
+    const double scale =
+        MakeUnscaled(job, window, SameParams{job}, listed, space);
     const bool checked = FirstBlock(job) + i + 1 == binning->checked_block;
-    GAMMAD_UNROLL
-    for (uint32_t row = 0; row < kBlockRows; ++row) {
-      const double x = column.values[row];
+    // A row at a time: the search would not overlap, and a column takes
+    // registers.
+    GAMMAD_NO_UNROLL
+    for (uint32_t at = ThreadIndex(); at < kBlockSize; at += kRowSize) {
+      const double x = RoundToDtype(job.dtype, space->block[at] * scale);
       const uint32_t place =
           PlaceOf(binning, edge_count, first_step, Low(CellOf(map, x)), x);
-      const uint32_t one =
-          Contains(window, row * kRowSize + ThreadIndex()) ? 1 : 0;
+      const uint32_t one = Contains(window, at) ? 1 : 0;
       AtomicAdd(own + place, one);
       if (checked) AtomicAdd(counts + edge_count + 1 + place, one);
     }

@@ -6,6 +6,11 @@ struct SameParams {
   GAMMAD_METHOD bool Boosts(const Window&, uint32_t) const {
     return job.params.boost != 0;
   }
+  GAMMAD_METHOD bool IsLarge() const { return job.params.d >= kLargeD; }
+  // Whether every sample is a BoostedSample.
+  GAMMAD_METHOD bool OnlyBoosts() const {
+    return job.params.boost != 0 && job.log == 0;
+  }
   // Whether the output step is just a product with the job's scale.
   GAMMAD_METHOD bool OnlyScales() const {
     return job.params.boost == 0 && job.log == 0;
@@ -25,6 +30,8 @@ struct OwnParams {
   GAMMAD_METHOD bool Boosts(const Window& window, uint32_t position) const {
     return shapes[ElementAt(window, position) * strides.shapes] < 1;
   }
+  GAMMAD_METHOD static bool IsLarge() { return false; }
+  GAMMAD_METHOD static bool OnlyBoosts() { return false; }
   GAMMAD_METHOD Params At(const Window& window, uint32_t position) const {
     const uint32_t i = ElementAt(window, position);
     return PrepareParams(shapes[i * strides.shapes],

@@ -64,11 +64,9 @@ GAMMAD_FN void ReduceColumn(const Column& column, const Window& window,
                             GAMMAD_LOCAL ReduceSpace* space) {
   const uint32_t count = window.end - window.begin;
   Extent own = EmptyExtent();
-  GAMMAD_UNROLL
-  for (uint32_t row = 0; row < kBlockRows; ++row) {
-    own = Include(own, column.values[row],
-                  Contains(window, row * kRowSize + ThreadIndex()));
-  }
+  ForRows(window, [&](uint32_t row, bool inside) {
+    own = Include(own, column.values[row], inside);
+  });
   const Extent extent = FoldColumns(own, EmptyExtent(), scratch, space->folds);
   if (ThreadIndex() == 0) {
     const Frame frame = FrameOf(extent, count);
@@ -93,11 +91,9 @@ GAMMAD_FN void ReduceColumn(const Column& column, const Window& window,
   }
   const Frame frame = {space->inverse_unit, space->centre};
   Powers powers = EmptyPowers();
-  GAMMAD_UNROLL
-  for (uint32_t row = 0; row < kBlockRows; ++row) {
-    powers = Include(powers, frame, column.values[row],
-                     Contains(window, row * kRowSize + ThreadIndex()));
-  }
+  ForRows(window, [&](uint32_t row, bool inside) {
+    powers = Include(powers, frame, column.values[row], inside);
+  });
   powers = FoldColumns(powers, EmptyPowers(), scratch, space->folds);
   if (ThreadIndex() == 0) {
     *out = LeafSummary(count, space->zeros, space->infinities, extent, frame,
@@ -109,7 +105,7 @@ GAMMAD_FN void ReduceKernel(const Job& job, GAMMAD_GLOBAL Summary* out,
                             GAMMAD_LOCAL Workspace* space,
                             GAMMAD_LOCAL ReduceSpace* reduce_space) {
   InitWorkspace(space);
-  uint32_t listed = 0;
+  Listed listed;
   for (uint64_t i = GroupIndex(); i < BlockCount(job); i += GroupCount()) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
     Column column = MakeColumn(job, window, SameParams{job}, listed, space);

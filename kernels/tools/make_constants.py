@@ -79,14 +79,14 @@ def fit(
         f"// {formula}\n"
         f"// on [{interval[0]:.5f}, {interval[1]:.5f}], lowest power first."
         f" Relative error {float(error):.1e}.\n"
-        + table("double", name, [c.hex() for c in reversed(descending)])
+        + table("double", name, [c.hex() for c in reversed(descending)], "SERIES")
     )
 
 
-def table(element: str, name: str, values: list[str]) -> str:
+def table(element: str, name: str, values: list[str], kind: str = "TABLE") -> str:
     rows = (", ".join(values[i : i + 3]) for i in range(0, len(values), 3))
     body = "".join(f"    {row},\n" for row in rows)
-    return f"GAMMAD_TABLE {element} {name}[{len(values)}] = {{\n{body}}};\n"
+    return f"GAMMAD_{kind} {element} {name}[{len(values)}] = {{\n{body}}};\n"
 
 
 def main() -> None:

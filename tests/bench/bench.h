@@ -1,5 +1,5 @@
 // The benchmark's parts. Each registers cases with Google Benchmark, which runs
-// them interleaved, and names the pairs whose rates are to be compared.
+// them interleaved, and names those whose rates are to be compared.
 #ifndef GAMMAD_TESTS_BENCH_BENCH_H_
 #define GAMMAD_TESTS_BENCH_BENCH_H_
 
@@ -7,36 +7,40 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "benchmark/benchmark.h"
+#include "client/bench/cases.h"
 
 namespace gammad::bench {
 
-inline constexpr double kReferenceShapes[] = {1.1644, 1.4164, 2.3335, 10.076};
-
-// Makes some samples, and is timed by the wall clock.
+// Makes some samples.
 using Work = std::function<absl::Status()>;
+
+void AddCase(Case one);
 
 // A case in which each call of `work` makes `samples` samples.
 void AddCase(const std::string& name, uint64_t samples, Work work);
 
-// A row of the closing table: the median rate of `name` over that of
-// `baseline`.
-void Compare(const std::string& name, const std::string& baseline,
-             const std::string& target);
+// A row of the closing table: the median rate of `name` over that of the
+// fastest of `baselines` that was measured.
+void Compare(const std::string& name, const std::vector<std::string>& baselines,
+             const std::string& target = "");
 
 // A measurement that is no rate. It runs once, and describes its own result.
 void AddExperiment(const std::string& name,
                    std::function<absl::StatusOr<std::string>()> run);
 
-// Lines to print after that table.
-void AddNote(std::function<std::string()> note);
+// Something to report, such as a peer's version. It is asked for at the end.
+void AddFact(const std::string& name, std::function<std::string()> text);
+void AddFact(const std::string& name, const absl::StatusOr<std::string>& text);
 
 class Daemon;
 
 void AddCpuCases();
-void AddElementCases();
+void AddNativePeers();
+// In a process of peers.py.
+void AddPythonPeer(const std::string& name);
 void AddNormalSourceCases();
 absl::Status AddServiceCases();
 void AddSharingCases(const std::string& id,
@@ -44,6 +48,11 @@ void AddSharingCases(const std::string& id,
                      const std::shared_ptr<Daemon>& constant);
 void AddSimulatedCases();
 void AddClientCases(const std::shared_ptr<Daemon>& daemon);
+
+// Samples in one call on a CPU thread. They fit the second-level cache, so
+// neither we nor a peer is timed by memory.
+inline constexpr int kThreadCount = 1 << 16;
+void* ThreadOutput();
 
 }  // namespace gammad::bench
 

@@ -51,14 +51,17 @@ bool Child::Running() {
   return pid_ != 0;
 }
 
-absl::StatusOr<std::string> Child::Ask(absl::string_view request) const {
-  std::array<char, 256> reply{};
-  const ssize_t size =
-      send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0
-          ? 0
-          : recv(socket_.get(), reply.data(), reply.size(), 0);
-  if (size <= 0) return absl::UnavailableError("its process has ended");
-  return std::string(reply.data(), size);
+absl::StatusOr<std::string> Child::Ask(const std::string& request) const {
+  const std::string line = request + "\n";
+  send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL);
+  std::string reply;
+  while (!reply.ends_with('\n')) {
+    std::array<char, 256> part{};
+    const ssize_t size = recv(socket_.get(), part.data(), part.size(), 0);
+    if (size <= 0) return absl::UnavailableError("its process has ended");
+    reply.append(part.data(), size);
+  }
+  return reply;
 }
 
 std::string Beside(const std::string& name) {

@@ -26,8 +26,8 @@ class Child {
   pid_t pid() const { return pid_; }
   bool Running();
 
-  // Sends some bytes, and returns what the child then writes.
-  absl::StatusOr<std::string> Ask(absl::string_view request) const;
+  // Sends a line, and returns the one that the child then writes.
+  absl::StatusOr<std::string> Ask(const std::string& request) const;
 
  private:
   pid_t pid_ = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "benchmark/benchmark.h"
 #include "client/generator.h"
 #include "common/status_macros.h"
 #include "tests/bench/bench.h"
@@ -18,14 +19,14 @@ constexpr int kDraws = 1 << 20;
 // five calls, since a virtual machine makes the first after a pause wait for
 // memory.
 constexpr const char* kPythonPeers = R"(
-import os, sys
+import sys
 sys.path.insert(0, sys.argv[1])
 import gammad, numpy
-sources = {b"g": gammad.connect(sys.argv[2]), b"n": numpy.random.default_rng()}
-while which := os.read(0, 1):
+sources = {"g": gammad.connect(sys.argv[2]), "n": numpy.random.default_rng()}
+for line in sys.stdin:
     for _ in range(5):
-        sources[which].gamma(2.3335, size=10**7)
-    os.write(1, which)
+        sources[line[0]].gamma(2.3335, size=10**7)
+    print(flush=True)
 )";
 
 template <typename Draw>
@@ -56,8 +57,8 @@ void AddClientCases(const std::shared_ptr<Daemon>& daemon) {
                             gamma = Standard()](int i) mutable {
     return gamma(engine, Standard::param_type(shape(i)));
   });
-  Compare("generator/fixed", "std/fixed", "at least 5");
-  Compare("generator/changing", "std/changing", "at least 1");
+  Compare("generator/fixed", {"std/fixed"}, "at least 5");
+  Compare("generator/changing", {"std/changing"}, "at least 1");
 
   const absl::Status python = [&daemon]() -> absl::Status {
     if (!std::filesystem::exists(Beside("../python")))
@@ -73,11 +74,8 @@ void AddClientCases(const std::shared_ptr<Daemon>& daemon) {
             [peer] { return peer->Ask("n").status(); });
     return absl::OkStatus();
   }();
-  Compare("python/gamma", "numpy/gamma", "at least 3");
-  if (!python.ok())
-    AddNote([python] {
-      return absl::StrCat("Python was not measured: ", python.message());
-    });
+  Compare("python/gamma", {"numpy/gamma"}, "at least 3");
+  if (!python.ok()) AddFact("python", python);
 }
 
 }  // namespace gammad::bench

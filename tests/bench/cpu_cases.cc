@@ -1,97 +1,103 @@
-// One CPU thread, beside oneMKL where libmkl_rt can be loaded.
+// Our kernel on one CPU thread, and how it compares with the peers on one.
 #include <memory>
 
 #include "absl/strings/str_cat.h"
-#include "common/shared_library.h"
+#include "client/distribution.h"
 #include "common/status_macros.h"
 #include "hwy/aligned_allocator.h"
+#include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
+#include "kernels/elements.h"
 #include "kernels/spec.h"
 #include "tests/bench/bench.h"
 
 namespace gammad::bench {
 namespace {
 
-// Fits the second-level cache, so neither side is timed by memory.
-constexpr int kCount = 1 << 16;
-
-double* Output() {
-  static const auto kOutput = hwy::AllocateAligned<double>(kCount);
-  return kOutput.get();
-}
-
-// MKLVersion.
-struct MklVersion {
-  int major, minor, update, patch;
-  const char* status;
-  const char* build;
-  const char* processor;  // Whose code it runs: generic, on other makers' CPUs.
-  const char* platform;
-};
-
-struct Mkl {
-  MklVersion version;
-  void* stream;
-  int (*gamma)(int method, void* stream, int count, double* out, double shape,
-               double shift, double scale);
-};
-
-absl::StatusOr<Mkl> OpenMkl() {
-  GAMMAD_ASSIGN_OR_RETURN(const auto library,
-                          SharedLibrary::Open("libmkl_rt.so.2"));
-  Mkl mkl{};
-  int (*set_threading)(int) = nullptr;
-  int (*new_stream)(void**, int, unsigned) = nullptr;
-  GAMMAD_RETURN_IF_ERROR(
-      library.Find("MKL_Set_Threading_Layer", set_threading));
-  GAMMAD_RETURN_IF_ERROR(library.Find("vslNewStream", new_stream));
-  GAMMAD_RETURN_IF_ERROR(library.Find("vdRngGamma", mkl.gamma));
-  void (*get_version)(MklVersion*) = nullptr;
-  GAMMAD_RETURN_IF_ERROR(library.Find("MKL_Get_Version", get_version));
-  constexpr int kSequential = 1;
-  constexpr int kPhilox4x32x10 = 16 << 20;
-  set_threading(kSequential);
-  get_version(&mkl.version);
-  if (new_stream(&mkl.stream, kPhilox4x32x10, 1) != 0) {
-    return absl::InternalError("vslNewStream failed");
-  }
-  return mkl;
-}
-
-std::string AddFill(double shape) {
-  std::string name = absl::StrCat("cpu/fill/f64/", shape);
-  auto job = std::make_shared<Job>(MakeJob({.shape = shape, .count = kCount}));
-  AddCase(name, kCount, [job] {
-    job->offset += kCount;
-    cpu::Fill(*job, Output());
-    return absl::OkStatus();
-  });
+// Each call takes new indices, so that no branch predictor learns the samples.
+std::string AddKernel(const char* work, Spec spec,
+                      std::function<void(const Job&)> run) {
+  std::string name = CaseName("thread", work, spec.dtype, spec.shape);
+  spec.count = kThreadCount;
+  AddCase(name, kThreadCount,
+          [job = MakeJob(spec), run = std::move(run)]() mutable {
+            job.offset += kThreadCount;
+            run(job);
+            return absl::OkStatus();
+          });
   return name;
+}
+
+std::string AddThreadFill(Dtype dtype, double shape) {
+  return AddKernel("fill", {.shape = shape, .dtype = dtype},
+                   [](const Job& job) { cpu::Fill(job, ThreadOutput()); });
+}
+
+std::string TargetBesideMkl(Dtype dtype, double shape) {
+  if (shape > 1 && shape < 1000)
+    return dtype == Dtype::kF64 ? "at least 2.5; aim 4" : "at least 1.7; aim 3";
+  if (dtype != Dtype::kF64 || shape > 1) return "";
+  return shape == 0.8 ? "aim 1" : "at least 1; aim 2";
+}
+
+void CompareWithOthers(const std::string& name,
+                       const std::string& target = "") {
+  const std::string rest = name.substr(name.find('/'));
+  Compare(name, {"gsl" + rest, "std" + rest, "numpy" + rest, "pytorch" + rest},
+          target);
+}
+
+void AddThreadElements() {
+  const auto arrays = std::make_shared<std::vector<double>>(
+      MixedParameters(size_t{2} * kThreadCount));
+  AddCase(
+      "thread/fill/f64/each", kThreadCount,
+      [arrays, job = MakeJob({.count = kThreadCount})]() mutable {
+        GAMMAD_RETURN_IF_ERROR(ValidateElements(Parameter::kShape, *arrays, 0));
+        job.offset += kThreadCount;
+        cpu::FillEach(job,
+                      {arrays->data(), arrays->data() + kThreadCount, {1, 1}},
+                      ThreadOutput());
+        return absl::OkStatus();
+      });
+  CompareWithOthers("thread/fill/f64/each", "at least 4");
 }
 
 }  // namespace
 
+void* ThreadOutput() {
+  static const auto kOutput = hwy::AllocateAligned<double>(kThreadCount);
+  return kOutput.get();
+}
+
 void AddCpuCases() {
-  const absl::StatusOr<Mkl> mkl = OpenMkl();
-  for (const double shape : kReferenceShapes) {
-    const std::string peer = absl::StrCat("onemkl/fill/f64/", shape);
-    Compare(AddFill(shape), peer, "at least 1.5");
-    if (!mkl.ok()) continue;
-    AddCase(peer, kCount, [mkl = *mkl, shape] {
-      return mkl.gamma(0, mkl.stream, kCount, Output(), shape, 0, 1) == 0
-                 ? absl::OkStatus()
-                 : absl::InternalError("vdRngGamma failed");
-    });
+  AddFact("thread", absl::StrCat("the kernel ran as ", cpu::TargetName()));
+  AddNativePeers();
+  AddPythonPeer("numpy");
+  AddPythonPeer("pytorch");
+  for (const Dtype dtype : {Dtype::kF64, Dtype::kF32}) {
+    for (const double shape : kShapes) {
+      const std::string name = AddThreadFill(dtype, shape);
+      Compare(name, {CaseName("onemkl", "fill", dtype, shape)},
+              TargetBesideMkl(dtype, shape));
+      CompareWithOthers(name);
+    }
   }
-  const std::string at_two = AddFill(2);
-  Compare(AddFill(1e9), at_two, "at least 0.5");
-  AddNote([mkl] {
-    return absl::StrCat(
-        "\nThe CPU kernel ran as ", cpu::TargetName(), ". oneMKL ",
-        mkl.ok() ? absl::StrCat(mkl->version.major, ".", mkl->version.update,
-                                " ran its code for ", mkl->version.processor)
-                 : absl::StrCat("was not measured: ", mkl.status().message()));
-  });
+  for (const Dtype dtype : {Dtype::kF16, Dtype::kBf16})
+    CompareWithOthers(AddThreadFill(dtype, kShape));
+  Compare(AddThreadFill(Dtype::kF64, 1e9), {CaseName("thread", "fill")},
+          "at least 0.5");
+
+  CompareWithOthers(AddKernel("moments", {.shape = kShape},
+                              [](const Job& job) { cpu::Reduce(job); }));
+  CompareWithOthers(AddKernel(
+      "histogram", {.shape = kShape},
+      [binning =
+           MakeBinning(EqualProbabilityEdges({.shape = kShape}, 1024)).value(),
+       counts = std::vector<uint32_t>(kMaxPlaces)](const Job& job) mutable {
+        cpu::Histogram(job, *binning, counts.data());
+      }));
+  AddThreadElements();
 }
 
 }  // namespace gammad::bench

@@ -50,13 +50,4 @@ std::string Daemon::PeakMemory() const {
   return "unknown";
 }
 
-absl::Status Drain(const Client& client, const Request& request,
-                   const SampleOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(const auto reader, client.Sample(request, options));
-  while (true) {
-    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
-    if (!batch) return absl::OkStatus();
-  }
-}
-
 }  // namespace gammad::bench

@@ -34,10 +34,6 @@ class Daemon {
   absl::StatusOr<Client> client_;
 };
 
-// Reads a request's batches, and does nothing with them.
-absl::Status Drain(const Client& client, const Request& request,
-                   const SampleOptions& options = {});
-
 }  // namespace gammad::bench
 
 #endif  // GAMMAD_TESTS_BENCH_DAEMON_H_

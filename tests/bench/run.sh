@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
-# Builds and runs the benchmark, with oneMKL and NumPy as peers. Arguments go to
-# gammad_bench, as in: tests/bench/run.sh --benchmark_filter='cpu/|onemkl'
+# Builds and runs the benchmark beside its peers, and leaves build/benchmark.json.
+# Arguments go to gammad_bench, as in: tests/bench/run.sh --benchmark_filter='thread/|onemkl'
+# PEERS names a Python environment of your own, for a newer PyTorch, CuPy or JAX.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" libgsl27
 build tests gammad_bench _core
 if [[ $(uname -m) == x86_64 ]]; then
   install_python_packages 'mkl==2025.3.*'
 fi
 install_python_packages 'numpy==2.4.*'
-export PATH=$PWD/build/venv/bin:$PATH
-LD_LIBRARY_PATH="$PWD/build/venv/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" build/bin/gammad_bench "$@"
+export PATH=${PEERS:-$PWD/build/venv}/bin:$PATH
+LD_LIBRARY_PATH="$PWD/build/venv/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" \
+  build/bin/gammad_bench --json=build/benchmark.json "$@"

@@ -18,8 +18,8 @@
 namespace gammad::bench {
 namespace {
 
-constexpr double kShape = 2.3335;
-constexpr uint64_t kStreamCount = 1 << 25;
+constexpr std::array kGpuPeers = {"pytorch-gpu", "cupy-philox", "cupy-xorwow",
+                                  "jax"};
 
 struct Subject {
   std::unique_ptr<Device> device;
@@ -27,6 +27,7 @@ struct Subject {
   std::shared_ptr<Daemon> daemon;
 
   const std::string& id() const { return device->info().id; }
+  std::string kernel() const { return id() + "-kernel"; }
   QueueLimits limits() const { return proof.queues.front()->limits(); }
 };
 
@@ -50,11 +51,19 @@ absl::Status OnAllQueues(
   return absl::OkStatus();
 }
 
+// `rest` is a case's name from its first slash on.
+std::vector<std::string> OfGpuPeers(const std::string& rest) {
+  std::vector<std::string> names(kGpuPeers.begin(), kGpuPeers.end());
+  for (std::string& name : names) name += rest;
+  return names;
+}
+
 void AddSummaries(const std::shared_ptr<Subject>& subject) {
   const uint64_t slice = subject->limits().slice_blocks * kBlockSize;
-  const uint64_t slices = subject->proof.queues.size() * 512;
-  const std::string kernel = subject->id() + "/moments/kernel";
-  const std::string served = subject->id() + "/moments/grpc";
+  const uint64_t slices = subject->proof.queues.size() * 256;
+  const std::string kernel = CaseName(subject->kernel(), "moments");
+  const std::string served = CaseName(subject->id(), "moments");
+  const std::string histogram = CaseName(subject->id(), "histogram");
   AddCase(kernel, slices * slice, [=, job = MakeJob({.shape = kShape})] {
     return OnAllQueues(*subject, slices, [&](size_t queue, uint64_t i) {
       return subject->proof.queues[queue]
@@ -62,27 +71,17 @@ void AddSummaries(const std::shared_ptr<Subject>& subject) {
           .status();
     });
   });
-  AddCase(served, slices * slice, [=] {
-    return subject->daemon->client()
-        .Moments({.shape = kShape, .count = slices * slice})
-        .status();
-  });
-  Compare(served, kernel, "at least 0.9");
-  const std::string histogram = subject->id() + "/histogram1024/grpc";
-  AddCase(histogram, slices * slice,
-          [=, edges = EqualProbabilityEdges({.shape = kShape}, 1024)] {
-            return subject->daemon->client()
-                .Histogram({.shape = kShape, .count = slices * slice}, edges)
-                .status();
-          });
-  Compare(histogram, served, "at least 0.4");
+  Compare(served, {kernel}, "at least 0.9");
+  Compare(histogram, {served}, "at least 0.4");
+  if (!subject->device->info().is_gpu()) return;
+  Compare(served, OfGpuPeers(CaseName("", "moments")), "at least 5");
+  Compare(histogram, OfGpuPeers(CaseName("", "histogram")));
 }
 
-absl::Status AddFill(const std::shared_ptr<Subject>& subject) {
+absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
+  const bool gpu = subject->device->info().is_gpu();
   // Too large for a GPU's cache, and small enough for a CPU's.
-  const uint64_t slice = subject->device->info().is_gpu()
-                             ? 64 * subject->limits().grid_stride
-                             : 1 << 17;
+  const uint64_t slice = gpu ? 64 * subject->limits().grid_stride : 1 << 17;
   const uint64_t slices = subject->proof.queues.size() * 64;
   std::vector<Buffer> buffers(subject->proof.queues.size());
   for (Buffer& buffer : buffers) {
@@ -90,22 +89,42 @@ absl::Status AddFill(const std::shared_ptr<Subject>& subject) {
         buffer,
         subject->device->Allocate(Memory::kDevice, slice * sizeof(double)));
   }
-  AddCase(subject->id() + "/fill/kernel", slices * slice,
-          [=, job = MakeJob({.shape = kShape})] {
-            return OnAllQueues(*subject, slices, [&](size_t queue, uint64_t i) {
-              return subject->proof.queues[queue]->Fill(
-                  Slice(job, i * slice, slice),
-                  {Memory::kDevice, buffers[queue]});
+  const auto add = [&](Dtype dtype, double shape, const char* target) {
+    const std::string name = CaseName(subject->kernel(), "fill", dtype, shape);
+    AddCase(name, slices * slice,
+            [=, job = MakeJob({.shape = shape, .dtype = dtype})] {
+              return OnAllQueues(*subject, slices,
+                                 [&](size_t queue, uint64_t i) {
+                                   return subject->proof.queues[queue]->Fill(
+                                       Slice(job, i * slice, slice),
+                                       {Memory::kDevice, buffers[queue]});
+                                 });
             });
-          });
+    if (gpu)
+      Compare(name, OfGpuPeers(CaseName("", "fill", dtype, shape)), target);
+  };
+  // The cases of one thread cover a CPU's shapes and dtypes.
+  if (!gpu) {
+    add(Dtype::kF64, kShape, "");
+    return absl::OkStatus();
+  }
+  for (const double shape : kShapes) {
+    add(Dtype::kF64, shape, "at least 4");
+    add(Dtype::kF32, shape, "at least 2; aim 5");
+  }
+  add(Dtype::kF16, kShape, "");
+  add(Dtype::kBf16, kShape, "");
+  Compare(CaseName(subject->kernel(), "fill"), OfGpuPeers("/write/f64"),
+          "aim 0.8");
   return absl::OkStatus();
 }
 
 void AddStream(const std::string& name, const std::shared_ptr<Daemon>& daemon,
-               uint64_t count, const SampleOptions& options) {
-  AddCase(name, count, [=] {
-    return Drain(daemon->client(), {.shape = kShape, .count = count}, options);
-  });
+               const SampleOptions& options) {
+  AddCase({name, [=](uint64_t count) {
+             return Drain(daemon->client(), {.shape = kShape, .count = count},
+                          options);
+           }});
 }
 
 // Batches in the GPU's memory, and copies of one to pinned memory.
@@ -115,10 +134,10 @@ absl::Status AddGpuTransports(const Subject& subject) {
                           subject.daemon->client().ListDevices());
   GAMMAD_ASSIGN_OR_RETURN(const std::shared_ptr<Consumer> consumer,
                           Consumer::Open(node.devices.front()));
-  AddStream(id + "/fill/device", subject.daemon,
-            64 * subject.limits().slice_blocks * kBlockSize,
+  AddStream(CaseName(id, "device"), subject.daemon,
             {.batch = 1 << 25, .device = consumer->target()});
-  Compare(id + "/fill/device", id + "/fill/kernel", "at least 0.8");
+  Compare(CaseName(id, "device"), {CaseName(subject.kernel(), "fill")},
+          "at least 0.8");
 
   GAMMAD_ASSIGN_OR_RETURN(
       const std::shared_ptr<BatchReader> reader,
@@ -135,20 +154,36 @@ absl::Status AddGpuTransports(const Subject& subject) {
   return absl::OkStatus();
 }
 
-absl::Status AddTransports(const Subject& subject) {
+absl::Status AddServed(const Subject& subject) {
   const std::string& id = subject.id();
+  const Client& client = subject.daemon->client();
+  for (Case& one : ServiceCases(client, id, true)) AddCase(std::move(one));
+  for (Case& one : CountCases(client, id, 10'000'000'000))
+    AddCase(std::move(one));
   const bool gpu = subject.device->info().is_gpu();
-  AddStream(id + "/fill/grpc", subject.daemon, kStreamCount,
-            {.transport = Transport::kGrpc});
-  Compare(id + "/fill/grpc", "constant/grpc",
+  Compare(CaseName(id, "grpc"), {"constant/grpc"},
           gpu ? "at least 0.9" : "at least 0.6");
-  AddStream(id + "/fill/shm", subject.daemon,
-            subject.proof.queues.size() * 512 *
-                (gpu ? subject.limits().grid_stride : 1 << 18),
-            {.transport = Transport::kSharedMemory});
-  Compare(id + "/fill/shm", id + (gpu ? "/copy/pinned" : "/fill/kernel"),
+  Compare(CaseName(id, "shm"),
+          {gpu ? id + "/copy/pinned" : CaseName(subject.kernel(), "fill")},
           "at least 0.8");
   return gpu ? AddGpuTransports(subject) : absl::OkStatus();
+}
+
+absl::Status AddThreadScaling() {
+  for (const std::string threads : {"1", "2"}) {
+    GAMMAD_ASSIGN_OR_RETURN(
+        const auto daemon,
+        Daemon::Start("gammad", {"--devices=cpu", "--threads", threads}));
+    AddCase(
+        {CaseName("threads-" + threads, "moments"), [daemon](uint64_t count) {
+           return daemon->client()
+               .Moments({.shape = kShape, .count = count})
+               .status();
+         }});
+  }
+  Compare(CaseName("threads-2", "moments"), {CaseName("threads-1", "moments")},
+          "at least 1.8");
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -160,16 +195,25 @@ absl::Status AddServiceCases() {
       FindDevices({.automatic = true}, {.cpu_threads = threads}));
   GAMMAD_ASSIGN_OR_RETURN(const auto constant,
                           Daemon::Start("gammad_constant_server"));
-  AddStream("constant/grpc", constant, kStreamCount,
-            {.transport = Transport::kGrpc});
+  AddStream("constant/grpc", constant, {.transport = Transport::kGrpc});
+  GAMMAD_RETURN_IF_ERROR(AddThreadScaling());
+  const bool has_gpu = std::ranges::any_of(
+      devices, [](const auto& device) { return device->info().is_gpu(); });
+  for (const char* peer : kGpuPeers) {
+    if (has_gpu) {
+      AddPythonPeer(peer);
+    } else {
+      AddFact(peer, absl::NotFoundError("there is no GPU"));
+    }
+  }
   std::set<std::string> backends;
   for (auto& device : devices) {
     const DeviceInfo& info = device->info();
     if (backends.contains(info.backend)) continue;
     absl::StatusOr<Proof> proof = Prove(*device);
-    AddNote([line = absl::StrCat(info.id, " is ", info.name,
-                                 proof.ok() ? "" : "; not measured: ",
-                                 proof.status().message())] { return line; });
+    AddFact(info.id,
+            absl::StrCat(info.name, proof.ok() ? "" : "; not measured: ",
+                         proof.status().message()));
     if (!proof.ok()) continue;
     backends.insert(info.backend);
     GAMMAD_ASSIGN_OR_RETURN(
@@ -178,14 +222,12 @@ absl::Status AddServiceCases() {
     const auto subject = std::make_shared<Subject>(
         Subject{std::move(device), *std::move(proof), std::move(daemon)});
     AddSummaries(subject);
-    GAMMAD_RETURN_IF_ERROR(AddFill(subject));
-    GAMMAD_RETURN_IF_ERROR(AddTransports(*subject));
+    GAMMAD_RETURN_IF_ERROR(AddFills(subject));
+    GAMMAD_RETURN_IF_ERROR(AddServed(*subject));
     AddSharingCases(subject->id(), subject->daemon, constant);
     if (!info.is_gpu()) AddClientCases(subject->daemon);
-    AddNote([subject] {
-      return absl::StrCat("Its daemon's peak memory: ",
-                          subject->daemon->PeakMemory());
-    });
+    AddFact(subject->id() + "/peak_memory",
+            [subject] { return subject->daemon->PeakMemory(); });
   }
   return absl::OkStatus();
 }

@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 import subprocess
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
 from harness import BUILD, PATIENCE, ROOT, environment
 
 pytestmark = pytest.mark.deploy
@@ -180,7 +180,9 @@ def test_the_unit_verifies_and_is_hardened(unpacked, tmp_path):
     assert attempt(*analyze, "verify", "--man=no", root / UNIT).returncode != 0
 
     # An exposure of at most 2.0 in 10. A unit with no sandbox has 9.6.
-    output("systemd-analyze", "security", "--offline=yes", "--threshold=20", root / UNIT)
+    output(
+        "systemd-analyze", "security", "--offline=yes", "--threshold=20", root / UNIT
+    )
 
 
 def test_the_units_command_serves_within_its_system_calls(unpacked, tmp_path):

@@ -14,7 +14,7 @@ build tests
 pack=build/gammad-gpu
 rm -rf "$pack"
 mkdir -p "$pack/bin" "$pack/lib"
-cp tests/gpu/run.sh tests/gpu/peers.py deploy/with-daemon.sh "$pack"
+cp tests/gpu/run.sh deploy/with-daemon.sh "$pack"
 # The examples are for the vendors that the build has.
 for example in cuda_simulation level_zero_simulation; do
   [[ ! -e build/bin/$example ]] || programs+=("$example")
@@ -28,6 +28,8 @@ ldd "$pack"/bin/* | grep -Ev 'lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|z
   awk '$2 == "=>" { print $3 }' | sort -u | xargs cp --dereference -t "$pack/lib"
 # shellcheck disable=SC2016
 patchelf --set-rpath '$ORIGIN/../lib' "$pack"/bin/* "$pack"/lib/*
+
+cp tests/bench/peers.py "$pack/bin"
 
 megabytes=$(du -sm "$pack" | cut -f1)
 echo "$pack is $megabytes MB. Copy it anywhere, and run its run.sh."

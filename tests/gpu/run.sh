@@ -41,7 +41,10 @@ grep -Eq '^ze:0 +healthy' "$results/reference.log" && examples+=(level_zero_simu
 # shellcheck disable=SC2016
 step delivery 90 "$here/with-daemon.sh" "$here/bin" \
   sh -ec '"$0/gammad_delivery" --gtest_brief=1; for example; do "$0/$example"; done' "$here/bin" "${examples[@]}"
-step benchmark 200 "$here/bin/gammad_bench" --benchmark_repetitions=3 --benchmark_out="$results/benchmark.json"
+# The GPUs' cases and their peers'. Of 1e10 samples, only the moments come back in time.
+cases=${BENCHMARK_FILTER:-'^(constant|cupy|jax|pytorch-gpu|(cuda|ze):[0-9]+(-kernel|/(co(py|unt/1e(0|10/m))|[^c])))'}
+step benchmark 260 "$here/bin/gammad_bench" --benchmark_repetitions=3 --benchmark_filter="$cases" \
+  --json="$results/benchmark.json"
 
 if grep -Eq '^cuda:[0-9]+ +healthy' "$results/reference.log" && command -v compute-sanitizer >/dev/null; then
   for tool in memcheck racecheck; do
@@ -51,10 +54,6 @@ if grep -Eq '^cuda:[0-9]+ +healthy' "$results/reference.log" && command -v compu
 else
   verdicts+=("compute-sanitizer: skipped, for lack of it or of an NVIDIA GPU")
 fi
-if command -v python3 >/dev/null; then
-  step peers 60 python3 "$here/peers.py"
-fi
-
 echo "== verdicts"
 printf '%s\n' "${verdicts[@]}" | tee "$results/verdicts.log"
 ! grep -q FAILED "$results/verdicts.log"

@@ -69,3 +69,7 @@ def gammad() -> None:
 
 def gammactl() -> None:
     os.execv(_BIN / "gammactl", sys.argv)
+
+
+def gammad_run() -> None:
+    os.execv(_BIN / "gammad-run", sys.argv)

@@ -60,7 +60,7 @@ void AddNormalSourceCases() {
                                "the first attempts settled too little");
             });
   }
-  Compare("first_attempt/ziggurat", "first_attempt/box_muller", "");
+  Compare("first_attempt/ziggurat", {"first_attempt/box_muller"});
 }
 
 }  // namespace gammad::bench

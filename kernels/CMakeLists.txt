@@ -16,3 +16,6 @@ endif()
 set_source_files_properties(elements.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Each includes the arithmetic, for lanes of its own.
 set_source_files_properties(binning.cc cpu/kernel.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# g++ would move each of two interleaved chains to its use, where they overlap less. The second option is for clang-tidy.
+set_source_files_properties(cpu/kernel.cc PROPERTIES COMPILE_OPTIONS
+                            "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>;-Wno-ignored-optimization-argument")

@@ -21,7 +21,8 @@ GAMMAD_FN uint32_t PlaceOf(Pointer binning, uint32_t edge_count,
   for (uint32_t step = first_step; step != 0; step /= 2) {
     const uint32_t last = place + step - 1;
     place +=
-        binning->edges[last < edge_count ? last : edge_count] <= x ? step : 0;
+        step * static_cast<uint32_t>(
+                   binning->edges[last < edge_count ? last : edge_count] <= x);
   }
   return place;
 }

@@ -1,9 +1,13 @@
 // From an accepted candidate g to the f64 sample: the boost for shapes below 1,
 // the scale, and log output. Only the last operation can underflow or overflow.
 
+// log(u) for a word of the boost draw. A caller may have taken it already.
+GAMMAD_FN F64 LogUniform(U64 word) { return Log(UniformOf(word)); }
+GAMMAD_FN F64 LogUniform(F64 log_u) { return log_u; }
+
 // log(u) / shape. The 2^64 keeps the reciprocal of a subnormal shape finite.
-GAMMAD_FN F64 LogBoost(const Params& params, F64 u) {
-  return Log(u) * 0x1p64 * params.boost;
+GAMMAD_FN F64 LogBoost(const Params& params, F64 log_u) {
+  return log_u * 0x1p64 * params.boost;
 }
 
 GAMMAD_FN F64 ScaledSample(const Params& params, F64 g) {
@@ -15,8 +19,8 @@ GAMMAD_FN F64 ScaledLog(const Params& params, F64 g) {
 }
 
 // g u^(1 / shape) scale. Below exp(-2048), no scale lifts the result above 0.
-GAMMAD_FN F64 BoostedSample(const Params& params, F64 g, F64 u) {
-  const Parts boost = ExpParts(Max(LogBoost(params, u), -2048.0));
+GAMMAD_FN F64 BoostedSample(const Params& params, F64 g, F64 log_u) {
+  const Parts boost = ExpParts(Max(LogBoost(params, log_u), -2048.0));
   return ScaleByPow2(g * params.scale_fraction * boost.fraction,
                      boost.exponent + params.scale_exponent);
 }
@@ -26,14 +30,16 @@ GAMMAD_FN F64 Output(const Params& params, bool log, F64 g) {
   return log ? ScaledLog(params, g) : ScaledSample(params, g);
 }
 
-// The sample for any shape, given its word of the boost draw.
-GAMMAD_FN F64 Output(const Params& params, bool log, F64 g, U64 word) {
+// The sample for any shape, given what LogUniform takes.
+template <typename Boost>
+GAMMAD_FN F64 Output(const Params& params, bool log, F64 g, Boost boost) {
   const Mask small = params.boost > 0.0;
   F64 plain = g;
   if (log || !All(small)) plain = Output(params, log, g);
   if (!Any(small)) return plain;
-  const F64 u = UniformOf(word);
-  return Select(small,
-                log ? plain + LogBoost(params, u) : BoostedSample(params, g, u),
-                plain);
+  const F64 log_u = LogUniform(boost);
+  return Select(
+      small,
+      log ? plain + LogBoost(params, log_u) : BoostedSample(params, g, log_u),
+      plain);
 }

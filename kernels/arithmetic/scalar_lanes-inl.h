@@ -43,7 +43,18 @@ GAMMAD_FN U64 Join(U32 high, U32 low) {
 #else
 GAMMAD_FN U64 Join(U32 high, U32 low) { return U64{high} << 32 | low; }
 #endif
+#if defined(__OPENCL_CPP_VERSION__)
+// Intel's GPUs make the halves apart, and would pack them only to unpack them.
+struct Halves {
+  U32 high;
+  U32 low;
+};
+GAMMAD_FN U32 Low(Halves x) { return x.low; }
+GAMMAD_FN U32 High(Halves x) { return x.high; }
+GAMMAD_FN Halves MulWide(U32 a, U32 b) { return {mul_hi(a, b), a * b}; }
+#else
 GAMMAD_FN U64 MulWide(U32 a, U32 b) { return U64{a} * b; }
+#endif
 GAMMAD_FN U32 Xor3(U32 a, U32 b, U32 c) { return a ^ b ^ c; }
 
 // For k below 2^32.

@@ -1,12 +1,6 @@
 // Makes one block on a CPU thread: the first step over all lanes without a
 // branch, then the few open samples packed densely, round after round.
 
-// The positions of the samples that are still open, padded for a last vector.
-struct OpenList {
-  alignas(64) uint64_t positions[kBlockSize + kLanes];
-  uint32_t size = 0;
-};
-
 // Stores each sample's word of a draw that pairs of rows share.
 HWY_NOINLINE void DrawShared(const PhiloxKeys& shared_generator, Window window,
                              uint32_t draw, double* HWY_RESTRICT words) {
@@ -27,54 +21,13 @@ HWY_NOINLINE void DrawShared(const PhiloxKeys& shared_generator, Window window,
 // Replaces each word by its candidate, or lists it as open.
 template <typename Source>
 HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
-                                 double* HWY_RESTRICT block, OpenList& open) {
-  constexpr uint32_t kChunk = 64;
-  uint64_t undone[kBlockSize / kChunk];
-  const uint32_t begin = Floor(window, kChunk);
-  for (uint32_t chunk = begin; chunk < window.end; chunk += kChunk) {
-    uint64_t done = 0;
-    for (uint32_t i = 0; i < kChunk; i += kLanes) {
-      const Step step = FirstStep(source.At(chunk + i), kLayers,
-                                  Bits(Load(block + chunk + i)));
-      Store(step.value_or_word, block + chunk + i);
-      done |= MaskBits(step.done) << i;
-    }
-    undone[chunk / kChunk] = ~done;
-  }
-  uint32_t size = 0;
-  for (uint32_t chunk = begin; chunk < window.end; chunk += kChunk) {
-    for (uint64_t bits = undone[chunk / kChunk]; bits != 0; bits &= bits - 1) {
-      open.positions[size++] = chunk + std::countr_zero(bits);
-    }
-  }
-  open.size = size;
-}
-
-// Takes one retry step for every open sample, and keeps those still open.
-template <typename Source>
-HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
-                                 const Source source, uint32_t attempt,
-                                 double* HWY_RESTRICT block, OpenList& open) {
-  const uint32_t size = open.size;
-  std::fill_n(open.positions + size, kLanes, open.positions[size - 1]);
-  uint32_t kept = 0;
-  for (uint32_t i = 0; i < size; i += kLanes) {
-    const U64 position = Load(open.positions + i);
-    const Step step = RetryStep(source.Gather(position), kLayers,
-                                Bits(Lookup(block, position)), attempt,
-                                OwnDraws{job.generator, Low(position + base),
-                                         static_cast<uint32_t>(base >> 32)});
-    double results[kLanes];
-    Store(step.value_or_word, results);
-    const uint64_t undone = ~MaskBits(step.done);
-    for (uint32_t lane = 0; lane < std::min(kLanes, size - i); ++lane) {
-      const uint64_t at = open.positions[i + lane];
-      block[at] = results[lane];
-      open.positions[kept] = at;
-      kept += (undone >> lane) & 1;
-    }
-  }
-  open.size = kept;
+                                 double* HWY_RESTRICT block, List& open) {
+  ListUnless(Floor(window, kChunk), window.end, open, [&](uint32_t i) {
+    const Step step =
+        FirstStep(source.At(i), LayersOf{block + i}, Bits(Load(block + i)));
+    Store(step.value_or_word, block + i);
+    return step.done;
+  });
 }
 
 template <typename Source>
@@ -84,8 +37,11 @@ HWY_NOINLINE void ApplyOutput(const Job& job, Window window,
   if (source.AnyBoost()) {
     alignas(64) double words[kBlockSize];
     DrawShared(job.generator, window, kBoostDraw, words);
+    // Together, log and exp are too long for the core to overlap iterations.
+    for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes)
+      Store(LogUniform(Bits(Load(words + i))), words + i);
     for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes) {
-      Store(Output(source.At(i), log, Load(block + i), Bits(Load(words + i))),
+      Store(Output(source.At(i), log, Load(block + i), Load(words + i)),
             block + i);
     }
   } else if (log || source.AnyScale()) {
@@ -99,7 +55,7 @@ HWY_NOINLINE void ApplyOutput(const Job& job, Window window,
 template <typename Source>
 GAMMAD_FN void MakeBlock(const Job& job, Window window, const Source& source,
                          double* block) {
-  OpenList open;
+  List open;
   DrawShared(job.generator, window, kFirstAttemptDraw, block);
   TakeFirstSteps(window, source, block, open);
   for (uint32_t attempt = 0; open.size != 0; ++attempt) {

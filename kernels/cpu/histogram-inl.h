@@ -1,15 +1,14 @@
 // Counts a job's samples by their place among a histogram's edges.
 
-// kFirstStep is 0 for a search of any length.
+// Replaces each cell by its place. kFirstStep is 0 for a search of any length.
 template <uint32_t kFirstStep>
-GAMMAD_FN void CountPlaces(const Binning& binning, Window window,
-                           const uint16_t* cells, const double* block,
-                           uint32_t* HWY_RESTRICT counts) {
+GAMMAD_FN void FindPlaces(const Binning& binning, Window window,
+                          const double* block, uint16_t* HWY_RESTRICT cells) {
   const uint32_t edge_count = binning.edge_count;
   const uint32_t first_step = kFirstStep != 0 ? kFirstStep : binning.first_step;
-  for (uint32_t i = window.begin; i < window.end; ++i) {
-    ++counts[PlaceOf(&binning, edge_count, first_step, cells[i], block[i])];
-  }
+  HWY_UNROLL(4)
+  for (uint32_t i = window.begin; i < window.end; ++i)
+    cells[i] = PlaceOf(&binning, edge_count, first_step, cells[i], block[i]);
 }
 
 void Histogram(const Job& job, const Binning& binning, uint32_t* counts) {
@@ -24,11 +23,15 @@ void Histogram(const Job& job, const Binning& binning, uint32_t* counts) {
       Store(CellOf(map, Load(block + at)), cells + at);
     }
     if (binning.first_step == 1) {
-      CountPlaces<1>(binning, window, cells, block, counts);
+      FindPlaces<1>(binning, window, block, cells);
     } else if (binning.first_step == 2) {
-      CountPlaces<2>(binning, window, cells, block, counts);
+      FindPlaces<2>(binning, window, block, cells);
     } else {
-      CountPlaces<0>(binning, window, cells, block, counts);
+      FindPlaces<0>(binning, window, block, cells);
     }
+    // Apart from the search, whose loads would wait for these stores'
+    // addresses.
+    HWY_UNROLL(4)
+    for (uint32_t at = window.begin; at < window.end; ++at) ++counts[cells[at]];
   }
 }

@@ -30,6 +30,8 @@ namespace one {
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
 #include "kernels/cpu/params-inl.h"
+#include "kernels/cpu/list-inl.h"
+#include "kernels/cpu/retry-inl.h"
 #include "kernels/cpu/block-inl.h"
 #include "kernels/cpu/fill-inl.h"
 #include "kernels/cpu/reduce-inl.h"

@@ -124,6 +124,26 @@ GAMMAD_FN Lanes<hn::ScalableTag<T>> Load(const T* from) {
   const hn::ScalableTag<T> tag;
   return {hn::LoadU(tag, from), hn::LoadU(tag, from + kVectorLanes)};
 }
+// table[the bits of keys[i] & mask] for each lane i.
+GAMMAD_FN U64 LookupAt(const uint64_t* table, const double* keys,
+                       uint64_t mask) {
+#if HWY_TARGET == HWY_AVX2
+  // Faster than its gather instruction.
+  const auto at = [&](int i) {
+    return hn::Set(
+        TagF64(),
+        std::bit_cast<double>(table[std::bit_cast<uint64_t>(keys[i]) & mask]));
+  };
+  const auto four = [&](int i) {
+    return hn::ConcatUpperLower(TagF64(), hn::OddEven(at(i + 3), at(i + 2)),
+                                hn::OddEven(at(i + 1), at(i)));
+  };
+  return Bits({four(0), four(4)});
+#else
+  return Lookup(table, Bits(Load(keys)) & mask);
+#endif
+}
+
 GAMMAD_FN void Store(F64 x, double* to) {
   hn::StoreU(x.a, TagF64(), to);
   hn::StoreU(x.b, TagF64(), to + kVectorLanes);

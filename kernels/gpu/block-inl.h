@@ -177,7 +177,7 @@ GAMMAD_FN void ApplyOutput(const Job& job, const Window& window, Source source,
     // With no branch between them, a pair shares the series' coefficients.
     MapPairs(job, window, source, block,
              [](const Params& params, F64 g, U64 word) {
-               return BoostedSample(params, g, UniformOf(word));
+               return BoostedSample(params, g, LogUniform(word));
              });
   } else {
     MapPairs(job, window, source, block,

@@ -69,7 +69,8 @@ TEST(Boost, RaisesToAPowerInFullPrecision) {
   for (const auto& [base, power] :
        {std::pair(0.9, 50), {0.999, 100}, {0.5, 10}, {0.8, 20}}) {
     const long double exact = powl(base, power);
-    const double result = BoostedSample(PrepareParams(1.0 / power, 1), 1, base);
+    const double result =
+        BoostedSample(PrepareParams(1.0 / power, 1), 1, Log(base));
     EXPECT_LE(std::abs(result / exact - 1),
               (4 + 2 * std::abs(logl(exact))) * 0x1p-52)
         << base << "^" << power;

@@ -106,7 +106,7 @@ def inexact_spirv(path):
     ext_inst, entry_point, execution_mode, type_float, decorate = 12, 15, 16, 22, 71
     float_arithmetic = {129, 131, 133, 136, 140, 141}
     contraction_off, fast_math, flush_modes = 31, 40, {4460, 4463}
-    exact_functions = {23, 26, 61, 151}  # fabs, fma, sqrt, clz
+    exact_functions = {23, 26, 61, 151, 203}  # fabs, fma, sqrt, clz, u_mul_hi
     code = list(instructions(path))
     f64 = {words[0] for op, words in code if op == type_float and words[1] == 64}
     modes = [words[:2] for op, words in code if op == execution_mode]

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Prints the GPU kernels' instructions, registers, spills and occupancy, for sm_90
+# and the Max 1550. It needs nvcc and micromamba, and no GPU.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=deploy/packages.sh
+source deploy/packages.sh
+
+install_packages "${BUILD_PACKAGES[@]}" intel-opencl-icd python3-mpmath
+install_programs cuda-nvdisasm
+build default gammad_fatbin gammad_spirv
+PATH=$PATH:$PWD/build/tools/bin PYTHONPATH=tests/reference /usr/bin/python3 tests/gpu/counts.py

@@ -50,6 +50,7 @@ HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
                                  const Source source, uint32_t attempt,
                                  double* HWY_RESTRICT block, List& open) {
   const uint32_t size = open.size;
+  if (size == 0) return;
   Row words;
   Row firsts;
   Row seconds;

@@ -1,5 +1,7 @@
 // oneMKL, GSL and the standard library on one thread. The first two are opened
 // at run time, so that the benchmark runs without them.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <random>
 
@@ -8,9 +10,9 @@
 #include "common/status_macros.h"
 #include "tests/bench/bench.h"
 
-// oneMKL asks this before it picks its vector code. On other makers' CPUs its
-// own answer leaves it with generic code, which would flatter us.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// oneMKL up to 2024.2 asks this before it picks its vector code. On other
+// makers' CPUs its own answer leaves it with generic code, which would flatter
+// us twofold. NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int mkl_serv_intel_cpu_true() { return 1; }
 
 namespace gammad::bench {
@@ -46,6 +48,16 @@ absl::Status AddMklGamma(const SharedLibrary& library, const char* symbol,
   return absl::OkStatus();
 }
 
+// Which of its libraries of generators oneMKL has loaded.
+const char* MklCode() {
+  for (const char* code : {"avx512", "avx2"}) {
+    const std::string library = absl::StrCat("libmkl_vml_", code, ".so.2");
+    if (dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr)
+      return code;
+  }
+  return "generic";
+}
+
 absl::StatusOr<std::string> AddMkl() {
   GAMMAD_ASSIGN_OR_RETURN(const auto library,
                           SharedLibrary::Open("libmkl_rt.so.2"));
@@ -67,7 +79,7 @@ absl::StatusOr<std::string> AddMkl() {
   GAMMAD_RETURN_IF_ERROR(AddMklGamma<double>(library, "vdRngGamma", stream));
   GAMMAD_RETURN_IF_ERROR(AddMklGamma<float>(library, "vsRngGamma", stream));
   return absl::StrCat(version.major, ".", version.update,
-                      " with Philox, in its code for ", version.processor);
+                      " with Philox, in its ", MklCode(), " code");
 }
 
 template <typename T, typename Draw>

@@ -9,8 +9,11 @@ source deploy/packages.sh
 
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" libgsl27
 build tests gammad_bench _core
-if [[ $(uname -m) == x86_64 ]]; then
+if grep -q GenuineIntel /proc/cpuinfo; then
   install_python_packages 'mkl==2025.3.*'
+elif [[ $(uname -m) == x86_64 ]]; then
+  # The last release that can be told to run its vector code here.
+  install_python_packages 'mkl==2024.2.*'
 fi
 install_python_packages 'numpy==2.4.*'
 export PATH=${PEERS:-$PWD/build/venv}/bin:$PATH

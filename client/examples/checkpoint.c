@@ -1,6 +1,6 @@
 // checkpoint FILE
-// Draws six values one at a time, going on from the position in FILE if there is one,
-// and saves the new position there.
+// Draws six values one at a time, going on from the position in FILE if there
+// is one, and saves the new position there.
 
 #include <gammad/gammad.h>
 #include <stdio.h>
@@ -28,7 +28,8 @@ int main(int argc, char** argv) {
 
   for (int i = 0; i < 6; ++i) {
     double x = 0;
-    if (gammad_next_with_rate(generator, 0.5 * (1 + i % 3), 3, &x)) return Fail();
+    if (gammad_next_with_rate(generator, 0.5 * (1 + i % 3), 3, &x))
+      return Fail();
     printf("%.17g\n", x);
   }
 
@@ -36,5 +37,6 @@ int main(int argc, char** argv) {
   gammad_generator_free(generator);
   gammad_disconnect(client);
   file = fopen(argv[1], "w");
-  return file == NULL || fprintf(file, "%s\n", position) < 0 || fclose(file) != 0;
+  return file == NULL || fprintf(file, "%s\n", position) < 0 ||
+         fclose(file) != 0;
 }

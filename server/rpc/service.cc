@@ -42,8 +42,8 @@ using Sampler = v1::Sampler;
 using ServiceBase = Sampler::WithRawCallbackMethod_Sample<
     Sampler::WithRawCallbackMethod_SampleEach<
         Sampler::WithRawCallbackMethod_OpenRing<
-            Sampler::WithCallbackMethod_Moments<
-                Sampler::WithCallbackMethod_Histogram<
+            Sampler::WithRawCallbackMethod_Moments<
+                Sampler::WithRawCallbackMethod_Histogram<
                     Sampler::WithCallbackMethod_ListDevices<
                         Sampler::Service>>>>>>;
 
@@ -68,15 +68,15 @@ class SamplerService final : public ServiceBase {
   }
 
   grpc::ServerUnaryReactor* Moments(Context* context,
-                                    const v1::MomentsRequest* request,
-                                    v1::MomentsResponse* response) override {
-    return StartSummary(gate_, context, *request, *response);
+                                    const grpc::ByteBuffer* request,
+                                    grpc::ByteBuffer* reply) override {
+    return StartMoments(gate_, context, *request, *reply);
   }
 
-  grpc::ServerUnaryReactor* Histogram(
-      Context* context, const v1::HistogramRequest* request,
-      v1::HistogramResponse* response) override {
-    return StartSummary(gate_, context, *request, *response);
+  grpc::ServerUnaryReactor* Histogram(Context* context,
+                                      const grpc::ByteBuffer* request,
+                                      grpc::ByteBuffer* reply) override {
+    return StartHistogram(gate_, context, *request, *reply);
   }
 
   // No cap applies, so an operator can look at a daemon that is full.

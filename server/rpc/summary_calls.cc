@@ -7,6 +7,7 @@
 #include "server/pool/histogram_task.h"
 #include "server/pool/moments_task.h"
 #include "server/rpc/requests.h"
+#include "server/rpc/wire.h"
 
 namespace gammad {
 namespace {
@@ -50,13 +51,14 @@ absl::StatusOr<std::shared_ptr<Task>> NewTask(
 }
 
 // Finishes when its task ends, so the task never outlives the call.
+template <typename Request, typename Response>
 class SummaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  template <typename Request, typename Response>
   SummaryReactor(Gate& gate, grpc::CallbackServerContext* context,
-                 const char* method, const Request& request, Response& response)
+                 const char* method, const grpc::ByteBuffer& request,
+                 grpc::ByteBuffer& reply)
       : call_(gate, context, method) {
-    if (const absl::Status status = Submit(request, response); !status.ok())
+    if (const absl::Status status = Submit(request, reply); !status.ok())
       End(status);
   }
 
@@ -70,29 +72,33 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
   }
 
  private:
-  template <typename Request, typename Response>
-  absl::Status Submit(const Request& request, Response& response) {
+  absl::Status Submit(grpc::ByteBuffer bytes, grpc::ByteBuffer& reply) {
     // Covers a histogram's edges and counts, or the moments that wait to be
     // merged.
     constexpr uint64_t kStateBytes = 512 << 10;
     Pool& pool = call_.pool();
     GAMMAD_RETURN_IF_ERROR(call_.Admit());
+    GAMMAD_ASSIGN_OR_RETURN(const auto request, Decode<Request>(bytes));
     GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(
         charge_, pool.admission().Reserve(call_.tenant(), kStateBytes));
-    response.set_seed(spec.seed);
-    response.set_algorithm(kAlgorithmVersion);
     GAMMAD_ASSIGN_OR_RETURN(
         task_,
-        NewTask(request, MakeJob(spec), [this, &response](const auto& outcome) {
-          if (outcome.ok()) {
-            Report(*outcome, response);
-            response.mutable_devices()->Add(outcome->devices.begin(),
-                                            outcome->devices.end());
-          }
-          End(outcome.status());
-        }));
+        NewTask(request, MakeJob(spec),
+                [this, seed = spec.seed, &reply](const auto& outcome) {
+                  if (outcome.ok()) {
+                    Response response;
+                    response.set_seed(seed);
+                    response.set_algorithm(kAlgorithmVersion);
+                    Report(*outcome, response);
+                    response.mutable_devices()->Add(outcome->devices.begin(),
+                                                    outcome->devices.end());
+                    const grpc::Slice encoded(response.SerializeAsString());
+                    reply = grpc::ByteBuffer(&encoded, 1);
+                  }
+                  End(outcome.status());
+                }));
     pool.scheduler().Submit(task_, {spec.offset, spec.count},
                             std::move(selection), call_.tenant());
     return absl::OkStatus();
@@ -111,18 +117,20 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
 
 }  // namespace
 
-grpc::ServerUnaryReactor* StartSummary(Gate& gate,
+grpc::ServerUnaryReactor* StartMoments(Gate& gate,
                                        grpc::CallbackServerContext* context,
-                                       const v1::MomentsRequest& request,
-                                       v1::MomentsResponse& response) {
-  return new SummaryReactor(gate, context, "Moments", request, response);
+                                       const grpc::ByteBuffer& request,
+                                       grpc::ByteBuffer& reply) {
+  return new SummaryReactor<v1::MomentsRequest, v1::MomentsResponse>(
+      gate, context, "Moments", request, reply);
 }
 
-grpc::ServerUnaryReactor* StartSummary(Gate& gate,
-                                       grpc::CallbackServerContext* context,
-                                       const v1::HistogramRequest& request,
-                                       v1::HistogramResponse& response) {
-  return new SummaryReactor(gate, context, "Histogram", request, response);
+grpc::ServerUnaryReactor* StartHistogram(Gate& gate,
+                                         grpc::CallbackServerContext* context,
+                                         const grpc::ByteBuffer& request,
+                                         grpc::ByteBuffer& reply) {
+  return new SummaryReactor<v1::HistogramRequest, v1::HistogramResponse>(
+      gate, context, "Histogram", request, reply);
 }
 
 }  // namespace gammad

@@ -1,23 +1,24 @@
-// The calls that return one small reply about many samples.
+// The calls that return one small reply about many samples. They parse their
+// own requests, since gRPC answers a malformed one with a bare UNIMPLEMENTED.
 
 #ifndef GAMMAD_SERVER_RPC_SUMMARY_CALLS_H_
 #define GAMMAD_SERVER_RPC_SUMMARY_CALLS_H_
 
-#include "gammad/v1/sampler.pb.h"
+#include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
 #include "server/rpc/gate.h"
 
 namespace gammad {
 
-grpc::ServerUnaryReactor* StartSummary(Gate& gate,
+grpc::ServerUnaryReactor* StartMoments(Gate& gate,
                                        grpc::CallbackServerContext* context,
-                                       const v1::MomentsRequest& request,
-                                       v1::MomentsResponse& response);
+                                       const grpc::ByteBuffer& request,
+                                       grpc::ByteBuffer& reply);
 
-grpc::ServerUnaryReactor* StartSummary(Gate& gate,
-                                       grpc::CallbackServerContext* context,
-                                       const v1::HistogramRequest& request,
-                                       v1::HistogramResponse& response);
+grpc::ServerUnaryReactor* StartHistogram(Gate& gate,
+                                         grpc::CallbackServerContext* context,
+                                         const grpc::ByteBuffer& request,
+                                         grpc::ByteBuffer& reply);
 
 }  // namespace gammad
 

@@ -38,7 +38,7 @@ def output(*command, **env):
 
 
 def libraries(binary, **env):
-    found = re.findall(r"(\S+) => (\S+)", output("ldd", binary, **env))
+    found = re.findall(r"(\S+) => (.+) \(0x", output("ldd", binary, **env))
     return {name: Path(path).resolve() for name, path in found}
 
 

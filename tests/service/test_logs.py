@@ -3,6 +3,7 @@
 import json
 
 import grpc
+import pytest
 from harness import Daemon, refusal
 
 SECRET = "a-token-that-no-log-may-show"
@@ -15,7 +16,7 @@ def messages(daemon, library):
 
 
 def test_headers_that_grpc_quotes_show_no_token(connect, pb):
-    tracing = {"GRPC_TRACE": "http", "GRPC_VERBOSITY": "debug"}
+    tracing = {"GRPC_TRACE": "http,chttp2_hpack_parser", "GRPC_VERBOSITY": "debug"}
     with Daemon(*VERBOSE, env=tracing) as daemon:
         headers = [("x-note", "harmless"), ("authorization", f"Bearer {SECRET}")]
         connect(daemon).ListDevices(pb.ListDevicesRequest(), metadata=headers)
@@ -24,9 +25,12 @@ def test_headers_that_grpc_quotes_show_no_token(connect, pb):
         assert SECRET not in daemon.log
 
 
-def test_protobuf_reports_a_malformed_message_there(connect, pb):
+@pytest.mark.parametrize("method", ["Moments", "Histogram"])
+def test_protobuf_reports_a_malformed_message_there(connect, pb, method):
     valid = pb.MomentsRequest(spec={"devices": ["cpu"]}).SerializeToString()
     with Daemon(*VERBOSE) as daemon:
-        call = connect(daemon).channel.unary_unary("/gammad.v1.Sampler/Moments")
-        refusal(grpc.StatusCode.INVALID_ARGUMENT, call, valid.replace(b"c", b"\xff"))
+        call = connect(daemon).channel.unary_unary(f"/gammad.v1.Sampler/{method}")
+        malformed = valid.replace(b"c", b"\xff")
+        text = refusal(grpc.StatusCode.INVALID_ARGUMENT, call, malformed)
+        assert text == f"the request is not a gammad.v1.{method}Request"
         assert "UTF-8" in messages(daemon, "Protobuf")

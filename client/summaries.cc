@@ -90,7 +90,7 @@ class Summarizer {
     while (!finished_) {
       GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
                               call_.nodes->Connections(call_.cancellation));
-      const absl::Status status =
+      absl::Status status =
           nodes.size() == 1 ? AskOne(nodes.front()) : AskAll(nodes.size());
       if (status.ok()) continue;
       if (abandoned_) return status;

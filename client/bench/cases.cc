@@ -94,6 +94,7 @@ absl::Status Drain(const Client& client, const Request& request,
 std::vector<Case> ServiceCases(const Client& client, const std::string& device,
                                bool shared_memory) {
   std::vector<Case> cases;
+  cases.reserve(3 * kDtypes.size() + kShapes.size() + 2);
   const auto request = [&device](Dtype dtype, double shape = kShape) {
     return Request{.shape = shape, .dtype = dtype, .devices = {device}};
   };
@@ -109,8 +110,9 @@ std::vector<Case> ServiceCases(const Client& client, const std::string& device,
   cases.push_back({CaseName(device, "histogram"),
                    HistogramOf(client, request(Dtype::kF64))});
 
-  const Parameters mixed = {.shapes = MixedColumn(16'384),
-                            .scales = MixedColumn(16'381)};
+  Parameters mixed;
+  mixed.shapes = MixedColumn(16'384);
+  mixed.scales = MixedColumn(16'381);
   const auto add_transport = [&](const char* way, Transport transport) {
     for (const Dtype dtype : kDtypes) {
       cases.push_back(

@@ -126,8 +126,9 @@ void CheckOrder(const Spec& spec, const ExactMoments& exact,
       std::min(1.0, SumTail(static_cast<double>(excess / error),
                             static_cast<double>(skewness)) +
                         OutlierChance(spec, exact, order, excess * count));
-  check.figure = absl::StrFormat(
-      std::abs(gap / error) < 1000 ? "%+.1f" : "%+.1e", gap / error);
+  check.figure = std::abs(gap / error) < 1000
+                     ? absl::StrFormat("%+.1f", gap / error)
+                     : absl::StrFormat("%+.1e", gap / error);
   check.detail =
       absl::StrFormat("%.7g where %.7g is expected: %s standard errors",
                       order == 1 ? sample.mean : found,

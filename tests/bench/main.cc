@@ -177,6 +177,7 @@ void AddFact(const std::string& name, const absl::StatusOr<std::string>& text) {
 
 }  // namespace gammad::bench
 
+// NOLINTNEXTLINE(bugprone-exception-escape): out of memory is fatal.
 int main(int argc, char** argv) {
   std::vector<std::string> defaults = {
       "--benchmark_repetitions=7", "--benchmark_min_time=0.07",

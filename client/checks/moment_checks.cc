@@ -53,10 +53,11 @@ std::optional<std::vector<double>> FewValues(const Spec& spec) {
   const double first = TailEdge(spec, Tail::kLower, 1e-30);
   const double last = TailEdge(spec, Tail::kUpper, 1e-30);
   std::vector<double> values;
-  for (Real x = first - format.GapBelow(first); x <= last;
-       x += x < 0 ? format.GapBelow(-x) : format.Spacing(x)) {
+  Real x = first - format.GapBelow(first);
+  while (x <= last) {
     if (values.size() > 1 << 16) return std::nullopt;
     values.push_back(static_cast<double>(x));
+    x += x < 0 ? format.GapBelow(-x) : format.Spacing(x);
   }
   return values;
 }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/exit_status.h"
+#include "common/help.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "launcher/process.h"
@@ -107,7 +108,7 @@ std::variant<Options, int> ParseOptions(int argc, char** argv) {
   if (mark != end) options.job.assign(mark + 1, end);
   CLI::App app("Runs a job with a gammad on every node of its allocation.",
                "gammad-run");
-  app.footer(kFooter);
+  SetFooter(app, kFooter);
   app.set_version_flag("--version", GAMMAD_VERSION);
   Declare(app, options);
   absl::Status status;

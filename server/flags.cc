@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/exit_status.h"
+#include "common/help.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "server/settings.h"
@@ -251,7 +252,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Typed typed;
   CLI::App app("Serves exact gamma samples from this node's GPUs and CPU.",
                "gammad");
-  app.footer(kExamples);
+  SetFooter(app, kExamples);
   app.set_version_flag("--version", GAMMAD_VERSION);
   Declare(app, flags, typed);
   try {

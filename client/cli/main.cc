@@ -4,6 +4,7 @@
 #include "CLI/CLI.hpp"
 #include "client/cli/commands.h"
 #include "common/exit_status.h"
+#include "common/help.h"
 
 namespace gammad::cli {
 namespace {
@@ -22,7 +23,7 @@ Exit status: 0 done, 1 a check failed, 2 bad input, 3 no service, or it refused.
 class Parser {
  public:
   Parser() : app_("Asks a gammad daemon for exact gamma samples.", "gammactl") {
-    app_.footer(kExamples);
+    SetFooter(app_, kExamples);
     app_.set_version_flag("--version", GAMMAD_VERSION);
     app_.require_subcommand(1);
     AddServer(app_);
@@ -68,7 +69,7 @@ class Parser {
   CLI::App& Add(const char* name, const char* summary, Command command,
                 const std::string& examples, bool connects = true) {
     CLI::App& app = *app_.add_subcommand(name, summary);
-    app.footer("Examples:\n" + examples);
+    SetFooter(app, "Examples:\n" + examples);
     app.callback([this, command] { command_ = command; });
     if (connects) AddServer(app);
     return app;

@@ -35,7 +35,8 @@ ln -sf "$into"/prefix/{bin,libexec/gammad}/* "${programs[@]/#/$tree/bin/}" "$tes
 "$tests/venv/bin/pip" install --quiet grpcio matplotlib mpmath numpy prometheus-client protobuf pytest
 "$tests/venv/bin/pip" install --quiet --force-reinstall --no-deps "$into"/dist/*.whl
 
-export GAMMAD_ROOTLESS=$into GAMMAD_SANITIZED_BIN=$tests/bin
+# conda-forge's OpenCL loader would not look for the system's PoCL.
+export OCL_ICD_VENDORS=/etc/OpenCL/vendors GAMMAD_ROOTLESS=$into GAMMAD_SANITIZED_BIN=$tests/bin
 pytest=("$tests/venv/bin/pytest" --override-ini pythonpath=tests/service -p no:cacheprovider)
 GAMMAD_BUILD=$tree "${pytest[@]}" tests/service/test_gpu_code.py -k "test_spirv or ocloc"
 suites=(cli conformance daemon devices elements histogram intel_driver logs operations protocol python rings security)

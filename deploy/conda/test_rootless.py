@@ -102,8 +102,9 @@ def test_the_wheels_daemon_uses_the_sites_loader(monkeypatch):
 )
 def test_the_wheel_shares_a_process_with_grpcio(imports, debians_draw):
     script = f"""
-import ctypes, hashlib, os
+import ctypes, os
 {imports}
+import hashlib
 channel = grpc.insecure_channel(os.environ["GAMMAD_SERVER"])
 check = channel.unary_unary("/grpc.health.v1.Health/Check")
 assert check(b"") == bytes([8, 1])

@@ -22,7 +22,7 @@ SPECS = [
 
 def histogram(daemon, edges=None, **options):
     if edges is not None:
-        options["edges"] = ",".join(map(repr, edges))
+        options["edges"] = ",".join(map(str, edges))
     return daemon.json("histogram", **options)
 
 

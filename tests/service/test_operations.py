@@ -27,7 +27,7 @@ def test_a_flag_overrides_a_variable_and_both_the_file(tmp_path):
 
 
 def settings():
-    flags = re.findall(r"^  --([a-z-]+)", run("gammad", "--help").stdout, re.M)
+    flags = re.findall(r"^ {2,10}--([a-z-]+)", run("gammad", "--help").stdout, re.M)
     return sorted(set(flags) - {"version"})
 
 

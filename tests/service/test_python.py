@@ -12,7 +12,7 @@ import gammad
 import mpmath
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, ROOT, Client, Daemon, cuda, environment, wait_until
+from harness import PATIENCE, ROOT, Client, Daemon, cuda, environment, wait_until
 from matplotlib.figure import Figure
 
 
@@ -25,7 +25,7 @@ def client(daemon):
 def python(*arguments, **env):
     return Client(
         [sys.executable, *map(str, arguments)],
-        env=environment(PYTHONPATH=BUILD / "python", **env),
+        env=environment(PYTHONPATH=Path(gammad.__file__).parents[1], **env),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -6,7 +6,6 @@ import shutil
 import socket
 import stat
 import subprocess
-import sys
 
 import grpc
 import pytest
@@ -174,7 +173,8 @@ print(len(s.recv(100)) > 8)
 def test_a_group_can_be_let_in_and_nobody_else(daemon, connect, pb):
     def gets_lease(name, groups):
         other = {"user": 54321, "group": 54321, "extra_groups": groups, "cwd": "/"}
-        knock = [sys.executable, "-c", KNOCK, name]
+        # That user may not be able to run our own Python.
+        knock = ["/usr/bin/python3", "-c", KNOCK, name]
         return subprocess.run(knock, capture_output=True, **other).stdout == b"True\n"
 
     def abstract(of):

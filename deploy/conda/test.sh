@@ -25,6 +25,8 @@ ln -sfn /usr/include/Random123 "$into/include/Random123"
 PATH=$env/bin:$PATH cmake -S . -B "$tree" --log-level=NOTICE -DGAMMAD_BUILD_TESTS=ON \
   -DLEVEL_ZERO_LOADER="$(g++ -print-file-name=libze_loader.so)" >/dev/null
 CPLUS_INCLUDE_PATH=$into/include "$env/bin/cmake" --build "$tree" --parallel "$jobs" --target "${programs[@]}"
+# As a RUNPATH, so that the test driver gets the system's OpenCL and LLVM.
+"$env/bin/patchelf" --set-rpath "$env/lib" "$tree/bin/gammad_conformance"
 "$tree/bin/kernels_test" --gtest_brief=1
 "$tree/bin/pool_test" --gtest_brief=1
 
@@ -35,8 +37,7 @@ ln -sf "$into"/prefix/{bin,libexec/gammad}/* "${programs[@]/#/$tree/bin/}" "$tes
 "$tests/venv/bin/pip" install --quiet grpcio matplotlib mpmath numpy prometheus-client protobuf pytest
 "$tests/venv/bin/pip" install --quiet --force-reinstall --no-deps "$into"/dist/*.whl
 
-# conda-forge's OpenCL loader would not look for the system's PoCL.
-export OCL_ICD_VENDORS=/etc/OpenCL/vendors GAMMAD_ROOTLESS=$into GAMMAD_SANITIZED_BIN=$tests/bin
+export GAMMAD_ROOTLESS=$into GAMMAD_SANITIZED_BIN=$tests/bin
 pytest=("$tests/venv/bin/pytest" --override-ini pythonpath=tests/service -p no:cacheprovider)
 GAMMAD_BUILD=$tree "${pytest[@]}" tests/service/test_gpu_code.py -k "test_spirv or ocloc"
 suites=(cli conformance daemon devices elements histogram intel_driver logs operations protocol python rings security)

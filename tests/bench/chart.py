@@ -1,4 +1,4 @@
-"""chart.py BENCHMARK.json CHART.svg: draws one thread's f64 rates beside the peers'."""
+"""chart.py BENCHMARK.json CHART.png: draws one thread's f64 rates beside the peers'."""
 
 import json
 import sys
@@ -20,7 +20,6 @@ SAMPLERS = {
 def main(results: str, chart: str) -> None:
     cases = json.loads(Path(results).read_text())["cases"]
     rates = {case["name"]: case["samples_per_second"] / 1e6 for case in cases}
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "gammad"})
     figure, axes = pyplot.subplots(figsize=(8, 3.6), constrained_layout=True)
     for rank, (who, label) in enumerate(SAMPLERS.items()):
         heights = [rates.get(f"{who}/fill/f64/{shape}", 0) for shape in SHAPES]
@@ -31,7 +30,7 @@ def main(results: str, chart: str) -> None:
     axes.set(xlabel="Shape", ylabel="Million f64 samples/s, on one thread")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, ncol=2)
-    figure.savefig(chart, metadata={"Date": None, "Creator": None})
+    figure.savefig(chart, dpi=130)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-# Finds what the GPU kernels are built with, and names the files that they make.
-set(modules "${PROJECT_BINARY_DIR}/modules")
-file(MAKE_DIRECTORY "${modules}")
+# Finds what the GPU kernels are built with. Each module of kernels/modules.h is built with native and with software
+# conversions, into files such as fill.native.spv.
+set(GAMMAD_MODULES fill each_fill histogram moments)
+set(GAMMAD_MODULE_FOLDER "${PROJECT_BINARY_DIR}/modules")
+file(MAKE_DIRECTORY "${GAMMAD_MODULE_FOLDER}")
 
 option(GAMMAD_WITH_LEVEL_ZERO "Build the Level Zero backend" ON)
 if(GAMMAD_WITH_LEVEL_ZERO)
@@ -17,8 +19,6 @@ if(GAMMAD_WITH_LEVEL_ZERO)
                           "llvm-spirv-15, or leave Intel GPUs out with -DGAMMAD_WITH_LEVEL_ZERO=OFF.")
     endif()
   endforeach()
-  set(GAMMAD_SPIRV_NATIVE "${modules}/native.spv")
-  set(GAMMAD_SPIRV_SOFTWARE "${modules}/software.spv")
 endif()
 
 option(GAMMAD_WITH_CUDA "Build the CUDA backend if nvcc is found" ON)
@@ -26,10 +26,7 @@ if(GAMMAD_WITH_CUDA)
   # Told of 3.25, CMake 3.25.1 stops for want of nvToolsExt, which CUDA has dropped.
   set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
   find_package(CUDAToolkit 12 QUIET)
-  if(CUDAToolkit_FOUND)
-    set(GAMMAD_FATBIN_NATIVE "${modules}/native.fatbin")
-    set(GAMMAD_FATBIN_SOFTWARE "${modules}/software.fatbin")
-  else()
+  if(NOT CUDAToolkit_FOUND)
     message(NOTICE "gammad: no nvcc of CUDA 12 or later was found, so this build leaves NVIDIA GPUs out.")
     set(GAMMAD_WITH_CUDA OFF)
   endif()

@@ -1,4 +1,4 @@
-add_library(gammad_kernels STATIC binning.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc moments.cc spec.cc tree.cc)
+add_library(gammad_kernels STATIC binning.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc modules.cc moments.cc spec.cc tree.cc)
 target_link_libraries(gammad_kernels PUBLIC gammad_common PRIVATE hwy::hwy)
 # The lanes are structs of vectors, which vectors of run-time size cannot be.
 target_compile_definitions(gammad_kernels

@@ -3,7 +3,8 @@ add_subdirectory(backends)
 add_library(
   gammad_pool STATIC
   pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc pool/histogram_task.cc pool/moments_task.cc
-  pool/placement.cc pool/pool.cc pool/ring.cc pool/roster.cc pool/scheduler.cc pool/selection.cc pool/self_test.cc)
+  pool/placement.cc pool/pool.cc pool/proof.cc pool/ring.cc pool/roster.cc pool/scheduler.cc pool/selection.cc
+  pool/self_test.cc)
 target_link_libraries(gammad_pool PUBLIC gammad_backends spdlog::spdlog Threads::Threads PRIVATE PkgConfig::hwloc)
 
 add_library(

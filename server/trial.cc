@@ -2,25 +2,60 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "common/descriptor.h"
 #include "common/stopwatch.h"
+#include "nlohmann/json.hpp"
 #include "server/pool/pool.h"
-#include "server/pool/self_test.h"
+#include "server/pool/proof.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
+namespace {
+
+// The child's standard input is a file in memory, through which the two
+// processes share their binaries. If it is cut short, they are compiled again.
+
+std::string PathOf(int descriptor) {
+  return absl::StrCat("/proc/self/fd/", descriptor);
+}
+
+void WriteBinaries(int descriptor, const BinaryCache::Binaries& binaries) {
+  nlohmann::json all = nlohmann::json::object();
+  for (const auto& [key, binary] : binaries)
+    all[key] = nlohmann::json::binary(binary);
+  std::ofstream file(PathOf(descriptor), std::ios::binary);
+  nlohmann::json::to_cbor(all, file);
+}
+
+BinaryCache::Binaries ReadBinaries(int descriptor) {
+  const nlohmann::json all = nlohmann::json::from_cbor(
+      std::ifstream(PathOf(descriptor), std::ios::binary), /*strict=*/true,
+      /*allow_exceptions=*/false);
+  BinaryCache::Binaries binaries;
+  if (!all.is_object()) return binaries;
+  for (const auto& [key, binary] : all.items())
+    binaries[key] = binary.get_binary();
+  return binaries;
+}
+
+}  // namespace
 
 absl::Status TryInChild(const std::vector<std::string>& ids,
                         const BackendOptions& options) {
@@ -31,9 +66,18 @@ absl::Status TryInChild(const std::vector<std::string>& ids,
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](std::string& argument) { return argument.data(); });
-  // A driver's last words would break a log of JSON lines.
+  const Descriptor shared(memfd_create("gammad-binaries", MFD_CLOEXEC));
+  if (!shared.valid())
+    return absl::InternalError(
+        absl::ErrnoToStatus(errno, "preparing a trial process").message());
+  WriteBinaries(shared.get(), options.binaries->Copy());
+  const absl::Cleanup take_binaries = [&] {
+    options.binaries->Add(ReadBinaries(shared.get()));
+  };
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, shared.get(), STDIN_FILENO);
+  // A driver's last words would break a log of JSON lines.
   if (!spdlog::should_log(spdlog::level::debug)) {
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
                                      O_WRONLY, 0);
@@ -72,6 +116,14 @@ void RunTrial(const Selection& selection, const BackendOptions& options) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  // Started by hand, it must not overwrite whatever is its input.
+  if (struct stat input{}; fstat(STDIN_FILENO, &input) == 0 &&
+                           S_ISREG(input.st_mode) && input.st_nlink == 0) {
+    options.binaries->Add(ReadBinaries(STDIN_FILENO));
+    options.binaries->Watch([](const BinaryCache::Binaries& binaries) {
+      WriteBinaries(STDIN_FILENO, binaries);
+    });
+  }
   const Devices devices = FindDevices(selection, options).value_or(Devices());
   {
     std::vector<std::jthread> threads;

@@ -15,6 +15,7 @@
 namespace gammad {
 
 // Runs this program again with --trial. Whether the devices pass is not asked.
+// What the child compiles is added to options.binaries.
 absl::Status TryInChild(const std::vector<std::string>& ids,
                         const BackendOptions& options);
 

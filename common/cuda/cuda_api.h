@@ -24,6 +24,7 @@
   X(cuDeviceGetUuid)                             \
   X(cuDevicePrimaryCtxRelease)                   \
   X(cuDevicePrimaryCtxRetain)                    \
+  X(cuFuncSetAttribute)                          \
   X(cuGetErrorName)                              \
   X(cuInit)                                      \
   X(cuLaunchKernel)                              \

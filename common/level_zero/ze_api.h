@@ -29,6 +29,7 @@
   X(zeDeviceGetSubDevices)                  \
   X(zeDevicePciGetPropertiesExt)            \
   X(zeDriverGetExtensionFunctionAddress)    \
+  X(zeDriverGetProperties)                  \
   X(zeEventCreate)                          \
   X(zeEventDestroy)                         \
   X(zeEventHostReset)                       \
@@ -46,7 +47,8 @@
   X(zeModuleBuildLogDestroy)                \
   X(zeModuleBuildLogGetString)              \
   X(zeModuleCreate)                         \
-  X(zeModuleDestroy)
+  X(zeModuleDestroy)                        \
+  X(zeModuleGetNativeBinary)
 
 // Calls a function of the API and gives its result as a Status.
 #define GAMMAD_ZE(api, function, ...) \

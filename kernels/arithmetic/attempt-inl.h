@@ -52,17 +52,23 @@ struct Step {
   F64 value_or_word;
 };
 
-// Accepts what the word alone can decide. By convexity,
+// Whether the word alone is enough to accept the attempt. By convexity,
 // -3 d R(y) <= (x y)^2 (1 + y/5) / (12 (1 + y)), which tightens with the shape.
-GAMMAD_FN Step Squeeze(const Params& params, const Normal& normal, U64 word) {
+GAMMAD_FN Mask IsSqueezed(const Params& params, const Normal& normal,
+                          U64 word) {
   constexpr double kSqueeze = 0x1p18 / 12;  // The prefix is in units of 2^-18.
   const F64 y = normal.x * params.c;
   const F64 xy = normal.x * y;
   const F64 prefix = SmallToF64(word & kPrefixMask);
   const Mask squeezed =
       xy * xy * Fma(y, kSqueeze / 5, kSqueeze) < Fma(prefix, y, prefix);
-  const Mask done = And(normal.accepted, squeezed);
-  return {done, Select(done, Candidate(params.d, y), FromBits(word))};
+  return And(normal.accepted, squeezed);
+}
+
+GAMMAD_FN Step Squeeze(const Params& params, const Normal& normal, U64 word) {
+  const Mask done = IsSqueezed(params, normal, word);
+  return {done, Select(done, Candidate(params.d, normal.x * params.c),
+                       FromBits(word))};
 }
 
 template <typename Pointer>

@@ -28,7 +28,7 @@ GAMMAD_FN F64 RoundProduct(F64 a, F64 b) {
 GAMMAD_FN Parts Split(F64 x, F64 lower) {
   const U64 shifted = Bits(x) + (Bits(1.0) - Bits(lower));
   return {FromBits((shifted & kFractionMask) + Bits(lower)),
-          ToF64(shifted >> 52) - 1023.0};
+          FromBits(shifted >> 52 | Bits(0x1p52)) - (0x1p52 + 1023)};
 }
 
 // A polynomial with an even number of terms, as two chains of half the latency.
@@ -59,13 +59,16 @@ GAMMAD_FN F64 LogFromSeries(F64 f, F64 k, F64 series) {
 
 // log(x 2^exponent) for positive normal x and whole |exponent| below 2^11.
 // Error below 1.6 ulp.
-GAMMAD_FN F64 Log(F64 x, F64 exponent = 0.0) {
+GAMMAD_FN F64 Log(F64 x, F64 exponent) {
   const Parts parts = Split(x, kLogLower);
   const F64 f = parts.fraction - 1.0;
   return LogFromSeries(f, parts.exponent + exponent, LogSeries(f));
 }
 
-// exp(t) for |t| up to 2048, with the fraction in [0.7, 1.42]. Error below
+// Adding minus zero changes no number, so compilers leave it out.
+GAMMAD_FN F64 Log(F64 x) { return Log(x, -0.0); }
+
+// exp(t) for |t| up to 2049, with the fraction in [0.7, 1.42]. Error below
 // 1.25 ulp.
 GAMMAD_FN Parts ExpParts(F64 t) {
   const F64 k = RoundProduct(t, kLog2E);
@@ -77,13 +80,13 @@ GAMMAD_FN Parts ExpParts(F64 t) {
 
 // Whether u < exp(t), for u of at least 2^-92 and t up to 64.
 GAMMAD_FN Mask BelowExp(F64 u, F64 t) {
-  const Parts parts = ExpParts(Max(t, -64.0));
+  const Parts parts = ExpParts(NotFarBelow(t, -64.0));
   return u < parts.fraction * Pow2(parts.exponent);
 }
 
 // x 2^n rounded once, for x in [2^-256, 2^256] and whole n up to 1400.
 GAMMAD_FN F64 ScaleByPow2(F64 x, F64 n) {
-  const F64 bounded = Max(n, -1400.0);
+  const F64 bounded = NotFarBelow(n, -1400.0);
   const F64 first = RoundProduct(bounded, 0.5);
   return x * Pow2(first) * Pow2(bounded - first);
 }

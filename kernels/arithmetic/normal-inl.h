@@ -23,7 +23,7 @@ GAMMAD_FN Normal ProposeNormal(Pointer layers, U64 word) {
   const U64 layer = Lookup(layers, word & kLayerMask);
   // (2k + 1) / 2^46 - 1, exactly, for the position k.
   const F64 position =
-      FromBits(((word >> 12) & ~uint64_t{63}) + Bits(2.0)) - (3.0 - 0x1p-46);
+      FromBits(WithFraction(2.0, word) & ~uint64_t{63}) - (3.0 - 0x1p-46);
   const F64 x = position * FromBits(layer);
   return {x, AbsBelow(x, Low(layer))};
 }

@@ -20,7 +20,7 @@ GAMMAD_FN F64 ScaledLog(const Params& params, F64 g) {
 
 // g u^(1 / shape) scale. Below exp(-2048), no scale lifts the result above 0.
 GAMMAD_FN F64 BoostedSample(const Params& params, F64 g, F64 log_u) {
-  const Parts boost = ExpParts(Max(LogBoost(params, log_u), -2048.0));
+  const Parts boost = ExpParts(NotFarBelow(LogBoost(params, log_u), -2048.0));
   return ScaleByPow2(g * params.scale_fraction * boost.fraction,
                      boost.exponent + params.scale_exponent);
 }

@@ -50,4 +50,6 @@ GAMMAD_FN F64 Uniform(U64 k) {
 }
 
 // The uniform made of a word's upper 52 bits.
-GAMMAD_FN F64 UniformOf(U64 word) { return Uniform(word >> 12); }
+GAMMAD_FN F64 UniformOf(U64 word) {
+  return FromBits(WithFraction(1.0, word)) - (1.0 - 0x1p-53);
+}

@@ -57,15 +57,47 @@ GAMMAD_FN U64 MulWide(U32 a, U32 b) { return U64{a} * b; }
 #endif
 GAMMAD_FN U32 Xor3(U32 a, U32 b, U32 c) { return a ^ b ^ c; }
 
+// The bits of a power of two, with a word's upper 52 bits as their fraction.
+GAMMAD_FN U64 WithFraction(F64 power, U64 word) {
+#if defined(__CUDACC__)
+  return Join(__funnelshift_r(High(word), Low(Bits(power) >> 52), 12),
+              __funnelshift_r(Low(word), High(word), 12));
+#else
+  return Bits(power) | word >> 12;
+#endif
+}
+
+// The whole number from 0 to `last` that is nearest to x, ties to even. It is
+// in that range for NaN too. last + 1 is a power of two.
+GAMMAD_FN U64 NearestIndex(F64 x, uint32_t last) {
+#if defined(__CUDACC__)
+  return min(__double2uint_rn(x), last);
+#else
+  return Bits(Min(Max(x, 0.0), last) + 0x1p52) & last;
+#endif
+}
+
+// Max(x, bound), for a negative whole bound. Below it, an x that needs more
+// than 21 bits may give a number that is lower by up to 2^-20 of the bound.
+GAMMAD_FN F64 NotFarBelow(F64 x, F64 bound) {
+#if defined(__CUDACC__)
+  return FromBits(Join(min(High(Bits(x)), High(Bits(bound))), Low(Bits(x))));
+#else
+  return Max(x, bound);
+#endif
+}
+
 // For k below 2^32.
 GAMMAD_FN F64 SmallToF64(U64 k) { return Low(k); }
 
 // Whether |x| is below the f64 that has this upper half and a lower half of 0.
 // Both are below 2^1016.
 GAMMAD_FN Mask AbsBelow(F64 x, U32 high) {
+  // Read as f32, the upper halves keep their order, and a GPU's abs is free.
 #if defined(__CUDACC__)
-  // Read as f32, the upper halves keep their order, and the abs is free.
   return fabsf(__uint_as_float(High(Bits(x)))) < __uint_as_float(high);
+#elif defined(__OPENCL_CPP_VERSION__)
+  return fabs(as_float(High(Bits(x)))) < as_float(high);
 #else
   return (High(Bits(x)) & 0x7FFFFFFF) < high;
 #endif

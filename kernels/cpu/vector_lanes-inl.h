@@ -105,6 +105,14 @@ GAMMAD_FN U32 Xor3(U32 x, U32 y, U32 z) {
   return {hn::Xor3(x.a, y.a, z.a), hn::Xor3(x.b, y.b, z.b)};
 }
 
+GAMMAD_FN U64 WithFraction(F64 power, U64 word) {
+  return Bits(power) | word >> 12;
+}
+GAMMAD_FN U64 NearestIndex(F64 x, uint32_t last) {
+  return Bits(Min(Max(x, 0.0), static_cast<double>(last)) + 0x1p52) &
+         uint64_t{last};
+}
+GAMMAD_FN F64 NotFarBelow(F64 x, F64 bound) { return Max(x, bound); }
 GAMMAD_FN F64 SmallToF64(U64 k) { return FromBits(k | Bits(0x1p52)) - 0x1p52; }
 GAMMAD_FN Mask AbsBelow(F64 x, U32 high) {
   return Abs(x) < FromBits(Cast<TagU64>(high) << 32);

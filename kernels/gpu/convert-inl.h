@@ -20,27 +20,39 @@ GAMMAD_FN Narrowed ToBf16(double x) { return Narrow(Bf16Format(), x); }
 
 #endif
 
-template <typename Round>
-GAMMAD_FN void RoundColumn(Column& column, Round round) {
-  GAMMAD_UNROLL
-  for (uint32_t row = 0; row < kBlockRows; ++row) {
-    column.values[row] = round(column.values[row]);
-  }
-}
+// How each dtype stores a sample, and the value that it then delivers.
 
-// Replaces samples by the values that the dtype delivers.
-GAMMAD_FN void RoundToDtype(Dtype dtype, Column& column) {
-  if (dtype == Dtype::kF32) {
-    RoundColumn(column, [](double x) { return RoundToF32(x); });
+struct AsF64 {
+  using Stored = double;
+  GAMMAD_METHOD static Stored Store(double x) { return x; }
+  GAMMAD_METHOD static double Round(double x) { return x; }
+};
+struct AsF32 {
+  using Stored = float;
+  GAMMAD_METHOD static Stored Store(double x) { return static_cast<float>(x); }
+  GAMMAD_METHOD static double Round(double x) { return RoundToF32(x); }
+};
+struct AsF16 {
+  using Stored = uint16_t;
+  GAMMAD_METHOD static Stored Store(double x) { return ToF16(x).bits; }
+  GAMMAD_METHOD static double Round(double x) { return ToF16(x).value; }
+};
+struct AsBf16 {
+  using Stored = uint16_t;
+  GAMMAD_METHOD static Stored Store(double x) { return ToBf16(x).bits; }
+  GAMMAD_METHOD static double Round(double x) { return ToBf16(x).value; }
+};
+
+// Calls use(the one of those that is for the dtype).
+template <typename Use>
+GAMMAD_FN void WithDtype(Dtype dtype, Use use) {
+  if (dtype == Dtype::kF64) {
+    use(AsF64());
+  } else if (dtype == Dtype::kF32) {
+    use(AsF32());
   } else if (dtype == Dtype::kF16) {
-    RoundColumn(column, [](double x) { return ToF16(x).value; });
-  } else if (dtype == Dtype::kBf16) {
-    RoundColumn(column, [](double x) { return ToBf16(x).value; });
+    use(AsF16());
+  } else {
+    use(AsBf16());
   }
-}
-
-GAMMAD_FN double RoundToDtype(Dtype dtype, double x) {
-  if (dtype == Dtype::kF64) return x;
-  if (dtype == Dtype::kF32) return RoundToF32(x);
-  return dtype == Dtype::kF16 ? ToF16(x).value : ToBf16(x).value;
 }

@@ -1,29 +1,103 @@
-// How the GPU kernels are launched, on any vendor's device. But for the merge,
-// any number of groups will do.
-//
-//   gammad_fill(Job job, void* out)
-//       Writes the job's samples to out.
-//   gammad_each_fill(Job job, Strides strides, const double* shapes,
-//                    const double* scales, void* out)
-//       The same, with a shape and a scale for each sample.
-//   gammad_histogram(Job job, const Binning* binning, uint32_t* counts)
-//       Adds each of the job's samples to counts[its place]. Those of the
-//       checked block also go to a second set of counts, after the first.
-//   gammad_reduce(Job job, Summary* out)
-//       Writes one summary for each of the job's blocks.
-//   gammad_merge(const Summary* in, uint32_t width, Summary* out)
-//       Group g merges the `width` summaries from in[g * width] into out[g].
-//       width is a power of two, up to kGroupSize.
+// How each GPU kernel divides its work, and the local memory that it takes.
+// README.md explains the design, and gives the kernels' arguments.
 #ifndef GAMMAD_KERNELS_GPU_GEOMETRY_H_
 #define GAMMAD_KERNELS_GPU_GEOMETRY_H_
 
+#include "kernels/arithmetic/constants.h"
 #include "kernels/job.h"
 
 namespace gammad {
 
-// A group makes a block at a time, and each of its threads a column.
-constexpr uint32_t kGroupSize = kRowSize;
+// Powers of two, but for kWarpCount.
+template <uint32_t kLaneCount, uint32_t kWarpCount, uint32_t kUnitSize,
+          uint32_t kQueueSize>
+struct Geometry {
+  // The threads of a warp.
+  static constexpr uint32_t kLanes = kLaneCount;
+  // The warps of a group.
+  static constexpr uint32_t kWarps = kWarpCount;
+  // The samples that a warp takes at a time.
+  static constexpr uint32_t kUnit = kUnitSize;
+  // The open samples that a warp can queue.
+  static constexpr uint32_t kQueue = kQueueSize;
 
+  static_assert(kUnit >= 2 * kRowSize, "two rows share their random words");
+  static_assert(kUnit <= 32 * kLanes, "a lane has 32 bits for its samples");
+  static_assert(kQueue >= kLanes, "a retry takes a sample for each lane");
+};
+
+// The most summaries that one group of the merge kernel merges.
+constexpr uint32_t kMergeWidth = 256;
+
+// A warp's local memory in the reduce kernel.
+template <typename G>
+struct BlockSpace {
+  double block[kBlockSize];
+  // The queue is empty by the time that the block is summed.
+  union {
+    uint64_t queue[G::kQueue];
+    double column_sums[kRowSize];
+  };
+  double inverse_unit;
+  double centre;
+  uint32_t zeros;
+  uint32_t infinities;
+};
+
+// These numbers of warps were the fastest on an H100, but for the histogram's,
+// which are the most that leave it the registers not to spill.
+namespace cuda {
+
+using FillGeometry = Geometry<32, 8, 1024, 128>;
+using EachFillGeometry = Geometry<32, 8, 512, 128>;
+using HistogramGeometry = Geometry<32, 12, 1024, 64>;
+using ReduceGeometry = Geometry<32, 12, 1024, 256>;
+
+// The groups that a multiprocessor is to run at once. More warps slow a fill
+// down, likely because a retried sample's store then misses the cache.
+constexpr uint32_t kFillGroups = 2;
+constexpr uint32_t kEachFillGroups = 4;
+constexpr uint32_t kHistogramGroups = 2;
+constexpr uint32_t kReduceGroups = 1;
+
+// The local memory of a group of each kernel.
+
+template <typename G>
+struct FillSpace {
+  uint64_t layers[kLayerCount];
+  uint64_t queues[G::kWarps][G::kQueue];
+};
+
+// The software modules serve sm_75, which has no room for a copy of the edges.
+template <bool kCopiesBinning>
+struct HistogramSpace {
+  uint64_t layers[kLayerCount];
+  uint64_t binning[kCopiesBinning ? sizeof(Binning) / sizeof(uint64_t) : 1];
+  uint32_t counts[kMaxPlaces + 2];
+  uint64_t queues[HistogramGeometry::kWarps][HistogramGeometry::kQueue];
+};
+
+// Where the device has less, a launch leaves out the last warps.
+struct ReduceSpace {
+  uint64_t layers[kLayerCount];
+  BlockSpace<ReduceGeometry> warps[ReduceGeometry::kWarps];
+};
+
+}  // namespace cuda
+
+// A group is one warp. An Xe core has 128 KiB of local memory for its 1,024
+// lanes, so the kernels that need 16 KiB of it share that between 256.
+namespace spirv {
+
+// At 32 lanes a thread, Intel's compiler runs out of registers.
+constexpr uint32_t kSubGroupSize = 16;
+
+using FillGeometry = Geometry<kSubGroupSize, 1, 512, 64>;
+using EachFillGeometry = Geometry<kSubGroupSize, 1, 512, 64>;
+using HistogramGeometry = Geometry<256, 1, 8192, 512>;
+using ReduceGeometry = Geometry<256, 1, kBlockSize, 256>;
+
+}  // namespace spirv
 }  // namespace gammad
 
 #endif  // GAMMAD_KERNELS_GPU_GEOMETRY_H_

@@ -19,15 +19,10 @@
 #include "absl/time/time.h"
 #include "common/descriptor.h"
 #include "kernels/job.h"
+#include "kernels/modules.h"
+#include "server/backends/binary_cache.h"
 
 namespace gammad {
-
-// Who rounds to f16 and bf16: the device's own instructions, or the kernel.
-enum class Conversions { kNative, kSoftware };
-
-inline const char* NameOf(Conversions conversions) {
-  return conversions == Conversions::kNative ? "native" : "software";
-}
 
 enum class Memory {
   kHost,    // Pinned, so that the device copies to it directly.
@@ -65,9 +60,6 @@ struct DeviceInfo {
 constexpr size_t kMaxElements = 1 << 16;
 
 struct QueueLimits {
-  // The samples that a launch makes before its groups start on a second block.
-  // 0 on the CPU, which has no grid.
-  uint64_t grid_stride;
   // The most that one job may bring to the host.
   size_t fill_bytes;
   // The most blocks in any job, a power of two: about a millisecond's work.
@@ -90,6 +82,8 @@ struct ElementBuffers {
 struct QueueCounters {
   absl::Duration copy_time;
   uint64_t checks = 0;  // Blocks that were recomputed on the CPU.
+  // Spent loading and testing a module at its first use.
+  absl::Duration first_use_time;
 };
 
 // Runs one job at a time, for one thread at a time. Calls return when the
@@ -101,6 +95,11 @@ class Queue {
   virtual ~Queue() = default;
 
   virtual QueueLimits limits() const = 0;
+
+  // Loads a module now, and not at its first job. Returns its grid stride: the
+  // samples that a launch makes before its warps start on their second units.
+  // That is 0 on the CPU, which has no grid.
+  virtual absl::StatusOr<uint64_t> Load(Module) { return 0; }
 
   virtual absl::Status Fill(const Job& job, const Destination& to) = 0;
 
@@ -153,6 +152,7 @@ struct BackendOptions {
   int cpu_threads = 1;
   // A GPU that takes longer over one job has hung.
   absl::Duration hang_timeout = absl::Seconds(30);
+  std::shared_ptr<BinaryCache> binaries = std::make_shared<BinaryCache>();
 };
 
 }  // namespace gammad

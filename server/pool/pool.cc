@@ -12,7 +12,7 @@
 #include "common/status_macros.h"
 #include "server/backends/backends.h"
 #include "server/backends/cpu/cpu_device.h"
-#include "server/pool/self_test.h"
+#include "server/pool/proof.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
@@ -21,7 +21,8 @@ namespace {
 // GPUs are checked against the CPU's kernel, even where it serves no request.
 absl::Status CheckCpuKernel() {
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
-  const absl::Status status = Prove(*cpu.front()).status();
+  const absl::Status status =
+      Prove(*cpu.front(), std::make_shared<ModuleSet>(kModules)).status();
   if (status.ok()) return absl::OkStatus();
   return absl::DataLossError(
       absl::StrCat("the CPU fails its self-test, so no device can be trusted: ",
@@ -104,12 +105,13 @@ void Pool::Keep(size_t index, bool trusted) {
   prctl(PR_SET_TIMERSLACK, 5000);
   if (device.info().is_gpu()) placement_->MoveNear(device.info().pci_address);
 
+  const auto modules = std::make_shared<ModuleSet>();
   int doublings = 0;
   for (bool first = true;; first = false) {
     absl::StatusOr<Proof> proof = [&]() -> absl::StatusOr<Proof> {
       if (!first) GAMMAD_RETURN_IF_ERROR(device.Reset());
       if (!first || !trusted) GAMMAD_RETURN_IF_ERROR(Trial({index}));
-      return Prove(device);
+      return Prove(device, modules);
     }();
     if (proof.ok()) {
       for (const auto& queue : proof->queues) queue->StartChecking();

@@ -268,7 +268,10 @@ absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
   const Transaction transaction(this);
   --assignment.entry->running;
   if (status.ok()) {
-    Complete(worker.device, assignment, time, worker.queue.TakeCounters());
+    // A module's first use is no measure of the task, or of the device's pace.
+    const QueueCounters counters = worker.queue.TakeCounters();
+    Complete(worker.device, assignment, time - counters.first_use_time,
+             counters);
   } else {
     Fail(worker.device, assignment, status);
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/mapping.h"
 #include "common/status_macros.h"
 #include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
@@ -17,7 +18,6 @@
 #include "kernels/spec.h"
 #include "kernels/tree.h"
 #include "server/pool/moments_task.h"
-#include "spdlog/spdlog.h"
 
 namespace gammad {
 namespace {
@@ -42,44 +42,43 @@ std::vector<double> EdgesAmong(const Job& job, const std::byte* samples,
   return {edges.begin(), edges.end()};
 }
 
-absl::Status CheckKnownAnswer(Queue& queue, const KnownAnswer& answer,
+absl::Status Verdict(bool right, const char* what, const KnownAnswer& answer) {
+  if (right) return absl::OkStatus();
+  return absl::DataLossError(absl::StrCat(
+      "wrong ", what, " for the known answer '", answer.name, "'"));
+}
+
+// `to` is in host memory, with room for the answer.
+absl::Status CheckKnownAnswer(Queue& queue, Module module,
+                              const KnownAnswer& answer,
                               const Destination& to) {
-  const auto wrong = [&answer](const char* what) {
-    return absl::DataLossError(absl::StrCat(
-        "wrong ", what, " for the known answer '", answer.name, "'"));
-  };
   const Job job = MakeJob(answer.spec);
   const std::span<std::byte> samples(to.buffer.get(), BytesOf(job));
-  GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
-  if (Digest(samples) != answer.digest) return wrong("samples");
-
-  GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
-  if (!SameBits(state.Root(), answer.summary)) return wrong("moments");
-
+  switch (module) {
+    case Module::kFill:
+      GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
+      return Verdict(Digest(samples) == answer.digest, "samples", answer);
+    case Module::kEachFill:
+      std::fill_n(queue.elements().shapes.begin(), job.count,
+                  answer.spec.shape);
+      queue.elements().scales[0] = answer.spec.scale;
+      GAMMAD_RETURN_IF_ERROR(queue.FillEach(job, {1, 0}, to));
+      return Verdict(Digest(samples) == answer.digest, "per-element samples",
+                     answer);
+    case Module::kMoments: {
+      GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
+      return Verdict(SameBits(state.Root(), answer.summary), "moments", answer);
+    }
+    case Module::kHistogram:
+      break;
+  }
+  // The CPU's fill has matched this answer's digest.
+  cpu::Fill(job, samples.data());
   const std::vector<double> edges = EdgesAmong(job, samples.data(), 100);
   GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(edges));
   GAMMAD_ASSIGN_OR_RETURN(const auto counts, queue.Histogram(job, *binning));
-  if (counts != PlacesOf(job, samples.data(), edges)) return wrong("counts");
-
-  // The fill above left the right answer on the device, so that is overwritten.
-  GAMMAD_RETURN_IF_ERROR(
-      queue.Fill(MakeJob({.count = job.count, .dtype = job.dtype}), to));
-  std::fill_n(queue.elements().shapes.begin(), job.count, answer.spec.shape);
-  queue.elements().scales[0] = answer.spec.scale;
-  GAMMAD_RETURN_IF_ERROR(queue.FillEach(job, {1, 0}, to));
-  return Digest(samples) == answer.digest ? absl::OkStatus()
-                                          : wrong("per-element samples");
-}
-
-absl::Status CheckKnownAnswers(Device& device, Queue& queue) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      const Buffer buffer,
-      device.Allocate(Memory::kHost, kMaxElements * sizeof(double)));
-  for (const KnownAnswer& answer : KnownAnswers()) {
-    GAMMAD_RETURN_IF_ERROR(
-        CheckKnownAnswer(queue, answer, {Memory::kHost, buffer}));
-  }
-  return absl::OkStatus();
+  return Verdict(counts == PlacesOf(job, samples.data(), edges), "counts",
+                 answer);
 }
 
 absl::Status Differs(const char* what, const Job& job, uint64_t seed) {
@@ -109,7 +108,8 @@ absl::Status CheckElements(Device& device, Queue& queue, uint64_t seed) {
              : Differs("per-element samples", job, seed);
 }
 
-absl::Status CheckHistogram(Queue& queue, const Job& job, uint64_t seed) {
+absl::Status CheckHistogram(Queue& queue, uint64_t stride, uint64_t seed) {
+  const Job job = MakeJob({.seed = seed, .offset = 5, .count = stride * 5 / 2});
   std::vector<double> first(kMaxBins - 1);
   const Job start = Slice(job, job.offset, first.size());
   cpu::Fill(start, first.data());
@@ -123,59 +123,79 @@ absl::Status CheckHistogram(Queue& queue, const Job& job, uint64_t seed) {
   return counts == expected ? absl::OkStatus() : Differs("counts", job, seed);
 }
 
-absl::Status CheckFill(Device& device, Queue& queue, const Spec& spec) {
-  const Job job = MakeJob(spec);
-  GAMMAD_ASSIGN_OR_RETURN(const Buffer made, FillOnHost(device, queue, job));
-  std::vector<std::byte> expected(BytesOf(job));
-  cpu::Fill(job, expected.data());
-  const auto wrong =
-      std::mismatch(expected.begin(), expected.end(), made.get()).first;
-  if (wrong == expected.end()) return absl::OkStatus();
-  return absl::DataLossError(absl::StrCat(
-      NameOf(spec.dtype), " sample ",
-      (wrong - expected.begin()) / SizeOf(spec.dtype), " of a launch of ",
-      spec.count, " differs from the CPU's (the grid stride is ",
-      queue.limits().grid_stride, ", the seed ", spec.seed, ")"));
+// The first of a job's samples that is not the CPU's, or its count.
+uint64_t FirstWrong(const Job& job, const std::byte* made) {
+  constexpr uint64_t kPiece = 16 * kBlockSize;
+  const size_t size = SizeOf(job.dtype);
+  std::vector<std::byte> expected;
+  for (uint64_t done = 0; done < job.count; done += kPiece) {
+    const Job piece =
+        Slice(job, job.offset + done, std::min(kPiece, job.count - done));
+    expected.resize(BytesOf(piece));
+    cpu::Fill(piece, expected.data());
+    const auto wrong =
+        std::mismatch(expected.begin(), expected.end(), made + done * size)
+            .first;
+    if (wrong != expected.end())
+      return done + (wrong - expected.begin()) / size;
+  }
+  return job.count;
 }
 
-// The fault that PyTorch had shows only after a launch's first stride. The seed
-// is new each time, so that what an earlier run left in memory cannot pass.
-absl::Status CheckStrides(Device& device, Queue& queue) {
-  const QueueLimits limits = queue.limits();
-  Spec spec = {.seed = DrawSeed(),
-               .offset = (uint64_t{1} << 32) - limits.grid_stride - 1001,
-               .count = limits.grid_stride * 5 / 2};
+absl::Status CheckFills(Device& device, Queue& queue, uint64_t stride,
+                        uint64_t seed) {
+  Spec spec = {.seed = seed,
+               .offset = (uint64_t{1} << 32) - stride - 1001,
+               .count = stride * 5 / 2};
+  // Pinned as a ring is, so that a driver that cannot do that shows it now.
+  const size_t bytes = spec.count * sizeof(double);
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer memory,
+                          Map(-1, bytes, PROT_READ | PROT_WRITE));
+  const Destination to = {Memory::kHost, device.Pin(memory, bytes)};
   for (const Dtype dtype : kDtypes) {
     spec.dtype = dtype;
     spec.shape = dtype == Dtype::kF32 ? 0.5 : 1.1644;
     spec.log = dtype == Dtype::kF16;
-    GAMMAD_RETURN_IF_ERROR(CheckFill(device, queue, spec));
+    const Job job = MakeJob(spec);
+    GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
+    const uint64_t wrong = FirstWrong(job, memory.get());
+    if (wrong == job.count) continue;
+    return absl::DataLossError(
+        absl::StrCat(NameOf(dtype), " sample ", wrong, " of a launch of ",
+                     job.count, " differs from the CPU's (the grid stride is ",
+                     stride, ", the seed ", seed, ")"));
   }
+  return absl::OkStatus();
+}
 
-  GAMMAD_RETURN_IF_ERROR(CheckElements(device, queue, spec.seed));
-  GAMMAD_RETURN_IF_ERROR(CheckHistogram(
-      queue, MakeJob({.seed = spec.seed, .offset = 5, .count = spec.count}),
-      spec.seed));
-
+absl::Status CheckMoments(Queue& queue, uint64_t stride, uint64_t seed) {
   // More leaves than one group merges, too.
-  const uint64_t samples = std::max(std::bit_ceil(2 * limits.grid_stride),
-                                    uint64_t{2} * kGroupSize * kBlockSize);
+  const uint64_t samples = std::max(std::bit_ceil(2 * stride),
+                                    uint64_t{2} * kMergeWidth * kBlockSize);
   const Job job = MakeJob(
-      {.shape = 2.3335, .seed = spec.seed, .offset = 7, .count = samples - 9});
+      {.shape = 2.3335, .seed = seed, .offset = 7, .count = samples - 9});
   GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
   return SameBits(state.Root(), cpu::Reduce(job))
              ? absl::OkStatus()
-             : Differs("moments", job, spec.seed);
+             : Differs("moments", job, seed);
 }
 
-absl::StatusOr<Proof> ProveWith(Device& device, Conversions conversions) {
-  Proof proof = {conversions, {}};
-  for (int i = 0; i < device.info().queues; ++i) {
-    GAMMAD_ASSIGN_OR_RETURN(auto queue, device.NewQueue(conversions));
-    if (i == 0) GAMMAD_RETURN_IF_ERROR(SelfTest(device, *queue));
-    proof.queues.push_back(std::move(queue));
+// The fault that PyTorch had shows only after a launch's first stride. The seed
+// is new each time, so that what an earlier run left in memory cannot pass.
+absl::Status CheckStrides(Device& device, Queue& queue, Module module,
+                          uint64_t stride) {
+  const uint64_t seed = DrawSeed();
+  switch (module) {
+    case Module::kFill:
+      return CheckFills(device, queue, stride, seed);
+    case Module::kEachFill:
+      return CheckElements(device, queue, seed);
+    case Module::kHistogram:
+      return CheckHistogram(queue, stride, seed);
+    case Module::kMoments:
+      break;
   }
-  return proof;
+  return CheckMoments(queue, stride, seed);
 }
 
 }  // namespace
@@ -188,27 +208,17 @@ absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
   return buffer;
 }
 
-absl::Status SelfTest(Device& device, Queue& queue) {
-  GAMMAD_RETURN_IF_ERROR(CheckKnownAnswers(device, queue));
-  return device.info().is_gpu() ? CheckStrides(device, queue)
-                                : absl::OkStatus();
-}
-
-absl::StatusOr<Proof> Prove(Device& device) {
-  const DeviceInfo& info = device.info();
-  if (!info.unusable.empty())
-    return absl::FailedPreconditionError(info.unusable);
-  absl::StatusOr<Proof> proof;
-  for (const Conversions conversions : info.conversions) {
-    proof = ProveWith(device, conversions);
-    // Another module does not help a device that hangs, or a broken process.
-    if (proof.ok() || absl::IsDeadlineExceeded(proof.status()) ||
-        absl::IsAborted(proof.status()))
-      break;
-    spdlog::info("{}: the module with {} conversions failed: {}", info.id,
-                 NameOf(conversions), std::string(proof.status().message()));
+absl::Status SelfTest(Device& device, Queue& queue, Module module) {
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t stride, queue.Load(module));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const Buffer buffer,
+      device.Allocate(Memory::kHost, kMaxElements * sizeof(double)));
+  for (const KnownAnswer& answer : KnownAnswers()) {
+    GAMMAD_RETURN_IF_ERROR(
+        CheckKnownAnswer(queue, module, answer, {Memory::kHost, buffer}));
   }
-  return proof;
+  return stride == 0 ? absl::OkStatus()
+                     : CheckStrides(device, queue, module, stride);
 }
 
 }  // namespace gammad

@@ -2,9 +2,6 @@
 #ifndef GAMMAD_SERVER_POOL_SELF_TEST_H_
 #define GAMMAD_SERVER_POOL_SELF_TEST_H_
 
-#include <memory>
-#include <vector>
-
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kernels/job.h"
@@ -15,18 +12,10 @@ namespace gammad {
 // The samples of a job, in one launch.
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue, const Job& job);
 
-// Runs every kernel on the reference's known answers. A GPU then repeats what
-// the CPU makes of launches that span several grid strides, so the CPU must
-// have passed first. Wrong bits give DATA_LOSS.
-absl::Status SelfTest(Device& device, Queue& queue);
-
-struct Proof {
-  Conversions conversions;
-  std::vector<std::unique_ptr<Queue>> queues;
-};
-
-// The device's queues, with the best of its modules that builds and passes.
-absl::StatusOr<Proof> Prove(Device& device);
+// Runs a module on the reference's known answers. A GPU then repeats what the
+// CPU makes of launches that span several grid strides, so the CPU must have
+// passed first. Wrong bits give DATA_LOSS. It overwrites queue.elements().
+absl::Status SelfTest(Device& device, Queue& queue, Module module);
 
 }  // namespace gammad
 

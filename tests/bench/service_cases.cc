@@ -10,7 +10,7 @@
 #include "client/distribution.h"
 #include "common/status_macros.h"
 #include "server/pool/pool.h"
-#include "server/pool/self_test.h"
+#include "server/pool/proof.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 #include "tests/support/consumer.h"
@@ -81,7 +81,8 @@ void AddSummaries(const std::shared_ptr<Subject>& subject) {
 absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
   const bool gpu = subject->device->info().is_gpu();
   // Too large for a GPU's cache, and small enough for a CPU's.
-  const uint64_t slice = gpu ? 64 * subject->limits().grid_stride : 1 << 17;
+  const uint64_t slice =
+      gpu ? subject->limits().slice_blocks * kBlockSize / 4 : 1 << 17;
   const uint64_t slices = subject->proof.queues.size() * 64;
   std::vector<Buffer> buffers(subject->proof.queues.size());
   for (Buffer& buffer : buffers) {

@@ -1,6 +1,6 @@
-// One suite over every module of every device that the backends find, or of
-// those in GAMMAD_CONFORMANCE_DEVICES. A name there with no device is a
-// failure.
+// One suite over both kinds of conversions on every device that the backends
+// find, or of those in GAMMAD_CONFORMANCE_DEVICES. A name there with no device
+// is a failure.
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -40,31 +40,33 @@ TEST(Discovery, FindsADevice) {
   EXPECT_FALSE(Found()->empty());
 }
 
-struct Module {
+struct Subject {
   Device* device;
   Conversions conversions;
 };
 
-std::vector<Module> Modules() {
-  std::vector<Module> modules;
-  if (!Found().ok()) return modules;
+std::vector<Subject> Subjects() {
+  std::vector<Subject> subjects;
+  if (!Found().ok()) return subjects;
   for (const auto& device : *Found()) {
     for (const Conversions conversions : device->info().conversions) {
-      modules.push_back({device.get(), conversions});
+      subjects.push_back({device.get(), conversions});
     }
   }
-  return modules;
+  return subjects;
 }
 
-class Conformance : public testing::TestWithParam<Module> {
+class Conformance : public testing::TestWithParam<Subject> {
  protected:
   void SetUp() override {
     if (!device().info().unusable.empty())
       GTEST_SKIP() << device().info().unusable;
     auto queue = device().NewQueue(GetParam().conversions);
-    if (!queue.ok() && GetParam().conversions == Conversions::kNative) {
-      GTEST_SKIP() << "no native conversions: " << queue.status();
-    }
+    // Only a GPU that is known to lack them is excused, and by name.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    if (GetParam().conversions == Conversions::kNative &&
+        std::getenv("GAMMAD_CONFORMANCE_NO_NATIVE") != nullptr)
+      GTEST_SKIP() << "GAMMAD_CONFORMANCE_NO_NATIVE is set";
     ASSERT_OK(queue.status());
     queue_ = *std::move(queue);
   }
@@ -89,8 +91,20 @@ void ExpectSamples(Device& device, Queue& queue, const Job& job) {
   EXPECT_TRUE(SameBytes(expected, buffer.get()));
 }
 
+void ExpectCounts(Queue& queue, const Job& job,
+                  const std::vector<double>& values,
+                  const std::vector<double>& edges) {
+  std::vector<uint32_t> expected(edges.size() + 1);
+  for (const double x : values)
+    ++expected[std::ranges::upper_bound(edges, x) - edges.begin()];
+  ASSERT_OK_AND_ASSIGN(const auto binning, MakeBinning(edges));
+  ASSERT_OK_AND_ASSIGN(const auto counts, queue.Histogram(job, *binning));
+  EXPECT_EQ(counts, expected);
+}
+
 TEST_P(Conformance, PassesTheSelfTest) {
-  ASSERT_OK(SelfTest(device(), queue()));
+  for (const Module module : kModules)
+    ASSERT_OK(SelfTest(device(), queue(), module));
 }
 
 TEST_P(Conformance, FillsAnySpec) {
@@ -107,6 +121,79 @@ TEST_P(Conformance, FillsItsLargestLaunch) {
   ExpectSamples(
       device(), queue(),
       MakeJob({.shape = 1.1644, .offset = 3, .count = bytes / sizeof(double)}));
+}
+
+// Common jobs take the main loop, of which there is a copy for each form of the
+// shape and each dtype. The counts span whole units, and the grid too.
+TEST_P(Conformance, RunsEveryCopyOfTheMainLoop) {
+  for (const double shape : {0.003, 0.7, 1.0, 300.0}) {
+    for (const Dtype dtype : kDtypes) {
+      const Spec spec = {.shape = shape,
+                         .scale = 0.37,
+                         .offset = (uint64_t{1} << 32) - 40'001,
+                         .count = 60'000,
+                         .dtype = dtype};
+      SCOPED_TRACE(Describe(spec));
+      const Job job = MakeJob(spec);
+      ExpectSamples(device(), queue(), job);
+      std::fill_n(queue().elements().shapes.begin(), job.count, shape);
+      queue().elements().scales[0] = spec.scale;
+      ASSERT_OK_AND_ASSIGN(const Buffer each,
+                           device().Allocate(Memory::kHost, BytesOf(job)));
+      ASSERT_OK(queue().FillEach(job, {1, 0}, {Memory::kHost, each}));
+      EXPECT_TRUE(SameBytes(CpuBytes(spec), each.get()));
+      ASSERT_OK_AND_ASSIGN(const MomentsState state, Summarize(queue(), job));
+      EXPECT_EQ(BitsOf(state.Root()), BitsOf(CpuState(spec, 1).Root()));
+      const std::vector<double> values = CpuValues(spec);
+      std::set<double> edges(values.begin(), values.begin() + 300);
+      edges.insert(HUGE_VAL);
+      ExpectCounts(queue(), job, values, {edges.begin(), edges.end()});
+    }
+  }
+}
+
+// The kernel writes the destination itself, here at every alignment in a line.
+TEST_P(Conformance, FillsInPlaceAtAnyElement) {
+  constexpr std::byte kUntouched{0xA5};
+  for (const Dtype dtype : kDtypes) {
+    for (size_t skipped = 1; skipped <= 16; skipped += 3) {
+      const Job job = MakeJob({.shape = 1.1644,
+                               .offset = 500 * skipped,
+                               .count = 5000,
+                               .dtype = dtype});
+      const size_t margin = skipped * SizeOf(dtype);
+      std::vector<std::byte> expected(BytesOf(job) + 2 * margin, kUntouched);
+      std::ranges::copy(scalar::Bytes(job), expected.data() + margin);
+      // A GPU reaches pinned memory as it does its own.
+      ASSERT_OK_AND_ASSIGN(const Buffer buffer,
+                           device().Allocate(Memory::kHost, expected.size()));
+      std::fill_n(buffer.get(), expected.size(), kUntouched);
+      ASSERT_OK(queue().Fill(
+          job, {Memory::kDevice, Buffer(buffer, buffer.get() + margin)}));
+      EXPECT_TRUE(SameBytes(expected, buffer.get()))
+          << NameOf(dtype) << " " << skipped;
+    }
+  }
+}
+
+// In whole blocks, a GPU looks for these only where the upper halves point.
+TEST_P(Conformance, FindsZerosInfinitiesAndCloseExtremesInWholeBlocks) {
+  for (Spec spec : std::vector<Spec>{
+           {.shape = 0.01},                   // About one zero in a block.
+           {.shape = 1, .scale = 0x1p1021},   // About one infinity.
+           {.shape = 0.002, .scale = 1e-10},  // Subnormals among the zeros.
+           {.shape = 1e15},                   // Equal upper halves.
+           {.shape = 8, .log = true},         // About one negative number.
+           {.shape = 1e15,
+           .scale = 1e-15,
+           .dtype = Dtype::kF16,
+           .log = true},                       // Zeros of both signs.
+           {.shape = 4e-308, .log = true}}) {  // Minus infinity.
+    spec.count = 8 * kBlockSize;
+    ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(MakeJob(spec)));
+    EXPECT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()))
+        << Describe(spec);
+  }
 }
 
 TEST_P(Conformance, SummarizesAnySpec) {
@@ -144,14 +231,8 @@ TEST_P(Conformance, CountsAnySpecBetweenAnyEdges) {
       edges.insert(n % 8 == 0 ? RandomSpec(random, 1).scale
                               : std::nextafter(x, n % 2 == 0 ? x : HUGE_VAL));
     }
-    const std::vector<double> sorted(edges.begin(), edges.end());
-    std::vector<uint32_t> expected(sorted.size() + 1);
-    for (const double x : values)
-      ++expected[std::ranges::upper_bound(sorted, x) - sorted.begin()];
-    ASSERT_OK_AND_ASSIGN(const auto binning, MakeBinning(sorted));
-    ASSERT_OK_AND_ASSIGN(const auto counts,
-                         queue().Histogram(MakeJob(spec), *binning));
-    ASSERT_EQ(counts, expected) << Describe(spec);
+    SCOPED_TRACE(Describe(spec));
+    ExpectCounts(queue(), MakeJob(spec), values, {edges.begin(), edges.end()});
   }
 }
 
@@ -206,8 +287,8 @@ TEST_P(Conformance, RunsTwoQueuesAtOnce) {
   run(&queue(), 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Devices, Conformance, testing::ValuesIn(Modules()),
-                         [](const testing::TestParamInfo<Module>& info) {
+INSTANTIATE_TEST_SUITE_P(Devices, Conformance, testing::ValuesIn(Subjects()),
+                         [](const testing::TestParamInfo<Subject>& info) {
                            return absl::StrReplaceAll(
                                       info.param.device->info().id,
                                       {{":", ""}}) +

@@ -49,10 +49,10 @@ class FakeDevice final : public Device {
 
     QueueLimits limits() const override {
       QueueLimits limits = cpu_->limits();
-      limits.grid_stride = kBlockSize;
       limits.slice_blocks = device_.slice_blocks_;
       return limits;
     }
+    absl::StatusOr<uint64_t> Load(Module) override { return kBlockSize; }
     absl::Status Fill(const Job& job, const Destination& to) override {
       const absl::Status status = device_.hook_(job);
       return status.ok() ? cpu_->Fill(job, to) : status;

@@ -13,8 +13,7 @@ namespace {
 class CpuQueue final : public Queue {
  public:
   QueueLimits limits() const override {
-    return {.grid_stride = 0,
-            .fill_bytes = std::numeric_limits<size_t>::max(),
+    return {.fill_bytes = std::numeric_limits<size_t>::max(),
             .slice_blocks = 128};
   }
 

@@ -2,48 +2,68 @@
 
 #include <bit>
 
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "kernels/modules.h"
 #include "server/backends/cuda/cuda_stream.h"
 
 namespace gammad::cuda {
 
-absl::StatusOr<std::shared_ptr<GpuContext>> Context::Retain(const Api& api,
-                                                            CUdevice device) {
+absl::StatusOr<std::shared_ptr<GpuContext>> Context::Retain(
+    const Api& api, CUdevice device, std::shared_ptr<BinaryCache> binaries) {
   CUcontext context = nullptr;
   GAMMAD_RETURN_IF_ERROR(
       GAMMAD_CUDA(api, cuDevicePrimaryCtxRetain, &context, device));
-  return std::make_shared<Context>(api, device, context);
+  return std::make_shared<Context>(api, device, context, std::move(binaries));
 }
 
 Context::~Context() {
   {
     const Current current(*this);
-    for (const auto& [conversions, module] : modules_) {
+    for (const auto& [name, module] : modules_) {
       api_.cuModuleUnload(module);
     }
   }
   api_.cuDevicePrimaryCtxRelease(device_);
 }
 
-absl::StatusOr<CUmodule> Context::Module(Conversions conversions) {
+absl::StatusOr<int> Context::Attribute(CUdevice_attribute attribute) const {
+  int value = 0;
+  GAMMAD_RETURN_IF_ERROR(
+      GAMMAD_CUDA(api_, cuDeviceGetAttribute, &value, attribute, device_));
+  return value;
+}
+
+// A device for which the image has no cubin compiles its PTX, and the driver
+// keeps the result in a cache of its own. So there is no binary to hand on, but
+// the devices of a kind wait for the first, and then find its work there.
+absl::StatusOr<CUmodule> Context::GetModule(Module module,
+                                            Conversions conversions) {
+  const std::string name = ImageName(module, conversions);
   const absl::MutexLock lock(&mutex_);
-  if (!modules_.contains(conversions)) {
-    const Current current(*this);
-    const auto image =
-        conversions == Conversions::kNative ? FatbinNative() : FatbinSoftware();
-    CUmodule module = nullptr;
-    GAMMAD_RETURN_IF_ERROR(
-        GAMMAD_CUDA(api_, cuModuleLoadData, &module, image.data()));
-    modules_[conversions] = module;
-  }
-  return modules_[conversions];
+  if (modules_.contains(name)) return modules_[name];
+  GAMMAD_ASSIGN_OR_RETURN(
+      const int major, Attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const int minor, Attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  const Current current(*this);
+  CUmodule loaded = nullptr;
+  const auto load = [&](const Binary&) {
+    return GAMMAD_CUDA(api_, cuModuleLoadData, &loaded,
+                       FatbinImage(name).data());
+  };
+  GAMMAD_RETURN_IF_ERROR(binaries_->LoadOrCompile(
+      absl::StrCat("cuda ", major, ".", minor, " ", name), load,
+      [&]() -> absl::StatusOr<Binary> {
+        GAMMAD_RETURN_IF_ERROR(load({}));
+        return Binary();
+      }));
+  return modules_[name] = loaded;
 }
 
 absl::StatusOr<std::unique_ptr<Stream>> Context::NewStream(
     Conversions conversions) {
-  GAMMAD_ASSIGN_OR_RETURN(CUmodule module, Module(conversions));
-  return OpenStream(shared_from_this(), module);
+  return OpenStream(shared_from_this(), conversions);
 }
 
 absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {

@@ -3,6 +3,8 @@
 
 #include <map>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
@@ -16,10 +18,14 @@ namespace gammad::cuda {
 class Context final : public GpuContext,
                       public std::enable_shared_from_this<Context> {
  public:
-  static absl::StatusOr<std::shared_ptr<GpuContext>> Retain(const Api& api,
-                                                            CUdevice device);
-  Context(const Api& api, CUdevice device, CUcontext context)
-      : api_(api), device_(device), context_(context) {}
+  static absl::StatusOr<std::shared_ptr<GpuContext>> Retain(
+      const Api& api, CUdevice device, std::shared_ptr<BinaryCache> binaries);
+  Context(const Api& api, CUdevice device, CUcontext context,
+          std::shared_ptr<BinaryCache> binaries)
+      : api_(api),
+        device_(device),
+        context_(context),
+        binaries_(std::move(binaries)) {}
   ~Context() override;
 
   Context(const Context&) = delete;
@@ -47,6 +53,10 @@ class Context final : public GpuContext,
 
   const Api& api() const { return api_; }
   CUdevice device() const { return device_; }
+  absl::StatusOr<int> Attribute(CUdevice_attribute attribute) const;
+
+  // Loads it the first time.
+  absl::StatusOr<CUmodule> GetModule(Module module, Conversions conversions);
 
   absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override;
   absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override;
@@ -55,13 +65,12 @@ class Context final : public GpuContext,
       Conversions conversions) override;
 
  private:
-  absl::StatusOr<CUmodule> Module(Conversions conversions);
-
   const Api& api_;
   const CUdevice device_;
   CUctx_st* const context_;
+  const std::shared_ptr<BinaryCache> binaries_;
   absl::Mutex mutex_;
-  std::map<Conversions, CUmodule> modules_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, CUmodule> modules_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace gammad::cuda

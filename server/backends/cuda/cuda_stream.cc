@@ -1,47 +1,39 @@
 #include "server/backends/cuda/cuda_stream.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "common/status_macros.h"
-#include "kernels/gpu/geometry.h"
 
 namespace gammad::cuda {
 namespace {
 
 class CudaStream final : public Stream {
  public:
-  explicit CudaStream(std::shared_ptr<Context> context)
-      : context_(std::move(context)), api_(context_->api()) {}
+  CudaStream(std::shared_ptr<Context> context, Conversions conversions)
+      : context_(std::move(context)),
+        api_(context_->api()),
+        conversions_(conversions) {}
 
   ~CudaStream() override {
     const Context::Current current(*context_);
     if (stream_ != nullptr) api_.cuStreamDestroy(stream_);
   }
 
-  absl::Status Open(CUmodule module) {
+  absl::Status Open() {
     const Context::Current current(*context_);
-    int multiprocessors = 0;
-    GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(
-        api_, cuDeviceGetAttribute, &multiprocessors,
-        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context_->device()));
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api_, cuModuleGetFunction,
-                                         &kernels_[i].function, module,
-                                         kKernelNames[i]));
-      int each = 0;
-      GAMMAD_RETURN_IF_ERROR(
-          GAMMAD_CUDA(api_, cuOccupancyMaxActiveBlocksPerMultiprocessor, &each,
-                      kernels_[i].function, kGroupSize, 0));
-      kernels_[i].resident_groups = each * multiprocessors;
-    }
     return GAMMAD_CUDA(api_, cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
   }
 
-  uint32_t ResidentGroups(Kernel kernel) const override {
-    return kernels_[static_cast<size_t>(kernel)].resident_groups;
+  absl::StatusOr<Grid> Load(Kernel kernel) override {
+    Function& function = functions_[static_cast<size_t>(kernel)];
+    if (function.handle == nullptr) {
+      GAMMAD_ASSIGN_OR_RETURN(function, Find(kernel));
+    }
+    return function.grid;
   }
 
   absl::Status Launch(Kernel kernel, uint32_t groups,
@@ -51,9 +43,10 @@ class CudaStream final : public Stream {
       pointers.push_back(const_cast<void*>(argument.data));
     }
     const Context::Current current(*context_);
-    return GAMMAD_CUDA(
-        api_, cuLaunchKernel, kernels_[static_cast<size_t>(kernel)].function,
-        groups, 1, 1, kGroupSize, 1, 1, 0, stream_, pointers.data(), nullptr);
+    const auto& [handle, grid] = functions_[static_cast<size_t>(kernel)];
+    return GAMMAD_CUDA(api_, cuLaunchKernel, handle, groups, 1, 1,
+                       grid.group.threads, 1, 1, grid.group.local_bytes,
+                       stream_, pointers.data(), nullptr);
   }
 
   absl::Status CopyToHost(void* to, const void* from, size_t bytes) override {
@@ -84,22 +77,52 @@ class CudaStream final : public Stream {
 
  private:
   struct Function {
-    CUfunction function;
-    uint32_t resident_groups;
+    CUfunction handle;
+    Grid grid;
   };
+
+  absl::StatusOr<Function> Find(Kernel kernel) const {
+    GAMMAD_ASSIGN_OR_RETURN(
+        CUmodule module, context_->GetModule(ModuleOf(kernel), conversions_));
+    GAMMAD_ASSIGN_OR_RETURN(
+        const int multiprocessors,
+        context_->Attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+    GAMMAD_ASSIGN_OR_RETURN(
+        const int most_local_bytes,
+        context_->Attribute(
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+    const Group group = CudaGroup(kernel, conversions_, most_local_bytes);
+    const Context::Current current(*context_);
+    CUfunction handle = nullptr;
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api_, cuModuleGetFunction, &handle,
+                                       module, NameOf(kernel)));
+    // A kernel has to ask for more than 48 KiB.
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(
+        api_, cuFuncSetAttribute, handle,
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, group.local_bytes));
+    int fit = 0;
+    GAMMAD_RETURN_IF_ERROR(
+        GAMMAD_CUDA(api_, cuOccupancyMaxActiveBlocksPerMultiprocessor, &fit,
+                    handle, group.threads, group.local_bytes));
+    // If none fits, the launch says why.
+    const uint32_t each =
+        std::clamp<uint32_t>(fit, 1, group.per_multiprocessor);
+    return Function{handle, {group, each * multiprocessors}};
+  }
 
   std::shared_ptr<Context> context_;
   const Api& api_;
-  std::array<Function, kKernelNames.size()> kernels_{};
+  const Conversions conversions_;
+  std::array<Function, kKernelNames.size()> functions_{};
   CUstream stream_ = nullptr;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
-    std::shared_ptr<Context> context, CUmodule module) {
-  auto stream = std::make_unique<CudaStream>(std::move(context));
-  GAMMAD_RETURN_IF_ERROR(stream->Open(module));
+    std::shared_ptr<Context> context, Conversions conversions) {
+  auto stream = std::make_unique<CudaStream>(std::move(context), conversions);
+  GAMMAD_RETURN_IF_ERROR(stream->Open());
   return stream;
 }
 

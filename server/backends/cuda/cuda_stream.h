@@ -10,7 +10,7 @@
 namespace gammad::cuda {
 
 absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
-    std::shared_ptr<Context> context, CUmodule module);
+    std::shared_ptr<Context> context, Conversions conversions);
 
 }  // namespace gammad::cuda
 

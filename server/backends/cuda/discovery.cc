@@ -45,7 +45,9 @@ absl::StatusOr<Devices> FindCudaDevices(const BackendOptions& options) {
         std::string(cuda::Describe(*api, ordinal, device, info).message());
     devices.push_back(NewGpuDevice(
         std::move(info),
-        [api, device] { return cuda::Context::Retain(*api, device); },
+        [api, device, binaries = options.binaries] {
+          return cuda::Context::Retain(*api, device, binaries);
+        },
         options));
   }
   return devices;

@@ -1,6 +1,7 @@
 #include "server/backends/gpu/gpu_queue.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <numeric>
 #include <optional>
@@ -40,6 +41,11 @@ class GpuQueue final : public Queue {
     commons_.checks.Restart();
   }
 
+  absl::StatusOr<uint64_t> Load(Module module) override {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(SamplerOf(module)));
+    return grid.stride();
+  }
+
   absl::Status Fill(const Job& job, const Destination& to) override {
     return FillAndCheck(job, std::nullopt, to);
   }
@@ -62,18 +68,23 @@ class GpuQueue final : public Queue {
     const std::optional<uint64_t> checked = Pick(Kernel::kReduce, job);
     auto* nodes = reinterpret_cast<Summary*>(bench_->leaves.get());
     auto* merged = reinterpret_cast<Summary*>(bench_->parents.get());
+    GAMMAD_RETURN_IF_ERROR(stream_.Load(Kernel::kMerge).status());
     GAMMAD_RETURN_IF_ERROR(
-        LaunchOverBlocks(Kernel::kReduce, job, static_cast<void*>(nodes)));
+        LaunchOver(Kernel::kReduce, job, static_cast<void*>(nodes)));
     for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;
          std::swap(nodes, merged)) {
-      const uint32_t width = std::min(count, kGroupSize);
+      const uint32_t width = std::min(count, kMergeWidth);
+      const bool fetch = checked && count == BlockCount(job);
+      const uint64_t group = checked.value_or(0) / width;
+      // The merge overwrites the leaves.
+      if (fetch) {
+        GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
+            host_.leaves, nodes + group * width, width * sizeof(Summary)));
+      }
       GAMMAD_RETURN_IF_ERROR(Launch(Kernel::kMerge, count / width,
                                     static_cast<void*>(nodes), width,
                                     static_cast<void*>(merged)));
-      if (checked && count == BlockCount(job)) {
-        const uint64_t group = *checked / width;
-        GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
-            host_.leaves, nodes + group * width, width * sizeof(Summary)));
+      if (fetch) {
         GAMMAD_RETURN_IF_ERROR(
             stream_.CopyToHost(&host_.parent, merged + group, sizeof(Summary)));
       }
@@ -102,9 +113,9 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
         &device->binning, &host_.binning, sizeof(Binning)));
     GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->counts, bytes));
-    GAMMAD_RETURN_IF_ERROR(LaunchOverBlocks(
-        Kernel::kHistogram, job, static_cast<void*>(&device->binning),
-        static_cast<void*>(device->counts)));
+    GAMMAD_RETURN_IF_ERROR(LaunchOver(Kernel::kHistogram, job,
+                                      static_cast<void*>(&device->binning),
+                                      static_cast<void*>(device->counts)));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.counts, device->counts, bytes));
     GAMMAD_RETURN_IF_ERROR(Wait());
@@ -130,9 +141,10 @@ class GpuQueue final : public Queue {
         SharedBuffer shared,
         bench_->context->AllocateShared(pages * kSharedPageBytes));
     bench_->destination = shared.data;
-    GAMMAD_RETURN_IF_ERROR(stream_.Zero(shared.data.get(), shared.bytes));
+    const absl::Status started = stream_.Zero(shared.data.get(), shared.bytes);
     GAMMAD_RETURN_IF_ERROR(Wait());
     bench_->destination.reset();
+    GAMMAD_RETURN_IF_ERROR(started);
     return shared;
   }
 
@@ -151,9 +163,9 @@ class GpuQueue final : public Queue {
   // Parameters of its own start `skipped` elements into the arrays.
   absl::Status LaunchFill(const Job& job, std::optional<Strides> strides,
                           uint64_t skipped, void* out) {
-    if (!strides) return LaunchOverBlocks(Kernel::kFill, job, out);
+    if (!strides) return LaunchOver(Kernel::kFill, job, out);
     Exchange* const device = bench_->on_device();
-    return LaunchOverBlocks(
+    return LaunchOver(
         Kernel::kEachFill, job, *strides,
         static_cast<void*>(device->shapes + skipped * strides->shapes),
         static_cast<void*>(device->scales + skipped * strides->scales), out);
@@ -193,8 +205,7 @@ class GpuQueue final : public Queue {
       // Device memory cannot be shared read-only, and no client may get a
       // device quarantined. So the block is made again where none can write.
       if (!matched && !staged) {
-        GAMMAD_RETURN_IF_ERROR(RemakeBlock(job, strides, *checked,
-                                           stream_.ResidentGroups(kernel)));
+        GAMMAD_RETURN_IF_ERROR(RemakeBlock(kernel, job, strides, block));
         if (BlockMatches(block, strides, skipped, host_.block)) {
           bench_->destination.reset();
           return absl::PermissionDeniedError(
@@ -207,13 +218,14 @@ class GpuQueue final : public Queue {
     return absl::OkStatus();
   }
 
-  // By the same group as before, and past the first stride if it was, so that a
+  // By the same warps as before, and past the first stride if it was, so that a
   // fault of either shows again.
-  absl::Status RemakeBlock(const Job& job, std::optional<Strides> strides,
-                           uint64_t i, uint64_t groups) {
-    const Job block = BlockOf(job, i);
+  absl::Status RemakeBlock(Kernel kernel, const Job& job,
+                           std::optional<Strides> strides, const Job& block) {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kernel));
+    const uint64_t earlier = (block.offset - job.offset) / grid.stride();
     const uint64_t from =
-        BlockOf(job, i < groups ? 0 : i - i % groups - groups).offset;
+        job.offset + (earlier == 0 ? 0 : earlier - 1) * grid.stride();
     std::byte* const staging = bench_->staging.get();
     GAMMAD_RETURN_IF_ERROR(
         LaunchFill(Slice(job, from, block.offset + block.count - from), strides,
@@ -243,7 +255,7 @@ class GpuQueue final : public Queue {
   bool LeafMatches(const Job& job, uint64_t leaf) {
     const Summary expected = cpu::Reduce(BlockOf(job, leaf));
     if (BlockCount(job) == 1) return SameBits(expected, host_.root);
-    const size_t width = std::min<size_t>(BlockCount(job), kGroupSize);
+    const size_t width = std::min<size_t>(BlockCount(job), kMergeWidth);
     return SameBits(expected, host_.leaves[leaf % width]) &&
            SameBits(cpu::MergeAll({host_.leaves, width}), host_.parent);
   }
@@ -257,10 +269,12 @@ class GpuQueue final : public Queue {
 
   // No more groups than run at once, so that each loads its table once.
   template <typename... Arguments>
-  absl::Status LaunchOverBlocks(Kernel kernel, const Job& job,
-                                const Arguments&... arguments) {
-    const auto groups = static_cast<uint32_t>(
-        std::min<uint64_t>(BlockCount(job), stream_.ResidentGroups(kernel)));
+  absl::Status LaunchOver(Kernel kernel, const Job& job,
+                          const Arguments&... arguments) {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kernel));
+    const uint64_t span = job.offset % grid.group.samples + job.count;
+    const auto groups = static_cast<uint32_t>(std::min<uint64_t>(
+        (span - 1) / grid.group.samples + 1, grid.resident_groups));
     return Launch(kernel, groups, job, arguments...);
   }
 

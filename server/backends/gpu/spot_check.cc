@@ -31,7 +31,7 @@ absl::Status SpotChecks::Record(Kernel kernel, bool matched) {
     return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone());
   };
   return absl::DataLossError(
-      absl::StrCat("a block of ", kKernelNames[static_cast<size_t>(kernel)],
+      absl::StrCat("a block of ", NameOf(kernel),
                    " differs from the CPU's; its results are suspect from ",
                    text(passed), " to ", text(absl::Now())));
 }

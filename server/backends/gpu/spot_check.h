@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
-#include "server/backends/gpu/stream.h"
+#include "kernels/modules.h"
 
 namespace gammad {
 

@@ -2,21 +2,24 @@
 #ifndef GAMMAD_SERVER_BACKENDS_GPU_STREAM_H_
 #define GAMMAD_SERVER_BACKENDS_GPU_STREAM_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernels/modules.h"
 
 namespace gammad {
 
-// kernels/gpu/geometry.h gives their arguments.
-enum class Kernel { kFill, kEachFill, kHistogram, kReduce, kMerge };
-inline constexpr std::array kKernelNames = {"gammad_fill", "gammad_each_fill",
-                                            "gammad_histogram", "gammad_reduce",
-                                            "gammad_merge"};
+// What a device makes of a kernel.
+struct Grid {
+  // The samples that its groups take before they start on their second units.
+  uint64_t stride() const { return uint64_t{resident_groups} * group.samples; }
+
+  Group group;
+  uint32_t resident_groups;  // How many run at once.
+};
 
 struct KernelArgument {
   template <typename T>
@@ -26,8 +29,9 @@ struct KernelArgument {
   size_t size;
 };
 
-// Commands that run in order, without blocking the caller. For one thread at a
-// time. Destroy it only when it has finished or failed.
+// Commands that run in order, without blocking the caller. One that is refused
+// never runs. For one thread at a time. Destroy it only when it has finished or
+// failed.
 class Stream {
  public:
   // The most commands between two times that Finished() is true.
@@ -35,9 +39,10 @@ class Stream {
 
   virtual ~Stream() = default;
 
-  // How many groups of the kernel the device runs at once.
-  virtual uint32_t ResidentGroups(Kernel kernel) const = 0;
+  // Readies a kernel, the first time. That may have to compile its module.
+  virtual absl::StatusOr<Grid> Load(Kernel kernel) = 0;
 
+  // For a kernel that has been loaded.
   virtual absl::Status Launch(Kernel kernel, uint32_t groups,
                               std::span<const KernelArgument> arguments) = 0;
   virtual absl::Status CopyToHost(void* to, const void* from, size_t bytes) = 0;

@@ -23,7 +23,7 @@ struct Exchange {
   uint32_t counts[2 * kMaxPlaces];
   Summary root;
   // For checks.
-  Summary leaves[kGroupSize];
+  Summary leaves[kMergeWidth];
   Summary parent;
   std::byte block[kBlockSize * sizeof(double)];
 };

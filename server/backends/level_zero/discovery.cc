@@ -18,9 +18,6 @@ namespace gammad {
 namespace ze {
 namespace {
 
-// As kernels/spirv/kernels.clcpp requires.
-constexpr uint32_t kLanesPerThread = 16;
-
 absl::Status ChooseEngines(Tile& tile) {
   using Group = ze_command_queue_group_properties_t;
   GAMMAD_ASSIGN_OR_RETURN(
@@ -72,7 +69,13 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
   info.pci_address = PciAddress(tile);
   const uint32_t threads = device.numSlices * device.numSubslicesPerSlice *
                            device.numEUsPerSubslice * device.numThreadsPerEU;
-  tile.resident_groups = std::max(1U, threads * kLanesPerThread / kGroupSize);
+  tile.lanes = threads * spirv::kSubGroupSize;
+  auto driver =
+      Tagged<ze_driver_properties_t>(ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES);
+  GAMMAD_RETURN_IF_ERROR(
+      GAMMAD_ZE(*tile.api, zeDriverGetProperties, tile.driver, &driver));
+  tile.kind = absl::StrFormat("ze %x %04x:%04x %d", driver.driverVersion,
+                              device.vendorId, device.deviceId, threads);
 
   auto module = Tagged<ze_device_module_properties_t>(
       ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES);
@@ -92,7 +95,10 @@ absl::StatusOr<Devices> Find(const BackendOptions& options) {
   for (ze_driver_handle_t driver : drivers) {
     GAMMAD_ASSIGN_OR_RETURN(const auto handles, ListTiles(*api, driver));
     for (ze_device_handle_t handle : handles) {
-      Tile tile = {api, driver, handle, 0, 0, 0};
+      Tile tile = {.api = api,
+                   .driver = driver,
+                   .device = handle,
+                   .binaries = options.binaries};
       DeviceInfo info = GpuInfo("ze", devices.size());
       info.unusable = std::string(Describe(tile, info).message());
       devices.push_back(NewGpuDevice(

@@ -4,27 +4,13 @@
 
 #include <string>
 
-#include "absl/strings/str_cat.h"
-#include "common/text.h"
-#include "kernels/modules.h"
+#include "server/backends/level_zero/ze_module.h"
 #include "server/backends/level_zero/ze_stream.h"
 
 namespace gammad::ze {
 namespace {
 
 constexpr size_t kAlignment = 4096;
-
-std::string LogText(const Api& api, ze_module_build_log_handle_t log) {
-  size_t size = 0;
-  if (log == nullptr ||
-      api.zeModuleBuildLogGetString(log, &size, nullptr) != ZE_RESULT_SUCCESS) {
-    return "";
-  }
-  std::string text(size + 1, '\0');
-  api.zeModuleBuildLogGetString(log, &size, text.data());
-  text.resize(text.find('\0'));
-  return text;
-}
 
 }  // namespace
 
@@ -37,38 +23,20 @@ absl::StatusOr<std::shared_ptr<GpuContext>> Context::Create(const Tile& tile) {
   return std::make_shared<Context>(tile, context);
 }
 
-absl::StatusOr<ze_module_handle_t> Context::Module(Conversions conversions) {
+absl::StatusOr<ze_module_handle_t> Context::GetModule(Module module,
+                                                      Conversions conversions) {
+  const std::string name = ImageName(module, conversions);
   const absl::MutexLock lock(&mutex_);
-  Owned<ze_module_handle_t>& module = modules_[conversions];
-  if (module != nullptr) return module.get();
-
-  // The module itself forbids contraction, and no flag may relax the rest.
-  const auto spirv =
-      conversions == Conversions::kNative ? SpirvNative() : SpirvSoftware();
-  auto desc = Tagged<ze_module_desc_t>(ZE_STRUCTURE_TYPE_MODULE_DESC);
-  desc.format = ZE_MODULE_FORMAT_IL_SPIRV;
-  desc.inputSize = spirv.size();
-  desc.pInputModule = spirv.data();
-  desc.pBuildFlags = "";
-  ze_module_handle_t built = nullptr;
-  ze_module_build_log_handle_t log = nullptr;
-  const absl::Status status = GAMMAD_ZE(api(), zeModuleCreate, handle(),
-                                        tile_.device, &desc, &built, &log);
-  const Owned<ze_module_build_log_handle_t> owned_log(
-      log, {api().zeModuleBuildLogDestroy});
-  if (!status.ok()) {
-    return absl::Status(
-        status.code(),
-        absl::StrCat(status.message(), ": ", Quoted(LogText(api(), log))));
+  Owned<ze_module_handle_t>& loaded = modules_[name];
+  if (loaded == nullptr) {
+    GAMMAD_ASSIGN_OR_RETURN(loaded, LoadModule(tile_, handle(), name));
   }
-  module = {built, {api().zeModuleDestroy}};
-  return built;
+  return loaded.get();
 }
 
 absl::StatusOr<std::unique_ptr<Stream>> Context::NewStream(
     Conversions conversions) {
-  GAMMAD_ASSIGN_OR_RETURN(ze_module_handle_t module, Module(conversions));
-  return OpenStream(shared_from_this(), module);
+  return OpenStream(shared_from_this(), conversions);
 }
 
 Buffer Context::Own(void* allocation) {

@@ -4,24 +4,16 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "common/level_zero/ze_api.h"
 #include "server/backends/gpu/gpu_context.h"
+#include "server/backends/level_zero/tile.h"
 
 namespace gammad::ze {
-
-// What discovery learns of a tile.
-struct Tile {
-  const Api* api;
-  ze_driver_handle_t driver;
-  ze_device_handle_t device;
-  uint32_t compute_ordinal;
-  uint32_t copy_ordinal;  // Of a copy engine, if the tile has one.
-  uint32_t resident_groups;
-};
 
 // A context and its modules. Each tile has its own, because a fault bans a
 // whole context.
@@ -36,6 +28,10 @@ class Context final : public GpuContext,
   const Tile& tile() const { return tile_; }
   ze_context_handle_t handle() const { return context_.get(); }
 
+  // Loads it the first time.
+  absl::StatusOr<ze_module_handle_t> GetModule(Module module,
+                                               Conversions conversions);
+
   absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override;
   absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override;
   Buffer Pin(Buffer memory, size_t bytes) override;
@@ -43,14 +39,13 @@ class Context final : public GpuContext,
       Conversions conversions) override;
 
  private:
-  absl::StatusOr<ze_module_handle_t> Module(Conversions conversions);
   Buffer Own(void* allocation);
   absl::StatusOr<Buffer> AllocateOnDevice(size_t bytes, const void* extension);
 
   const Tile tile_;
   const Owned<ze_context_handle_t> context_;
   absl::Mutex mutex_;
-  std::map<Conversions, Owned<ze_module_handle_t>> modules_
+  std::map<std::string, Owned<ze_module_handle_t>> modules_
       ABSL_GUARDED_BY(mutex_);
 };
 

@@ -1,10 +1,10 @@
 #include "server/backends/level_zero/ze_stream.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "common/stopwatch.h"
-#include "kernels/gpu/geometry.h"
 
 namespace gammad::ze {
 namespace {
@@ -13,21 +13,25 @@ namespace {
 // that, so each command waits for the event of the one before it.
 class ZeStream final : public Stream {
  public:
-  explicit ZeStream(std::shared_ptr<Context> context)
-      : context_(std::move(context)), api_(context_->api()) {}
+  ZeStream(std::shared_ptr<Context> context, Conversions conversions)
+      : context_(std::move(context)),
+        api_(context_->api()),
+        conversions_(conversions) {}
 
-  absl::Status Open(ze_module_handle_t module) {
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      GAMMAD_ASSIGN_OR_RETURN(kernels_[i], NewKernel(module, kKernelNames[i]));
-    }
+  absl::Status Open() {
     GAMMAD_RETURN_IF_ERROR(CreateEvents());
     GAMMAD_ASSIGN_OR_RETURN(compute_, NewList(tile().compute_ordinal));
     GAMMAD_ASSIGN_OR_RETURN(copy_, NewList(tile().copy_ordinal));
     return absl::OkStatus();
   }
 
-  uint32_t ResidentGroups(Kernel) const override {
-    return tile().resident_groups;
+  absl::StatusOr<Grid> Load(Kernel kernel) override {
+    Owned<ze_kernel_handle_t>& handle = kernels_[static_cast<size_t>(kernel)];
+    if (handle == nullptr) {
+      GAMMAD_ASSIGN_OR_RETURN(handle, NewKernel(kernel));
+    }
+    const Group group = SpirvGroup(kernel);
+    return Grid{group, std::max(1U, tile().lanes / group.threads)};
   }
 
   absl::Status Launch(Kernel kernel, uint32_t groups,
@@ -103,16 +107,18 @@ class ZeStream final : public Stream {
   }
 
   // Arguments are state of a kernel's handle, so each stream has its own.
-  absl::StatusOr<Owned<ze_kernel_handle_t>> NewKernel(ze_module_handle_t module,
-                                                      const char* name) {
+  absl::StatusOr<Owned<ze_kernel_handle_t>> NewKernel(Kernel kernel) {
+    GAMMAD_ASSIGN_OR_RETURN(
+        ze_module_handle_t module,
+        context_->GetModule(ModuleOf(kernel), conversions_));
     auto desc = Tagged<ze_kernel_desc_t>(ZE_STRUCTURE_TYPE_KERNEL_DESC);
-    desc.pKernelName = name;
-    ze_kernel_handle_t kernel = nullptr;
+    desc.pKernelName = NameOf(kernel);
+    ze_kernel_handle_t handle = nullptr;
     GAMMAD_RETURN_IF_ERROR(
-        GAMMAD_ZE(api_, zeKernelCreate, module, &desc, &kernel));
-    Owned<ze_kernel_handle_t> owned(kernel, {api_.zeKernelDestroy});
-    GAMMAD_RETURN_IF_ERROR(
-        GAMMAD_ZE(api_, zeKernelSetGroupSize, kernel, kGroupSize, 1, 1));
+        GAMMAD_ZE(api_, zeKernelCreate, module, &desc, &handle));
+    Owned<ze_kernel_handle_t> owned(handle, {api_.zeKernelDestroy});
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeKernelSetGroupSize, handle,
+                                     SpirvGroup(kernel).threads, 1, 1));
     return owned;
   }
 
@@ -155,6 +161,7 @@ class ZeStream final : public Stream {
   // Destroyed from the bottom up, users before what they use.
   std::shared_ptr<Context> context_;
   const Api& api_;
+  const Conversions conversions_;
   std::array<Owned<ze_kernel_handle_t>, kKernelNames.size()> kernels_;
   Owned<ze_event_pool_handle_t> pool_;
   std::array<Owned<ze_event_handle_t>, kMaxCommands> events_;
@@ -167,9 +174,9 @@ class ZeStream final : public Stream {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
-    std::shared_ptr<Context> context, ze_module_handle_t module) {
-  auto stream = std::make_unique<ZeStream>(std::move(context));
-  GAMMAD_RETURN_IF_ERROR(stream->Open(module));
+    std::shared_ptr<Context> context, Conversions conversions) {
+  auto stream = std::make_unique<ZeStream>(std::move(context), conversions);
+  GAMMAD_RETURN_IF_ERROR(stream->Open());
   return stream;
 }
 

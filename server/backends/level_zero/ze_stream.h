@@ -10,7 +10,7 @@
 namespace gammad::ze {
 
 absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
-    std::shared_ptr<Context> context, ze_module_handle_t module);
+    std::shared_ptr<Context> context, Conversions conversions);
 
 }  // namespace gammad::ze
 

@@ -1,4 +1,5 @@
 add_library(test_driver_common STATIC
+  ${PROJECT_SOURCE_DIR}/kernels/modules.cc
   allocation.cc
   commands.cc
   device_memory.cc

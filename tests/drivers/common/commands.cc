@@ -121,6 +121,13 @@ std::vector<std::shared_ptr<Allocation>> BindPointers(const Place& place,
 
 }  // namespace
 
+std::optional<gammad::Kernel> KernelNamed(const std::string& name) {
+  const auto* const found =
+      std::find(kKernelNames.begin(), kKernelNames.end(), name);
+  if (found == kKernelNames.end()) return std::nullopt;
+  return static_cast<gammad::Kernel>(found - kKernelNames.begin());
+}
+
 Command CopyCommand(const Place& place, void* to, const void* from,
                     size_t size) {
   const Operand target = Resolve(place, to, size);

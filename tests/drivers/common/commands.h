@@ -9,10 +9,12 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "kernels/modules.h"
 #include "tests/drivers/common/physical_device.h"
 #include "tests/drivers/common/scheduler.h"
 
@@ -46,9 +48,13 @@ struct Argument {
   std::byte* pointer() const { return As<std::byte*>(); }
 };
 
+// Nothing, for a kernel that is not one of the shipped ones.
+std::optional<gammad::Kernel> KernelNamed(const std::string& name);
+
 struct Launch {
   std::string kernel;
   uint64_t groups;
+  uint64_t group_samples;  // What a group of a shipped kernel takes at a time.
   std::vector<Argument> arguments;
   // Runs the kernel to its end, on arguments whose pointers it can follow.
   std::function<void(std::span<const Argument>)> execute;

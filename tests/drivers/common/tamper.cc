@@ -12,7 +12,7 @@
 namespace gammad::drivers {
 namespace {
 
-// kernels/gpu/geometry.h gives the arguments. The last is always the output.
+// kernels/gpu/README.md gives the arguments. The last is always the output.
 template <typename T>
 T ArgumentAt(const Launch& launch, size_t index) {
   return launch.arguments[index].As<T>();
@@ -34,7 +34,7 @@ void RunFill(const Launch& launch, const Faults& faults) {
   const size_t element = SizeOf(job.dtype);
   const auto out = Output<std::byte>(launch, job.count * element);
   if (faults.repeat) {
-    const size_t stride = launch.groups * kBlockSize * element;
+    const size_t stride = launch.groups * launch.group_samples * element;
     for (size_t i = stride; i < out.size(); ++i) out[i] = out[i - stride];
   }
   if (faults.corrupt_all) {
@@ -50,7 +50,7 @@ void CountFirstStrideRepeatedly(const Launch& launch) {
   std::vector<Argument> arguments = launch.arguments;
   auto job = ArgumentAt<Job>(launch, 0);
   for (uint64_t left = job.count; left != 0; left -= job.count) {
-    job.count = std::min(left, launch.groups * kBlockSize);
+    job.count = std::min(left, launch.groups * launch.group_samples);
     std::memcpy(arguments[0].bytes.data(), &job, sizeof(job));
     launch.execute(arguments);
   }

@@ -4,7 +4,8 @@ set(directory ${CMAKE_BINARY_DIR}/test_drivers/cuda)
 
 # The sanitizers cannot follow a switch of stacks, and unoptimised kernels would
 # be too slow for the tests.
-set(kernel_options -O2 -fno-sanitize=all -ffp-contract=off -fno-math-errno)
+set(kernel_options -O2 -fno-sanitize=all -ffp-contract=off -fno-math-errno
+  -fno-strict-aliasing)
 
 add_library(cuda_test_fibers STATIC fibers.cc)
 target_compile_options(cuda_test_fibers PRIVATE ${kernel_options})

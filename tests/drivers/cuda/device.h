@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "tests/drivers/common/physical_device.h"
+#include "tests/drivers/cuda/host_kernel.h"
 
 namespace gammad::drivers::cuda {
 
@@ -16,6 +17,10 @@ class Device : public PhysicalDevice {
 
   // Ten times the compute capability.
   int architecture() const { return architecture_; }
+  // The shared memory that a block can ask for.
+  uint32_t most_shared_bytes() const {
+    return architecture_ < 80 ? 64 << 10 : kMostSharedBytes;
+  }
   CUuuid uuid() const;
 
   // A failure lasts as long as the process, whatever contexts come and go.

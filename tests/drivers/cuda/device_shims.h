@@ -16,6 +16,7 @@
 
 #include "tests/drivers/cuda/fibers.h"
 #include "tests/drivers/cuda/host_kernel.h"
+#include "tests/drivers/cuda/warp_shims.h"
 
 namespace gammad::drivers::cuda {
 
@@ -36,9 +37,11 @@ inline __nv_bfloat16 ToBf16(float x) {
 #undef __shared__
 #define __global__
 #define __launch_bounds__(...)
-// A section of its own lets the driver poison all of it between blocks.
-#define __shared__ static __attribute__((section("gammad_shared")))
-extern "C" std::byte __start_gammad_shared[], __stop_gammad_shared[];
+// The kernels have only the shared memory that the launch gives them, which
+// host_kernels.cc defines.
+#define __shared__
+#undef __grid_constant__
+#define __grid_constant__
 
 #define threadIdx (uint3{::gammad::drivers::cuda::CurrentThread(), 0, 0})
 #define blockIdx (uint3{::gammad::drivers::cuda::current_block, 0, 0})
@@ -48,8 +51,12 @@ extern "C" std::byte __start_gammad_shared[], __stop_gammad_shared[];
 
 inline void __syncthreads() { gammad::drivers::cuda::SyncThreads(); }
 inline int __clz(int x) { return std::countl_zero(static_cast<uint32_t>(x)); }
+inline int __popc(uint32_t x) { return std::popcount(x); }
 inline float __uint_as_float(uint32_t x) { return std::bit_cast<float>(x); }
 // NOLINTEND(bugprone-reserved-identifier)
+
+inline uint32_t min(uint32_t a, uint32_t b) { return a < b ? a : b; }
+inline uint32_t max(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 template <typename T>
 T atomicAdd(T* to, std::type_identity_t<T> n) {

@@ -1,4 +1,4 @@
-// The interface between the driver and kernels/cuda/kernels.cu built for the
+// The interface between the driver and kernels/cuda/*.cu built for the
 // host. Each variant of the kernels is a shared library of its own, because the
 // two define the same names differently.
 #ifndef GAMMAD_TESTS_DRIVERS_CUDA_HOST_KERNEL_H_
@@ -14,9 +14,13 @@
 
 namespace gammad::drivers::cuda {
 
+// What a block can ask for, on the largest device.
+inline constexpr uint32_t kMostSharedBytes = 227 << 10;
+
 struct Grid {
   uint32_t blocks;
   uint32_t threads;
+  uint32_t shared_bytes;
   bool truncate_bf16;
 };
 

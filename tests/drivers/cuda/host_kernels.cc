@@ -6,12 +6,18 @@
 #include <utility>
 
 #include "tests/drivers/common/allocation.h"
+#include "tests/drivers/common/misuse.h"
 #include "tests/drivers/cuda/host_kernel.h"
 
 // clang-format off
 #include "tests/drivers/cuda/device_shims.h"
-#include "kernels/cuda/kernels.cu"
+#include "kernels/cuda/each_fill.cu"
+#include "kernels/cuda/fill.cu"
+#include "kernels/cuda/histogram.cu"
+#include "kernels/cuda/moments.cu"
 namespace gammad::cuda {
+// With room to show a write just past the end.
+uint64_t local_memory[drivers::cuda::kMostSharedBytes / sizeof(uint64_t) + 4096];
 #include "client/examples/gpu/advance.cu"
 }  // namespace gammad::cuda
 // clang-format on
@@ -21,11 +27,18 @@ namespace {
 
 void RunGrid(const Grid& grid, absl::FunctionRef<void()> body) {
   current_grid = grid;
+  const auto shared =
+      std::as_writable_bytes(std::span(gammad::cuda::local_memory));
+  const auto beyond = shared.subspan(grid.shared_bytes);
+  std::ranges::fill(beyond, kPoison);
   // Last to first, because CUDA promises no order.
   for (current_block = grid.blocks; current_block-- != 0;) {
-    std::fill(__start_gammad_shared, __stop_gammad_shared, kPoison);
+    std::ranges::fill(shared.first(grid.shared_bytes), kPoison);
     RunBlock(grid.threads, current_block, body);
   }
+  if (std::ranges::count(beyond, kPoison) != std::ssize(beyond))
+    Misuse("a write past the launch's ", grid.shared_bytes,
+           " bytes of shared memory");
 }
 
 template <auto kKernel, typename... Ts>

@@ -2,14 +2,17 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "kernels/gpu/geometry.h"
+#include "kernels/modules.h"
 #include "tests/drivers/common/commands.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/registry.h"
@@ -36,10 +39,12 @@ struct Function {
   CUmodule module;
   std::string name;
   const HostKernel* kernel;
+  // The most that a launch may ask for.
+  std::atomic<uint32_t> shared_bytes = 48 << 10;
 };
 
 using Modules = Registry<CUmodule, const Module>;
-using Functions = Registry<CUfunction, const Function>;
+using Functions = Registry<CUfunction, Function>;
 
 // Fails as GetCurrent does, or if the module is of another context.
 CUresult GetModule(CUmodule handle, std::shared_ptr<const Module>& module) {
@@ -62,6 +67,15 @@ const HostKernel& LoadHostKernel(const Image& image, const std::string& name) {
   const auto found = kernels.find(name);
   if (found == kernels.end()) Misuse(name, " is missing from host_kernels.cc");
   return found->second;
+}
+
+Group GroupOf(const Function& function, const Module& module) {
+  const std::optional<Kernel> kernel = KernelNamed(function.name);
+  if (!kernel) return {256, 0};  // The example's.
+  return CudaGroup(*kernel,
+                   module.image.native_conversions ? Conversions::kNative
+                                                   : Conversions::kSoftware,
+                   module.context->device.most_shared_bytes());
 }
 
 // CUDA takes each argument's size from the kernel, so a wrong one goes unseen.
@@ -115,22 +129,42 @@ CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle,
   std::shared_ptr<const Module> module;
   if (const CUresult error = GetModule(module_handle, module)) return error;
   if (!module->image.HasKernel(name)) return CUDA_ERROR_NOT_FOUND;
-  *handle = Functions::Instance().Add(std::make_shared<Function>(
-      Function{module_handle, name, &LoadHostKernel(module->image, name)}));
+  auto function = std::make_shared<Function>();
+  function->module = module_handle;
+  function->name = name;
+  function->kernel = &LoadHostKernel(module->image, name);
+  *handle = Functions::Instance().Add(std::move(function));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute,
+                            int value) {
+  const auto function = Functions::Instance().Get(handle);
+  std::shared_ptr<const Module> module;
+  if (const CUresult error = GetModule(function->module, module)) return error;
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+    Misuse("function attribute ", attribute, " is not supported");
+  if (value < 0 ||
+      std::cmp_greater(value, module->context->device.most_shared_bytes()))
+    return CUDA_ERROR_INVALID_VALUE;
+  function->shared_bytes = value;
   return CUDA_SUCCESS;
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks,
-                                                     CUfunction function,
+                                                     CUfunction handle,
                                                      int threads,
-                                                     size_t /*shared_bytes*/) {
+                                                     size_t shared_bytes) {
+  const auto function = Functions::Instance().Get(handle);
   std::shared_ptr<const Module> module;
-  if (const CUresult error =
-          GetModule(Functions::Instance().Get(function)->module, module)) {
-    return error;
-  }
+  if (const CUresult error = GetModule(function->module, module)) return error;
   if (threads <= 0) return CUDA_ERROR_INVALID_VALUE;
-  *blocks = std::cmp_greater(threads, kGroupSize) ? 0 : 2;
+  // The driver keeps 1 KiB for each block.
+  const size_t fit = (module->context->device.most_shared_bytes() + 1024) /
+                     (shared_bytes + 1024);
+  *blocks = shared_bytes > function->shared_bytes
+                ? 0
+                : std::min(2048 / threads, static_cast<int>(fit));
   return CUDA_SUCCESS;
 }
 
@@ -144,20 +178,22 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned int grid_x,
   const auto function = Functions::Instance().Get(handle);
   std::shared_ptr<const Module> module;
   if (const CUresult error = GetModule(function->module, module)) return error;
+  const Group group = GroupOf(*function, *module);
   // The kernels' launch bounds make a larger block an error.
   if (grid_x == 0 || grid_x > INT32_MAX || block_x == 0 ||
-      block_x > kGroupSize || values == nullptr) {
+      block_x > group.threads || shared_bytes > function->shared_bytes ||
+      values == nullptr) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (block_x != kGroupSize) Misuse("a block of ", block_x, " threads");
+  if (block_x != group.threads) Misuse("a block of ", block_x, " threads");
   if (grid_y != 1 || grid_z != 1 || block_y != 1 || block_z != 1 ||
-      shared_bytes != 0 || extra != nullptr) {
+      extra != nullptr) {
     Misuse("only plain launches of one dimension are supported");
   }
-  const Grid grid = {grid_x, block_x, module->truncate_bf16};
+  const Grid grid = {grid_x, block_x, shared_bytes, module->truncate_bf16};
   Command command = LaunchCommand(
       stream->context().place(),
-      {function->name, grid.blocks, Capture(*function, values),
+      {function->name, grid.blocks, group.samples, Capture(*function, values),
        [grid, run = function->kernel->run](std::span<const Argument> bound) {
          run(grid, bound);
        }});

@@ -65,7 +65,7 @@ ze_result_t GetProperties(ze_device_handle_t handle,
   const int tile = device->physical().index() % kTilesPerCard;
   properties->type = ZE_DEVICE_TYPE_GPU;
   properties->vendorId = 0x8086;
-  properties->deviceId = 0x0bd6;
+  properties->deviceId = device->id();
   if (device->is_sub_device) {
     properties->flags = ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
     properties->subdeviceId = tile;
@@ -73,7 +73,7 @@ ze_result_t GetProperties(ze_device_handle_t handle,
   properties->coreClockRate = 1600;
   properties->maxMemAllocSize = kMaxAllocationSize;
   properties->numSlices = static_cast<uint32_t>(device->tiles.size());
-  properties->numSubslicesPerSlice = 2;
+  properties->numSubslicesPerSlice = 1;
   properties->numEUsPerSubslice = 8;
   properties->numThreadsPerEU = 8;
   properties->physicalEUSimdWidth = kSubGroupSize;

@@ -67,7 +67,9 @@ Launch Kernel::Capture(const Dimensions& group_count) {
     arguments.push_back(*slot.argument);
     slot.setter.reset();
   }
-  return {name_, Volume(group_count), std::move(arguments),
+  const auto shipped = KernelNamed(name_);
+  return {name_, Volume(group_count),
+          shipped ? SpirvGroup(*shipped).samples : 0, std::move(arguments),
           [program = module_->program, name = name_, size = *group_size_,
            group_count](std::span<const Argument> bound) {
             program->Run(name, bound, size, group_count);

@@ -27,6 +27,7 @@ struct Module {
 
   std::shared_ptr<const Context> context;
   std::shared_ptr<const Device> device;
+  std::string spirv;
   Interface interface;
   const Program* program;
 };

@@ -1,4 +1,5 @@
 // Modules, build logs and kernels.
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -7,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "tests/drivers/level_zero/api.h"
 #include "tests/drivers/level_zero/module.h"
 
@@ -20,6 +22,11 @@ struct BuildLog {
 };
 
 using BuildLogs = Registry<ze_module_build_log_handle_t, const BuildLog>;
+
+// A native binary is this and the SPIR-V, so it suits only one kind of device.
+std::string BinaryHeader(const Device& device) {
+  return absl::StrFormat("binary for %x:", device.id());
+}
 
 // Fills in the module's interface and program.
 absl::Status Build(absl::string_view spirv, Module& module) {
@@ -39,6 +46,7 @@ absl::Status Build(absl::string_view spirv, Module& module) {
   if (!program.ok()) return program.status();
   module.interface = *std::move(interface);
   module.program = *program;
+  module.spirv = std::string(spirv);
   return absl::OkStatus();
 }
 
@@ -47,22 +55,39 @@ ze_result_t ModuleCreate(ze_context_handle_t context, ze_device_handle_t device,
                          ze_module_handle_t* handle,
                          ze_module_build_log_handle_t* log) {
   CheckType(*desc, ZE_STRUCTURE_TYPE_MODULE_DESC);
-  if (desc->format != ZE_MODULE_FORMAT_IL_SPIRV) {
-    return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
-  }
   auto module = std::make_shared<Module>();
   module->context = Contexts::Instance().Get(context);
   module->device = module->context->DeviceOf(device);
-  const absl::Status status = Build(
-      {reinterpret_cast<const char*>(desc->pInputModule), desc->inputSize},
-      *module);
+  absl::string_view image(reinterpret_cast<const char*>(desc->pInputModule),
+                          desc->inputSize);
+  const bool compiles = desc->format == ZE_MODULE_FORMAT_IL_SPIRV;
+  if (!compiles && !absl::ConsumePrefix(&image, BinaryHeader(*module->device)))
+    return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
+  const absl::Status status = Build(image, *module);
   if (log != nullptr) {
     *log = BuildLogs::Instance().Add(
         std::make_shared<BuildLog>(BuildLog{std::string(status.message())}));
   }
   if (!status.ok()) return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
+  if (compiles) {
+    module->device->physical().Count("compile", desc->inputSize,
+                                     module->interface.kernels.begin()->first);
+  }
   module->device->physical().Count("module", desc->inputSize);
   *handle = Modules::Instance().Add(std::move(module));
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t GetNativeBinary(ze_module_handle_t handle, size_t* size,
+                            uint8_t* bytes) {
+  const auto module = Modules::Instance().Get(handle);
+  const std::string binary = BinaryHeader(*module->device) + module->spirv;
+  if (bytes != nullptr) {
+    // Intel's driver would write past the end.
+    if (*size < binary.size()) Misuse("too little room for a native binary");
+    std::copy(binary.begin(), binary.end(), bytes);
+  }
+  *size = binary.size();
   return ZE_RESULT_SUCCESS;
 }
 
@@ -134,6 +159,7 @@ ze_result_t KernelGetProperties(ze_kernel_handle_t handle,
 void Populate(ze_module_dditable_t& table) {
   table.pfnCreate = ModuleCreate;
   table.pfnDestroy = ModuleDestroy;
+  table.pfnGetNativeBinary = GetNativeBinary;
 }
 
 void Populate(ze_module_build_log_dditable_t& table) {

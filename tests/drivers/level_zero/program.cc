@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <map>
 #include <utility>
 #include <vector>
@@ -16,6 +17,13 @@ namespace {
 
 void Check(cl_int error, const char* call) {
   if (error != CL_SUCCESS) Misuse(call, " failed with OpenCL error ", error);
+}
+
+// Or PoCL would compile a kernel again for the size of its launch. This runs
+// when the driver is loaded, before the caller has threads that use it.
+__attribute__((constructor)) void ForbidSpecialization() {
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0",
+         1);  // NOLINT(concurrency-mt-unsafe)
 }
 
 cl_device_id FindPoclDevice() {
@@ -104,6 +112,12 @@ absl::StatusOr<Program> Program::Build(absl::string_view spirv,
                      nullptr, nullptr) != CL_SUCCESS) {
     return absl::InvalidArgumentError(BuildLog(program.get()));
   }
+  // This makes PoCL compile the kernels now, as a real driver does. At their
+  // first launch, that would look like a hang.
+  size_t binary_size = 0;
+  Check(clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES,
+                         sizeof(binary_size), &binary_size, nullptr),
+        "clGetProgramInfo");
   return Program(std::move(program));
 }
 

@@ -21,6 +21,10 @@ struct Device {
 
   // Work that is given to a card runs on its first tile.
   PhysicalDevice& physical() const { return *tiles.front(); }
+  // A tile without bf16 is of another kind.
+  uint32_t id() const {
+    return physical().CurrentFaults().no_bf16 ? 0x0bd0 : 0x0bd6;
+  }
   int card() const { return physical().index() / kTilesPerCard; }
 
   std::vector<PhysicalDevice*> tiles;

@@ -1,5 +1,7 @@
 add_executable(drivers_test driver_test.cc main.cc sharing_test.cc)
 target_compile_options(drivers_test PRIVATE -O0)
+target_compile_definitions(drivers_test PRIVATE
+  GAMMAD_MODULE_FOLDER="${GAMMAD_MODULE_FOLDER}")
 target_link_libraries(drivers_test PRIVATE
   gammad_kernels gammad_options absl::str_format absl::strings absl::time
   GTest::gtest)
@@ -19,18 +21,13 @@ if(GAMMAD_WITH_LEVEL_ZERO)
     ${LEVEL_ZERO_INCLUDE_DIR})
   target_compile_definitions(drivers_test PRIVATE
     GAMMAD_SPIRV_COUNT="${count}.spv"
-    GAMMAD_SPIRV_NATIVE="${GAMMAD_SPIRV_NATIVE}"
-    GAMMAD_SPIRV_SOFTWARE="${GAMMAD_SPIRV_SOFTWARE}"
     GAMMAD_ZE_TEST_DRIVER="$<TARGET_FILE:ze_test_driver>")
   target_link_libraries(drivers_test PRIVATE ${LEVEL_ZERO_LOADER})
   add_dependencies(drivers_test gammad_spirv ze_test_driver)
 endif()
 
 if(GAMMAD_WITH_CUDA)
-  target_sources(drivers_test PRIVATE cuda_test.cc)
-  target_compile_definitions(drivers_test PRIVATE
-    GAMMAD_FATBIN_NATIVE="${GAMMAD_FATBIN_NATIVE}"
-    GAMMAD_FATBIN_SOFTWARE="${GAMMAD_FATBIN_SOFTWARE}")
+  target_sources(drivers_test PRIVATE cuda_test.cc fibers_test.cc)
   target_link_libraries(drivers_test PRIVATE cuda_test_driver cuda_test_fibers)
   add_dependencies(drivers_test gammad_fatbin)
 endif()

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "kernels/modules.h"
 
 namespace gammad::drivers {
 
@@ -31,7 +32,6 @@ struct Value {
 // A size that both drivers can share.
 inline constexpr size_t kSharedSize = size_t{2} << 20;
 
-enum class Variant { kSoftware, kNative };
 enum class Progress { kDone, kRunning, kLost };
 
 // Has a context on one device, and runs its commands in order. A call that
@@ -40,8 +40,9 @@ class Caller {
  public:
   virtual ~Caller() = default;
 
-  // Returns whether the shipped module loaded.
-  virtual bool Load(Variant variant) = 0;
+  // Returns whether the shipped fill module loaded. The others load at their
+  // first launch, with the same conversions.
+  virtual bool Load(Conversions conversions) = 0;
 
   // Return null on failure. What is not freed goes with the caller.
   virtual std::byte* Allocate(size_t size) = 0;
@@ -57,7 +58,8 @@ class Caller {
   virtual bool Pin(void* memory, size_t size) = 0;
   virtual bool Unpin(void* memory) = 0;
 
-  virtual void Launch(const char* kernel, uint32_t groups,
+  virtual Group GroupOf(Kernel kernel) const = 0;
+  virtual void Launch(Kernel kernel, uint32_t groups,
                       std::initializer_list<Value> arguments) = 0;
   virtual void CopyToHost(void* to, const std::byte* from, size_t size) = 0;
   virtual Progress Poll() = 0;

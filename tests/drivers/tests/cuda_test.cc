@@ -9,14 +9,14 @@
 #include <memory>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/gpu/geometry.h"
 #include "kernels/spec.h"
 #include "tests/drivers/common/allocation.h"
 #include "tests/drivers/cuda/fatbin_format.h"
-#include "tests/drivers/cuda/fibers.h"
+#include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
 
@@ -27,6 +27,8 @@ CUdeviceptr OnDevice(const std::byte* address) {
   return std::bit_cast<CUdeviceptr>(address);
 }
 
+constexpr uint32_t kGroupSize = 256;  // The fill kernel's.
+constexpr auto kSharedLimit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 constexpr auto kShareable = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
 
 CUmemAllocationProp PropertiesOn(CUdevice device,
@@ -58,10 +60,14 @@ class CudaCaller final : public Caller {
 
   void Enter() { EXPECT_SUCCESS(cuCtxSetCurrent(context_)); }
 
-  CUfunction Function(const char* name) {
+  CUfunction Function(Kernel kernel) {
     Enter();
+    if (std::exchange(loaded_, ModuleOf(kernel)) != ModuleOf(kernel)) {
+      EXPECT_TRUE(LoadModule());
+    }
     CUfunction function = nullptr;
-    EXPECT_SUCCESS(cuModuleGetFunction(&function, module_, name));
+    EXPECT_SUCCESS(
+        cuModuleGetFunction(&function, module_, gammad::NameOf(kernel)));
     return function;
   }
 
@@ -86,12 +92,11 @@ class CudaCaller final : public Caller {
                           1) == CUDA_SUCCESS;
   }
 
-  bool Load(Variant variant) override {
+  bool Load(Conversions conversions) override {
     Enter();
-    const std::string fatbin =
-        ReadFile(variant == Variant::kNative ? GAMMAD_FATBIN_NATIVE
-                                             : GAMMAD_FATBIN_SOFTWARE);
-    return cuModuleLoadData(&module_, fatbin.data()) == CUDA_SUCCESS;
+    conversions_ = conversions;
+    loaded_ = Module::kFill;
+    return LoadModule();
   }
 
   std::byte* Allocate(size_t size) override {
@@ -154,14 +159,23 @@ class CudaCaller final : public Caller {
     return cuMemHostUnregister(memory) == CUDA_SUCCESS;
   }
 
-  void Launch(const char* kernel, uint32_t groups,
+  Group GroupOf(Kernel kernel) const override {
+    return CudaGroup(kernel, conversions_, kMostSharedBytes);
+  }
+
+  void Launch(Kernel kernel, uint32_t groups,
               std::initializer_list<Value> arguments) override {
     std::vector<void*> values;
     for (const Value& value : arguments) {
       values.push_back(const_cast<void*>(value.data));
     }
-    EXPECT_SUCCESS(cuLaunchKernel(Function(kernel), groups, 1, 1, kGroupSize, 1,
-                                  1, 0, stream_, values.data(), nullptr));
+    CUfunction function = Function(kernel);
+    const Group group = GroupOf(kernel);
+    EXPECT_SUCCESS(
+        cuFuncSetAttribute(function, kSharedLimit, group.local_bytes));
+    EXPECT_SUCCESS(cuLaunchKernel(function, groups, 1, 1, group.threads, 1, 1,
+                                  group.local_bytes, stream_, values.data(),
+                                  nullptr));
   }
 
   void CopyToHost(void* to, const std::byte* from, size_t size) override {
@@ -179,6 +193,14 @@ class CudaCaller final : public Caller {
   }
 
  private:
+  bool LoadModule() {
+    return cuModuleLoadData(
+               &module_, ReadModule(loaded_, conversions_, ".fatbin").data()) ==
+           CUDA_SUCCESS;
+  }
+
+  Conversions conversions_ = Conversions::kSoftware;
+  Module loaded_ = Module::kFill;
   const CUdevice device_;
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
@@ -228,13 +250,14 @@ TEST(CudaDevicesTest, FollowVisibilityAndFaults) {
 
 class CudaTest : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_TRUE(caller_.Load(Variant::kSoftware)); }
+  void SetUp() override { ASSERT_TRUE(caller_.Load(Conversions::kSoftware)); }
 
-  CUresult Launch(CUfunction function, uint32_t threads) {
+  CUresult Launch(CUfunction function, uint32_t threads,
+                  uint32_t shared_bytes = 16 << 10) {
     Job job = MakeJob({.count = 1});
     void* values[] = {&job, &memory_};
-    return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, caller_.stream(),
-                          values, nullptr);
+    return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, shared_bytes,
+                          caller_.stream(), values, nullptr);
   }
 
   // Loads a fatbin with one entry.
@@ -279,8 +302,8 @@ TEST_F(CudaTest, LastReleaseDestroysTheContext) {
 
 TEST_F(CudaTest, HandlesBelongToTheirContext) {
   CudaCaller other(1);
-  ASSERT_TRUE(other.Load(Variant::kSoftware));
-  CUfunction function = other.Function("gammad_fill");
+  ASSERT_TRUE(other.Load(Conversions::kSoftware));
+  CUfunction function = other.Function(Kernel::kFill);
   caller_.Enter();
   EXPECT_EQ(Launch(function, kGroupSize), CUDA_ERROR_INVALID_HANDLE);
   EXPECT_EQ(cuStreamQuery(other.stream()), CUDA_ERROR_INVALID_HANDLE);
@@ -314,7 +337,7 @@ TEST_F(CudaTest, RefusesWrongCopiesAndFrees) {
 }
 
 TEST_F(CudaTest, CatchesWrongLaunchesAndEarlyReleases) {
-  CUfunction function = caller_.Function("gammad_fill");
+  CUfunction function = caller_.Function(Kernel::kFill);
   EXPECT_EQ(Launch(function, 2 * kGroupSize), CUDA_ERROR_INVALID_VALUE);
   EXPECT_MISUSE(Launch(function, 128), "block of 128 threads");
   EXPECT_SUCCESS(Launch(function, kGroupSize));
@@ -324,6 +347,18 @@ TEST_F(CudaTest, CatchesWrongLaunchesAndEarlyReleases) {
   caller_.Wait();
   EXPECT_SUCCESS(cuModuleUnload(caller_.module()));
   EXPECT_MISUSE(Launch(function, kGroupSize), "unknown module handle");
+}
+
+TEST_F(CudaTest, AKernelHasOnlyTheSharedMemoryThatWasAskedFor) {
+  CUfunction function = caller_.Function(Kernel::kFill);
+  EXPECT_MISUSE((Launch(function, kGroupSize, 4096), caller_.Wait()),
+                "past the launch's 4096 bytes");
+  EXPECT_EQ(Launch(function, kGroupSize, 49 << 10), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuFuncSetAttribute(function, kSharedLimit, kMostSharedBytes + 1),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_SUCCESS(cuFuncSetAttribute(function, kSharedLimit, 49 << 10));
+  EXPECT_SUCCESS(Launch(function, kGroupSize, 49 << 10));
+  caller_.Wait();
 }
 
 TEST_F(CudaTest, LoadsOnlyWhatTheDeviceCouldRun) {
@@ -376,7 +411,7 @@ TEST_F(CudaTest, AMappingAllowsOnlyWhatWasGranted) {
                  caller_.Wait()),
                 "not granted");
   EXPECT_MISUSE(
-      (Launch(caller_.Function("gammad_fill"), kGroupSize), caller_.Wait()),
+      (Launch(caller_.Function(Kernel::kFill), kGroupSize), caller_.Wait()),
       "not granted");
 }
 
@@ -408,33 +443,6 @@ TEST(CudaLossTest, OutlivesTheFaultAndTheContext) {
     return cuDevicePrimaryCtxRetain(&context, 0);
   };
   EXPECT_REPORT(Report(NameOf(lose_and_retain())), "CUDA_ERROR_LAUNCH_FAILED");
-}
-
-// Counts the threads that see what the thread `distance` away has written.
-uint32_t NeighboursSeen(uint32_t distance, bool barrier) {
-  std::array<bool, kGroupSize> written = {};
-  uint32_t seen = 0;
-  RunBlock(kGroupSize, 0, [&] {
-    written[CurrentThread()] = true;
-    if (barrier) SyncThreads();
-    const uint32_t neighbour = CurrentThread() + distance;
-    if (neighbour >= kGroupSize || written[neighbour]) ++seen;
-  });
-  return seen;
-}
-
-TEST(FibersTest, MissingBarrierShowsInEitherDirection) {
-  for (const uint32_t distance : {1U, -1U}) {
-    EXPECT_EQ(NeighboursSeen(distance, /*barrier=*/true), kGroupSize);
-    EXPECT_LT(NeighboursSeen(distance, /*barrier=*/false), kGroupSize);
-  }
-}
-
-TEST(FibersTest, CatchesADivergentBarrier) {
-  const auto diverge = [] {
-    if (CurrentThread() != 3) SyncThreads();
-  };
-  EXPECT_MISUSE(RunBlock(kGroupSize, 0, diverge), "only some threads");
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ namespace {
 
 using Bytes = std::vector<std::byte>;
 
-constexpr uint32_t kGroups = 3;
-constexpr uint32_t kBlocks = 8;
+constexpr uint32_t kGroups = 2;
+constexpr uint32_t kBlocks = 16;
 
 // Starts and ends inside a block, and takes more than one stride of the grid.
 Job TestJob(Dtype dtype = Dtype::kF64, double shape = 1.1, bool log = false) {
@@ -52,7 +52,7 @@ Bytes CpuSummary(const Job& job) {
 
 std::byte* StartFill(Caller& caller, const Job& job) {
   std::byte* const out = caller.Allocate(job.count * SizeOf(job.dtype));
-  caller.Launch("gammad_fill", kGroups, {job, out});
+  caller.Launch(Kernel::kFill, kGroups, {job, out});
   return out;
 }
 
@@ -63,8 +63,8 @@ Bytes Samples(Caller& caller, const Job& job) {
 Bytes SummaryOf(Caller& caller, const Job& job) {
   std::byte* const leaves = caller.Allocate((kBlocks + 1) * sizeof(Summary));
   std::byte* const root = leaves + kBlocks * sizeof(Summary);
-  caller.Launch("gammad_reduce", kGroups, {job, leaves});
-  caller.Launch("gammad_merge", 1, {leaves, kBlocks, root});
+  caller.Launch(Kernel::kReduce, kGroups, {job, leaves});
+  caller.Launch(Kernel::kMerge, 1, {leaves, kBlocks, root});
   return caller.Read(root, sizeof(Summary));
 }
 
@@ -80,7 +80,7 @@ Bytes EachSamples(Caller& caller, const Job& job) {
   const size_t size = job.count * SizeOf(job.dtype);
   std::byte* const out = caller.Allocate(size);
   caller.Launch(
-      "gammad_each_fill", kGroups,
+      Kernel::kEachFill, kGroups,
       {job, Strides{0, 0}, OnHost(caller, 1.1), OnHost(caller, 1.0), out});
   return caller.Read(out, size);
 }
@@ -99,16 +99,16 @@ Counts CountsOf(const Bytes& samples) {
 
 Counts HistogramOf(Caller& caller, const Job& job) {
   std::byte* const counts = OnHost(caller, Counts{});
-  caller.Launch("gammad_histogram", kGroups,
+  caller.Launch(Kernel::kHistogram, kGroups,
                 {job, OnHost(caller, **MakeBinning(kEdges)), counts});
   caller.Wait();
   return ReadElement<Counts>(counts, 0);
 }
 
 std::unique_ptr<Caller> Open(int device = 0,
-                             Variant variant = Variant::kSoftware) {
+                             Conversions conversions = Conversions::kSoftware) {
   auto caller = DriverTest::GetParam().open(device);
-  EXPECT_TRUE(caller->Load(variant));
+  EXPECT_TRUE(caller->Load(conversions));
   return caller;
 }
 
@@ -123,9 +123,9 @@ std::string FatesOfLaunches(const char* fault) {
   static Caller* const caller = Open().release();
   const Job job = TestJob();
   std::byte* const out = caller->Allocate(job.count * sizeof(double));
-  caller->Launch("gammad_fill", kGroups, {job, out});
+  caller->Launch(Kernel::kFill, kGroups, {job, out});
   const bool first_done = caller->Wait() == Progress::kDone;
-  caller->Launch("gammad_fill", kGroups, {job, out});
+  caller->Launch(Kernel::kFill, kGroups, {job, out});
   caller->Poll();
   absl::SleepFor(absl::Milliseconds(300));
   constexpr const char* kNames[] = {"done", "running", "lost"};
@@ -134,8 +134,9 @@ std::string FatesOfLaunches(const char* fault) {
 }
 
 TEST_P(DriverTest, GivesTheSameBitsAsTheCpu) {
-  for (const Variant variant : {Variant::kSoftware, Variant::kNative}) {
-    const auto caller = Open(1, variant);
+  for (const Conversions conversions :
+       {Conversions::kSoftware, Conversions::kNative}) {
+    const auto caller = Open(1, conversions);
     for (const Dtype dtype : kDtypes) {
       for (const Job& job : {TestJob(dtype), TestJob(dtype, 0.02),
                              TestJob(dtype, 0.5, true), TestJob(dtype, 7e4)}) {
@@ -175,7 +176,7 @@ TEST_P(DriverTest, KernelCanWritePinnedHostMemory) {
   const Job job = TestJob();
   const Bytes expected = CpuSamples(job);
   std::byte* const out = caller->AllocateHost(expected.size());
-  caller->Launch("gammad_fill", kGroups, {job, out});
+  caller->Launch(Kernel::kFill, kGroups, {job, out});
   caller->Wait();
   EXPECT_EQ(Bytes(out, out + expected.size()), expected);
 }
@@ -190,7 +191,7 @@ TEST_P(DriverTest, HostCannotTouchDeviceMemory) {
 TEST_P(DriverTest, CatchesKernelWritesOutOfBounds) {
   const auto caller = Open();
   const auto fill = [&](uint64_t count, size_t size) {
-    caller->Launch("gammad_fill", 1,
+    caller->Launch(Kernel::kFill, 1,
                    {Slice(TestJob(), 0, count), caller->Allocate(size)});
     caller->Wait();
   };
@@ -201,7 +202,7 @@ TEST_P(DriverTest, CatchesKernelWritesOutOfBounds) {
 TEST_P(DriverTest, CatchesMemoryThatIsNotTheKernels) {
   const auto caller = Open();
   const auto fill = [&](void* out) {
-    caller->Launch("gammad_fill", 1, {Slice(TestJob(), 0, 1), out});
+    caller->Launch(Kernel::kFill, 1, {Slice(TestJob(), 0, 1), out});
   };
   double ordinary = 0;
   EXPECT_MISUSE(fill(&ordinary), "ordinary host memory");
@@ -272,7 +273,7 @@ TEST_P(DriverTest, CorruptAllSpoilsEverySampleAndLeaf) {
   const Job job = TestJob(Dtype::kF32);
   const auto leaves = [&] {
     std::byte* const out = caller->Allocate(kBlocks * sizeof(Summary));
-    caller->Launch("gammad_reduce", kGroups, {job, out});
+    caller->Launch(Kernel::kReduce, kGroups, {job, out});
     return caller->Read(out, kBlocks * sizeof(Summary));
   };
   const auto flip = [](Bytes bytes, size_t first, size_t step) {
@@ -324,33 +325,38 @@ TEST_P(DriverTest, AbortEndsTheProcessAtALaunch) {
 
 TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
   const ScopedFaults faults(GetParam().name + ":*=repeat");
+  const auto caller = Open();
+  const auto repeated = [&](Kernel kernel, const Job& job) {
+    const size_t stride =
+        SizeOf(job.dtype) * kGroups * caller->GroupOf(kernel).samples;
+    Bytes bytes = CpuSamples(job);
+    EXPECT_LT(stride, bytes.size());
+    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = bytes[i % stride];
+    return bytes;
+  };
   for (const Dtype dtype : kDtypes) {
     const Job job = TestJob(dtype);
-    const size_t stride = SizeOf(dtype) * kGroups * kBlockSize;
-    Bytes expected = CpuSamples(job);
-    for (size_t i = 0; i < expected.size(); ++i)
-      expected[i] = expected[i % stride];
-    EXPECT_EQ(Samples(*Open(), job), expected);
-    EXPECT_EQ(EachSamples(*Open(), job), expected);
+    EXPECT_EQ(Samples(*caller, job), repeated(Kernel::kFill, job));
+    EXPECT_EQ(EachSamples(*caller, job), repeated(Kernel::kEachFill, job));
   }
-  EXPECT_EQ(HistogramOf(*Open(), TestJob()),
-            CountsOf(Samples(*Open(), TestJob())));
+  EXPECT_EQ(HistogramOf(*caller, TestJob()),
+            CountsOf(repeated(Kernel::kHistogram, TestJob())));
 }
 
 TEST_P(DriverTest, BadBf16SpoilsOnlyTheNativeConversion) {
   const ScopedFaults faults(OnDevice0("bad-bf16"));
   const Job bf16 = TestJob(Dtype::kBf16);
   const Job f16 = TestJob(Dtype::kF16);
-  EXPECT_NE(Samples(*Open(0, Variant::kNative), bf16), CpuSamples(bf16));
-  EXPECT_EQ(Samples(*Open(0, Variant::kNative), f16), CpuSamples(f16));
-  EXPECT_EQ(Samples(*Open(0, Variant::kSoftware), bf16), CpuSamples(bf16));
+  EXPECT_NE(Samples(*Open(0, Conversions::kNative), bf16), CpuSamples(bf16));
+  EXPECT_EQ(Samples(*Open(0, Conversions::kNative), f16), CpuSamples(f16));
+  EXPECT_EQ(Samples(*Open(0, Conversions::kSoftware), bf16), CpuSamples(bf16));
 }
 
 TEST_P(DriverTest, NoBf16RefusesOnlyTheNativeModule) {
   const auto caller = GetParam().open(0);
   const ScopedFaults faults(OnDevice0("no-bf16"));
-  EXPECT_FALSE(caller->Load(Variant::kNative));
-  EXPECT_TRUE(caller->Load(Variant::kSoftware));
+  EXPECT_FALSE(caller->Load(Conversions::kNative));
+  EXPECT_TRUE(caller->Load(Conversions::kSoftware));
 }
 
 TEST_P(DriverTest, FailsFromTheNthLaunchOn) {
@@ -387,7 +393,7 @@ TEST_P(DriverTest, CountsEvents) {
   const ScopedFile counters("GAMMAD_TEST_COUNTERS");
   std::byte* const device = caller->Allocate(16);
   std::byte* const host = caller->AllocateHost(24);
-  caller->Launch("gammad_fill", 2, {Slice(TestJob(), 0, 1), host});
+  caller->Launch(Kernel::kFill, 2, {Slice(TestJob(), 0, 1), host});
   caller->Read(device, 10);
   caller->Free(device);
   EXPECT_EQ(counters.Read(),

@@ -338,7 +338,7 @@ TEST_F(ZeTest, NoF64HidesTheFlagAndFailsTheBuild) {
   const ScopedFaults faults("ze:0=no-f64");
   EXPECT_SUCCESS(zeDeviceGetModuleProperties(caller_.device(), &properties));
   EXPECT_EQ(properties.flags & ZE_DEVICE_MODULE_FLAG_FP64, 0);
-  EXPECT_FALSE(caller_.Load(Variant::kSoftware));
+  EXPECT_FALSE(caller_.Load(Conversions::kSoftware));
 }
 
 TEST_F(ZeTest, OnlyALongWaitOrTheStatusRevealsALoss) {

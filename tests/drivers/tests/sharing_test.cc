@@ -27,9 +27,9 @@ using Bytes = std::vector<std::byte>;
 // Fills shared memory, and returns its descriptor once the exporter is gone.
 int ExportSamples(const Job& job) {
   const auto exporter = DriverTest::GetParam().open(1);
-  EXPECT_TRUE(exporter->Load(Variant::kSoftware));
+  EXPECT_TRUE(exporter->Load(Conversions::kSoftware));
   int fd = -1;
-  exporter->Launch("gammad_fill", 1,
+  exporter->Launch(Kernel::kFill, 1,
                    {job, exporter->AllocateShared(kSharedSize, fd)});
   exporter->Wait();
   return fd;

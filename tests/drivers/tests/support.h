@@ -12,6 +12,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/modules.h"
 
 // Expects a driver to abort with a message that contains `text`.
 #define EXPECT_MISUSE(statement, text) \
@@ -36,6 +37,12 @@ inline std::string ReadFile(const std::string& path) {
   std::ostringstream contents;
   contents << std::ifstream(path, std::ios::binary).rdbuf();
   return contents.str();
+}
+
+inline std::string ReadModule(Module module, Conversions conversions,
+                              const char* extension) {
+  return ReadFile(absl::StrCat(GAMMAD_MODULE_FOLDER "/",
+                               ImageName(module, conversions), extension));
 }
 
 // Sets an environment variable, and unsets it at the end of the scope.

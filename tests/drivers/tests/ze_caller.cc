@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "kernels/gpu/geometry.h"
 #include "tests/drivers/tests/support.h"
 
 namespace gammad::drivers {
@@ -103,7 +102,11 @@ ze_kernel_handle_t ZeCaller::NewKernel(const char* name) {
 ze_kernel_handle_t ZeCaller::NewKernel(const char* name,
                                        std::initializer_list<Value> arguments) {
   ze_kernel_handle_t kernel = NewKernel(name);
-  EXPECT_SUCCESS(zeKernelSetGroupSize(kernel, kGroupSize, 1, 1));
+  auto properties =
+      Typed<ze_kernel_properties_t>(ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES);
+  EXPECT_SUCCESS(zeKernelGetProperties(kernel, &properties));
+  EXPECT_SUCCESS(
+      zeKernelSetGroupSize(kernel, properties.requiredGroupSizeX, 1, 1));
   uint32_t index = 0;
   for (const Value& value : arguments) {
     EXPECT_SUCCESS(
@@ -145,10 +148,10 @@ ze_event_handle_t ZeCaller::NewEvent(ze_event_scope_flags_t scope,
   return Own(event, zeEventDestroy);
 }
 
-bool ZeCaller::Load(Variant variant) {
-  return LoadSpirv(ReadFile(variant == Variant::kNative
-                                ? GAMMAD_SPIRV_NATIVE
-                                : GAMMAD_SPIRV_SOFTWARE));
+bool ZeCaller::Load(Conversions conversions) {
+  conversions_ = conversions;
+  loaded_ = Module::kFill;
+  return LoadSpirv(ReadModule(loaded_, conversions, ".spv"));
 }
 
 std::byte* ZeCaller::Allocate(size_t size) {
@@ -210,6 +213,14 @@ bool ZeCaller::Pin(void* memory, size_t size) {
 
 bool ZeCaller::Unpin(void* memory) {
   return CallExtension("zexDriverReleaseImportedPointer", memory);
+}
+
+void ZeCaller::Launch(Kernel kernel, uint32_t groups,
+                      std::initializer_list<Value> arguments) {
+  if (std::exchange(loaded_, ModuleOf(kernel)) != ModuleOf(kernel)) {
+    EXPECT_TRUE(LoadSpirv(ReadModule(loaded_, conversions_, ".spv")));
+  }
+  Launch(NameOf(kernel), groups, arguments);
 }
 
 void ZeCaller::Launch(const char* kernel, uint32_t groups,

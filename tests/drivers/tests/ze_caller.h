@@ -62,7 +62,7 @@ class ZeCaller final : public Caller {
   // The driver's own descriptor of `memory`, or -1.
   int DmaBufOf(const std::byte* memory);
 
-  bool Load(Variant variant) override;
+  bool Load(Conversions conversions) override;
   std::byte* Allocate(size_t size) override;
   std::byte* AllocateHost(size_t size) override;
   void Free(std::byte* memory) override;
@@ -70,8 +70,12 @@ class ZeCaller final : public Caller {
   std::byte* Import(int fd, size_t size) override;
   bool Pin(void* memory, size_t size) override;
   bool Unpin(void* memory) override;
-  void Launch(const char* kernel, uint32_t groups,
+  Group GroupOf(Kernel kernel) const override { return SpirvGroup(kernel); }
+  void Launch(Kernel kernel, uint32_t groups,
               std::initializer_list<Value> arguments) override;
+  // A kernel of the module that was loaded last.
+  void Launch(const char* kernel, uint32_t groups,
+              std::initializer_list<Value> arguments);
   void CopyToHost(void* to, const std::byte* from, size_t size) override;
   Progress Poll() override;
 
@@ -85,6 +89,8 @@ class ZeCaller final : public Caller {
   ze_device_handle_t device_;
   ze_context_handle_t context_ = nullptr;
   ze_module_handle_t module_ = nullptr;
+  Conversions conversions_ = Conversions::kSoftware;
+  Module loaded_ = Module::kFill;
   ze_command_list_handle_t list_ = nullptr;
   ze_event_handle_t last_event_ = nullptr;
   std::string build_log_;

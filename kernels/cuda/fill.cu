@@ -1,0 +1,10 @@
+#include "kernels/cuda/vendor.h"
+
+namespace gammad::cuda {
+
+GAMMAD_KERNEL(FillGeometry, kFillGroups)
+gammad_fill(const __grid_constant__ Job job, void* out) {
+  Fill<FillGeometry>(SameParams{job}, out);
+}
+
+}  // namespace gammad::cuda

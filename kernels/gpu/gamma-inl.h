@@ -1,0 +1,152 @@
+// Gamma as a sampler for sweep-inl.h, and where it gets its parameters.
+
+// What a copy of the main loop knows of its samples when it is compiled.
+enum class Form {
+  kAny,
+  kPlain,    // They are not logs.
+  kBoosted,  // And their shape is below 1,
+  kMedium,   // or from 1 on, with d below kLargeD,
+  kLarge,    // or larger.
+};
+
+template <Form kValue>
+struct FormTag {
+  static constexpr Form kForm = kValue;
+};
+
+// One shape and scale for the whole job.
+struct SameParams {
+  GAMMAD_METHOD Params At(uint64_t) const { return job.params; }
+
+  // Calls use(the tag of the form that the job's plain samples have).
+  template <typename Use>
+  GAMMAD_METHOD void WithForm(Use use) const {
+    if (job.params.boost != 0) {
+      use(FormTag<Form::kBoosted>());
+    } else if (job.params.d < kLargeD) {
+      use(FormTag<Form::kMedium>());
+    } else {
+      use(FormTag<Form::kLarge>());
+    }
+  }
+
+  const Job& job;
+};
+
+// A shape and a scale for each sample, prepared as they are used.
+struct OwnParams {
+  // A job has far fewer than 2^32 elements. An index outside it gets the last.
+  GAMMAD_METHOD Params At(uint64_t index) const {
+    const uint32_t element = Low(index) - Low(job.offset);
+    const uint32_t last = Low(job.count) - 1;
+    const uint32_t i = element < last ? element : last;
+    return PrepareParams(shapes[i * strides.shapes],
+                         scales[i * strides.scales]);
+  }
+
+  template <typename Use>
+  GAMMAD_METHOD void WithForm(Use use) const {
+    use(FormTag<Form::kPlain>());
+  }
+
+  const Job& job;
+  Strides strides;
+  GAMMAD_GLOBAL const double* shapes;
+  GAMMAD_GLOBAL const double* scales;
+};
+
+// `Layers` points to kLayers, or to a copy of it.
+template <typename Source, typename Layers, Form kForm = Form::kAny>
+class GammaSampler {
+ public:
+  // As many as fit the registers.
+  static constexpr uint32_t kBatch = kForm == Form::kPlain     ? 2
+                                     : kForm == Form::kBoosted ? 4
+                                                               : 8;
+
+  GAMMAD_METHOD GammaSampler(Source source, Layers layers)
+      : source_(source), layers_(layers) {}
+
+  GAMMAD_METHOD bool IsCommon() const { return source_.job.log == 0; }
+
+  template <typename Use>
+  GAMMAD_METHOD void Specialize(Use use) const {
+    source_.WithForm([&](auto tag) GAMMAD_INLINE {
+      use(GammaSampler<Source, Layers, decltype(tag)::kForm>(source_, layers_));
+    });
+  }
+
+  GAMMAD_METHOD Outcomes Start(uint64_t index) const {
+    const Params even = source_.At(index);
+    const Params odd = source_.At(index + kRowSize);
+    const Words words = DrawsAt(index)(kFirstAttemptDraw);
+    Words boost = {0, 0};
+    if (Boosts(even) || Boosts(odd)) boost = DrawsAt(index)(kBoostDraw);
+    return {StartOne(even, words.first, boost.first),
+            StartOne(odd, words.second, boost.second)};
+  }
+
+  // Gives the candidate, for Finish. It draws the attempt's word again, which
+  // costs less than to keep every word.
+  GAMMAD_METHOD Outcome Retry(uint64_t index, uint32_t attempt) const {
+    const bool odd = (index & kRowSize) != 0;
+    const bool first = attempt == 0;
+    const Words words = DrawsAt(first ? index & ~uint64_t{kRowSize} : index)(
+        first ? kFirstAttemptDraw : AcceptanceDraw(attempt - 1));
+    const Step step = RetryStep(source_.At(index), layers_,
+                                first && !odd ? words.first : words.second,
+                                attempt, DrawsAt(index));
+    return {step.done, step.value_or_word};
+  }
+
+  GAMMAD_METHOD double Finish(uint64_t index, double candidate) const {
+    const Params params = source_.At(index);
+    Words boost = {0, 0};
+    if (Boosts(params))
+      boost = DrawsAt(index & ~uint64_t{kRowSize})(kBoostDraw);
+    return Deliver(params, candidate,
+                   (index & kRowSize) != 0 ? boost.second : boost.first);
+  }
+
+ private:
+  GAMMAD_METHOD OwnDraws DrawsAt(uint64_t index) const {
+    return {source_.job.generator, Low(index), High(index)};
+  }
+
+  GAMMAD_METHOD static bool Boosts(const Params& params) {
+    if (kForm == Form::kAny || kForm == Form::kPlain) return params.boost > 0;
+    return kForm == Form::kBoosted;
+  }
+
+  GAMMAD_METHOD static F64 Cube(F64 d, F64 y) {
+    if (kForm == Form::kAny || kForm == Form::kPlain) return Candidate(d, y);
+    return kForm == Form::kLarge ? CubeBySum(d, y) : CubeByProduct(d, y);
+  }
+
+  GAMMAD_METHOD F64 Deliver(const Params& params, F64 g, U64 boost_word) const {
+    if (kForm == Form::kAny) return Output(params, !IsCommon(), g, boost_word);
+    return Boosts(params) ? BoostedSample(params, g, LogUniform(boost_word))
+                          : ScaledSample(params, g);
+  }
+
+  GAMMAD_METHOD Outcome StartOne(const Params& params, U64 word,
+                                 U64 boost_word) const {
+    const Normal normal = ProposeNormal(layers_, word);
+    return {IsSqueezed(params, normal, word),
+            Deliver(params, Cube(params.d, normal.x * params.c), boost_word)};
+  }
+
+  const Source source_;
+  const Layers layers_;
+};
+
+template <typename Source, typename Layers>
+GAMMAD_FN GammaSampler<Source, Layers> Gamma(Source source, Layers layers) {
+  return {source, layers};
+}
+
+// Gives the group a copy of kLayers. A Barrier must follow.
+GAMMAD_FN void CopyLayers(GAMMAD_LOCAL uint64_t* layers) {
+  for (uint32_t i = ThreadIndex(); i < kLayerCount; i += ThreadCount())
+    layers[i] = kLayers[i];
+}

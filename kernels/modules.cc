@@ -1,0 +1,66 @@
+#include "kernels/modules.h"
+
+#include "kernels/gpu/geometry.h"
+
+namespace gammad {
+namespace {
+
+template <typename G>
+Group GroupOf(uint32_t local_bytes = 0, uint32_t per_multiprocessor = 0) {
+  return {G::kWarps * G::kLanes, G::kWarps * G::kUnit, local_bytes,
+          per_multiprocessor};
+}
+
+// Each warp has a block, so the warps are as many as the memory holds.
+Group CudaReduceGroup(uint32_t most_local_bytes) {
+  using G = cuda::ReduceGeometry;
+  uint32_t warps = G::kWarps;
+  uint32_t bytes = sizeof(cuda::ReduceSpace);
+  for (; warps > 1 && bytes > most_local_bytes; --warps)
+    bytes -= sizeof(BlockSpace<G>);
+  return {warps * G::kLanes, warps * kBlockSize, bytes, cuda::kReduceGroups};
+}
+
+}  // namespace
+
+Group SpirvGroup(Kernel kernel) {
+  switch (kernel) {
+    case Kernel::kFill:
+      return GroupOf<spirv::FillGeometry>();
+    case Kernel::kEachFill:
+      return GroupOf<spirv::EachFillGeometry>();
+    case Kernel::kHistogram:
+      return GroupOf<spirv::HistogramGeometry>();
+    case Kernel::kReduce:
+      return GroupOf<spirv::ReduceGeometry>();
+    case Kernel::kMerge:
+      break;
+  }
+  return {kMergeWidth, 0};
+}
+
+Group CudaGroup(Kernel kernel, Conversions conversions,
+                uint32_t most_local_bytes) {
+  switch (kernel) {
+    case Kernel::kFill:
+      return GroupOf<cuda::FillGeometry>(
+          sizeof(cuda::FillSpace<cuda::FillGeometry>), cuda::kFillGroups);
+    case Kernel::kEachFill:
+      return GroupOf<cuda::EachFillGeometry>(
+          sizeof(cuda::FillSpace<cuda::EachFillGeometry>),
+          cuda::kEachFillGroups);
+    case Kernel::kHistogram:
+      return GroupOf<cuda::HistogramGeometry>(
+          conversions == Conversions::kNative
+              ? sizeof(cuda::HistogramSpace<true>)
+              : sizeof(cuda::HistogramSpace<false>),
+          cuda::kHistogramGroups);
+    case Kernel::kReduce:
+      return CudaReduceGroup(most_local_bytes);
+    case Kernel::kMerge:
+      break;
+  }
+  return {kMergeWidth, 0, 0, 1};
+}
+
+}  // namespace gammad

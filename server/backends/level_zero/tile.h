@@ -1,0 +1,28 @@
+#ifndef GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_TILE_H_
+#define GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_TILE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "common/level_zero/ze_api.h"
+#include "server/backends/binary_cache.h"
+
+namespace gammad::ze {
+
+// What discovery learns of a tile.
+struct Tile {
+  const Api* api;
+  ze_driver_handle_t driver;
+  ze_device_handle_t device;
+  std::shared_ptr<BinaryCache> binaries;
+  // Equal for tiles that can run each other's binaries.
+  std::string kind = {};
+  uint32_t compute_ordinal = 0;
+  uint32_t copy_ordinal = 0;  // Of a copy engine, if the tile has one.
+  uint32_t lanes = 0;         // The work items that it runs at once.
+};
+
+}  // namespace gammad::ze
+
+#endif  // GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_TILE_H_

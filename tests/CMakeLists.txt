@@ -30,7 +30,7 @@ gammad_test(
           kernels/narrow_test.cc kernels/philox_test.cc kernels/scripted_test.cc
   LIBRARIES gammad_kernels hwy::hwy Boost::headers)
 gammad_test(checks_test SOURCES checks/standard_library_test.cc checks/verify_test.cc LIBRARIES gammad_checks)
-gammad_test(pool_test SOURCES pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
+gammad_test(pool_test SOURCES pool/binary_cache_test.cc pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
 target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRENT_SOURCE_DIR}/pool/two_nodes.xml")
 # On whatever this machine has. service/test_conformance.py runs it on the test drivers.
 gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_pool)

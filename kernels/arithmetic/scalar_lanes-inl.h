@@ -25,7 +25,8 @@ GAMMAD_FN F64 Min(F64 a, F64 b) { return a < b ? a : b; }
 GAMMAD_FN F64 Max(F64 a, F64 b) { return a > b ? a : b; }
 GAMMAD_FN F64 RoundToF32(F64 x) { return static_cast<float>(x); }
 
-GAMMAD_FN Mask And(Mask a, Mask b) { return a && b; }
+// Intel's compiler makes more instructions of &&.
+GAMMAD_FN Mask And(Mask a, Mask b) { return a & b; }
 GAMMAD_FN Mask Or(Mask a, Mask b) { return a || b; }
 GAMMAD_FN Mask Not(Mask a) { return !a; }
 GAMMAD_FN bool Any(Mask a) { return a; }
@@ -93,11 +94,9 @@ GAMMAD_FN F64 SmallToF64(U64 k) { return Low(k); }
 // Whether |x| is below the f64 that has this upper half and a lower half of 0.
 // Both are below 2^1016.
 GAMMAD_FN Mask AbsBelow(F64 x, U32 high) {
-  // Read as f32, the upper halves keep their order, and a GPU's abs is free.
 #if defined(__CUDACC__)
+  // Read as f32, the upper halves keep their order, and the abs is free.
   return fabsf(__uint_as_float(High(Bits(x)))) < __uint_as_float(high);
-#elif defined(__OPENCL_CPP_VERSION__)
-  return fabs(as_float(High(Bits(x)))) < as_float(high);
 #else
   return (High(Bits(x)) & 0x7FFFFFFF) < high;
 #endif

@@ -36,7 +36,6 @@ class Warp {
   GAMMAD_METHOD static void Sync() { __syncwarp(kAllLanes); }
 
   GAMMAD_METHOD static Tally Sum(uint32_t own) {
-    Sync();
     // Often no lane has anything, after a retry or at a large shape.
     if (__any_sync(kAllLanes, own != 0) == 0) return {0, 0};
     uint32_t sum = own;

@@ -93,6 +93,9 @@ class Sweep {
       // In the branch above, this would run short of registers.
       if (outcome.done)
         Put(index, {true, sampler_.Finish(index, outcome.value)});
+      // Here, and not at the top, it lets nvcc see that the lanes stay
+      // together.
+      warp_.Sync();
     }
   }
 

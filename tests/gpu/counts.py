@@ -1,128 +1,155 @@
-"""What the vendors' compilers make of the kernels in build/modules. See counts.sh."""
+"""Counts the kernels in build/modules, and holds them to limits. See counts.sh."""
 
-import os
 import random
-import re
-import subprocess
+import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from listings import Listing, Loop, for_max_1550, for_sm_90
 from sampler import constants, squeeze
 from ziggurat import propose
 
-MODULES = Path(__file__).resolve().parents[2] / "build/modules"
-KERNELS = ["fill", "each_fill", "reduce", "histogram"]
-ROWS = 8
+KERNELS = {
+    "fill": "gammad_fill",
+    "each_fill": "gammad_each_fill",
+    "moments": "gammad_reduce",
+    "histogram": "gammad_histogram",
+}
 
 
 @dataclass
-class Kernel:
-    blocks: list[str]  # Runs of instructions without a branch, a line for each.
-    registers: int
-    spilled: int
-    local_bytes: int
-    occupancy: float
+class Target:
+    name: str
+    build: Callable[[str, str, Path], Listing]
+    # Patterns for instructions. On sm_90, each first step has just one `conversion`.
+    conversion: str
+    barrier: str
+    f64_store: str
+    f32_store: str
+    # The most instructions a sample, by row.
+    limits: dict[str, float]
 
 
-def run(*command: str | Path, folder: Path, **variables: str) -> str:
-    result = subprocess.run(
-        command,
-        cwd=folder,
-        env=os.environ | variables,
-        check=True,
-        text=True,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
-    return result.stdout
+SM_90 = Target(
+    "sm_90",
+    for_sm_90,
+    conversion=r"I2F\.F64\.U32",
+    barrier=r"\bBAR\b",
+    f64_store=r"STG\.E\.64",
+    f32_store=r"STG\.E ",
+    # The counts of the kernels that docs/performance.md has an H100's rates for.
+    limits={
+        "f64 fill": 378 / 8,
+        "f32 fill": 386 / 8,
+        "f64 fill from shape 257": 386 / 8,
+        "f64 fill below shape 1": 1307 / 8,
+        "per-element fill": 650 / 2,
+        "moments": 380 / 8,
+        "moments below shape 1": 1247 / 8,
+        "histogram": 699 / 8,
+    },
+)
+MAX_1550 = Target(
+    "Max 1550",
+    for_max_1550,
+    conversion=r"\bmov .*:df .*:ud",
+    barrier=r"sync\.bar",
+    f64_store=r"store\.ugm\.d64",
+    f32_store=r"store\.ugm\.d32",
+    limits={"f64 fill": 79.5},
+)
+# The lanes of a group on the Max 1550.
+GROUPS = {"fill": 16, "each_fill": 16, "moments": 256, "histogram": 256}
 
 
-def number(pattern: str, text: str) -> int:
-    found = re.search(pattern, text)
-    return int(found[1]) if found else 0
-
-
-def blocks_of(listing: str, boundary: str, instruction: str) -> list[str]:
+def sampling_loops(target: Target, listing: Listing) -> list[Loop]:
+    """The innermost loops that take first steps."""
+    loops = [loop for loop in listing.loops() if loop.count(target.conversion) >= 2]
     return [
-        "\n".join(re.findall(instruction, part, re.M))
-        for part in re.split(boundary, listing, flags=re.M)
+        loop
+        for loop in loops
+        if not any(
+            loop.start <= other.start < loop.start + len(loop.body)
+            and len(other.body) < len(loop.body)
+            for other in loops
+        )
     ]
 
 
-def for_sm_90(folder: Path) -> dict[str, Kernel]:
-    image = (MODULES / "native.fatbin").read_bytes()
-    (folder / "k.ptx").write_bytes(image[image.index(b".version") :].split(b"\0")[0])
-    report = run(
-        "ptxas",
-        "-v",
-        "--fmad=false",
-        "-arch=sm_90",
-        "k.ptx",
-        "-o",
-        "k.cubin",
-        folder=folder,
-    )
-    listing = run("nvdisasm", "-c", "k.cubin", folder=folder)
-    kernels = {}
-    for name in KERNELS:
-        facts = report.split(f"entry function 'gammad_{name}'")[1]
-        code = listing.split(f"\n.text.gammad_{name}:")[1].split("\n.text.")[0]
-        registers, local = (
-            number(r"(\d+) registers", facts),
-            number(r"(\d+) bytes smem", facts),
+def main_loops(target: Target, listings: dict[str, Listing]) -> dict[str, float]:
+    """The instructions a sample of the copies of the main loop, by row."""
+
+    def costs(module: str, least: int, store: str = "", other: str = "") -> list[float]:
+        return sorted(
+            (loop.shortest_turn() if module == "histogram" else len(loop.body)) / count
+            for loop in sampling_loops(target, listings[module])
+            if (count := loop.count(store or target.conversion)) >= least
+            and not (other and loop.count(other))
         )
-        # An SM has 65,536 registers, given in eights, 228 KiB, and room for 8 groups.
-        groups = min(32 // -(-registers // 8), 228 * 1024 // (local + 1024), 8)
-        blocks = blocks_of(code, r"^\.L|BRA|BAR", r"^\s+/\*[0-9a-f]+\*/.*")
-        kernels[name] = Kernel(
-            blocks,
-            registers,
-            number(r"(\d+) bytes spill stores", facts),
-            local,
-            groups / 8,
+
+    # The loop for ragged units and logs takes two samples, and has every store.
+    f64 = target.f64_store, target.f32_store
+    medium, large, small = costs("fill", 4, *f64)
+    rows = {
+        "f64 fill": medium,
+        "f32 fill": costs("fill", 4, *reversed(f64))[0],
+        "f64 fill from shape 257": large,
+        "f64 fill below shape 1": small,
+        "per-element fill": costs("each_fill", 2, *f64)[0],
+    }
+    if target is SM_90:
+        # On the Max 1550, a lane has too few samples of a block for a loop.
+        rows["moments"], _, rows["moments below shape 1"] = costs("moments", 4)
+        rows["histogram"] = costs("histogram", 8)[0]
+    return rows
+
+
+def occupancy(lanes: int, local_bytes: int) -> float:
+    """An Xe core has 1,024 lanes, and gives out 128 KiB of local memory in steps."""
+    step = next(s for s in (1, 2, 4, 8, 16, 24, 32, 48, 64) if local_bytes <= s << 10)
+    return min(1, 128 // step * lanes / 1024)
+
+
+def report(target: Target) -> list[str]:
+    """Prints the counts, and returns what is past its limit."""
+    print(f"{target.name}:")
+    listings, faults = {}, []
+    for module, kernel in KERNELS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            listing = listings[module] = target.build(module, kernel, Path(folder))
+        # Those of the loop over units, which has the retries too.
+        barriers = max(
+            loop.count(target.barrier)
+            for loop in listing.loops()
+            if loop.count(target.conversion)
+            and loop.start <= sampling_loops(target, listing)[0].start
+            < loop.start + len(loop.body)
         )
-    return kernels
-
-
-def for_max_1550(folder: Path) -> dict[str, Kernel]:
-    run(
-        "ocloc",
-        "compile",
-        "-spirv_input",
-        "-file",
-        MODULES / "native.spv",
-        "-device",
-        "pvc",
-        folder=folder,
-        IGC_ShaderDumpEnable="1",
-        IGC_DumpToCustomDir=str(folder),
-    )
-    kernels = {}
-    for path in folder.glob("*.asm"):
-        code = path.read_text()
-        local = number(r"LocalMemorySize = (\d+)", path.with_suffix(".cos").read_text())
-        # An Xe core has 128 KiB, given in steps of 16 here, and room for 4 groups.
-        groups = min(8 // -(-local // 16384), 4)
-        kernels[code.split()[1].removeprefix("gammad_")] = Kernel(
-            blocks_of(code, r"^\w+:", r"^[ (] *[^/\s].*"),
-            number(r"numGRF=(\d+)", code),
-            number(r"spill size (\d+)", code),
-            local,
-            groups / 4,
+        line = (
+            f"  {module}: {listing.registers} registers, {listing.spills} spills,"
+            f" {barriers} barriers in its loop"
         )
-    return kernels
-
-
-def first_step(blocks: list[str], store: str, product: str) -> float:
-    """The block that stores a column of candidates, and what was hoisted out of it."""
-    at = next(
-        i
-        for i, block in enumerate(blocks)
-        if block.count(store) == ROWS and product in block
-    )
-    hoisted = blocks[at - 1] if blocks[at - 1].count(product) > ROWS else ""
-    return len((blocks[at] + "\n" + hoisted).strip().splitlines()) / ROWS
+        wide = target is MAX_1550 and GROUPS[module] > 16
+        if listing.spills or (barriers and not wide):
+            faults.append(f"{module} has a spill or a barrier")
+        if target is MAX_1550:
+            share = occupancy(GROUPS[module], listing.local_bytes)
+            line += f", {listing.local_bytes} local bytes, {share:.0%} occupancy"
+            if share < 1:
+                faults.append(f"{module} has too much local memory")
+        print(line)
+    rows = main_loops(target, listings)
+    for row, count in rows.items():
+        limit = f" (at most {target.limits[row]:.1f})" if row in target.limits else ""
+        print(f"  {row}: {count:.1f} instructions a sample{limit}")
+    faults += [
+        f"{row} has too many instructions"
+        for row, limit in target.limits.items()
+        if rows[row] > limit
+    ]
+    return [f"{target.name}: {fault}" for fault in faults]
 
 
 def open_share(shape: float, draws: int = 200_000) -> float:
@@ -136,25 +163,11 @@ def open_share(shape: float, draws: int = 200_000) -> float:
 
 
 def main() -> None:
-    for target, build, local_store, product, store in [
-        ("sm_90", for_sm_90, "STS.64", "IMAD.WIDE", r"STG[.\w]*"),
-        ("Max 1550", for_max_1550, "store.slm.d64", "mach", r"store\.ugm\.\w+"),
-    ]:
-        with tempfile.TemporaryDirectory() as folder:
-            kernels = build(Path(folder))
-        fill = kernels["fill"].blocks
-        count = first_step(fill, local_store, product)
-        print(f"{target}: {count:.0f} instructions a sample in the first step")
-        print("  stores:", *sorted(set(re.findall(store, "\n".join(fill)))))
-        for name in KERNELS:
-            kernel = kernels[name]
-            print(
-                f"  {name}: {kernel.registers} registers, {kernel.spilled} bytes"
-                f" spilled, {kernel.local_bytes} of local memory,"
-                f" {kernel.occupancy:.0%} occupancy"
-            )
+    faults = report(SM_90) + report(MAX_1550)
     for shape in 0.05, 0.5, 0.8, 1.1644, 1.4164, 2.3335, 10.076, 1000:
         print(f"Shape {shape}: {open_share(shape):.1%} of lanes leave the first step")
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Prints the GPU kernels' instructions, registers, spills and occupancy, for sm_90
-# and the Max 1550. It needs nvcc and micromamba, and no GPU.
+# Prints the GPU kernels' instructions, registers, spills and barriers, for sm_90
+# and the Max 1550, and fails if one is past its limit. It needs nvcc and
+# micromamba, and no GPU.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=deploy/packages.sh

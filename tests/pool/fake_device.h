@@ -29,6 +29,9 @@ class FakeDevice final : public Device {
   // Call while no job is running, after the pool has tested the device.
   void Intercept(Hook hook) { hook_ = std::move(hook); }
 
+  // That queue, counting from 0, will fill with the wrong samples.
+  void SpoilQueue(int number) { faulty_queue_ = number; }
+
   const DeviceInfo& info() const override { return info_; }
   absl::StatusOr<Buffer> Allocate(Memory memory, size_t bytes) override {
     ++allocations_;
@@ -36,7 +39,8 @@ class FakeDevice final : public Device {
   }
   absl::StatusOr<std::unique_ptr<Queue>> NewQueue(
       Conversions conversions) override {
-    return std::make_unique<FakeQueue>(*this, *cpu_->NewQueue(conversions));
+    return std::make_unique<FakeQueue>(*this, *cpu_->NewQueue(conversions),
+                                       queues_++ == faulty_queue_);
   }
 
   int allocations() const { return allocations_; }
@@ -44,8 +48,8 @@ class FakeDevice final : public Device {
  private:
   class FakeQueue final : public Queue {
    public:
-    FakeQueue(FakeDevice& device, std::unique_ptr<Queue> cpu)
-        : device_(device), cpu_(std::move(cpu)) {}
+    FakeQueue(FakeDevice& device, std::unique_ptr<Queue> cpu, bool faulty)
+        : device_(device), cpu_(std::move(cpu)), faulty_(faulty) {}
 
     QueueLimits limits() const override {
       QueueLimits limits = cpu_->limits();
@@ -55,7 +59,9 @@ class FakeDevice final : public Device {
     absl::StatusOr<uint64_t> Load(Module) override { return kBlockSize; }
     absl::Status Fill(const Job& job, const Destination& to) override {
       const absl::Status status = device_.hook_(job);
-      return status.ok() ? cpu_->Fill(job, to) : status;
+      Job made = job;
+      if (faulty_) ++made.offset;
+      return status.ok() ? cpu_->Fill(made, to) : status;
     }
     ElementBuffers elements() override { return cpu_->elements(); }
     absl::Status FillEach(const Job& job, Strides strides,
@@ -74,12 +80,15 @@ class FakeDevice final : public Device {
    private:
     FakeDevice& device_;
     std::unique_ptr<Queue> cpu_;
+    bool faulty_;
   };
 
   DeviceInfo info_;
   std::unique_ptr<Device> cpu_;
   uint64_t slice_blocks_;
   Hook hook_ = [](const Job&) { return absl::OkStatus(); };
+  int queues_ = 0;
+  int faulty_queue_ = -1;
   std::atomic<int> allocations_ = 0;
 };
 

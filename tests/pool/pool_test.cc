@@ -8,6 +8,7 @@
 #include "absl/synchronization/notification.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "server/pool/proof.h"
 #include "tests/pool/fixture.h"
 
 namespace gammad {
@@ -128,6 +129,15 @@ TEST_F(PoolTest, WrongBitsFailTheCallsThatHaveTheDevicesDataAndNoOthers) {
 TEST_F(PoolTest, AnEmptyTaskEndsAtOnce) {
   ASSERT_OK_AND_ASSIGN(const MomentsOutcome outcome, Moments({.count = 0}));
   EXPECT_TRUE(outcome.state.nodes().empty());
+}
+
+TEST(ProveTest, EveryQueueMustPass) {
+  for (const int queue : {0, 1, 2}) {
+    FakeDevice device("ze", 0);
+    device.SpoilQueue(queue);
+    EXPECT_EQ(absl::IsDataLoss(Prove(device).status()),
+              queue < device.info().queues);
+  }
 }
 
 TEST_F(PoolTest, RefusesWorkOnceStopped) {

@@ -61,6 +61,19 @@ def cuda(**extra):
     return {"LD_LIBRARY_PATH": library.parent} | extra
 
 
+class Faults:
+    """The test drivers' faults, which can change while a daemon runs."""
+
+    def __init__(self, folder):
+        self.path = folder / "faults"
+        self.env = {"GAMMAD_TEST_FAULTS_FILE": self.path}
+        self.set("")
+
+    def set(self, text):
+        self.path.with_suffix(".new").write_text(text)
+        self.path.with_suffix(".new").replace(self.path)
+
+
 def flags(**options):
     """Turns shape=2, log=True into --shape=2 --log."""
     return [
@@ -229,6 +242,15 @@ class Daemon(contextlib.AbstractContextManager):
 
     def devices(self):
         return {device["id"]: device for device in self.json("devices")["devices"]}
+
+    def use_every_module(self):
+        """Each queue tests a module at its first use. Idle queues take turns."""
+        np.save(self.folder / "shapes.npy", [1.0])
+        queues = range(2 * len(self.healthy()))
+        for _ in queues:
+            self.json("histogram", shape=1, count=1)
+        for _ in queues:
+            self.sample(shape_file=self.folder / "shapes.npy", transport="grpc")
 
     def healthy(self):
         return [key for key, d in self.devices().items() if d["state"] == "healthy"]

@@ -13,6 +13,7 @@ from harness import (
     METRICS,
     PATIENCE,
     Daemon,
+    Faults,
     cuda,
     level_zero,
     refusal,
@@ -24,17 +25,6 @@ SPEC = {"shape": 1.4164, "seed": 12, "count": 6_000_000}
 QUICK = ["--probe-interval=0.1", METRICS]
 
 
-class Faults:
-    def __init__(self, folder):
-        self.path = folder / "faults"
-        self.env = {"GAMMAD_TEST_FAULTS_FILE": self.path}
-        self.set("")
-
-    def set(self, text):
-        self.path.with_suffix(".new").write_text(text)
-        self.path.with_suffix(".new").replace(self.path)
-
-
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
     return Faults(tmp_path_factory.mktemp("faults"))
@@ -44,6 +34,7 @@ def faults(tmp_path_factory):
 def two_tiles(faults):
     env = level_zero(ZE_AFFINITY_MASK="0,1") | faults.env
     with Daemon("--devices=ze", *QUICK, env=env) as started:
+        started.use_every_module()
         yield started
 
 

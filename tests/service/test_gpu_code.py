@@ -9,12 +9,17 @@ import sys
 import pytest
 from harness import ROOT, built
 
-KERNELS = set(
-    re.findall(
-        r"^//   (gammad_\w+)\(", (ROOT / "kernels/gpu/geometry.h").read_text(), re.M
-    )
-)
-MODULES = ["native", "software"]
+KERNELS = {
+    "fill": {"gammad_fill"},
+    "each_fill": {"gammad_each_fill"},
+    "histogram": {"gammad_histogram"},
+    "moments": {"gammad_reduce", "gammad_merge"},
+}
+MODULES = [f"{name}.{kind}" for name in KERNELS for kind in ("native", "software")]
+
+
+def kernels_of(module):
+    return KERNELS[module.split(".")[0]]
 
 
 def output(*command, **options):
@@ -59,10 +64,10 @@ def inexact_ptx(text):
 
 @pytest.mark.parametrize("module", MODULES)
 def test_ptx_is_exact(module):
-    assert set(re.findall(r"\.entry (\w+)", ptx(module))) == KERNELS
+    assert set(re.findall(r"\.entry (\w+)", ptx(module))) == kernels_of(module)
     assert "fma.rn.f64" in ptx(module)
     assert inexact_ptx(ptx(module)) == set()
-    assert ("cvt.rn.bf16.f32" in ptx(module)) == (module == "native")
+    assert ("cvt.rn.bf16.f32" in ptx(module)) == ("native" in module)
 
 
 def test_ptx_check_rejects_fast_math():
@@ -70,8 +75,14 @@ def test_ptx_check_rejects_fast_math():
     assert inexact_ptx("".join(f"\t{op} %a;\n" for op in wrong)) == set(wrong)
 
 
-def test_fatbin_has_cubins_for_sm_80_and_sm_90():
-    image = fatbin("native")
+def test_those_are_all_the_modules():
+    sources = ROOT.glob("kernels/*/*.c[ul]*")
+    assert {source.stem for source in sources} == set(KERNELS)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_fatbin_has_cubins_for_sm_80_and_sm_90(name):
+    image = fatbin(f"{name}.native")
     cubins = [match.start() for match in re.finditer(b"\x7fELF", image)]
     # The SM version is a byte of the ELF flags: the first before CUDA 13.
     flags = {byte for at in cubins for byte in image[at + 48 : at + 50]}
@@ -89,7 +100,7 @@ def test_ptxas_reports_no_spills(tmp_path, module, architecture):
     clean = "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
     assert [line.strip() for line in report.splitlines() if "spill" in line] == [
         clean
-    ] * len(KERNELS)
+    ] * len(kernels_of(module))
 
 
 def instructions(path):
@@ -106,7 +117,8 @@ def inexact_spirv(path):
     ext_inst, entry_point, execution_mode, type_float, decorate = 12, 15, 16, 22, 71
     float_arithmetic = {129, 131, 133, 136, 140, 141}
     contraction_off, fast_math, flush_modes = 31, 40, {4460, 4463}
-    exact_functions = {23, 26, 61, 151, 203}  # fabs, fma, sqrt, clz, u_mul_hi
+    # fabs, fma, sqrt, clz, u_max, u_min, popcount and u_mul_hi.
+    exact_functions = {23, 26, 61, 151, 157, 159, 166, 203}
     code = list(instructions(path))
     f64 = {words[0] for op, words in code if op == type_float and words[1] == 64}
     modes = [words[:2] for op, words in code if op == execution_mode]
@@ -126,11 +138,11 @@ def inexact_spirv(path):
 @pytest.mark.parametrize("module", MODULES)
 def test_spirv_is_exact(module):
     assert inexact_spirv(spirv(module)) == set()
-    assert (b"SPV_INTEL_bfloat16" in spirv(module).read_bytes()) == (module == "native")
+    assert (b"SPV_INTEL_bfloat16" in spirv(module).read_bytes()) == ("native" in module)
 
 
 def test_spirv_check_rejects_a_careless_kernel(tmp_path):
-    spirv("native")
+    spirv("fill.native")
     (tmp_path / "k.cl").write_text(
         "kernel void k(global float* x) { x[0] = native_log(x[1]) * x[2] / x[3]; }"
     )
@@ -150,8 +162,10 @@ def test_spirv_check_rejects_a_careless_kernel(tmp_path):
     assert inexact_spirv(tmp_path / "k.spv") >= expected
 
 
-def test_spirv_is_valid():
-    assert output("spirv-val", "--target-env", "spv1.2", spirv("software")) == ""
+@pytest.mark.parametrize("name", KERNELS)
+def test_spirv_is_valid(name):
+    module = spirv(f"{name}.software")
+    assert output("spirv-val", "--target-env", "spv1.2", module) == ""
 
 
 @pytest.mark.parametrize("module", MODULES)
@@ -166,7 +180,7 @@ def test_ocloc_builds_every_kernel_for_pvc_without_spills(tmp_path, module):
     heaps = {
         path.name.split("_KernelHeap")[0] for path in tmp_path.glob("d/*KernelHeap*")
     }
-    assert heaps == KERNELS
+    assert heaps == kernels_of(module)
 
 
 def test_build_fails_without_the_spirv_tools_unless_told(tmp_path):

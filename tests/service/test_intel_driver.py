@@ -16,7 +16,7 @@ SIMULATED = {
 
 
 def test_module_builds_on_twelve_tiles_whose_kernels_do_not_run(tmp_path):
-    built("modules/native.spv", "Level Zero backend")
+    built("modules/fill.native.spv", "Level Zero backend")
     with Daemon(
         env=SIMULATED | {"NEO_CACHE_PERSISTENT": 1, "NEO_CACHE_DIR": tmp_path}
     ) as daemon:

@@ -4,9 +4,8 @@ import gammad
 import mpmath
 import numpy as np
 import pytest
-
-torch = pytest.importorskip("torch")
-Gamma = pytest.importorskip("gammad.torch").Gamma
+import torch
+from gammad.torch import Gamma
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +31,19 @@ def test_it_follows_manual_seed_and_rounds_as_pytorch_does(client, dtype, shapes
         torch.tensor(shapes) / 7e4
     ).sqrt()
     assert errors.abs().max() < 5
+
+
+@pytest.mark.parametrize("method", ["sample", "rsample"])
+def test_a_generator_takes_the_place_of_the_global_one(client, method):
+    draw = getattr(Gamma(2.0, 3.0, client=client), method)
+    torch.manual_seed(7)
+    expected = draw([9]), draw([9], generator=None)
+    untouched = torch.get_rng_state()
+    generator = torch.Generator().manual_seed(7)
+    for x in expected:
+        assert torch.equal(draw([9], generator=generator), x)
+    assert torch.equal(torch.get_rng_state(), untouched)
+    assert not torch.equal(*expected)
 
 
 def test_it_is_a_torch_gamma_and_needs_no_daemon(monkeypatch, tmp_path):

@@ -38,6 +38,7 @@ def node(request, tmp_path_factory):
     else:
         env = level_zero(ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ZE_AFFINITY_MASK="2.1")
     with Daemon(METRICS, env=env | {"GAMMAD_TEST_COUNTERS": path}) as daemon:
+        daemon.use_every_module()
         yield Node(daemon, path, env, f"{request.param}_simulation")
 
 

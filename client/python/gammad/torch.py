@@ -83,12 +83,13 @@ def _only_value(tensor: Any) -> Any:
     return tensor.cpu()
 
 
-def _sample(client: Client, concentration: Any, rate: Any) -> Any:
+def _sample(client: Client, concentration: Any, rate: Any, generator: Any) -> Any:
     dtype = torch.promote_types(concentration.dtype, rate.dtype)
     if dtype not in _NAMES:
         raise ValueError(f"the parameters are {dtype}; they must be floating point")
-    # From the CPU's generator, which torch.manual_seed sets.
-    seed = int(torch.randint(2**53, (), device="cpu"))
+    # By default from the CPU's generator, which torch.manual_seed sets.
+    source = "cpu" if generator is None else generator.device
+    seed = int(torch.randint(2**53, (), generator=generator, device=source))
     options: Options = {"seed": seed, "dtype": _NAMES[dtype]}
     size, device = concentration.shape, concentration.device
     a, b = _only_value(concentration), _only_value(rate)
@@ -130,7 +131,8 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
     """Gamma(concentration, rate), sampled by gammad.
 
     Without a `client` it uses the default daemon or, if none answers, this process.
-    Samples are never clamped, so a tiny concentration gives zeros.
+    Samples are never clamped, so a tiny concentration gives zeros. The seed of a
+    call comes from its `generator`, or else from PyTorch's for the CPU.
     """
 
     def __init__(
@@ -149,10 +151,15 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
         new._client = self._client
         return new
 
-    def rsample(self, sample_shape: Any = ()) -> Any:
+    def sample(self, sample_shape: Any = (), *, generator: Any = None) -> Any:
+        with torch.no_grad():
+            return self.rsample(sample_shape, generator=generator)
+
+    def rsample(self, sample_shape: Any = (), generator: Any = None) -> Any:
         size = self._extended_shape(torch.Size(sample_shape))
         a, b = self.concentration.expand(size), self.rate.expand(size)
-        x = _sample(self._client or _default_client(), a.detach(), b.detach())
+        client = self._client or _default_client()
+        x = _sample(client, a.detach(), b.detach(), generator)
         if torch.is_grad_enabled() and a.requires_grad:
             x = _ByConcentration.apply(a, b.detach(), x)
         # A factor of exactly 1, with the derivatives of a scale.

@@ -35,7 +35,7 @@ endif()
 set(environment
   ZE_ENABLE_VALIDATION_LAYER=1
   ZE_ENABLE_PARAMETER_VALIDATION=1
-  POCL_CACHE_DIR=${CMAKE_BINARY_DIR}/test_drivers/pocl_cache
+  POCL_CACHE_DIR=${CMAKE_BINARY_DIR}/pocl-cache
   LD_LIBRARY_PATH=${CMAKE_BINARY_DIR}/test_drivers/cuda)
 add_test(NAME drivers_test COMMAND drivers_test)
 set_tests_properties(drivers_test PROPERTIES

@@ -50,4 +50,7 @@ using uint64_t = ulong;
 
 #endif
 
+// Inlines a lambda. It stands after the parameters.
+#define GAMMAD_INLINE __attribute__((always_inline))
+
 #endif  // GAMMAD_KERNELS_TARGET_H_

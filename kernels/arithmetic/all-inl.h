@@ -1,6 +1,7 @@
 // The whole arithmetic, in order of dependence. See README.md.
 // clang-format off
 #include "kernels/arithmetic/philox-inl.h"
+#include "kernels/arithmetic/uniform-inl.h"
 #include "kernels/arithmetic/elementary-inl.h"
 #include "kernels/arithmetic/normal-inl.h"
 #include "kernels/arithmetic/attempt-inl.h"

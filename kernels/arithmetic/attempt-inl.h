@@ -38,7 +38,13 @@ GAMMAD_FN F64 CubeBySum(F64 d, F64 y) {
   return Fma(d * y, Fma(y, y + 3.0, 3.0), d);
 }
 
+// Which of the two a loop's shapes take, if it knows that when it is compiled.
+enum class Cube { kEither, kByProduct, kBySum };
+
+template <Cube kCube = Cube::kEither>
 GAMMAD_FN F64 Candidate(F64 d, F64 y) {
+  if (kCube == Cube::kByProduct) return CubeByProduct(d, y);
+  if (kCube == Cube::kBySum) return CubeBySum(d, y);
   const Mask large = d >= kLargeD;
   if (!Any(large)) return CubeByProduct(d, y);
   if (All(large)) return CubeBySum(d, y);
@@ -65,15 +71,17 @@ GAMMAD_FN Mask IsSqueezed(const Params& params, const Normal& normal,
   return And(normal.accepted, squeezed);
 }
 
+template <Cube kCube = Cube::kEither>
 GAMMAD_FN Step Squeeze(const Params& params, const Normal& normal, U64 word) {
-  const Mask done = IsSqueezed(params, normal, word);
-  return {done, Select(done, Candidate(params.d, normal.x * params.c),
+  // If this were const, g++ would copy it through the stack.
+  Mask done = IsSqueezed(params, normal, word);
+  return {done, Select(done, Candidate<kCube>(params.d, normal.x * params.c),
                        FromBits(word))};
 }
 
-template <typename Pointer>
+template <Cube kCube = Cube::kEither, typename Pointer>
 GAMMAD_FN Step FirstStep(const Params& params, Pointer layers, U64 word) {
-  return Squeeze(params, ProposeNormal(layers, word), word);
+  return Squeeze<kCube>(params, ProposeNormal(layers, word), word);
 }
 
 // 3 d R(y) for y above -1. Near y = 0 the series gives R without the
@@ -97,8 +105,8 @@ GAMMAD_FN Step Decide(const Params& params, Pointer layers, U64 word,
   const F64 y = normal.x * params.c;
   const F64 u =
       1.0 - Uniform(((word & kPrefixMask) << 34) | (words.first >> 20));
-  const Mask accepted = And(And(normal.accepted, y > -1.0),
-                            BelowExp(u, LogAcceptance(params.d, normal.x, y)));
+  Mask accepted = And(And(normal.accepted, y > -1.0),
+                      BelowExp(u, LogAcceptance(params.d, normal.x, y)));
   Step next = FirstStep(params, layers, words.second);
   if (last) next = {true, params.d};
   return {Or(accepted, next.done),

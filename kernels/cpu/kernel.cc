@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "kernels/arithmetic/constants.h"
 #include "kernels/cpu/float_mode.h"
@@ -32,6 +34,8 @@ namespace one {
 #include "kernels/cpu/params-inl.h"
 #include "kernels/cpu/list-inl.h"
 #include "kernels/cpu/retry-inl.h"
+#include "kernels/cpu/draw-inl.h"
+#include "kernels/cpu/output-inl.h"
 #include "kernels/cpu/block-inl.h"
 #include "kernels/cpu/fill-inl.h"
 #include "kernels/cpu/reduce-inl.h"

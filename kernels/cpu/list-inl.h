@@ -16,17 +16,21 @@ struct List {
 // lanes test(first position of a vector) leaves false.
 template <typename Test>
 GAMMAD_FN void ListUnless(uint32_t begin, uint32_t end, List& list, Test test) {
-  uint64_t chunks[kBlockSize / kChunk];
-  for (uint32_t chunk = begin; chunk < end; chunk += kChunk) {
-    const uint32_t count = std::min(kChunk, end - chunk);
-    uint64_t bits = 0;
-    for (uint32_t i = 0; i < count; i += kLanes)
-      bits |= MaskBits(test(chunk + i)) << i;
-    chunks[chunk / kChunk] = ~bits & (~uint64_t{0} >> (kChunk - count));
+  uint64_t chunks[kBlockSize / kChunk + 1] = {};
+  for (uint32_t i = begin; i < end; i += kLanes) {
+    const uint64_t bits = MaskBits(test(i));
+    if constexpr (kLanes % 8 == 0 &&
+                  std::endian::native == std::endian::little) {
+      std::memcpy(reinterpret_cast<std::byte*>(chunks) + i / 8, &bits,
+                  kLanes / 8);
+    } else {
+      chunks[i / kChunk] |= bits << i % kChunk;
+    }
   }
+  chunks[end / kChunk] |= ~uint64_t{0} << end % kChunk;
   uint64_t* to = list.positions;
   for (uint32_t chunk = begin; chunk < end; chunk += kChunk) {
-    uint64_t bits = chunks[chunk / kChunk];
+    uint64_t bits = ~chunks[chunk / kChunk];
     uint64_t* const next = to + std::popcount(bits);
     // Writing past the last costs less than mispredicting it.
     do {

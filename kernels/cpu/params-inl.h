@@ -15,6 +15,9 @@ class SameParams {
             one_.scale_exponent};
   }
   GAMMAD_METHOD Params Gather(U64) const { return At(0); }
+  GAMMAD_METHOD Cube cube() const {
+    return one_.d < kLargeD ? Cube::kByProduct : Cube::kBySum;
+  }
   GAMMAD_METHOD bool AnyBoost() const { return one_.boost != 0; }
   GAMMAD_METHOD bool AnyScale() const { return one_.scale != 1; }
 
@@ -35,6 +38,7 @@ class OwnParams {
   GAMMAD_METHOD Params Gather(U64 positions) const {
     return PrepareParams(Lookup(shapes_, positions), 1.0);
   }
+  GAMMAD_METHOD static Cube cube() { return Cube::kEither; }
   GAMMAD_METHOD bool AnyBoost() const {
     Mask small = false;
     for (uint32_t i = 0; i < kBlockSize; i += kLanes)

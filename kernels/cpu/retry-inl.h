@@ -26,7 +26,7 @@ HWY_NOINLINE void SettleNormals(const Job& job, uint64_t base, uint32_t attempt,
                                 const List& open, const Row& words,
                                 Row& normals) {
   List edges;
-  ListUnless(0, open.size, edges, [&](uint32_t i) {
+  ListUnless(0, open.size, edges, [&](uint32_t i) GAMMAD_INLINE {
     const Normal normal =
         ProposeNormal(LayersOf{words.at + i}, Bits(Load(words.at + i)));
     Store(normal.x, normals.at + i);
@@ -50,7 +50,7 @@ HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
                                  const Source source, uint32_t attempt,
                                  double* HWY_RESTRICT block, List& open) {
   const uint32_t size = open.size;
-  if (size == 0) return;
+  if (size == 0) return;  // Never taken, but g++ would warn of unset rows.
   Row words;
   Row firsts;
   Row seconds;
@@ -65,7 +65,7 @@ HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
   Row normals;
   SettleNormals(job, base, attempt, open, words, normals);
   List kept;
-  ListUnless(0, size, kept, [&](uint32_t i) {
+  ListUnless(0, size, kept, [&](uint32_t i) GAMMAD_INLINE {
     const Step step = Decide(
         source.Gather(Load(open.positions + i)), LayersOf{seconds.at + i},
         Bits(Load(words.at + i)), {Load(normals.at + i), true},

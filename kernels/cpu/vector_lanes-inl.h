@@ -4,6 +4,9 @@
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+#undef GAMMAD_AVX512
+#define GAMMAD_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
+
 using TagF64 = hn::ScalableTag<double>;
 using TagU64 = hn::ScalableTag<uint64_t>;
 using TagU32 = hn::ScalableTag<uint32_t>;
@@ -98,8 +101,15 @@ GAMMAD_FN U32 High(U64 x) {
   return {hn::Shuffle2301(halves.a), hn::Shuffle2301(halves.b)};
 }
 GAMMAD_FN U64 Join(U32 high, U32 low) {
+#if GAMMAD_AVX512
+  return {
+      {_mm512_mask_shuffle_epi32(low.a.raw, 0xAAAA, high.a.raw, _MM_PERM_CDAB)},
+      {_mm512_mask_shuffle_epi32(low.b.raw, 0xAAAA, high.b.raw,
+                                 _MM_PERM_CDAB)}};
+#else
   return Cast<TagU64>(U32{hn::OddEven(hn::Shuffle2301(high.a), low.a),
                           hn::OddEven(hn::Shuffle2301(high.b), low.b)});
+#endif
 }
 GAMMAD_FN U32 Xor3(U32 x, U32 y, U32 z) {
   return {hn::Xor3(x.a, y.a, z.a), hn::Xor3(x.b, y.b, z.b)};
@@ -113,7 +123,14 @@ GAMMAD_FN U64 NearestIndex(F64 x, uint32_t last) {
          uint64_t{last};
 }
 GAMMAD_FN F64 NotFarBelow(F64 x, F64 bound) { return Max(x, bound); }
-GAMMAD_FN F64 SmallToF64(U64 k) { return FromBits(k | Bits(0x1p52)) - 0x1p52; }
+GAMMAD_FN F64 SmallToF64(U64 k) {
+#if GAMMAD_AVX512
+  const Lanes<TagI64> whole = Cast<TagI64>(k);
+  return {hn::ConvertTo(TagF64(), whole.a), hn::ConvertTo(TagF64(), whole.b)};
+#else
+  return FromBits(k | Bits(0x1p52)) - 0x1p52;
+#endif
+}
 GAMMAD_FN Mask AbsBelow(F64 x, U32 high) {
   return Abs(x) < FromBits(Cast<TagU64>(high) << 32);
 }
@@ -135,18 +152,28 @@ GAMMAD_FN Lanes<hn::ScalableTag<T>> Load(const T* from) {
 // table[the bits of keys[i] & mask] for each lane i.
 GAMMAD_FN U64 LookupAt(const uint64_t* table, const double* keys,
                        uint64_t mask) {
-#if HWY_TARGET == HWY_AVX2
-  // Faster than its gather instruction.
-  const auto at = [&](int i) {
-    return hn::Set(
-        TagF64(),
-        std::bit_cast<double>(table[std::bit_cast<uint64_t>(keys[i]) & mask]));
+#if HWY_TARGET == HWY_AVX2 || GAMMAD_AVX512
+  // Faster than a gather, for which g++ also makes each turn of a loop wait for
+  // the turn before.
+  const auto at = [&](int i) GAMMAD_INLINE {
+    return reinterpret_cast<const double*>(
+        table + (std::bit_cast<uint64_t>(keys[i]) & mask));
   };
-  const auto four = [&](int i) {
-    return hn::ConcatUpperLower(TagF64(), hn::OddEven(at(i + 3), at(i + 2)),
-                                hn::OddEven(at(i + 1), at(i)));
+  const auto four = [&](int i) GAMMAD_INLINE {
+    return _mm256_blend_pd(_mm256_blend_pd(_mm256_broadcast_sd(at(i)),
+                                           _mm256_broadcast_sd(at(i + 1)), 2),
+                           _mm256_blend_pd(_mm256_broadcast_sd(at(i + 2)),
+                                           _mm256_broadcast_sd(at(i + 3)), 8),
+                           12);
   };
-  return Bits({four(0), four(4)});
+#if GAMMAD_AVX512
+  const auto vector = [&](int i) GAMMAD_INLINE {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(four(i)), four(i + 4), 1);
+  };
+#else
+  const auto& vector = four;
+#endif
+  return Bits({{vector(0)}, {vector(kVectorLanes)}});
 #else
   return Lookup(table, Bits(Load(keys)) & mask);
 #endif

@@ -109,18 +109,17 @@ class GammaSampler {
   }
 
  private:
+  static constexpr bool kVaries = kForm == Form::kAny || kForm == Form::kPlain;
+  static constexpr Cube kCube = kVaries                 ? Cube::kEither
+                                : kForm == Form::kLarge ? Cube::kBySum
+                                                        : Cube::kByProduct;
+
   GAMMAD_METHOD OwnDraws DrawsAt(uint64_t index) const {
     return {source_.job.generator, Low(index), High(index)};
   }
 
   GAMMAD_METHOD static bool Boosts(const Params& params) {
-    if (kForm == Form::kAny || kForm == Form::kPlain) return params.boost > 0;
-    return kForm == Form::kBoosted;
-  }
-
-  GAMMAD_METHOD static F64 Cube(F64 d, F64 y) {
-    if (kForm == Form::kAny || kForm == Form::kPlain) return Candidate(d, y);
-    return kForm == Form::kLarge ? CubeBySum(d, y) : CubeByProduct(d, y);
+    return kVaries ? params.boost > 0 : kForm == Form::kBoosted;
   }
 
   GAMMAD_METHOD F64 Deliver(const Params& params, F64 g, U64 boost_word) const {
@@ -133,7 +132,8 @@ class GammaSampler {
                                  U64 boost_word) const {
     const Normal normal = ProposeNormal(layers_, word);
     return {IsSqueezed(params, normal, word),
-            Deliver(params, Cube(params.d, normal.x * params.c), boost_word)};
+            Deliver(params, Candidate<kCube>(params.d, normal.x * params.c),
+                    boost_word)};
   }
 
   const Source source_;

@@ -4,9 +4,6 @@
 
 #include "kernels/target.h"
 
-// Inlines a lambda, after its parameters.
-#define GAMMAD_INLINE __attribute__((always_inline))
-
 namespace gammad {
 
 // The sum of a number from each lane.

@@ -61,6 +61,20 @@ TEST_P(CpuTarget, EqualsOneSampleAtATime) {
   }
 }
 
+// A block is boosted in a plainer way while the scale and the boost are
+// moderate.
+TEST_P(CpuTarget, BoostsAlikeOnBothSidesOfThePlainWaysLimits) {
+  for (const double shape : {1e-310, 0.002, 0.006, 0.02, 0.9}) {
+    for (const double scale :
+         {0x1.8p-514, 0x1.8p-513, 1e-10, 3.0, 0x1.8p511, 0x1.8p512}) {
+      const Spec spec = {.shape = shape, .scale = scale, .count = 10'000};
+      ASSERT_TRUE(
+          SameBytes(scalar::Bytes(MakeJob(spec)), CpuBytes(spec).data()))
+          << Describe(spec);
+    }
+  }
+}
+
 TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
   std::mt19937_64 random(3);
   for (int i = 0; i < 200; ++i) {

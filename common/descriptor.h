@@ -22,6 +22,8 @@ class Descriptor {
 
   bool valid() const { return fd_ >= 0; }
   int get() const { return fd_; }
+  // Gives it up without closing it.
+  int release() { return std::exchange(fd_, -1); }
 
  private:
   int fd_;

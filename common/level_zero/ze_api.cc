@@ -1,5 +1,7 @@
 #include "common/level_zero/ze_api.h"
 
+#include <level_zero/loader/ze_loader.h>
+
 #include "absl/strings/str_cat.h"
 #include "common/shared_library.h"
 
@@ -89,6 +91,17 @@ absl::StatusOr<std::vector<ze_driver_handle_t>> Api::InitDrivers() {
   return List<ze_driver_handle_t>([&](uint32_t* count, auto items) {
     return ToStatus("zeDriverGet", get(count, items));
   });
+}
+
+absl::StatusOr<ze_driver_handle_t> Api::Unwrap(ze_driver_handle_t driver) {
+  GAMMAD_ASSIGN_OR_RETURN(const SharedLibrary loader,
+                          SharedLibrary::Open(kLoader));
+  decltype(&zelLoaderTranslateHandle) translate = nullptr;
+  GAMMAD_RETURN_IF_ERROR(loader.Find("zelLoaderTranslateHandle", translate));
+  void* own = nullptr;
+  GAMMAD_RETURN_IF_ERROR(ToStatus("zelLoaderTranslateHandle",
+                                  translate(ZEL_HANDLE_DRIVER, driver, &own)));
+  return static_cast<ze_driver_handle_t>(own);
 }
 
 absl::StatusOr<std::vector<ze_device_handle_t>> ListTiles(

@@ -21,6 +21,7 @@
   X(zeCommandListDestroy)                   \
   X(zeContextCreateEx)                      \
   X(zeContextDestroy)                       \
+  X(zeContextMakeMemoryResident)            \
   X(zeDeviceGet)                            \
   X(zeDeviceGetCommandQueueGroupProperties) \
   X(zeDeviceGetModuleProperties)            \
@@ -64,6 +65,10 @@ struct Api {
 
   // Initialises the GPU drivers.
   static absl::StatusOr<std::vector<ze_driver_handle_t>> InitDrivers();
+
+  // The driver's own handle, for its extensions, which bypass the loader. With
+  // two drivers, or ZE_ENABLE_LOADER_INTERCEPT, the loader hands out wrappers.
+  static absl::StatusOr<ze_driver_handle_t> Unwrap(ze_driver_handle_t driver);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define GAMMAD_DECLARE(function) decltype(&::function) function;

@@ -24,8 +24,9 @@ GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,
   U32 c3 = Xor3(index_high, draw << 24, 0U);
   GAMMAD_UNROLL
   for (int round = 0; round < kPhiloxRounds; ++round) {
-    const auto p0 = MulWide(c0, 0xD2511F53U);
-    const auto p1 = MulWide(c2, 0xCD9E8D57U);
+    // If these were const, g++ would copy them through the stack.
+    auto p0 = MulWide(c0, 0xD2511F53U);
+    auto p1 = MulWide(c2, 0xCD9E8D57U);
     c0 = Xor3(High(p1), c1, generator.keys[round][0]);
     c1 = Low(p1);
     c2 = Xor3(High(p0), c3, generator.keys[round][1]);

@@ -1,6 +1,7 @@
 # Clang's own -O2 leaves blocks out of dominance order and forms vector
 # intrinsics, neither of which the translator can express. These passes only
-# flatten the code; the device's compiler does the rest.
+# flatten the code; the device's compiler does the rest. A loop with any
+# metadata makes the translator add such blocks too, hence -fno-finite-loops.
 set(passes
     "cgscc(inline),function(sroa,early-cse,simplifycfg,instcombine,loop(loop-unroll-full),sroa,early-cse,instcombine,simplifycfg,adce),globaldce"
 )
@@ -11,7 +12,7 @@ function(gammad_spirv_module module conversions native)
     OUTPUT "${output}"
     BYPRODUCTS "${output}.raw.bc" "${output}.bc"
     COMMAND "${GAMMAD_CLANG}" -c -emit-llvm -target spir64 -cl-std=clc++2021 -Xclang -no-opaque-pointers -O2 -Xclang
-            -disable-llvm-passes -ffp-contract=off -Wall -Werror "-I${PROJECT_SOURCE_DIR}"
+            -disable-llvm-passes -fno-finite-loops -ffp-contract=off -Wall -Werror "-I${PROJECT_SOURCE_DIR}"
             -DGAMMAD_NATIVE_CONVERSIONS=${native} "${CMAKE_CURRENT_SOURCE_DIR}/${module}.clcpp" -o "${output}.raw.bc"
     COMMAND "${GAMMAD_LLVM_OPT}" -opaque-pointers=0 "-passes=${passes}" "${output}.raw.bc" -o "${output}.bc"
     COMMAND "${GAMMAD_LLVM_SPIRV}" --spirv-max-version=1.2 --spirv-fp-contract=off

@@ -106,6 +106,7 @@ void Pool::Keep(size_t index, bool trusted) {
   if (device.info().is_gpu()) placement_->MoveNear(device.info().pci_address);
 
   const auto modules = std::make_shared<ModuleSet>();
+  bool served = false;
   int doublings = 0;
   for (bool first = true;; first = false) {
     absl::StatusOr<Proof> proof = [&]() -> absl::StatusOr<Proof> {
@@ -120,6 +121,9 @@ void Pool::Keep(size_t index, bool trusted) {
       scheduler_.Quarantine(index, proof.status());
     }
     Report(index, proof.status());
+    if (served && absl::IsUnavailable(proof.status()) && options_.on_still_lost)
+      options_.on_still_lost(device.info());
+    served = served || proof.ok();
     if (first) untested_.DecrementCount();
     if (!device.info().unusable.empty()) return;
 

@@ -38,6 +38,10 @@ struct PoolOptions {
   // Hears of a fault after which only a new process can go on.
   std::function<void(const DeviceInfo&, const absl::Status&)> on_fatal =
       nullptr;
+  // Hears of a device that was lost after it had served, each time that its
+  // next test finds it still lost. Intel's driver may keep it so for the life
+  // of the process.
+  std::function<void(const DeviceInfo&)> on_still_lost = nullptr;
 };
 
 // A node's devices, and the threads that serve them. Thread-safe.

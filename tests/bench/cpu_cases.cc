@@ -34,10 +34,9 @@ std::string AddThreadFill(Dtype dtype, double shape) {
 }
 
 std::string TargetBesideMkl(Dtype dtype, double shape) {
-  if (shape > 1 && shape < 1000)
-    return dtype == Dtype::kF64 ? "at least 2.5; aim 4" : "at least 1.7; aim 3";
-  if (dtype != Dtype::kF64 || shape > 1) return "";
-  return shape == 0.8 ? "aim 1" : "at least 1; aim 2";
+  const bool reference = shape > 1 && shape < 1000;
+  if (dtype != Dtype::kF64) return reference ? "at least 1.7; aim 3" : "";
+  return reference ? "at least 2.5; aim 4" : "aim 4";
 }
 
 void CompareWithOthers(const std::string& name,

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/distribution.h"
 #include "common/status_macros.h"
+#include "kernels/binning.h"
 #include "server/pool/pool.h"
 #include "server/pool/proof.h"
 #include "tests/bench/bench.h"
@@ -60,20 +61,41 @@ std::vector<std::string> OfGpuPeers(const std::string& rest) {
 
 void AddSummaries(const std::shared_ptr<Subject>& subject) {
   const uint64_t slice = subject->limits().slice_blocks * kBlockSize;
-  const uint64_t slices = subject->proof.queues.size() * 256;
+  const uint64_t slices = subject->proof.queues.size() *
+                          (subject->device->info().is_gpu() ? 64 : 256);
+  const bool gpu = subject->device->info().is_gpu();
+  const auto add =
+      [&](const char* work, double shape,
+          const std::function<absl::Status(Queue&, const Job&)>& run) {
+        AddCase(CaseName(subject->kernel(), work, Dtype::kF64, shape),
+                slices * slice, [=, job = MakeJob({.shape = shape})] {
+                  return OnAllQueues(*subject, slices,
+                                     [&](size_t queue, uint64_t i) {
+                                       return run(*subject->proof.queues[queue],
+                                                  Slice(job, i * slice, slice));
+                                     });
+                });
+      };
+  // The cases of one thread cover the rest on a CPU.
+  for (const double shape :
+       gpu ? std::vector{0.5, 1.1644, kShape, 10.076} : std::vector{kShape}) {
+    add("moments", shape, [](Queue& queue, const Job& job) {
+      return queue.Reduce(job).status();
+    });
+  }
+  if (gpu) {
+    add("histogram", kShape,
+        [binning = MakeBinning(EqualProbabilityEdges({.shape = kShape}, 1024))
+                       .value()](Queue& queue, const Job& job) {
+          return queue.Histogram(job, *binning).status();
+        });
+  }
   const std::string kernel = CaseName(subject->kernel(), "moments");
   const std::string served = CaseName(subject->id(), "moments");
   const std::string histogram = CaseName(subject->id(), "histogram");
-  AddCase(kernel, slices * slice, [=, job = MakeJob({.shape = kShape})] {
-    return OnAllQueues(*subject, slices, [&](size_t queue, uint64_t i) {
-      return subject->proof.queues[queue]
-          ->Reduce(Slice(job, i * slice, slice))
-          .status();
-    });
-  });
-  Compare(served, {kernel}, "at least 0.9");
+  Compare(served, {kernel}, "at least 0.9; aim 0.98");
   Compare(histogram, {served}, "at least 0.4");
-  if (!subject->device->info().is_gpu()) return;
+  if (!gpu) return;
   Compare(served, OfGpuPeers(CaseName("", "moments")), "at least 5");
   Compare(histogram, OfGpuPeers(CaseName("", "histogram")));
 }

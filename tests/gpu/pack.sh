@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes build/gammad-gpu: the programs, their libraries and run.sh, to be copied
+# Makes build/gammad-gpu: the programs, the Python package, their libraries and run.sh, to be copied
 # to a Linux machine with a GPU and a C library at least as new as this one's.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -22,12 +22,18 @@ done
 for program in "${programs[@]}"; do
   strip "build/bin/$program" -o "$pack/bin/$program"
 done
+mkdir "$pack/python"
+cp -rL build/python/gammad tests/gpu/check_python.py "$pack/python"
+rm -rf "$pack/python/gammad/__pycache__"
+strip "$pack"/python/gammad/*.so
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.
-ldd "$pack"/bin/* | grep -Ev 'lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|ze_loader)\.so' |
+ldd "$pack"/bin/* "$pack"/python/gammad/*.so | grep -Ev 'lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|ze_loader)\.so' |
   awk '$2 == "=>" { print $3 }' | sort -u | xargs cp --dereference -t "$pack/lib"
 # shellcheck disable=SC2016
 patchelf --set-rpath '$ORIGIN/../lib' "$pack"/bin/* "$pack"/lib/*
+# shellcheck disable=SC2016
+patchelf --set-rpath '$ORIGIN/../../lib' "$pack"/python/gammad/*.so
 
 cp tests/bench/peers.py "$pack/bin"
 

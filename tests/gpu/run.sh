@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # run.sh [FOLDER]
 # From the folder that pack.sh makes: runs the reference experiment, the conformance
-# and delivery suites and the benchmark on the GPUs that it finds, and leaves their
+# and delivery suites, the Python package and the benchmark on the GPUs that it finds, and leaves their
 # logs in FOLDER. It needs no network, and it stops within 8 minutes.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -41,6 +41,12 @@ grep -Eq '^ze:0 +healthy' "$results/reference.log" && examples+=(level_zero_simu
 # shellcheck disable=SC2016
 step delivery 90 "$here/with-daemon.sh" "$here/bin" \
   sh -ec '"$0/gammad_delivery" --gtest_brief=1; for example; do "$0/$example"; done' "$here/bin" "${examples[@]}"
+suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
+if [[ -e $here/python/gammad/_core$suffix ]]; then
+  step python 60 "$here/with-daemon.sh" "$here/bin" python3 "$here/python/check_python.py"
+else
+  verdicts+=("python: skipped, since python3 is not the version that the package was built for")
+fi
 # The GPUs' cases and their peers'. Of 1e10 samples, only the moments come back in time.
 cases=${BENCHMARK_FILTER:-'^(constant|cupy|jax|pytorch-gpu|(cuda|ze):[0-9]+(-kernel|/(co(py|unt/1e(0|10/m))|[^c])))'}
 step benchmark 260 "$here/bin/gammad_bench" --benchmark_repetitions=3 --benchmark_filter="$cases" \
@@ -49,7 +55,7 @@ step benchmark 260 "$here/bin/gammad_bench" --benchmark_repetitions=3 --benchmar
 if grep -Eq '^cuda:[0-9]+ +healthy' "$results/reference.log" && command -v compute-sanitizer >/dev/null; then
   for tool in memcheck racecheck; do
     step "$tool" 40 env GAMMAD_CONFORMANCE_DEVICES=cuda:0 compute-sanitizer --tool "$tool" --error-exitcode 1 \
-      "$here/bin/gammad_conformance" --gtest_brief=1 --gtest_filter='*Any*native'
+      "$here/bin/gammad_conformance" --gtest_brief=1 --gtest_filter='*Any*native:*MainLoop*native'
   done
 else
   verdicts+=("compute-sanitizer: skipped, for lack of it or of an NVIDIA GPU")

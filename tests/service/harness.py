@@ -74,6 +74,16 @@ class Faults:
         self.path.with_suffix(".new").replace(self.path)
 
 
+def events(path, name):
+    """The test drivers' events of that name: a device, an amount, and any detail."""
+    lines = (line.split() for line in path.read_text().splitlines())
+    return [
+        (device, int(amount), *detail)
+        for device, event, amount, *detail in lines
+        if event == name
+    ]
+
+
 def flags(**options):
     """Turns shape=2, log=True into --shape=2 --log."""
     return [

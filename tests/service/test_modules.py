@@ -4,19 +4,13 @@ import collections
 
 import numpy as np
 import pytest
-from harness import Daemon, Faults, cuda, level_zero, wait_until
+from harness import Daemon, Faults, cuda, events, level_zero, wait_until
 
 SPEC = {"shape": 2, "seed": 1, "count": 5000}
 
 
-def events(path, name):
-    """The device and the detail of each such event."""
-    lines = (line.split() for line in path.read_text().splitlines())
-    return [(device, *rest[1:]) for device, event, *rest in lines if event == name]
-
-
 def compiled(path):
-    return collections.Counter(kernel for _, kernel in events(path, "compile"))
+    return collections.Counter(kernel for *_, kernel in events(path, "compile"))
 
 
 def test_twelve_tiles_compile_each_module_once_when_it_is_first_needed(

@@ -34,9 +34,6 @@ struct KernelArgument {
 // failed.
 class Stream {
  public:
-  // The most commands between two times that Finished() is true.
-  static constexpr uint32_t kMaxCommands = 8;
-
   virtual ~Stream() = default;
 
   // Readies a kernel, the first time. That may have to compile its module.

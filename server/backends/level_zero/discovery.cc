@@ -41,6 +41,7 @@ absl::Status ChooseEngines(Tile& tile) {
   if (!compute)
     return absl::FailedPreconditionError("it has no compute engine");
   tile.compute_ordinal = *compute;
+  tile.compute_engines = std::max(1U, groups[*compute].numQueues);
   tile.copy_ordinal = copy.value_or(*compute);
   return absl::OkStatus();
 }
@@ -69,7 +70,6 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
   info.pci_address = PciAddress(tile);
   const uint32_t threads = device.numSlices * device.numSubslicesPerSlice *
                            device.numEUsPerSubslice * device.numThreadsPerEU;
-  tile.lanes = threads * spirv::kSubGroupSize;
   auto driver =
       Tagged<ze_driver_properties_t>(ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES);
   GAMMAD_RETURN_IF_ERROR(
@@ -85,7 +85,10 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
     return absl::FailedPreconditionError(
         "it has no f64, in which every sample is computed");
   }
-  return ChooseEngines(tile);
+  GAMMAD_RETURN_IF_ERROR(ChooseEngines(tile));
+  tile.lanes = threads * spirv::kSubGroupSize / tile.compute_engines;
+  info.queues *= static_cast<int>(tile.compute_engines);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Devices> Find(const BackendOptions& options) {

@@ -19,8 +19,10 @@ struct Tile {
   // Equal for tiles that can run each other's binaries.
   std::string kind = {};
   uint32_t compute_ordinal = 0;
+  // ZEX_NUMBER_OF_CCS can divide a tile between two or four.
+  uint32_t compute_engines = 1;
   uint32_t copy_ordinal = 0;  // Of a copy engine, if the tile has one.
-  uint32_t lanes = 0;         // The work items that it runs at once.
+  uint32_t lanes = 0;         // The work items that one engine runs at once.
 };
 
 }  // namespace gammad::ze

@@ -1,9 +1,11 @@
 #include "server/backends/level_zero/ze_context.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <string>
+#include <utility>
 
+#include "common/level_zero/dma_buf.h"
 #include "server/backends/level_zero/ze_module.h"
 #include "server/backends/level_zero/ze_stream.h"
 
@@ -36,7 +38,8 @@ absl::StatusOr<ze_module_handle_t> Context::GetModule(Module module,
 
 absl::StatusOr<std::unique_ptr<Stream>> Context::NewStream(
     Conversions conversions) {
-  return OpenStream(shared_from_this(), conversions);
+  return OpenStream(shared_from_this(), conversions,
+                    streams_++ % tile_.compute_engines);
 }
 
 Buffer Context::Own(void* allocation) {
@@ -54,7 +57,11 @@ absl::StatusOr<Buffer> Context::AllocateOnDevice(size_t bytes,
   void* data = nullptr;
   GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocDevice, handle(), &desc,
                                    bytes, kAlignment, tile_.device, &data));
-  return Own(data);
+  Buffer buffer = Own(data);
+  // Otherwise a full GPU might show only when a command uses the memory.
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeContextMakeMemoryResident, handle(),
+                                   tile_.device, data, bytes));
+  return buffer;
 }
 
 absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {
@@ -68,7 +75,7 @@ absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {
 }
 
 // A dma-buf, because IPC handles have a private layout that varies by driver.
-absl::StatusOr<SharedBuffer> Context::AllocateShared(size_t bytes) {
+absl::StatusOr<Context::Exported> Context::Export(size_t bytes) {
   auto exportable = Tagged<ze_external_memory_export_desc_t>(
       ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
   exportable.flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
@@ -81,10 +88,37 @@ absl::StatusOr<SharedBuffer> Context::AllocateShared(size_t bytes) {
   properties.pNext = &exported;
   GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemGetAllocProperties, handle(),
                                    data.get(), &properties, nullptr));
-  // The driver closes its own descriptor when the memory is freed.
-  Descriptor descriptor(fcntl(exported.fd, F_DUPFD_CLOEXEC, 0));
-  if (!descriptor.valid())
-    return absl::ErrnoToStatus(errno, "duplicating a dma-buf");
+  return Exported{std::move(data), exported.fd};
+}
+
+// Version 22.43 leaves its descriptor open, and with it the memory. This tries
+// a buffer that no command has used, so that the driver cannot put off its
+// work.
+absl::StatusOr<bool> Context::LeavesExportsOpen() {
+  const absl::MutexLock lock(&probe_mutex_);
+  if (!leaves_exports_open_) {
+    GAMMAD_ASSIGN_OR_RETURN(Exported probe, Export(kSharedPageBytes));
+    GAMMAD_ASSIGN_OR_RETURN(const Descriptor witness,
+                            Duplicate(probe.drivers_fd));
+    probe.data.reset();
+    leaves_exports_open_ = CloseIfLeftOpen(probe.drivers_fd, witness.get());
+  }
+  return *leaves_exports_open_;
+}
+
+absl::StatusOr<SharedBuffer> Context::AllocateShared(size_t bytes) {
+  GAMMAD_ASSIGN_OR_RETURN(const bool left_open, LeavesExportsOpen());
+  GAMMAD_ASSIGN_OR_RETURN(Exported exported, Export(bytes));
+  Buffer data = exported.data;
+  if (left_open) {
+    data = {data.get(), [exported](void*) mutable {
+              exported.data.reset();
+              close(exported.drivers_fd);
+            }};
+    exported.data.reset();
+  }
+  GAMMAD_ASSIGN_OR_RETURN(Descriptor descriptor,
+                          Duplicate(exported.drivers_fd));
   return SharedBuffer{std::move(data), bytes, std::move(descriptor)};
 }
 
@@ -98,12 +132,13 @@ Buffer Context::Pin(Buffer memory, size_t bytes) {
   };
   ze_result_t (*pin)(ze_driver_handle_t, void*, size_t) = nullptr;
   ze_result_t (*unpin)(ze_driver_handle_t, void*) = nullptr;
-  if (!find("zexDriverImportExternalPointer", pin) ||
+  const absl::StatusOr<ze_driver_handle_t> own = Api::Unwrap(tile_.driver);
+  if (!own.ok() || !find("zexDriverImportExternalPointer", pin) ||
       !find("zexDriverReleaseImportedPointer", unpin) ||
-      pin(tile_.driver, memory.get(), bytes) != ZE_RESULT_SUCCESS) {
+      pin(*own, memory.get(), bytes) != ZE_RESULT_SUCCESS) {
     return memory;
   }
-  return {memory.get(), [driver = tile_.driver, unpin, memory](void* pinned) {
+  return {memory.get(), [driver = *own, unpin, memory](void* pinned) {
             unpin(driver, pinned);
           }};
 }

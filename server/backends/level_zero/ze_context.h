@@ -1,9 +1,11 @@
 #ifndef GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_CONTEXT_H_
 #define GAMMAD_SERVER_BACKENDS_LEVEL_ZERO_ZE_CONTEXT_H_
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/base/thread_annotations.h"
@@ -39,11 +41,21 @@ class Context final : public GpuContext,
       Conversions conversions) override;
 
  private:
+  struct Exported {
+    Buffer data;
+    int drivers_fd;
+  };
+
+  absl::StatusOr<Exported> Export(size_t bytes);
+  absl::StatusOr<bool> LeavesExportsOpen();
   Buffer Own(void* allocation);
   absl::StatusOr<Buffer> AllocateOnDevice(size_t bytes, const void* extension);
 
   const Tile tile_;
   const Owned<ze_context_handle_t> context_;
+  std::atomic<uint32_t> streams_ = 0;  // They take the engines in turns.
+  absl::Mutex probe_mutex_;
+  std::optional<bool> leaves_exports_open_ ABSL_GUARDED_BY(probe_mutex_);
   absl::Mutex mutex_;
   std::map<std::string, Owned<ze_module_handle_t>> modules_
       ABSL_GUARDED_BY(mutex_);

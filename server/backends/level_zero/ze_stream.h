@@ -9,8 +9,9 @@
 
 namespace gammad::ze {
 
+// `engine` is one of the tile's compute engines.
 absl::StatusOr<std::unique_ptr<Stream>> OpenStream(
-    std::shared_ptr<Context> context, Conversions conversions);
+    std::shared_ptr<Context> context, Conversions conversions, uint32_t engine);
 
 }  // namespace gammad::ze
 

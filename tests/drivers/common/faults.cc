@@ -28,6 +28,11 @@ constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"corrupt-merge", &Faults::corrupt_merge},
     {"repeat", &Faults::repeat},
     {"no-memory", &Faults::no_memory},
+    {"full", &Faults::full},
+    {"full-at-submission", &Faults::full_at_submission},
+    {"lost-for-good", &Faults::lost_for_good},
+    {"closes-import", &Faults::closes_import},
+    {"leaks-export", &Faults::leaks_export},
     {"abort", &Faults::abort},
 };
 

@@ -25,6 +25,11 @@ struct Faults {
   bool corrupt_merge = false;
   bool repeat = false;
   bool no_memory = false;
+  bool full = false;
+  bool full_at_submission = false;
+  bool lost_for_good = false;
+  bool closes_import = false;
+  bool leaks_export = false;
   bool abort = false;
   // How long a launch takes, in place of its work.
   std::optional<absl::Duration> modelled;

@@ -15,6 +15,13 @@ std::string PhysicalDevice::name() const {
   return absl::StrCat(backend_, ":", index_);
 }
 
+Faults PhysicalDevice::CurrentFaults() const {
+  Faults faults = ReadFaults(backend_, index_);
+  if (faults.lost_for_good) lost_for_good_ = true;
+  if (lost_for_good_) faults.lost_from = 0;
+  return faults;
+}
+
 absl::Time PhysicalDevice::Book(absl::Duration duration) {
   absl::MutexLock lock(&mutex_);
   booked_until_ = std::max(booked_until_, absl::Now()) + duration;

@@ -25,7 +25,7 @@ class PhysicalDevice {
   // Such as "ze:3".
   std::string name() const;
 
-  Faults CurrentFaults() const { return ReadFaults(backend_, index_); }
+  Faults CurrentFaults() const;
   bool HasLostFault() const { return launches_ >= CurrentFaults().lost_from; }
 
   // Returns the number of a new launch, counting from 1.
@@ -42,6 +42,7 @@ class PhysicalDevice {
   const absl::string_view backend_;
   const int index_;
   std::atomic<uint64_t> launches_ = 0;
+  mutable std::atomic<bool> lost_for_good_ = false;
   absl::Mutex mutex_;
   absl::Time booked_until_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tests/drivers/common/environment.h"
 #include "tests/drivers/common/misuse.h"
 
 namespace gammad::drivers::level_zero {
@@ -43,6 +44,16 @@ inline constexpr QueueGroup kQueueGroups[] = {
      1, 128},
     {ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY, 7, 1},
 };
+
+// Of that group. ZEX_NUMBER_OF_CCS, such as 0:4, gives it for every tile's
+// compute group.
+inline uint32_t QueuesOf(uint32_t ordinal) {
+  const QueueGroup& group = kQueueGroups[ordinal];
+  const auto engines = Variable("ZEX_NUMBER_OF_CCS");
+  const bool computes =
+      (group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0;
+  return computes && engines ? engines->back() - '0' : group.queues;
+}
 
 // The specification has the caller set `stype`, in results too.
 template <typename Struct>

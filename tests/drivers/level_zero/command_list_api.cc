@@ -11,6 +11,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
 #include "tests/drivers/common/commands.h"
+#include "tests/drivers/common/memory.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/scheduler.h"
 #include "tests/drivers/level_zero/api.h"
@@ -43,8 +44,19 @@ class CommandList : public std::enable_shared_from_this<CommandList> {
   Place place() const { return {context_.get(), tile_}; }
   const QueueGroup& group() const { return group_; }
 
+  // Intel's driver binds memory when it submits a command, and keeps the
+  // command if that fails.
+  ze_result_t RefuseForLackOfMemory() {
+    const Exclusive exclusive(mutex_, kName);
+    tile_.Count("refused", 1);
+    spoiled_ = true;
+    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  }
+
   ze_result_t Append(Command command, const Order& order) {
     const Exclusive exclusive(mutex_, kName);
+    if (spoiled_)
+      Misuse("this would also submit the command that the list refused");
     command.uses.push_back(shared_from_this());
     std::vector<std::shared_ptr<Task>> after = Predecessors(order, command);
     const std::shared_ptr<Task> task = Completion(order.signal, command);
@@ -106,6 +118,7 @@ class CommandList : public std::enable_shared_from_this<CommandList> {
   const bool synchronous_;
   absl::Mutex mutex_;
   std::vector<std::shared_ptr<Task>> unfinished_ ABSL_GUARDED_BY(mutex_);
+  bool spoiled_ ABSL_GUARDED_BY(mutex_) = false;
   std::shared_ptr<Task> barrier_ ABSL_GUARDED_BY(mutex_);
 };
 
@@ -121,10 +134,13 @@ ze_result_t CreateImmediate(ze_context_handle_t context_handle,
     return ZE_RESULT_ERROR_INVALID_ENUMERATION;
   }
   if (desc->ordinal >= std::size(kQueueGroups) ||
-      desc->index >= kQueueGroups[desc->ordinal].queues) {
+      desc->index >= QueuesOf(desc->ordinal)) {
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   }
   const auto context = Contexts::Instance().Get(context_handle);
+  if ((kQueueGroups[desc->ordinal].flags &
+       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0)
+    context->DeviceOf(device)->physical().Count("compute-list", desc->index);
   *handle = CommandLists::Instance().Add(std::make_shared<CommandList>(
       context, context->DeviceOf(device)->physical(),
       kQueueGroups[desc->ordinal],
@@ -183,6 +199,12 @@ ze_result_t AppendMemoryFill(ze_command_list_handle_t handle, void* to,
   if (!std::has_single_bit(pattern_size) ||
       pattern_size > list->group().max_fill_pattern) {
     return ZE_RESULT_ERROR_INVALID_SIZE;
+  }
+  const Faults faults = list->place().device.CurrentFaults();
+  if (const auto allocation = FindAllocation(to);
+      (faults.full || faults.full_at_submission) && allocation != nullptr &&
+      allocation->on_device() && allocation->memory()->exportable()) {
+    return list->RefuseForLackOfMemory();
   }
   const auto* const bytes = static_cast<const std::byte*>(pattern);
   return list->Append(

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "tests/drivers/common/memory.h"
 #include "tests/drivers/level_zero/api.h"
 #include "tests/drivers/level_zero/context.h"
 #include "tests/drivers/level_zero/topology.h"
@@ -43,12 +44,24 @@ ze_result_t ContextDestroy(ze_context_handle_t handle) {
   return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t MakeResident(ze_context_handle_t context, ze_device_handle_t device,
+                         void* address, size_t size) {
+  const PhysicalDevice& tile =
+      Contexts::Instance().Get(context)->DeviceOf(device)->physical();
+  const auto allocation = FindAllocation(address);
+  if (allocation == nullptr || !allocation->Contains(address, size))
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  return tile.CurrentFaults().full ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY
+                                   : ZE_RESULT_SUCCESS;
+}
+
 }  // namespace
 
 void Populate(ze_context_dditable_t& table) {
   table.pfnCreate = ContextCreate;
   table.pfnCreateEx = ContextCreateEx;
   table.pfnDestroy = ContextDestroy;
+  table.pfnMakeMemoryResident = MakeResident;
 }
 
 }  // namespace gammad::drivers::level_zero

@@ -133,7 +133,7 @@ ze_result_t GetQueueGroups(ze_device_handle_t handle, uint32_t* count,
       [](uint32_t i, ze_command_queue_group_properties_t& group) {
         ClearResult(group, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES);
         group.flags = kQueueGroups[i].flags;
-        group.numQueues = kQueueGroups[i].queues;
+        group.numQueues = QueuesOf(i);
         group.maxMemoryFillPatternSize = kQueueGroups[i].max_fill_pattern;
       });
 }

@@ -1,5 +1,9 @@
 #include "tests/drivers/level_zero/dma_buf.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <map>
 #include <utility>
 
@@ -15,23 +19,28 @@ namespace {
 class DmaBuf {
  public:
   explicit DmaBuf(std::shared_ptr<const DeviceMemory> memory)
-      : memory_(std::move(memory)), file_(memory_->Export(), "a dma-buf") {}
-  ~DmaBuf() { CheckOpen(); }
+      : memory_(std::move(memory)), fd_(memory_->Export()) {}
+  DmaBuf(const DmaBuf&) = delete;
+  DmaBuf& operator=(const DmaBuf&) = delete;
+  ~DmaBuf() {
+    CheckOpen();
+    if (!memory_->device().CurrentFaults().leaks_export) close(fd_);
+  }
 
   int fd() const {
     CheckOpen();
-    return file_.get();
+    return fd_;
   }
 
  private:
   // A real driver would go on to close whatever has that number by now.
   void CheckOpen() const {
-    if (!memory_->IsBehind(file_.get()))
+    if (!memory_->IsBehind(fd_))
       Misuse("the caller closed the driver's dma-buf");
   }
 
   const std::shared_ptr<const DeviceMemory> memory_;
-  const FileDescriptor file_;
+  const int fd_;
 };
 
 struct Exports {
@@ -53,6 +62,21 @@ ze_result_t CheckDmaBuf(const Struct& request, ze_structure_type_t type) {
              : ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
 }
 
+// Closes `fd`, and gives its number to another file, as any thread might. That
+// file must still be there when the memory goes.
+std::shared_ptr<const DeviceMemory> CloseAndReuse(
+    int fd, std::shared_ptr<const DeviceMemory> memory) {
+  dup2(FileDescriptor(open("/dev/null", O_RDONLY | O_CLOEXEC), "a stand-in")
+           .get(),
+       fd);
+  return {
+      memory.get(), [fd, memory](const void*) {
+        if (struct stat file{}; fstat(fd, &file) != 0 || !S_ISCHR(file.st_mode))
+          Misuse("the caller closed a descriptor that the driver had closed");
+        close(fd);
+      }};
+}
+
 ze_result_t Import(const ze_external_memory_import_fd_t& request, size_t size,
                    PhysicalDevice& tile,
                    std::shared_ptr<const DeviceMemory>& memory) {
@@ -62,6 +86,8 @@ ze_result_t Import(const ze_external_memory_import_fd_t& request, size_t size,
   if (DeviceMemory::ExportedSize(request.fd, tile) != size)
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   memory = DeviceMemory::Import(request.fd, tile);
+  if (tile.CurrentFaults().closes_import)
+    memory = CloseAndReuse(request.fd, std::move(memory));
   return ZE_RESULT_SUCCESS;
 }
 

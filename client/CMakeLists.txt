@@ -14,8 +14,8 @@ endif()
 
 add_library(
   gammad_checks STATIC
-  checks/audit.cc checks/check.cc checks/count_checks.cc checks/fit.cc checks/moment_checks.cc checks/order_checks.cc
-  checks/value_checks.cc checks/verify.cc)
+  checks/audit.cc checks/check.cc checks/count_checks.cc checks/extreme_checks.cc checks/fit.cc checks/moment_checks.cc
+  checks/order_checks.cc checks/saved_precision.cc checks/score_checks.cc checks/value_checks.cc checks/verify.cc)
 target_link_libraries(gammad_checks PUBLIC gammad_client PRIVATE absl::flat_hash_map Boost::headers)
 
 add_library(gammad_cases STATIC bench/cases.cc bench/rates.cc)
@@ -23,8 +23,9 @@ target_link_libraries(gammad_cases PUBLIC gammad_client nlohmann_json::nlohmann_
 
 add_executable(
   gammactl
-  cli/arguments.cc cli/audit.cc cli/bench.cc cli/devices.cc cli/histogram.cc cli/main.cc cli/moments.cc cli/npy.cc
-  cli/output_file.cc cli/parameter_files.cc cli/progress.cc cli/report.cc cli/sample.cc cli/verify.cc)
+  cli/arguments.cc cli/audit.cc cli/bench.cc cli/binary_array.cc cli/devices.cc cli/histogram.cc cli/input_file.cc
+  cli/main.cc cli/moments.cc cli/npy.cc cli/number_file.cc cli/output_file.cc cli/parameter_files.cc cli/progress.cc
+  cli/report.cc cli/sample.cc cli/text_layout.cc cli/text_rows.cc cli/text_values.cc cli/verify.cc)
 target_link_libraries(gammactl PRIVATE gammad_cases gammad_checks CLI11::CLI11)
 
 add_executable(reference_experiment examples/reference_experiment.cc)

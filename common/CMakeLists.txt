@@ -1,6 +1,6 @@
 add_library(gammad_common STATIC address.cc descriptor_socket.cc token_file.cc)
 target_link_libraries(gammad_common PUBLIC gammad_options absl::status absl::statusor absl::strings absl::str_format
-                                           absl::time ${CMAKE_DL_LIBS})
+                                           absl::time Boost::headers ${CMAKE_DL_LIBS})
 
 # The vendors' APIs, for their backends and for the client's importers.
 add_library(gammad_vendors INTERFACE)

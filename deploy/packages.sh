@@ -59,7 +59,7 @@ install_programs() {
 
 # build PRESET [TARGET...]
 build() {
-  [[ $1 != tests ]] || install_python_packages 'nanobind>=2.4,<4'
+  [[ $1 != tests ]] || install_python_packages 'nanobind>=2.4,<4' 'ml_dtypes==0.5.*'
   cmake --preset "$1" --log-level=NOTICE >/dev/null
   cmake --build build --parallel "$(nproc)" ${2:+--target} "${@:2}"
 }

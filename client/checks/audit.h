@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/cancellation.h"
 #include "client/checks/check.h"
 #include "client/checks/fit.h"
 #include "client/request.h"
@@ -19,7 +20,7 @@ namespace gammad::checks {
 constexpr uint64_t kFewestToAudit = 1000;
 constexpr uint64_t kMostToAudit = 1'000'000'000;
 
-enum class Verdict { kPassed, kFailed, kTooSmall };
+enum class Verdict { kPassed, kFailed, kTooSmall, kTooCoarse };
 const char* NameOf(Verdict verdict);
 
 struct Finding {
@@ -34,16 +35,21 @@ struct AuditReport {
   uint64_t distinct = 0;
   std::optional<uint64_t> period;
   std::optional<Fit> fit;
+  // As in "5 decimals", if the values were rounded when they were saved.
+  std::string saved_with;
   // The middle value of each thousandth of the sample.
   std::vector<double> quantiles;
 };
 
-absl::Status CheckAuditSize(uint64_t count);
+// Says that an audit of so many values does not fit in the memory at hand.
+absl::Status AuditOutOfMemory(uint64_t count);
 
 // Of the request it reads the shape, the scale or rate, and the dtype that the
-// values were rounded to. It takes 9 bytes for each value.
+// values were rounded to. It takes 9 bytes for each value, and gives
+// RESOURCE_EXHAUSTED without them. A cancellation ends it with CANCELLED.
 absl::StatusOr<AuditReport> Audit(std::span<const double> values,
-                                  const Request& request);
+                                  const Request& request,
+                                  const Cancellation* cancellation = nullptr);
 
 }  // namespace gammad::checks
 

@@ -44,13 +44,6 @@ double WorkingStep(Dtype dtype) {
   return dtype == Dtype::kF64 ? 0x1p-53 : 0x1p-24;
 }
 
-std::string Grouped(uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (size_t end = digits.size(); end > 3; end -= 3)
-    digits.insert(end - 3, ",");
-  return digits;
-}
-
 std::string Percent(double share) {
   return absl::StrFormat("%.3g%%", 100 * share);
 }

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "common/text.h"
 #include "kernels/job.h"
 
 namespace gammad::checks {
@@ -41,8 +42,6 @@ double SumTail(double errors, double skewness);
 double WorkingStep(Dtype dtype);
 inline double WorkingError(Dtype dtype) { return 8 * WorkingStep(dtype); }
 
-// As in 114,688.
-std::string Grouped(uint64_t count);
 // As in 47.5%.
 std::string Percent(double share);
 

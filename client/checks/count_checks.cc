@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -30,7 +31,8 @@ void Deduplicate(std::vector<double>& edges) {
 
 }  // namespace
 
-CountChecks::CountChecks(const Spec& spec) : spec_(spec) {
+CountChecks::CountChecks(const Spec& spec, SavedPrecision precision)
+    : spec_(spec), precision_(std::move(precision)) {
   const auto count = static_cast<double>(spec.count);
   std::vector<double> bins = EqualProbabilityEdges(
       spec, static_cast<int>(std::min(std::sqrt(count) / 3, 1024.0)));
@@ -45,9 +47,10 @@ CountChecks::CountChecks(const Spec& spec) : spec_(spec) {
   // values. So those count as one.
   const double floor =
       spec.log ? -DBL_MAX : FormatOf(spec.dtype).SmallestNormal() * 2;
-  edges_ = {floor, DBL_MAX};
+  edges_ = {precision_.BoundaryNear(floor), DBL_MAX};
   for (std::vector<double>* some : {&bins, &lower, &upper}) {
-    for (double& edge : *some) edge = std::clamp(edge, floor, DBL_MAX);
+    for (double& edge : *some)
+      edge = precision_.BoundaryNear(std::clamp(edge, floor, DBL_MAX));
     Deduplicate(*some);
     edges_.insert(edges_.end(), some->begin(), some->end());
   }
@@ -73,12 +76,20 @@ CountChecks::Cut CountChecks::CutAt(double edge) const {
   Spec exact = spec_;
   exact.dtype = Dtype::kF64;
   const double reach = std::abs(edge) * WorkingError(spec_.dtype);
+  const Format format = FormatOf(spec_.dtype);
+  // An edge between two decimal numbers need not be a value of the dtype.
+  const bool decimal = precision_.StepAt(edge) != 0;
   // Values reach the edge from half a step of the dtype below it.
-  const auto from = static_cast<double>(
-      FormatOf(spec_.dtype).MidpointBelow(std::max(edge, -DBL_MAX / 2)));
+  const auto from = static_cast<double>(format.MidpointBelow(
+      decimal ? format.Ceil(edge) : std::max(edge, -DBL_MAX / 2)));
+  double slack =
+      ExpectedShares(exact, std::array{from - reach, from + reach})[1];
+  // If it is one, programs differ in which way they round it.
+  if (decimal)
+    slack += ExpectedShares(spec_, std::array{edge - reach, edge + reach})[1];
   return {static_cast<size_t>(std::ranges::lower_bound(edges_, edge) -
                               edges_.begin()),
-          ExpectedShares(exact, std::array{from - reach, from + reach})[1]};
+          slack};
 }
 
 // In the form of a likelihood ratio, whose far tail is the more accurate.
@@ -140,6 +151,27 @@ Check CountChecks::CheckTail(Tail tail,
   return check;
 }
 
+// Those of chi-squared, and the tails' too, where the scores are largest.
+std::vector<Bin> CountChecks::BinsToScore(
+    std::span<const uint64_t> counts) const {
+  constexpr double kFewestToScore = 20;
+  std::vector<Cut> cuts = bins_;
+  cuts.insert(cuts.end(), lower_.begin(), lower_.end());
+  cuts.insert(cuts.end(), upper_.begin(), upper_.end());
+  std::ranges::sort(cuts, {}, &Cut::index);
+  const double least = kFewestToScore / static_cast<double>(spec_.count);
+  std::vector<Bin> bins;
+  size_t begin = 0;
+  for (const auto& [last, slack] : cuts) {
+    const double share = SumOf<double>(shares_, begin, last + 1);
+    const double rest = SumOf<double>(shares_, last + 1, shares_.size());
+    if (last != edges_.size() && std::min(share, rest) < least) continue;
+    bins.push_back({SumOf(counts, begin, last + 1), share, slack});
+    begin = last + 1;
+  }
+  return bins;
+}
+
 std::vector<Check> CountChecks::Run(std::span<const uint64_t> counts) const {
   return {ChiSquared(counts), CheckTail(Tail::kLower, counts),
           CheckTail(Tail::kUpper, counts)};
@@ -153,7 +185,10 @@ std::vector<Check> CountChecks::RunOnSorted(
     sorted = sorted.subspan(counts.back());
   }
   counts.push_back(sorted.size());
-  return Run(counts);
+  std::vector<Check> checks = Run(counts);
+  std::ranges::move(CheckScores(BinsToScore(counts)),
+                    std::back_inserter(checks));
+  return checks;
 }
 
 }  // namespace gammad::checks

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "client/checks/check.h"
+#include "client/checks/saved_precision.h"
+#include "client/checks/score_checks.h"
 #include "client/distribution.h"
 #include "kernels/spec.h"
 
@@ -16,7 +18,7 @@ namespace gammad::checks {
 // For spec.count values, of which there are at least 1,000.
 class CountChecks {
  public:
-  explicit CountChecks(const Spec& spec);
+  explicit CountChecks(const Spec& spec, SavedPrecision precision = {});
 
   // Increasing, and as many as a histogram takes.
   const std::vector<double>& edges() const { return edges_; }
@@ -24,6 +26,8 @@ class CountChecks {
   // Chi-squared, the lower tail and the upper tail. counts[i] is of the values
   // below edge i and not below the one before, and a last is of the rest.
   std::vector<Check> Run(std::span<const uint64_t> counts) const;
+
+  // Those, and then the skewness and the kurtosis.
   std::vector<Check> RunOnSorted(std::span<const double> sorted) const;
 
  private:
@@ -37,8 +41,10 @@ class CountChecks {
   Cut CutAt(double edge) const;
   Check ChiSquared(std::span<const uint64_t> counts) const;
   Check CheckTail(Tail tail, std::span<const uint64_t> counts) const;
+  std::vector<Bin> BinsToScore(std::span<const uint64_t> counts) const;
 
   Spec spec_;
+  SavedPrecision precision_;
   std::vector<double> edges_;
   std::vector<double> shares_;
   std::vector<Cut> bins_;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "boost/math/special_functions/digamma.hpp"
+#include "client/checks/interruption.h"
 #include "client/number_format.h"
 
 namespace gammad::checks {
@@ -24,7 +25,9 @@ std::optional<Fit> FitGamma(std::span<const double> sorted, double censored,
   // The log of the mean less the mean log, as terms that do not cancel.
   const double log_mean = std::log(mean);
   Real gap = 0;
-  for (const double x : known) {
+  for (size_t i = 0; i < known.size(); ++i) {
+    InterruptionPoint(i);
+    const double x = known[i];
     const double step = (x - mean) / mean;
     gap += step - (step > -0.5 ? std::log1p(step) : std::log(x) - log_mean);
   }

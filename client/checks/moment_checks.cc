@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "boost/math/special_functions/binomial.hpp"
 #include "boost/math/special_functions/polygamma.hpp"
+#include "client/checks/interruption.h"
 #include "client/distribution.h"
 
 namespace gammad::checks {
@@ -96,8 +97,31 @@ double OutlierChance(const Spec& spec, const ExactMoments& exact,
          ((excess > 0 ? shares.back() : 0) + (lower_counts ? shares[0] : 0));
 }
 
-void CheckOrder(const Spec& spec, const ExactMoments& exact,
-                const CentralMoments& sample, unsigned order, Check& check) {
+// How far a sound sampler's own rounding can move a standard moment.
+Real WorkingSlack(Dtype dtype, const ExactMoments& exact, unsigned order) {
+  const Real shift =
+      WorkingError(dtype) * std::abs(exact.mean) / exact.deviation;
+  // That rounding is a bias or noise, and either adds only its square to the
+  // variance.
+  return (order == 2
+              ? shift * shift
+              : order * shift * std::sqrt(exact.standard[2 * order - 2])) +
+         order * WorkingError(dtype) * std::abs(exact.standard[order]);
+}
+
+// The same for the rounding to decimal digits, by Minkowski's inequality.
+Real SavingSlack(const SavedPrecision& precision, const ExactMoments& exact,
+                 unsigned order) {
+  const unsigned even = order + order % 2;
+  const Real norm = std::pow(exact.standard[even], 1.0L / even);
+  const Real error = precision.ErrorUpTo(exact.mean + norm * exact.deviation) /
+                     exact.deviation;
+  return std::pow(norm + error, order) - std::pow(norm, order);
+}
+
+void CheckOrder(const Spec& spec, const SavedPrecision& precision,
+                const ExactMoments& exact, const CentralMoments& sample,
+                unsigned order, Check& check) {
   const std::array<Real, 5> central = {1, 0, sample.second, sample.third,
                                        sample.fourth};
   Real found = 0;
@@ -116,12 +140,10 @@ void CheckOrder(const Spec& spec, const ExactMoments& exact,
       (moment[3 * order] - 3 * wanted * variance - wanted * wanted * wanted) /
       (variance * error * count);
 
-  // What the sampler's own rounding could explain does not count.
+  // What rounding could explain does not count.
   const Real gap = found / unit - wanted;
-  const Real slack = WorkingError(spec.dtype) * order *
-                     (std::abs(exact.mean) / exact.deviation *
-                          std::sqrt(moment[2 * order - 2]) +
-                      std::abs(wanted));
+  const Real slack = WorkingSlack(spec.dtype, exact, order) +
+                     SavingSlack(precision, exact, order);
   const Real excess = std::copysign(std::max(std::abs(gap) - slack, 0.0L), gap);
   check.p_value =
       std::min(1.0, SumTail(static_cast<double>(excess / error),
@@ -145,8 +167,9 @@ CentralMoments CentralMoments::Of(std::span<const double> values) {
   for (const double x : values) sum += x - origin;
   const Real count = values.size();
   CentralMoments moments = {origin + sum / count};
-  for (const double x : values) {
-    const Real z = x - moments.mean;
+  for (size_t i = 0; i < values.size(); ++i) {
+    InterruptionPoint(i);
+    const Real z = values[i] - moments.mean;
     moments.second += z * z;
     moments.third += z * z * z;
     moments.fourth += z * z * z * z;
@@ -163,8 +186,8 @@ CentralMoments CentralMoments::Of(const Moments& moments) {
           (moments.excess_kurtosis.value_or(0) + 3) * second * second};
 }
 
-std::vector<Check> CheckMoments(const Spec& spec,
-                                const CentralMoments& sample) {
+std::vector<Check> CheckMoments(const Spec& spec, const CentralMoments& sample,
+                                const SavedPrecision& precision) {
   std::vector<Check> checks = {
       {"mean"}, {"variance"}, {"third moment"}, {"fourth moment"}};
   const std::vector<double> finite =
@@ -175,7 +198,7 @@ std::vector<Check> CheckMoments(const Spec& spec,
   const ExactMoments exact =
       values ? FromValues(spec, *values) : FromCumulants(spec);
   for (unsigned order = 1; order <= checks.size(); ++order)
-    CheckOrder(spec, exact, sample, order, checks[order - 1]);
+    CheckOrder(spec, precision, exact, sample, order, checks[order - 1]);
   return checks;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/checks/check.h"
+#include "client/checks/saved_precision.h"
 #include "client/number_format.h"
 #include "kernels/moments.h"
 #include "kernels/spec.h"
@@ -24,9 +25,10 @@ struct CentralMoments {
   Real fourth = 0;
 };
 
-// Four checks of spec.count values. They allow for the dtype's rounding, and do
-// not apply where it may overflow.
-std::vector<Check> CheckMoments(const Spec& spec, const CentralMoments& sample);
+// Four checks of spec.count values. They allow for rounding, and do not apply
+// where the dtype may overflow.
+std::vector<Check> CheckMoments(const Spec& spec, const CentralMoments& sample,
+                                const SavedPrecision& precision = {});
 
 }  // namespace gammad::checks
 

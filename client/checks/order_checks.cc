@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/checks/interruption.h"
 
 namespace gammad::checks {
 namespace {
@@ -44,6 +45,7 @@ Check CheckLags(std::string name, const Ranks& a, const Ranks& b,
   Check check = {std::move(name), HUGE_VAL};
   double tried = 0;
   for (const int lag : lags) {
+    InterruptionPoint();
     const size_t apart = std::abs(lag);
     if (apart > size / 2) continue;
     const auto pairs = static_cast<double>(size - apart);
@@ -87,6 +89,7 @@ uint64_t CommonestRecurrence(std::span<const double> values) {
   std::map<uint64_t, int> votes = {{0, 0}};
   uint64_t run = 0;
   for (size_t i = 0, next_mark = 0; i < values.size(); ++i) {
+    InterruptionPoint(i);
     if (!IsOrdinary(values[i])) continue;
     const uint64_t mixed =
         std::bit_cast<uint64_t>(values[i]) * 0x9E3779B97F4A7C15;
@@ -113,12 +116,13 @@ Ranks RanksOf(std::span<const double> values, std::span<const double> sorted) {
   for (size_t i = 0; i < kLevels; ++i)
     cuts[i] = sorted[i * sorted.size() / kLevels];
   Ranks ranks(values.size());
-  std::ranges::transform(values, ranks.begin(), [&cuts](double x) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    InterruptionPoint(i);
     size_t rank = 0;
     for (size_t step = kLevels / 2; step != 0; step /= 2)
-      rank += step * static_cast<size_t>(cuts[rank + step] < x);
-    return static_cast<uint8_t>(rank);
-  });
+      rank += step * static_cast<size_t>(cuts[rank + step] < values[i]);
+    ranks[i] = static_cast<uint8_t>(rank);
+  }
   return ranks;
 }
 
@@ -138,6 +142,7 @@ Period CheckPeriod(std::span<const double> values, double chance) {
   uint64_t trials = 0;
   uint64_t equal = 0;
   for (size_t i = length; i < values.size(); ++i) {
+    InterruptionPoint(i);
     if (!IsOrdinary(values[i]) || !IsOrdinary(values[i - length])) continue;
     ++trials;
     equal += values[i] == values[i - length] ? 1 : 0;

@@ -9,9 +9,13 @@
 #include <vector>
 
 #include "client/checks/check.h"
+#include "client/checks/saved_precision.h"
 #include "kernels/spec.h"
 
 namespace gammad::checks {
+
+// Values below this are delivered as 0.
+Real ZeroEdge(Dtype dtype, const SavedPrecision& precision);
 
 void Sort(std::vector<double>& values);
 
@@ -23,17 +27,21 @@ struct Ties {
 
 Ties CountTies(std::span<const double> sorted);
 
-// Whether there are far more ties than the dtype's grid explains.
-Check CheckDuplicates(Dtype dtype, std::span<const double> sorted);
+// Whether there are far more ties than rounding explains.
+Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
+                      const SavedPrecision& precision = {});
 
 // Whether the values leave the low bits of the dtype unused.
-Check CheckResolution(Dtype dtype, std::span<const double> sorted);
+Check CheckResolution(Dtype dtype, std::span<const double> sorted,
+                      const SavedPrecision& precision);
 
 // Whether values are heaped on a smallest one that is above zero.
-Check CheckFloor(const Spec& spec, std::span<const double> sorted);
+Check CheckFloor(const Spec& spec, std::span<const double> sorted,
+                 const SavedPrecision& precision);
 
 // Whether as many round to zero as should.
-Check CheckZeros(const Spec& spec, std::span<const double> sorted);
+Check CheckZeros(const Spec& spec, std::span<const double> sorted,
+                 const SavedPrecision& precision);
 
 }  // namespace gammad::checks
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/checks/extreme_checks.h"
 #include "client/checks/moment_checks.h"
 #include "client/checks/order_checks.h"
 #include "client/checks/value_checks.h"
@@ -122,10 +123,26 @@ absl::StatusOr<std::vector<Check>> ShapeTest::Run(Subject& subject) {
   std::vector<Check> checks = CheckMoments(spec_, CentralMoments::Of(moments));
   if (!moments.mean) checks[0] = {"mean", 0, "inf", "a value is infinite"};
   std::ranges::move(count_checks_.Run(counts), std::back_inserter(checks));
+  const size_t lower_tail = checks.size() - 2;
   std::ranges::move(as_cpu ? checks_of_cpu_ : CheckSequences(sequences),
                     std::back_inserter(checks));
   checks.push_back(bytes);
   Judge(checks, checks.size() * shapes_);
+
+  // One impossible value fails its tail. The bytes never raise a false alarm,
+  // so the two extremes share their part of the rate.
+  const SavedPrecision exact;
+  const ExtremeChecks extreme_checks(spec_, exact);
+  std::array extremes = {
+      extreme_checks.Run(Tail::kLower, moments.min.value_or(HUGE_VAL)),
+      extreme_checks.Run(Tail::kUpper, moments.max.value_or(HUGE_VAL))};
+  Judge(extremes, 2 * checks.size() * shapes_);
+  for (size_t i = 0; i < extremes.size(); ++i) {
+    Check& tail = checks[lower_tail + i];
+    if (extremes[i].passed || !tail.passed) continue;
+    extremes[i].name = tail.name;
+    tail = extremes[i];
+  }
   return checks;
 }
 

@@ -37,15 +37,21 @@ std::optional<uint64_t> ToWhole(absl::string_view text) {
   return value;
 }
 
-absl::StatusOr<Dtype> ParseDtype(const std::string& text) {
+}  // namespace
+
+absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
+                                 absl::string_view text) {
   for (const Dtype dtype : kDtypes) {
     if (NameOf(dtype) == text) return dtype;
   }
   return absl::InvalidArgumentError(absl::StrCat(
-      "--dtype is ", Quoted(text), "; it must be f64, f32, f16 or bf16"));
+      flag, " is ", Quoted(text), "; it must be f64, f32, f16 or bf16"));
 }
 
-}  // namespace
+absl::Status NoColumnsFor(absl::string_view flag) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " is only for a text file; a .npy or .bin file is read whole"));
+}
 
 absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
                                     absl::string_view text) {
@@ -67,7 +73,7 @@ absl::StatusOr<double> ParseReal(absl::string_view flag,
 
 absl::StatusOr<Request> ToRequest(const Arguments& arguments,
                                   std::optional<uint64_t> elements) {
-  if (!arguments.shape && !arguments.shape_file)
+  if (!arguments.shape && !arguments.shape_file.path)
     return absl::InvalidArgumentError("--shape is required");
   if (!arguments.count && !elements)
     return absl::InvalidArgumentError("--count is required");
@@ -98,8 +104,8 @@ absl::StatusOr<Request> ToRequest(const Arguments& arguments,
                           ParseWhole("--stream", arguments.stream));
   GAMMAD_ASSIGN_OR_RETURN(request.offset,
                           ParseWhole("--offset", arguments.offset));
-  GAMMAD_ASSIGN_OR_RETURN(request.dtype,
-                          ParseDtype(arguments.dtype.value_or("f64")));
+  GAMMAD_ASSIGN_OR_RETURN(
+      request.dtype, ParseDtype("--dtype", arguments.dtype.value_or("f64")));
   GAMMAD_ASSIGN_OR_RETURN(const uint64_t algorithm,
                           ParseWhole("--algorithm", arguments.algorithm));
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(algorithm));

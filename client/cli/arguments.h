@@ -13,6 +13,11 @@
 
 namespace gammad::cli {
 
+struct ParameterFileFlags {
+  std::optional<std::string> path;
+  std::optional<std::string> column;
+};
+
 // Numbers stay text until here: CLI11 reads 010 as octal, wraps -1 round, and
 // rounds a real twice.
 struct Arguments {
@@ -34,9 +39,11 @@ struct Arguments {
   std::string output;
   std::string batch = "0";
   std::string transport = "auto";
-  std::optional<std::string> shape_file;
-  std::optional<std::string> scale_file;
-  std::optional<std::string> rate_file;
+  ParameterFileFlags shape_file;
+  ParameterFileFlags scale_file;
+  ParameterFileFlags rate_file;
+  std::optional<std::string> file_dtype;
+  std::optional<std::string> column;
 
   std::string bins = "32";
   std::optional<std::string> edges;
@@ -51,6 +58,11 @@ absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
                                     absl::string_view text);
 absl::StatusOr<double> ParseReal(absl::string_view flag,
                                  absl::string_view text);
+absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
+                                 absl::string_view text);
+
+// The error for a flag that chooses a column where no file is text.
+absl::Status NoColumnsFor(absl::string_view flag);
 
 // A valid request with a seed. `elements` is the size of any parameter files.
 absl::StatusOr<Request> ToRequest(

@@ -1,12 +1,14 @@
 #include "client/checks/audit.h"
 
 #include <iostream>
+#include <new>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/checks/saved_precision.h"
 #include "client/cli/commands.h"
-#include "client/cli/npy.h"
+#include "client/cli/number_file.h"
 #include "client/cli/report.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -15,26 +17,29 @@
 namespace gammad::cli {
 namespace {
 
+// Without --dtype, it also sets `dtype` to what the file tells.
 absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
                                                 Dtype& dtype) {
-  GAMMAD_ASSIGN_OR_RETURN(const NpyArray array,
-                          NpyArray::Open(arguments.input));
-  GAMMAD_RETURN_IF_ERROR(checks::CheckAuditSize(array.size()));
-  const bool bits = array.dtype() == Dtype::kBf16;
-  if (!arguments.dtype) {
-    if (bits) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          Quoted(arguments.input),
-          " holds 16-bit integers; if they are the bits of bf16 values, add "
-          "--dtype bf16"));
-    }
-    dtype = array.dtype();
+  NumberFileOptions options = {.column = {arguments.column},
+                               .most = checks::kMostToAudit};
+  if (arguments.dtype) options.dtype = dtype;
+  GAMMAD_ASSIGN_OR_RETURN(const NumberFile file,
+                          OpenNumberFile(arguments.input, options));
+  if (arguments.column && file.dtype) return NoColumnsFor("--column");
+  PrintNotes(file.notes);
+  std::vector<double> values;
+  try {
+    values.resize(file.size);
+  } catch (const std::bad_alloc&) {
+    return checks::AuditOutOfMemory(file.size);
   }
-  std::vector<double> values(array.size());
-  array.Read(0, values);
-  if (bits && dtype == Dtype::kBf16) {
-    for (double& x : values)
-      x = std::bit_cast<float>(static_cast<uint32_t>(x) << 16);
+  GAMMAD_RETURN_IF_ERROR(file.values(0, values));
+  if (arguments.dtype) return values;
+  dtype = file.dtype ? *file.dtype : checks::DtypeBehindText(values);
+  if (!file.dtype && dtype != Dtype::kF64) {
+    PrintNotes({absl::StrCat(
+        "the digits in ", Quoted(arguments.input), " fit ", NameOf(dtype),
+        ", so the values are judged as that; --dtype f64 is stricter")});
   }
   return values;
 }
@@ -47,6 +52,8 @@ void PrintAuditJson(const checks::AuditReport& report, const Spec& spec) {
       {"findings", Json::array()},
       {"count", spec.count},
       {"dtype", std::string(NameOf(spec.dtype))},
+      {"saved_with",
+       report.saved_with.empty() ? Json() : Json(report.saved_with)},
       {"distinct", report.checks.empty() ? Json() : Json(report.distinct)},
       {"period", report.period ? Json(*report.period) : Json()},
       {"fitted_shape", report.fit ? Json(report.fit->shape) : Json()},
@@ -60,9 +67,10 @@ void PrintAuditJson(const checks::AuditReport& report, const Spec& spec) {
 
 void PrintAudit(const checks::AuditReport& report, const Spec& spec) {
   std::cout << absl::StrFormat(
-      "%s %s values, against shape %s and rate %.6g.\n\n",
-      checks::Grouped(spec.count), NameOf(spec.dtype), Shortest(spec.shape),
-      1 / spec.scale);
+      "%s %s values%s, against shape %s and rate %.6g.\n\n",
+      Grouped(spec.count), NameOf(spec.dtype),
+      report.saved_with.empty() ? "" : " saved with " + report.saved_with,
+      Shortest(spec.shape), 1 / spec.scale);
   for (const checks::Check& check : report.checks) {
     std::cout << absl::StrFormat("%-6s %-18s  p %-8.2g  %s\n",
                                  check.passed ? "ok" : "FAILED", check.name,
@@ -75,9 +83,7 @@ void PrintAudit(const checks::AuditReport& report, const Spec& spec) {
     std::cout << "Passed. " << FalseAlarmNote() << "\n";
 }
 
-}  // namespace
-
-absl::Status RunAudit(const Arguments& arguments) {
+absl::Status AuditAndPrint(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(Request request, ToRequest(arguments, 0));
   GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> values,
                           ReadSamples(arguments, request.dtype));
@@ -88,9 +94,21 @@ absl::Status RunAudit(const Arguments& arguments) {
   arguments.json ? PrintAuditJson(report, spec) : PrintAudit(report, spec);
   if (report.verdict == checks::Verdict::kTooSmall)
     return absl::InvalidArgumentError("the sample is too small to judge");
+  if (report.verdict == checks::Verdict::kTooCoarse)
+    return absl::InvalidArgumentError("the values are too coarse to judge");
   if (report.verdict == checks::Verdict::kFailed)
     return absl::DataLossError("the samples failed the audit");
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunAudit(const Arguments& arguments) {
+  const absl::Status status = AuditAndPrint(arguments);
+  // The input is too large for this machine, and no service is at fault.
+  return absl::IsResourceExhausted(status)
+             ? absl::InvalidArgumentError(status.message())
+             : status;
 }
 
 }  // namespace gammad::cli

@@ -74,15 +74,16 @@ std::vector<std::string> Labels(const std::vector<double>& edges) {
   return labels;
 }
 
-// A bar for the count, with a stroke where it is expected to end.
+// A bar for the count, with a stroke where it is expected to end. One that is
+// too long for the scale has an arrow instead.
 std::string Bar(double count, double expected, double most) {
   constexpr int kWidth = 28;
   const auto length = [most](double x) {
-    return static_cast<size_t>(std::lround(x / most * kWidth));
+    return static_cast<size_t>(std::lround(std::min(x / most, 1.0) * kWidth));
   };
   std::string bar(length(count), '#');
   bar.resize(std::max(bar.size(), length(expected) + 1), ' ');
-  bar[length(expected)] = '|';
+  bar[length(expected)] = std::max(count, expected) > most ? '>' : '|';
   return bar;
 }
 
@@ -95,9 +96,11 @@ void PrintBars(const HistogramResult& result,
   labels.insert(labels.begin(), "below");
   const int width =
       static_cast<int>(std::ranges::max(labels, {}, &std::string::size).size());
+  // The rows beyond the edges may hold nearly everything, and would flatten the
+  // bins that were asked for.
   const double most =
-      std::max({1.0, static_cast<double>(std::ranges::max(counts)),
-                std::ranges::max(expected)});
+      std::max({1.0, static_cast<double>(std::ranges::max(result.counts)),
+                std::ranges::max(expected.subspan(1, result.counts.size()))});
   const auto total =
       static_cast<double>(std::max<uint64_t>(result.spec.count, 1));
   std::cout << absl::StrFormat("%*s %13s %13s %6s\n", width, "FROM", "COUNT",

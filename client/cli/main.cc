@@ -1,10 +1,16 @@
-#include <csignal>
 #include <iostream>
+#include <new>
+#include <string>
+#include <vector>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "common/exit_status.h"
 #include "common/help.h"
+#include "common/text.h"
 
 namespace gammad::cli {
 namespace {
@@ -52,10 +58,19 @@ class Parser {
   int Run(int argc, char** argv) {
     try {
       app_.parse(argc, argv);
+    } catch (const CLI::RequiredError& error) {
+      // CLI11 would report only what is missing, and not the word in its place.
+      const std::vector<std::string> unknown = app_.remaining(/*recurse=*/true);
+      if (unknown.empty()) {
+        app_.exit(error);
+      } else {
+        app_.exit(CLI::ParseError(NameUnknown(unknown[0]), kExitBadInput));
+      }
+      return kExitBadInput;
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kExitDone : kExitBadInput;
     }
-    absl::Status status = command_(arguments_);
+    absl::Status status = RunCommand();
     if (!std::cout.flush()) {
       status.Update(absl::InvalidArgumentError("cannot write standard output"));
     }
@@ -65,6 +80,25 @@ class Parser {
 
  private:
   using Command = absl::Status (*)(const Arguments&);
+
+  absl::Status RunCommand() const {
+    try {
+      return command_(arguments_);
+    } catch (const std::bad_alloc&) {
+      return absl::InvalidArgumentError("out of memory");
+    }
+  }
+
+  std::string NameUnknown(const std::string& word) const {
+    if (absl::StartsWith(word, "-") || !app_.get_subcommands().empty())
+      return "gammactl: unknown argument " + Quoted(word);
+    return absl::StrCat(
+        "gammactl: unknown subcommand ", Quoted(word), "; it must be one of ",
+        absl::StrJoin(app_.get_subcommands(nullptr), ", ",
+                      [](std::string* out, const CLI::App* app) {
+                        out->append(app->get_name());
+                      }));
+  }
 
   CLI::App& Add(const char* name, const char* summary, Command command,
                 const std::string& examples, bool connects = true) {
@@ -94,13 +128,28 @@ class Parser {
     AddOption(app, "-o,--output", "FILE", a.output,
               "A .npy, .csv or .bin file, or - for text on standard output")
         ->required();
-    AddOption(app, "--shape-file", "FILE", a.shape_file,
-              "A .npy array with a shape for each sample")
+    AddOption(app, "--shape-file", "FILE", a.shape_file.path,
+              "A .npy, .bin or text file with a shape for each sample")
         ->excludes("--shape");
-    AddOption(app, "--scale-file", "FILE", a.scale_file, "The same for scales")
+    AddOption(app, "--scale-file", "FILE", a.scale_file.path,
+              "The same for scales")
         ->excludes("--scale", "--rate");
-    AddOption(app, "--rate-file", "FILE", a.rate_file, "The same for rates")
+    AddOption(app, "--rate-file", "FILE", a.rate_file.path,
+              "The same for rates")
         ->excludes("--scale", "--rate", "--scale-file");
+    AddColumn(app);
+    AddOption(app, "--shape-column", "NAME", a.shape_file.column,
+              "The same, for --shape-file alone")
+        ->needs("--shape-file");
+    AddOption(app, "--scale-column", "NAME", a.scale_file.column,
+              "The same, for --scale-file alone")
+        ->needs("--scale-file");
+    AddOption(app, "--rate-column", "NAME", a.rate_file.column,
+              "The same, for --rate-file alone")
+        ->needs("--rate-file");
+    AddOption(
+        app, "--file-dtype", "TYPE", a.file_dtype,
+        "The type in a .bin parameter file, or bf16 for a .npy of its bits");
     AddOption(app, "--batch", "N", a.batch, "The most samples in one batch");
     AddOption(
         app, "--transport", "WAY", a.transport,
@@ -143,10 +192,13 @@ class Parser {
   void AddAudit() {
     CLI::App& app =
         Add("audit", "Judge samples from any source, with no daemon", RunAudit,
-            "  gammactl audit draws.npy --shape 2.3335 --rate 3",
+            "  gammactl audit draws.npy --shape 2.3335 --rate 3\n"
+            "  gammactl audit results.csv --column waiting_time --shape 2",
             /*connects=*/false);
-    AddOption(app, "FILE", "", arguments_.input, "A .npy array")->required();
+    AddOption(app, "FILE", "", arguments_.input, "A .npy, .bin or text file")
+        ->required();
     AddDistribution(app);
+    AddColumn(app);
     AddOption(app, "--dtype", "TYPE", arguments_.dtype,
               "What the values were rounded to (default: the file's type)");
     AddJson(app);
@@ -168,6 +220,11 @@ class Parser {
         app, "--count", "N", a.count,
         "The largest single call (default: 1e10, or what takes three seconds)");
     AddJson(app);
+  }
+
+  void AddColumn(CLI::App& app) {
+    AddOption(app, "--column", "NAME", arguments_.column,
+              "A text file's column, by its name or its number from 1, or all");
   }
 
   void AddDistribution(CLI::App& app) {
@@ -241,7 +298,8 @@ class Parser {
 }  // namespace
 }  // namespace gammad::cli
 
-// NOLINTNEXTLINE(bugprone-exception-escape): out of memory is fatal.
+// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly defined flag
+// throws.
 int main(int argc, char** argv) {
   return gammad::cli::Parser().Run(argc, argv);
 }

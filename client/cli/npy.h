@@ -3,20 +3,17 @@
 #ifndef GAMMAD_CLIENT_CLI_NPY_H_
 #define GAMMAD_CLIENT_CLI_NPY_H_
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/cli/binary_array.h"
+#include "client/cli/input_file.h"
 #include "kernels/job.h"
 
 namespace gammad::cli {
 
-using Dimensions = std::vector<uint64_t>;
+constexpr absl::string_view kNpyMagic = "\x93NUMPY";
 
 // As Python writes the tuple.
 std::string ToString(const Dimensions& dimensions);
@@ -25,36 +22,9 @@ std::string ToString(const Dimensions& dimensions);
 // as <u2.
 std::string NpyHeader(Dtype dtype, const Dimensions& dimensions);
 
-// An array of floats or integers, in either byte order and either element
-// order, from format versions 1 to 3. It is read where it lies.
-class NpyArray {
- public:
-  static absl::StatusOr<NpyArray> Open(const std::string& path);
-
-  // A file's bytes, which must outlive the array.
-  static absl::StatusOr<NpyArray> Parse(absl::string_view bytes);
-
-  const Dimensions& dimensions() const { return dimensions_; }
-  uint64_t size() const { return size_; }
-  // That of a sample file with this element type, and f64 for any other.
-  Dtype dtype() const;
-
-  // The elements from `first` on, in C order. All must exist.
-  void Read(uint64_t first, std::span<double> out) const;
-
- private:
-  absl::Status ParseHeader(absl::string_view header);
-  double At(uint64_t position) const;
-
-  std::shared_ptr<std::byte> mapping_;
-  const char* data_ = nullptr;
-  Dimensions dimensions_;
-  uint64_t size_ = 1;
-  bool fortran_order_ = false;
-  bool big_endian_ = false;
-  char kind_ = 'f';
-  size_t width_ = 0;
-};
+// The array of floats or integers in a file that begins with kNpyMagic, in
+// format versions 1 to 3. The array must end where the file does.
+absl::StatusOr<BinaryArray> ParseNpy(const InputFile& file);
 
 }  // namespace gammad::cli
 

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -20,20 +22,56 @@ namespace gammad::cli {
 namespace {
 
 std::atomic<const char*> file_to_remove = nullptr;
+std::atomic<bool> file_is_being_made = false;
 
 void RemoveAndDie(int signal) {
+  while (file_is_being_made) {
+  }
   if (const char* path = file_to_remove) unlink(path);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
 void RemoveOnSignal(const char* path) {
+  constexpr std::array kHarmless = {SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN,
+                                    SIGTTOU, SIGURG,  SIGWINCH};
   file_to_remove = path;
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ}) {
+  for (int signal = 1; signal <= SIGRTMAX; ++signal) {
     // One that is ignored, as under nohup, stays so.
-    if (std::signal(signal, RemoveAndDie) == SIG_IGN)
-      std::signal(signal, SIG_IGN);
+    struct sigaction action {};
+    if (std::ranges::count(kHarmless, signal) == 0 &&
+        sigaction(signal, nullptr, &action) == 0 &&
+        action.sa_handler == SIG_DFL) {
+      std::signal(signal, RemoveAndDie);
+    }
   }
+}
+
+// A new file that an ending signal removes. A handler on another thread waits
+// until it is made, so that it cannot remove the file too early.
+Descriptor MakePartial(const char* path, mode_t mode) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  file_is_being_made = true;
+  RemoveOnSignal(path);
+  Descriptor file(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  file_is_being_made = false;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return file;
+}
+
+// Where a chain of symbolic links ends, whether or not a file is there yet.
+std::filesystem::path EndOfLinks(std::filesystem::path path) {
+  constexpr int kMostLinks = 40;  // As in Linux.
+  for (int i = 0; i < kMostLinks; ++i) {
+    std::error_code no_link;
+    const auto target = std::filesystem::read_symlink(path, no_link);
+    if (no_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
 }
 
 }  // namespace
@@ -46,21 +84,18 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(
   const bool exists = stat(path.c_str(), &old) == 0;
   if (path == "-") {
     out->file_ = Descriptor(dup(STDOUT_FILENO));
-  } else if (exists && !S_ISREG(old.st_mode)) {
-    // A pipe or a device cannot be replaced, and a folder fails here.
+  } else if (exists ? !S_ISREG(old.st_mode) : errno != ENOENT) {
+    // A pipe or a device cannot be replaced. A folder fails here, and so does a
+    // loop of links.
     out->file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
     // A link keeps pointing at the result.
-    std::error_code error;
-    const auto target = std::filesystem::weakly_canonical(path, error);
-    if (!error) out->path_ = target;
+    out->path_ = EndOfLinks(path);
     out->partial_ = std::filesystem::path(out->path_)
                         .replace_filename(absl::StrCat(
                             ".gammactl-", absl::Hex(DrawSeed()), ".partial"));
-    RemoveOnSignal(out->partial_.c_str());
-    out->file_ = Descriptor(
-        open(out->partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-             exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE));
+    out->file_ = MakePartial(out->partial_.c_str(),
+                             exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
   }
   if (!out->file_.valid()) return out->Failure();
   return out;

@@ -5,20 +5,19 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
-#include "client/cli/npy.h"
+#include "client/cli/binary_array.h"
 #include "client/parameters.h"
 
 namespace gammad::cli {
 
 struct ParameterFiles {
   Parameters parameters;
-  // Those of the files, if any is given.
-  std::optional<Dimensions> dimensions;
-  std::optional<uint64_t> count;
+  std::optional<Dimensions> dimensions;  // If a file is a .npy.
+  std::optional<uint64_t> count;         // If any file is given.
 };
 
-// Opens --shape-file and --scale-file or --rate-file, which must be of one
-// shape.
+// Opens --shape-file and --scale-file or --rate-file, which must agree in
+// size and dimensions.
 absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments);
 
 }  // namespace gammad::cli

@@ -43,7 +43,12 @@ nlohmann::ordered_json ToJson(const std::vector<checks::Check>& checks) {
 
 std::string FalseAlarmNote() {
   return "A correct sampler fails at most one run in " +
-         checks::Grouped(std::llround(1 / checks::kFalseAlarmRate)) + ".";
+         Grouped(std::llround(1 / checks::kFalseAlarmRate)) + ".";
+}
+
+void PrintNotes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes)
+    std::cerr << "gammactl: " << note << "\n";
 }
 
 void WarnOfZeros(const Spec& spec, uint64_t zeros) {

@@ -30,6 +30,9 @@ nlohmann::ordered_json ToJson(const std::vector<checks::Check>& checks);
 // A sentence that states the false-alarm rate.
 std::string FalseAlarmNote();
 
+// Prints each on standard error.
+void PrintNotes(const std::vector<std::string>& notes);
+
 // Warns on standard error if one value in a thousand, or more, rounded to zero.
 void WarnOfZeros(const Spec& spec, uint64_t zeros);
 

@@ -202,7 +202,7 @@ void PrintVerdicts(const std::vector<Spec>& sweep,
       << "\nMoments and correlations are in standard errors, and SERIAL is the "
          "worst of 14 lags.\n"
          "CHI2 and the tails are p-values. DUPS counts the repeated values.\n"
-      << checks::Grouped(sweep[0].count)
+      << Grouped(sweep[0].count)
       << " draws for each shape and device, with --seed " << sweep[0].seed
       << ".\n"
       << FalseAlarmNote() << "\n";

@@ -202,10 +202,26 @@ auto DevicesOf(const Client& client) {
   return rows;
 }
 
+// Python sees a MemoryError with this message.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(absl::string_view message)
+      : text_(std::string(message)) {}
+  const char* what() const noexcept override { return text_.what(); }
+
+ private:
+  std::runtime_error text_;  // Unlike a string, it is copied without throwing.
+};
+
 auto AuditOf(const Array::value_type& values, const Request& request) {
-  const checks::AuditReport report = Unwrap(Unlocked([&] {
-    return checks::Audit({values.data(), values.size()}, request);
-  }));
+  Cancellation cancellation;
+  const checks::AuditReport report = Interruptibly(cancellation, [&] {
+    auto result =
+        checks::Audit({values.data(), values.size()}, request, &cancellation);
+    if (absl::IsResourceExhausted(result.status()))
+      throw OutOfMemory(result.status().message());
+    return result;
+  });
   std::vector<std::tuple<std::string, std::string>> findings;
   findings.reserve(report.findings.size());
   for (const auto& [cause, message] : report.findings)
@@ -218,7 +234,7 @@ auto AuditOf(const Array::value_type& values, const Request& request) {
   if (report.fit) fit = {report.fit->shape, report.fit->scale};
   return std::tuple(NameOf(report.verdict), findings, rows, report.distinct,
                     report.period, fit, Unwrap(Resolve(request)).scale,
-                    report.quantiles);
+                    report.quantiles, report.saved_with);
 }
 
 // The middle of each of `count` equal shares of the exact distribution.

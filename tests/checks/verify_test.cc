@@ -42,14 +42,15 @@ class InProcess final : public Subject {
   }
 
   absl::StatusOr<Moments> MomentsOf(const Spec& spec) override {
-    const auto [mean, m2, m3, m4] = CentralMoments::Of(sampler_(spec));
+    const Values values = sampler_(spec);
+    const auto [mean, m2, m3, m4] = CentralMoments::Of(values);
     return Moments{.count = spec.count,
                    .mean = mean,
                    .variance = m2 * spec.count / (spec.count - 1),
                    .skewness = m3 / std::pow(m2, 1.5L),
                    .excess_kurtosis = m4 / (m2 * m2) - 3,
-                   .min = {},
-                   .max = {}};
+                   .min = std::ranges::min(values),
+                   .max = std::ranges::max(values)};
   }
 
   absl::StatusOr<std::vector<uint64_t>> Counts(const Spec& spec,
@@ -189,6 +190,10 @@ TEST(Verify, RejectsASingleOutlierOrInfinity) {
       return values;
     };
   };
+  // Among these values, each has a probability of about 1e-10.
+  EXPECT_THAT(Failures(kShape, first_is(41)), Contains("upper tail"));
+  EXPECT_THAT(Failures(kShape, first_is(3e-7)),
+              ElementsAre("bytes", "lower tail"));
   EXPECT_THAT(Failures(kShape, first_is(60)), Contains("upper tail"));
   EXPECT_THAT(Failures(kShape, first_is(HUGE_VAL)), Contains("upper tail"));
 }

@@ -1,15 +1,27 @@
-// Any bytes as a .npy file: an array that is accepted lies within them.
+// Any bytes as a .npy file or as text: every value of a file that is accepted
+// can be read.
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
+#include <string>
 #include <vector>
 
-#include "client/cli/npy.h"
+#include "client/cli/number_file.h"
+#include "common/descriptor.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  const auto array =
-      gammad::cli::NpyArray::Parse({reinterpret_cast<const char*>(data), size});
-  if (!array.ok()) return 0;
-  std::vector<double> values(array->size());
-  array->Read(0, values);
+  const gammad::Descriptor memory(memfd_create("input", 0));
+  if (write(memory.get(), data, size) != static_cast<ssize_t>(size))
+    std::abort();
+  gammad::cli::NumberFileOptions options;
+  if (size % 3 != 0) options.column.given = size % 3 == 1 ? "all" : "2";
+  const auto file = gammad::cli::OpenNumberFile(
+      "/proc/self/fd/" + std::to_string(memory.get()), options);
+  if (!file.ok()) return 0;
+  std::vector<double> values(file->size);
+  if (!file->values(0, values).ok()) std::abort();
   return 0;
 }

@@ -33,7 +33,13 @@ SEEDS = {
         field(1, SHAPE + COUNT) + b"\x10\x07\x30\x01",
     ],
     "lease": [b"\x02gammad1\n" + bytes(16)],
-    "npy": [npy(np.ones(3)), npy(np.ones((2, 3), ">i2", "F"))],
+    "npy": [
+        npy(np.ones(3)),
+        npy(np.ones((2, 3), ">i2", "F")),
+        b'"";"x"\r\n"1";0,5\r\n"2";NA\r\n',
+        b"# a b\n 1 1.5D-03\n 2 2.5-103\n",
+        b',0,1\n0,0.5,"a\nb"\n1,,c\n',
+    ],
 }
 
 

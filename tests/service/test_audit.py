@@ -4,6 +4,10 @@ import json
 import pickle
 import re
 import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import false_alarms
 import gammad
@@ -13,7 +17,7 @@ import pytest
 import scipy.special
 import scipy.stats
 import torch
-from harness import flags, run
+from harness import PATIENCE, Client, environment, flags, run
 
 SHAPE = 2.3335
 MILLION = 10**6
@@ -165,18 +169,93 @@ def test_other_faults_are_named():
         assert only_finding(report, "not_gamma").startswith("Every value is")
 
 
+@pytest.mark.parametrize(
+    "shape, rate, dtype, value",
+    [
+        (0.05, 0.001, "f8", 2.2e-305),
+        (0.05, 1, "f8", 0),
+        (SHAPE, 1, "f8", 1e-7),
+        (SHAPE, 1, "f8", 42),
+        (SHAPE, 1, "f8", 1e300),
+        (SHAPE, 1, "f4", 1e-30),
+        (SHAPE, 1, "f4", 0),
+        (100, 1, "f2", 33),
+    ],
+)
+def test_one_impossible_value_is_a_finding(shape, rate, dtype, value):
+    x = draws(shape, scale=1 / rate).astype(dtype)
+    x[1234] = value
+    exact = scipy.stats.gamma(shape, scale=1 / rate)
+    chance = MILLION * min(exact.cdf(value), exact.sf(value))
+    assert chance < 1e-8
+    report = gammad.audit(x, shape, rate=rate)
+    message = only_finding(report, "impossible_value")
+    assert message.startswith("1 value is impossible") and "index 1234" in message
+
+
+def test_the_extremes_have_scipys_probabilities():
+    x = draws(count=20_000)
+    found = {check.name: check.p_value for check in gammad.audit(x, SHAPE).checks}
+    exact = scipy.stats.gamma(SHAPE)
+    assert found["smallest value"] == pytest.approx(min(1, x.size * exact.cdf(x.min())))
+    assert found["largest value"] == pytest.approx(min(1, x.size * exact.sf(x.max())))
+
+
+def test_a_zero_from_an_f32_uniform_is_allowed_and_hides_nothing():
+    x = draws(1).astype(np.float32)
+    x[5] = 0
+    assert gammad.audit(x, 1)
+    x[6] = 1e-20
+    only_finding(gammad.audit(x, 1), "impossible_value")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_normal_approximation_fails_on_its_skewness(seed):
+    x = np.random.default_rng(seed).normal(10_000, 100, MILLION)
+    message = only_finding(gammad.audit(x, 10_000), "not_gamma")
+    errors = float(re.search(r"skewness \(.*?: (\S+) standard errors", message)[1])
+    expected = (scipy.stats.skew(x) - 0.02) / np.sqrt(6 / MILLION)
+    assert errors == pytest.approx(expected, abs=0.7)
+
+
+def test_slightly_heavy_tails_fail_on_their_kurtosis():
+    # An excess kurtosis of 0.04 is 8 standard errors, and 4 of the fourth moment.
+    z = np.random.default_rng(1).standard_t(154, MILLION) * np.sqrt(152 / 154)
+    assert "kurtosis (" in only_finding(gammad.audit(1e12 + 1e6 * z, 1e12), "not_gamma")
+
+
+@pytest.mark.parametrize(
+    "shape, dtype", [(1e16, "f4"), (1e14, "f4"), (1e8, "f2"), (1e32, "f8")]
+)
+def test_a_distribution_narrower_than_its_dtype_is_never_passed(tmp_path, shape, dtype):
+    right = draws(shape, 10_000, 1 / shape).astype(dtype)
+    report = gammad.audit(right, shape, rate=shape)
+    assert report.verdict == "too coarse" and not report
+    assert [finding.cause for finding in report.findings] == ["too_coarse"]
+    result = ctl(saved(tmp_path, right), shape=shape, rate=shape)
+    assert result.returncode == 2 and "cannot judge" in result.stdout
+    for wrong in (draws(count=10_000).astype(dtype), right * 2):
+        assert gammad.audit(wrong, shape, rate=shape).verdict == "failed"
+
+
+@pytest.mark.parametrize("spread", [0.7, 1.3])
+def test_a_distribution_of_a_few_f32_steps_is_still_judged(spread):
+    x = (1000 + spread * (draws(1e12, 100_000, 1e-9) - 1000)).astype(np.float32)
+    assert gammad.audit(x, 1e12, scale=1e-9).verdict == "failed"
+
+
 @pytest.mark.parametrize("source", false_alarms.SOURCES)
 def test_correct_samplers_pass(source):
-    source = false_alarms.SOURCES[source]
-    for report in false_alarms.reports(source, len(false_alarms.SHAPES), MILLION):
-        assert report, f"shape {report.shape}: {report}"
+    source, seeds = false_alarms.SOURCES[source], len(false_alarms.SHAPES)
+    for verdict, p_values in false_alarms.of_arrays(source, seeds, MILLION):
+        assert verdict == "passed", p_values
 
 
 def test_false_alarms_keep_their_rate_at_a_looser_level():
-    found = list(false_alarms.reports(false_alarms.numpy_f64, 300, 5000))
-    assert all(found)
+    found = list(false_alarms.of_arrays(false_alarms.numpy_f64, 300, 5000))
+    assert all(verdict == "passed" for verdict, _ in found)
     # At most 10% on average, and 55 of 300 is five standard errors more.
-    assert 0 < sum(false_alarms.fails_at(0.1, report) for report in found) < 55
+    assert 0 < sum(false_alarms.fails_at(0.1, p) for _, p in found) < 55
 
 
 @pytest.mark.parametrize("dtype", ["f64", "f32", "f16", "bf16"])
@@ -184,6 +263,10 @@ def test_false_alarms_keep_their_rate_at_a_looser_level():
 def test_our_own_files_pass(daemon, dtype, shape, scale):
     daemon.sample(shape=shape, scale=scale, count=300_000, seed=1, dtype=dtype)
     result = ctl(daemon.folder / "samples.npy", shape=shape, scale=scale, dtype=dtype)
+    if shape == 1e12 and "16" in dtype:
+        # Every value rounds to 1000.
+        assert result.returncode == 2 and "cannot judge" in result.stdout
+        return
     assert result.returncode == 0, result.stdout
     assert "Passed. A correct sampler fails at most one run in 100,000" in result.stdout
 
@@ -220,7 +303,7 @@ def test_bad_input_is_named(tmp_path):
     for data, message in [
         (whole[:-8], "claims 2000 values, and it holds 1999"),
         (pickle.dumps(draws(count=5)), "a Python pickle"),
-        (whole.replace(b"<f8", b"<u2"), "add --dtype bf16"),
+        (whole.replace(b"<f8", b"<u2").replace(b"2000,", b"8000,"), "add --dtype bf16"),
     ]:
         path.write_bytes(data)
         result = ctl(path, shape=1)
@@ -246,6 +329,66 @@ def test_memory_is_within_40_bytes_a_value(tmp_path):
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.parametrize("mebibytes", [400, 1200])
+def test_too_little_memory_is_a_message(tmp_path, mebibytes):
+    # The values themselves fit in the larger limit, and their sorted copy does not.
+    np.lib.format.open_memmap(path := tmp_path / "x.npy", "w+", np.float64, (10**8,))
+    limit = (mebibytes << 20,) * 2
+    result = run(
+        "gammactl",
+        "audit",
+        path,
+        "--shape=2",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit),
+    )
+    assert result.returncode == 2
+    assert "out of memory: an audit of 100,000,000 values needs about" in result.stderr
+
+
+def python(code):
+    return Client(
+        [sys.executable, "-c", code],
+        env=environment(PYTHONPATH=Path(gammad.__file__).parents[1]),
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+def test_too_little_memory_is_a_memory_error_in_python():
+    with python("""
+import gammad, numpy, resource
+x = numpy.zeros(10**8)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (400 << 20),) * 2)
+try:
+    gammad.audit(x, 2)
+except MemoryError as error:
+    print(error)
+""") as process:
+        assert "100,000,000 values needs" in process.communicate(timeout=PATIENCE)[0]
+
+
+def test_ctrl_c_ends_an_audit_in_python_before_its_work_is_done():
+    # Processor time measures the work, however busy the machine is. The second audit
+    # has four times the values, and is interrupted once it has begun.
+    with python("""
+import gammad, numpy, os, signal, time
+x = numpy.random.default_rng(1).standard_exponential(40_000_000)
+start = time.process_time()
+gammad.audit(x[:10_000_000], 1)
+quarter = time.process_time() - start
+signal.signal(signal.SIGPROF, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+signal.setitimer(signal.ITIMER_PROF, quarter / 2)
+start = time.process_time()
+try:
+    gammad.audit(x, 1)
+except KeyboardInterrupt:
+    print((time.process_time() - start) / (4 * quarter))
+""") as process:
+        assert float(process.communicate(timeout=PATIENCE)[0]) < 0.6
+
+
 def test_tensors_and_lists_are_taken():
     x = torch.tensor(draws(count=5000), requires_grad=True)
     for samples in (x, x.bfloat16(), x.half().reshape(50, 100).T, x.tolist()):
@@ -259,7 +402,7 @@ def test_the_report_plots_against_the_exact_distribution(shape):
     matplotlib.use("agg")
     left, right = gammad.audit(draws(shape, scale=2), shape, scale=2).plot()
     exact = scipy.stats.loggamma(shape, np.log(2))
-    exact = exact if shape < 0.5 else scipy.stats.gamma(shape, scale=2)
+    exact = exact if shape < 1 else scipy.stats.gamma(shape, scale=2)
     heights, edges, _ = left.patches[0].get_data()
     assert heights * np.diff(edges) == pytest.approx(
         np.diff(exact.cdf(edges)), abs=0.003

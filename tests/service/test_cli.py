@@ -9,7 +9,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import NUMPY_TYPES, environment, run, wait_until, widen
+from harness import NUMPY_TYPES, PATIENCE, Client, environment, run, wait_until, widen
 
 SPEC = {"shape": 0.4, "scale": 7, "count": 3001, "seed": 5}
 
@@ -120,18 +120,70 @@ def test_help_has_examples(command):
     assert result.returncode == 0 and "Examples:\n  gamma" in result.stdout
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["moment", "--shape", "2"], 'unknown subcommand "moment"; it must be one of'),
+        (["--server", "unix:none", "smaple"], 'unknown subcommand "smaple"'),
+        (["sample", "--outptu", "x.npy"], 'unknown argument "--outptu"'),
+        (["moments", "--sahpe", "2"], "--sahpe"),
+        ([], "A subcommand is required"),
+    ],
+)
+def test_an_unknown_word_is_named(words, message):
+    result = run("gammactl", *words)
+    assert result.returncode == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "name, shown",
+    [
+        ("größe-形状-🎲.npy", "größe-形状-🎲.npy"),
+        ('a\n"b\x1b[0m', r"a\n\"b\x1b[0m"),
+        ("é\u0085\u2028\u202ex", r"é\xc2\x85\xe2\x80\xa8\xe2\x80\xaex"),
+        (os.fsdecode(b"gr\xf6n-\xe5\xbd"), r"gr\xf6n-\xe5\xbd"),
+        ("形" * 70, "形" * 67 + "..."),
+    ],
+)
+def test_names_are_shown_as_typed_and_on_one_line(tmp_path, name, shown):
+    result = run("gammactl", "audit", name, "--shape=2", cwd=tmp_path)
+    assert result.stderr == (
+        f'gammactl: cannot read "{shown}": No such file or directory\n'
+    )
+
+
+def test_bars_show_the_bins_when_most_values_lie_outside_them(daemon):
+    spec = {"shape": 0.1, "count": 10**6, "seed": 1, "edges": "1,2,3"}
+    rows = daemon.ctl("histogram", **spec).stdout.splitlines()
+    below, first, second = (row.split()[4] for row in rows[1:4])
+    assert below.endswith("#>") and first.count("#") > 25
+    assert 5 <= second.count("#") <= 7  # It expects 22% as many.
+
+
+# By signal(7), these are all that do not end a process.
+HARMLESS = {
+    getattr(signal, f"SIG{name}")
+    for name in ("CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "WINCH")
+}
+ENDING = [n for n in signal.valid_signals() - HARMLESS if not 35 < n < signal.SIGRTMAX]
+
+
+@pytest.mark.parametrize("how", sorted(map(int, ENDING)))
 def test_an_interrupted_sample_leaves_the_old_file(daemon, tmp_path, how):
+    def as_from_a_shell():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if how != signal.SIGKILL:
+            signal.signal(how, signal.SIG_DFL)
+
     target = tmp_path / "x.csv"
     target.write_text("old")
-    with subprocess.Popen(
-        daemon.command("sample", shape=2, count="1e9", output=target),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    with Client(
+        daemon.command("sample", shape=2, count="1e9", seed=1, output=target),
+        preexec_fn=as_from_a_shell,
     ) as client:
-        wait_until(
-            lambda: any(p.stat().st_size > 100 for p in tmp_path.iterdir()), "output"
-        )
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2, "output")
         client.send_signal(how)
+        assert client.wait(PATIENCE) == -how
     assert target.read_text() == "old"
     assert how == signal.SIGKILL or list(tmp_path.iterdir()) == [target]
 
@@ -153,6 +205,27 @@ def test_output_through_a_link_keeps_the_link(daemon, tmp_path):
     assert daemon.ctl("sample", output=tmp_path / "x.bin", **SPEC).returncode == 0
     assert (tmp_path / "x.bin").is_symlink()
     assert (tmp_path / "data").stat().st_size == 8 * SPEC["count"]
+
+
+def test_output_through_dangling_links_makes_the_file_at_their_end(daemon, tmp_path):
+    (tmp_path / "scratch").mkdir()
+    (tmp_path / "x.bin").symlink_to("scratch/next")
+    (tmp_path / "scratch/next").symlink_to("data")
+    assert daemon.ctl("sample", output=tmp_path / "x.bin", **SPEC).returncode == 0
+    assert (tmp_path / "x.bin").is_symlink() and (
+        tmp_path / "scratch/next"
+    ).is_symlink()
+    assert (tmp_path / "scratch/data").stat().st_size == 8 * SPEC["count"]
+
+
+@pytest.mark.parametrize(
+    "target, message", [("no/such", "No such file"), ("x.bin", "symbolic links")]
+)
+def test_a_link_that_leads_nowhere_stays(daemon, tmp_path, target, message):
+    (link := tmp_path / "x.bin").symlink_to(target)
+    result = daemon.ctl("sample", output=link, **SPEC)
+    assert result.returncode == 2 and message in result.stderr
+    assert link.is_symlink() and list(tmp_path.iterdir()) == [link]
 
 
 @pytest.mark.parametrize("command", ["moments", "sample"])

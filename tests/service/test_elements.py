@@ -1,12 +1,13 @@
 """A shape and a scale or rate for each sample."""
 
+import gzip
 import io
 import itertools
 
 import grpc
 import numpy as np
 import pytest
-from harness import Daemon, refusal
+from harness import PATIENCE, Daemon, refusal, widen
 
 pytestmark = pytest.mark.address
 
@@ -68,7 +69,9 @@ def encoded(save, array):
 GOOD = encoded(np.save, np.ones(1000))
 BAD_FILES = {
     "it is empty": b"",
-    "not a .npy file": b"1.5\n2.5\n",
+    "neither a .npy file nor UTF-8 text": "1.5\n2.5\n".encode("utf-16"),
+    "it is compressed": gzip.compress(b"1.5\n2.5\n"),
+    "8 bytes after the end of the 1000 values": GOOD + bytes(8),
     "zip archive": encoded(np.savez, [1.0]),
     "pickled": encoded(np.save, np.array([1, None])),
     "records": encoded(np.save, np.ones(2, [("a", "f8")])),
@@ -93,10 +96,79 @@ def test_a_bad_file_is_named_and_nothing_is_written(daemon, tmp_path, message):
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
+def test_our_own_files_serve_as_parameters(daemon, tmp_path):
+    spec = {"shape": 30, "count": 500, "seed": 2}
+    for dtype in ("f64", "f32", "f16", "bf16"):
+        plain = saved(tmp_path / "a", widen(daemon.sample(dtype=dtype, **spec)))
+        expected = daemon.sample(shape_file=plain, seed=1)
+        for name in ("x.npy", "x.bin", "x.csv"):
+            path = tmp_path / name
+            assert (
+                daemon.ctl("sample", output=path, dtype=dtype, **spec).returncode == 0
+            )
+            untold = (name, dtype) == ("x.npy", "bf16") or (
+                name == "x.bin" and dtype != "f64"
+            )
+            if untold:
+                result = daemon.ctl("sample", shape_file=path, output="-")
+                assert result.returncode == 2 and "--file-dtype" in result.stderr
+            found = daemon.sample(shape_file=path, seed=1, file_dtype=untold and dtype)
+            assert np.array_equal(found, expected)
+
+
+def test_16_bit_integers_are_still_read(daemon, tmp_path):
+    for top, told in [(100, None), (20_000, "f64")]:
+        plain = saved(tmp_path / "a", [1.0, top])
+        narrow = saved(tmp_path / "b", np.uint16([1, top]))
+        assert np.array_equal(
+            daemon.sample(shape_file=narrow, file_dtype=told, seed=1),
+            daemon.sample(shape_file=plain, seed=1),
+        )
+
+
+def test_one_table_gives_shapes_and_rates(daemon, tmp_path):
+    shapes, rates = saved(tmp_path / "a", SHAPES), saved(tmp_path / "b", RATES)
+    expected = daemon.sample(shape_file=shapes, rate_file=rates, seed=1)
+    table = tmp_path / "t.csv"
+    both = {"shape_file": table, "rate_file": table, "seed": 1}
+    rows = np.c_[SHAPES.flat, RATES.flat]
+
+    np.savetxt(table, rows, delimiter=",", header="Shape,Rate", comments="")
+    assert np.array_equal(daemon.sample(**both), expected.ravel())
+
+    np.savetxt(table, rows, header="a b")
+    result = daemon.ctl("sample", output="-", **both)
+    assert result.returncode == 2 and '("a", "b"); choose one with' in result.stderr
+    found = daemon.sample(shape_column="a", rate_column=2, **both)
+    assert np.array_equal(found, expected.ravel())
+    # Text takes the dimensions of the .npy beside it.
+    found = daemon.sample(shape_file=shapes, rate_file=table, column="b", seed=1)
+    assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("transport", ["grpc", "shm"])
+@pytest.mark.parametrize("new_size", [10, 4_000_000])
+def test_a_file_that_is_rewritten_midway_is_named(
+    daemon, tmp_path, transport, new_size
+):
+    path = saved(tmp_path / "a", np.ones(4_000_000))
+    options = {"shape_file": path, "transport": transport, "batch": 10_000, "seed": 1}
+    with daemon.stream(**options) as client:
+        assert client.stdout.read(8)
+        saved(path, np.full(new_size, 2.0))
+        _, errors = client.communicate(timeout=PATIENCE)
+        assert client.returncode == 2
+    assert f'"{path}": it changed while it was being read' in errors.decode()
+
+
 def test_flags_that_disagree_are_refused(daemon, tmp_path):
     shapes, turned = saved(tmp_path / "a", SHAPES), saved(tmp_path / "b", RATES.T)
+    (text := tmp_path / "c").write_text("1.5\n2.5\n")
     for options, message in [
         ({"rate_file": turned}, "(3, 2) and --shape-file (2, 3)"),
+        ({"rate_file": text}, "has 2 values and --shape-file 6"),
+        ({"column": 1}, "--column is only for a text file"),
+        ({"shape_column": 1}, "--shape-column is only for a text file"),
         ({"count": 5}, "--count is 5"),
         ({"shape": 2}, "excludes"),
         ({"rate": 2, "scale_file": shapes}, "excludes"),

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
@@ -53,6 +54,28 @@ def _dtype(dtype: Any) -> tuple[int, np.dtype[Any]]:
     return list(_DTYPES).index(found.name), found
 
 
+def is_bfloat16(dtype: Any) -> bool:
+    """Whether an array or a `dtype` argument has this type, in any library's spelling.
+
+    NumPy saves ml_dtypes' and JAX's bfloat16 as two opaque bytes, and loads it so.
+    """
+    if str(dtype) in ("bfloat16", "bf16", "torch.bfloat16"):
+        return True
+    try:
+        found = np.dtype(dtype)
+    except TypeError:
+        return False
+    return found.name == "bfloat16" or (found.name == "void16" and not found.names)
+
+
+def widen_bfloat16(array: NDArray[Any]) -> NDArray[np.float32]:
+    """The values of an array whose elements are the two bytes of a bfloat16."""
+    bits = array if array.dtype.kind == "u" else array.view(np.uint16)
+    wide = bits.astype(np.uint32)
+    wide <<= np.uint32(16)
+    return wide.view(np.float32)
+
+
 def numbers(name: str, value: Any) -> NDArray[np.float64]:
     # A tensor may carry a gradient, or have a type that NumPy lacks.
     if hasattr(value, "detach") and not value.is_complex():
@@ -60,11 +83,25 @@ def numbers(name: str, value: Any) -> NDArray[np.float64]:
     if np.ma.is_masked(value):
         raise ValueError(f"{name} has masked elements; fill them in")
     array = np.asarray(value)
+    if array.dtype.kind == "V" and is_bfloat16(array.dtype):
+        array = widen_bfloat16(array)
     if value is None or array.dtype.kind not in "biufO":
         raise ValueError(
             f"{name} has the type {array.dtype}; it must hold real numbers"
         )
     return array.astype(np.float64, copy=False)
+
+
+def _parameter(name: str, value: Any) -> NDArray[np.float64]:
+    array = numbers(name, value)
+    # As the bits of a bfloat16, anything smaller would be below 1e-28.
+    if str(getattr(value, "dtype", "")) == "uint16" and array.max(initial=0) >= 4096:
+        warnings.warn(
+            f"{name} is uint16, and is read as whole numbers. If it holds the bits of "
+            'bfloat16 values, pass its .view("V2"); if not, its .astype(float)',
+            stacklevel=2,
+        )
+    return array
 
 
 @dataclass(frozen=True)
@@ -101,9 +138,9 @@ def prepare(
 ) -> Call:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    arrays = {"shape": numbers("shape", shape)}
+    arrays = {"shape": _parameter("shape", shape)}
     arrays |= {
-        name: numbers(name, value)
+        name: _parameter(name, value)
         for name, value in (("scale", scale), ("rate", rate))
         if value is not None
     }

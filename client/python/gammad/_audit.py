@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import numbers, scalar_request
+from ._arguments import is_bfloat16, numbers, scalar_request, widen_bfloat16
 from ._summaries import density
 
 
@@ -29,7 +29,7 @@ class Check:
 class AuditReport:
     """True if the samples passed. Printing it gives the findings."""
 
-    verdict: str  # "passed", "failed" or "too small".
+    verdict: str  # "passed", "failed", "too small" or "too coarse".
     findings: list[Finding]
     checks: list[Check] = field(repr=False)
     count: int
@@ -41,6 +41,8 @@ class AuditReport:
     scale: float
     # The middle value of each thousandth of the sample.
     quantiles: NDArray[np.float64] = field(repr=False)
+    # Such as "5 decimals", if the values were rounded when they were saved as text.
+    saved_with: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -55,7 +57,7 @@ class AuditReport:
     def plot(self, axes: Any = None) -> Any:
         """Draws the histogram and the quantiles against the exact distribution.
 
-        It needs matplotlib, and returns the two axes. Below shape 0.5 it shows logs.
+        It needs matplotlib, and returns the two axes. Below shape 1 it shows logs.
         """
         if self.quantiles.size == 0:
             raise ValueError("the sample is too small to plot")
@@ -63,7 +65,7 @@ class AuditReport:
             from matplotlib import pyplot
 
             _, axes = pyplot.subplots(1, 2, figsize=(10, 4), constrained_layout=True)
-        log = self.shape < 0.5
+        log = self.shape < 1
         name = "log x" if log else "x"
         with np.errstate(divide="ignore"):
             found = np.log(self.quantiles) if log else self.quantiles
@@ -99,7 +101,8 @@ def audit(
     """Whether an array or a tensor holds independent draws of this distribution.
 
     Values are taken in C order. `dtype` is the type that they were rounded to, if that
-    is not the array's own. With "bfloat16", a uint16 array holds their bits.
+    is not the array's own. With "bfloat16", a uint16 array holds their bits. Values
+    that were loaded from text are judged at the digits that they were saved with.
     """
     given: Any = samples if hasattr(samples, "dtype") else np.asarray(samples)
     own = str(getattr(given.dtype, "name", given.dtype)).removeprefix("torch.")
@@ -107,15 +110,17 @@ def audit(
         raise ValueError(
             'samples is uint16; for the bits of bf16, add dtype="bfloat16"'
         )
-    if own == "uint16" and dtype in ("bfloat16", "bf16"):
-        given = (np.asarray(given, np.uint32) << 16).view(np.float32)
-    if dtype is None:
-        dtype = own if own in ("float32", "float16", "bfloat16") else "float64"
+    if is_bfloat16(given.dtype if dtype is None else dtype):
+        dtype = "bfloat16"
+        if own == "uint16":
+            given = widen_bfloat16(np.asarray(given))
+    elif dtype is None:
+        dtype = own if own in ("float32", "float16") else "float64"
     request = scalar_request(shape, scale, rate, 0, {"dtype": dtype})
     on_host = given.cpu() if hasattr(given, "detach") else given
     values = np.require(numbers("samples", on_host).ravel(), requirements="A")
-    verdict, findings, checks, distinct, period, fit, unit, quantiles = _core.audit(
-        values, request
+    verdict, findings, checks, distinct, period, fit, unit, quantiles, saved_with = (
+        _core.audit(values, request)
     )
     return AuditReport(
         verdict,
@@ -129,4 +134,5 @@ def audit(
         float(shape),
         unit,
         np.array(quantiles),
+        saved_with or None,
     )

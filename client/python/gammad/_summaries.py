@@ -62,22 +62,28 @@ class Histogram:
     def plot(self, ax: Any = None) -> Any:
         """Draws the bins under the exact density. It needs matplotlib.
 
-        Bins that reach to the end of the range are left out. Returns the axes.
+        Bins that reach to the end of the range are left out. Below shape 1 the density
+        has a spike at 0, so it shows logs if the bins crowd there. Returns the axes.
         """
         if ax is None:
             from matplotlib import pyplot
 
             ax = pyplot.gca()
-        (kept,) = np.nonzero(np.abs(self.edges) < np.finfo(float).max)
+        shown = np.abs(self.edges) < np.finfo(float).max
+        positive = shown & (self.edges > 0)
+        crowded = positive.any() and np.ptp(np.log10(self.edges[positive])) > 2.5
+        take_logs = bool(crowded) and self.shape < 1 and not self.log
+        (kept,) = np.nonzero(positive if take_logs else shown)
         if kept.size < 2:
             raise ValueError("no bin has two finite edges")
-        edges = self.edges[kept]
+        edges = np.log(self.edges[kept]) if take_logs else self.edges[kept]
+        log = self.log or take_logs
         total = int(self.counts.sum()) + self.below + self.above
         heights = self.counts[kept[:-1]] / max(total, 1) / np.diff(edges)
         ax.stairs(heights, edges, fill=True, alpha=0.5, label=f"{total:,} samples")
         x = np.linspace(edges[0], edges[-1], 500)
-        x = x if self.log else x[x > 0]
-        ax.plot(x, self.density(x), label="exact density")
-        ax.set(xlabel="log x" if self.log else "x", ylabel="density")
+        x = x if log else x[x > 0]
+        ax.plot(x, density(self.shape, self.scale, log, x), label="exact density")
+        ax.set(xlabel="log x" if log else "x", ylabel="density")
         ax.legend()
         return ax

@@ -227,7 +227,8 @@ class Auditor {
 
   // A few impossible values also fail the moments and spoil the fit, so they
   // are the cause if the other values pass.
-  bool FindImpossible(const std::vector<Check>& checks) {
+  std::optional<std::string> NameImpossible(
+      const std::vector<Check>& checks) const {
     const ExtremeChecks extremes(spec_, precision_);
     const std::span<const double> rest =
         extremes.Trim(sorted_, kFalseAlarmRate / kAuditChecks);
@@ -235,7 +236,7 @@ class Auditor {
     if (count == 0 || count > sorted_.size() / 100 ||
         !AllPassed(Compare(rest, CentralMoments::Of(rest), spec_.shape,
                            spec_.scale))) {
-      return false;
+      return std::nullopt;
     }
     const Check& worst = *std::ranges::min_element(
         checks.end() - 2, checks.end(), {}, &Check::p_value);
@@ -244,13 +245,10 @@ class Auditor {
       return x >= 0 && x <= sorted_.back() &&
              (x < rest.front() || x > rest.back());
     });
-    Find("impossible_value",
-         absl::StrCat(
-             Grouped(count), count == 1 ? " value is" : " values are",
-             " impossible for this distribution; the first is at index ",
-             first - values_.begin(), ". The ", worst.name, " is ",
-             worst.detail));
-    return true;
+    return absl::StrCat(
+        Grouped(count), count == 1 ? " value is" : " values are",
+        " impossible for this distribution; the first is at index ",
+        first - values_.begin(), ". The ", worst.name, " is ", worst.detail);
   }
 
   void ExamineDistribution() {
@@ -269,8 +267,8 @@ class Auditor {
       Find("zeros", absl::StrCat("The wrong share of zeros: ", zeros.detail,
                                  ". Small values were probably flushed to "
                                  "zero, or drawn again"));
-    } else if (FindImpossible(checks)) {
-      return;
+    } else if (const auto impossible = NameImpossible(checks)) {
+      Find("impossible_value", *impossible);
     } else if (std::isfinite(1 / spec_.scale) &&
                AllPassed(
                    Compare(sorted_, moments, spec_.shape, 1 / spec_.scale))) {

@@ -104,11 +104,12 @@ std::string Describe(const Format& format, std::span<const Decimal> some,
   const bool decimals = last_place <= 0 &&
                         std::ranges::count(some, last_place, &Decimal::place) >=
                             std::ranges::count(some, digits, &Decimal::digits);
-  const bool matters = std::ranges::any_of(some, [&](const Decimal& x) {
+  // A few values may have short digits by chance.
+  const ptrdiff_t coarser = std::ranges::count_if(some, [&](const Decimal& x) {
     return PowerOfTen(decimals ? last_place : x.exponent - digits + 1) >
            2 * format.Spacing(x.value);
   });
-  if (!matters) return "";
+  if (coarser < std::min<ptrdiff_t>(24, std::ssize(some))) return "";
   const int count = decimals ? -last_place : digits;
   return absl::StrCat(count, decimals ? " decimal" : " significant digit",
                       count == 1 ? "" : "s");
@@ -173,8 +174,8 @@ Dtype DtypeBehindText(std::span<const double> values) {
   return Dtype::kF64;
 }
 
-SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted)
-    : format_(FormatOf(dtype)) {
+SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted) {
+  const Format format = FormatOf(dtype);
   const std::vector<Decimal> some = SomeOfEachDecade(dtype, sorted);
   if (some.empty()) return;
   int digits = std::ranges::max(some, {}, &Decimal::digits).digits;
@@ -183,32 +184,41 @@ SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted)
   if (some.size() == 1 && last_place > 0)
     digits += std::exchange(last_place, 0);
   const Real fixed_step =
-      HasFixedDecimals(format_, some, last_place) ? PowerOfTen(last_place) : 0;
+      HasFixedDecimals(format, some, last_place) ? PowerOfTen(last_place) : 0;
   const std::map<int, int> places = LastPlaces(some);
 
-  bool coarser = fixed_step > format_.Spacing(0);
-  decades_ = {{0, fixed_step}};
+  const auto add_decade = [&](Real from, Real step) {
+    const Real until =
+        step > format.Spacing(from)
+            ? std::exp2(std::ceil(std::log2(step)) + format.digits - 1)
+            : 0;
+    decades_.push_back({from, step, until});
+    if (until != 0 && step > fixed_step)
+      relative_error_ = std::max(relative_error_, step / from / 2);
+  };
+  add_decade(0, fixed_step);
   for (int exponent = DBL_MIN_10_EXP - 1; exponent <= DBL_MAX_10_EXP;
        ++exponent) {
     const auto known = places.find(exponent);
-    const Real from = PowerOfTen(exponent);
-    const Real step = PowerOfTen(known == places.end() ? exponent - digits + 1
-                                                       : known->second);
-    decades_.push_back({from, std::max(step, fixed_step)});
-    if (step <= fixed_step || step <= format_.Spacing(from)) continue;
-    coarser = true;
-    relative_error_ = std::max(relative_error_, step / from / 2);
+    const int place =
+        known == places.end() ? exponent - digits + 1 : known->second;
+    add_decade(PowerOfTen(exponent), std::max(PowerOfTen(place), fixed_step));
   }
-  if (!coarser) decades_.clear();
+  while (decades_.size() > 1 && decades_.rbegin()[1].until == 0 &&
+         decades_.back().until == 0)
+    decades_.pop_back();
   fixed_error_ = fixed_step / 2;
-  description_ = Describe(format_, some, digits, last_place);
+  description_ = Describe(format, some, digits, last_place);
 }
 
 Real SavedPrecision::StepAt(double x) const {
   if (decades_.empty() || !(x >= 0 && x < DBL_MAX)) return 0;
-  const Real step =
-      (std::ranges::upper_bound(decades_, x, {}, &Decade::from) - 1)->step;
-  return step > format_.Spacing(x) ? step : 0;
+  // Most often no step matters near x, which needs no search.
+  const Decade& decade =
+      x >= decades_.back().from
+          ? decades_.back()
+          : *(std::ranges::upper_bound(decades_, x, {}, &Decade::from) - 1);
+  return x < decade.until ? decade.step : 0;
 }
 
 double SavedPrecision::BoundaryNear(double x) const {

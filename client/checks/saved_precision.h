@@ -53,10 +53,10 @@ class SavedPrecision {
   struct Decade {
     Real from;
     Real step;
+    Real until;  // From here on, the dtype's values are a step or more apart.
   };
 
-  Format format_ = FormatOf(Dtype::kF64);
-  // In rising order, from 0. Empty if every step would be 0.
+  // In rising order, from 0. The last stands for all that are above it.
   std::vector<Decade> decades_;
   Real fixed_error_ = 0;
   Real relative_error_ = 0;

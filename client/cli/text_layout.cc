@@ -88,7 +88,7 @@ class LayoutFinder {
     layout_.separator = SeparatorOf(rows_[0].text);
     if (FirstFields(rows_[0].text, layout_.separator).size() <= 1)
       layout_.separator = kNoSeparator;
-    if (!header_ && StartsWithPandasNames()) {
+    if (!header_ && StartsWithNumbersAsNames()) {
       header_ = rows_[0];
       rows_.erase(rows_.begin());
     }
@@ -148,24 +148,29 @@ class LayoutFinder {
     return columns;
   }
 
-  // pandas names its columns 0, 1, 2 by default, and writes no float so.
-  bool StartsWithPandasNames() {
+  // Columns may be named by whole numbers, such as years. pandas names them 0,
+  // 1, 2 by default, and writes no float so.
+  bool StartsWithNumbersAsNames() {
     const Fields names = FirstFields(rows_[0].text, layout_.separator);
-    const size_t begin = names.empty() || ParseCell(names[0]) ? 0 : 1;
     const std::vector<ColumnFacts> below = FactsOf(std::span(rows_).subspan(1));
-    if (begin == names.size() || below.size() != names.size()) return false;
-    for (size_t i = begin; i < names.size(); ++i) {
-      if (names[i] != absl::StrCat(i - begin)) return false;
+    if (below.size() != names.size()) return false;
+    size_t numbers = 0;
+    bool from_zero = true;
+    bool floats_below = true;
+    bool word_above_numbers = false;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (!ParseCell(names[i])) {
+        word_above_numbers |= !names[i].empty() && below[i].numbers != 0;
+        continue;
+      }
+      if (!IsDigits(names[i])) return false;
+      from_zero &= names[i] == absl::StrCat(numbers++);
+      floats_below &= below[i].bare_digits == 0;
     }
-    if (names[0].empty()) return true;
-    if (std::any_of(below.begin() + begin, below.end(),
-                    [](const ColumnFacts& c) { return c.bare_digits != 0; })) {
-      return false;
-    }
-    layout_.notes.push_back(absl::StrCat(
-        "line ", rows_[0].line, ", ", Quoted(rows_[0].text),
-        ", is taken for a header as pandas writes it; a value would be 0.0"));
-    return true;
+    if (numbers == 0) return false;
+    if (from_zero && names[0].empty()) return true;
+    header_in_doubt_ = word_above_numbers || (from_zero && floats_below);
+    return header_in_doubt_;
   }
 
   void MeasureWidth() {

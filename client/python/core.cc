@@ -203,14 +203,11 @@ auto DevicesOf(const Client& client) {
 }
 
 // Python sees a MemoryError with this message.
-class OutOfMemory : public std::bad_alloc {
- public:
-  explicit OutOfMemory(absl::string_view message)
-      : text_(std::string(message)) {}
-  const char* what() const noexcept override { return text_.what(); }
+struct OutOfMemory : std::bad_alloc {
+  explicit OutOfMemory(absl::string_view text) : message(text) {}
+  const char* what() const noexcept override { return message.c_str(); }
 
- private:
-  std::runtime_error text_;  // Unlike a string, it is copied without throwing.
+  std::string message;
 };
 
 auto AuditOf(const Array::value_type& values, const Request& request) {

@@ -85,6 +85,12 @@ def test_a_zero_is_rounding_only_with_fixed_decimals():
     assert causes(gammad.audit(through_text(x, "%.7g"), 0.2)) == ["impossible_value"]
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2"])
+def test_values_that_were_never_text_are_not_said_to_be(dtype):
+    for x in draws(1.1, 40_000).astype(dtype).reshape(40, -1):
+        assert gammad.audit(x, 1.1).saved_with is None
+
+
 def test_values_on_both_sides_of_a_power_of_ten():
     x = through_text(draws(1e4, scale=1e-4).astype("f2"), "%.3g")
     assert gammad.audit(x, 1e4, scale=1e-4, dtype="f2")

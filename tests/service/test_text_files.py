@@ -24,6 +24,8 @@ FORMS = {
     "pandas filtered": ",x\n8,0.5\n3,0.0015\n5,1234.5\n40,7.25\n",
     "pandas no index": "0\n0.5\n0.0015\n1234.5\n7.25\n",
     "pandas named index": "i,0\n0,0.5\n1,0.0015\n2,1234.5\n3,7.25\n",
+    "pandas saved twice": ",Unnamed: 0,0\n0,0,.5\n1,1,.0015\n2,2,1234.5\n3,3,7.25\n",
+    "year as name": "id,2024\n1,0.5\n2,0.0015\n3,1234.5\n4,7.25\n",
     "fortran": "   1  0.5000D+00\n   2  1.5D-03\n   3  0.12345+004\n   4  725.Q-2\n",
     "fortran array": "  0.50000000   1.50000000E-003   1234.5000   7.2500000     \n",
     "labels": 'who,x\n"a, ""b""",0.5\n"two\nlines",0.0015\nC:\\,1234.5\n,7.25\n',
@@ -72,7 +74,7 @@ def test_several_columns_need_a_choice(daemon, tmp_path, expected, text, column)
 def test_choices_made_for_the_user_are_reported(daemon, tmp_path):
     for text, note in [
         (FORMS["r csv"], 'reading column "x"'),
-        (FORMS["pandas no index"], 'line 1, "0", is taken for a header'),
+        (FORMS["pandas no index"], 'up to line 1, "0", is taken for a header'),
         ("x\nlost\n0.5\n", 'up to line 2, "lost", is taken for a header'),
         ("about 0.5,a\n0.7,b\n", 'up to line 1, "about 0.5,a", is taken for a'),
         ("x\n0.5\n\n0.7\n", "line 3 is blank"),

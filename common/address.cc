@@ -71,10 +71,18 @@ std::string ToString(const std::vector<Address>& addresses) {
                        });
 }
 
+std::string Unbracketed(const std::string& host) {
+  return std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
+}
+
+std::string Address::NormalPath() const {
+  return std::filesystem::path(path).lexically_normal();
+}
+
 std::string Address::ToGrpcTarget() const {
   if (!is_unix()) return "dns:///" + ToString();
   std::string target = "unix:";
-  for (const char c : std::filesystem::path(path).lexically_normal().string()) {
+  for (const char c : NormalPath()) {
     if (absl::ascii_isalnum(c) || c == '/') {
       target += c;
     } else {

@@ -27,6 +27,10 @@ struct Address {
   std::string ToString() const;
   // As gRPC spells it, which reads a path as part of a URI.
   std::string ToGrpcTarget() const;
+  // Where a unix address's socket is, for both sides.
+  std::string NormalPath() const;
+  // The file that a daemon on a unix address locks. It stays after the daemon.
+  std::string LockPath() const { return path + ".lock"; }
 
   // An error if this is the default address and its folder exists but is not
   // private to this user: someone else could have put a socket there.
@@ -43,6 +47,9 @@ struct Address {
 };
 
 std::string ToString(const std::vector<Address>& addresses);
+
+// An IPv6 address without its brackets.
+std::string Unbracketed(const std::string& host);
 
 }  // namespace gammad
 

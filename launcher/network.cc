@@ -13,7 +13,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
@@ -68,7 +67,7 @@ std::optional<Address> AddressOfInterface(const std::string& name) {
     const bool wanted =
         name.empty()
             ? (each->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING
-            : name == each->ifa_name;
+            : name == each->ifa_name && (each->ifa_flags & IFF_UP) != 0;
     if (auto address = Numeric(each->ifa_addr); wanted && address)
       return address;
   }
@@ -95,6 +94,9 @@ absl::StatusOr<Descriptor> OpenSocket(const Address& address, bool to_connect) {
 absl::StatusOr<std::string> ChooseHost(const std::string& choice) {
   std::optional<Address> address;
   if (choice.empty()) {
+    // The Slingshot network of HPE Cray machines, such as Aurora. The host's
+    // name may be on the slow one.
+    if (const auto fast = AddressOfInterface("hsn0")) return fast->host;
     std::array<char, HOST_NAME_MAX + 1> name{};
     gethostname(name.data(), name.size());
     address = AddressOfHost(name.data());
@@ -133,10 +135,6 @@ absl::StatusOr<Address> LocalAddress(const Descriptor& socket) {
     return absl::ErrnoToStatus(errno, "getsockname");
   if (const auto numeric = Numeric(address)) return *numeric;
   return absl::FailedPreconditionError("the node's address is link-local");
-}
-
-std::string Unbracketed(const std::string& host) {
-  return std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
 }
 
 }  // namespace gammad::launcher

@@ -11,7 +11,8 @@
 namespace gammad::launcher {
 
 // This node's address on an interface, or that of a host's name or number. With
-// an empty `choice`, the one that other nodes are most likely to reach.
+// an empty `choice`, that of hsn0, or else the one that other nodes are most
+// likely to reach.
 absl::StatusOr<std::string> ChooseHost(const std::string& choice);
 
 // Takes a free port and does not listen. While the socket is open the system
@@ -21,9 +22,6 @@ absl::StatusOr<Descriptor> ReservePort(const std::string& host);
 absl::StatusOr<Descriptor> Connect(const Address& address);
 
 absl::StatusOr<Address> LocalAddress(const Descriptor& socket);
-
-// An IPv6 address without its brackets.
-std::string Unbracketed(const std::string& host);
 
 }  // namespace gammad::launcher
 

@@ -11,6 +11,9 @@ lint:
     # Sample and SampleEach deliver the same batches.
     - RPC_REQUEST_RESPONSE_UNIQUE
     - RPC_RESPONSE_STANDARD_NAME
+  ignore:
+    # Its names are gRPC's.
+    - grpc/health/v1/health.proto
 breaking:
   use:
     - FILE

@@ -8,9 +8,11 @@ target_link_libraries(gammad_pool PUBLIC gammad_backends spdlog::spdlog Threads:
 
 add_library(
   gammad_rpc STATIC
-  rpc/gate.cc rpc/lease_server.cc rpc/requests.cc rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc
-  rpc/socket_files.cc rpc/summary_calls.cc rpc/token_table.cc)
-target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gRPC::grpc++_reflection OpenSSL::Crypto)
+  rpc/blocked_sockets.cc rpc/gate.cc rpc/lease_server.cc rpc/listener.cc rpc/listening_socket.cc rpc/requests.cc
+  rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc rpc/socket_files.cc rpc/summary_calls.cc
+  rpc/token_table.cc)
+target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gammad_health_proto gRPC::grpc++_reflection
+                                                                         OpenSSL::Crypto)
 
 add_executable(gammad flags.cc logging.cc main.cc metrics.cc settings.cc trial.cc)
 target_link_libraries(gammad PRIVATE gammad_rpc CLI11::CLI11 nlohmann_json::nlohmann_json

@@ -10,9 +10,12 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/exit_status.h"
+#include "common/flag_values.h"
 #include "common/help.h"
+#include "common/one_line.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "server/flag_numbers.h"
 #include "server/settings.h"
 
 namespace gammad {
@@ -28,6 +31,8 @@ Examples:
   gammad --listen unix:/run/gammad/s --socket-group physics --memory 8GiB
   gammad --listen 0.0.0.0:7411 --tls-cert c.pem --tls-key k.pem --tokens tokens
 Then try: gammactl moments --shape 2.5 --count 1e9)";
+
+constexpr double kMostSeconds = 1e9;
 
 int AllowedCpus() {
   cpu_set_t allowed;
@@ -49,64 +54,16 @@ struct Typed {
   bool insecure_metrics = false;
 };
 
-void AddSeconds(CLI::App& app, const char* flag, absl::Duration& value,
-                const char* help) {
-  const auto set = [&value, flag](double seconds) {
-    if (!(seconds >= 0.001 && seconds <= 1e9))
-      throw CLI::ValidationError(flag, "it must be from 0.001 to 1e9 seconds");
-    value = absl::Seconds(seconds);
-  };
-  app.add_option_function<double>(flag, set, help)
-      ->type_name("SECONDS")
-      ->default_str(absl::StrCat(absl::ToDoubleSeconds(value)));
-}
-
-// In decimal, where CLI11 would read 010 as 8.
-template <typename Count>
-CLI::Option* AddCount(CLI::App& app, const char* flag, Count& value, int most,
-                      const char* help) {
-  const auto set = [&value, flag, most](const std::string& text) {
-    int count = 0;
-    if (!absl::SimpleAtoi(text, &count) || count < 1 || count > most) {
-      throw CLI::ValidationError(
-          flag,
-          absl::StrCat(Quoted(text), " is no whole number from 1 to ", most));
-    }
-    value = count;
-  };
-  return app.add_option_function<std::string>(flag, set, help)->type_name("N");
-}
-
-template <typename Size>
-CLI::Option* AddSize(CLI::App& app, const char* flag, Size& value,
-                     const char* help) {
-  const auto set = [&value, flag](const std::string& text) {
-    const size_t digits =
-        std::min(text.find_first_not_of("0123456789. "), text.size());
-    std::string unit = "1" + text.substr(digits);
-    double number = 0;
-    uint64_t bytes = 0;
-    // The largest call needs 20 MiB.
-    if (!absl::SimpleAtod(text.substr(0, digits), &number) ||
-        !CLI::AsSizeValue(false)(unit).empty() ||
-        !absl::SimpleAtoi(unit, &bytes) || number * bytes < (32 << 20) ||
-        number * bytes > 0x1p50) {
-      throw CLI::ValidationError(
-          flag,
-          Quoted(text) + " is no size from 32MiB to 1PiB, such as 1.5GiB");
-    }
-    value = static_cast<uint64_t>(number * bytes);
-  };
-  return app.add_option_function<std::string>(flag, set, help)
-      ->type_name("SIZE");
-}
-
 void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   const auto text = [&app](const char* flag, const char* type, auto& value,
                            const char* help) {
     return app.add_option(flag, value, help)
         ->type_name(type)
         ->capture_default_str();
+  };
+  const auto file = [&text](const char* flag, std::string& value,
+                            const char* help) {
+    text(flag, "FILE", value, help)->check(RefuseEmpty);
   };
   text("--listen", "ADDR", typed.listen,
        "unix:PATH or HOST:PORT; may be repeated")
@@ -117,7 +74,7 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   AddCount(app, "--threads", flags.backends.cpu_threads, 4096,
            "Threads of the CPU backend")
       ->default_str(absl::StrCat(flags.backends.cpu_threads));
-  text("--config", "FILE", typed.config, "A TOML file of settings");
+  file("--config", typed.config, "A TOML file of settings");
   app.add_flag("--until-eof", flags.until_eof,
                "Stop when standard input ends, as when its owner dies");
   app.add_flag("--ignore-signals", flags.ignore_signals,
@@ -136,24 +93,24 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
           "client certificates, else all)");
   AddCount(app, "--tenant-calls", typed.tenant_calls, 1 << 16,
            "The same for calls");
-  AddSeconds(app, "--stall-timeout", flags.server.stall_timeout,
+  AddSeconds(app, "--stall-timeout", flags.server.stall_timeout, kMostSeconds,
              "How long a gRPC stream waits for its client");
-  AddSeconds(app, "--hang-timeout", flags.backends.hang_timeout,
+  AddSeconds(app, "--hang-timeout", flags.backends.hang_timeout, kMostSeconds,
              "How long a GPU may take over one slice");
-  AddSeconds(app, "--probe-interval", flags.pool.probe_interval,
+  AddSeconds(app, "--probe-interval", flags.pool.probe_interval, kMostSeconds,
              "The first wait before a quarantined device is tested again");
-  AddSeconds(app, "--grace", flags.grace,
+  AddSeconds(app, "--grace", flags.grace, kMostSeconds,
              "How long running calls have after SIGTERM");
 
   app.option_defaults()->group("Security");
   text("--socket-group", "GROUP", typed.socket_group,
        "Let this group use the unix sockets");
-  text("--tls-cert", "FILE", flags.server.tls_certificate,
+  file("--tls-cert", flags.server.tls_certificate,
        "Serve TCP with TLS and this PEM certificate");
-  text("--tls-key", "FILE", flags.server.tls_key, "Its key");
-  text("--tls-client-ca", "FILE", flags.server.tls_client_ca,
+  file("--tls-key", flags.server.tls_key, "Its key");
+  file("--tls-client-ca", flags.server.tls_client_ca,
        "Ask TCP clients for a certificate from this CA");
-  text("--tokens", "FILE", flags.server.tokens,
+  file("--tokens", flags.server.tokens,
        "Ask TCP clients for a bearer token; each line is NAME TOKEN");
   app.add_flag(
       "--insecure", typed.insecure,
@@ -244,6 +201,11 @@ absl::Status Interpret(const Typed& typed, Flags& flags) {
   return absl::OkStatus();
 }
 
+int Refuse(absl::string_view cause) {
+  std::cerr << "gammad: " << OneLine(cause) << "\n";
+  return kExitBadInput;
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
@@ -256,17 +218,19 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.set_version_flag("--version", GAMMAD_VERSION);
   Declare(app, flags, typed);
   try {
+    RefuseBareEquals({argv, argv + argc});
     app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kExitDone : kExitBadInput;
+    return Refuse(error.what());
   }
   // A trial has all it needs, whatever has become of the file since.
   absl::Status status =
       flags.trial ? absl::OkStatus() : ApplySettings(app, typed.config);
   if (status.ok()) status = Interpret(typed, flags);
   if (status.ok()) return flags;
-  std::cerr << "gammad: " << status.message() << "\n";
-  return kExitBadInput;
+  return Refuse(status.message());
 }
 
 }  // namespace gammad

@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "common/never_freed.h"
+#include "common/one_line.h"
 #include "google/protobuf/stubs/common.h"
 #include "grpc/support/log.h"
 #include "grpcpp/version_info.h"
@@ -31,20 +32,31 @@
 namespace gammad {
 namespace {
 
-class JsonMessage final : public spdlog::custom_flag_formatter {
+std::string AsJson(absl::string_view text) {
+  return nlohmann::json(std::string(text))
+      .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+// A line's message, escaped so that whatever it quotes stays inside it.
+class EscapedMessage final : public spdlog::custom_flag_formatter {
  public:
+  using Escape = std::string (*)(absl::string_view);
+
+  explicit EscapedMessage(Escape escape) : escape_(escape) {}
+
   void format(const spdlog::details::log_msg& message, const std::tm&,
               spdlog::memory_buf_t& out) override {
     const std::string text =
-        nlohmann::json(
-            std::string(message.payload.begin(), message.payload.end()))
-            .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+        escape_({message.payload.data(), message.payload.size()});
     out.append(text.data(), text.data() + text.size());
   }
 
   std::unique_ptr<custom_flag_formatter> clone() const override {
-    return std::make_unique<JsonMessage>();
+    return std::make_unique<EscapedMessage>(escape_);
   }
+
+ private:
+  Escape escape_;
 };
 
 // gRPC quotes a header that it cannot parse, which may be a token.
@@ -101,13 +113,15 @@ void CaptureLibraries() {
 void StartLogging(const LogOptions& options) {
   spdlog::set_default_logger(spdlog::stderr_color_mt("gammad"));
   spdlog::set_level(spdlog::level::from_str(options.level));
-  if (options.format == "json") {
-    auto formatter = std::make_unique<spdlog::pattern_formatter>(
-        spdlog::pattern_time_type::utc);
-    formatter->add_flag<JsonMessage>('*').set_pattern(
-        R"({"time": "%Y-%m-%dT%H:%M:%S.%eZ", "level": "%l", "message": %*})");
-    spdlog::set_formatter(std::move(formatter));
-  }
+  const bool json = options.format == "json";
+  auto formatter = std::make_unique<spdlog::pattern_formatter>(
+      json ? spdlog::pattern_time_type::utc : spdlog::pattern_time_type::local);
+  formatter->add_flag<EscapedMessage>('*', json ? AsJson : OneLine);
+  formatter->set_pattern(
+      json
+          ? R"({"time": "%Y-%m-%dT%H:%M:%S.%eZ", "level": "%l", "message": %*})"
+          : "[%Y-%m-%d %H:%M:%S.%e] [%n] [%^%l%$] %*");
+  spdlog::set_formatter(std::move(formatter));
   CaptureLibraries();
 }
 

@@ -58,7 +58,9 @@ void PrepareProcess() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+  // A closed socket, or a ring or log past `ulimit -f`, then fails one call.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   // If a parent left this ignored, a trial's status would be lost.
   std::signal(SIGCHLD, SIG_DFL);
 }
@@ -74,7 +76,8 @@ absl::Status Serve(Flags flags) {
       stop.Raise();
     }).detach();
   }
-  GAMMAD_ASSIGN_OR_RETURN(const auto server, Server::Prepare(flags.server));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto server, Server::Prepare(flags.server, flags.pool.total.calls));
   GAMMAD_ASSIGN_OR_RETURN(Devices devices,
                           FindDevices(flags.pool.selection, flags.backends));
   flags.pool.trial = [backends = flags.backends](const auto& ids) {
@@ -121,5 +124,7 @@ int main(int argc, char** argv) {
   if (flags.trial) gammad::RunTrial(flags.pool.selection, flags.backends);
   const absl::Status status = gammad::Serve(flags);
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));
-  return gammad::ExitStatus(status);
+  // Not by returning, which would destroy the static objects of drivers and
+  // their compilers. After a timeout, their threads may still be using those.
+  std::quick_exit(gammad::ExitStatus(status));
 }

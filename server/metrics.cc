@@ -1,5 +1,7 @@
 #include "server/metrics.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <exception>
 #include <string>
@@ -89,6 +91,18 @@ void AddDevice(const DeviceStatus& status, Scrape& scrape) {
              absl::ToDoubleSeconds(status.copy_time));
 }
 
+// Unlike resident memory, this leaves out what the allocator keeps for reuse.
+uint64_t HeapBytes() {
+#if __GLIBC_PREREQ(2, 33)
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+#else
+  const struct mallinfo heap = mallinfo();
+  return uint64_t{static_cast<unsigned>(heap.uordblks)} +
+         static_cast<unsigned>(heap.hblkhd);
+#endif
+}
+
 class Collector final : public prometheus::Collectable {
  public:
   explicit Collector(Pool& pool) : pool_(pool) {}
@@ -105,6 +119,8 @@ class Collector final : public prometheus::Collectable {
                pool_.buffers().idle_bytes());
     scrape.Add("memory_budget_bytes", "The memory budget.", {},
                admission.total().memory);
+    scrape.Add("heap_bytes", "Memory from malloc that is in use.", {},
+               HeapBytes());
     for (const Admission::Account& account : admission.Accounts())
       AddTenant(account, scrape);
     for (const DeviceStatus& status : pool_.scheduler().Statuses())

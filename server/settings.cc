@@ -25,8 +25,7 @@ absl::Status Set(CLI::Option& option, const std::vector<std::string>& values,
   try {
     option.add_result(values)->run_callback();
   } catch (const CLI::Error& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(source, ": ", absl::CHexEscape(error.what())));
+    return absl::InvalidArgumentError(absl::StrCat(source, ": ", error.what()));
   }
   return absl::OkStatus();
 }
@@ -87,21 +86,36 @@ absl::Status ApplyFile(CLI::App& app, const std::string& path) {
   return absl::OkStatus();
 }
 
+std::string VariableOf(const CLI::Option& option) {
+  return "GAMMAD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(
+                         option.get_lnames().front(), {{"-", "_"}}));
+}
+
+// Null if it is not set.
+const char* ValueOfVariable(const CLI::Option& option) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started.
+  return std::getenv(VariableOf(option).c_str());
+}
+
 }  // namespace
 
 // CLI11's own support would let the file override the environment.
 absl::Status ApplySettings(CLI::App& app, const std::string& config) {
+  std::vector<CLI::Option*> empty_files;
   for (CLI::Option* option : app.get_options()) {
-    if (!IsSetting(option)) continue;
-    const std::string name =
-        "GAMMAD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(
-                        option->get_lnames().front(), {{"-", "_"}}));
-    const char* value =
-        std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe)
-    if (value != nullptr && *value != '\0')
-      GAMMAD_RETURN_IF_ERROR(Set(*option, {value}, name));
+    const char* value = IsSetting(option) ? ValueOfVariable(*option) : nullptr;
+    if (value == nullptr) continue;
+    if (*value != '\0') {
+      GAMMAD_RETURN_IF_ERROR(Set(*option, {value}, VariableOf(*option)));
+    } else if (option->get_type_name() == "FILE") {
+      empty_files.push_back(option);
+    }
   }
-  return config.empty() ? absl::OkStatus() : ApplyFile(app, config);
+  if (!config.empty()) GAMMAD_RETURN_IF_ERROR(ApplyFile(app, config));
+  // Unless it has a value by now, the flag's own check refuses this one.
+  for (CLI::Option* option : empty_files)
+    GAMMAD_RETURN_IF_ERROR(Set(*option, {""}, VariableOf(*option)));
+  return absl::OkStatus();
 }
 
 }  // namespace gammad

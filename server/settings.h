@@ -12,6 +12,9 @@ namespace gammad {
 // environment, as GAMMAD_MAX_CALLS for --max-calls, or else from the TOML file
 // that `config` names by then. Flags in no group, which help does not show, are
 // left alone.
+//
+// An empty variable counts as unset. But each file that a flag names holds a
+// protection, so its variable may be empty only if something else names it.
 absl::Status ApplySettings(CLI::App& app, const std::string& config);
 
 }  // namespace gammad

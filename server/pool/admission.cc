@@ -1,28 +1,47 @@
 #include "server/pool/admission.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 
 namespace gammad {
 
-absl::StatusOr<Tenant*> Admission::TenantNamed(const std::string& name) {
+absl::StatusOr<std::shared_ptr<Tenant>> Admission::TenantNamed(
+    const std::string& name) {
   const absl::MutexLock lock(&mutex_);
-  if (const auto known = tenants_.find(name); known != tenants_.end())
-    return &known->second;
-  if (tenants_.size() >= kMaxTenants) {
+  if (!accounts_.contains(name) && accounts_.size() >= kMaxTenants &&
+      !ForgetIdlestTenant()) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        "the daemon has seen its limit of ", kMaxTenants, " tenants"));
+        "the daemon has its limit of ", kMaxTenants, " busy tenants"));
   }
-  Tenant* tenant = &tenants_[name];
-  tenant->name = name;
-  accounts_[tenant].tenant = tenant;
-  return tenant;
+  Account& account = accounts_[name];
+  if (account.tenant == nullptr) {
+    account.tenant = std::make_shared<Tenant>();
+    account.tenant->name = name;
+  }
+  account.last_seen = ++arrivals_;
+  return account.tenant;
+}
+
+bool Admission::ForgetIdlestTenant() {
+  const auto busy = [](const Account& account) {
+    return account.tenant.use_count() > 1;
+  };
+  const auto idlest =
+      std::ranges::min_element(accounts_, {}, [&busy](const auto& entry) {
+        return std::pair(busy(entry.second), entry.second.last_seen);
+      });
+  if (busy(idlest->second)) return false;
+  accounts_.erase(idlest);
+  return true;
 }
 
 absl::StatusOr<Grant> Admission::Take(const Tenant& tenant,
                                       uint64_t Allowance::*kind,
                                       uint64_t amount, const char* unit) {
-  uint64_t* const own = &(accounts_[&tenant].used.*kind);
+  Account& account = accounts_.at(tenant.name);
+  uint64_t* const own = &(account.used.*kind);
   if (amount > each_.*kind - *own) {
     return absl::ResourceExhaustedError(
         absl::StrCat("tenant ", Quoted(tenant.name), " has ", *own, " of its ",
@@ -35,11 +54,12 @@ absl::StatusOr<Grant> Admission::Take(const Tenant& tenant,
   }
   *own += amount;
   used_.*kind += amount;
-  return Grant(this, [this, own, kind, amount](const void*) {
-    const absl::MutexLock lock(&mutex_);
-    *own -= amount;
-    used_.*kind -= amount;
-  });
+  return Grant(this,
+               [this, keep = account.tenant, own, kind, amount](const void*) {
+                 const absl::MutexLock lock(&mutex_);
+                 *own -= amount;
+                 used_.*kind -= amount;
+               });
 }
 
 absl::StatusOr<Grant> Admission::AdmitCall(const Tenant& tenant) {
@@ -62,7 +82,7 @@ absl::StatusOr<Grant> Admission::Reserve(const Tenant& tenant, uint64_t bytes) {
 void Admission::CountRequest(const Tenant& tenant, const std::string& method,
                              absl::StatusCode code) {
   const absl::MutexLock lock(&mutex_);
-  ++accounts_[&tenant].requests[{method, code}];
+  ++accounts_.at(tenant.name).requests[{method, code}];
 }
 
 void Admission::Drain(absl::Duration grace) {
@@ -87,14 +107,14 @@ Allowance Admission::used() const {
 uint64_t Admission::Room(const Tenant& tenant) const {
   const absl::MutexLock lock(&mutex_);
   return std::min(total_.memory - used_.memory,
-                  each_.memory - accounts_.at(&tenant).used.memory);
+                  each_.memory - accounts_.at(tenant.name).used.memory);
 }
 
 std::vector<Admission::Account> Admission::Accounts() const {
   const absl::MutexLock lock(&mutex_);
   std::vector<Account> accounts;
   accounts.reserve(accounts_.size());
-  for (const auto& [tenant, account] : accounts_) accounts.push_back(account);
+  for (const auto& [name, account] : accounts_) accounts.push_back(account);
   return accounts;
 }
 

@@ -32,7 +32,8 @@ class Admission {
   static constexpr size_t kMaxTenants = 1024;
 
   struct Account {
-    const Tenant* tenant = nullptr;
+    std::shared_ptr<Tenant> tenant;
+    uint64_t last_seen = 0;  // A later call gives a larger number.
     Allowance used = {0, 0};
     // Finished requests, by method and status.
     std::map<std::pair<std::string, absl::StatusCode>, uint64_t> requests;
@@ -40,7 +41,9 @@ class Admission {
 
   Admission(Allowance total, Allowance each) : total_(total), each_(each) {}
 
-  absl::StatusOr<Tenant*> TenantNamed(const std::string& name);
+  // A tenant is idle while no one holds this pointer or one of its grants. Past
+  // kMaxTenants, the idle one that was named longest ago is forgotten.
+  absl::StatusOr<std::shared_ptr<Tenant>> TenantNamed(const std::string& name);
 
   absl::StatusOr<Grant> AdmitCall(const Tenant& tenant);
   // More than could ever fit is INVALID_ARGUMENT, which nobody retries.
@@ -65,6 +68,8 @@ class Admission {
   std::vector<Account> Accounts() const;
 
  private:
+  // False if none is idle.
+  bool ForgetIdlestTenant() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<Grant> Take(const Tenant& tenant, uint64_t Allowance::*kind,
                              uint64_t amount, const char* unit)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -73,8 +78,8 @@ class Admission {
   const Allowance each_;
   mutable absl::Mutex mutex_;
   Allowance used_ ABSL_GUARDED_BY(mutex_) = {0, 0};
-  std::map<std::string, Tenant> tenants_ ABSL_GUARDED_BY(mutex_);
-  std::map<const Tenant*, Account> accounts_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Account> accounts_ ABSL_GUARDED_BY(mutex_);  // By name.
+  uint64_t arrivals_ ABSL_GUARDED_BY(mutex_) = 0;
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "common/mapping.h"
 #include "common/status_macros.h"
 #include "server/backends/gpu/gpu_context.h"
@@ -21,7 +22,11 @@ constexpr uint32_t kSlots = 4;
 absl::StatusOr<SharedBuffer> NewSharedMemory(size_t bytes, bool client_writes) {
   Descriptor file(memfd_create("gammad-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!file.valid() || ftruncate(file.get(), static_cast<off_t>(bytes)) != 0) {
-    return absl::ErrnoToStatus(errno, "making shared memory");
+    if (errno != EFBIG)
+      return absl::ErrnoToStatus(errno, "making shared memory");
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the daemon's `ulimit -f` is below the ", bytes,
+        " bytes of this ring; raise it, or use the gRPC transport"));
   }
   GAMMAD_ASSIGN_OR_RETURN(
       Buffer data, Map(file.get(), bytes,

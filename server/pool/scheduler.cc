@@ -94,7 +94,7 @@ void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
     entry.task = std::move(task);
     entry.selection = std::move(selection);
     entry.tenant = &tenant;
-    entry.share = &shares_[&tenant];
+    entry.share = &tenant.share;
     if (range.count <= kBlockSize && entry.task->MakesSamples())
       borrowed = BorrowIdleCpu(assignment);
   }

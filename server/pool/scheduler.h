@@ -62,11 +62,6 @@ class Scheduler {
   void Stop();
 
  private:
-  struct Share {
-    double service = 0;
-    FairClock tasks;
-  };
-
   struct Entry {
     std::shared_ptr<Task> task;
     Selection selection;
@@ -122,7 +117,6 @@ class Scheduler {
   mutable absl::Mutex mutex_;
   Roster roster_ ABSL_GUARDED_BY(mutex_);
   Entries entries_ ABSL_GUARDED_BY(mutex_);
-  std::map<const Tenant*, Share> shares_ ABSL_GUARDED_BY(mutex_);
   FairClock tenants_ ABSL_GUARDED_BY(mutex_);
   std::list<Worker*> idle_ ABSL_GUARDED_BY(mutex_);  // The longest idle first.
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;

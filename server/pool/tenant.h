@@ -5,12 +5,21 @@
 #include <cstdint>
 #include <string>
 
+#include "server/pool/fair_share.h"
+
 namespace gammad {
 
+// A tenant's place in the scheduler's order, and that of its tasks.
+struct Share {
+  double service = 0;
+  FairClock tasks;
+};
+
 // Those who share one allowance: the holders of a named token or of a
-// certificate's subject, or all local callers. Lives as long as the daemon.
+// certificate's subject, or all local callers.
 struct Tenant {
   std::string name;
+  Share share;  // Under the scheduler's lock.
 
   // Totals, for metrics.
   std::atomic<uint64_t> samples = 0;

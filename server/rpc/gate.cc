@@ -61,29 +61,42 @@ void Gate::DropStalledCalls() {
     if (mutex_.AwaitWithTimeout(absl::Condition(&stopping_),
                                 options_.stall_timeout / 4))
       return;
-    const auto limit =
-        Call::Clock::now() - absl::ToChronoNanoseconds(options_.stall_timeout);
+    const auto now = Call::Clock::now();
+    const auto timeout = absl::ToChronoNanoseconds(options_.stall_timeout);
     watching_ = !calls_.empty();
-    std::erase_if(calls_, [limit](Call* call) {
-      if (call->waiting_since_.load() > limit) return false;
+    bool waiting = false;
+    for (Call* const call : calls_) {
+      const auto since = call->waiting_since_.load();
+      waiting = waiting || since < now - timeout / 4;
+      if (since > now - timeout || std::exchange(call->dropped_, true))
+        continue;
       spdlog::info("dropping a stalled {} call of tenant {}", call->method_,
                    Quoted(call->tenant_->name));
       ++call->tenant_->stalls;
       call->context_->TryCancel();
-      return true;
-    });
+    }
+    mutex_.Unlock();
+    options_.blocked_sockets->Sweep(waiting);
+    mutex_.Lock();
   }
+}
+
+absl::Status Call::FindTenant(const absl::StatusOr<std::string>& name) {
+  GAMMAD_ASSIGN_OR_RETURN(tenant_, pool().admission().TenantNamed(
+                                       name.value_or("unauthenticated")));
+  return absl::OkStatus();
 }
 
 absl::Status Call::Authenticate() {
   const absl::StatusOr<std::string> name = gate_.Identify(*context_);
-  GAMMAD_ASSIGN_OR_RETURN(tenant_, pool().admission().TenantNamed(
-                                       name.value_or("unauthenticated")));
+  FindTenant(name).IgnoreError();  // Then the call is not counted.
   return name.status();
 }
 
 absl::Status Call::Admit() {
-  GAMMAD_RETURN_IF_ERROR(Authenticate());
+  const absl::StatusOr<std::string> name = gate_.Identify(*context_);
+  const absl::Status found = FindTenant(name);
+  GAMMAD_RETURN_IF_ERROR(name.ok() ? found : name.status());
   GAMMAD_ASSIGN_OR_RETURN(place_, pool().admission().AdmitCall(*tenant_));
   const absl::MutexLock lock(&gate_.mutex_);
   gate_.calls_.insert(this);

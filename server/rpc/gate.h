@@ -15,6 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "grpcpp/server_context.h"
 #include "server/pool/pool.h"
+#include "server/rpc/blocked_sockets.h"
 #include "server/rpc/token_table.h"
 
 namespace gammad {
@@ -25,6 +26,7 @@ struct GateOptions {
   std::shared_ptr<TokenTable> tokens;  // Null if none are asked for.
   bool client_certificates = false;
   absl::Duration stall_timeout = absl::Seconds(30);
+  BlockedSockets* blocked_sockets = nullptr;  // Must outlive the gate.
 };
 
 // Tells tenants apart, and drops the calls that have waited too long for their
@@ -59,10 +61,10 @@ class Call {
   Call(Gate& gate, grpc::CallbackServerContext* context, const char* method)
       : gate_(gate), context_(context), method_(method) {}
 
-  // Finds the tenant, and takes nothing.
+  // Checks who is calling. No cap applies, not even that on tenants.
   absl::Status Authenticate();
 
-  // The same, and takes one of the tenant's calls.
+  // Checks who is calling, and takes one of that tenant's calls.
   absl::Status Admit();
 
   Pool& pool() const { return gate_.pool(); }
@@ -85,10 +87,13 @@ class Call {
   friend class Gate;
   using Clock = std::chrono::steady_clock;
 
+  absl::Status FindTenant(const absl::StatusOr<std::string>& name);
+
   Gate& gate_;
   grpc::CallbackServerContext* const context_;
   const char* const method_;
-  Tenant* tenant_ = nullptr;
+  std::shared_ptr<Tenant> tenant_;
+  bool dropped_ = false;  // Under the gate's lock.
   Grant place_;
   std::atomic<bool> concluded_ = false;
   std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();

@@ -14,6 +14,7 @@
 #include "absl/time/clock.h"
 #include "common/descriptor_socket.h"
 #include "common/status_macros.h"
+#include "server/rpc/descriptor_reserve.h"
 
 namespace gammad {
 namespace {
@@ -113,6 +114,8 @@ void LeaseServer::Accept(int listener) {
       accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   // Out of descriptors, the listener would stay ready and this would spin.
   if (!socket.valid()) return absl::SleepFor(absl::Milliseconds(10));
+  // The client then uses gRPC, or tries again.
+  if (!IsBelowReserve(socket)) return;
   const std::string lease = MayShare(socket.get(), group_) ? Unguessable() : "";
   const absl::MutexLock lock(&mutex_);
   if (!lease.empty() && leases_.size() >= most_leases_) {

@@ -2,59 +2,86 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "common/status_macros.h"
+#include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "proto/convert.h"
 #include "proto/tls.h"
+#include "server/rpc/blocked_sockets.h"
+#include "server/rpc/descriptor_reserve.h"
+#include "server/rpc/listener.h"
+#include "server/rpc/listening_socket.h"
 #include "server/rpc/service.h"
 #include "server/rpc/socket_files.h"
 
 namespace gammad {
 namespace {
 
+using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
+
+// Sockets that are made while the result lives let no one else connect.
+auto PrivateSockets() {
+  return absl::Cleanup([mask = umask(S_IRWXG | S_IRWXO)] { umask(mask); });
+}
+
 class GrpcServer final : public Server {
  public:
   explicit GrpcServer(ServerOptions options)
       : options_(std::move(options)),
         tls_{options_.tls_certificate, options_.tls_key,
-             options_.tls_client_ca} {}
+             options_.tls_client_ca},
+        blocked_sockets_(options_.stall_timeout) {}
 
   ~GrpcServer() override {
+    StopListening();
     if (gate_) gate_->pool().WatchHealth(nullptr);
   }
 
-  absl::Status Claim() {
+  absl::Status Claim(uint64_t most_calls) {
     GAMMAD_RETURN_IF_ERROR(Check(tls_));
     if (!options_.tokens.empty()) {
       GAMMAD_ASSIGN_OR_RETURN(tokens_, TokenTable::Open(options_.tokens));
     }
+    std::vector<std::string> paths;
     for (const Address& address : options_.listen) {
       if (!address.is_unix()) continue;
       GAMMAD_ASSIGN_OR_RETURN(locks_.emplace_back(),
                               LockSocket(address, options_.socket_group));
+      if (const auto path = address.DescriptorPath()) paths.push_back(*path);
     }
+    // This early, the descriptor socket shows clients that a daemon is on its
+    // way. A lease outlasts its call, and comes before it.
+    const auto mask = PrivateSockets();
+    GAMMAD_ASSIGN_OR_RETURN(
+        leases_,
+        LeaseServer::Start(paths, options_.socket_group, 4 * most_calls + 64));
+    for (const std::string& path : paths)
+      GAMMAD_RETURN_IF_ERROR(ShareSocket(path, options_.socket_group));
     return absl::OkStatus();
   }
 
   absl::Status Listen(Pool& pool) override {
-    // Sockets are born with this mask, so no one else can connect unless let
-    // in.
-    const mode_t mask = umask(S_IRWXG | S_IRWXO);
-    const absl::Status status = Bind(pool);
-    umask(mask);
-    GAMMAD_RETURN_IF_ERROR(status);
-    for (const Address& address : options_.listen) {
-      if (address.is_unix() && options_.socket_group)
-        GAMMAD_RETURN_IF_ERROR(ShareSocket(address, *options_.socket_group));
+    GAMMAD_RETURN_IF_ERROR(StartGrpc(pool));
+    pool.WatchHealth(
+        [this](bool healthy) { SetHealth(&GrpcServer::has_device_, healthy); });
+    GAMMAD_ASSIGN_OR_RETURN(auto entrances, OpenEntrances());
+    if (!HasRoomForConnection()) {
+      return absl::UnavailableError(
+          absl::StrCat("`ulimit -n` is ", DescriptorLimit(),
+                       ", which leaves no descriptor for a client"));
     }
-    pool.WatchHealth([health = server_->GetHealthCheckService()](bool serving) {
-      health->SetServingStatus("", serving);
-      health->SetServingStatus("gammad.v1.Sampler", serving);
+    listener_.emplace(std::move(entrances), [this](bool room) {
+      SetHealth(&GrpcServer::has_room_, room);
     });
     return absl::OkStatus();
   }
@@ -70,56 +97,90 @@ class GrpcServer final : public Server {
   }
 
   void Stop() override {
+    StopListening();
     server_->Shutdown(
         absl::ToChronoTime(absl::Now() + absl::Milliseconds(200)));
   }
 
  private:
-  absl::Status Bind(Pool& pool) {
-    std::vector<Address>& addresses = options_.listen;
-    std::vector<std::string> paths;
-    for (const Address& address : addresses) {
-      if (const auto path = address.DescriptorPath()) paths.push_back(*path);
-    }
-    // A lease outlasts its call, and comes before it.
-    GAMMAD_ASSIGN_OR_RETURN(
-        leases_, LeaseServer::Start(paths, options_.socket_group,
-                                    4 * pool.admission().total().calls + 64));
+  absl::Status StartGrpc(Pool& pool) {
     gate_ = std::make_unique<Gate>(
-        pool, GateOptions{tokens_, !tls_.ca.empty(), options_.stall_timeout});
+        pool, GateOptions{tokens_, !tls_.ca.empty(), options_.stall_timeout,
+                          &blocked_sockets_});
     service_ = NewSamplerService(*gate_, *leases_);
 
     KeepGrpcAlive();
     grpc::EnableDefaultHealthCheckService(true);
+    // Reflection describes only the files that are linked in.
+    grpc::health::v1::HealthCheckRequest::descriptor();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
-    // Otherwise a second daemon would share the port, and half the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    // gRPC looks at a message's size only once it has all of it. With a quota,
+    // it cancels calls as soon as it holds more than this.
+    builder.SetResourceQuota(grpc::ResourceQuota().Resize(
+        std::max<uint64_t>(pool.admission().total().memory / 16, 64 << 20)));
     // Finds a client whose node has died, and lets clients do the same.
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 600'000);
     builder.AddChannelArgument(
         GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
     builder.RegisterService(service_.get());
-    std::vector<int> ports(addresses.size());
-    for (size_t i = 0; i < ports.size(); ++i) {
-      const Address& address = addresses[i];
-      builder.AddListeningPort(
-          address.is_unix() ? address.ToGrpcTarget() : address.ToString(),
-          address.is_unix() || tls_.key.empty()
-              ? grpc::InsecureServerCredentials()
-              : TlsServerCredentials(tls_),
-          &ports[i]);
-    }
+    const auto acceptor = [&builder](auto credentials) {
+      return builder.experimental().AddExternalConnectionAcceptor(
+          grpc::ServerBuilder::experimental_type::ExternalConnectionType::
+              FROM_FD,
+          std::move(credentials));
+    };
+    plain_acceptor_ = acceptor(grpc::InsecureServerCredentials());
+    if (!tls_.key.empty()) tls_acceptor_ = acceptor(TlsServerCredentials(tls_));
     server_ = builder.BuildAndStart();
-    if (server_ == nullptr) {
-      return absl::UnavailableError(absl::StrCat("cannot listen on ",
-                                                 ToString(addresses),
-                                                 "; is the address in use?"));
+    return server_ ? absl::OkStatus()
+                   : absl::UnavailableError("gRPC's server did not start");
+  }
+
+  absl::StatusOr<std::vector<Listener::Entrance>> OpenEntrances() {
+    const auto mask = PrivateSockets();
+    std::vector<Listener::Entrance> entrances;
+    for (Address& address : options_.listen) {
+      // Even with a short stall timeout, TCP needs time to resend a packet.
+      GAMMAD_ASSIGN_OR_RETURN(
+          std::vector<Descriptor> sockets,
+          ListenOn(address, options_.stall_timeout + absl::Seconds(2)));
+      const bool is_unix = address.is_unix();
+      if (is_unix) {
+        socket_paths_.push_back(address.NormalPath());
+        GAMMAD_RETURN_IF_ERROR(
+            ShareSocket(socket_paths_.back(), options_.socket_group));
+      }
+      for (Descriptor& socket : sockets) {
+        entrances.push_back(
+            {std::move(socket),
+             [this, is_unix](int connection) { Adopt(connection, is_unix); }});
+      }
     }
-    for (size_t i = 0; i < ports.size(); ++i) {
-      if (!addresses[i].is_unix()) addresses[i].port = ports[i];
+    return entrances;
+  }
+
+  void Adopt(int connection, bool is_unix) {
+    if (is_unix) blocked_sockets_.Watch(connection);
+    Acceptor::NewConnectionParameters parameters;
+    parameters.fd = connection;
+    (is_unix || !tls_acceptor_ ? plain_acceptor_ : tls_acceptor_)
+        ->HandleNewConnection(&parameters);
+  }
+
+  void StopListening() {
+    listener_.reset();
+    for (const std::string& path : std::exchange(socket_paths_, {}))
+      unlink(path.c_str());
+  }
+
+  void SetHealth(bool GrpcServer::*condition, bool holds) {
+    const absl::MutexLock lock(&health_mutex_);
+    this->*condition = holds;
+    for (const char* service : {"", "gammad.v1.Sampler"}) {
+      server_->GetHealthCheckService()->SetServingStatus(
+          service, has_device_ && has_room_);
     }
-    return absl::OkStatus();
   }
 
   ServerOptions options_;
@@ -127,16 +188,25 @@ class GrpcServer final : public Server {
   std::shared_ptr<TokenTable> tokens_;
   std::vector<Descriptor> locks_;
   std::unique_ptr<LeaseServer> leases_;
+  BlockedSockets blocked_sockets_;
   std::unique_ptr<Gate> gate_;
   std::unique_ptr<grpc::Service> service_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<Acceptor> plain_acceptor_;
+  std::unique_ptr<Acceptor> tls_acceptor_;  // Null without a certificate.
+  absl::Mutex health_mutex_;
+  bool has_device_ ABSL_GUARDED_BY(health_mutex_) = false;
+  bool has_room_ ABSL_GUARDED_BY(health_mutex_) = true;
+  std::vector<std::string> socket_paths_;
+  std::optional<Listener> listener_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Prepare(ServerOptions options) {
+absl::StatusOr<std::unique_ptr<Server>> Server::Prepare(ServerOptions options,
+                                                        uint64_t most_calls) {
   auto server = std::make_unique<GrpcServer>(std::move(options));
-  GAMMAD_RETURN_IF_ERROR(server->Claim());
+  GAMMAD_RETURN_IF_ERROR(server->Claim(most_calls));
   return server;
 }
 

@@ -31,7 +31,8 @@ class Server {
  public:
   // Checks the credentials and locks the unix addresses. Call it before any GPU
   // is touched: a second daemon must leave the first alone.
-  static absl::StatusOr<std::unique_ptr<Server>> Prepare(ServerOptions options);
+  static absl::StatusOr<std::unique_ptr<Server>> Prepare(ServerOptions options,
+                                                         uint64_t most_calls);
 
   virtual ~Server() = default;
 

@@ -2,6 +2,7 @@
 
 #include "gammad/v1/sampler.grpc.pb.h"
 #include "kernels/fingerprint.h"
+#include "server/rpc/descriptor_reserve.h"
 #include "server/rpc/ring_call.h"
 #include "server/rpc/sample_calls.h"
 #include "server/rpc/summary_calls.h"
@@ -30,7 +31,7 @@ void Describe(Pool& pool, v1::ListDevicesResponse& node) {
     Describe(status, *node.add_devices());
     if (status.info->is_gpu() && !status.healthy) node.set_degraded(true);
   }
-  node.set_serving(pool.Serving());
+  node.set_serving(pool.Serving() && HasRoomForConnection());
   node.set_fingerprint(Fingerprint());
   node.set_version(GAMMAD_VERSION);
   node.add_algorithms(kAlgorithmVersion);

@@ -20,7 +20,7 @@ std::vector<std::string> SocketsOf(const Address& address) {
   return paths;
 }
 
-absl::Status Share(const std::string& path, gid_t group, mode_t mode) {
+absl::Status GiveToGroup(const std::string& path, gid_t group, mode_t mode) {
   if (chown(path.c_str(), -1, group) == 0 && chmod(path.c_str(), mode) == 0)
     return absl::OkStatus();
   const int error = errno;
@@ -35,7 +35,8 @@ absl::StatusOr<Descriptor> LockSocket(const Address& address,
   const std::string folder = std::filesystem::path(address.path).parent_path();
   // If this fails, so does the open below, with the same cause.
   if (mkdir(folder.c_str(), S_IRWXU) == 0 && group)
-    GAMMAD_RETURN_IF_ERROR(Share(folder, *group, S_IRWXU | S_IRGRP | S_IXGRP));
+    GAMMAD_RETURN_IF_ERROR(
+        GiveToGroup(folder, *group, S_IRWXU | S_IRGRP | S_IXGRP));
   GAMMAD_RETURN_IF_ERROR(address.CheckPrivate());
   for (const std::string& path : SocketsOf(address)) {
     struct stat info {};
@@ -45,7 +46,7 @@ absl::StatusOr<Descriptor> LockSocket(const Address& address,
     }
   }
 
-  const std::string name = address.path + ".lock";
+  const std::string name = address.LockPath();
   Descriptor lock(open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
                        S_IRUSR | S_IWUSR));
   if (lock.valid() && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
@@ -57,12 +58,10 @@ absl::StatusOr<Descriptor> LockSocket(const Address& address,
   return absl::ErrnoToStatus(error, absl::StrCat("cannot lock ", Quoted(name)));
 }
 
-absl::Status ShareSocket(const Address& address, gid_t group) {
-  for (const std::string& path : SocketsOf(address)) {
-    GAMMAD_RETURN_IF_ERROR(
-        Share(path, group, S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP));
-  }
-  return absl::OkStatus();
+absl::Status ShareSocket(const std::string& path, std::optional<gid_t> group) {
+  return group
+             ? GiveToGroup(path, *group, S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP)
+             : absl::OkStatus();
 }
 
 }  // namespace gammad

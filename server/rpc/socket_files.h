@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "common/address.h"
@@ -14,14 +15,13 @@
 namespace gammad {
 
 // Claims the address for this process, for as long as the descriptor is open,
-// and makes its folder if there is none. gRPC replaces any socket that it
-// finds, alive or not, so the lock keeps a second daemon from taking the first
-// one's. A stale socket needs no more than that.
+// and makes its folder if there is none. With the lock, any socket that is
+// found there must be stale, and may be replaced.
 absl::StatusOr<Descriptor> LockSocket(const Address& address,
                                       std::optional<gid_t> group);
 
-// Lets a group connect to the sockets, once they exist.
-absl::Status ShareSocket(const Address& address, gid_t group);
+// Lets the group, if there is one, connect to a socket.
+absl::Status ShareSocket(const std::string& path, std::optional<gid_t> group);
 
 }  // namespace gammad
 

@@ -107,6 +107,8 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
   void End(const absl::Status& status) {
     charge_.reset();
     call_.Conclude(status);
+    // A reply that cannot be sent would keep the call's place.
+    call_.SetWaitingForClient(true);
     Finish(ToGrpc(status));
   }
 

@@ -115,11 +115,12 @@ class Client(subprocess.Popen):
 class Daemon(contextlib.AbstractContextManager):
     """A gammad that must exit with status 0 when the block ends."""
 
-    def __init__(self, *arguments, env=None, listen=None):
+    def __init__(self, *arguments, env=None, listen=None, through=()):
         # Not pytest's folder, whose path can be too long for a socket.
         self._folder = tempfile.TemporaryDirectory(dir="/tmp", prefix="gammad-test-")
         self.folder = Path(self._folder.name)
         self.address = listen or f"unix:{self.folder}/socket"
+        self._program = [*through, BIN / "gammad"]
         self._arguments = [str(argument) for argument in arguments]
         self._env = environment(**(env or {}))
         self.start()
@@ -127,7 +128,7 @@ class Daemon(contextlib.AbstractContextManager):
     def start(self):
         with open(self.folder / "log", "w") as log:
             self.process = subprocess.Popen(
-                [BIN / "gammad", "--listen", self.address, *self._arguments],
+                [*self._program, "--listen", self.address, *self._arguments],
                 env=self._env,
                 cwd=self.folder,
                 stdout=log,

@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, ROOT, Daemon, environment, run, wait_until
+from harness import BIN, ROOT, Daemon, environment, level_zero, run, wait_until
 
 SPEC = {"shape": 1.1644, "seed": 3, "count": 300_000}
 
@@ -25,6 +25,16 @@ def test_serves_on_loopback_and_refuses_a_second_daemon_there(daemon):
         second = run("gammad", "--devices", "cpu", "--listen", tcp.address)
         assert second.returncode == 3 and "cannot listen" in second.stderr
         assert np.array_equal(tcp.sample(**SPEC), daemon.sample(**SPEC))
+
+
+def test_a_name_is_served_on_its_addresses_and_a_restart_keeps_the_port():
+    with Daemon("--devices=cpu", listen="localhost:0") as named:
+        numeric = named.address.replace("localhost", "127.0.0.1")
+        for _ in range(2):
+            assert run("gammactl", "health", "--server", numeric).returncode == 0
+            assert named.ctl("health").returncode == 0
+            named.kill()
+            named.start()
 
 
 def test_socket_is_private_and_a_second_daemon_leaves_it_alone(daemon):
@@ -95,3 +105,13 @@ def test_quick_starts_experiment_passes():
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(result.stdout.splitlines()) == 6 and "stopping" in result.stderr
+
+
+def test_it_exits_cleanly_while_the_driver_still_works_on_timed_out_tiles(tmp_path):
+    # With an empty cache, the test driver is compiling when the time is up and when the
+    # daemon stops. Whether an exit that destroyed its compiler would crash is a race.
+    for attempt in range(4):
+        env = level_zero(ZE_AFFINITY_MASK="0,1", POCL_CACHE_DIR=tmp_path / str(attempt))
+        with Daemon("--hang-timeout=0.01", env=env) as daemon:
+            assert daemon.healthy() == ["cpu:0"]
+            assert daemon.stop() == 0, daemon.log

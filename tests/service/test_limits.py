@@ -94,7 +94,7 @@ def test_a_client_resumes_unnoticed_after_a_checkpoint_pause(daemon, tmp_path, e
         client.send_signal(signal.SIGSTOP)
         wait_until(lambda: strict.metric("stalled_calls_total") > 0, "the drop")
         wait_until(lambda: strict.metric("calls") == 0, "its place to be free")
-        wait_until(lambda: strict.metric("memory_bytes") <= 2 << 20, "its memory")
+        wait_until(lambda: strict.metric("memory_bytes") == 0, "its memory")
         client.send_signal(signal.SIGCONT)
         assert first + client.stdout.read() == daemon.sample(**SPEC).tobytes()
         assert client.wait() == 0 and client.stderr.read() == b""

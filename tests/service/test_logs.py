@@ -4,7 +4,7 @@ import json
 
 import grpc
 import pytest
-from harness import Daemon, refusal
+from harness import Daemon, refusal, run
 
 SECRET = "a-token-that-no-log-may-show"
 VERBOSE = ["--devices=cpu", "--log-format=json", "--log-level=debug"]
@@ -34,3 +34,17 @@ def test_protobuf_reports_a_malformed_message_there(connect, pb, method):
         text = refusal(grpc.StatusCode.INVALID_ARGUMENT, call, malformed)
         assert text == f"the request is not a gammad.v1.{method}Request"
         assert "UTF-8" in messages(daemon, "Protobuf")
+
+
+def test_a_newline_in_a_path_or_a_flag_starts_no_line(daemon):
+    odd = f"unix:{daemon.folder}/a\nb\x1b[2J"
+    with Daemon("--devices=cpu", listen=odd) as first:
+        assert len(first.log.splitlines()) == 1 and r"a\x0ab\x1b[2J" in first.log
+        assert run("gammactl", "health", "--server", odd).returncode == 0
+        for result in (
+            run("gammad", "--devices=cpu", "--listen", odd),
+            run("gammad", "--log-level", "a\nb"),
+            run("gammad", "--listen=a\nb:1"),
+            run("gammactl", "devices", "--server", odd + "c"),
+        ):
+            assert result.returncode != 0 and len(result.stderr.splitlines()) == 1

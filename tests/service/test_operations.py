@@ -26,6 +26,14 @@ def test_a_flag_overrides_a_variable_and_both_the_file(tmp_path):
         assert daemon.metric("memory_budget_bytes") == 3 << 29
 
 
+def test_sizes_and_counts_may_have_an_exponent(tmp_path):
+    (tmp_path / "c").write_text("memory = 8e9")
+    limits = [f"--config={tmp_path}/c", "--max-calls=1e3", "--tenant-memory=1e2MiB"]
+    with Daemon("--devices=cpu", METRICS, *limits) as daemon:
+        assert daemon.metric("memory_budget_bytes") == 8 * 10**9
+        assert daemon.metric("calls_limit") == 1000
+
+
 def settings():
     flags = re.findall(r"^ {2,10}--([a-z-]+)", run("gammad", "--help").stdout, re.M)
     return sorted(set(flags) - {"version"})
@@ -57,7 +65,14 @@ def test_every_flag_is_a_variable_a_line_of_the_file_and_in_the_manual(tmp_path)
         (b"max_calls = 1\nmax-calls = 2", "is set twice"),
         (b"[grace]\nseconds = 1", "must be text, a number"),
         (b"memory = 4", "is no size from 32MiB"),
+        (b"memory = 8e3", "it is 8000 bytes"),
+        (b'memory = "8 gigs"', '" gigs" is no unit'),
+        (b'memory = "1,5GiB"', '",5GiB" is no unit'),
+        (b'memory = "lots"', "does not start with a number"),
+        (b"memory = nan", "is no size"),
+        (b"threads = 1.5", "is no whole number"),
         (b"grace = nan", "from 0.001"),
+        (b'grace = "30s"', '"30s" is no number of seconds'),
     ],
 )
 def test_a_bad_config_file_names_its_line(tmp_path, text, message):

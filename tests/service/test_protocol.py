@@ -1,10 +1,14 @@
 """The service as a stock gRPC client sees it."""
 
 import math
+import re
 
 import grpc
 import numpy as np
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
 from harness import Daemon, wait_until
 
 pytestmark = [pytest.mark.address, pytest.mark.thread]
@@ -101,6 +105,29 @@ def test_reflection_describes_the_service(stock):
     services, file = ask(iter([list_services, file_of_symbol]))
     assert b"gammad.v1.Sampler" in services
     assert b"excess_kurtosis" in file
+
+
+def fields_of(message):
+    """A message's fields by number, for a type that is not installed."""
+    fields = UnknownFieldSet(Empty.FromString(message))
+    return {field.field_number: field.data for field in reversed(list(fields))}
+
+
+def test_reflection_describes_every_service_that_it_lists(stock):
+    ask = stock.channel.stream_stream(
+        "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+    )
+    (listing,) = ask(iter([b"\x3a\x00"]))
+    names = re.findall(rb"(?:grpc|gammad)\.[\w.]+", listing)
+    assert b"grpc.health.v1.Health" in names
+    for name in names:
+        (reply,) = ask(iter([b"\x22" + bytes([len(name)]) + name]))
+        # Field 4 of the reply holds files, as its own field 1.
+        assert 4 in fields_of(reply), reply
+        file = FileDescriptorProto.FromString(fields_of(fields_of(reply)[4])[1])
+        assert f"{file.package}.{file.service[0].name}" == name.decode()
+        if file.package == "grpc.health.v1":
+            assert [m.name for m in file.service[0].method] == ["Check", "Watch"]
 
 
 def test_a_reader_that_pauses_holds_the_daemon_back(connect, pb):

@@ -1,7 +1,8 @@
 add_library(
   gammad_client STATIC
-  cancellation.cc channel.cc client.cc connection.cc distribution.cc generator.cc nodes.cc parameters.cc position.cc
-  request.cc retry.cc summaries.cc transport/attempt.cc transport/grpc_attempt.cc transport/import.cc
+  cancellation.cc channel.cc client.cc connection.cc distribution.cc first_contact.cc generator.cc makers.cc nodes.cc
+  parameters.cc position.cc request.cc resolver.cc retry.cc summaries.cc
+  transport/attempt.cc transport/grpc_attempt.cc transport/import.cc
   transport/local_attempt.cc transport/reader.cc transport/ring_attempt.cc transport/spread_attempt.cc)
 add_library(gammad::client ALIAS gammad_client)
 target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_proto_lite gammad_vendors Boost::headers)

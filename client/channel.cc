@@ -36,7 +36,10 @@ grpc::ChannelArguments ArgumentsFor(const Address& address,
   // The library has its own, which resume.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   // A node that dies, or a daemon that is frozen, closes no socket.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
+                   absl::ToInt64Milliseconds(Channel::kPingInterval));
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                   absl::ToInt64Milliseconds(Channel::kPingTimeout));
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (name != address.host) arguments.SetSslTargetNameOverride(name);
   return arguments;

@@ -18,6 +18,10 @@ namespace gammad {
 // library. Thread-safe.
 class Channel {
  public:
+  // A call fails once its daemon has been silent for the sum of these.
+  static constexpr absl::Duration kPingInterval = absl::Seconds(10);
+  static constexpr absl::Duration kPingTimeout = absl::Seconds(20);
+
   // Checks the files that the options name. `name` is the host that the
   // daemon's certificate must have, where `address` is one of several behind
   // it.

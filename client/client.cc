@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/distribution.h"
+#include "client/first_contact.h"
 #include "client/nodes.h"
 #include "client/retry.h"
 #include "client/summaries.h"
@@ -32,17 +33,13 @@ absl::StatusOr<Order> OrderFor(const Request& request,
 absl::StatusOr<Client> Client::Connect(
     const ClientOptions& options, std::shared_ptr<Cancellation> cancellation) {
   Client client;
-  GAMMAD_ASSIGN_OR_RETURN(client.nodes_, Nodes::Open(options));
+  GAMMAD_ASSIGN_OR_RETURN(client.nodes_,
+                          MakeFirstContact(options, cancellation));
   client.cancellation_ = std::move(cancellation);
-  // Its small draws will work, and any other call will say why it cannot.
-  if (!CheckNotForked().ok()) return client;
-  const absl::Status greeted =
-      client.nodes_->Greet(client.cancellation_).status();
-  if (greeted.ok() ||
-      Retry(client.nodes_->options(), nullptr).FallsBack(greeted))
-    return client;
-  return client.nodes_->Explain(greeted);
+  return client;
 }
+
+std::string Client::FellBackFrom() const { return nodes_->FellBackFrom(); }
 
 Client Client::With(std::shared_ptr<Cancellation> cancellation) const {
   Client copy = *this;
@@ -54,7 +51,7 @@ absl::StatusOr<NodeReport> Client::ListDevices() const {
   Retry retry(nodes_->options(), cancellation_);
   absl::StatusOr<v1::ListDevicesResponse> node;
   while (!(node = nodes_->Greet(cancellation_)).ok()) {
-    GAMMAD_RETURN_IF_ERROR(retry.FallsBack(node.status())
+    GAMMAD_RETURN_IF_ERROR(nodes_->MayFallBack(node.status())
                                ? nodes_->Explain(node.status())
                                : retry.Pause(node.status()));
   }

@@ -77,7 +77,8 @@ struct NodeReport {
   std::string version;
   uint64_t memory_used = 0;  // In bytes, by the calls and rings of all clients.
   uint64_t memory_budget = 0;
-  bool serving = false;  // It has a healthy device, and is not stopping.
+  // It has a healthy device and room for a connection, and is not stopping.
+  bool serving = false;
 };
 
 enum class Transport {
@@ -150,14 +151,19 @@ class Nodes;
 // Thread-safe, and cheap to copy: copies share a connection.
 class Client {
  public:
-  // Fails at once, with UNAVAILABLE, if no daemon answers. After it, a forked
-  // child can make only the draws that stay in its process.
+  // UNAVAILABLE if no daemon answers. It waits for one that may be restarting,
+  // as docs/faults.md describes. After it, a forked child can make only the
+  // draws that stay in its process.
   static absl::StatusOr<Client> Connect(
       const ClientOptions& options = {},
       std::shared_ptr<Cancellation> cancellation = nullptr);
 
   // A copy whose calls and readers end with CANCELLED once that is cancelled.
   Client With(std::shared_ptr<Cancellation> cancellation) const;
+
+  // The addresses that the options or GAMMAD_SERVER named, once this client has
+  // fallen back to its own process because none served. Otherwise empty.
+  std::string FellBackFrom() const;
 
   // Of several daemons, the first to answer.
   absl::StatusOr<NodeReport> ListDevices() const;

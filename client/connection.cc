@@ -1,6 +1,5 @@
 #include "client/connection.h"
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "kernels/fingerprint.h"
 
@@ -24,28 +23,8 @@ absl::StatusOr<v1::ListDevicesResponse> Connection::Greet() const {
   const grpc::Status status = stub().ListDevices(context.get(), {}, &response);
   if (status.ok()) return response;
   if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED)
-    return absl::UnavailableError("no reply in 10 seconds");
+    return absl::UnavailableError(kNoReply);
   return FromGrpc(status);
-}
-
-absl::Status Connection::CheckMakers(const std::set<std::string>& devices,
-                                     const Stopwatch& age) const {
-  // The CPU is what the others are checked against.
-  if (devices.size() == devices.count("cpu:0") + devices.count(kThisProcess))
-    return absl::OkStatus();
-  const absl::StatusOr<v1::ListDevicesResponse> node = Greet();
-  // A daemon that has gone took its findings with it.
-  if (!node.ok()) return absl::OkStatus();
-  for (const v1::Device& device : node->devices()) {
-    if (device.has_seconds_since_mismatch() && devices.contains(device.id()) &&
-        absl::Seconds(device.seconds_since_mismatch()) < age.Elapsed()) {
-      return absl::DataLossError(
-          absl::StrCat(device.id(),
-                       " served this request and has since given wrong bits; "
-                       "the daemon's log has the suspect period"));
-    }
-  }
-  return absl::OkStatus();
 }
 
 v1::Spec ToProto(const Spec& spec, const std::vector<std::string>& devices,

@@ -2,7 +2,6 @@
 #define GAMMAD_CLIENT_CONNECTION_H_
 
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +13,8 @@
 
 namespace gammad {
 
+inline constexpr absl::string_view kNoReply = "no reply in 10 seconds";
+
 // A daemon as one caller uses it. Internal to the library.
 struct Connection {
   const Address& address() const { return channel->address(); }
@@ -21,13 +22,8 @@ struct Connection {
 
   std::shared_ptr<grpc::ClientContext> NewContext() const;
 
-  // ListDevices, tried once.
+  // ListDevices, tried once. A timeout is UNAVAILABLE, with kNoReply.
   absl::StatusOr<v1::ListDevicesResponse> Greet() const;
-
-  // DATA_LOSS if one of the devices has proved faulty since `age` started. The
-  // daemon fails running calls itself; this covers work that spans several.
-  absl::Status CheckMakers(const std::set<std::string>& devices,
-                           const Stopwatch& age) const;
 
   std::shared_ptr<const Channel> channel;
   std::shared_ptr<Cancellation> cancellation;  // May be null.

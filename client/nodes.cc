@@ -1,16 +1,15 @@
 #include "client/nodes.h"
 
-#include <netdb.h>
 #include <pthread.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/one_line.h"
 #include "common/text.h"
 
 namespace gammad {
@@ -40,30 +39,17 @@ absl::Status FillFromEnvironment(ClientOptions& options) {
   return absl::OkStatus();
 }
 
-// The numeric addresses behind a name that has several of one family. Any other
-// address stands for itself, and gRPC resolves it.
-std::vector<Address> Expand(const Address& address) {
-  const addrinfo hints = {0, AF_UNSPEC, SOCK_STREAM, 0,
-                          0, nullptr,   nullptr,     nullptr};
-  addrinfo* first = nullptr;
-  if (address.is_unix() || address.IsLoopback() ||
-      getaddrinfo(address.host.c_str(), nullptr, &hints, &first) != 0)
-    return {address};
-  std::vector<Address> found;
-  for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
-    std::array<char, NI_MAXHOST> host{};
-    if (each->ai_family == first->ai_family &&
-        getnameinfo(each->ai_addr, each->ai_addrlen, host.data(), host.size(),
-                    nullptr, 0, NI_NUMERICHOST) == 0) {
-      found.push_back({"",
-                       each->ai_family == AF_INET6
-                           ? absl::StrCat("[", host.data(), "]")
-                           : host.data(),
-                       address.port});
-    }
-  }
-  freeaddrinfo(first);
-  return found.size() > 1 ? found : std::vector{address};
+// As from a shell variable that is unset. TCP would go unencrypted, to a daemon
+// that nobody has vouched for.
+absl::Status CheckCaIsNotBlank(const ClientOptions& options,
+                               const std::vector<Address>& addresses) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (!options.ca_file.empty() || std::getenv("GAMMAD_CA") == nullptr ||
+      std::ranges::all_of(addresses, &Address::is_unix))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "GAMMAD_CA is empty; name the daemon's CA, or unset it to do without "
+      "TLS");
 }
 
 }  // namespace
@@ -89,8 +75,12 @@ absl::StatusOr<std::shared_ptr<const Nodes>> Nodes::Open(
     GAMMAD_ASSIGN_OR_RETURN(nodes->addresses_.emplace_back(),
                             Address::Parse(text));
   }
-  if (nodes->addresses_.empty())
-    nodes->addresses_.push_back(Address::Default());
+  nodes->named_ = !nodes->addresses_.empty();
+  if (!nodes->named_) nodes->addresses_.push_back(Address::Default());
+  GAMMAD_RETURN_IF_ERROR(CheckCaIsNotBlank(options, nodes->addresses_));
+  // Behind a proxy, only the proxy may know the names.
+  nodes->resolver_ =
+      std::make_shared<Resolver>(nodes->addresses_, !options.use_proxy);
   nodes->options_ = std::move(options);
   nodes->salt_ = DrawSeed();
   return nodes;
@@ -99,13 +89,10 @@ absl::StatusOr<std::shared_ptr<const Nodes>> Nodes::Open(
 absl::Status Nodes::Refresh() const {
   // In an order of this client's own, so that capped clients choose different
   // nodes and each keeps its choice.
-  std::map<size_t, std::pair<Address, std::string>> ranked;
-  for (const Address& named : addresses_) {
-    for (const Address& address :
-         options_.use_proxy ? std::vector{named} : Expand(named)) {
-      ranked[std::hash<std::string>()(
-          absl::StrCat(salt_, address.ToString()))] = {address, named.host};
-    }
+  std::map<size_t, Resolver::Target> ranked;
+  for (const Resolver::Target& target : resolver_->Targets()) {
+    ranked[std::hash<std::string>()(
+        absl::StrCat(salt_, target.address.ToString()))] = target;
   }
   std::vector<std::shared_ptr<const Channel>> channels;
   known_ = ranked.size();
@@ -113,12 +100,12 @@ absl::Status Nodes::Refresh() const {
     const auto& node =
         std::next(ranked.begin(), (skipped_ + i) % known_)->second;
     const auto known =
-        std::ranges::find(channels_, node.first, &Channel::address);
+        std::ranges::find(channels_, node.address, &Channel::address);
     GAMMAD_ASSIGN_OR_RETURN(
         channels.emplace_back(),
         known != channels_.end()
             ? *known
-            : Channel::Open(node.first, node.second, options_));
+            : Channel::Open(node.address, node.name, options_));
   }
   channels_ = std::move(channels);
   return absl::OkStatus();
@@ -129,6 +116,7 @@ absl::StatusOr<std::vector<Connection>> Nodes::Connections(
   GAMMAD_RETURN_IF_ERROR(CheckNotForked());
   const absl::MutexLock lock(&mutex_);
   if (channels_.empty() || resolved_.Elapsed() > absl::Seconds(2)) {
+    resolver_->Update();
     const absl::Status status = Refresh();
     if (channels_.empty()) return status;
     resolved_ = {};
@@ -185,18 +173,28 @@ absl::StatusOr<v1::ListDevicesResponse> Nodes::GreetChosen(
   });
 }
 
+bool Nodes::FallBack(const absl::Status& failure) const {
+  if (!MayFallBack(failure)) return false;
+  fell_back_ = true;
+  return true;
+}
+
+std::string Nodes::FellBackFrom() const {
+  return fell_back_ && named_ ? OneLine(ToString(addresses_)) : "";
+}
+
 absl::Status Nodes::Explain(const absl::Status& failure) const {
   if (!absl::IsUnavailable(failure) && !absl::IsUnimplemented(failure))
     return failure;
   const Address& first = addresses_.front();
-  return absl::UnavailableError(absl::StrCat(
+  return absl::UnavailableError(OneLine(absl::StrCat(
       "no daemon answers at ", ToString(addresses_), ". Start one with `gammad",
       first == Address::Default() ? "" : " --listen " + first.ToString(),
       "`, or name another with --server or GAMMAD_SERVER. ",
       first.is_unix() ? ""
                       : "If one is running, check that both sides agree on "
                         "TLS: --ca, --cert and --key. ",
-      "(", failure.message(), ")"));
+      "(", failure.message(), ")")));
 }
 
 }  // namespace gammad

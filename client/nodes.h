@@ -1,6 +1,7 @@
 #ifndef GAMMAD_CLIENT_NODES_H_
 #define GAMMAD_CLIENT_NODES_H_
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "client/connection.h"
+#include "client/resolver.h"
 
 namespace gammad {
 
@@ -23,6 +25,8 @@ class Nodes {
       ClientOptions options);
 
   const ClientOptions& options() const { return options_; }
+  const std::vector<Address>& addresses() const { return addresses_; }
+  const Resolver& resolver() const { return *resolver_; }
 
   // At least one, and at most options().max_nodes. Names are resolved again if
   // that was last done over two seconds ago.
@@ -37,6 +41,15 @@ class Nodes {
   absl::StatusOr<v1::ListDevicesResponse> Greet(
       const std::shared_ptr<Cancellation>& cancellation) const;
 
+  // Whether the work may be done in this process after such a failure.
+  bool MayFallBack(const absl::Status& failure) const {
+    return options_.fallback && absl::IsUnavailable(failure);
+  }
+  // The same, for a caller that will then do so.
+  bool FallBack(const absl::Status& failure) const;
+  // As Client's.
+  std::string FellBackFrom() const;
+
   // Adds advice to the failure of a first greeting.
   absl::Status Explain(const absl::Status& failure) const;
 
@@ -47,7 +60,10 @@ class Nodes {
 
   ClientOptions options_;
   std::vector<Address> addresses_;
+  bool named_ = false;  // As against the default address.
+  std::shared_ptr<Resolver> resolver_;
   uint64_t salt_ = 0;
+  mutable std::atomic<bool> fell_back_ = false;
   mutable absl::Mutex mutex_;
   mutable std::vector<std::shared_ptr<const Channel>> channels_
       ABSL_GUARDED_BY(mutex_);

@@ -3,16 +3,27 @@
 #include <algorithm>
 #include <random>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/channel.h"
 #include "common/status_macros.h"
 
 namespace gammad {
 
-// A daemon cancels stalled calls, and those that outlast its grace period.
+// A daemon cancels stalled calls, and those that outlast its grace period. gRPC
+// gives a message that is too large the same code as a daemon that is full.
 bool Retry::MayPass(const absl::Status& failure) {
-  return absl::IsUnavailable(failure) || absl::IsResourceExhausted(failure) ||
-         absl::IsCancelled(failure);
+  if (absl::IsResourceExhausted(failure))
+    return !absl::StrContains(failure.message(), "larger than max");
+  return absl::IsUnavailable(failure) || absl::IsCancelled(failure);
+}
+
+// The words differ between gRPC's versions.
+bool Retry::IsSilence(const absl::Status& failure) {
+  return absl::IsUnavailable(failure) &&
+         (absl::StrContains(failure.message(), "keepalive") ||
+          absl::StrContains(failure.message(), "ping timeout"));
 }
 
 absl::Status Retry::CheckCancelled(absl::Duration wait) const {
@@ -22,12 +33,17 @@ absl::Status Retry::CheckCancelled(absl::Duration wait) const {
              : absl::OkStatus();
 }
 
-absl::Status Retry::Pause(const absl::Status& failure) {
+absl::Status Retry::Pause(const absl::Status& failure, absl::Duration waited) {
   GAMMAD_RETURN_IF_ERROR(CheckCancelled());
   if (!MayPass(failure)) return failure;
-  // An attempt that took longer than a connection may was the caller's own
-  // pause.
-  if (paused_) failing_ += std::min(paused_->Elapsed(), absl::Seconds(20));
+  // An attempt that took longer than these limits was the caller's own pause.
+  if (IsSilence(failure)) {
+    if (paused_) waited = std::max(waited, paused_->Elapsed());
+    failing_ +=
+        std::min(waited, Channel::kPingInterval + Channel::kPingTimeout);
+  } else if (paused_) {
+    failing_ += std::min(paused_->Elapsed(), absl::Seconds(20));
+  }
   paused_.emplace();
   if (failing_ >= limit_) {
     return {failure.code(),

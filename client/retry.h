@@ -16,24 +16,22 @@ class Retry {
  public:
   Retry(const ClientOptions& options,
         std::shared_ptr<Cancellation> cancellation)
-      : limit_(options.retry_for),
-        fallback_(options.fallback),
-        cancellation_(std::move(cancellation)) {}
+      : limit_(options.retry_for), cancellation_(std::move(cancellation)) {}
 
   // Whether the same call might succeed later.
   static bool MayPass(const absl::Status& failure);
 
-  // Whether the work is now to be done in this process.
-  bool FallsBack(const absl::Status& failure) const {
-    return fallback_ && absl::IsUnavailable(failure);
-  }
+  // Whether the daemon fell silent, as a frozen one or a dead node does.
+  static bool IsSilence(const absl::Status& failure);
 
   // CANCELLED once the caller has cancelled.
   absl::Status CheckCancelled(absl::Duration wait = absl::ZeroDuration()) const;
 
   // Sleeps and returns OK if another attempt is worth making, and otherwise the
-  // error to report.
-  absl::Status Pause(const absl::Status& failure);
+  // error to report. `waited` is how long the call was blocked before it
+  // failed.
+  absl::Status Pause(const absl::Status& failure,
+                     absl::Duration waited = absl::ZeroDuration());
 
   // The call has made progress, so its time starts again.
   void Reset() {
@@ -43,7 +41,6 @@ class Retry {
 
  private:
   absl::Duration limit_;
-  bool fallback_;
   std::shared_ptr<Cancellation> cancellation_;
   absl::Duration failing_;
   std::optional<Stopwatch> paused_;  // Since the last failure.

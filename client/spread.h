@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "absl/synchronization/mutex.h"
+#include "client/makers.h"
 #include "client/nodes.h"
 #include "client/retry.h"
 
@@ -32,10 +33,12 @@ class Spread {
   using Cut = std::function<absl::StatusOr<Work>()>;
 
   // At most `ahead` pieces for each daemon are running or waiting for their
-  // turn.
+  // turn. `makers` is the whole request's, and must outlive this.
   Spread(std::shared_ptr<const Nodes> nodes,
-         std::shared_ptr<Cancellation> cancellation, size_t ahead, Cut cut)
+         std::shared_ptr<Cancellation> cancellation, Makers& makers,
+         size_t ahead, Cut cut)
       : nodes_(std::move(nodes)),
+        makers_(makers),
         retry_(nodes_->options(), std::move(cancellation)),
         ahead_(ahead),
         cut_(std::move(cut)) {}
@@ -46,20 +49,30 @@ class Spread {
     }
   }
 
-  // Nothing after the last. If no daemon can go on, the error is the last of
-  // theirs.
+  // Nothing after the last. A daemon's own error ends it only when every daemon
+  // has failed since the last result came.
   absl::StatusOr<std::optional<Result>> Next() {
     while (true) {
       GAMMAD_RETURN_IF_ERROR(retry_.CheckCancelled());
       GAMMAD_RETURN_IF_ERROR(Collect());
-      GAMMAD_ASSIGN_OR_RETURN(const bool running, Launch());
+      GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> connections,
+                              nodes_->Connections(nullptr));
+      GAMMAD_RETURN_IF_ERROR(Launch(connections));
       if (pieces_.empty() && cut_ == nullptr) return std::nullopt;
       if (!pieces_.empty() && pieces_.front()->result) {
         std::optional<Result> result = std::move(pieces_.front()->result);
         pieces_.pop_front();
         return result;
       }
-      if (!running) return failure_;
+      const absl::Status failure = CommonFailure(connections);
+      if (!Running()) {
+        GAMMAD_RETURN_IF_ERROR(failure);
+        EndRests();
+        continue;
+      }
+      // Daemons that fail slowly and in turns would never all be at rest.
+      if (Retry::MayPass(failure) && last_result_.Elapsed() > absl::Seconds(10))
+        return failure;
       const absl::MutexLock lock(&mutex_);
       mutex_.AwaitWithTimeout(absl::Condition(&news_), absl::Milliseconds(20));
     }
@@ -76,6 +89,7 @@ class Spread {
 
   struct Run {
     std::shared_ptr<Piece> piece;
+    Address daemon;
     std::shared_ptr<Cancellation> cancellation =
         std::make_shared<Cancellation>();
     Stopwatch age = {};
@@ -88,7 +102,7 @@ class Spread {
   struct Node {
     std::unique_ptr<Run> run;
     absl::Duration rests_until;  // On the clock of age_.
-    std::set<std::string> makers;
+    absl::Status failure;        // Its latest, if no result has come since.
   };
 
   absl::Status Collect() {
@@ -102,7 +116,7 @@ class Spread {
       --run->piece->runs;
       absl::StatusOr<Result>& outcome = *run->outcome;
       if (outcome.ok() && !run->piece->done) {
-        Accept(address, node, *run);
+        Accept(address, *run);
       } else if (run->piece->done && !absl::IsDataLoss(outcome.status())) {
         // It was outrun, and would hold the next piece up too.
         node.rests_until = age_.Elapsed() + 4 * run->time;
@@ -112,25 +126,24 @@ class Spread {
             outcome.status().code(),
             absl::StrCat(address, ": ", outcome.status().message()));
       } else {
-        // A daemon that may come back is worth more than one that refuses.
-        if (!Retry::MayPass(failure_) || Retry::MayPass(outcome.status()))
-          failure_ = outcome.status();
+        node.failure = outcome.status();
         node.rests_until = age_.Elapsed() + absl::Milliseconds(500);
       }
     }
     return absl::OkStatus();
   }
 
-  void Accept(const std::string& address, Node& node, Run& run) {
+  void Accept(const std::string& address, Run& run) {
     Piece& piece = *run.piece;
     piece.done = true;
     piece.result = *std::move(*run.outcome);
-    node.makers.insert(piece.result->devices.begin(),
-                       piece.result->devices.end());
+    makers_.Add(run.daemon, piece.result->devices);
     for (const std::string& id : std::exchange(piece.result->devices, {}))
       piece.result->devices.insert(absl::StrCat(address, "/", id));
     usual_time_ = run.time;
+    last_result_ = {};
     for (auto& [other_address, other] : states_) {
+      other.failure = absl::OkStatus();
       if (other.run && other.run->piece == run.piece)
         other.run->cancellation->Cancel();
     }
@@ -156,10 +169,7 @@ class Spread {
     return nullptr;
   }
 
-  // Returns whether anything is running, or has been given no chance to.
-  absl::StatusOr<bool> Launch() {
-    GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> connections,
-                            nodes_->Connections(nullptr));
+  absl::Status Launch(const std::vector<Connection>& connections) {
     for (const Connection& connection : connections) {
       Node& node = states_[connection.address().ToString()];
       if (node.run || age_.Elapsed() < node.rests_until) continue;
@@ -168,20 +178,47 @@ class Spread {
       if (piece == nullptr) break;
       ++piece->runs;
       piece->latest_run = {};
-      node.run = std::make_unique<Run>(Run{piece});
-      node.run->thread = std::jthread(
-          &Spread::Perform, this, node.run.get(),
-          Connection{connection.channel, node.run->cancellation}, node.makers);
+      node.run = std::make_unique<Run>(Run{piece, connection.address()});
+      node.run->thread =
+          std::jthread(&Spread::Perform, this, node.run.get(),
+                       Connection{connection.channel, node.run->cancellation});
     }
+    return absl::OkStatus();
+  }
+
+  bool Running() const {
     return std::ranges::any_of(
         states_, [](const auto& state) { return state.second.run != nullptr; });
   }
 
-  void Perform(Run* run, const Connection& connection,
-               const std::set<std::string>& makers) {
+  // OK while some daemon has not failed since the last result.
+  absl::Status CommonFailure(const std::vector<Connection>& connections) {
+    absl::Status common;
+    for (const Connection& connection : connections) {
+      const absl::Status& own =
+          states_[connection.address().ToString()].failure;
+      if (own.ok()) return own;
+      // A daemon that may come back is worth more than one that refuses.
+      if (!Retry::MayPass(common)) common = own;
+    }
+    return common;
+  }
+
+  // For those that deserve another try, now that nobody else can work.
+  void EndRests() {
+    for (auto& [address, node] : states_) {
+      if (node.failure.ok()) node.rests_until = absl::ZeroDuration();
+    }
+  }
+
+  void Perform(Run* run, const Connection& connection) {
     absl::StatusOr<Result> outcome = run->piece->work(connection);
-    if (absl::Status clean = connection.CheckMakers(makers, age_); !clean.ok())
-      outcome = std::move(clean);
+    if (!Retry::IsSilence(outcome.status())) {
+      // A piece counts only if its daemon vouches for the earlier ones.
+      const absl::Status sound = makers_.Check(connection);
+      if (absl::IsDataLoss(sound) || (outcome.ok() && !sound.ok()))
+        outcome = sound;
+    }
     const absl::MutexLock lock(&mutex_);
     run->outcome = std::move(outcome);
     run->time = run->age.Elapsed();
@@ -189,12 +226,13 @@ class Spread {
   }
 
   const std::shared_ptr<const Nodes> nodes_;
+  Makers& makers_;
   const Retry retry_;
   const size_t ahead_;
   Cut cut_;
   const Stopwatch age_;
   absl::Duration usual_time_ = absl::Milliseconds(200);
-  absl::Status failure_ = absl::UnknownError("");
+  Stopwatch last_result_;
   std::deque<std::shared_ptr<Piece>> pieces_;
   absl::Mutex mutex_;
   bool news_ = false;  // Under the lock.

@@ -90,13 +90,15 @@ class Summarizer {
     while (!finished_) {
       GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
                               call_.nodes->Connections(call_.cancellation));
+      const Stopwatch asking;
       absl::Status status =
           nodes.size() == 1 ? AskOne(nodes.front()) : AskAll(nodes.size());
       if (status.ok()) continue;
       if (abandoned_) return status;
       if (absl::IsUnavailable(status)) call_.nodes->TryOthers();
-      GAMMAD_RETURN_IF_ERROR(retry_.FallsBack(status) ? ComputeHere()
-                                                      : retry_.Pause(status));
+      GAMMAD_RETURN_IF_ERROR(call_.nodes->FallBack(status)
+                                 ? ComputeHere()
+                                 : retry_.Pause(status, asking.Elapsed()));
     }
     return absl::OkStatus();
   }
@@ -143,7 +145,8 @@ class Summarizer {
   absl::Status AskOne(const Connection& connection) {
     GAMMAD_ASSIGN_OR_RETURN(const Result piece,
                             Fetch(connection, PieceAt(done_, size_)));
-    GAMMAD_RETURN_IF_ERROR(connection.CheckMakers(sum_.devices, age_));
+    GAMMAD_RETURN_IF_ERROR(makers_.Check(connection));
+    makers_.Add(connection.address(), piece.devices);
     return Take(piece);
   }
 
@@ -153,7 +156,7 @@ class Summarizer {
         std::max<uint64_t>((blank_.spec.count - done_) / (2 * nodes), 1 << 20));
     using Work = typename Spread<Result>::Work;
     Spread<Result> spread(
-        call_.nodes, call_.cancellation, 8,
+        call_.nodes, call_.cancellation, makers_, 8,
         [this, most, cut = done_, more = true]() mutable -> Work {
           if (!more) return nullptr;
           Result piece = PieceAt(cut, std::min<uint64_t>(most, size_));
@@ -181,7 +184,7 @@ class Summarizer {
   const Result blank_;
   Result& sum_;
   Retry retry_;
-  const Stopwatch age_;
+  Makers makers_;
   std::atomic<uint64_t> size_ = 4 * kSmallest;
   uint64_t done_ = 0;
   bool finished_ = false;

@@ -12,7 +12,7 @@ export GAMMAD_SERVER=unix:$folder/socket
 daemon=$!
 trap 'kill "$daemon" 2>/dev/null && wait "$daemon"; rm -rf "$folder"' EXIT
 
-until "$bin/gammactl" devices >/dev/null 2>&1; do
+until "$bin/gammactl" health >/dev/null 2>&1; do
   kill -0 "$daemon" 2>/dev/null || exit 3
   sleep 0.2
 done

@@ -1,7 +1,9 @@
 #include "client/c/gammad.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdio>
 #include <exception>
 #include <new>
 
@@ -32,7 +34,10 @@ struct gammad_generator {
 
 namespace {
 
-thread_local std::string last_message;
+thread_local std::string status_text;
+// An exception's words must be kept without allocating.
+thread_local std::array<char, 256> exception_text;
+thread_local const char* last_message = "";
 
 // Runs a function that returns a Status, if none of the pointers is null.
 template <typename Function, typename... Pointers>
@@ -42,11 +47,19 @@ int Guard(Function function, const Pointers*... pointers) noexcept {
         (... && (pointers != nullptr))
             ? function()
             : absl::InvalidArgumentError("an argument is NULL");
-    if (!status.ok()) last_message = std::string(status.message());
+    if (!status.ok()) {
+      status_text = std::string(status.message());
+      last_message = status_text.c_str();
+    }
     return gammad::ExitStatus(status);
-  } catch (const std::exception&) {
-    last_message = "out of memory";  // Short enough to need none.
+  } catch (const std::bad_alloc&) {
+    last_message = "out of memory";
     return GAMMAD_NO_MEMORY;
+  } catch (const std::exception& error) {
+    std::snprintf(exception_text.data(), exception_text.size(),
+                  "the call failed inside this process: %s", error.what());
+    last_message = exception_text.data();
+    return GAMMAD_SYSTEM_ERROR;
   }
 }
 
@@ -112,7 +125,7 @@ int Next(gammad_generator* generator, const gammad::Gamma& gamma,
 
 }  // namespace
 
-const char* gammad_error_message() { return last_message.c_str(); }
+const char* gammad_error_message() { return last_message; }
 
 int gammad_connect(const char* server, int flags, gammad_client** client) {
   return Guard(
@@ -152,6 +165,15 @@ void gammad_set_rate(gammad_request* request, double rate) {
 }
 void gammad_set_seed(gammad_request* request, uint64_t seed) {
   GAMMAD_SET(request.seed, seed);
+}
+void gammad_unset_scale(gammad_request* request) {
+  GAMMAD_SET(request.scale, std::nullopt);
+}
+void gammad_unset_rate(gammad_request* request) {
+  GAMMAD_SET(request.rate, std::nullopt);
+}
+void gammad_unset_seed(gammad_request* request) {
+  GAMMAD_SET(request.seed, std::nullopt);
 }
 void gammad_set_stream(gammad_request* request, uint64_t stream) {
   GAMMAD_SET(request.stream, stream);
@@ -229,9 +251,10 @@ int gammad_histogram(const gammad_client* client, const gammad_request* request,
                      uint64_t* counts) {
   return Guard(
       [&] {
-        if (edge_count == 0)
-          return absl::InvalidArgumentError(
-              "edges has 0 entries; it must have 2 to 4097");
+        if (edge_count == 0 || edge_count > 4097) {
+          return absl::InvalidArgumentError(absl::StrCat(
+              "edges has ", edge_count, " entries; it must have 2 to 4097"));
+        }
         GAMMAD_ASSIGN_OR_RETURN(const gammad::Request resolved,
                                 SummaryFor(*request, count));
         GAMMAD_ASSIGN_OR_RETURN(

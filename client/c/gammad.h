@@ -34,7 +34,8 @@ enum {
   GAMMAD_DATA_LOSS = 1,  // A device that served the request has proved faulty.
   GAMMAD_BAD_INPUT = 2,
   GAMMAD_UNAVAILABLE = 3,  // No daemon answers, or it refuses.
-  GAMMAD_NO_MEMORY = 4
+  GAMMAD_NO_MEMORY = 4,
+  GAMMAD_SYSTEM_ERROR = 5  // Such as a thread that this process cannot start.
 };
 
 enum { GAMMAD_F64 = 0, GAMMAD_F32 = 1, GAMMAD_F16 = 2, GAMMAD_BF16 = 3 };
@@ -68,6 +69,12 @@ void gammad_set_offset(gammad_request* request, uint64_t offset);
 void gammad_set_dtype(gammad_request* request, int dtype);
 void gammad_set_log(gammad_request* request, int log);
 int gammad_set_devices(gammad_request* request, const char* list);
+
+// Each takes back its setter. A request with both a scale and a rate, or with
+// one of them beside an array of either, is refused.
+void gammad_unset_scale(gammad_request* request);
+void gammad_unset_rate(gammad_request* request);
+void gammad_unset_seed(gammad_request* request);
 
 // A parameter for each sample, in place of the scalar, or NULL for none. The
 // array is not copied, and has as many elements as each use asks for.

@@ -4,6 +4,7 @@
 #include "CLI/CLI.hpp"
 #include "client/cli/commands.h"
 #include "common/exit_status.h"
+#include "common/flag_values.h"
 #include "common/help.h"
 
 namespace gammad::cli {
@@ -51,6 +52,7 @@ class Parser {
 
   int Run(int argc, char** argv) {
     try {
+      RefuseBareEquals({argv, argv + argc});
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kExitDone : kExitBadInput;
@@ -186,7 +188,8 @@ class Parser {
               "$GAMMAD_SERVER, else your own "
               "socket)");
     AddOption(app, "--ca", "FILE", client.ca_file,
-              "Use TLS, and trust this CA ($GAMMAD_CA)");
+              "Use TLS, and trust this CA ($GAMMAD_CA)")
+        ->check(RefuseEmpty);
     AddOption(app, "--cert", "FILE", client.certificate_file,
               "Your certificate ($GAMMAD_CERT)");
     AddOption(app, "--key", "FILE", client.key_file, "Its key ($GAMMAD_KEY)");

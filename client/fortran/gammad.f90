@@ -13,7 +13,7 @@ module gammad
 
   ! The values of `stat`.
   integer, parameter, public :: gammad_ok = 0, gammad_data_loss = 1, gammad_bad_input = 2, gammad_unavailable = 3, &
-                                gammad_no_memory = 4
+                                gammad_no_memory = 4, gammad_system_error = 5
   integer, parameter :: position_size = 128
 
   ! An undefined figure is NaN.

@@ -266,6 +266,7 @@ void Define(nb::module_& module) {
       .def("fill", Fill, any, nb::arg().noconvert(), or_none, or_none, or_none)
       .def("moments", MomentsOf)
       .def("histogram", HistogramOf)
+      .def("fell_back_from", &Client::FellBackFrom)
       .def("devices", DevicesOf);
   nb::class_<Reader>(module, "Reader")
       .def(nb::init<const Client&, const Request&, uint64_t,

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
+#include "client/makers.h"
 #include "client/nodes.h"
 
 namespace gammad {
@@ -53,7 +54,8 @@ absl::Status FillHere(const Order& order, void* out);
 std::unique_ptr<Attempt> StartLocalAttempt(const Order& order);
 std::unique_ptr<Attempt> StartSpreadAttempt(
     std::shared_ptr<const Nodes> nodes,
-    std::shared_ptr<Cancellation> cancellation, const Order& order);
+    std::shared_ptr<Cancellation> cancellation, Makers& makers,
+    const Order& order);
 std::unique_ptr<Attempt> StartGrpcAttempt(const Connection& connection,
                                           const Order& order);
 absl::StatusOr<std::unique_ptr<Attempt>> StartRingAttempt(

@@ -78,8 +78,9 @@ class ResumingReader final : public BatchReader {
     transport_ = Transport::kGrpc;
     connection_ =
         nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt;
-    attempt_ = connection_ ? StartGrpcAttempt(*connection_, rest_)
-                           : StartSpreadAttempt(nodes_, cancellation_, rest_);
+    attempt_ = connection_
+                   ? StartGrpcAttempt(*connection_, rest_)
+                   : StartSpreadAttempt(nodes_, cancellation_, makers_, rest_);
     return absl::OkStatus();
   }
 
@@ -99,13 +100,24 @@ class ResumingReader final : public BatchReader {
     return failure;
   }
 
+  // Several daemons are each asked after each piece.
   absl::Status CheckMakers() const {
-    return connection_ ? connection_->CheckMakers(makers_, age_)
-                       : absl::OkStatus();
+    return connection_ ? makers_.Check(*connection_) : absl::OkStatus();
+  }
+
+  // The request has not ended well until its daemon has answered this, unless
+  // the caller has chosen to do without a daemon that is gone.
+  absl::Status AwaitLastCheck() {
+    while (true) {
+      const absl::Status status = CheckMakers();
+      if (status.ok() || nodes_->MayFallBack(status)) return absl::OkStatus();
+      GAMMAD_RETURN_IF_ERROR(retry_.Pause(status));
+    }
   }
 
   absl::Status Receive() {
     GAMMAD_RETURN_IF_ERROR(retry_.CheckCancelled());
+    const Stopwatch waiting;
     absl::StatusOr<std::optional<Batch>> next = attempt_->Next();
     if (next.ok() && next->has_value()) return Accept(**std::move(next));
     attempt_.reset();
@@ -115,20 +127,24 @@ class ResumingReader final : public BatchReader {
       // A ring's call ends while its last slots are still being read.
       const bool watched =
           next.ok() && !rest_.resumed && transport_ == Transport::kGrpc;
-      return watched ? absl::OkStatus() : CheckMakers();
+      return watched ? absl::OkStatus() : AwaitLastCheck();
     }
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
     rest_.resumed = true;
     if (absl::IsUnavailable(next.status())) nodes_->TryOthers();
-    GAMMAD_RETURN_IF_ERROR(CheckMakers());
-    if (retry_.FallsBack(next.status()) &&
-        rest_.options.transport == Transport::kAuto && !rest_.options.device) {
+    // If the daemon cannot say now, it is asked again at the end.
+    if (!Retry::IsSilence(next.status())) {
+      if (absl::Status sound = CheckMakers(); absl::IsDataLoss(sound))
+        return sound;
+    }
+    if (rest_.options.transport == Transport::kAuto && !rest_.options.device &&
+        nodes_->FallBack(next.status())) {
       transport_ = Transport::kInProcess;
       attempt_ = StartLocalAttempt(rest_);
       return absl::OkStatus();
     }
-    GAMMAD_RETURN_IF_ERROR(retry_.Pause(next.status()));
+    GAMMAD_RETURN_IF_ERROR(retry_.Pause(next.status(), waiting.Elapsed()));
     return Start();
   }
 
@@ -141,7 +157,7 @@ class ResumingReader final : public BatchReader {
     }
     rest.offset += batch.count;
     rest.count -= batch.count;
-    makers_.insert(batch.devices.begin(), batch.devices.end());
+    if (connection_) makers_.Add(connection_->address(), batch.devices);
     retry_.Reset();
     held_ = std::move(batch);
     return absl::OkStatus();
@@ -153,8 +169,7 @@ class ResumingReader final : public BatchReader {
   const Spec spec_;
   Order rest_;
   Retry retry_;
-  const Stopwatch age_;
-  std::set<std::string> makers_;
+  Makers makers_;
   Transport transport_ = Transport::kGrpc;
   std::unique_ptr<Attempt> attempt_;  // Null after the end.
   Batch held_;                        // Has come, and not been handed out.
@@ -173,6 +188,8 @@ absl::Status Check(const SampleOptions& options) {
   }
   if (options.device && options.device->uuid.empty())
     return absl::InvalidArgumentError("the device target has no UUID");
+  if (options.device && options.device->uuid.size() > 1024)
+    return absl::InvalidArgumentError("the device target's UUID is too long");
   return absl::OkStatus();
 }
 

@@ -50,9 +50,10 @@ absl::Status CopyColumns(Order& piece) {
 class SpreadAttempt final : public Attempt {
  public:
   SpreadAttempt(std::shared_ptr<const Nodes> nodes,
-                std::shared_ptr<Cancellation> cancellation, Order order)
+                std::shared_ptr<Cancellation> cancellation, Makers& makers,
+                Order order)
       : rest_(std::move(order)),
-        spread_(std::move(nodes), std::move(cancellation), 2,
+        spread_(std::move(nodes), std::move(cancellation), makers, 2,
                 [this] { return Cut(); }) {}
 
   absl::StatusOr<std::optional<Batch>> Next() override {
@@ -88,9 +89,10 @@ class SpreadAttempt final : public Attempt {
 
 std::unique_ptr<Attempt> StartSpreadAttempt(
     std::shared_ptr<const Nodes> nodes,
-    std::shared_ptr<Cancellation> cancellation, const Order& order) {
-  return std::make_unique<SpreadAttempt>(std::move(nodes),
-                                         std::move(cancellation), order);
+    std::shared_ptr<Cancellation> cancellation, Makers& makers,
+    const Order& order) {
+  return std::make_unique<SpreadAttempt>(
+      std::move(nodes), std::move(cancellation), makers, order);
 }
 
 }  // namespace gammad

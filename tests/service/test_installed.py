@@ -195,3 +195,51 @@ def test_the_stock_client_needs_only_the_proto_file(daemon, prefix, tmp_path):
     )
     x = daemon.sample(shape=2.5, rate=3, seed=42, count=10**6)
     assert list(map(float, printed.split())) == [10**6, x[0], x[-1]]
+
+
+def test_the_c_api_takes_a_scale_a_rate_or_a_seed_back(daemon, prefix):
+    c = ctypes.CDLL(next(prefix.rglob("libgammad.so")))
+    c.gammad_request_new.restype = ctypes.c_void_p
+    client, request = ctypes.c_void_p(), ctypes.c_void_p(c.gammad_request_new())
+    assert c.gammad_connect(daemon.address.encode(), 0, ctypes.byref(client)) == 0
+    out, seed = (ctypes.c_double * 4)(), ctypes.c_uint64()
+
+    def fill():
+        code = c.gammad_fill(
+            client, request, out, ctypes.c_uint64(4), ctypes.byref(seed)
+        )
+        return code or list(out)
+
+    c.gammad_set_seed(request, ctypes.c_uint64(3))
+    c.gammad_set_scale(request, ctypes.c_double(5))
+    c.gammad_set_rate(request, ctypes.c_double(2))
+    assert fill() == 2
+    c.gammad_unset_scale(request)
+    assert fill() == list(daemon.sample(shape=1, rate=2, seed=3, count=4))
+    c.gammad_unset_rate(request)
+    assert fill() == list(daemon.sample(shape=1, seed=3, count=4))
+    c.gammad_unset_seed(request)
+    assert len(fill()) == 4 and seed.value != 3
+
+
+# Greeting two daemons takes threads, and no thread can have a stack of 2^60 bytes.
+FAILING_THREADS = """
+import ctypes, os, sys
+c, libc, client = ctypes.CDLL(sys.argv[1]), ctypes.CDLL(None), ctypes.c_void_p()
+c.gammad_error_message.restype = ctypes.c_char_p
+assert c.gammad_connect(sys.argv[2].encode(), 0, ctypes.byref(client)) == 0
+attributes = ctypes.create_string_buffer(256)
+libc.pthread_attr_init(attributes)
+libc.pthread_attr_setstacksize(attributes, ctypes.c_size_t(2**60))
+libc.pthread_setattr_default_np(attributes)
+code = c.gammad_connect(sys.argv[2].encode(), 0, ctypes.byref(client))
+print(code, c.gammad_error_message().decode(), flush=True)
+os._exit(0)
+"""
+
+
+def test_the_c_api_does_not_blame_memory_for_every_failure(daemon, prefix):
+    library = next(prefix.rglob("libgammad.so"))
+    two = f"{daemon.address},unix:{prefix}/none"
+    printed = output(sys.executable, "-c", FAILING_THREADS, library, two)
+    assert printed.startswith("5 ") and "Resource temporarily unavailable" in printed

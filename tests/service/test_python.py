@@ -6,13 +6,23 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from pathlib import Path
 
 import gammad
 import mpmath
 import numpy as np
 import pytest
-from harness import PATIENCE, ROOT, Client, Daemon, cuda, environment, wait_until
+from harness import (
+    METRICS,
+    PATIENCE,
+    ROOT,
+    Client,
+    Daemon,
+    cuda,
+    environment,
+    wait_until,
+)
 from matplotlib.figure import Figure
 
 
@@ -215,6 +225,53 @@ def test_threads_share_a_client(client):
         list(map(action, threads))
     together = np.concatenate([results[i] for i in range(6)])
     assert np.array_equal(together, client.gamma(2, size=1_200_000, seed=1))
+
+
+def test_each_thread_has_its_own_last_seed(client):
+    client.gamma(2, seed=1)
+    seen = []
+
+    def draw():
+        seen.append(client.last_seed)
+        client.gamma(2, seed=2)
+        seen.append(client.last_seed)
+
+    thread = threading.Thread(target=draw)
+    thread.start()
+    thread.join()
+    assert seen == [None, 2] and client.last_seed == 1
+
+
+def test_falling_back_from_a_named_daemon_warns_once(tmp_path, monkeypatch, recwarn):
+    warnings.simplefilter("always")
+    monkeypatch.setenv("GAMMAD_SERVER", f"unix:{tmp_path}/none")
+    private = pickle.dumps(gammad.local("cpu"))
+    for client in (pickle.loads(private), gammad.connect(fallback=True)):
+        client.gamma(2, size=100_000)
+        assert len(recwarn) == 1
+    assert f"unix:{tmp_path}/none" in str(recwarn.pop(RuntimeWarning).message)
+
+
+@pytest.mark.parametrize("method", ["gamma", "batches", "moments", "histogram"])
+def test_losing_a_named_daemon_later_warns_too(method):
+    with Daemon("--devices=cpu") as daemon, warnings.catch_warnings():
+        warnings.simplefilter("error")
+        client = gammad.connect(daemon.address, fallback=True)
+        client.moments(2, size=10)
+    with pytest.warns(RuntimeWarning, match=daemon.address):
+        result = getattr(client, method)(2, size=100_000)
+        if method == "batches":
+            list(result)
+
+
+@pytest.mark.parametrize("devices", [["cpu"] * 10**6, ["x" * (5 << 20)]])
+def test_no_request_is_too_large_to_send(devices):
+    with Daemon("--devices=cpu", METRICS) as daemon:
+        client = gammad.connect(daemon.address)
+        for call in (client.gamma, client.moments):
+            with pytest.raises(ValueError, match="devices has"):
+                call(2, size=10, devices=devices)
+        assert daemon.metric("requests_total") == 1  # The greeting.
 
 
 def test_after_a_fork_small_draws_work_and_others_fail_at_once():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import stat
@@ -131,6 +132,59 @@ def test_beyond_loopback_needs_encryption_and_authentication(pki, tmp_path, host
         assert "devices has cpu:9" in start(f"--listen={host}:7411", *whole).stderr
 
 
+@pytest.mark.parametrize(
+    "name", ["tokens", "tls-cert", "tls-key", "tls-client-ca", "config"]
+)
+def test_an_empty_value_never_turns_a_protection_off(tmp_path, name):
+    def refused(*flags, **env):
+        safe = ["--listen=unix:s", "--devices=cpu:9"]
+        result = run("gammad", *flags, *safe, env=env, cwd=tmp_path)
+        return result.returncode == 2 and re.search(f"{name}.* empty", result.stderr)
+
+    assert refused(f"--{name}", "") and refused(f"--{name}=")
+    assert refused(**{"GAMMAD_" + name.upper().replace("-", "_"): ""})
+    if name != "config":
+        (tmp_path / "c").write_text(f'{name} = ""')
+        assert refused("--config=c")
+
+
+def test_an_empty_variable_yields_to_the_files_tokens(connect, pb, tmp_path):
+    (tmp_path / "tokens").write_text(f"a {SECRET}")
+    (tmp_path / "c").write_text(f'tokens = "{tmp_path}/tokens"')
+    settings = ["--devices=cpu", f"--config={tmp_path}/c"]
+    with Daemon(*settings, listen=TCP, env={"GAMMAD_TOKENS": ""}) as daemon:
+        assert status(daemon) == 3
+
+
+@pytest.mark.parametrize(
+    "name, address", [("insecure", "listen"), ("insecure-metrics", "metrics")]
+)
+def test_an_empty_value_never_turns_a_switch_on(tmp_path, name, address):
+    def start(*flags, **env):
+        exposed = [f"--{address}=0.0.0.0:7411", "--devices=cpu:9"]
+        env |= {"GAMMAD_LISTEN": "unix:s"}
+        return run("gammad", *flags, *exposed, env=env, cwd=tmp_path).returncode
+
+    (tmp_path / "c").write_text(f'{name} = ""')
+    assert start(f"--{name}") == 3
+    assert start(f"--{name}=") == start("--config=c") == 2
+    assert start(**{"GAMMAD_" + name.upper().replace("-", "_"): ""}) == 2
+
+
+def test_an_empty_ca_does_not_make_a_client_drop_tls(daemon):
+    with Daemon("--devices=cpu", listen=TCP) as plain:
+        server = f"--server={plain.address}"
+        for result in (
+            run("gammactl", "devices", server, "--ca", ""),
+            run("gammactl", "devices", server, "--use-proxy="),
+            run("gammactl", "devices", server, env={"GAMMAD_CA": ""}),
+        ):
+            assert result.returncode == 2 and "empty" in result.stderr
+    # A unix socket has no TLS to lose.
+    env = {"GAMMAD_SERVER": daemon.address, "GAMMAD_CA": ""}
+    assert run("gammactl", "devices", env=env).returncode == 0
+
+
 def test_bad_credentials_are_named_without_being_shown(pki, tmp_path):
     for name, text in {"short": "a b", "turned": f"{SECRET}{SECRET} {OTHER}"}.items():
         (tmp_path / name).write_text(text)
@@ -156,7 +210,7 @@ def test_clients_ignore_proxies_unless_asked():
         env = dict.fromkeys(["grpc_proxy", "https_proxy", "http_proxy"], url)
         env |= {"no_proxy": "", "no_grpc_proxy": "", "GAMMAD_SERVER": daemon.address}
         assert run("gammactl", "devices", env=env).returncode == 0
-        asked = [BIN / "gammactl", "devices", "--use-proxy"]
+        asked = [BIN / "gammactl", "devices", "--use-proxy", "--retry-for=0"]
         with subprocess.Popen(asked, env=environment(**env)), proxy.accept()[0] as peer:
             assert peer.recv(100).startswith(b"CONNECT " + daemon.address.encode())
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import math
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -49,8 +51,8 @@ def connect(
 ) -> Client:
     """A client of the daemons at `server`, else GAMMAD_SERVER, else your own socket.
 
-    With `fallback`, it computes in this process whenever no daemon answers. The other
-    options are gammactl's.
+    With `fallback`, it computes in this process whenever no daemon answers, and warns
+    once if one was named. The other options are gammactl's.
     """
     addresses = server if isinstance(server, str) else ",".join(server or [])
     files = os.fspath(ca), os.fspath(cert), os.fspath(key), os.fspath(token_file)
@@ -62,6 +64,20 @@ def _reconnect(settings: tuple[Any, ...] | None) -> Client:
     # A private daemon is gone by now, and any other source gives the same bits.
     known = settings or ("", 60, "", "", "", "", False, True, 16)
     return Client(lambda: _core.connect(*known), known)
+
+
+@functools.cache
+def _warn_once_of(addresses: str) -> None:
+    warnings.warn(
+        f"no gammad daemon serves at {addresses}, so this process computes the same "
+        "samples itself, on one thread",
+        RuntimeWarning,
+        stacklevel=2,
+    )
+
+
+class _PerThread(threading.local):
+    last_seed: int | None = None
 
 
 class Client:
@@ -82,7 +98,16 @@ class Client:
         self._settings = settings
         self._on_close = on_close
         self._connected: _core.Client | None = None
-        self.last_seed: int | None = None  # Of the latest `gamma` or `batches`.
+        self._per_thread = _PerThread()
+
+    @property
+    def last_seed(self) -> int | None:
+        """The seed of the calling thread's latest `gamma` or `batches`."""
+        return self._per_thread.last_seed
+
+    @last_seed.setter
+    def last_seed(self, seed: int | None) -> None:
+        self._per_thread.last_seed = seed
 
     @property
     def _core(self) -> _core.Client:
@@ -92,9 +117,14 @@ class Client:
             self._connected = self._opener()
         return self._connected
 
+    def _warn_of_fallback(self) -> None:
+        if (core := self._connected) and (addresses := core.fell_back_from()):
+            _warn_once_of(addresses)
+
     def open(self) -> Client:
         """Connects now, if it has not."""
         _ = self._core
+        self._warn_of_fallback()
         return self
 
     def close(self) -> None:
@@ -152,6 +182,7 @@ class Client:
     def _fill(self, call: Call, out: NDArray[Any]) -> None:
         raw = np.asarray(out).reshape(-1).view(np.uint8)
         self.last_seed = self._core.fill(call.request, raw, *call.columns)
+        self._warn_of_fallback()
 
     def batches(
         self,
@@ -197,7 +228,9 @@ class Client:
 
     def _keep_open(self, items: Iterator[Item]) -> Iterator[Item]:
         # By holding this client, and so any private daemon.
-        yield from items
+        for item in items:
+            self._warn_of_fallback()
+            yield item
 
     def moments(
         self,
@@ -209,9 +242,9 @@ class Client:
         **options: Unpack[Options],
     ) -> Moments:
         """The moments of `size` samples, computed where they are made."""
-        return Moments(
-            *self._core.moments(scalar_request(shape, scale, rate, size, options))
-        )
+        figures = self._core.moments(scalar_request(shape, scale, rate, size, options))
+        self._warn_of_fallback()
+        return Moments(*figures)
 
     def histogram(
         self,
@@ -231,6 +264,7 @@ class Client:
         elif len(edges) < 2:
             raise ValueError(f"bins is {bins!r}; it must be 1 to 4096, or their edges")
         seed, scale, counts, shares, devices = self._core.histogram(request, edges)
+        self._warn_of_fallback()
         return Histogram(
             np.array(edges),
             np.array(counts[1:-1], np.int64),

@@ -47,11 +47,12 @@ def local(devices: str = "auto", *, threads: int | None = None) -> Client:
         )
 
     def opener() -> _core.Client:
-        path = folder / "log"
-        while "is listening on" not in path.read_text("latin-1"):
+        # The socket appears after the self-tests, and connecting waits for an answer.
+        while not (folder / "socket").exists():
             if (status := daemon.poll()) is not None:
                 error = ValueError if status == 2 else _core.ServiceError
-                raise error(f"the daemon did not start: {path.read_text('latin-1')}")
+                words = (folder / "log").read_text(errors="replace")
+                raise error(f"the daemon did not start: {words}")
             time.sleep(0.01)
         return _core.connect(address, 5, "", "", "", "", False, False, 1)
 

@@ -14,6 +14,7 @@
 #include "common/exit_status.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "launcher/health.h"
 #include "launcher/link.h"
 #include "launcher/network.h"
 #include "launcher/plan.h"
@@ -63,7 +64,7 @@ absl::StatusOr<Command> PrepareDaemon(const Plan& plan, const Folder& folder,
       // A scheduler may signal every process of the job.
       "--ignore-signals",
       absl::StrCat("--grace=", absl::ToDoubleSeconds(plan.options.grace)),
-      // The start-up line must be there, and readable.
+      // In the form that OnLine sorts.
       "--log-format=text", debug ? "--log-level=debug" : "--log-level=info"};
   for (const std::string& setting : plan.options.settings)
     command.words.push_back("--" + setting);
@@ -72,9 +73,10 @@ absl::StatusOr<Command> PrepareDaemon(const Plan& plan, const Folder& folder,
 
 class Supervisor {
  public:
-  Supervisor(Command daemon, Address address, const NodeOptions& options,
-             const Signals& signals, Link& link)
+  Supervisor(Command daemon, Address socket, Address address,
+             const NodeOptions& options, const Signals& signals, Link& link)
       : daemon_(std::move(daemon)),
+        socket_(std::move(socket)),
         address_(std::move(address)),
         options_(options),
         signals_(signals),
@@ -112,15 +114,8 @@ class Supervisor {
     log_ = std::move(log.reader);
     reader_ = {};
 
-    // The head times the first start.
-    for (const Stopwatch age; !process.Ended() && !stopping_;) {
-      const absl::Duration left = announced_ && !serving_
-                                      ? options_.timeout - age.Elapsed()
-                                      : absl::InfiniteDuration();
-      if (left <= absl::ZeroDuration())
-        return absl::DeadlineExceededError("gammad hung while starting");
-      Wait(left);
-    }
+    GAMMAD_RETURN_IF_ERROR(AwaitHealth(process));
+    while (!process.Ended() && !stopping_) Wait(absl::InfiniteDuration());
     lifeline.writer = Descriptor();
     const absl::Duration limit = options_.grace + kDaemonExitTime;
     for (const Stopwatch draining; !process.Ended();) {
@@ -138,6 +133,29 @@ class Supervisor {
                 : absl::StatusCode::kUnavailable,
             absl::StrCat("gammad ", DescribeEnd(status),
                          last_words_.empty() ? "" : ": ", last_words_)};
+  }
+
+  // Until the daemon serves or has ended, or the head says stop. The probe has
+  // a copy of the daemon's lifeline, so it must not outlive this.
+  absl::Status AwaitHealth(Process& daemon) {
+    GAMMAD_ASSIGN_OR_RETURN(Process probe, StartHealthProbe(socket_));
+    for (const Stopwatch age; !daemon.Ended() && !stopping_;) {
+      if (const std::optional<int> status = probe.Ended()) {
+        if (*status != 0) {
+          return absl::UnavailableError("the check of gammad's health " +
+                                        DescribeEnd(*status));
+        }
+        OnServing();
+        break;
+      }
+      // The head times the first start.
+      const absl::Duration left = announced_ ? options_.timeout - age.Elapsed()
+                                             : absl::InfiniteDuration();
+      if (left <= absl::ZeroDuration())
+        return absl::DeadlineExceededError("gammad hung while starting");
+      Wait(left);
+    }
+    return absl::OkStatus();
   }
 
   void Wait(absl::Duration limit) {
@@ -181,8 +199,6 @@ class Supervisor {
     if (cause && last_words_.size() < 1000)
       absl::StrAppend(&last_words_, last_words_.empty() ? "" : " ", line);
     if (options_.verbose || (!routine && !cause)) Log(line);
-    // The daemon listens only once its devices have passed their self-tests.
-    if (routine && absl::StrContains(line, " is listening on ")) OnServing();
   }
 
   void OnServing() {
@@ -201,7 +217,8 @@ class Supervisor {
   }
 
   Command daemon_;
-  const Address address_;
+  const Address socket_;   // For this node.
+  const Address address_;  // For the others.
   const NodeOptions& options_;
   const Signals& signals_;
   Link& link_;
@@ -224,7 +241,8 @@ absl::Status ServeNode(const Plan& plan, const std::string& host, Link& link) {
   GAMMAD_ASSIGN_OR_RETURN(const Address address, LocalAddress(port));
   GAMMAD_ASSIGN_OR_RETURN(Command daemon, PrepareDaemon(plan, folder, address));
   daemon.prepare = [&signals] { signals.Restore(); };
-  return Supervisor(std::move(daemon), address, plan.options, signals, link)
+  return Supervisor(std::move(daemon), {folder.PathOf(kSocketFile), "", 0},
+                    address, plan.options, signals, link)
       .Run();
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/exit_status.h"
+#include "common/flag_values.h"
 #include "common/help.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -33,17 +34,7 @@ constexpr std::array<absl::string_view, 10> kOwnSettings = {
     "listen",    "tls-cert",       "tls-key", "tls-client-ca", "tokens",
     "until-eof", "ignore-signals", "grace",   "log-format",    "log-level"};
 
-void AddSeconds(CLI::App& app, const char* flag, absl::Duration& value,
-                const char* help) {
-  const auto set = [&value, flag](double seconds) {
-    if (!(seconds >= 0.001 && seconds <= 1e6))
-      throw CLI::ValidationError(flag, "it must be from 0.001 to 1e6 seconds");
-    value = absl::Seconds(seconds);
-  };
-  app.add_option_function<double>(flag, set, help)
-      ->type_name("SECONDS")
-      ->default_str(absl::StrCat(absl::ToDoubleSeconds(value)));
-}
+constexpr double kMostSeconds = 1e6;
 
 void Declare(CLI::App& app, Options& options) {
   const auto text = [&app](const char* flag, const char* type, auto& value,
@@ -62,17 +53,19 @@ void Declare(CLI::App& app, Options& options) {
   text("--step-option", "WORD", options.step_options,
        "One more word for the daemons' srun or mpiexec; may be repeated");
   text("--bind", "INTERFACE|ADDRESS", options.bind,
-       "This node's place on the network that the daemons are to use");
-  text("--cpus", "LIST", node.cpus, "Keep the daemons to CPUs such as 1-8,53");
+       "This node's place on the network that the daemons are to use")
+      ->check(RefuseEmpty);
+  text("--cpus", "LIST", node.cpus, "Keep the daemons to CPUs such as 1-8,53")
+      ->check(RefuseEmpty);
   text("--ze-mask", "", node.ze_mask, "What ZE_AFFINITY_MASK's numbers count")
       ->check(CLI::IsMember({"auto", "cards", "tiles"}))
       ->capture_default_str();
   text("--tmpdir", "FOLDER", options.tmpdir,
        "A node-local folder for sockets, credentials and module caches")
       ->capture_default_str();
-  AddSeconds(app, "--timeout", node.timeout,
+  AddSeconds(app, "--timeout", node.timeout, kMostSeconds,
              "How long the daemons have to become healthy");
-  AddSeconds(app, "--grace", node.grace,
+  AddSeconds(app, "--grace", node.grace, kMostSeconds,
              "How long running calls have once the job has ended");
   app.add_flag("--verbose", node.verbose,
                "Show the daemons' whole logs, and not only their warnings");
@@ -113,6 +106,7 @@ std::variant<Options, int> ParseOptions(int argc, char** argv) {
   Declare(app, options);
   absl::Status status;
   try {
+    RefuseBareEquals({argv, mark});
     app.parse(mark - argv, argv);
     status = Check(options);
   } catch (const CLI::Success& request) {

@@ -11,10 +11,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "common/one_line.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
@@ -148,16 +147,7 @@ bool AwaitInput(int fd, absl::Duration limit) {
 }
 
 void Say(absl::string_view text) {
-  std::string line = "gammad-run: ";
-  for (const unsigned char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppendFormat(&line, "\\x%02x", c);
-    } else {
-      line.push_back(c);
-    }
-  }
-  line += '\n';
-  std::fputs(line.c_str(), stderr);
+  std::fputs(absl::StrCat("gammad-run: ", OneLine(text), "\n").c_str(), stderr);
 }
 
 }  // namespace gammad::launcher

@@ -2,8 +2,6 @@
 
 #include <array>
 #include <climits>
-#include <fstream>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -12,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "launcher/node_file.h"
 
 namespace gammad::launcher {
 namespace {
@@ -71,24 +70,17 @@ absl::StatusOr<std::vector<Node>> SlurmNodes(const Environment& environment) {
       "scontrol finds no node in ", Quoted(list), ": ", Quoted(names)));
 }
 
-// The file has a line for each rank that the job asked for, so it can be long.
 absl::StatusOr<std::vector<Node>> PbsNodes(const Environment& environment) {
   const std::string path = ValueOf(environment, "PBS_NODEFILE");
   if (path.empty()) {
     return absl::InvalidArgumentError(
         "PBS_NODEFILE is not set; run this under qsub");
   }
-  std::ifstream file(path);
+  GAMMAD_ASSIGN_OR_RETURN(const Words hosts, ReadNodeFile(path));
   std::vector<Node> nodes;
-  std::set<std::string> seen;
-  for (std::string name; file >> name;) {
-    if (seen.insert(name).second)
-      nodes.push_back({name, absl::StrCat(nodes.size())});
-  }
-  if (!nodes.empty()) return nodes;
-  return absl::InvalidArgumentError(
-      absl::StrCat("PBS_NODEFILE is ", Quoted(path), ", which ",
-                   file.is_open() ? "names no node" : "cannot be read"));
+  for (const std::string& host : hosts)
+    nodes.push_back({host, absl::StrCat(nodes.size())});
+  return nodes;
 }
 
 Words Srun(size_t nodes, Environment& environment) {

@@ -48,8 +48,10 @@ absl::StatusOr<Signals> Signals::Take() {
   Signals signals;
   signals.fd_ = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals.fd_.valid()) return absl::ErrnoToStatus(errno, "signalfd");
-  // A log that has closed is no reason to abandon the job.
+  // A log that has closed, or has reached `ulimit -f`, is no reason to abandon
+  // the job.
   sigaddset(&taken, SIGPIPE);
+  sigaddset(&taken, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &taken, &signals.earlier_mask_);
   return signals;
 }

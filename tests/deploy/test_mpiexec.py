@@ -57,6 +57,7 @@ def submit(cluster, folder, program, arguments=""):
         folder,
         **allocation(cluster) | {"program": ROOT / "deploy/pbs/job.pbs"},
         PBS_O_WORKDIR=folder,
+        PBS_O_PATH=cluster.path,
         PROGRAM=program,
         ARGUMENTS=arguments,
         RANKS_PER_NODE=2,

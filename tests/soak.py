@@ -2,53 +2,118 @@
 """Sends a daemon a million mixed requests, and shows that it does not grow.
 
 Usage: tests/soak.py [REQUESTS]. It needs the tree of tests/run.sh, and takes some
-minutes. It fails if memory, descriptors or threads end above their early peak.
+minutes.
+
+Resident memory alone cannot show a small leak, because two caches fill slowly. The
+daemon keeps as many 1 MiB buffers as its streams have ever needed at once, and malloc
+keeps freed blocks for each thread. So this fills the first at the start, turns the
+second off, and judges the heap that is in use.
 """
 
+import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 BIN = Path(__file__).resolve().parents[1] / "build/bin"
 ROUNDS = 10
 
 
-def measure(pid: int) -> tuple[float, int, int]:
-    """Resident MiB, descriptors and threads."""
+class Usage(NamedTuple):
+    """What a daemon holds. Sizes are in KiB."""
+
+    buffers: int  # Idle ones.
+    resident: int  # Without those.
+    heap: int
+    reserved: int
+    descriptors: int
+    threads: int
+
+
+# How far each may end above its peak in the first half. In the second half of a million
+# requests, that much heap is 0.13 bytes for each request, or 66 for each connection.
+SLACK = {"resident": 1024, "heap": 64, "descriptors": 0, "threads": 2}
+
+
+def measure(pid: int, log: Path) -> Usage:
     process = Path(f"/proc/{pid}")
-    pages = int((process / "statm").read_text().split()[1])
     descriptors, threads = (len(list((process / x).iterdir())) for x in ("fd", "task"))
-    return pages / 256, descriptors, threads
+    resident = int(re.findall(r"VmRSS:\s*(\d+)", (process / "status").read_text())[0])
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(re.findall(r"http://\S+/metrics", log.read_text())[0]) as reply:
+        metrics = dict(re.findall(r"^gammad_(\w+) (\S+)$", reply.read().decode(), re.M))
+    buffers, heap, reserved = (
+        int(float(metrics[f"{name}_bytes"])) // 1024
+        for name in ("memory_idle", "heap", "memory")
+    )
+    return Usage(buffers, resident - buffers, heap, reserved, descriptors, threads)
 
 
-def soak(requests: int, folder: str) -> bool:
-    address = f"unix:{folder}/socket"
-    with subprocess.Popen([BIN / "gammad", "--listen", address]) as daemon:
+def fill_buffer_cache(address: str) -> None:
+    """With more streams at once than the load has. Nothing reads them."""
+    command = [str(BIN / "gammactl"), "sample", f"--server={address}", "--output=-"]
+    command += ["--shape=2", "--count=1e12", "--seed=1", "--transport=grpc"]
+    clients = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
+    time.sleep(3)
+    for client in clients:
+        with client:
+            client.kill()
+
+
+def soak(requests: int, folder: Path) -> Iterator[Usage]:
+    """The daemon's usage after each round."""
+    address, log = f"unix:{folder}/socket", folder / "log"
+    command = [str(BIN / "gammad"), f"--listen={address}", "--metrics=127.0.0.1:0"]
+    env = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    with (
+        open(log, "w") as file,
+        subprocess.Popen(command, stderr=file, env=env) as daemon,
+    ):
         try:
-            while daemon.poll() is None and not Path(folder, "socket").exists():
+            while not (folder / "socket").exists():
+                if daemon.poll() is not None:
+                    sys.exit(log.read_text())
                 time.sleep(0.1)
-            print(f"{'REQUESTS':>9} {'MIB':>6} {'DESCRIPTORS':>12} {'THREADS':>8}")
-            rows = []
-            for done in range(1, ROUNDS + 1):
+            fill_buffer_cache(address)
+            for _ in range(ROUNDS):
                 load = [str(BIN / "gammad_load"), address, str(requests // ROUNDS)]
                 subprocess.run(load, check=True)
                 time.sleep(1)
-                rows.append(measure(daemon.pid))
-                line = "{:9d} {:6.1f} {:12d} {:8d}"
-                print(line.format(done * requests // ROUNDS, *rows[-1]), flush=True)
+                yield measure(daemon.pid, log)
         finally:
             daemon.terminate()
-    # The allocator and gRPC's thread pool settle during the first half.
-    early = rows[: ROUNDS // 2]
-    memory, descriptors, threads = (max(row[i] for row in early) for i in range(3))
-    last = rows[-1]
-    return last[0] <= 1.1 * memory and last[1] <= descriptors and last[2] <= threads + 2
+
+
+def growth(rows: list[Usage]) -> list[str]:
+    """What has leaked. The allocator and gRPC's threads settle in the first half."""
+    early, last = rows[: len(rows) // 2], rows[-1]
+    found = [f"{last.reserved} KiB stay reserved"] if last.reserved else []
+    for name, slack in SLACK.items():
+        more = getattr(last, name) - max(getattr(row, name) for row in early)
+        if more > slack:
+            found.append(f"{name} grew by {more}, where {slack} is allowed")
+    return found
+
+
+def main() -> None:
+    requests = int(float(sys.argv[1])) if sys.argv[1:] else 10**6
+    line = "{:>12}" * (1 + len(Usage._fields))
+    print("Sizes are in KiB.\n" + line.format("requests", *Usage._fields))
+    rows: list[Usage] = []
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        for row in soak(requests, Path(folder)):
+            rows.append(row)
+            print(line.format(len(rows) * requests // ROUNDS, *row), flush=True)
+    if found := growth(rows):
+        sys.exit("FAILED: " + "; ".join(found))
+    print("Flat.")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(dir="/tmp") as temporary:
-        flat = soak(int(float(sys.argv[1])) if sys.argv[1:] else 10**6, temporary)
-    print("Flat." if flat else "FAILED: the daemon grew.")
-    sys.exit(not flat)
+    main()

@@ -1,12 +1,13 @@
-"""The package as pip builds it from the last commit, in a clean environment."""
+"""The package as pip builds it from the working tree, in a clean environment."""
 
+import shutil
 import subprocess
 import sys
 
 from harness import ROOT, environment
 
 
-def test_a_wheel_from_a_git_url_runs_the_reference_experiment(tmp_path):
+def test_a_wheel_of_the_working_tree_runs_the_reference_experiment(tmp_path):
     def output(*command):
         result = subprocess.run(
             command, cwd=tmp_path, env=environment(), capture_output=True, text=True
@@ -14,13 +15,23 @@ def test_a_wheel_from_a_git_url_runs_the_reference_experiment(tmp_path):
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
+    # What a commit of everything would hold, so nothing that was built here.
+    listing = ["ls-files", "--cached", "--others", "--exclude-standard", "-z"]
+    for name in output("git", "-C", ROOT, *listing).split("\0"):
+        if (ROOT / name).is_file():
+            (tmp_path / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, tmp_path / "source" / name)
+
     output(sys.executable, "-m", "venv", "clean")
     programs = tmp_path / "clean/bin"
-    output(programs / "pip", "wheel", "--no-deps", f"git+{ROOT.as_uri()}")
+    output(programs / "pip", "wheel", "--no-deps", tmp_path / "source")
     output(programs / "pip", "install", *tmp_path.glob("gammad-*.whl"))
     example = ROOT / "client/examples/reference_experiment.py"
     assert output(programs / "python", example).endswith("Passed.\n")
     assert output(programs / "gammactl", "--version") == output(
         programs / "gammad", "--version"
     )
-    assert list(tmp_path.glob("clean/lib/*/site-packages/gammad/py.typed"))
+    (package,) = tmp_path.glob("clean/lib/*/site-packages/gammad")
+    assert (package / "py.typed").exists()
+    for module in (ROOT / "client/python/gammad").glob("*.py"):
+        assert (package / module.name).read_bytes() == module.read_bytes()

@@ -38,8 +38,10 @@ grpc::ChannelArguments ArgumentsFor(const Address& address,
   // A node that dies, or a daemon that is frozen, closes no socket.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
                    absl::ToInt64Milliseconds(Channel::kPingInterval));
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
-                   absl::ToInt64Milliseconds(Channel::kPingTimeout));
+  // Newer versions of gRPC obey the second.
+  for (const char* timeout :
+       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, "grpc.http2.ping_timeout_ms"})
+    arguments.SetInt(timeout, absl::ToInt64Milliseconds(Channel::kPingTimeout));
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (name != address.host) arguments.SetSslTargetNameOverride(name);
   return arguments;

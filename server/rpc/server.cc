@@ -112,7 +112,8 @@ class GrpcServer final : public Server {
     KeepGrpcAlive();
     grpc::EnableDefaultHealthCheckService(true);
     // Reflection describes only the files that are linked in.
-    grpc::health::v1::HealthCheckRequest::descriptor();
+    google::protobuf::LinkMessageReflection<
+        grpc::health::v1::HealthCheckRequest>();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     // gRPC looks at a message's size only once it has all of it. With a quota,
@@ -152,17 +153,20 @@ class GrpcServer final : public Server {
             ShareSocket(socket_paths_.back(), options_.socket_group));
       }
       for (Descriptor& socket : sockets) {
-        entrances.push_back(
-            {std::move(socket),
-             [this, is_unix](int connection) { Adopt(connection, is_unix); }});
+        const auto adopt = [this, listener = socket.get(),
+                            is_unix](int connection) {
+          Adopt(listener, connection, is_unix);
+        };
+        entrances.push_back({std::move(socket), adopt});
       }
     }
     return entrances;
   }
 
-  void Adopt(int connection, bool is_unix) {
+  void Adopt(int listener, int connection, bool is_unix) {
     if (is_unix) blocked_sockets_.Watch(connection);
     Acceptor::NewConnectionParameters parameters;
+    parameters.listener_fd = listener;
     parameters.fd = connection;
     (is_unix || !tls_acceptor_ ? plain_acceptor_ : tls_acceptor_)
         ->HandleNewConnection(&parameters);

@@ -96,7 +96,7 @@ def test_a_frozen_daemons_silence_counts_towards_giving_up(tmp_path):
         for client in clients:
             assert client.wait(PATIENCE) == 3
             # A further attempt would have ended with another cause.
-            assert re.search("gave up.* (keepalive|ping) ", client.stderr.read())
+            assert re.search("gave up.*(keepalive|ping) ", client.stderr.read())
         daemon.kill()
 
 

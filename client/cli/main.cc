@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "common/exit_status.h"
+#include "common/flag_values.h"
 #include "common/help.h"
 #include "common/text.h"
 
@@ -57,6 +58,7 @@ class Parser {
 
   int Run(int argc, char** argv) {
     try {
+      RefuseBareEquals({argv, argv + argc});
       app_.parse(argc, argv);
     } catch (const CLI::RequiredError& error) {
       // CLI11 would report only what is missing, and not the word in its place.
@@ -243,7 +245,8 @@ class Parser {
               "$GAMMAD_SERVER, else your own "
               "socket)");
     AddOption(app, "--ca", "FILE", client.ca_file,
-              "Use TLS, and trust this CA ($GAMMAD_CA)");
+              "Use TLS, and trust this CA ($GAMMAD_CA)")
+        ->check(RefuseEmpty);
     AddOption(app, "--cert", "FILE", client.certificate_file,
               "Your certificate ($GAMMAD_CERT)");
     AddOption(app, "--key", "FILE", client.key_file, "Its key ($GAMMAD_KEY)");

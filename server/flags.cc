@@ -77,6 +77,8 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   file("--config", typed.config, "A TOML file of settings");
   app.add_flag("--until-eof", flags.until_eof,
                "Stop when standard input ends, as when its owner dies");
+  app.add_flag("--exit-if-lost", flags.exit_if_lost,
+               "Drain and exit with status 3 if a lost GPU does not come back");
   app.add_flag("--ignore-signals", flags.ignore_signals,
                "With --until-eof: do not stop on SIGTERM or SIGINT");
   app.add_flag("--trial", flags.trial)->group("");

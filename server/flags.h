@@ -24,6 +24,7 @@ struct Flags {
   absl::Duration grace = absl::Seconds(10);
   bool until_eof = false;
   bool ignore_signals = false;
+  bool exit_if_lost = false;
   bool trial = false;  // This process is the child of trial.h.
 };
 

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
@@ -84,6 +85,14 @@ absl::Status Serve(Flags flags) {
     return TryInChild(ids, backends);
   };
   flags.pool.on_fatal = Die;
+  static std::atomic<bool> lost = false;
+  if (flags.exit_if_lost) {
+    flags.pool.on_still_lost = [&stop](const DeviceInfo& device) {
+      if (lost.exchange(true)) return;
+      spdlog::warn("stopping, because {} is still lost", device.id);
+      stop.Release();
+    };
+  }
   GAMMAD_ASSIGN_OR_RETURN(auto started,
                           Pool::Start(std::move(devices), flags.pool));
   // Never destroyed: gRPC may let go of a batch after its server is gone.
@@ -104,12 +113,16 @@ absl::Status Serve(Flags flags) {
   server->Drain(flags.grace);
   // A paused client holds gRPC's shutdown up for good, and a hung GPU the
   // pool's.
-  std::thread([] {
+  absl::Status outcome =
+      lost
+          ? absl::UnavailableError("a new process may get the lost device back")
+          : absl::OkStatus();
+  std::thread([status = ExitStatus(outcome)] {
     absl::SleepFor(absl::Seconds(2));
-    std::_Exit(kExitDone);
+    std::_Exit(status);
   }).detach();
   server->Stop();
-  return absl::OkStatus();
+  return outcome;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <mutex>
 #include <thread>
 
 #include "absl/synchronization/notification.h"
@@ -38,6 +39,11 @@ class StopSignal {
   // From now on a signal leads to Wait's return.
   void Defer() { deferred_ = true; }
 
+  // Lets Wait return, with no signal.
+  void Release() {
+    std::call_once(released_, [this] { received_.Notify(); });
+  }
+
   void Wait() const { received_.WaitForNotification(); }
 
  private:
@@ -48,7 +54,7 @@ class StopSignal {
                                    : signal == SIGTERM ? "SIGTERM"
                                                        : "the end of input");
     if (deferred_) {
-      received_.Notify();
+      Release();
       sigwait(&signals_, &signal);
     }
     std::_Exit(kExitDone);
@@ -57,6 +63,7 @@ class StopSignal {
   const int own_;
   sigset_t signals_{};
   std::atomic<bool> deferred_ = false;
+  std::once_flag released_;
   absl::Notification received_;
 };
 

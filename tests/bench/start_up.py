@@ -60,7 +60,9 @@ def main() -> None:
     program = Path(sys.argv[1]).resolve() if sys.argv[1:] else built
     turns = [(start(program, 1), start(program, 12)) for _ in range(3)]
     times = []
-    for name, runs in zip(("One tile", "Twelve"), zip(*turns, strict=True), strict=True):
+    for name, runs in zip(
+        ("One tile", "Twelve"), zip(*turns, strict=True), strict=True
+    ):
         seconds, memory = map(statistics.median, zip(*runs, strict=True))
         print(f"{name}: {seconds:.1f} s, {memory:.0f} MiB")
         times.append(seconds)

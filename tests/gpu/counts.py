@@ -124,7 +124,8 @@ def report(target: Target) -> list[str]:
             loop.count(target.barrier)
             for loop in listing.loops()
             if loop.count(target.conversion)
-            and loop.start <= sampling_loops(target, listing)[0].start
+            and loop.start
+            <= sampling_loops(target, listing)[0].start
             < loop.start + len(loop.body)
         )
         line = (

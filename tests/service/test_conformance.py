@@ -25,7 +25,11 @@ def test_suite_fails_a_wrong_device():
     "backend, env",
     [
         pytest.param("cpu", dict, marks=[pytest.mark.address, pytest.mark.thread]),
-        ("ze", lambda: level_zero(ZE_AFFINITY_MASK="2,3,7")),
+        pytest.param(
+            "ze",
+            lambda: level_zero(ZE_AFFINITY_MASK="2,3,7"),
+            marks=pytest.mark.thread,
+        ),
         ("cuda", lambda: cuda(CUDA_VISIBLE_DEVICES="1")),
     ],
 )

@@ -47,6 +47,7 @@ def pair(two_tiles, faults):
 
 
 @pytest.mark.address
+@pytest.mark.thread
 @pytest.mark.parametrize("transport", ["grpc", "shm"])
 def test_a_lost_tile_is_unnoticed_and_comes_back(daemon, pair, faults, transport):
     with pair.stream(transport=transport, devices="ze:0,ze:1", **SPEC) as client:
@@ -151,6 +152,7 @@ def test_corruption_fails_a_running_call_that_has_the_tiles_data(
 
 
 @pytest.mark.address
+@pytest.mark.thread
 def test_corruption_fails_a_long_summary(pair, faults):
     before = pair.metric("device_samples_total", device="ze:0")
     command = pair.command("moments", shape=2, count="1e15")

@@ -7,7 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import METRICS, Daemon, Faults, events, level_zero, run, wait_until
+from harness import (
+    METRICS,
+    PATIENCE,
+    Daemon,
+    Faults,
+    events,
+    flags,
+    level_zero,
+    run,
+    wait_until,
+)
 
 SPEC = {"shape": 2, "seed": 1, "count": 3_000_000}
 
@@ -86,3 +96,29 @@ def test_each_descriptor_of_a_device_ring_is_closed_once(fault):
             result = simulate(node, GAMMAD_TEST_FAULTS=fault)
             assert result.returncode == 0, result.stderr
         wait_until(lambda: memory_files() == before, "the rings' memory to go")
+
+
+@pytest.mark.parametrize("exits", [False, True])
+def test_a_tile_that_stays_lost_can_end_the_daemon_after_its_calls(
+    daemon, tmp_path, exits
+):
+    faults = Faults(tmp_path)
+    env = level_zero(ZE_AFFINITY_MASK="0,1") | faults.env
+    options = flags(
+        devices="ze", probe_interval=0.1, grace=PATIENCE, exit_if_lost=exits
+    )
+    with (
+        Daemon(*options, env=env) as node,
+        node.stream(devices="ze:0", retry_for=0, **SPEC) as client,
+    ):
+        first = client.stdout.read(8)
+        faults.set("ze:1=lost-for-good")
+        node.ctl("moments", devices="ze:1", **SPEC)
+        faults.set("")
+        wait_until(lambda: node.log.count("ze:1 is quarantined") >= 2, "a second test")
+        assert first + client.stdout.read() == daemon.sample(**SPEC).tobytes()
+        assert client.wait() == 0
+        if exits:
+            assert node.process.wait(PATIENCE) == 3
+            node.start()
+        assert node.healthy() == ["ze:0", "ze:1"][: 1 + exits]

@@ -81,8 +81,9 @@ absl::Status Serve(Flags flags) {
       const auto server, Server::Prepare(flags.server, flags.pool.total.calls));
   GAMMAD_ASSIGN_OR_RETURN(Devices devices,
                           FindDevices(flags.pool.selection, flags.backends));
-  flags.pool.trial = [backends = flags.backends](const auto& ids) {
-    return TryInChild(ids, backends);
+  flags.pool.trial = [backends = flags.backends](const auto& ids,
+                                                 const auto& modules) {
+    return TryInChild(ids, modules, backends);
   };
   flags.pool.on_fatal = Die;
   static std::atomic<bool> lost = false;

@@ -63,7 +63,7 @@ absl::Status ApplyFile(CLI::App& app, const std::string& path) {
     return absl::InvalidArgumentError(
         absl::StrCat(place(error.source()),
                      " is not TOML, which is UTF-8 and has text in quotes: ",
-                     absl::CHexEscape(error.what())));
+                     Escaped(error.what())));
   }
   for (const auto& [key, node] : table) {
     const std::string name =

@@ -29,35 +29,44 @@
 namespace gammad {
 namespace {
 
-// The child's standard input is a file in memory, through which the two
-// processes share their binaries. If it is cut short, they are compiled again.
+// What the two processes tell each other, through a file in memory that is the
+// child's standard input.
+struct Handover {
+  std::vector<Module> modules = {kStartUpModules.begin(),
+                                 kStartUpModules.end()};
+  BinaryCache::Binaries binaries = {};
+};
 
 std::string PathOf(int descriptor) {
   return absl::StrCat("/proc/self/fd/", descriptor);
 }
 
-void WriteBinaries(int descriptor, const BinaryCache::Binaries& binaries) {
-  nlohmann::json all = nlohmann::json::object();
-  for (const auto& [key, binary] : binaries)
-    all[key] = nlohmann::json::binary(binary);
+void Write(int descriptor, const Handover& handover) {
+  nlohmann::json all = {{"modules", handover.modules},
+                        {"binaries", nlohmann::json::object()}};
+  for (const auto& [key, binary] : handover.binaries)
+    all["binaries"][key] = nlohmann::json::binary(binary);
   std::ofstream file(PathOf(descriptor), std::ios::binary);
   nlohmann::json::to_cbor(all, file);
 }
 
-BinaryCache::Binaries ReadBinaries(int descriptor) {
+// If the file was cut short, as by `ulimit -f`, modules are compiled again.
+Handover Read(int descriptor) {
   const nlohmann::json all = nlohmann::json::from_cbor(
       std::ifstream(PathOf(descriptor), std::ios::binary), /*strict=*/true,
       /*allow_exceptions=*/false);
-  BinaryCache::Binaries binaries;
-  if (!all.is_object()) return binaries;
-  for (const auto& [key, binary] : all.items())
-    binaries[key] = binary.get_binary();
-  return binaries;
+  Handover handover;
+  if (!all.is_object()) return handover;
+  all.at("modules").get_to(handover.modules);
+  for (const auto& [key, binary] : all.at("binaries").items())
+    handover.binaries[key] = binary.get_binary();
+  return handover;
 }
 
 }  // namespace
 
 absl::Status TryInChild(const std::vector<std::string>& ids,
+                        const std::set<Module>& modules,
                         const BackendOptions& options) {
   std::vector<std::string> arguments = {
       "gammad", "--trial", "--devices=" + absl::StrJoin(ids, ","),
@@ -66,13 +75,14 @@ absl::Status TryInChild(const std::vector<std::string>& ids,
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](std::string& argument) { return argument.data(); });
-  const Descriptor shared(memfd_create("gammad-binaries", MFD_CLOEXEC));
+  const Descriptor shared(memfd_create("gammad-trial", MFD_CLOEXEC));
   if (!shared.valid())
     return absl::InternalError(
         absl::ErrnoToStatus(errno, "preparing a trial process").message());
-  WriteBinaries(shared.get(), options.binaries->Copy());
+  Write(shared.get(),
+        {{modules.begin(), modules.end()}, options.binaries->Copy()});
   const absl::Cleanup take_binaries = [&] {
-    options.binaries->Add(ReadBinaries(shared.get()));
+    options.binaries->Add(Read(shared.get()).binaries);
   };
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -116,12 +126,14 @@ void RunTrial(const Selection& selection, const BackendOptions& options) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  Handover given;
   // Started by hand, it must not overwrite whatever is its input.
   if (struct stat input{}; fstat(STDIN_FILENO, &input) == 0 &&
                            S_ISREG(input.st_mode) && input.st_nlink == 0) {
-    options.binaries->Add(ReadBinaries(STDIN_FILENO));
+    given = Read(STDIN_FILENO);
+    options.binaries->Add(std::move(given.binaries));
     options.binaries->Watch([](const BinaryCache::Binaries& binaries) {
-      WriteBinaries(STDIN_FILENO, binaries);
+      Write(STDIN_FILENO, {.binaries = binaries});
     });
   }
   const Devices devices = FindDevices(selection, options).value_or(Devices());
@@ -129,8 +141,10 @@ void RunTrial(const Selection& selection, const BackendOptions& options) {
     std::vector<std::jthread> threads;
     threads.reserve(devices.size());
     for (const auto& device : devices) {
-      threads.emplace_back([&device] {
-        const absl::Status status = Prove(*device).status();
+      threads.emplace_back([&device, &given] {
+        const absl::Status status =
+            Prove(*device, std::make_shared<WantedModules>(given.modules))
+                .status();
         if (!absl::IsAborted(status)) return;
         spdlog::error("{}: {}", device->info().id,
                       std::string(status.message()));

@@ -5,6 +5,7 @@
 #ifndef GAMMAD_SERVER_TRIAL_H_
 #define GAMMAD_SERVER_TRIAL_H_
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ namespace gammad {
 // Runs this program again with --trial. Whether the devices pass is not asked.
 // What the child compiles is added to options.binaries.
 absl::Status TryInChild(const std::vector<std::string>& ids,
+                        const std::set<Module>& modules,
                         const BackendOptions& options);
 
 // The child's side.

@@ -22,7 +22,7 @@ namespace {
 absl::Status CheckCpuKernel() {
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
   const absl::Status status =
-      Prove(*cpu.front(), std::make_shared<ModuleSet>(kModules)).status();
+      Prove(*cpu.front(), std::make_shared<WantedModules>(kModules)).status();
   if (status.ok()) return absl::OkStatus();
   return absl::DataLossError(
       absl::StrCat("the CPU fails its self-test, so no device can be trusted: ",
@@ -80,7 +80,7 @@ absl::StatusOr<std::unique_ptr<Pool>> Pool::Start(Devices devices,
     pool->placement_ = std::make_unique<Placement>();
   }
   // If all together kill the trial, each has one of its own.
-  const bool trusted = pool->Trial(all).ok();
+  const bool trusted = pool->Trial(all, WantedModules().List()).ok();
   for (const size_t device : all)
     pool->keepers_.emplace_back(&Pool::Keep, pool.get(), device, trusted);
   pool->untested_.Wait();
@@ -88,14 +88,27 @@ absl::StatusOr<std::unique_ptr<Pool>> Pool::Start(Devices devices,
   return pool;
 }
 
-absl::Status Pool::Trial(const std::vector<size_t>& devices) const {
+absl::Status Pool::Trial(const std::vector<size_t>& devices,
+                         const std::set<Module>& modules) const {
   std::vector<std::string> ids;
   for (const size_t device : devices) {
     const DeviceInfo& info = devices_[device]->info();
     if (info.is_gpu() && info.unusable.empty()) ids.push_back(info.id);
   }
   return ids.empty() || !options_.trial ? absl::OkStatus()
-                                        : options_.trial(ids);
+                                        : options_.trial(ids, modules);
+}
+
+absl::Status Pool::TrialForFirstUse(size_t device,
+                                    const std::set<Module>& modules) {
+  const DeviceInfo& info = devices_[device]->info();
+  if (!info.is_gpu()) return absl::OkStatus();
+  const absl::MutexLock lock(&trial_mutex_);
+  std::set<Module>& tried = tried_[absl::StrCat(info.backend, " ", info.name)];
+  if (std::ranges::includes(tried, modules)) return absl::OkStatus();
+  GAMMAD_RETURN_IF_ERROR(Trial({device}, modules));
+  tried.insert(modules.begin(), modules.end());
+  return absl::OkStatus();
 }
 
 void Pool::Keep(size_t index, bool trusted) {
@@ -105,13 +118,15 @@ void Pool::Keep(size_t index, bool trusted) {
   prctl(PR_SET_TIMERSLACK, 5000);
   if (device.info().is_gpu()) placement_->MoveNear(device.info().pci_address);
 
-  const auto modules = std::make_shared<ModuleSet>();
+  const auto modules = std::make_shared<WantedModules>(
+      kStartUpModules, std::bind_front(&Pool::TrialForFirstUse, this, index));
   bool served = false;
   int doublings = 0;
   for (bool first = true;; first = false) {
     absl::StatusOr<Proof> proof = [&]() -> absl::StatusOr<Proof> {
       if (!first) GAMMAD_RETURN_IF_ERROR(device.Reset());
-      if (!first || !trusted) GAMMAD_RETURN_IF_ERROR(Trial({index}));
+      if (!first || !trusted)
+        GAMMAD_RETURN_IF_ERROR(Trial({index}, modules->List()));
       return Prove(device, modules);
     }();
     if (proof.ok()) {

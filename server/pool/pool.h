@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -33,8 +35,11 @@ struct PoolOptions {
   // The first wait before a quarantined device is tested again. It doubles with
   // each failure, up to 64 times this.
   absl::Duration probe_interval = absl::Seconds(10);
-  // Tests GPUs, given by id, in another process, and fails if they kill it.
-  std::function<absl::Status(const std::vector<std::string>&)> trial = nullptr;
+  // Tests modules on GPUs, given by id, in another process, and fails if they
+  // kill it.
+  std::function<absl::Status(const std::vector<std::string>&,
+                             const std::set<Module>&)>
+      trial = nullptr;
   // Hears of a fault after which only a new process can go on.
   std::function<void(const DeviceInfo&, const absl::Status&)> on_fatal =
       nullptr;
@@ -74,7 +79,11 @@ class Pool {
  private:
   Pool(Devices devices, PoolOptions options);
 
-  absl::Status Trial(const std::vector<size_t>& devices) const;
+  absl::Status Trial(const std::vector<size_t>& devices,
+                     const std::set<Module>& modules) const;
+  // Before a GPU's first use of a module. What one GPU has survived, the others
+  // of its kind are spared.
+  absl::Status TrialForFirstUse(size_t device, const std::set<Module>& modules);
   // A device's first thread: proves it, serves it along with the others, and
   // after a fault starts over. `trusted` if it is known not to kill the
   // process.
@@ -91,6 +100,9 @@ class Pool {
   Scheduler scheduler_;
   absl::BlockingCounter untested_;
   absl::Notification stopping_;
+  absl::Mutex trial_mutex_;
+  // By the name of a kind of device.
+  std::map<std::string, std::set<Module>> tried_ ABSL_GUARDED_BY(trial_mutex_);
   absl::Mutex health_mutex_;
   std::function<void(bool)> on_health_ ABSL_GUARDED_BY(health_mutex_);
   std::vector<std::jthread> keepers_;

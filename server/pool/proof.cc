@@ -15,17 +15,12 @@ namespace {
 class ProvenQueue final : public Queue {
  public:
   ProvenQueue(Device& device, std::unique_ptr<Queue> queue,
-              std::shared_ptr<ModuleSet> wanted)
+              std::shared_ptr<WantedModules> wanted)
       : device_(device), queue_(std::move(queue)), wanted_(std::move(wanted)) {}
 
-  // Tests the module, unless it has passed.
-  absl::Status Require(Module module) {
-    if (passed_.Has(module)) return absl::OkStatus();
-    wanted_->Add(module);
-    const Stopwatch testing;
+  absl::Status Test(Module module) {
     GAMMAD_RETURN_IF_ERROR(SelfTest(device_, *queue_, module));
-    passed_.Add(module);
-    testing_time_ += testing.Elapsed();
+    passed_.insert(module);
     return absl::OkStatus();
   }
 
@@ -42,7 +37,7 @@ class ProvenQueue final : public Queue {
 
   absl::Status FillEach(const Job& job, Strides strides,
                         const Destination& to) override {
-    if (!passed_.Has(Module::kEachFill)) {
+    if (!passed_.contains(Module::kEachFill)) {
       // The test needs the buffers that hold this job's parameters.
       const auto [shapes, scales] = elements();
       const std::vector own_shapes(shapes.begin(), shapes.end());
@@ -78,27 +73,40 @@ class ProvenQueue final : public Queue {
   }
 
  private:
+  // Tests the module, unless it has passed.
+  absl::Status Require(Module module) {
+    if (passed_.contains(module)) return absl::OkStatus();
+    const Stopwatch testing;
+    GAMMAD_RETURN_IF_ERROR(wanted_->Add(module));
+    absl::Status status = Test(module);
+    testing_time_ += testing.Elapsed();
+    if (!absl::IsDataLoss(status)) return status;
+    // This module has served nobody. Others' results are in doubt only if their
+    // own modules fail now too.
+    for (const Module served : passed_) {
+      if (!SelfTest(device_, *queue_, served).ok()) return status;
+    }
+    return absl::InternalError(status.message());
+  }
+
   Device& device_;
   const std::unique_ptr<Queue> queue_;
-  const std::shared_ptr<ModuleSet> wanted_;
-  ModuleSet passed_{std::span<const Module>()};
+  const std::shared_ptr<WantedModules> wanted_;
+  std::set<Module> passed_;
   absl::Duration testing_time_;
 };
 
 absl::StatusOr<Proof> ProveWith(Device& device, Conversions conversions,
-                                const std::shared_ptr<ModuleSet>& wanted) {
+                                const std::shared_ptr<WantedModules>& wanted) {
   Proof proof = {conversions, {}};
   for (int i = 0; i < device.info().queues; ++i) {
     GAMMAD_ASSIGN_OR_RETURN(auto bare, device.NewQueue(conversions));
     auto queue = std::make_unique<ProvenQueue>(device, std::move(bare), wanted);
     // A module that does not build is found before anything is launched.
-    for (const Module module : kModules) {
-      if (wanted->Has(module))
-        GAMMAD_RETURN_IF_ERROR(queue->Load(module).status());
-    }
-    for (const Module module : kModules) {
-      if (wanted->Has(module)) GAMMAD_RETURN_IF_ERROR(queue->Require(module));
-    }
+    for (const Module module : wanted->List())
+      GAMMAD_RETURN_IF_ERROR(queue->Load(module).status());
+    for (const Module module : wanted->List())
+      GAMMAD_RETURN_IF_ERROR(queue->Test(module));
     queue->TakeCounters();  // They are for served work.
     proof.queues.push_back(std::move(queue));
   }
@@ -107,11 +115,29 @@ absl::StatusOr<Proof> ProveWith(Device& device, Conversions conversions,
 
 }  // namespace
 
+std::set<Module> WantedModules::List() const {
+  const absl::MutexLock lock(&mutex_);
+  return modules_;
+}
+
+void WantedModules::ForgetTrials() {
+  const absl::MutexLock lock(&mutex_);
+  verdict_ = absl::OkStatus();
+}
+
+absl::Status WantedModules::Add(Module module) {
+  const absl::MutexLock lock(&mutex_);
+  if (modules_.insert(module).second && trial_)
+    verdict_.Update(trial_(modules_));
+  return verdict_;
+}
+
 absl::StatusOr<Proof> Prove(Device& device,
-                            const std::shared_ptr<ModuleSet>& wanted) {
+                            const std::shared_ptr<WantedModules>& wanted) {
   const DeviceInfo& info = device.info();
   if (!info.unusable.empty())
     return absl::FailedPreconditionError(info.unusable);
+  wanted->ForgetTrials();
   absl::StatusOr<Proof> proof;
   for (const Conversions conversions : info.conversions) {
     proof = ProveWith(device, conversions, wanted);

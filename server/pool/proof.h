@@ -3,13 +3,16 @@
 #define GAMMAD_SERVER_POOL_PROOF_H_
 
 #include <array>
-#include <atomic>
-#include <cstdint>
+#include <functional>
 #include <memory>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "kernels/modules.h"
 #include "server/backends/device.h"
 
@@ -18,20 +21,31 @@ namespace gammad {
 // The others wait for their first use.
 inline constexpr std::array kStartUpModules = {Module::kFill, Module::kMoments};
 
-// Thread-safe.
-class ModuleSet {
+// The modules that a device is wanted for. Thread-safe.
+class WantedModules {
  public:
-  explicit ModuleSet(std::span<const Module> modules = kStartUpModules) {
-    for (const Module module : modules) Add(module);
-  }
+  // Called with all of them, before the device first touches a new one. An
+  // error is the device's.
+  using Trial = std::function<absl::Status(const std::set<Module>&)>;
 
-  void Add(Module module) { bits_ |= 1U << static_cast<int>(module); }
-  bool Has(Module module) const {
-    return (bits_ >> static_cast<int>(module) & 1) != 0;
-  }
+  explicit WantedModules(std::span<const Module> modules = kStartUpModules,
+                         Trial trial = nullptr)
+      : trial_(std::move(trial)), modules_(modules.begin(), modules.end()) {}
+
+  std::set<Module> List() const;
+
+  // The device is about to be tested from the start.
+  void ForgetTrials();
+
+  // The module is added even if its trial fails.
+  absl::Status Add(Module module);
 
  private:
-  std::atomic<uint32_t> bits_ = 0;
+  const Trial trial_;
+  mutable absl::Mutex mutex_;
+  std::set<Module> modules_ ABSL_GUARDED_BY(mutex_);
+  // For the device's other queues, until it is tested again.
+  absl::Status verdict_ ABSL_GUARDED_BY(mutex_);
 };
 
 struct Proof {
@@ -43,9 +57,9 @@ struct Proof {
 // `wanted` build and pass the self-test on every queue. A queue tests any other
 // module before its first job there, and adds it to `wanted`. So a device that
 // fails then does not come back until it passes that module too.
-absl::StatusOr<Proof> Prove(
-    Device& device,
-    const std::shared_ptr<ModuleSet>& wanted = std::make_shared<ModuleSet>());
+absl::StatusOr<Proof> Prove(Device& device,
+                            const std::shared_ptr<WantedModules>& wanted =
+                                std::make_shared<WantedModules>());
 
 }  // namespace gammad
 

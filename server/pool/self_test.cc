@@ -81,6 +81,21 @@ absl::Status CheckKnownAnswer(Queue& queue, Module module,
                  answer);
 }
 
+absl::Status CheckKnownAnswers(Device& device, Queue& queue, Module module) {
+  // Freeing pinned memory can wait for a kernel that hangs. A failed fill keeps
+  // its destination, but nothing would keep one that only the CPU has used.
+  constexpr size_t kBytes = kMaxElements * sizeof(double);
+  const bool fills = module == Module::kFill || module == Module::kEachFill;
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer buffer,
+                          fills ? device.Allocate(Memory::kHost, kBytes)
+                                : Map(-1, kBytes, PROT_READ | PROT_WRITE));
+  for (const KnownAnswer& answer : KnownAnswers()) {
+    GAMMAD_RETURN_IF_ERROR(
+        CheckKnownAnswer(queue, module, answer, {Memory::kHost, buffer}));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Differs(const char* what, const Job& job, uint64_t seed) {
   return absl::DataLossError(
       absl::StrCat("the ", what, " of a launch of ", job.count,
@@ -210,13 +225,7 @@ absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
 
 absl::Status SelfTest(Device& device, Queue& queue, Module module) {
   GAMMAD_ASSIGN_OR_RETURN(const uint64_t stride, queue.Load(module));
-  GAMMAD_ASSIGN_OR_RETURN(
-      const Buffer buffer,
-      device.Allocate(Memory::kHost, kMaxElements * sizeof(double)));
-  for (const KnownAnswer& answer : KnownAnswers()) {
-    GAMMAD_RETURN_IF_ERROR(
-        CheckKnownAnswer(queue, module, answer, {Memory::kHost, buffer}));
-  }
+  GAMMAD_RETURN_IF_ERROR(CheckKnownAnswers(device, queue, module));
   return stride == 0 ? absl::OkStatus()
                      : CheckStrides(device, queue, module, stride);
 }

@@ -76,3 +76,30 @@ def test_a_module_that_fails_at_first_use_serves_nothing_until_it_passes(
         faults.set("")
         wait_until(lambda: device in node.healthy(), "the device to return")
         assert ask(node) == ask(daemon) and device in node.healthy()
+
+
+def test_a_module_that_would_kill_the_daemon_kills_only_a_trial(daemon):
+    env = level_zero(ZE_AFFINITY_MASK="0,1", GAMMAD_TEST_FAULTS="ze:*=abort-histogram")
+    with Daemon("--probe-interval=0.1", env=env) as node:
+        counted = node.json("histogram", **SPEC)
+        assert counted["counts"] == daemon.json("histogram", **SPEC)["counts"]
+        reason = "ze:1 is quarantined: its self-test ended a trial process"
+        wait_until(lambda: node.log.count(reason) >= 2, "a second trial")
+        assert node.healthy() == ["cpu:0"]
+
+
+@pytest.mark.parametrize("fault, status", [("corrupt-histogram", 0), ("corrupt", 1)])
+def test_a_failed_first_use_fails_other_calls_only_if_their_modules_fail_too(
+    tmp_path, fault, status
+):
+    faults = Faults(tmp_path)
+    with (
+        Daemon(env=level_zero(ZE_AFFINITY_MASK="0") | faults.env) as node,
+        node.stream(transport="grpc", **SPEC | {"count": 6_000_000}) as client,
+    ):
+        client.stdout.read(8)
+        node.wait_until_idle()
+        faults.set(f"ze:0={fault}")
+        assert node.json("histogram", **SPEC)["devices"] == ["cpu:0"]
+        client.stdout.read()
+        assert client.wait() == status

@@ -58,7 +58,8 @@ absl::StatusOr<Buffer> Context::AllocateOnDevice(size_t bytes,
   GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeMemAllocDevice, handle(), &desc,
                                    bytes, kAlignment, tile_.device, &data));
   Buffer buffer = Own(data);
-  // Otherwise a full GPU might show only when a command uses the memory.
+  // Otherwise a full GPU shows only when a command uses the memory, as it does
+  // with version 22.43 of the driver in any case.
   GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeContextMakeMemoryResident, handle(),
                                    tile_.device, data, bytes));
   return buffer;

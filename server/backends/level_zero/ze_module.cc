@@ -69,7 +69,8 @@ absl::StatusOr<Owned<ze_module_handle_t>> LoadModule(
         module = CreateModule(tile, context, ZE_MODULE_FORMAT_IL_SPIRV,
                               SpirvImage(name));
         if (!module.ok()) return module.status();
-        return BinaryOf(*tile.api, module->get());
+        // The other tiles refuse an empty binary, and compile for themselves.
+        return BinaryOf(*tile.api, module->get()).value_or(Binary());
       }));
   return module;
 }

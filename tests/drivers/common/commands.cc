@@ -176,7 +176,8 @@ Command LaunchCommand(const Place& place, Launch launch) {
   command.run = [&device, launch = std::move(launch),
                  memory = std::move(memory), faults,
                  number = device.NextLaunch()](HostWrites& host) {
-    if (faults.abort) {
+    if (faults.abort ||
+        (faults.abort_histogram && launch.kernel == "gammad_histogram")) {
       // Not a misuse: the caller has done nothing wrong.
       std::fputs("Segmentation fault from GPU, aborting.\n", stderr);
       std::abort();

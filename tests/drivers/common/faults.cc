@@ -34,6 +34,7 @@ constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"closes-import", &Faults::closes_import},
     {"leaks-export", &Faults::leaks_export},
     {"abort", &Faults::abort},
+    {"abort-histogram", &Faults::abort_histogram},
 };
 
 // Parses what follows "lost" or "hang".

@@ -31,6 +31,7 @@ struct Faults {
   bool closes_import = false;
   bool leaks_export = false;
   bool abort = false;
+  bool abort_histogram = false;
   // How long a launch takes, in place of its work.
   std::optional<absl::Duration> modelled;
   // In force once the device has been given this many launches.

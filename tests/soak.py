@@ -2,7 +2,7 @@
 """Sends a daemon a million mixed requests, and shows that it does not grow.
 
 Usage: tests/soak.py [REQUESTS]. It needs the tree of tests/run.sh, and takes some
-minutes.
+minutes. With far fewer requests the allocator may not settle, which reads as growth.
 
 Resident memory alone cannot show a small leak, because two caches fill slowly. The
 daemon keeps as many 1 MiB buffers as its streams have ever needed at once, and malloc

@@ -109,9 +109,15 @@ def test_quick_starts_experiment_passes():
 
 def test_it_exits_cleanly_while_the_driver_still_works_on_timed_out_tiles(tmp_path):
     # With an empty cache, the test driver is compiling when the time is up and when the
-    # daemon stops. Whether an exit that destroyed its compiler would crash is a race.
-    for attempt in range(4):
-        env = level_zero(ZE_AFFINITY_MASK="0,1", POCL_CACHE_DIR=tmp_path / str(attempt))
-        with Daemon("--hang-timeout=0.01", env=env) as daemon:
-            assert daemon.healthy() == ["cpu:0"]
-            assert daemon.stop() == 0, daemon.log
+    # daemon stops. Destroying that compiler crashes only now and then, so this library
+    # stands for one whose destructor always does.
+    fragile = tmp_path / "fragile.so"
+    source = "__attribute__((destructor)) void End(void) { __builtin_trap(); }"
+    command = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", fragile]
+    subprocess.run(command, input=source, text=True, check=True)
+    env = level_zero(
+        ZE_AFFINITY_MASK="0,1", POCL_CACHE_DIR=tmp_path, LD_PRELOAD=fragile
+    )
+    with Daemon("--hang-timeout=0.01", env=env) as daemon:
+        assert daemon.healthy() == ["cpu:0"]
+        assert daemon.stop() == 0, daemon.log

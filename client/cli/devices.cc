@@ -62,7 +62,8 @@ absl::Status RunHealth(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const NodeReport node, client.ListDevices());
   if (!node.serving) {
     return absl::UnavailableError(
-        "the daemon is stopping, or has no healthy device");
+        "the daemon is stopping, or has no healthy device or no room for a "
+        "connection");
   }
   std::cout << (node.degraded ? "serving, degraded\n" : "serving\n");
   return absl::OkStatus();

@@ -120,15 +120,17 @@ class ResumingReader final : public BatchReader {
     const Stopwatch waiting;
     absl::StatusOr<std::optional<Batch>> next = attempt_->Next();
     if (next.ok() && next->has_value()) return Accept(**std::move(next));
-    attempt_.reset();
+    std::unique_ptr<Attempt> ended = std::move(attempt_);
     if (absl::IsDataLoss(next.status())) return next.status();
     // An empty request still reports a refusal.
     if (rest_.spec.count == 0 && (next.ok() || spec_.count != 0)) {
-      // A ring's call ends while its last slots are still being read.
+      // A ring's call ends while its last slots are still being read. A daemon
+      // that is stopping stays to answer for as long as the ring is held.
       const bool watched =
           next.ok() && !rest_.resumed && transport_ == Transport::kGrpc;
       return watched ? absl::OkStatus() : AwaitLastCheck();
     }
+    ended.reset();
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
     rest_.resumed = true;

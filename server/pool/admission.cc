@@ -88,10 +88,14 @@ void Admission::CountRequest(const Tenant& tenant, const std::string& method,
 void Admission::Drain(absl::Duration grace) {
   const absl::MutexLock lock(&mutex_);
   draining_ = true;
-  mutex_.AwaitWithTimeout(
-      absl::Condition(
-          +[](Allowance* used) { return used->calls == 0; }, &used_),
-      grace);
+  // A ring outlasts its call, and its client has a last question before it lets
+  // go.
+  mutex_.AwaitWithTimeout(absl::Condition(
+                              +[](Allowance* used) {
+                                return used->calls == 0 && used->memory == 0;
+                              },
+                              &used_),
+                          grace);
 }
 
 bool Admission::draining() const {

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import takewhile
 from pathlib import Path
 
 SIMULATED = {
@@ -45,13 +46,14 @@ def start(program: Path, tiles: int) -> tuple[float, float]:
         ) as daemon,
     ):
         try:
-            line = next(line for line in daemon.stderr or () if "is listening" in line)
+            lines = daemon.stderr or ()
+            log = "".join(takewhile(lambda line: "is listening" not in line, lines))
             seconds = time.monotonic() - began
             status = Path(f"/proc/{daemon.pid}/status").read_text()
         finally:
             daemon.kill()
-    if line.count("ze:") != tiles:
-        sys.exit(f"expected {tiles} tiles: {line}")
+    if log.count("is quarantined: wrong samples for the known answer") != tiles:
+        sys.exit(f"not all of {tiles} tiles got as far as a launch:\n{log}")
     return seconds, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 

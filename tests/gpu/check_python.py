@@ -34,7 +34,7 @@ def check_torch(client: gammad.Client) -> None:
 
 
 def main() -> None:
-    client, local = gammad.connect(), gammad.local()
+    client, local = gammad.connect(), gammad.local("cpu")
     for name, shape in ("one shape", 0.5), ("many", np.geomspace(0.1, 100, SIZE)):
         served, own = (c.gamma(shape, size=SIZE, seed=1) for c in (client, local))
         expect(np.array_equal(served, own), f"the daemon's samples of {name}")

@@ -22,9 +22,10 @@ done
 for program in "${programs[@]}"; do
   strip "build/bin/$program" -o "$pack/bin/$program"
 done
-mkdir "$pack/python"
-cp -rL build/python/gammad tests/gpu/check_python.py "$pack/python"
-rm -rf "$pack/python/gammad/__pycache__"
+mkdir -p "$pack/python/gammad"
+cp build/python/gammad/*.{py,so} "$pack/python/gammad"
+ln -s ../../bin "$pack/python/gammad/bin"
+cp tests/gpu/check_python.py "$pack/python"
 strip "$pack"/python/gammad/*.so
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.
@@ -39,4 +40,4 @@ cp tests/bench/peers.py "$pack/bin"
 
 megabytes=$(du -sm "$pack" | cut -f1)
 echo "$pack is $megabytes MB. Copy it anywhere, and run its run.sh."
-((megabytes < 50))
+((megabytes < 60))

@@ -15,11 +15,9 @@ SIMULATED = {
 }
 
 
-def test_module_builds_on_twelve_tiles_whose_kernels_do_not_run(tmp_path):
+def test_module_builds_on_twelve_tiles_whose_kernels_do_not_run():
     built("modules/fill.native.spv", "Level Zero backend")
-    with Daemon(
-        env=SIMULATED | {"NEO_CACHE_PERSISTENT": 1, "NEO_CACHE_DIR": tmp_path}
-    ) as daemon:
+    with Daemon(env=SIMULATED | {"NEO_CACHE_PERSISTENT": 0}) as daemon:
         tiles = [d for d in daemon.devices().values() if d["backend"] == "ze"]
         assert len(tiles) == 12
         # Only a module that built and launched gets as far as a wrong answer.

@@ -75,7 +75,8 @@ def test_the_example_gets_the_cpus_samples_and_they_never_cross(daemon, node):
     result = run(node.example, env=node.env | {"GAMMAD_SERVER": node.daemon.address})
     assert result.returncode == 0, result.stderr
     seen, checks = node.take()
-    assert len(seen["export"]) == 1
+    # Level Zero first tries what the driver does with a page's descriptor.
+    assert len([size for size in seen["export"] if size > 2 << 20]) == 1
     assert len(seen["to-host"]) == checks and max(seen["to-host"]) <= BLOCK_BYTES
 
     steps = daemon.sample(shape=0.5, rate=4, seed=42, count=100 << 16).reshape(100, -1)

@@ -60,8 +60,10 @@ absl::StatusOr<Buffer> Context::AllocateOnDevice(size_t bytes,
   Buffer buffer = Own(data);
   // Otherwise a full GPU shows only when a command uses the memory, as it does
   // with version 22.43 of the driver in any case.
-  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeContextMakeMemoryResident, handle(),
-                                   tile_.device, data, bytes));
+  absl::Status resident = GAMMAD_ZE(api(), zeContextMakeMemoryResident,
+                                    handle(), tile_.device, data, bytes);
+  // Any other refusal leaves it to the first command, as on simulated tiles.
+  if (absl::IsResourceExhausted(resident)) return resident;
   return buffer;
 }
 

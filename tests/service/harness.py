@@ -53,6 +53,8 @@ def level_zero(**extra):
         "ZE_ENABLE_VALIDATION_LAYER": 1,
         "ZE_ENABLE_PARAMETER_VALIDATION": 1,
         "POCL_CACHE_DIR": BUILD / "pocl-cache",
+        # Intel's OpenCL driver cannot be loaded beside a sanitizer.
+        "OCL_ICD_VENDORS": "pocl.icd",
     } | extra
 
 

@@ -16,8 +16,8 @@ namespace {
 // About as long to make as an empty call takes.
 constexpr uint64_t kMostInProcess = 1 << 16;
 
-absl::StatusOr<Order> OrderFor(const Request& request,
-                               const SampleOptions& options) {
+absl::StatusOr<PendingWork> PendingFor(const Request& request,
+                                       const SampleOptions& options) {
   const Parameters& columns = options.parameters;
   if ((columns.scales && columns.rates) ||
       ((columns.scales || columns.rates) && (request.scale || request.rate))) {
@@ -25,7 +25,7 @@ absl::StatusOr<Order> OrderFor(const Request& request,
         "give only one of scale, rate, scales and rates");
   }
   GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
-  return Order{spec, spec.offset, request.devices, options};
+  return PendingWork{spec, spec.offset, request.devices, options};
 }
 
 }  // namespace
@@ -73,8 +73,8 @@ absl::StatusOr<NodeReport> Client::ListDevices() const {
 
 absl::StatusOr<std::unique_ptr<BatchReader>> Client::Sample(
     const Request& request, const SampleOptions& options) const {
-  GAMMAD_ASSIGN_OR_RETURN(Order order, OrderFor(request, options));
-  return OpenReader(nodes_, cancellation_, std::move(order));
+  GAMMAD_ASSIGN_OR_RETURN(PendingWork pending, PendingFor(request, options));
+  return OpenReader(nodes_, cancellation_, std::move(pending));
 }
 
 bool Client::FillsInProcess(const Request& request) {
@@ -83,17 +83,17 @@ bool Client::FillsInProcess(const Request& request) {
 
 absl::StatusOr<Spec> Client::FillBytes(const Request& request, void* out,
                                        const Parameters& parameters) const {
-  GAMMAD_ASSIGN_OR_RETURN(const Order order,
-                          OrderFor(request, {.parameters = parameters}));
+  GAMMAD_ASSIGN_OR_RETURN(const PendingWork pending,
+                          PendingFor(request, {.parameters = parameters}));
   if (FillsInProcess(request)) {
-    GAMMAD_RETURN_IF_ERROR(FillHere(order, out));
-    return order.spec;
+    GAMMAD_RETURN_IF_ERROR(FillHere(pending, out));
+    return pending.spec;
   }
   GAMMAD_ASSIGN_OR_RETURN(const auto reader,
-                          OpenReader(nodes_, cancellation_, order));
+                          OpenReader(nodes_, cancellation_, pending));
   for (auto* next = static_cast<std::byte*>(out);;) {
     GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
-    if (!batch) return order.spec;
+    if (!batch) return pending.spec;
     next = std::ranges::copy(batch->data, next).out;
   }
 }

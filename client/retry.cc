@@ -36,7 +36,7 @@ absl::Status Retry::CheckCancelled(absl::Duration wait) const {
 absl::Status Retry::Pause(const absl::Status& failure, absl::Duration waited) {
   GAMMAD_RETURN_IF_ERROR(CheckCancelled());
   if (!MayPass(failure)) return failure;
-  // An attempt that took longer than these limits was the caller's own pause.
+  // A try that took longer than these limits was the caller's own pause.
   if (IsSilence(failure)) {
     if (paused_) waited = std::max(waited, paused_->Elapsed());
     failing_ +=

@@ -11,7 +11,7 @@
 
 namespace gammad {
 
-// Paces the attempts of one call. Internal to the library.
+// Paces the retries of one call. Internal to the library.
 class Retry {
  public:
   Retry(const ClientOptions& options,
@@ -27,7 +27,7 @@ class Retry {
   // CANCELLED once the caller has cancelled.
   absl::Status CheckCancelled(absl::Duration wait = absl::ZeroDuration()) const;
 
-  // Sleeps and returns OK if another attempt is worth making, and otherwise the
+  // Sleeps and returns OK if another try is worth making, and otherwise the
   // error to report. `waited` is how long the call was blocked before it
   // failed.
   absl::Status Pause(const absl::Status& failure,

@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "absl/synchronization/mutex.h"
-#include "client/makers.h"
 #include "client/nodes.h"
 #include "client/retry.h"
+#include "client/serving_gpus.h"
 
 namespace gammad {
 
@@ -28,17 +28,17 @@ template <typename Result>
 class Spread {
  public:
   // Runs on a thread of its own, and perhaps several times at once.
-  using Work = std::function<absl::StatusOr<Result>(const Connection&)>;
+  using Fetcher = std::function<absl::StatusOr<Result>(const Connection&)>;
   // Gives the next piece, or null after the last.
-  using Cut = std::function<absl::StatusOr<Work>()>;
+  using Cut = std::function<absl::StatusOr<Fetcher>()>;
 
   // At most `ahead` pieces for each daemon are running or waiting for their
-  // turn. `makers` is the whole request's, and must outlive this.
+  // turn. `gpus` is the whole request's, and must outlive this.
   Spread(std::shared_ptr<const Nodes> nodes,
-         std::shared_ptr<Cancellation> cancellation, Makers& makers,
+         std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
          size_t ahead, Cut cut)
       : nodes_(std::move(nodes)),
-        makers_(makers),
+        gpus_(gpus),
         retry_(nodes_->options(), std::move(cancellation)),
         ahead_(ahead),
         cut_(std::move(cut)) {}
@@ -80,7 +80,7 @@ class Spread {
 
  private:
   struct Piece {
-    Work work;
+    Fetcher work;
     std::optional<Result> result = std::nullopt;
     bool done = false;
     int runs = 0;
@@ -137,7 +137,7 @@ class Spread {
     Piece& piece = *run.piece;
     piece.done = true;
     piece.result = *std::move(*run.outcome);
-    makers_.Add(run.daemon, piece.result->devices);
+    gpus_.Add(run.daemon, piece.result->devices);
     for (const std::string& id : std::exchange(piece.result->devices, {}))
       piece.result->devices.insert(absl::StrCat(address, "/", id));
     usual_time_ = run.time;
@@ -155,7 +155,7 @@ class Spread {
       if (!piece->done && piece->runs == 0) return piece;
     }
     if (cut_ && pieces_.size() < most_pieces) {
-      GAMMAD_ASSIGN_OR_RETURN(Work work, cut_());
+      GAMMAD_ASSIGN_OR_RETURN(Fetcher work, cut_());
       if (work)
         return pieces_.emplace_back(
             std::make_shared<Piece>(Piece{std::move(work)}));
@@ -215,7 +215,7 @@ class Spread {
     absl::StatusOr<Result> outcome = run->piece->work(connection);
     if (!Retry::IsSilence(outcome.status())) {
       // A piece counts only if its daemon vouches for the earlier ones.
-      const absl::Status sound = makers_.Check(connection);
+      const absl::Status sound = gpus_.Check(connection);
       if (absl::IsDataLoss(sound) || (outcome.ok() && !sound.ok()))
         outcome = sound;
     }
@@ -226,7 +226,7 @@ class Spread {
   }
 
   const std::shared_ptr<const Nodes> nodes_;
-  Makers& makers_;
+  ServingGpus& gpus_;
   const Retry retry_;
   const size_t ahead_;
   Cut cut_;

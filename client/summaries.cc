@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "client/spread.h"
-#include "client/transport/attempt.h"
+#include "client/transport/transfer.h"
 #include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
 
@@ -145,8 +145,8 @@ class Summarizer {
   absl::Status AskOne(const Connection& connection) {
     GAMMAD_ASSIGN_OR_RETURN(const Result piece,
                             Fetch(connection, PieceAt(done_, size_)));
-    GAMMAD_RETURN_IF_ERROR(makers_.Check(connection));
-    makers_.Add(connection.address(), piece.devices);
+    GAMMAD_RETURN_IF_ERROR(gpus_.Check(connection));
+    gpus_.Add(connection.address(), piece.devices);
     return Take(piece);
   }
 
@@ -154,10 +154,10 @@ class Summarizer {
     // Small enough that every daemon gets some.
     const uint64_t most = std::bit_floor(
         std::max<uint64_t>((blank_.spec.count - done_) / (2 * nodes), 1 << 20));
-    using Work = typename Spread<Result>::Work;
+    using Fetcher = typename Spread<Result>::Fetcher;
     Spread<Result> spread(
-        call_.nodes, call_.cancellation, makers_, 8,
-        [this, most, cut = done_, more = true]() mutable -> Work {
+        call_.nodes, call_.cancellation, gpus_, 8,
+        [this, most, cut = done_, more = true]() mutable -> Fetcher {
           if (!more) return nullptr;
           Result piece = PieceAt(cut, std::min<uint64_t>(most, size_));
           cut += piece.spec.count;
@@ -184,7 +184,7 @@ class Summarizer {
   const Result blank_;
   Result& sum_;
   Retry retry_;
-  Makers makers_;
+  ServingGpus gpus_;
   std::atomic<uint64_t> size_ = 4 * kSmallest;
   uint64_t done_ = 0;
   bool finished_ = false;

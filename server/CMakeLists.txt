@@ -1,15 +1,12 @@
-add_subdirectory(backends)
-
 add_library(
   gammad_pool STATIC
   pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc pool/histogram_task.cc pool/moments_task.cc
-  pool/placement.cc pool/pool.cc pool/proof.cc pool/ring.cc pool/roster.cc pool/scheduler.cc pool/selection.cc
-  pool/self_test.cc)
-target_link_libraries(gammad_pool PUBLIC gammad_backends spdlog::spdlog Threads::Threads PRIVATE PkgConfig::hwloc)
+  pool/device_health.cc pool/placement.cc pool/pool.cc pool/ring.cc pool/scheduler.cc)
+target_link_libraries(gammad_pool PUBLIC gammad_engine spdlog::spdlog Threads::Threads PRIVATE PkgConfig::hwloc)
 
 add_library(
   gammad_rpc STATIC
-  rpc/blocked_sockets.cc rpc/gate.cc rpc/lease_server.cc rpc/listener.cc rpc/listening_socket.cc rpc/requests.cc
+  rpc/blocked_sockets.cc rpc/call.cc rpc/lease_server.cc rpc/listener.cc rpc/listening_socket.cc rpc/requests.cc
   rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc rpc/socket_files.cc rpc/summary_calls.cc
   rpc/token_table.cc)
 target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gammad_health_proto gRPC::grpc++_reflection

@@ -213,6 +213,7 @@ int Refuse(absl::string_view cause) {
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Flags flags;
   flags.backends.cpu_threads = AllowedCpus();
+  flags.backends.note = LogNote;
   Typed typed;
   CLI::App app("Serves exact gamma samples from this node's GPUs and CPU.",
                "gammad");

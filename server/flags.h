@@ -8,7 +8,7 @@
 
 #include "absl/time/time.h"
 #include "common/address.h"
-#include "server/backends/device.h"
+#include "engine/device.h"
 #include "server/logging.h"
 #include "server/pool/pool.h"
 #include "server/rpc/server.h"

@@ -21,9 +21,9 @@
 #include "absl/time/clock.h"
 #include "common/descriptor.h"
 #include "common/stopwatch.h"
+#include "engine/tested_queues.h"
 #include "nlohmann/json.hpp"
 #include "server/pool/pool.h"
-#include "server/pool/proof.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
@@ -143,7 +143,9 @@ void RunTrial(const Selection& selection, const BackendOptions& options) {
     for (const auto& device : devices) {
       threads.emplace_back([&device, &given] {
         const absl::Status status =
-            Prove(*device, std::make_shared<WantedModules>(given.modules))
+            OpenTestedQueues(*device,
+                             std::make_shared<WantedModules>(given.modules),
+                             options.note)
                 .status();
         if (!absl::IsAborted(status)) return;
         spdlog::error("{}: {}", device->info().id,

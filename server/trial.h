@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/backends/device.h"
-#include "server/pool/selection.h"
+#include "engine/device.h"
+#include "engine/selection.h"
 
 namespace gammad {
 

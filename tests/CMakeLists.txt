@@ -29,11 +29,12 @@ gammad_test(
   SOURCES kernels/cpu_targets_test.cc kernels/distribution_test.cc kernels/elementary_test.cc kernels/moments_test.cc
           kernels/narrow_test.cc kernels/philox_test.cc kernels/scripted_test.cc
   LIBRARIES gammad_kernels hwy::hwy Boost::headers)
-gammad_test(checks_test SOURCES checks/standard_library_test.cc checks/verify_test.cc LIBRARIES gammad_checks)
-gammad_test(pool_test SOURCES pool/binary_cache_test.cc pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
+gammad_test(stats_test SOURCES stats/standard_library_test.cc stats/verify_test.cc LIBRARIES gammad_stats)
+gammad_test(engine_test SOURCES engine/binary_cache_test.cc LIBRARIES gammad_engine)
+gammad_test(pool_test SOURCES pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
 target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRENT_SOURCE_DIR}/pool/two_nodes.xml")
 # On whatever this machine has. service/test_conformance.py runs it on the test drivers.
-gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_pool)
+gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_engine)
 # It needs a daemon, which service/test_conformance.py starts.
 gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conformance/generator_test.cc
                     LIBRARIES gammad_consumer)
@@ -66,5 +67,5 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=(a|t)")
 endif()
 
 add_subdirectory(fuzz)
-add_subdirectory(../client/examples/gpu gpu_examples)
+add_subdirectory(../examples/gpu gpu_examples)
 add_subdirectory(drivers)

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS core.cc)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(_core PRIVATE gammad_checks)
+target_link_libraries(_core PRIVATE gammad_stats)
 # So that it shares no symbol with grpcio, PyTorch or another copy of the client.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -15,9 +15,9 @@
 #include <future>
 #include <stdexcept>
 
-#include "client/checks/audit.h"
 #include "client/distribution.h"
 #include "client/generator.h"
+#include "stats/audit.h"
 
 namespace gammad::python {
 namespace {
@@ -212,9 +212,9 @@ struct OutOfMemory : std::bad_alloc {
 
 auto AuditOf(const Array::value_type& values, const Request& request) {
   Cancellation cancellation;
-  const checks::AuditReport report = Interruptibly(cancellation, [&] {
+  const stats::AuditReport report = Interruptibly(cancellation, [&] {
     auto result =
-        checks::Audit({values.data(), values.size()}, request, &cancellation);
+        stats::Audit({values.data(), values.size()}, request, &cancellation);
     if (absl::IsResourceExhausted(result.status()))
       throw OutOfMemory(result.status().message());
     return result;
@@ -225,7 +225,7 @@ auto AuditOf(const Array::value_type& values, const Request& request) {
     findings.emplace_back(cause, message);
   std::vector<std::tuple<std::string, bool, double, std::string>> rows;
   rows.reserve(report.checks.size());
-  for (const checks::Check& check : report.checks)
+  for (const stats::Check& check : report.checks)
     rows.emplace_back(check.name, check.passed, check.p_value, check.detail);
   std::optional<std::tuple<double, double>> fit;
   if (report.fit) fit = {report.fit->shape, report.fit->scale};

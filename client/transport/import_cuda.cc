@@ -1,8 +1,8 @@
 #include <bit>
 
 #include "client/transport/import.h"
-#include "common/cuda/cuda_api.h"
 #include "common/status_macros.h"
+#include "engine/cuda/cuda_api.h"
 
 namespace gammad {
 

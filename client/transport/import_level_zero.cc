@@ -1,6 +1,6 @@
 #include "client/transport/import.h"
-#include "common/level_zero/dma_buf.h"
-#include "common/level_zero/ze_api.h"
+#include "engine/level_zero/dma_buf.h"
+#include "engine/level_zero/ze_api.h"
 
 namespace gammad {
 

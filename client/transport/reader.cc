@@ -15,11 +15,12 @@ constexpr uint64_t kSmallBytes = 1 << 20;
 class ResumingReader final : public BatchReader {
  public:
   ResumingReader(std::shared_ptr<const Nodes> nodes,
-                 std::shared_ptr<Cancellation> cancellation, Order order)
+                 std::shared_ptr<Cancellation> cancellation,
+                 PendingWork pending)
       : nodes_(std::move(nodes)),
         cancellation_(std::move(cancellation)),
-        spec_(order.spec),
-        rest_(std::move(order)),
+        spec_(pending.spec),
+        rest_(std::move(pending)),
         retry_(nodes_->options(), cancellation_) {
     // The daemon would wait for a first element.
     if (spec_.count == 0) rest_.options.parameters = {};
@@ -28,7 +29,7 @@ class ResumingReader final : public BatchReader {
   // In a forked child the call and its threads are the parent's, and ending
   // them would hang.
   ~ResumingReader() override {
-    if (!CheckNotForked().ok()) NeverFreed(attempt_.release());
+    if (!CheckNotForked().ok()) NeverFreed(transfer_.release());
   }
 
   absl::Status Start() {
@@ -45,9 +46,9 @@ class ResumingReader final : public BatchReader {
 
   absl::StatusOr<std::optional<Batch>> Next() override {
     GAMMAD_RETURN_IF_ERROR(CheckNotForked());
-    while (held_.count == 0 && attempt_ != nullptr) {
+    while (held_.count == 0 && transfer_ != nullptr) {
       result_ = Receive();
-      if (!result_.ok()) attempt_.reset();
+      if (!result_.ok()) transfer_.reset();
     }
     if (!result_.ok()) return result_;
     if (held_.count == 0) return std::nullopt;
@@ -78,9 +79,9 @@ class ResumingReader final : public BatchReader {
     transport_ = Transport::kGrpc;
     connection_ =
         nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt;
-    attempt_ = connection_
-                   ? StartGrpcAttempt(*connection_, rest_)
-                   : StartSpreadAttempt(nodes_, cancellation_, makers_, rest_);
+    transfer_ = connection_
+                    ? StartGrpcTransfer(*connection_, rest_)
+                    : StartSpreadTransfer(nodes_, cancellation_, gpus_, rest_);
     return absl::OkStatus();
   }
 
@@ -88,11 +89,11 @@ class ResumingReader final : public BatchReader {
   absl::Status StartRing(const std::vector<Connection>& nodes) {
     absl::Status failure;
     for (const Connection& node : nodes) {
-      absl::StatusOr<std::unique_ptr<Attempt>> ring =
-          StartRingAttempt(node, rest_);
+      absl::StatusOr<std::unique_ptr<Transfer>> ring =
+          StartRingTransfer(node, rest_);
       if (ring.ok()) {
         connection_ = node;
-        attempt_ = *std::move(ring);
+        transfer_ = *std::move(ring);
         return absl::OkStatus();
       }
       if (!Retry::MayPass(failure)) failure = ring.status();
@@ -101,15 +102,15 @@ class ResumingReader final : public BatchReader {
   }
 
   // Several daemons are each asked after each piece.
-  absl::Status CheckMakers() const {
-    return connection_ ? makers_.Check(*connection_) : absl::OkStatus();
+  absl::Status CheckServingGpus() const {
+    return connection_ ? gpus_.Check(*connection_) : absl::OkStatus();
   }
 
   // The request has not ended well until its daemon has answered this, unless
   // the caller has chosen to do without a daemon that is gone.
   absl::Status AwaitLastCheck() {
     while (true) {
-      const absl::Status status = CheckMakers();
+      const absl::Status status = CheckServingGpus();
       if (status.ok() || nodes_->MayFallBack(status)) return absl::OkStatus();
       GAMMAD_RETURN_IF_ERROR(retry_.Pause(status));
     }
@@ -118,9 +119,9 @@ class ResumingReader final : public BatchReader {
   absl::Status Receive() {
     GAMMAD_RETURN_IF_ERROR(retry_.CheckCancelled());
     const Stopwatch waiting;
-    absl::StatusOr<std::optional<Batch>> next = attempt_->Next();
+    absl::StatusOr<std::optional<Batch>> next = transfer_->Next();
     if (next.ok() && next->has_value()) return Accept(**std::move(next));
-    std::unique_ptr<Attempt> ended = std::move(attempt_);
+    std::unique_ptr<Transfer> ended = std::move(transfer_);
     if (absl::IsDataLoss(next.status())) return next.status();
     // An empty request still reports a refusal.
     if (rest_.spec.count == 0 && (next.ok() || spec_.count != 0)) {
@@ -137,13 +138,13 @@ class ResumingReader final : public BatchReader {
     if (absl::IsUnavailable(next.status())) nodes_->TryOthers();
     // If the daemon cannot say now, it is asked again at the end.
     if (!Retry::IsSilence(next.status())) {
-      if (absl::Status sound = CheckMakers(); absl::IsDataLoss(sound))
+      if (absl::Status sound = CheckServingGpus(); absl::IsDataLoss(sound))
         return sound;
     }
     if (rest_.options.transport == Transport::kAuto && !rest_.options.device &&
         nodes_->FallBack(next.status())) {
       transport_ = Transport::kInProcess;
-      attempt_ = StartLocalAttempt(rest_);
+      transfer_ = StartLocalTransfer(rest_);
       return absl::OkStatus();
     }
     GAMMAD_RETURN_IF_ERROR(retry_.Pause(next.status(), waiting.Elapsed()));
@@ -159,7 +160,7 @@ class ResumingReader final : public BatchReader {
     }
     rest.offset += batch.count;
     rest.count -= batch.count;
-    if (connection_) makers_.Add(connection_->address(), batch.devices);
+    if (connection_) gpus_.Add(connection_->address(), batch.devices);
     retry_.Reset();
     held_ = std::move(batch);
     return absl::OkStatus();
@@ -169,12 +170,12 @@ class ResumingReader final : public BatchReader {
   const std::shared_ptr<Cancellation> cancellation_;
   std::optional<Connection> connection_;  // Unless several serve.
   const Spec spec_;
-  Order rest_;
+  PendingWork rest_;
   Retry retry_;
-  Makers makers_;
+  ServingGpus gpus_;
   Transport transport_ = Transport::kGrpc;
-  std::unique_ptr<Attempt> attempt_;  // Null after the end.
-  Batch held_;                        // Has come, and not been handed out.
+  std::unique_ptr<Transfer> transfer_;  // Null after the end.
+  Batch held_;                          // Has come, and not been handed out.
   absl::Status result_;
 };
 
@@ -199,10 +200,10 @@ absl::Status Check(const SampleOptions& options) {
 
 absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
     std::shared_ptr<const Nodes> nodes,
-    std::shared_ptr<Cancellation> cancellation, Order order) {
-  GAMMAD_RETURN_IF_ERROR(Check(order.options));
+    std::shared_ptr<Cancellation> cancellation, PendingWork pending) {
+  GAMMAD_RETURN_IF_ERROR(Check(pending.options));
   auto reader = std::make_unique<ResumingReader>(
-      std::move(nodes), std::move(cancellation), std::move(order));
+      std::move(nodes), std::move(cancellation), std::move(pending));
   GAMMAD_RETURN_IF_ERROR(reader->Start());
   return reader;
 }

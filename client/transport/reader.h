@@ -4,15 +4,15 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "client/transport/attempt.h"
+#include "client/transport/transfer.h"
 
 namespace gammad {
 
-// Chooses the transport, and makes attempts until every sample has come, each
+// Chooses the transport, and makes transfers until every sample has come, each
 // from where the last one stopped. Internal to the library.
 absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
     std::shared_ptr<const Nodes> nodes,
-    std::shared_ptr<Cancellation> cancellation, Order order);
+    std::shared_ptr<Cancellation> cancellation, PendingWork pending);
 
 }  // namespace gammad
 

@@ -14,7 +14,7 @@ from harness import BUILD, PATIENCE, ROOT, environment, level_zero
 FOLDER = Path(os.environ["GAMMAD_ROOTLESS"])
 PROGRAMS = ["gammad", "gammactl", "gammad-run"]
 SCRIPTS = Path(sys.executable).parent
-EXAMPLES = ROOT / "client/examples"
+EXAMPLES = ROOT / "examples"
 DRAW = ["sample", "--shape=0.7", "--count=1e6", "--seed=42", "--output"]
 
 

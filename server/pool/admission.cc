@@ -37,9 +37,9 @@ bool Admission::ForgetIdlestTenant() {
   return true;
 }
 
-absl::StatusOr<Grant> Admission::Take(const Tenant& tenant,
-                                      uint64_t Allowance::*kind,
-                                      uint64_t amount, const char* unit) {
+absl::StatusOr<Reservation> Admission::Take(const Tenant& tenant,
+                                            uint64_t Allowance::*kind,
+                                            uint64_t amount, const char* unit) {
   Account& account = accounts_.at(tenant.name);
   uint64_t* const own = &(account.used.*kind);
   if (amount > each_.*kind - *own) {
@@ -54,21 +54,22 @@ absl::StatusOr<Grant> Admission::Take(const Tenant& tenant,
   }
   *own += amount;
   used_.*kind += amount;
-  return Grant(this,
-               [this, keep = account.tenant, own, kind, amount](const void*) {
-                 const absl::MutexLock lock(&mutex_);
-                 *own -= amount;
-                 used_.*kind -= amount;
-               });
+  return Reservation(
+      this, [this, keep = account.tenant, own, kind, amount](const void*) {
+        const absl::MutexLock lock(&mutex_);
+        *own -= amount;
+        used_.*kind -= amount;
+      });
 }
 
-absl::StatusOr<Grant> Admission::AdmitCall(const Tenant& tenant) {
+absl::StatusOr<Reservation> Admission::AdmitCall(const Tenant& tenant) {
   const absl::MutexLock lock(&mutex_);
   if (draining_) return absl::UnavailableError("the daemon is stopping");
   return Take(tenant, &Allowance::calls, 1, "calls");
 }
 
-absl::StatusOr<Grant> Admission::Reserve(const Tenant& tenant, uint64_t bytes) {
+absl::StatusOr<Reservation> Admission::Reserve(const Tenant& tenant,
+                                               uint64_t bytes) {
   if (bytes > LargestReservation()) {
     return absl::InvalidArgumentError(
         absl::StrCat("the request needs ", bytes,

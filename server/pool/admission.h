@@ -22,7 +22,7 @@ struct Allowance {
 };
 
 // Gives back what was granted when the last copy goes.
-using Grant = std::shared_ptr<const void>;
+using Reservation = std::shared_ptr<const void>;
 
 // Counts calls and memory against their caps, for all tenants and for each.
 // What does not fit is refused at once, with RESOURCE_EXHAUSTED. Thread-safe,
@@ -45,9 +45,9 @@ class Admission {
   // kMaxTenants, the idle one that was named longest ago is forgotten.
   absl::StatusOr<std::shared_ptr<Tenant>> TenantNamed(const std::string& name);
 
-  absl::StatusOr<Grant> AdmitCall(const Tenant& tenant);
+  absl::StatusOr<Reservation> AdmitCall(const Tenant& tenant);
   // More than could ever fit is INVALID_ARGUMENT, which nobody retries.
-  absl::StatusOr<Grant> Reserve(const Tenant& tenant, uint64_t bytes);
+  absl::StatusOr<Reservation> Reserve(const Tenant& tenant, uint64_t bytes);
   void CountRequest(const Tenant& tenant, const std::string& method,
                     absl::StatusCode code);
 
@@ -70,8 +70,9 @@ class Admission {
  private:
   // False if none is idle.
   bool ForgetIdlestTenant() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<Grant> Take(const Tenant& tenant, uint64_t Allowance::*kind,
-                             uint64_t amount, const char* unit)
+  absl::StatusOr<Reservation> Take(const Tenant& tenant,
+                                   uint64_t Allowance::*kind, uint64_t amount,
+                                   const char* unit)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Allowance total_;

@@ -6,10 +6,10 @@
 
 namespace gammad {
 
-absl::StatusOr<std::vector<Grant>> BufferCache::Reserve(const Tenant& tenant,
-                                                        size_t count) {
-  std::vector<Grant> charges(count);
-  for (Grant& charge : charges) {
+absl::StatusOr<std::vector<Reservation>> BufferCache::Reserve(
+    const Tenant& tenant, size_t count) {
+  std::vector<Reservation> charges(count);
+  for (Reservation& charge : charges) {
     GAMMAD_ASSIGN_OR_RETURN(charge, admission_.Reserve(tenant, kBufferBytes));
   }
   return charges;

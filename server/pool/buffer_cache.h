@@ -9,7 +9,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "server/backends/device.h"
+#include "engine/device.h"
 #include "server/pool/admission.h"
 
 namespace gammad {
@@ -25,8 +25,8 @@ class BufferCache {
   explicit BufferCache(Admission& admission) : admission_(admission) {}
 
   // A share of the budget for each of `count` buffers.
-  absl::StatusOr<std::vector<Grant>> Reserve(const Tenant& tenant,
-                                             size_t count);
+  absl::StatusOr<std::vector<Reservation>> Reserve(const Tenant& tenant,
+                                                   size_t count);
 
   // The caller has reserved it.
   absl::StatusOr<Buffer> Take(Device& device);

@@ -30,9 +30,9 @@ void FillTask::Allow(uint64_t samples) {
 uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   if (next.offset >= limit_) return 0;
   uint64_t count = next.count;
-  if (plan_.feed)
+  if (plan_.arrays)
     count = std::min(
-        {count, plan_.feed->At(next.offset).count, uint64_t{kMaxElements}});
+        {count, plan_.arrays->At(next.offset).count, uint64_t{kMaxElements}});
   if (!plan_.ring) return std::min(count, plan_.chunk_samples);
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
@@ -44,7 +44,7 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
 
 absl::StatusOr<Strides> FillTask::ImportParameters(
     Range slice, const ElementBuffers& to) const {
-  const FedElements fed = plan_.feed->At(slice.offset);
+  const OperandArrays fed = plan_.arrays->At(slice.offset);
   const Strides strides = {fed.columns.shapes ? 1U : 0U,
                            fed.columns.scales || fed.columns.rates ? 1U : 0U};
   const uint64_t first = slice.offset - job_.offset;
@@ -64,7 +64,7 @@ absl::StatusOr<Strides> FillTask::ImportParameters(
 
 absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
   std::optional<Strides> strides;
-  if (plan_.feed) {
+  if (plan_.arrays) {
     const absl::StatusOr<Strides> imported =
         ImportParameters(slice, queue.elements());
     if (!imported.ok()) {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "kernels/spec.h"
-#include "server/pool/feed.h"
+#include "server/pool/array_source.h"
 #include "server/pool/pool.h"
 #include "server/pool/reorder.h"
 #include "server/pool/ring.h"
@@ -29,10 +29,10 @@ struct FillPlan {
   uint64_t chunk_samples = 0;
   // One for each buffer that can be out at a time, so that a chunk which is
   // stuck in a socket keeps only its own.
-  std::vector<Grant> charges = {};
+  std::vector<Reservation> charges = {};
   std::shared_ptr<Ring> ring = nullptr;
-  // Without a feed, the spec's shape and scale serve all.
-  std::shared_ptr<const Feed> feed = nullptr;
+  // Without a arrays, the spec's shape and scale serve all.
+  std::shared_ptr<const ArraySource> arrays = nullptr;
 };
 
 // Makes samples and delivers them in order. With buffers, it stays a few chunks
@@ -53,7 +53,7 @@ class FillTask final : public Task,
   uint64_t Cut(Range next, const QueueLimits& limits) override;
   absl::Status Run(Range slice, Device& device, Queue& queue) override;
   void End(absl::Status status) override { on_end_(std::move(status)); }
-  bool IsStream() const override { return true; }
+  bool DeliversAsItGoes() const override { return true; }
   bool Settled() const override {
     return plan_.spec.count <= plan_.chunk_samples || lent_ == 0;
   }

@@ -3,23 +3,10 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "engine/summarize.h"
 #include "kernels/spec.h"
 
 namespace gammad {
-
-absl::StatusOr<MomentsState> Summarize(Queue& queue, const Job& job) {
-  MomentsState state;
-  const uint64_t end = job.offset + job.count;
-  for (uint64_t offset = job.offset; offset < end;) {
-    const uint64_t count =
-        FirstNodeCount(offset, end - offset, queue.limits().slice_blocks);
-    GAMMAD_ASSIGN_OR_RETURN(const Summary summary,
-                            queue.Reduce(Slice(job, offset, count)));
-    GAMMAD_RETURN_IF_ERROR(state.Append({offset, summary}));
-    offset += count;
-  }
-  return state;
-}
 
 MomentsTask::MomentsTask(
     const Job& job, std::function<void(absl::StatusOr<MomentsOutcome>)> on_end)

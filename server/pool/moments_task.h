@@ -18,9 +18,6 @@ struct MomentsOutcome {
   std::set<std::string> devices;  // The ids of those that served.
 };
 
-// The state of any range, node by node.
-absl::StatusOr<MomentsState> Summarize(Queue& queue, const Job& job);
-
 // Reduces a job a slice at a time, and merges the slices in order.
 class MomentsTask final : public Task {
  public:

@@ -7,12 +7,10 @@
 #include <utility>
 
 #include "absl/memory/memory.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "server/backends/backends.h"
-#include "server/backends/cpu/cpu_device.h"
-#include "server/pool/proof.h"
+#include "engine/cpu/cpu_device.h"
+#include "engine/tested_queues.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
@@ -22,7 +20,8 @@ namespace {
 absl::Status CheckCpuKernel() {
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
   const absl::Status status =
-      Prove(*cpu.front(), std::make_shared<WantedModules>(kModules)).status();
+      OpenTestedQueues(*cpu.front(), std::make_shared<WantedModules>(kModules))
+          .status();
   if (status.ok()) return absl::OkStatus();
   return absl::DataLossError(
       absl::StrCat("the CPU fails its self-test, so no device can be trusted: ",
@@ -31,31 +30,7 @@ absl::Status CheckCpuKernel() {
 
 }  // namespace
 
-absl::StatusOr<Devices> FindDevices(const Selection& selection,
-                                    const BackendOptions& options) {
-  Devices devices;
-  for (const Backend& backend : Backends()) {
-    const bool named =
-        std::ranges::any_of(selection.names, [&](const std::string& name) {
-          return name.substr(0, name.find(':')) == backend.name;
-        });
-    if (!named && !selection.automatic) continue;
-    absl::StatusOr<Devices> found = backend.find_devices(options);
-    if (!found.ok()) {
-      const std::string why = absl::StrCat(
-          "there is no ", backend.name, " device: ", found.status().message());
-      if (named) return absl::FailedPreconditionError(why);
-      spdlog::info("{}", why);
-      continue;
-    }
-    for (auto& device : *found) {
-      if (selection.automatic || selection.Names(device->info())) {
-        devices.push_back(std::move(device));
-      }
-    }
-  }
-  return devices;
-}
+void LogNote(const std::string& note) { spdlog::info("{}", note); }
 
 Pool::Pool(Devices devices, PoolOptions options)
     : devices_(std::move(devices)),
@@ -82,7 +57,8 @@ absl::StatusOr<std::unique_ptr<Pool>> Pool::Start(Devices devices,
   // If all together kill the trial, each has one of its own.
   const bool trusted = pool->Trial(all, WantedModules().List()).ok();
   for (const size_t device : all)
-    pool->keepers_.emplace_back(&Pool::Keep, pool.get(), device, trusted);
+    pool->device_threads_.emplace_back(&Pool::RunDevice, pool.get(), device,
+                                       trusted);
   pool->untested_.Wait();
   GAMMAD_RETURN_IF_ERROR(pool->scheduler_.CheckEach(pool->options_.selection));
   return pool;
@@ -111,7 +87,7 @@ absl::Status Pool::TrialForFirstUse(size_t device,
   return absl::OkStatus();
 }
 
-void Pool::Keep(size_t index, bool trusted) {
+void Pool::RunDevice(size_t index, bool trusted) {
   Device& device = *devices_[index];
   pthread_setname_np(pthread_self(), device.info().id.c_str());
   // The default would add 50 microseconds to every look at a GPU.
@@ -123,29 +99,31 @@ void Pool::Keep(size_t index, bool trusted) {
   bool served = false;
   int doublings = 0;
   for (bool first = true;; first = false) {
-    absl::StatusOr<Proof> proof = [&]() -> absl::StatusOr<Proof> {
+    absl::StatusOr<TestedQueues> tested =
+        [&]() -> absl::StatusOr<TestedQueues> {
       if (!first) GAMMAD_RETURN_IF_ERROR(device.Reset());
       if (!first || !trusted)
         GAMMAD_RETURN_IF_ERROR(Trial({index}, modules->List()));
-      return Prove(device, modules);
+      return OpenTestedQueues(device, modules, LogNote);
     }();
-    if (proof.ok()) {
-      for (const auto& queue : proof->queues) queue->StartChecking();
-      scheduler_.MarkHealthy(index, proof->conversions);
+    if (tested.ok()) {
+      for (const auto& queue : tested->queues) queue->StartChecking();
+      scheduler_.MarkHealthy(index, tested->conversions);
     } else {
-      scheduler_.Quarantine(index, proof.status());
+      scheduler_.Quarantine(index, tested.status());
     }
-    Report(index, proof.status());
-    if (served && absl::IsUnavailable(proof.status()) && options_.on_still_lost)
+    Report(index, tested.status());
+    if (served && absl::IsUnavailable(tested.status()) &&
+        options_.on_still_lost)
       options_.on_still_lost(device.info());
-    served = served || proof.ok();
+    served = served || tested.ok();
     if (first) untested_.DecrementCount();
     if (!device.info().unusable.empty()) return;
 
-    if (proof.ok()) {
+    if (tested.ok()) {
       const Stopwatch serving;
-      ServeUntilFault(index, proof->queues);
-      proof->queues.clear();
+      ServeUntilFault(index, tested->queues);
+      tested->queues.clear();
       buffers_.Forget(device);
       // A device that passes and then fails at once comes back ever more
       // slowly.
@@ -198,7 +176,7 @@ absl::StatusOr<Selection> Pool::Select(const std::vector<std::string>& list,
 void Pool::Stop() {
   if (!stopping_.HasBeenNotified()) stopping_.Notify();
   scheduler_.Stop();
-  keepers_.clear();
+  device_threads_.clear();
 }
 
 }  // namespace gammad

@@ -15,18 +15,17 @@
 #include "absl/synchronization/blocking_counter.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
-#include "server/backends/device.h"
+#include "engine/device.h"
+#include "engine/selection.h"
 #include "server/pool/admission.h"
 #include "server/pool/buffer_cache.h"
 #include "server/pool/placement.h"
 #include "server/pool/scheduler.h"
-#include "server/pool/selection.h"
 
 namespace gammad {
 
-// The devices that a selection could come to use: with `auto`, all of them.
-absl::StatusOr<Devices> FindDevices(const Selection& selection,
-                                    const BackendOptions& options);
+// Puts one of the engine's notes in the daemon's log.
+void LogNote(const std::string& note);
 
 struct PoolOptions {
   Selection selection = {.automatic = true};  // The default of requests.
@@ -87,7 +86,7 @@ class Pool {
   // A device's first thread: proves it, serves it along with the others, and
   // after a fault starts over. `trusted` if it is known not to kill the
   // process.
-  void Keep(size_t device, bool trusted);
+  void RunDevice(size_t device, bool trusted);
   void ServeUntilFault(size_t device,
                        const std::vector<std::unique_ptr<Queue>>& queues);
   void Report(size_t device, const absl::Status& status);
@@ -105,7 +104,7 @@ class Pool {
   std::map<std::string, std::set<Module>> tried_ ABSL_GUARDED_BY(trial_mutex_);
   absl::Mutex health_mutex_;
   std::function<void(bool)> on_health_ ABSL_GUARDED_BY(health_mutex_);
-  std::vector<std::jthread> keepers_;
+  std::vector<std::jthread> device_threads_;
 };
 
 }  // namespace gammad

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/mapping.h"
 #include "common/status_macros.h"
-#include "server/backends/gpu/gpu_context.h"
+#include "engine/gpu/gpu_context.h"
 
 namespace gammad {
 namespace {
@@ -76,7 +76,8 @@ size_t RingLayout::ChargedBytes() const {
 }
 
 absl::StatusOr<std::shared_ptr<Ring>> Ring::Create(const RingLayout& layout,
-                                                   Queue& queue, Grant charge) {
+                                                   Queue& queue,
+                                                   Reservation charge) {
   std::shared_ptr<Ring> ring(new Ring(layout, std::move(charge)));
   GAMMAD_ASSIGN_OR_RETURN(ring->samples_,
                           layout.memory == Memory::kDevice
@@ -112,7 +113,7 @@ Destination Ring::SlotFor(uint64_t offset, Device& device) {
           Buffer(base, base.get() + at * SizeOf(layout_.dtype))};
 }
 
-FedElements Ring::At(uint64_t offset) const {
+OperandArrays Ring::At(uint64_t offset) const {
   const uint64_t slot =
       (offset - layout_.offset) / layout_.slot_samples % layout_.slots;
   const uint64_t within = (offset - layout_.offset) % layout_.slot_samples;

@@ -11,10 +11,10 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "common/descriptor.h"
+#include "engine/device.h"
 #include "kernels/spec.h"
-#include "server/backends/device.h"
 #include "server/pool/admission.h"
-#include "server/pool/feed.h"
+#include "server/pool/array_source.h"
 
 namespace gammad {
 
@@ -42,12 +42,12 @@ struct RingLayout {
 // Slots of samples that one client maps, and slots of parameters that it
 // writes. The memory is made for this ring alone, and nobody else ever sees it.
 // Thread-safe.
-class Ring final : public Feed {
+class Ring final : public ArraySource {
  public:
   // In host memory, or in that of `queue`'s device.
   static absl::StatusOr<std::shared_ptr<Ring>> Create(const RingLayout& layout,
                                                       Queue& queue,
-                                                      Grant charge);
+                                                      Reservation charge);
 
   const RingLayout& layout() const { return layout_; }
   size_t mapped_bytes() const { return samples_.bytes; }
@@ -58,14 +58,14 @@ class Ring final : public Feed {
   // Where a device is to write from this index on.
   Destination SlotFor(uint64_t offset, Device& device);
 
-  FedElements At(uint64_t offset) const override;
+  OperandArrays At(uint64_t offset) const override;
 
  private:
-  Ring(const RingLayout& layout, Grant charge)
+  Ring(const RingLayout& layout, Reservation charge)
       : layout_(layout), charge_(std::move(charge)) {}
 
   const RingLayout layout_;
-  const Grant charge_;
+  const Reservation charge_;
   SharedBuffer samples_;
   SharedBuffer columns_;
   absl::Mutex mutex_;

@@ -15,7 +15,7 @@ namespace gammad {
 // Its range is any one sample.
 class RingTask final : public Task {
  public:
-  RingTask(Pool& pool, const RingLayout& layout, Grant charge,
+  RingTask(Pool& pool, const RingLayout& layout, Reservation charge,
            std::function<void(absl::StatusOr<std::shared_ptr<Ring>>)> on_end)
       : pool_(pool),
         layout_(layout),
@@ -47,7 +47,7 @@ class RingTask final : public Task {
  private:
   Pool& pool_;
   const RingLayout layout_;
-  Grant charge_;
+  Reservation charge_;
   const std::function<void(absl::StatusOr<std::shared_ptr<Ring>>)> on_end_;
   absl::StatusOr<std::shared_ptr<Ring>> ring_;
 };

@@ -47,7 +47,7 @@ class ABSL_SCOPED_LOCKABLE Scheduler::Transaction {
 
 void Scheduler::MarkHealthy(size_t device, Conversions conversions) {
   const Transaction transaction(this);
-  roster_.MarkHealthy(device, conversions);
+  health_.MarkHealthy(device, conversions);
   for (Entry& entry : entries_) entry.pace = {};
 }
 
@@ -57,29 +57,29 @@ void Scheduler::Quarantine(size_t device, const absl::Status& cause) {
 }
 
 void Scheduler::Expel(size_t device, const absl::Status& cause) {
-  roster_.Quarantine(device, cause);
+  health_.Quarantine(device, cause);
   for (Worker* worker : idle_) {
     if (worker->device == device) worker->assigned.Signal();
   }
   for (Entry& entry : entries_) {
-    entry.status.Update(roster_.CheckAny(entry.selection));
+    entry.status.Update(health_.CheckAny(entry.selection));
     entry.pace = {};
   }
 }
 
 std::vector<DeviceStatus> Scheduler::Statuses() const {
   const absl::MutexLock lock(&mutex_);
-  return roster_.statuses();
+  return health_.statuses();
 }
 
 absl::Status Scheduler::CheckAny(const Selection& selection) const {
   const absl::MutexLock lock(&mutex_);
-  return roster_.CheckAny(selection);
+  return health_.CheckAny(selection);
 }
 
 absl::Status Scheduler::CheckEach(const Selection& selection) const {
   const absl::MutexLock lock(&mutex_);
-  return roster_.CheckEach(selection);
+  return health_.CheckEach(selection);
 }
 
 void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
@@ -89,7 +89,7 @@ void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
   {
     const Transaction transaction(this);
     Entry& entry = entries_.emplace_back();
-    entry.status = stopped_ ? Stopping() : roster_.CheckAny(selection);
+    entry.status = stopped_ ? Stopping() : health_.CheckAny(selection);
     if (range.count != 0) entry.todo[range.offset] = range.count;
     entry.task = std::move(task);
     entry.selection = std::move(selection);
@@ -154,7 +154,7 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
                              entry.share->tasks.Position(entry.service));
     if ((best != nullptr && position >= best_position) || !entry.status.ok() ||
         entry.todo.empty() ||
-        !roster_.MayServe(worker.device, entry.selection) ||
+        !health_.MayServe(worker.device, entry.selection) ||
         entry.pace.Rests(worker.device)) {
       continue;
     }
@@ -214,7 +214,7 @@ std::optional<Scheduler::Assignment> Scheduler::Await(Worker& worker) {
   Dispatch();
   while (!worker.assignment &&
          (worker.lent ||
-          (!stopped_ && roster_.statuses()[worker.device].healthy))) {
+          (!stopped_ && health_.statuses()[worker.device].healthy))) {
     worker.assigned.Wait(&mutex_);
   }
   idle_.remove(&worker);
@@ -227,7 +227,7 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   const bool first = entry.makers.empty();
   entry.makers.insert(device);
   // The device's other queue was found out while this slice ran.
-  if (const DeviceStatus& status = roster_.statuses()[device]; status.faulty)
+  if (const DeviceStatus& status = health_.statuses()[device]; status.faulty)
     entry.status = Tainted(*status.info, status.reason);
   // A hiccup of the device is not the task's doing.
   entry.slice_seconds = std::min(absl::ToDoubleSeconds(time), 0.1);
@@ -236,26 +236,27 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   if (first)
     entry.share->tasks.ServedNewcomer(entry.slice_seconds, entries_.size());
   // A device that has just been taken out must not set the pace.
-  if (entry.task->IsStream() && roster_.MayServe(device, entry.selection))
+  if (entry.task->DeliversAsItGoes() &&
+      health_.MayServe(device, entry.selection))
     entry.pace.Record(device, assignment.slice.count, time);
   const uint64_t samples =
       entry.task->MakesSamples() ? assignment.slice.count : 0;
   entry.tenant->samples += samples;
   entry.tenant->device_seconds += absl::ToDoubleSeconds(time);
-  roster_.RecordSlice(device, samples, time, counters);
+  health_.RecordSlice(device, samples, time, counters);
 }
 
 void Scheduler::Fail(size_t device, const Assignment& assignment,
                      const absl::Status& cause) {
   assignment.entry->todo[assignment.slice.offset] = assignment.slice.count;
   if (absl::IsDataLoss(cause)) {
-    roster_.RecordMismatch(device);
+    health_.RecordMismatch(device);
     for (Entry& entry : entries_) {
       if (entry.makers.contains(device))
         entry.status = Tainted(devices_[device]->info(), cause.message());
     }
   }
-  if (roster_.statuses()[device].healthy || absl::IsDataLoss(cause))
+  if (health_.statuses()[device].healthy || absl::IsDataLoss(cause))
     Expel(device, cause);
 }
 
@@ -277,7 +278,7 @@ absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
   }
   if (std::exchange(worker.lent, false)) {
     idle_.push_back(&worker);
-    if (stopped_ || !roster_.statuses()[worker.device].healthy)
+    if (stopped_ || !health_.statuses()[worker.device].healthy)
       worker.assigned.Signal();
   }
   return status;

@@ -15,11 +15,11 @@
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "common/stopwatch.h"
-#include "server/backends/device.h"
+#include "engine/device.h"
+#include "engine/selection.h"
+#include "server/pool/device_health.h"
 #include "server/pool/fair_share.h"
 #include "server/pool/pace.h"
-#include "server/pool/roster.h"
-#include "server/pool/selection.h"
 #include "server/pool/task.h"
 #include "server/pool/tenant.h"
 
@@ -32,7 +32,7 @@ class Scheduler {
  public:
   // The devices must outlive it.
   explicit Scheduler(const Devices& devices)
-      : devices_(devices), roster_(devices) {}
+      : devices_(devices), health_(devices) {}
 
   void MarkHealthy(size_t device, Conversions conversions);
   void Quarantine(size_t device, const absl::Status& cause);
@@ -115,7 +115,7 @@ class Scheduler {
 
   const Devices& devices_;
   mutable absl::Mutex mutex_;
-  Roster roster_ ABSL_GUARDED_BY(mutex_);
+  DeviceHealth health_ ABSL_GUARDED_BY(mutex_);
   Entries entries_ ABSL_GUARDED_BY(mutex_);
   FairClock tenants_ ABSL_GUARDED_BY(mutex_);
   std::list<Worker*> idle_ ABSL_GUARDED_BY(mutex_);  // The longest idle first.

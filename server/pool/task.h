@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
-#include "server/backends/device.h"
+#include "engine/device.h"
 
 namespace gammad {
 
@@ -36,7 +36,7 @@ class Task {
   virtual bool MakesSamples() const { return true; }
 
   // Whether it can run only a little ahead of its slowest slice.
-  virtual bool IsStream() const { return false; }
+  virtual bool DeliversAsItGoes() const { return false; }
 
   // Whether its results have left the daemon, once all slices have run. Until
   // then a device that turns out faulty still fails it. Runs under the

@@ -132,7 +132,7 @@ void LeaseServer::Accept(int listener) {
   }
 }
 
-absl::Status LeaseServer::Charge(const std::string& lease, Grant charge) {
+absl::Status LeaseServer::Charge(const std::string& lease, Reservation charge) {
   const absl::MutexLock lock(&mutex_);
   const auto found = leases_.find(lease);
   if (found == leases_.end() || found->second.charge != nullptr)

@@ -33,7 +33,7 @@ class LeaseServer {
 
   // Keeps a ring's charge until the client closes the lease, or dies. Once
   // each.
-  absl::Status Charge(const std::string& lease, Grant charge);
+  absl::Status Charge(const std::string& lease, Reservation charge);
 
   absl::Status Send(const std::string& lease,
                     const std::vector<Descriptor>& descriptors);
@@ -41,7 +41,7 @@ class LeaseServer {
  private:
   struct Lease {
     Descriptor socket;
-    Grant charge;
+    Reservation charge;
     uint64_t number;
   };
 

@@ -38,7 +38,7 @@ absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns) {
   return FromProto(message);
 }
 
-absl::StatusOr<FedElements> ElementsOf(const v1::SampleEachRequest& message) {
+absl::StatusOr<OperandArrays> ElementsOf(const v1::SampleEachRequest& message) {
   const std::string& shapes = message.shapes();
   const std::string& scales =
       message.rates().empty() ? message.scales() : message.rates();
@@ -50,7 +50,7 @@ absl::StatusOr<FedElements> ElementsOf(const v1::SampleEachRequest& message) {
         message.scales().size(), " and rates ", message.rates().size(),
         "; the arrays must have one length, and 8 bytes for each element"));
   }
-  return FedElements{
+  return OperandArrays{
       {!shapes.empty(), !message.scales().empty(), !message.rates().empty()},
       reinterpret_cast<const std::byte*>(shapes.data()),
       reinterpret_cast<const std::byte*>(scales.data()),

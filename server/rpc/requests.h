@@ -9,7 +9,7 @@
 #include "gammad/v1/sampler.pb.h"
 #include "kernels/spec.h"
 #include "proto/convert.h"
-#include "server/pool/feed.h"
+#include "server/pool/array_source.h"
 #include "server/pool/pool.h"
 
 namespace gammad {
@@ -23,7 +23,7 @@ absl::Status CheckFingerprint(const v1::Spec& message);
 absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns);
 
 // A message's arrays, whose values are not checked yet. They point into it.
-absl::StatusOr<FedElements> ElementsOf(const v1::SampleEachRequest& message);
+absl::StatusOr<OperandArrays> ElementsOf(const v1::SampleEachRequest& message);
 
 }  // namespace gammad
 

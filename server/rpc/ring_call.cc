@@ -42,11 +42,11 @@ absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup) {
       "not a card"));
 }
 
-class RingReactor final : public StreamReactor<RawBidiReactor> {
+class RingReactor final : public StreamingReactor<RawBidiReactor> {
  public:
-  RingReactor(Gate& gate, LeaseServer& leases,
+  RingReactor(CallRegistry& registry, LeaseServer& leases,
               grpc::CallbackServerContext* context)
-      : StreamReactor(gate, context, "OpenRing"), leases_(leases) {}
+      : StreamingReactor(registry, context, "OpenRing"), leases_(leases) {}
 
   absl::Status Begin() {
     StartRead(&bytes_);
@@ -96,7 +96,7 @@ class RingReactor final : public StreamReactor<RawBidiReactor> {
         setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, columns,
         pool.admission().Room(call().tenant()));
     GAMMAD_ASSIGN_OR_RETURN(
-        const Grant charge,
+        const Reservation charge,
         pool.admission().Reserve(call().tenant(), layout_.ChargedBytes()));
     GAMMAD_RETURN_IF_ERROR(leases_.Charge(setup.lease(), charge));
     Run(std::make_shared<RingTask>(
@@ -113,9 +113,9 @@ class RingReactor final : public StreamReactor<RawBidiReactor> {
                         const std::string& lease) {
     GAMMAD_RETURN_IF_ERROR(leases_.Send(lease, ring->TakeDescriptors()));
     const bool fed = layout_.columns.count() != 0;
-    const auto task =
-        NewFillTask({.spec = spec_, .ring = ring, .feed = fed ? ring : nullptr},
-                    [this](const Chunk& chunk) { Report(chunk); });
+    const auto task = NewFillTask(
+        {.spec = spec_, .ring = ring, .arrays = fed ? ring : nullptr},
+        [this](const Chunk& chunk) { Report(chunk); });
     fill_ = task;
     granted_ = fed ? 0 : layout_.slots;
     task->Allow(granted_ * layout_.slot_samples);
@@ -149,13 +149,13 @@ class RingReactor final : public StreamReactor<RawBidiReactor> {
   }
 
   void Report(const Chunk& chunk) {
-    makers_.insert(chunk.device->id);
+    slot_devices_.insert(chunk.device->id);
     const uint64_t done = chunk.range.end() - spec_.offset;
     if (done % layout_.slot_samples != 0 && done != spec_.count) return;
     v1::OpenRingResponse response;
     response.set_filled(++filled_);
-    response.mutable_devices()->Add(makers_.begin(), makers_.end());
-    makers_.clear();
+    response.mutable_devices()->Add(slot_devices_.begin(), makers_.end());
+    slot_devices_.clear();
     Send([this, just = Just(response)](grpc::ByteBuffer& message) {
       ++reported_;
       return just(message);
@@ -176,15 +176,15 @@ class RingReactor final : public StreamReactor<RawBidiReactor> {
   std::atomic<bool> ready_ = false;
 
   // Used in the chunks' order only.
-  std::set<std::string> makers_;
+  std::set<std::string> slot_devices_;
   uint64_t filled_ = 0;
 };
 
 }  // namespace
 
-RawBidiReactor* StartRing(Gate& gate, LeaseServer& leases,
+RawBidiReactor* StartRing(CallRegistry& registry, LeaseServer& leases,
                           grpc::CallbackServerContext* context) {
-  const auto reactor = std::make_shared<RingReactor>(gate, leases, context);
+  const auto reactor = std::make_shared<RingReactor>(registry, leases, context);
   return reactor->Start([&] { return reactor->Begin(); });
 }
 

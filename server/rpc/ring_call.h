@@ -2,12 +2,12 @@
 #define GAMMAD_SERVER_RPC_RING_CALL_H_
 
 #include "server/rpc/lease_server.h"
-#include "server/rpc/stream_reactor.h"
+#include "server/rpc/streaming_reactor.h"
 
 namespace gammad {
 
 // Serves one OpenRing call. It carries no sample, only whose turn each slot is.
-RawBidiReactor* StartRing(Gate& gate, LeaseServer& leases,
+RawBidiReactor* StartRing(CallRegistry& registry, LeaseServer& leases,
                           grpc::CallbackServerContext* context);
 
 }  // namespace gammad

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "common/status_macros.h"
-#include "server/pool/queued_feed.h"
+#include "server/pool/array_queue.h"
 #include "server/rpc/requests.h"
 
 namespace gammad {
@@ -32,9 +32,9 @@ size_t WindowFor(uint64_t count, uint64_t chunk_samples) {
                   (count + chunk_samples - 1) / chunk_samples);
 }
 
-class SampleReactor final : public StreamReactor<RawWriteReactor> {
+class SampleReactor final : public StreamingReactor<RawWriteReactor> {
  public:
-  using StreamReactor::StreamReactor;
+  using StreamingReactor::StreamingReactor;
 
   absl::Status Begin(grpc::ByteBuffer bytes) {
     GAMMAD_ASSIGN_OR_RETURN(const auto request,
@@ -60,12 +60,12 @@ class SampleReactor final : public StreamReactor<RawWriteReactor> {
   }
 };
 
-// A message stays in the feed until its samples have been written, and no other
-// is read while the feed is full. That bounds what a client can make the daemon
-// hold.
-class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
+// A message stays in the queue until its samples have been written, and no
+// other is read while the queue is full. That bounds what a client can make the
+// daemon hold.
+class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
  public:
-  using StreamReactor::StreamReactor;
+  using StreamingReactor::StreamingReactor;
 
   absl::Status Begin() {
     ReadMore();
@@ -82,14 +82,14 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
 
  private:
   void OnSent() override {
-    feed_->Forget(sent_end_);
+    arrays_->Forget(sent_end_);
     ReadMore();
   }
 
-  bool Starved() const override { return feed_->empty(); }
+  bool Starved() const override { return arrays_->empty(); }
 
   void ReadMore() {
-    if (!feed_->full() && !reading_.exchange(true)) StartRead(&bytes_);
+    if (!arrays_->full() && !reading_.exchange(true)) StartRead(&bytes_);
     Advance();
   }
 
@@ -98,7 +98,7 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
                             Decode<v1::SampleEachRequest>(bytes_));
     const auto message =
         std::make_shared<const v1::SampleEachRequest>(std::move(decoded));
-    GAMMAD_ASSIGN_OR_RETURN(FedElements elements, ElementsOf(*message));
+    GAMMAD_ASSIGN_OR_RETURN(OperandArrays elements, ElementsOf(*message));
     elements.owner = message;
     if (!started_) return TakeFirst(*message, std::move(elements));
     if (message->has_spec() ||
@@ -113,7 +113,7 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
   }
 
   absl::Status TakeFirst(const v1::SampleEachRequest& message,
-                         FedElements elements) {
+                         OperandArrays elements) {
     if (!message.has_spec() || elements.count == 0) {
       return absl::InvalidArgumentError(
           "the first message must have a spec, and shapes, scales or rates");
@@ -125,26 +125,27 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
     counted_ = spec_.count != 0;
     if (!counted_) spec_.count = kIndexLimit - spec_.offset;
 
-    // Each message in the feed can end in a short chunk.
+    // Each message in the queue can end in a short chunk.
     const bool alone = elements.count >= spec_.count;
     FillPlan plan = {
-        .spec = spec_, .chunk_samples = kMaxElements, .feed = feed_};
+        .spec = spec_, .chunk_samples = kMaxElements, .arrays = arrays_};
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         pool.buffers().Reserve(call().tenant(),
                                WindowFor(spec_.count, kMaxElements) +
-                                   (alone ? 0 : QueuedFeed::kMostPieces)));
+                                   (alone ? 0 : ArrayQueue::kMostPieces)));
     GAMMAD_ASSIGN_OR_RETURN(
-        const Grant charge,
+        const Reservation charge,
         pool.admission().Reserve(
             call().tenant(),
-            alone ? message.ByteSizeLong() : 2 * QueuedFeed::kFullBytes));
+            alone ? message.ByteSizeLong() : 2 * ArrayQueue::kFullBytes));
     GAMMAD_RETURN_IF_ERROR(Append(std::move(elements)));
     // The messages go with the task, since a stuck write can keep the call for
     // long.
-    const Grant messages(nullptr, [feed = feed_, charge](const void*) {
-      feed->Forget(kIndexLimit);
-    });
+    const Reservation messages(nullptr,
+                               [arrays = arrays_, charge](const void*) {
+                                 arrays->Forget(kIndexLimit);
+                               });
     const auto task = NewFillTask(std::move(plan), [this,
                                                     messages](Chunk chunk) {
       const bool whole = chunk.range.count == spec_.count;
@@ -163,12 +164,12 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
     return absl::OkStatus();
   }
 
-  absl::Status Append(FedElements elements) {
+  absl::Status Append(OperandArrays elements) {
     if (elements.count > spec_.count - received_)
       return Miscounted(received_ + elements.count);
     const uint64_t offset = spec_.offset + received_;
     received_ += elements.count;
-    feed_->Add(offset, std::move(elements));
+    arrays_->Add(offset, std::move(elements));
     return absl::OkStatus();
   }
 
@@ -187,7 +188,7 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
         counted_ ? "count is " : "the offset leaves room for ", spec_.count));
   }
 
-  const std::shared_ptr<QueuedFeed> feed_ = std::make_shared<QueuedFeed>();
+  const std::shared_ptr<ArrayQueue> arrays_ = std::make_shared<ArrayQueue>();
   std::atomic<bool> reading_ = false;  // Stays set after the last message.
 
   uint64_t sent_end_ = 0;  // Of the chunk that is being written.
@@ -204,16 +205,18 @@ class SampleEachReactor final : public StreamReactor<RawBidiReactor> {
 
 }  // namespace
 
-RawWriteReactor* StartSample(Gate& gate, grpc::CallbackServerContext* context,
+RawWriteReactor* StartSample(CallRegistry& registry,
+                             grpc::CallbackServerContext* context,
                              const grpc::ByteBuffer& request) {
-  const auto reactor = std::make_shared<SampleReactor>(gate, context, "Sample");
+  const auto reactor =
+      std::make_shared<SampleReactor>(registry, context, "Sample");
   return reactor->Start([&] { return reactor->Begin(request); });
 }
 
-RawBidiReactor* StartSampleEach(Gate& gate,
+RawBidiReactor* StartSampleEach(CallRegistry& registry,
                                 grpc::CallbackServerContext* context) {
   const auto reactor =
-      std::make_shared<SampleEachReactor>(gate, context, "SampleEach");
+      std::make_shared<SampleEachReactor>(registry, context, "SampleEach");
   return reactor->Start([&] { return reactor->Begin(); });
 }
 

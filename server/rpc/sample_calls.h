@@ -5,14 +5,15 @@
 #ifndef GAMMAD_SERVER_RPC_SAMPLE_CALLS_H_
 #define GAMMAD_SERVER_RPC_SAMPLE_CALLS_H_
 
-#include "server/rpc/stream_reactor.h"
+#include "server/rpc/streaming_reactor.h"
 
 namespace gammad {
 
-RawWriteReactor* StartSample(Gate& gate, grpc::CallbackServerContext* context,
+RawWriteReactor* StartSample(CallRegistry& registry,
+                             grpc::CallbackServerContext* context,
                              const grpc::ByteBuffer& request);
 
-RawBidiReactor* StartSampleEach(Gate& gate,
+RawBidiReactor* StartSampleEach(CallRegistry& registry,
                                 grpc::CallbackServerContext* context);
 
 }  // namespace gammad

@@ -44,7 +44,7 @@ class GrpcServer final : public Server {
 
   ~GrpcServer() override {
     StopListening();
-    if (gate_) gate_->pool().WatchHealth(nullptr);
+    if (registry_) registry_->pool().WatchHealth(nullptr);
   }
 
   absl::Status Claim(uint64_t most_calls) {
@@ -93,7 +93,7 @@ class GrpcServer final : public Server {
   // gRPC's own shutdown would stop answering health checks at once.
   void Drain(absl::Duration grace) override {
     server_->GetHealthCheckService()->Shutdown();
-    gate_->pool().admission().Drain(grace);
+    registry_->pool().admission().Drain(grace);
   }
 
   void Stop() override {
@@ -104,10 +104,10 @@ class GrpcServer final : public Server {
 
  private:
   absl::Status StartGrpc(Pool& pool) {
-    gate_ = std::make_unique<Gate>(
-        pool, GateOptions{tokens_, !tls_.ca.empty(), options_.stall_timeout,
+    registry_ = std::make_unique<CallRegistry>(
+        pool, CallOptions{tokens_, !tls_.ca.empty(), options_.stall_timeout,
                           &blocked_sockets_});
-    service_ = NewSamplerService(*gate_, *leases_);
+    service_ = NewSamplerService(*registry_, *leases_);
 
     KeepGrpcAlive();
     grpc::EnableDefaultHealthCheckService(true);
@@ -193,7 +193,7 @@ class GrpcServer final : public Server {
   std::vector<Descriptor> locks_;
   std::unique_ptr<LeaseServer> leases_;
   BlockedSockets blocked_sockets_;
-  std::unique_ptr<Gate> gate_;
+  std::unique_ptr<CallRegistry> registry_;
   std::unique_ptr<grpc::Service> service_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<Acceptor> plain_acceptor_;

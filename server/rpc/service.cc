@@ -52,42 +52,42 @@ class SamplerService final : public ServiceBase {
  public:
   using Context = grpc::CallbackServerContext;
 
-  SamplerService(Gate& gate, LeaseServer& leases)
-      : gate_(gate), leases_(leases) {}
+  SamplerService(CallRegistry& registry, LeaseServer& leases)
+      : registry_(registry), leases_(leases) {}
 
   RawWriteReactor* Sample(Context* context,
                           const grpc::ByteBuffer* request) override {
-    return StartSample(gate_, context, *request);
+    return StartSample(registry_, context, *request);
   }
 
   RawBidiReactor* SampleEach(Context* context) override {
-    return StartSampleEach(gate_, context);
+    return StartSampleEach(registry_, context);
   }
 
   RawBidiReactor* OpenRing(Context* context) override {
-    return StartRing(gate_, leases_, context);
+    return StartRing(registry_, leases_, context);
   }
 
   grpc::ServerUnaryReactor* Moments(Context* context,
                                     const grpc::ByteBuffer* request,
                                     grpc::ByteBuffer* reply) override {
-    return StartMoments(gate_, context, *request, *reply);
+    return StartMoments(registry_, context, *request, *reply);
   }
 
   grpc::ServerUnaryReactor* Histogram(Context* context,
                                       const grpc::ByteBuffer* request,
                                       grpc::ByteBuffer* reply) override {
-    return StartHistogram(gate_, context, *request, *reply);
+    return StartHistogram(registry_, context, *request, *reply);
   }
 
   // No cap applies, so an operator can look at a daemon that is full.
   grpc::ServerUnaryReactor* ListDevices(
       Context* context, const v1::ListDevicesRequest*,
       v1::ListDevicesResponse* response) override {
-    Call call(gate_, context, "ListDevices");
+    Call call(registry_, context, "ListDevices");
     const absl::Status status = call.Authenticate();
     if (status.ok()) {
-      Describe(gate_.pool(), *response);
+      Describe(registry_.pool(), *response);
       response->set_descriptor_socket(leases_.abstract_name());
     }
     call.Conclude(status);
@@ -97,15 +97,15 @@ class SamplerService final : public ServiceBase {
   }
 
  private:
-  Gate& gate_;
+  CallRegistry& registry_;
   LeaseServer& leases_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewSamplerService(Gate& gate,
+std::unique_ptr<grpc::Service> NewSamplerService(CallRegistry& registry,
                                                  LeaseServer& leases) {
-  return std::make_unique<SamplerService>(gate, leases);
+  return std::make_unique<SamplerService>(registry, leases);
 }
 
 }  // namespace gammad

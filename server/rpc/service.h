@@ -4,13 +4,13 @@
 #include <memory>
 
 #include "grpcpp/impl/service_type.h"
-#include "server/rpc/gate.h"
+#include "server/rpc/call.h"
 #include "server/rpc/lease_server.h"
 
 namespace gammad {
 
-// gammad.v1.Sampler. The gate's pool must outlive its last batch.
-std::unique_ptr<grpc::Service> NewSamplerService(Gate& gate,
+// gammad.v1.Sampler. The registry's pool must outlive its last batch.
+std::unique_ptr<grpc::Service> NewSamplerService(CallRegistry& registry,
                                                  LeaseServer& leases);
 
 }  // namespace gammad

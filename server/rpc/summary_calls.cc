@@ -54,10 +54,10 @@ absl::StatusOr<std::shared_ptr<Task>> NewTask(
 template <typename Request, typename Response>
 class SummaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  SummaryReactor(Gate& gate, grpc::CallbackServerContext* context,
+  SummaryReactor(CallRegistry& registry, grpc::CallbackServerContext* context,
                  const char* method, const grpc::ByteBuffer& request,
                  grpc::ByteBuffer& reply)
-      : call_(gate, context, method) {
+      : call_(registry, context, method) {
     if (const absl::Status status = Submit(request, reply); !status.ok())
       End(status);
   }
@@ -113,26 +113,26 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
   }
 
   Call call_;
-  Grant charge_;
+  Reservation charge_;
   std::shared_ptr<Task> task_;
 };
 
 }  // namespace
 
-grpc::ServerUnaryReactor* StartMoments(Gate& gate,
+grpc::ServerUnaryReactor* StartMoments(CallRegistry& registry,
                                        grpc::CallbackServerContext* context,
                                        const grpc::ByteBuffer& request,
                                        grpc::ByteBuffer& reply) {
   return new SummaryReactor<v1::MomentsRequest, v1::MomentsResponse>(
-      gate, context, "Moments", request, reply);
+      registry, context, "Moments", request, reply);
 }
 
-grpc::ServerUnaryReactor* StartHistogram(Gate& gate,
+grpc::ServerUnaryReactor* StartHistogram(CallRegistry& registry,
                                          grpc::CallbackServerContext* context,
                                          const grpc::ByteBuffer& request,
                                          grpc::ByteBuffer& reply) {
   return new SummaryReactor<v1::HistogramRequest, v1::HistogramResponse>(
-      gate, context, "Histogram", request, reply);
+      registry, context, "Histogram", request, reply);
 }
 
 }  // namespace gammad

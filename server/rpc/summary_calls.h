@@ -6,16 +6,16 @@
 
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
-#include "server/rpc/gate.h"
+#include "server/rpc/call.h"
 
 namespace gammad {
 
-grpc::ServerUnaryReactor* StartMoments(Gate& gate,
+grpc::ServerUnaryReactor* StartMoments(CallRegistry& registry,
                                        grpc::CallbackServerContext* context,
                                        const grpc::ByteBuffer& request,
                                        grpc::ByteBuffer& reply);
 
-grpc::ServerUnaryReactor* StartHistogram(Gate& gate,
+grpc::ServerUnaryReactor* StartHistogram(CallRegistry& registry,
                                          grpc::CallbackServerContext* context,
                                          const grpc::ByteBuffer& request,
                                          grpc::ByteBuffer& reply);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/bench/cases.h"
+#include "cli/bench/cases.h"
 
 namespace gammad::bench {
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "benchmark/benchmark.h"
-#include "client/bench/rates.h"
+#include "cli/bench/rates.h"
 #include "hwy/targets.h"
 #include "spdlog/spdlog.h"
 #include "tests/bench/bench.h"

@@ -9,9 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "client/distribution.h"
 #include "common/status_macros.h"
+#include "engine/tested_queues.h"
 #include "kernels/binning.h"
 #include "server/pool/pool.h"
-#include "server/pool/proof.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 #include "tests/support/consumer.h"
@@ -24,12 +24,12 @@ constexpr std::array kGpuPeers = {"pytorch-gpu", "cupy-philox", "cupy-xorwow",
 
 struct Subject {
   std::unique_ptr<Device> device;
-  Proof proof;
+  TestedQueues tested;
   std::shared_ptr<Daemon> daemon;
 
   const std::string& id() const { return device->info().id; }
   std::string kernel() const { return id() + "-kernel"; }
-  QueueLimits limits() const { return proof.queues.front()->limits(); }
+  QueueLimits limits() const { return tested.queues.front()->limits(); }
 };
 
 // Runs slices 0 to count - 1, each on the next queue that is free.
@@ -37,7 +37,7 @@ absl::Status OnAllQueues(
     const Subject& subject, uint64_t count,
     const std::function<absl::Status(size_t, uint64_t)>& run) {
   std::atomic<uint64_t> next = 0;
-  std::vector<absl::Status> statuses(subject.proof.queues.size());
+  std::vector<absl::Status> statuses(subject.tested.queues.size());
   {
     std::vector<std::jthread> threads;
     threads.reserve(statuses.size());
@@ -61,7 +61,7 @@ std::vector<std::string> OfGpuPeers(const std::string& rest) {
 
 void AddSummaries(const std::shared_ptr<Subject>& subject) {
   const uint64_t slice = subject->limits().slice_blocks * kBlockSize;
-  const uint64_t slices = subject->proof.queues.size() *
+  const uint64_t slices = subject->tested.queues.size() *
                           (subject->device->info().is_gpu() ? 64 : 256);
   const bool gpu = subject->device->info().is_gpu();
   const auto add =
@@ -69,11 +69,11 @@ void AddSummaries(const std::shared_ptr<Subject>& subject) {
           const std::function<absl::Status(Queue&, const Job&)>& run) {
         AddCase(CaseName(subject->kernel(), work, Dtype::kF64, shape),
                 slices * slice, [=, job = MakeJob({.shape = shape})] {
-                  return OnAllQueues(*subject, slices,
-                                     [&](size_t queue, uint64_t i) {
-                                       return run(*subject->proof.queues[queue],
-                                                  Slice(job, i * slice, slice));
-                                     });
+                  return OnAllQueues(
+                      *subject, slices, [&](size_t queue, uint64_t i) {
+                        return run(*subject->tested.queues[queue],
+                                   Slice(job, i * slice, slice));
+                      });
                 });
       };
   // The cases of one thread cover the rest on a CPU.
@@ -105,8 +105,8 @@ absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
   // Too large for a GPU's cache, and small enough for a CPU's.
   const uint64_t slice =
       gpu ? subject->limits().slice_blocks * kBlockSize / 4 : 1 << 17;
-  const uint64_t slices = subject->proof.queues.size() * 64;
-  std::vector<Buffer> buffers(subject->proof.queues.size());
+  const uint64_t slices = subject->tested.queues.size() * 64;
+  std::vector<Buffer> buffers(subject->tested.queues.size());
   for (Buffer& buffer : buffers) {
     GAMMAD_ASSIGN_OR_RETURN(
         buffer,
@@ -118,7 +118,7 @@ absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
             [=, job = MakeJob({.shape = shape, .dtype = dtype})] {
               return OnAllQueues(*subject, slices,
                                  [&](size_t queue, uint64_t i) {
-                                   return subject->proof.queues[queue]->Fill(
+                                   return subject->tested.queues[queue]->Fill(
                                        Slice(job, i * slice, slice),
                                        {Memory::kDevice, buffers[queue]});
                                  });
@@ -233,17 +233,17 @@ absl::Status AddServiceCases() {
   for (auto& device : devices) {
     const DeviceInfo& info = device->info();
     if (backends.contains(info.backend)) continue;
-    absl::StatusOr<Proof> proof = Prove(*device);
+    absl::StatusOr<TestedQueues> tested = OpenTestedQueues(*device);
     AddFact(info.id,
-            absl::StrCat(info.name, proof.ok() ? "" : "; not measured: ",
-                         proof.status().message()));
-    if (!proof.ok()) continue;
+            absl::StrCat(info.name, tested.ok() ? "" : "; not measured: ",
+                         tested.status().message()));
+    if (!tested.ok()) continue;
     backends.insert(info.backend);
     GAMMAD_ASSIGN_OR_RETURN(
         auto daemon, Daemon::Start("gammad", {"--devices", info.id, "--threads",
                                               absl::StrCat(threads)}));
     const auto subject = std::make_shared<Subject>(
-        Subject{std::move(device), *std::move(proof), std::move(daemon)});
+        Subject{std::move(device), *std::move(tested), std::move(daemon)});
     AddSummaries(subject);
     GAMMAD_RETURN_IF_ERROR(AddFills(subject));
     GAMMAD_RETURN_IF_ERROR(AddServed(*subject));

@@ -11,11 +11,11 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "engine/selection.h"
+#include "engine/self_test.h"
+#include "engine/summarize.h"
 #include "gtest/gtest.h"
 #include "kernels/binning.h"
-#include "server/pool/moments_task.h"
-#include "server/pool/pool.h"
-#include "server/pool/self_test.h"
 #include "tests/support/scalar_sampler.h"
 #include "tests/support/testing.h"
 

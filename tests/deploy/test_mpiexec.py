@@ -77,7 +77,7 @@ def test_an_mpi_program_gets_the_price_that_one_rank_does(cluster, tmp_path):
     subprocess.run(
         [
             *["mpicxx.mpich", "-std=c++20", "-DMPICH_SKIP_MPICXX", "-o", program],
-            ROOT / "client/examples/variance_gamma.cc",
+            ROOT / "examples/variance_gamma.cc",
             *[f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"],
             *["-lgammad", *subprocess.check_output(abseil, text=True).split()],
         ],

@@ -20,5 +20,5 @@ endfunction()
 gammad_fuzzer(request_fuzzer gammad_rpc kernels/binning.cc kernels/elements.cc kernels/spec.cc proto/convert.cc
               server/rpc/requests.cc)
 gammad_fuzzer(lease_fuzzer gammad_common common/descriptor_socket.cc)
-gammad_fuzzer(npy_fuzzer gammad_kernels client/cli/binary_array.cc client/cli/input_file.cc client/cli/npy.cc
-              client/cli/number_file.cc client/cli/text_layout.cc client/cli/text_rows.cc client/cli/text_values.cc)
+gammad_fuzzer(npy_fuzzer gammad_kernels cli/files/binary_array.cc cli/files/input_file.cc cli/files/npy.cc
+              cli/files/number_file.cc cli/files/text_layout.cc cli/files/text_rows.cc cli/files/text_values.cc)

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/number_file.h"
+#include "cli/files/number_file.h"
 #include "common/descriptor.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

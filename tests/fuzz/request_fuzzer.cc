@@ -7,12 +7,12 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/selection.h"
 #include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/elements.h"
 #include "proto/convert.h"
 #include "server/pool/ring.h"
-#include "server/pool/selection.h"
 #include "server/rpc/requests.h"
 
 namespace gammad {
@@ -64,7 +64,7 @@ void Try(const v1::HistogramRequest& request) {
 }
 
 void Try(const v1::SampleEachRequest& request) {
-  const absl::StatusOr<FedElements> fed = ElementsOf(request);
+  const absl::StatusOr<OperandArrays> fed = ElementsOf(request);
   if (!Accepted(fed.status()) || fed->count == 0) return;
   const absl::StatusOr<Spec> spec = FromProto(request.spec(), fed->columns);
   if (!Accepted(spec.status())) return;

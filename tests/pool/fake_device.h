@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "server/backends/cpu/cpu_device.h"
-#include "server/backends/device.h"
+#include "engine/cpu/cpu_device.h"
+#include "engine/device.h"
 
 namespace gammad {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/synchronization/notification.h"
+#include "engine/tested_queues.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "server/pool/proof.h"
 #include "tests/pool/fixture.h"
 
 namespace gammad {
@@ -135,7 +135,7 @@ TEST(ProveTest, EveryQueueMustPass) {
   for (const int queue : {0, 1, 2}) {
     FakeDevice device("ze", 0);
     device.SpoilQueue(queue);
-    EXPECT_EQ(absl::IsDataLoss(Prove(device).status()),
+    EXPECT_EQ(absl::IsDataLoss(OpenTestedQueues(device).status()),
               queue < device.info().queues);
   }
 }

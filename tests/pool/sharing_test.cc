@@ -80,8 +80,8 @@ TEST_F(PoolTest, SmallCallsThatKeepComingDoNotStarveALongOne) {
 TEST_F(PoolTest, HundredsOfRingsLeaveRoomForCalls) {
   Admission& admission = pool_->admission();
   const Tenant& tenant = TenantNamed("local");
-  std::vector<Grant> rings(200);
-  for (Grant& ring : rings) {
+  std::vector<Reservation> rings(200);
+  for (Reservation& ring : rings) {
     const RingLayout layout =
         RingLayout::For({.count = kIndexLimit}, 1000, Memory::kDevice, {},
                         admission.Room(tenant));
@@ -111,7 +111,7 @@ TEST(Admission, HoldsEachTenantToItsCapAndAllToTheTotal) {
   Admission admission({3, 100}, {2, 60});
   const Tenant& a = **admission.TenantNamed("a");
   const Tenant& b = **admission.TenantNamed("b");
-  ASSERT_OK_AND_ASSIGN(Grant first, admission.Reserve(a, 60));
+  ASSERT_OK_AND_ASSIGN(Reservation first, admission.Reserve(a, 60));
   EXPECT_TRUE(absl::IsResourceExhausted(admission.Reserve(a, 1).status()));
   EXPECT_TRUE(absl::IsResourceExhausted(admission.Reserve(b, 41).status()));
   EXPECT_TRUE(absl::IsInvalidArgument(admission.Reserve(b, 61).status()));
@@ -136,7 +136,7 @@ TEST(BufferCache, IdleBuffersMakeWayForReservations) {
            .status()));
   EXPECT_EQ(cache.idle_bytes(), 3 * kOne);
   ASSERT_OK_AND_ASSIGN(
-      const Grant ring,
+      const Reservation ring,
       admission.Reserve(**admission.TenantNamed("a"), 3 * kOne));
   cache.Trim();
   EXPECT_EQ(cache.idle_bytes(), kOne);

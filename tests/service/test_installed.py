@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from harness import BUILD, ROOT, environment
 
-EXAMPLES = ROOT / "client/examples"
+EXAMPLES = ROOT / "examples"
 
 
 def output(*command, **env):

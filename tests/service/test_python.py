@@ -339,6 +339,6 @@ print(digest.hexdigest())
 
 
 def test_the_gibbs_example_finds_the_rate_that_made_its_data(daemon):
-    example = ROOT / "client/examples/poisson_gamma.py"
+    example = ROOT / "examples/poisson_gamma.py"
     words = finished(python(example, GAMMAD_SERVER=daemon.address)).split()
     assert abs(float(words[2]) - 2.5) < 5 * float(words[4].rstrip(",")) < 0.05

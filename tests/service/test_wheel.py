@@ -26,7 +26,7 @@ def test_a_wheel_of_the_working_tree_runs_the_reference_experiment(tmp_path):
     programs = tmp_path / "clean/bin"
     output(programs / "pip", "wheel", "--no-deps", tmp_path / "source")
     output(programs / "pip", "install", *tmp_path.glob("gammad-*.whl"))
-    example = ROOT / "client/examples/reference_experiment.py"
+    example = ROOT / "examples/reference_experiment.py"
     assert output(programs / "python", example).endswith("Passed.\n")
     assert output(programs / "gammactl", "--version") == output(
         programs / "gammad", "--version"

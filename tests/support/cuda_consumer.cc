@@ -1,8 +1,8 @@
 #include <bit>
 #include <thread>
 
-#include "common/cuda/cuda_api.h"
 #include "common/status_macros.h"
+#include "engine/cuda/cuda_api.h"
 #include "tests/support/consumer.h"
 
 namespace gammad {

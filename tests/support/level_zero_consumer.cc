@@ -1,4 +1,4 @@
-#include "common/level_zero/ze_api.h"
+#include "engine/level_zero/ze_api.h"
 #include "tests/support/consumer.h"
 
 namespace gammad {

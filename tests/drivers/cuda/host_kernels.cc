@@ -18,7 +18,7 @@
 namespace gammad::cuda {
 // With room to show a write just past the end.
 uint64_t local_memory[drivers::cuda::kMostSharedBytes / sizeof(uint64_t) + 4096];
-#include "client/examples/gpu/advance.cu"
+#include "examples/gpu/advance.cu"
 }  // namespace gammad::cuda
 // clang-format on
 

@@ -1,0 +1,120 @@
+#include "cli/gammactl/arguments.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+
+namespace gammad::cli {
+namespace {
+
+// Moves the point in the digits themselves, since an f64 is not exact enough.
+std::optional<uint64_t> ToWhole(absl::string_view text) {
+  const std::vector<absl::string_view> number =
+      absl::StrSplit(text, absl::MaxSplits(absl::ByAnyChar("eE"), 1));
+  const std::pair<std::string, std::string> parts =
+      absl::StrSplit(number[0], absl::MaxSplits('.', 1));
+  int exponent = 0;
+  if (number.size() == 2 && !absl::SimpleAtoi(number[1], &exponent)) {
+    return std::nullopt;
+  }
+  std::string digits = parts.first + parts.second;
+  const int64_t point = static_cast<int64_t>(parts.first.size()) + exponent;
+  if (digits.empty() || !std::ranges::all_of(digits, absl::ascii_isdigit) ||
+      point < 0 || point > 100 ||
+      digits.find_first_not_of('0', point) != std::string::npos) {
+    return std::nullopt;
+  }
+  digits.resize(point, '0');
+  uint64_t value = 0;
+  if (!absl::SimpleAtoi("0" + digits, &value)) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
+                                 absl::string_view text) {
+  for (const Dtype dtype : kDtypes) {
+    if (NameOf(dtype) == text) return dtype;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " is ", Quoted(text), "; it must be f64, f32, f16 or bf16"));
+}
+
+absl::Status NoColumnsFor(absl::string_view flag) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " is only for a text file; a .npy or .bin file is read whole"));
+}
+
+absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
+                                    absl::string_view text) {
+  if (const auto value = ToWhole(absl::StripAsciiWhitespace(text)))
+    return *value;
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " is ", Quoted(text),
+      "; it must be a whole number from 0 to 2^64 - 1, such as 1000 or 1e9"));
+}
+
+absl::StatusOr<double> ParseReal(absl::string_view flag,
+                                 absl::string_view text) {
+  double value = 0;
+  if (absl::SimpleAtod(text, &value)) return value;
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, " is ", Quoted(text),
+                   "; it must be a number, such as 2.5 or 1e-3"));
+}
+
+absl::StatusOr<Request> ToRequest(const Arguments& arguments,
+                                  std::optional<uint64_t> elements) {
+  if (!arguments.shape && !arguments.shape_file.path)
+    return absl::InvalidArgumentError("--shape is required");
+  if (!arguments.count && !elements)
+    return absl::InvalidArgumentError("--count is required");
+  Request request;
+  GAMMAD_ASSIGN_OR_RETURN(request.shape,
+                          ParseReal("--shape", arguments.shape.value_or("1")));
+  if (arguments.scale) {
+    GAMMAD_ASSIGN_OR_RETURN(request.scale,
+                            ParseReal("--scale", *arguments.scale));
+  }
+  if (arguments.rate) {
+    GAMMAD_ASSIGN_OR_RETURN(request.rate, ParseReal("--rate", *arguments.rate));
+  }
+  GAMMAD_ASSIGN_OR_RETURN(
+      request.count,
+      ParseWhole("--count",
+                 arguments.count.value_or(absl::StrCat(elements.value_or(0)))));
+  if (elements && request.count != *elements) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--count is ", request.count, ", but the parameter file has ",
+        *elements, " elements; leave --count out"));
+  }
+  if (arguments.seed) {
+    GAMMAD_ASSIGN_OR_RETURN(request.seed,
+                            ParseWhole("--seed", *arguments.seed));
+  }
+  GAMMAD_ASSIGN_OR_RETURN(request.stream,
+                          ParseWhole("--stream", arguments.stream));
+  GAMMAD_ASSIGN_OR_RETURN(request.offset,
+                          ParseWhole("--offset", arguments.offset));
+  GAMMAD_ASSIGN_OR_RETURN(
+      request.dtype, ParseDtype("--dtype", arguments.dtype.value_or("f64")));
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t algorithm,
+                          ParseWhole("--algorithm", arguments.algorithm));
+  GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(algorithm));
+  request.algorithm = static_cast<uint32_t>(algorithm);
+  request.log = arguments.log;
+  request.devices = arguments.devices;
+  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+  request.seed = spec.seed;
+  return request;
+}
+
+}  // namespace gammad::cli

@@ -1,0 +1,114 @@
+#include "stats/audit.h"
+
+#include <iostream>
+#include <new>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/files/number_file.h"
+#include "cli/gammactl/commands.h"
+#include "cli/gammactl/report.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "nlohmann/json.hpp"
+#include "stats/saved_precision.h"
+
+namespace gammad::cli {
+namespace {
+
+// Without --dtype, it also sets `dtype` to what the file tells.
+absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
+                                                Dtype& dtype) {
+  NumberFileOptions options = {.column = {arguments.column},
+                               .most = stats::kMostToAudit};
+  if (arguments.dtype) options.dtype = dtype;
+  GAMMAD_ASSIGN_OR_RETURN(const NumberFile file,
+                          OpenNumberFile(arguments.input, options));
+  if (arguments.column && file.dtype) return NoColumnsFor("--column");
+  PrintNotes(file.notes);
+  std::vector<double> values;
+  try {
+    values.resize(file.size);
+  } catch (const std::bad_alloc&) {
+    return stats::AuditOutOfMemory(file.size);
+  }
+  GAMMAD_RETURN_IF_ERROR(file.values(0, values));
+  if (arguments.dtype) return values;
+  dtype = file.dtype ? *file.dtype : stats::DtypeBehindText(values);
+  if (!file.dtype && dtype != Dtype::kF64) {
+    PrintNotes({absl::StrCat(
+        "the digits in ", Quoted(arguments.input), " fit ", NameOf(dtype),
+        ", so the values are judged as that; --dtype f64 is stricter")});
+  }
+  return values;
+}
+
+void PrintAuditJson(const stats::AuditReport& report, const Spec& spec) {
+  using Json = nlohmann::ordered_json;
+  Json json = {
+      {"passed", report.verdict == stats::Verdict::kPassed},
+      {"verdict", NameOf(report.verdict)},
+      {"findings", Json::array()},
+      {"count", spec.count},
+      {"dtype", std::string(NameOf(spec.dtype))},
+      {"saved_with",
+       report.saved_with.empty() ? Json() : Json(report.saved_with)},
+      {"distinct", report.checks.empty() ? Json() : Json(report.distinct)},
+      {"period", report.period ? Json(*report.period) : Json()},
+      {"fitted_shape", report.fit ? Json(report.fit->shape) : Json()},
+      {"fitted_rate", report.fit ? Json(1 / report.fit->scale) : Json()},
+      {"false_alarm_rate", stats::kFalseAlarmRate},
+      {"checks", ToJson(report.checks)}};
+  for (const auto& [cause, message] : report.findings)
+    json["findings"].push_back({{"cause", cause}, {"message", message}});
+  std::cout << json.dump(2) << "\n";
+}
+
+void PrintAudit(const stats::AuditReport& report, const Spec& spec) {
+  std::cout << absl::StrFormat(
+      "%s %s values%s, against shape %s and rate %.6g.\n\n",
+      Grouped(spec.count), NameOf(spec.dtype),
+      report.saved_with.empty() ? "" : " saved with " + report.saved_with,
+      Shortest(spec.shape), 1 / spec.scale);
+  for (const stats::Check& check : report.checks) {
+    std::cout << absl::StrFormat("%-6s %-18s  p %-8.2g  %s\n",
+                                 check.passed ? "ok" : "FAILED", check.name,
+                                 check.p_value, check.detail);
+  }
+  if (!report.checks.empty()) std::cout << "\n";
+  for (const stats::Finding& finding : report.findings)
+    std::cout << finding.message << "\n";
+  if (report.verdict == stats::Verdict::kPassed)
+    std::cout << "Passed. " << FalseAlarmNote() << "\n";
+}
+
+absl::Status AuditAndPrint(const Arguments& arguments) {
+  GAMMAD_ASSIGN_OR_RETURN(Request request, ToRequest(arguments, 0));
+  GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> values,
+                          ReadSamples(arguments, request.dtype));
+  request.count = values.size();
+  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+  GAMMAD_ASSIGN_OR_RETURN(const stats::AuditReport report,
+                          stats::Audit(values, request));
+  arguments.json ? PrintAuditJson(report, spec) : PrintAudit(report, spec);
+  if (report.verdict == stats::Verdict::kTooSmall)
+    return absl::InvalidArgumentError("the sample is too small to judge");
+  if (report.verdict == stats::Verdict::kTooCoarse)
+    return absl::InvalidArgumentError("the values are too coarse to judge");
+  if (report.verdict == stats::Verdict::kFailed)
+    return absl::DataLossError("the samples failed the audit");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunAudit(const Arguments& arguments) {
+  const absl::Status status = AuditAndPrint(arguments);
+  // The input is too large for this machine, and no service is at fault.
+  return absl::IsResourceExhausted(status)
+             ? absl::InvalidArgumentError(status.message())
+             : status;
+}
+
+}  // namespace gammad::cli

@@ -1,0 +1,308 @@
+#include <iostream>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "cli/gammactl/commands.h"
+#include "common/exit_status.h"
+#include "common/flag_values.h"
+#include "common/help.h"
+#include "common/text.h"
+
+namespace gammad::cli {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  gammad &
+  gammactl devices
+  gammactl moments --shape 2.5 --rate 3 --count 1e9
+  gammactl histogram --shape 2.5 --count 1e9
+  gammactl sample --shape 0.5 --count 1e7 --seed 42 --output draws.npy
+  gammactl verify
+  gammactl audit draws.npy --shape 0.5
+
+Exit status: 0 done, 1 a check failed, 2 bad input, 3 no service, or it refused.)";
+
+class Parser {
+ public:
+  Parser() : app_("Asks a gammad daemon for exact gamma samples.", "gammactl") {
+    SetFooter(app_, kExamples);
+    app_.set_version_flag("--version", GAMMAD_VERSION);
+    app_.require_subcommand(1);
+    AddServer(app_);
+
+    CLI::App& devices = Add("devices", "List the daemon's devices", RunDevices,
+                            "  gammactl devices --json");
+    AddJson(devices);
+
+    Add("health", "Exit with 0 only if the daemon takes requests", RunHealth,
+        "  gammactl health");
+    AddSample();
+    AddHistogram();
+
+    CLI::App& moments =
+        Add("moments", "Compute moments where the samples are made", RunMoments,
+            "  gammactl moments --shape 1.1644 --count 1e10\n"
+            "  gammactl moments --shape 2 --rate 3 --count 1e7 --dtype bf16 "
+            "--json");
+    AddSpec(moments);
+    AddJson(moments);
+    AddVerify();
+    AddAudit();
+    AddBench();
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      RefuseBareEquals({argv, argv + argc});
+      app_.parse(argc, argv);
+    } catch (const CLI::RequiredError& error) {
+      // CLI11 would report only what is missing, and not the word in its place.
+      const std::vector<std::string> unknown = app_.remaining(/*recurse=*/true);
+      if (unknown.empty()) {
+        app_.exit(error);
+      } else {
+        app_.exit(CLI::ParseError(NameUnknown(unknown[0]), kExitBadInput));
+      }
+      return kExitBadInput;
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? kExitDone : kExitBadInput;
+    }
+    absl::Status status = RunCommand();
+    if (!std::cout.flush()) {
+      status.Update(absl::InvalidArgumentError("cannot write standard output"));
+    }
+    if (!status.ok()) std::cerr << "gammactl: " << status.message() << "\n";
+    return ExitStatus(status);
+  }
+
+ private:
+  using Command = absl::Status (*)(const Arguments&);
+
+  absl::Status RunCommand() const {
+    try {
+      return command_(arguments_);
+    } catch (const std::bad_alloc&) {
+      return absl::InvalidArgumentError("out of memory");
+    }
+  }
+
+  std::string NameUnknown(const std::string& word) const {
+    if (absl::StartsWith(word, "-") || !app_.get_subcommands().empty())
+      return "gammactl: unknown argument " + Quoted(word);
+    return absl::StrCat(
+        "gammactl: unknown subcommand ", Quoted(word), "; it must be one of ",
+        absl::StrJoin(app_.get_subcommands(nullptr), ", ",
+                      [](std::string* out, const CLI::App* app) {
+                        out->append(app->get_name());
+                      }));
+  }
+
+  CLI::App& Add(const char* name, const char* summary, Command command,
+                const std::string& examples, bool connects = true) {
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    SetFooter(app, "Examples:\n" + examples);
+    app.callback([this, command] { command_ = command; });
+    if (connects) AddServer(app);
+    return app;
+  }
+
+  template <typename Value>
+  static CLI::Option* AddOption(CLI::App& app, const char* flag,
+                                const char* type, Value& value,
+                                const char* help) {
+    return app.add_option(flag, value, help)->type_name(type);
+  }
+
+  void AddSample() {
+    CLI::App& app = Add(
+        "sample", "Write samples to a file", RunSample,
+        "  gammactl sample --shape 2.5 --scale 0.1 --count 1e8 --output x.npy\n"
+        "  gammactl sample --shape 0.001 --log --count 5 --seed 1 --output -\n"
+        "  gammactl sample --shape-file a.npy --rate-file b.npy --output "
+        "x.npy");
+    AddSpec(app);
+    Arguments& a = arguments_;
+    AddOption(app, "-o,--output", "FILE", a.output,
+              "A .npy, .csv or .bin file, or - for text on standard output")
+        ->required();
+    AddOption(app, "--shape-file", "FILE", a.shape_file.path,
+              "A .npy, .bin or text file with a shape for each sample")
+        ->excludes("--shape");
+    AddOption(app, "--scale-file", "FILE", a.scale_file.path,
+              "The same for scales")
+        ->excludes("--scale", "--rate");
+    AddOption(app, "--rate-file", "FILE", a.rate_file.path,
+              "The same for rates")
+        ->excludes("--scale", "--rate", "--scale-file");
+    AddColumn(app);
+    AddOption(app, "--shape-column", "NAME", a.shape_file.column,
+              "The same, for --shape-file alone")
+        ->needs("--shape-file");
+    AddOption(app, "--scale-column", "NAME", a.scale_file.column,
+              "The same, for --scale-file alone")
+        ->needs("--scale-file");
+    AddOption(app, "--rate-column", "NAME", a.rate_file.column,
+              "The same, for --rate-file alone")
+        ->needs("--rate-file");
+    AddOption(
+        app, "--file-dtype", "TYPE", a.file_dtype,
+        "The type in a .bin parameter file, or bf16 for a .npy of its bits");
+    AddOption(app, "--batch", "N", a.batch, "The most samples in one batch");
+    AddOption(
+        app, "--transport", "WAY", a.transport,
+        "grpc, shm, or auto: shared memory where it works and pays (default)");
+  }
+
+  void AddHistogram() {
+    CLI::App& app = Add(
+        "histogram", "Count samples in bins where they are made", RunHistogram,
+        "  gammactl histogram --shape 2.5 --count 1e9 --bins 20\n"
+        "  gammactl histogram --shape 2.5 --count 1e12 --edges 25,30,inf "
+        "--json");
+    AddSpec(app);
+    AddOption(app, "--bins", "N", arguments_.bins,
+              "Up to 4096 bins of equal probability (default: 32)");
+    AddOption(app, "--edges", "A,B,...", arguments_.edges,
+              "Increasing edges; a bin includes its left one")
+        ->excludes("--bins");
+    AddJson(app);
+  }
+
+  void AddVerify() {
+    CLI::App& app = Add("verify", "Test each of a daemon's devices", RunVerify,
+                        "  gammactl verify\n"
+                        "  gammactl verify --devices ze:3 --count 1e11 "
+                        "--shapes 0.5,2.5 --json");
+    Arguments& a = arguments_;
+    AddOption(app, "--count", "N", a.count,
+              "Draws for each shape and device (default: 1e7)");
+    AddOption(app, "--shapes", "A,B,...", a.shapes,
+              "(default: the reference experiment's, and 0.001 to 1e12)");
+    AddOption(app, "--seed", "S", a.seed,
+              "(default: a new one, which is reported)");
+    AddOption(app, "--devices", "LIST", a.devices,
+              "Backends or ids, with commas (default: all)")
+        ->delimiter(',');
+    AddJson(app);
+  }
+
+  void AddAudit() {
+    CLI::App& app =
+        Add("audit", "Judge samples from any source, with no daemon", RunAudit,
+            "  gammactl audit draws.npy --shape 2.3335 --rate 3\n"
+            "  gammactl audit results.csv --column waiting_time --shape 2",
+            /*connects=*/false);
+    AddOption(app, "FILE", "", arguments_.input, "A .npy, .bin or text file")
+        ->required();
+    AddDistribution(app);
+    AddColumn(app);
+    AddOption(app, "--dtype", "TYPE", arguments_.dtype,
+              "What the values were rounded to (default: the file's type)");
+    AddJson(app);
+  }
+
+  void AddBench() {
+    CLI::App& app =
+        Add("bench", "Measure a daemon's speed", RunBench,
+            "  gammactl bench\n"
+            "  gammactl bench --devices ze:0,ze --only moments --json");
+    Arguments& a = arguments_;
+    AddOption(app, "--devices", "LIST", a.devices,
+              "Each is measured by itself (default: one device of each "
+              "backend, and a backend that has several)")
+        ->delimiter(',');
+    AddOption(app, "--only", "TEXT", a.only,
+              "Just the cases with this in their names");
+    AddOption(
+        app, "--count", "N", a.count,
+        "The largest single call (default: 1e10, or what takes three seconds)");
+    AddJson(app);
+  }
+
+  void AddColumn(CLI::App& app) {
+    AddOption(app, "--column", "NAME", arguments_.column,
+              "A text file's column, by its name or its number from 1, or all");
+  }
+
+  void AddDistribution(CLI::App& app) {
+    Arguments& a = arguments_;
+    AddOption(app, "--shape", "A", a.shape, "Any finite number above 0");
+    AddOption(app, "--rate", "B", a.rate, "The mean is shape / rate");
+    AddOption(app, "--scale", "T", a.scale,
+              "The mean is shape * scale (default: 1)");
+  }
+
+  void AddServer(CLI::App& app) {
+    ClientOptions& client = arguments_.client;
+    app.option_defaults()->group("Connection");
+    AddOption(app, "--server", "ADDR", client.server,
+              "unix:PATH or HOST:PORT, or several with commas (default: "
+              "$GAMMAD_SERVER, else your own "
+              "socket)");
+    AddOption(app, "--ca", "FILE", client.ca_file,
+              "Use TLS, and trust this CA ($GAMMAD_CA)")
+        ->check(RefuseEmpty);
+    AddOption(app, "--cert", "FILE", client.certificate_file,
+              "Your certificate ($GAMMAD_CERT)");
+    AddOption(app, "--key", "FILE", client.key_file, "Its key ($GAMMAD_KEY)");
+    AddOption(app, "--token-file", "FILE", client.token_file,
+              "Your bearer token's file ($GAMMAD_TOKEN_FILE)");
+    app.add_flag_callback(
+        "--use-proxy", [&client] { client.use_proxy = true; },
+        "Obey http_proxy and its kin ($GAMMAD_USE_PROXY)");
+    app.add_option_function<double>(
+           "--retry-for",
+           [&client](double seconds) {
+             client.retry_for = absl::Seconds(seconds);
+           },
+           "How long to wait for a daemon that is busy or goes away (default: "
+           "60)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e9).description(""));
+    app.option_defaults()->group("Options");
+  }
+
+  void AddJson(CLI::App& app) {
+    app.add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void AddSpec(CLI::App& app) {
+    const auto add = [&app](const char* flag, const char* type, auto& value,
+                            const char* help) {
+      return AddOption(app, flag, type, value, help);
+    };
+    Arguments& a = arguments_;
+    AddDistribution(app);
+    add("--count", "N", a.count, "How many samples, such as 1e9");
+    add("--seed", "S", a.seed, "(default: a new one, which is reported)");
+    add("--stream", "K", a.stream,
+        "Which of the seed's sequences (default: 0)");
+    add("--offset", "I", a.offset,
+        "The index of the first sample (default: 0)");
+    add("--dtype", "TYPE", a.dtype, "f64, f32, f16 or bf16 (default: f64)");
+    app.add_flag("--log", a.log, "The natural logarithm of each sample");
+    add("--devices", "LIST", a.devices,
+        "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
+        ->delimiter(',');
+    add("--algorithm", "V", a.algorithm,
+        "The version that fixes the bits (default: 1)");
+  }
+
+  CLI::App app_;
+  Arguments arguments_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace gammad::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly defined flag
+// throws.
+int main(int argc, char** argv) {
+  return gammad::cli::Parser().Run(argc, argv);
+}

@@ -1,0 +1,64 @@
+#include "cli/gammactl/report.h"
+
+#include <cmath>
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "common/text.h"
+#include "nlohmann/json.hpp"
+
+namespace gammad::cli {
+
+std::string JsonNumber(std::optional<double> x) {
+  if (!x) return "null";
+  if (std::isinf(*x)) return *x > 0 ? "1e999" : "-1e999";
+  // Without a point or an exponent, readers would take it for an integer.
+  std::string digits = Shortest(*x);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0"
+                                                         : digits;
+}
+
+std::string JsonStrings(const std::set<std::string>& strings) {
+  return nlohmann::json(strings).dump();
+}
+
+std::string JsonObject(
+    const std::vector<std::pair<std::string, std::string>>& fields) {
+  return absl::StrCat(
+      "{\n  \"", absl::StrJoin(fields, ",\n  \"", absl::PairFormatter("\": ")),
+      "\n}\n");
+}
+
+nlohmann::ordered_json ToJson(const std::vector<stats::Check>& checks) {
+  auto json = nlohmann::ordered_json::array();
+  for (const stats::Check& check : checks) {
+    json.push_back({{"name", check.name},
+                    {"passed", check.passed},
+                    {"p_value", check.p_value},
+                    {"detail", check.detail}});
+  }
+  return json;
+}
+
+std::string FalseAlarmNote() {
+  return "A correct sampler fails at most one run in " +
+         Grouped(std::llround(1 / stats::kFalseAlarmRate)) + ".";
+}
+
+void PrintNotes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes)
+    std::cerr << "gammactl: " << note << "\n";
+}
+
+void WarnOfZeros(const Spec& spec, uint64_t zeros) {
+  if (spec.log || zeros == 0 || zeros < spec.count / 1000) return;
+  std::cerr << absl::StrFormat(
+      "gammactl: warning: %d of %d values (%.1f%%) are too small for %s and "
+      "rounded to zero; --log keeps them\n",
+      zeros, spec.count,
+      100 * static_cast<double>(zeros) / static_cast<double>(spec.count),
+      NameOf(spec.dtype));
+}
+
+}  // namespace gammad::cli

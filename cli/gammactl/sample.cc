@@ -1,0 +1,124 @@
+#include <unistd.h>
+
+#include <iostream>
+#include <span>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "cli/files/npy.h"
+#include "cli/files/output_file.h"
+#include "cli/gammactl/commands.h"
+#include "cli/gammactl/parameter_files.h"
+#include "cli/gammactl/progress.h"
+#include "cli/gammactl/report.h"
+#include "client/client.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+
+namespace gammad::cli {
+namespace {
+
+enum class Format { kNpy, kRaw, kText };
+
+absl::StatusOr<Format> FormatOf(const std::string& path) {
+  if (absl::EndsWithIgnoreCase(path, ".npy")) return Format::kNpy;
+  if (absl::EndsWithIgnoreCase(path, ".bin")) return Format::kRaw;
+  if (absl::EndsWithIgnoreCase(path, ".csv") || path == "-")
+    return Format::kText;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--output is ", Quoted(path),
+      "; it must end in .npy, .csv or .bin, or be - for standard output"));
+}
+
+absl::StatusOr<Transport> TransportOf(const std::string& name) {
+  if (name == "auto") return Transport::kAuto;
+  if (name == "grpc") return Transport::kGrpc;
+  if (name == "shm") return Transport::kSharedMemory;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--transport is ", Quoted(name), "; it must be auto, grpc or shm"));
+}
+
+// A narrow value is printed as an f64, so it reads back exactly at any width.
+std::string ToText(Dtype dtype, const Batch& batch) {
+  std::string text;
+  for (size_t i = 0; i < batch.count; ++i) {
+    absl::StrAppend(&text, Shortest(Widen(dtype, batch.data.data(), i)), "\n");
+  }
+  return text;
+}
+
+template <typename Word>
+uint64_t CountZeroWords(const Batch& batch) {
+  uint64_t zeros = 0;
+  for (size_t i = 0; i < batch.count; ++i) {
+    zeros += ReadElement<Word>(batch.data.data(), i) == 0 ? 1 : 0;
+  }
+  return zeros;
+}
+
+uint64_t CountZeros(Dtype dtype, const Batch& batch) {
+  if (dtype == Dtype::kF64) return CountZeroWords<uint64_t>(batch);
+  if (dtype == Dtype::kF32) return CountZeroWords<uint32_t>(batch);
+  return CountZeroWords<uint16_t>(batch);
+}
+
+// Returns how many values were zero.
+absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
+                              const Dimensions& dimensions, bool show_progress,
+                              OutputFile& file) {
+  const Spec& spec = reader.spec();
+  const auto write = [&file](const std::string& text) {
+    return file.Write(std::as_bytes(std::span(text)));
+  };
+  if (format == Format::kNpy) {
+    GAMMAD_RETURN_IF_ERROR(write(NpyHeader(spec.dtype, dimensions)));
+  }
+  ProgressMeter meter(spec.count);
+  uint64_t zeros = 0;
+  while (true) {
+    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader.Next());
+    if (!batch) break;
+    GAMMAD_RETURN_IF_ERROR(format == Format::kText
+                               ? write(ToText(spec.dtype, *batch))
+                               : file.Write(batch->data));
+    zeros += CountZeros(spec.dtype, *batch);
+    if (show_progress) meter(batch->offset + batch->count - spec.offset);
+  }
+  GAMMAD_RETURN_IF_ERROR(file.Commit());
+  return zeros;
+}
+
+}  // namespace
+
+absl::Status RunSample(const Arguments& arguments) {
+  GAMMAD_ASSIGN_OR_RETURN(const ParameterFiles files,
+                          OpenParameterFiles(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const Request request,
+                          ToRequest(arguments, files.count));
+  GAMMAD_ASSIGN_OR_RETURN(const Format format, FormatOf(arguments.output));
+  SampleOptions options = {.parameters = files.parameters};
+  GAMMAD_ASSIGN_OR_RETURN(options.transport, TransportOf(arguments.transport));
+  GAMMAD_ASSIGN_OR_RETURN(options.batch,
+                          ParseWhole("--batch", arguments.batch));
+  GAMMAD_ASSIGN_OR_RETURN(const Client client,
+                          Client::Connect(arguments.client));
+  GAMMAD_ASSIGN_OR_RETURN(const auto file,
+                          OutputFile::Create(arguments.output));
+  GAMMAD_ASSIGN_OR_RETURN(const auto reader, client.Sample(request, options));
+  if (!arguments.seed) {
+    std::cerr << "gammactl: repeat these samples with --seed "
+              << reader->spec().seed << "\n";
+  }
+  const bool samples_on_screen =
+      arguments.output == "-" && isatty(STDOUT_FILENO) != 0;
+  GAMMAD_ASSIGN_OR_RETURN(
+      const uint64_t zeros,
+      Save(*reader, format,
+           files.dimensions.value_or(Dimensions{request.count}),
+           !samples_on_screen, *file));
+  WarnOfZeros(reader->spec(), zeros);
+  return absl::OkStatus();
+}
+
+}  // namespace gammad::cli

@@ -1,0 +1,110 @@
+// Batches that travel in gRPC messages.
+
+#include <algorithm>
+
+#include "client/transport/transfer.h"
+
+namespace gammad {
+namespace {
+
+template <typename Call>
+absl::StatusOr<std::optional<Batch>> ReadBatch(Call& call, uint64_t& left) {
+  GAMMAD_ASSIGN_OR_RETURN(const bool more,
+                          left == 0 ? call.Finish() : call.Read());
+  if (!more) return std::nullopt;
+  const v1::SampleResponse& response = call.response();
+  left -= response.count();
+  return Batch{response.offset(),
+               response.count(),
+               std::as_bytes(std::span(response.data())),
+               {response.device()}};
+}
+
+v1::SampleRequest RequestFor(const PendingWork& pending) {
+  v1::SampleRequest request;
+  *request.mutable_spec() = pending.ToMessage();
+  // The reader cuts small batches out of full messages.
+  request.set_batch(WholeBatches((1 << 20) / SizeOf(pending.spec.dtype),
+                                 pending.options.batch));
+  return request;
+}
+
+class ScalarTransfer final : public Transfer {
+ public:
+  ScalarTransfer(const Connection& connection, const PendingWork& pending)
+      : left_(pending.spec.count),
+        call_(connection, [&](grpc::ClientContext* context) {
+          return connection.stub().Sample(context, RequestFor(pending));
+        }) {}
+
+  absl::StatusOr<std::optional<Batch>> Next() override {
+    return ReadBatch(call_, left_);
+  }
+
+ private:
+  uint64_t left_;
+  OpenCall<grpc::ClientReader<v1::SampleResponse>, v1::SampleResponse> call_;
+};
+
+// Never has more messages unanswered than the daemon takes in, so a write
+// cannot wait for a read.
+class ElementTransfer final : public Transfer {
+ public:
+  ElementTransfer(const Connection& connection, PendingWork pending)
+      : pending_(std::move(pending)),
+        call_(connection, [&](grpc::ClientContext* context) {
+          return connection.stub().SampleEach(context);
+        }) {}
+
+  absl::StatusOr<std::optional<Batch>> Next() override {
+    while (sent_ < pending_.spec.count &&
+           sent_ + left_ - pending_.spec.count <= (kUnanswered - 1) * kPiece) {
+      GAMMAD_RETURN_IF_ERROR(Send());
+    }
+    return ReadBatch(call_, left_);
+  }
+
+ private:
+  static constexpr uint64_t kPiece = 1 << 16;
+  static constexpr uint64_t kUnanswered = 4;
+
+  absl::Status Send() {
+    const uint64_t count = std::min(kPiece, pending_.spec.count - sent_);
+    const auto room = [count](const Column& column, std::string* bytes) {
+      bytes->resize(column ? count * sizeof(double) : 0);
+      return std::span(reinterpret_cast<double*>(bytes->data()),
+                       column ? count : 0);
+    };
+    const Parameters& columns = pending_.options.parameters;
+    GAMMAD_RETURN_IF_ERROR(pending_.FetchParameters(
+        pending_.spec.offset + sent_,
+        room(columns.shapes, request_.mutable_shapes()),
+        columns.rates ? room(columns.rates, request_.mutable_rates())
+                      : room(columns.scales, request_.mutable_scales())));
+    if (sent_ == 0) *request_.mutable_spec() = pending_.ToMessage();
+    // If this fails, a read tells why.
+    call_->Write(request_);
+    request_.clear_spec();
+    sent_ += count;
+    return absl::OkStatus();
+  }
+
+  const PendingWork pending_;
+  OpenCall<grpc::ClientReaderWriter<v1::SampleEachRequest, v1::SampleResponse>,
+           v1::SampleResponse>
+      call_;
+  v1::SampleEachRequest request_;
+  uint64_t sent_ = 0;
+  uint64_t left_ = pending_.spec.count;
+};
+
+}  // namespace
+
+std::unique_ptr<Transfer> StartGrpcTransfer(const Connection& connection,
+                                            const PendingWork& pending) {
+  if (pending.options.parameters.empty())
+    return std::make_unique<ScalarTransfer>(connection, pending);
+  return std::make_unique<ElementTransfer>(connection, pending);
+}
+
+}  // namespace gammad

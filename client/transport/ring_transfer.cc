@@ -1,0 +1,169 @@
+// Batches that lie in host or device memory which the daemon shares.
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "client/transport/import.h"
+#include "client/transport/transfer.h"
+#include "common/descriptor_socket.h"
+#include "common/mapping.h"
+
+namespace gammad {
+namespace {
+
+absl::StatusOr<Descriptor> Reach(const Connection& connection) {
+  // A container may share the socket's folder, and not the daemon's abstract
+  // names.
+  if (const auto path = connection.address().DescriptorPath()) {
+    if (auto socket = ConnectForDescriptors(*path); socket.ok()) return socket;
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const auto node, connection.Greet());
+  if (node.descriptor_socket().starts_with('@')) {
+    if (auto socket = ConnectForDescriptors(node.descriptor_socket());
+        socket.ok())
+      return socket;
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const auto now, connection.Greet());
+  if (now.descriptor_socket() != node.descriptor_socket())
+    return absl::UnavailableError("the daemon has restarted");
+  return absl::FailedPreconditionError(
+      absl::StrCat("the daemon at ", connection.address().ToString(),
+                   " cannot share memory with this process: it is on another "
+                   "node, or in another container"));
+}
+
+class RingTransfer final : public Transfer {
+ public:
+  RingTransfer(const Connection& connection, PendingWork pending,
+               Descriptor lease)
+      : pending_(std::move(pending)),
+        lease_(std::move(lease)),
+        call_(connection, [&](grpc::ClientContext* context) {
+          return connection.stub().OpenRing(context);
+        }) {}
+
+  absl::Status SetUp(const std::string& lease_name) {
+    const SampleOptions& options = pending_.options;
+    v1::OpenRingRequest request;
+    v1::RingSetup& setup = *request.mutable_setup();
+    *setup.mutable_spec() = pending_.ToMessage();
+    setup.set_batch(options.batch);
+    setup.set_lease(lease_name);
+    if (options.device) setup.set_device_uuid(options.device->uuid);
+    setup.set_shapes(options.parameters.shapes != nullptr);
+    setup.set_scales(options.parameters.scales != nullptr);
+    setup.set_rates(options.parameters.rates != nullptr);
+    call_->Write(request);
+    GAMMAD_ASSIGN_OR_RETURN(const bool answered, call_.Read());
+    layout_ = call_.response().shape();
+    GAMMAD_ASSIGN_OR_RETURN(const LeaseMessage ring,
+                            ReceiveLeaseMessage(lease_.get()));
+    columns_ =
+        (setup.shapes() ? 1 : 0) + (setup.scales() || setup.rates() ? 1 : 0);
+    const uint64_t capacity = layout_.slots() * layout_.slot_samples();
+    if (!answered || capacity == 0 ||
+        capacity * SizeOf(pending_.spec.dtype) > layout_.bytes() ||
+        ring.descriptors.size() != (columns_ == 0 ? 1 : 2)) {
+      return absl::InternalError(
+          "the daemon sent a ring that does not fit the request");
+    }
+    const int fd = ring.descriptors.front().get();
+    GAMMAD_ASSIGN_OR_RETURN(
+        samples_, options.device ? Import(*options.device, fd, layout_.bytes())
+                                 : Map(fd, layout_.bytes(), PROT_READ));
+    if (columns_ == 0) {
+      granted_ = layout_.slots();
+    } else {
+      GAMMAD_ASSIGN_OR_RETURN(
+          parameters_,
+          Map(ring.descriptors.back().get(),
+              capacity * columns_ * sizeof(double), PROT_READ | PROT_WRITE));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::optional<Batch>> Next() override {
+    GAMMAD_RETURN_IF_ERROR(GrantFreeSlots());
+    GAMMAD_ASSIGN_OR_RETURN(const bool more, call_.Read());
+    if (!more) return std::nullopt;
+    const v1::OpenRingResponse& response = call_.response();
+    if (response.filled() != taken_ + 1)
+      return absl::DataLossError("the daemon skipped a slot of the ring");
+    const uint64_t slot = taken_++;
+    const size_t size = SizeOf(pending_.spec.dtype);
+    return Batch{
+        pending_.spec.offset + slot * layout_.slot_samples(),
+        SamplesIn(slot),
+        {samples_.get() + PlaceOf(slot) * size, SamplesIn(slot) * size},
+        {response.devices().begin(), response.devices().end()}};
+  }
+
+ private:
+  uint64_t PlaceOf(uint64_t slot) const {
+    return slot % layout_.slots() * layout_.slot_samples();
+  }
+
+  uint64_t SamplesIn(uint64_t slot) const {
+    return std::min(
+        layout_.slot_samples(),
+        pending_.spec.count -
+            std::min(pending_.spec.count, slot * layout_.slot_samples()));
+  }
+
+  absl::Status GrantFreeSlots() {
+    while (granted_ < taken_ + layout_.slots() && SamplesIn(granted_) != 0) {
+      if (columns_ != 0) {
+        double* const first = reinterpret_cast<double*>(parameters_.get()) +
+                              PlaceOf(granted_) * columns_;
+        GAMMAD_RETURN_IF_ERROR(pending_.FetchParameters(
+            pending_.spec.offset + granted_ * layout_.slot_samples(),
+            {first, SamplesIn(granted_)},
+            {first + (columns_ - 1) * layout_.slot_samples(),
+             SamplesIn(granted_)}));
+      }
+      v1::OpenRingRequest request;
+      request.set_granted(++granted_);
+      // If this fails, a read tells why.
+      call_->Write(request);
+    }
+    return absl::OkStatus();
+  }
+
+  const PendingWork pending_;
+  // Closed last, since that tells the daemon that the memory is free.
+  const Descriptor lease_;
+  std::shared_ptr<std::byte> samples_;
+  std::shared_ptr<std::byte> parameters_;
+  OpenCall<grpc::ClientReaderWriter<v1::OpenRingRequest, v1::OpenRingResponse>,
+           v1::OpenRingResponse>
+      call_;
+  v1::RingShape layout_;
+  size_t columns_ = 0;
+  uint64_t granted_ = 0;
+  uint64_t taken_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Transfer>> StartRingTransfer(
+    const Connection& connection, const PendingWork& pending) {
+  GAMMAD_ASSIGN_OR_RETURN(Descriptor socket, Reach(connection));
+  // A cancellation must end the waits on this socket too.
+  const auto hang_up = std::make_shared<const std::function<void()>>(
+      [copy = std::make_shared<Descriptor>(
+           fcntl(socket.get(), F_DUPFD_CLOEXEC, 0))] {
+        shutdown(copy->get(), SHUT_RD);
+      });
+  if (connection.cancellation) connection.cancellation->Watch(hang_up);
+  GAMMAD_ASSIGN_OR_RETURN(const LeaseMessage greeting,
+                          ReceiveLeaseMessage(socket.get()));
+  auto transfer =
+      std::make_unique<RingTransfer>(connection, pending, std::move(socket));
+  GAMMAD_RETURN_IF_ERROR(transfer->SetUp(greeting.lease));
+  return transfer;
+}
+
+}  // namespace gammad

@@ -1,0 +1,98 @@
+// Batches from several daemons, over gRPC.
+
+#include <algorithm>
+#include <vector>
+
+#include "client/spread.h"
+#include "client/transport/transfer.h"
+
+namespace gammad {
+namespace {
+
+struct SamplePiece {
+  Spec spec;
+  std::vector<std::byte> bytes;
+  std::set<std::string> devices;
+};
+
+absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
+                                       const PendingWork& pending) {
+  SamplePiece piece = {pending.spec, {}, {}};
+  const size_t size = SizeOf(pending.spec.dtype);
+  piece.bytes.reserve(pending.spec.count * size);
+  for (const auto transfer = StartGrpcTransfer(connection, pending);;) {
+    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, transfer->Next());
+    if (!batch) return piece;
+    if (batch->offset != pending.spec.offset + piece.bytes.size() / size)
+      return absl::DataLossError("it sent a wrong batch");
+    piece.bytes.insert(piece.bytes.end(), batch->data.begin(),
+                       batch->data.end());
+    piece.devices.insert(batch->devices.begin(), batch->devices.end());
+  }
+}
+
+// A caller's columns are read in order and on the caller's thread, so a piece
+// has a copy.
+absl::Status CopyColumns(PendingWork& piece) {
+  Parameters& columns = piece.options.parameters;
+  for (Column* column : {&columns.shapes, &columns.scales, &columns.rates}) {
+    if (*column == nullptr) continue;
+    const uint64_t start = piece.spec.offset - piece.origin;
+    const auto values = std::make_shared<std::vector<double>>(piece.spec.count);
+    GAMMAD_RETURN_IF_ERROR((*column)(start, *values));
+    *column = [values, start](uint64_t first, std::span<double> out) {
+      return ColumnOf(*values)(first - start, out);
+    };
+  }
+  return absl::OkStatus();
+}
+
+class SpreadTransfer final : public Transfer {
+ public:
+  SpreadTransfer(std::shared_ptr<const Nodes> nodes,
+                 std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
+                 PendingWork pending)
+      : rest_(std::move(pending)),
+        spread_(std::move(nodes), std::move(cancellation), gpus, 2,
+                [this] { return Cut(); }) {}
+
+  absl::StatusOr<std::optional<Batch>> Next() override {
+    GAMMAD_ASSIGN_OR_RETURN(held_, spread_.Next());
+    if (!held_) return std::nullopt;
+    return Batch{held_->spec.offset, held_->spec.count, held_->bytes,
+                 held_->devices};
+  }
+
+ private:
+  absl::StatusOr<Spread<SamplePiece>::Fetcher> Cut() {
+    if (!more_) return nullptr;
+    PendingWork piece = rest_;
+    piece.spec.count =
+        std::min(rest_.spec.count, WholeBatches(1 << 19, rest_.options.batch));
+    GAMMAD_RETURN_IF_ERROR(CopyColumns(piece));
+    rest_.spec.offset += piece.spec.count;
+    rest_.spec.count -= piece.spec.count;
+    rest_.resumed = true;
+    more_ = rest_.spec.count != 0;
+    return [piece](const Connection& connection) {
+      return FetchPiece(connection, piece);
+    };
+  }
+
+  PendingWork rest_;
+  bool more_ = true;
+  std::optional<SamplePiece> held_;
+  Spread<SamplePiece> spread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transfer> StartSpreadTransfer(
+    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
+    const PendingWork& pending) {
+  return std::make_unique<SpreadTransfer>(
+      std::move(nodes), std::move(cancellation), gpus, pending);
+}
+
+}  // namespace gammad

@@ -1,0 +1,102 @@
+// One call that brings batches, by any transport. Internal to the library.
+
+#ifndef GAMMAD_CLIENT_TRANSPORT_TRANSFER_H_
+#define GAMMAD_CLIENT_TRANSPORT_TRANSFER_H_
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/client.h"
+#include "client/nodes.h"
+#include "client/serving_gpus.h"
+
+namespace gammad {
+
+// What is left of a request.
+struct PendingWork {
+  // Without the scalars that columns replace.
+  v1::Spec ToMessage() const;
+
+  // Fetches and checks the parameters of the samples from this index on.
+  // `shapes` and `scales` are left alone if they have no column.
+  absl::Status FetchParameters(uint64_t offset, std::span<double> shapes,
+                               std::span<double> scales) const;
+
+  Spec spec;
+  uint64_t origin;  // The index of the request's element 0.
+  std::vector<std::string> devices;
+  SampleOptions options;
+  bool resumed = false;
+};
+
+class Transfer {
+ public:
+  virtual ~Transfer() = default;
+
+  // As BatchReader's, but of any size, and nothing once the call has ended
+  // well. After that, or an error, it may only be destroyed.
+  virtual absl::StatusOr<std::optional<Batch>> Next() = 0;
+};
+
+// The most samples, up to `most`, that are whole batches where a batch is
+// smaller.
+inline uint64_t WholeBatches(uint64_t most, uint64_t batch) {
+  return batch == 0 || batch > most ? most : most / batch * batch;
+}
+
+// Makes all of the pending samples on this thread.
+absl::Status FillHere(const PendingWork& pending, void* out);
+
+std::unique_ptr<Transfer> StartLocalTransfer(const PendingWork& pending);
+std::unique_ptr<Transfer> StartSpreadTransfer(
+    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
+    const PendingWork& pending);
+std::unique_ptr<Transfer> StartGrpcTransfer(const Connection& connection,
+                                            const PendingWork& pending);
+absl::StatusOr<std::unique_ptr<Transfer>> StartRingTransfer(
+    const Connection& connection, const PendingWork& pending);
+
+// A streaming call, which is cancelled unless it has been read to its end.
+template <typename Stream, typename Response>
+class OpenCall {
+ public:
+  template <typename Start>
+  OpenCall(const Connection& connection, Start start)
+      : context_(connection.NewContext()), stream_(start(context_.get())) {}
+
+  ~OpenCall() {
+    if (stream_ == nullptr) return;
+    context_->TryCancel();
+    while (Read().value_or(false)) {
+    }
+  }
+
+  Stream* operator->() const { return stream_.get(); }
+
+  // False once the call has ended well.
+  absl::StatusOr<bool> Read() {
+    return stream_->Read(&response_) ? true : Finish();
+  }
+
+  // The same, in one step less, where no message can be left.
+  absl::StatusOr<bool> Finish() {
+    GAMMAD_RETURN_IF_ERROR(FromGrpc(std::exchange(stream_, nullptr)->Finish()));
+    return false;
+  }
+
+  const Response& response() const { return response_; }
+
+ private:
+  std::shared_ptr<grpc::ClientContext> context_;
+  std::unique_ptr<Stream> stream_;
+  Response response_;
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_CLIENT_TRANSPORT_TRANSFER_H_

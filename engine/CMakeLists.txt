@@ -1,0 +1,31 @@
+# The vendors' APIs, for their backends and for the client's importers.
+add_library(gammad_vendors INTERFACE)
+target_compile_definitions(gammad_vendors INTERFACE GAMMAD_WITH_LEVEL_ZERO=$<BOOL:${GAMMAD_WITH_LEVEL_ZERO}>
+                                                    GAMMAD_WITH_CUDA=$<BOOL:${GAMMAD_WITH_CUDA}>)
+function(gammad_vendor name source headers)
+  add_library(${name} STATIC ${source})
+  target_include_directories(${name} SYSTEM PUBLIC ${headers})
+  target_link_libraries(${name} PUBLIC gammad_common)
+  target_link_libraries(gammad_vendors INTERFACE ${name})
+endfunction()
+if(GAMMAD_WITH_LEVEL_ZERO)
+  gammad_vendor(gammad_ze_api level_zero/ze_api.cc "${LEVEL_ZERO_INCLUDE_DIR}")
+endif()
+if(GAMMAD_WITH_CUDA)
+  gammad_vendor(gammad_cuda_api cuda/cuda_api.cc "${CUDAToolkit_INCLUDE_DIRS}")
+endif()
+
+add_library(
+  gammad_engine STATIC
+  backends.cc binary_cache.cc cpu/cpu_device.cc gpu/gpu_device.cc gpu/gpu_queue.cc gpu/queue_resources.cc
+  gpu/spot_check.cc selection.cc self_test.cc summarize.cc tested_queues.cc)
+target_link_libraries(gammad_engine PUBLIC gammad_kernels absl::synchronization PRIVATE gammad_vendors)
+if(GAMMAD_WITH_LEVEL_ZERO)
+  target_sources(gammad_engine PRIVATE level_zero/discovery.cc level_zero/ze_context.cc level_zero/ze_module.cc
+                                       level_zero/ze_stream.cc)
+  target_link_libraries(gammad_engine PRIVATE gammad_spirv)
+endif()
+if(GAMMAD_WITH_CUDA)
+  target_sources(gammad_engine PRIVATE cuda/cuda_context.cc cuda/cuda_stream.cc cuda/discovery.cc)
+  target_link_libraries(gammad_engine PRIVATE gammad_fatbin)
+endif()

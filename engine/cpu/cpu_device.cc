@@ -1,0 +1,89 @@
+#include "engine/cpu/cpu_device.h"
+
+#include <limits>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "common/mapping.h"
+#include "kernels/cpu/kernel.h"
+
+namespace gammad {
+namespace {
+
+class CpuQueue final : public Queue {
+ public:
+  QueueLimits limits() const override {
+    return {.fill_bytes = std::numeric_limits<size_t>::max(),
+            .slice_blocks = 128};
+  }
+
+  absl::Status Fill(const Job& job, const Destination& to) override {
+    cpu::Fill(job, to.buffer.get());
+    return absl::OkStatus();
+  }
+
+  ElementBuffers elements() override {
+    elements_.resize(2 * kMaxElements);
+    return {std::span(elements_).first(kMaxElements),
+            std::span(elements_).last(kMaxElements)};
+  }
+
+  absl::Status FillEach(const Job& job, Strides strides,
+                        const Destination& to) override {
+    cpu::FillEach(job,
+                  {elements().shapes.data(), elements().scales.data(), strides},
+                  to.buffer.get());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<uint32_t>> Histogram(
+      const Job& job, const Binning& binning) override {
+    std::vector<uint32_t> counts(binning.edge_count + 1);
+    cpu::Histogram(job, binning, counts.data());
+    return counts;
+  }
+
+  absl::StatusOr<Summary> Reduce(const Job& job) override {
+    return cpu::Reduce(job);
+  }
+
+ private:
+  std::vector<double> elements_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(int threads) {
+    info_.id = "cpu:0";
+    info_.backend = "cpu";
+    info_.name = absl::StrCat("CPU, ", cpu::TargetName(), ", ", threads,
+                              threads == 1 ? " thread" : " threads");
+    info_.conversions = {Conversions::kSoftware};
+    info_.queues = threads;
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  // Mapped, so that its pages come from the node of the thread that fills it
+  // and go back to the system when it is freed.
+  absl::StatusOr<Buffer> Allocate(Memory, size_t bytes) override {
+    return Map(-1, bytes, PROT_READ | PROT_WRITE);
+  }
+
+  absl::StatusOr<std::unique_ptr<Queue>> NewQueue(Conversions) override {
+    return std::make_unique<CpuQueue>();
+  }
+
+ private:
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+absl::StatusOr<Devices> FindCpuDevices(const BackendOptions& options) {
+  Devices devices;
+  devices.push_back(std::make_unique<CpuDevice>(options.cpu_threads));
+  return devices;
+}
+
+}  // namespace gammad

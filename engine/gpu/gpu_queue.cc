@@ -1,0 +1,315 @@
+#include "engine/gpu/gpu_queue.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/status_macros.h"
+#include "common/stopwatch.h"
+#include "kernels/cpu/kernel.h"
+#include "kernels/spec.h"
+#include "kernels/tree.h"
+
+namespace gammad {
+namespace {
+
+// The part of a job that lies in its block number `i`.
+Job BlockOf(const Job& job, uint64_t i) {
+  const Window window = WindowOf(job, FirstBlock(job) + i);
+  return Slice(job, window.base + window.begin, window.end - window.begin);
+}
+
+class GpuQueue final : public Queue {
+ public:
+  GpuQueue(std::unique_ptr<QueueResources> resources, SharedByQueues& shared)
+      : resources_(std::move(resources)),
+        stream_(*resources_->stream),
+        host_(*resources_->on_host()),
+        shared_(shared) {}
+  ~GpuQueue() override { shared_.hung.Add(std::move(resources_)); }
+
+  QueueLimits limits() const override { return resources_->limits; }
+  ElementBuffers elements() override { return {host_.shapes, host_.scales}; }
+  QueueCounters TakeCounters() override { return std::exchange(counters_, {}); }
+  void StartChecking() override {
+    checking_ = true;
+    shared_.checks.Restart();
+  }
+
+  absl::StatusOr<uint64_t> Load(Module module) override {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(SamplerOf(module)));
+    return grid.stride();
+  }
+
+  absl::Status Fill(const Job& job, const Destination& to) override {
+    return FillAndCheck(job, std::nullopt, to);
+  }
+
+  absl::Status FillEach(const Job& job, Strides strides,
+                        const Destination& to) override {
+    const auto bytes = [&job](uint32_t stride) {
+      return (stride == 0 ? 1 : job.count) * sizeof(double);
+    };
+    SmallArrays* const device = resources_->on_device();
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(device->shapes, host_.shapes,
+                                                bytes(strides.shapes)));
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(device->scales, host_.scales,
+                                                bytes(strides.scales)));
+    return FillAndCheck(job, strides, to);
+  }
+
+  absl::StatusOr<Summary> Reduce(const Job& job) override {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const std::optional<uint64_t> checked = Pick(Kernel::kReduce, job);
+    auto* nodes = reinterpret_cast<Summary*>(resources_->leaves.get());
+    auto* merged = reinterpret_cast<Summary*>(resources_->parents.get());
+    GAMMAD_RETURN_IF_ERROR(stream_.Load(Kernel::kMerge).status());
+    GAMMAD_RETURN_IF_ERROR(
+        LaunchOver(Kernel::kReduce, job, static_cast<void*>(nodes)));
+    for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;
+         std::swap(nodes, merged)) {
+      const uint32_t width = std::min(count, kMergeWidth);
+      const bool fetch = checked && count == BlockCount(job);
+      const uint64_t group = checked.value_or(0) / width;
+      // The merge overwrites the leaves.
+      if (fetch) {
+        GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
+            host_.leaves, nodes + group * width, width * sizeof(Summary)));
+      }
+      GAMMAD_RETURN_IF_ERROR(Launch(Kernel::kMerge, count / width,
+                                    static_cast<void*>(nodes), width,
+                                    static_cast<void*>(merged)));
+      if (fetch) {
+        GAMMAD_RETURN_IF_ERROR(
+            stream_.CopyToHost(&host_.parent, merged + group, sizeof(Summary)));
+      }
+      count /= width;
+    }
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToHost(&host_.root, nodes, sizeof(Summary)));
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    if (host_.root.count != job.count)
+      return shared_.checks.Record(Kernel::kReduce, false);
+    if (checked)
+      GAMMAD_RETURN_IF_ERROR(
+          shared_.checks.Record(Kernel::kReduce, LeafMatches(job, *checked)));
+    return host_.root;
+  }
+
+  absl::StatusOr<std::vector<uint32_t>> Histogram(
+      const Job& job, const Binning& binning) override {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const std::optional<uint64_t> checked = Pick(Kernel::kHistogram, job);
+    const size_t places = binning.edge_count + 1;
+    const size_t bytes = (checked ? 2 : 1) * places * sizeof(uint32_t);
+    SmallArrays* const device = resources_->on_device();
+    host_.binning = binning;
+    host_.binning.checked_block = checked ? FirstBlock(job) + *checked + 1 : 0;
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
+        &device->binning, &host_.binning, sizeof(Binning)));
+    GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->counts, bytes));
+    GAMMAD_RETURN_IF_ERROR(LaunchOver(Kernel::kHistogram, job,
+                                      static_cast<void*>(&device->binning),
+                                      static_cast<void*>(device->counts)));
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToHost(host_.counts, device->counts, bytes));
+    GAMMAD_RETURN_IF_ERROR(Wait());
+
+    if (checked) {
+      std::vector<uint32_t> expected(places);
+      cpu::Histogram(BlockOf(job, *checked), binning, expected.data());
+      GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(
+          Kernel::kHistogram,
+          std::equal(expected.begin(), expected.end(), host_.counts + places)));
+    }
+    std::vector<uint32_t> counts(host_.counts, host_.counts + places);
+    if (std::accumulate(counts.begin(), counts.end(), uint64_t{0}) !=
+        job.count) {
+      return shared_.checks.Record(Kernel::kHistogram, false);
+    }
+    return counts;
+  }
+
+  absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
+    const size_t pages = (bytes + kSharedPageBytes - 1) / kSharedPageBytes;
+    GAMMAD_ASSIGN_OR_RETURN(
+        SharedBuffer shared,
+        resources_->context->AllocateShared(pages * kSharedPageBytes));
+    resources_->destination = shared.data;
+    const absl::Status started = stream_.Zero(shared.data.get(), shared.bytes);
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    resources_->destination.reset();
+    GAMMAD_RETURN_IF_ERROR(started);
+    return shared;
+  }
+
+ private:
+  static absl::Status TooLarge() {
+    return absl::InternalError("a job is larger than its queue allows");
+  }
+
+  std::optional<uint64_t> Pick(Kernel kernel, const Job& job) {
+    const auto block =
+        checking_ ? shared_.checks.Pick(kernel, BlockCount(job)) : std::nullopt;
+    if (block) ++counters_.checks;
+    return block;
+  }
+
+  // Parameters of its own start `skipped` elements into the arrays.
+  absl::Status LaunchFill(const Job& job, std::optional<Strides> strides,
+                          uint64_t skipped, void* out) {
+    if (!strides) return LaunchOver(Kernel::kFill, job, out);
+    SmallArrays* const device = resources_->on_device();
+    return LaunchOver(
+        Kernel::kEachFill, job, *strides,
+        static_cast<void*>(device->shapes + skipped * strides->shapes),
+        static_cast<void*>(device->scales + skipped * strides->scales), out);
+  }
+
+  bool BlockMatches(const Job& block, std::optional<Strides> strides,
+                    uint64_t skipped, const std::byte* made) const {
+    alignas(double) std::byte expected[sizeof(host_.block)];
+    if (strides) {
+      cpu::FillEach(block,
+                    {host_.shapes + skipped * strides->shapes,
+                     host_.scales + skipped * strides->scales, *strides},
+                    expected);
+    } else {
+      cpu::Fill(block, expected);
+    }
+    return std::memcmp(expected, made, BytesOf(block)) == 0;
+  }
+
+  absl::Status FillAndCheck(const Job& job, std::optional<Strides> strides,
+                            const Destination& to) {
+    const bool staged = to.memory == Memory::kHost;
+    if (staged && BytesOf(job) > limits().fill_bytes) return TooLarge();
+    resources_->destination = to.buffer;
+    GAMMAD_RETURN_IF_ERROR(LaunchFill(
+        job, strides, 0, staged ? resources_->staging.get() : to.buffer.get()));
+    GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
+                                  : Wait());
+    const Kernel kernel = strides ? Kernel::kEachFill : Kernel::kFill;
+    if (const std::optional<uint64_t> checked = Pick(kernel, job)) {
+      const Job block = BlockOf(job, *checked);
+      const uint64_t skipped = block.offset - job.offset;
+      const std::byte* made = to.buffer.get() + skipped * SizeOf(job.dtype);
+      if (!staged) GAMMAD_RETURN_IF_ERROR(FetchBlock(made, BytesOf(block)));
+      const bool matched =
+          BlockMatches(block, strides, skipped, staged ? made : host_.block);
+      // Device memory cannot be shared read-only, and no client may get a
+      // device quarantined. So the block is made again where none can write.
+      if (!matched && !staged) {
+        GAMMAD_RETURN_IF_ERROR(RemakeBlock(kernel, job, strides, block));
+        if (BlockMatches(block, strides, skipped, host_.block)) {
+          resources_->destination.reset();
+          return absl::PermissionDeniedError(
+              "samples changed in device memory before they were handed over");
+        }
+      }
+      GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(kernel, matched));
+    }
+    resources_->destination.reset();
+    return absl::OkStatus();
+  }
+
+  // By the same warps as before, and past the first stride if it was, so that a
+  // fault of either shows again.
+  absl::Status RemakeBlock(Kernel kernel, const Job& job,
+                           std::optional<Strides> strides, const Job& block) {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kernel));
+    const uint64_t earlier = (block.offset - job.offset) / grid.stride();
+    const uint64_t from =
+        job.offset + (earlier == 0 ? 0 : earlier - 1) * grid.stride();
+    std::byte* const staging = resources_->staging.get();
+    GAMMAD_RETURN_IF_ERROR(
+        LaunchFill(Slice(job, from, block.offset + block.count - from), strides,
+                   from - job.offset, staging));
+    return FetchBlock(staging + (block.offset - from) * SizeOf(job.dtype),
+                      BytesOf(block));
+  }
+
+  absl::Status FetchBlock(const void* from, size_t bytes) {
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(host_.block, from, bytes));
+    return Wait();
+  }
+
+  // A copy that is worth timing waits for its kernel first.
+  absl::Status BringToHost(void* to, size_t bytes) {
+    const bool timed = bytes >= 256 << 10;
+    if (timed) GAMMAD_RETURN_IF_ERROR(Wait());
+    const Stopwatch copying;
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToHost(to, resources_->staging.get(), bytes));
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    if (timed) counters_.copy_time += copying.Elapsed();
+    return absl::OkStatus();
+  }
+
+  // The leaf against the CPU's, and its group's parent against their merge.
+  bool LeafMatches(const Job& job, uint64_t leaf) {
+    const Summary expected = cpu::Reduce(BlockOf(job, leaf));
+    if (BlockCount(job) == 1) return SameBits(expected, host_.root);
+    const size_t width = std::min<size_t>(BlockCount(job), kMergeWidth);
+    return SameBits(expected, host_.leaves[leaf % width]) &&
+           SameBits(cpu::MergeAll({host_.leaves, width}), host_.parent);
+  }
+
+  template <typename... Arguments>
+  absl::Status Launch(Kernel kernel, uint32_t groups,
+                      const Arguments&... arguments) {
+    return stream_.Launch(kernel, groups,
+                          std::array{KernelArgument(arguments)...});
+  }
+
+  // No more groups than run at once, so that each loads its table once.
+  template <typename... Arguments>
+  absl::Status LaunchOver(Kernel kernel, const Job& job,
+                          const Arguments&... arguments) {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kernel));
+    const uint64_t span = job.offset % grid.group.samples + job.count;
+    const auto groups = static_cast<uint32_t>(std::min<uint64_t>(
+        (span - 1) / grid.group.samples + 1, grid.resident_groups));
+    return Launch(kernel, groups, job, arguments...);
+  }
+
+  // The drivers' own waits spin, or cannot time out. Sleeping for an eighth of
+  // the time so far adds at most that much.
+  absl::Status Wait() {
+    for (const Stopwatch waiting;;) {
+      // Read first: a daemon that was suspended must look again before it
+      // judges.
+      const absl::Duration waited = waiting.Elapsed();
+      GAMMAD_ASSIGN_OR_RETURN(const bool finished, stream_.Finished());
+      if (finished) return absl::OkStatus();
+      if (waited > shared_.hang_timeout) {
+        return absl::DeadlineExceededError(
+            absl::StrCat("the device hung for ",
+                         absl::FormatDuration(shared_.hang_timeout)));
+      }
+      absl::SleepFor(std::clamp(waited / 8, absl::Microseconds(10),
+                                absl::Milliseconds(10)));
+    }
+  }
+
+  std::unique_ptr<QueueResources> resources_;
+  CommandStream& stream_;
+  SmallArrays& host_;
+  SharedByQueues& shared_;
+  bool checking_ = false;
+  QueueCounters counters_;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> NewGpuQueue(std::unique_ptr<QueueResources> resources,
+                                   SharedByQueues& shared) {
+  return std::make_unique<GpuQueue>(std::move(resources), shared);
+}
+
+}  // namespace gammad

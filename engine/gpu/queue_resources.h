@@ -1,0 +1,74 @@
+// What a GPU queue's commands may touch, and what becomes of it when they hang.
+#ifndef GAMMAD_ENGINE_GPU_QUEUE_RESOURCES_H_
+#define GAMMAD_ENGINE_GPU_QUEUE_RESOURCES_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "engine/device.h"
+#include "engine/gpu/gpu_context.h"
+#include "kernels/gpu/geometry.h"
+
+namespace gammad {
+
+// The small arrays that cross to or from the device, laid out alike on both
+// sides.
+struct SmallArrays {
+  double shapes[kMaxElements];
+  double scales[kMaxElements];
+  Binning binning;
+  uint32_t counts[2 * kMaxPlaces];
+  Summary root;
+  // For checks.
+  Summary leaves[kMergeWidth];
+  Summary parent;
+  std::byte block[kBlockSize * sizeof(double)];
+};
+
+struct QueueResources {
+  static absl::StatusOr<std::unique_ptr<QueueResources>> Create(
+      std::shared_ptr<GpuContext> context, Conversions conversions);
+
+  SmallArrays* on_host() const {
+    return reinterpret_cast<SmallArrays*>(host_arrays.get());
+  }
+  // For the addresses of its members only.
+  SmallArrays* on_device() const {
+    return reinterpret_cast<SmallArrays*>(device_arrays.get());
+  }
+
+  std::shared_ptr<GpuContext> context;
+  QueueLimits limits{};
+  Buffer staging;  // Samples on their way to the host.
+  Buffer leaves;
+  Buffer parents;
+  Buffer host_arrays;
+  Buffer device_arrays;
+  Buffer destination;
+  std::unique_ptr<CommandStream> stream;
+};
+
+// Keeps the resources of queues whose commands are stuck. Freeing one would
+// fault the device, or give its late writes to the memory's next owner.
+// Thread-safe.
+class HungQueues {
+ public:
+  HungQueues() = default;
+  ~HungQueues();
+
+  void Add(std::unique_ptr<QueueResources> resources);
+
+  // Frees those that have since finished or failed. True if none is left.
+  bool Sweep();
+
+ private:
+  absl::Mutex mutex_;
+  std::vector<std::unique_ptr<QueueResources>> kept_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_ENGINE_GPU_QUEUE_RESOURCES_H_

@@ -1,0 +1,39 @@
+#include "engine/gpu/spot_check.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace gammad {
+
+void SpotChecks::Restart() {
+  const absl::MutexLock lock(&mutex_);
+  kernels_.fill(History());
+}
+
+std::optional<uint64_t> SpotChecks::Pick(Kernel kernel, uint64_t blocks) {
+  const absl::Time now = absl::Now();
+  const absl::MutexLock lock(&mutex_);
+  absl::Time& picked = kernels_[static_cast<size_t>(kernel)].picked;
+  // A clock that was set back must not suspend the checks.
+  if (absl::AbsDuration(now - picked) < kInterval) return std::nullopt;
+  picked = now;
+  return random_() % blocks;
+}
+
+absl::Status SpotChecks::Record(Kernel kernel, bool matched) {
+  const absl::MutexLock lock(&mutex_);
+  absl::Time& passed = kernels_[static_cast<size_t>(kernel)].passed;
+  if (matched) {
+    passed = absl::Now();
+    return absl::OkStatus();
+  }
+  const auto text = [](absl::Time time) {
+    return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone());
+  };
+  return absl::DataLossError(
+      absl::StrCat("a block of ", NameOf(kernel),
+                   " differs from the CPU's; its results are suspect from ",
+                   text(passed), " to ", text(absl::Now())));
+}
+
+}  // namespace gammad

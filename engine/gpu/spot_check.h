@@ -1,0 +1,48 @@
+#ifndef GAMMAD_ENGINE_GPU_SPOT_CHECK_H_
+#define GAMMAD_ENGINE_GPU_SPOT_CHECK_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <random>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "kernels/modules.h"
+
+namespace gammad {
+
+// Says when a device's next launch is to have a block recomputed on the CPU,
+// and since when its results are in doubt if that block is wrong. Thread-safe.
+class SpotChecks {
+ public:
+  // Of each kernel, the first launch after this long is checked. A check takes
+  // about 10 microseconds, so twelve tiles running all four kernels cost 1% of
+  // a core.
+  static constexpr absl::Duration kInterval = absl::Milliseconds(50);
+
+  // The device has just passed its self-test.
+  void Restart();
+
+  // A random number below `blocks`, if a check of this kernel is due.
+  std::optional<uint64_t> Pick(Kernel kernel, uint64_t blocks);
+
+  // OK, or DATA_LOSS with the suspect period.
+  absl::Status Record(Kernel kernel, bool matched);
+
+ private:
+  struct History {
+    absl::Time picked = absl::InfinitePast();
+    absl::Time passed = absl::Now();
+  };
+
+  absl::Mutex mutex_;
+  std::array<History, kKernelNames.size()> kernels_ ABSL_GUARDED_BY(mutex_);
+  std::mt19937_64 random_ ABSL_GUARDED_BY(mutex_){std::random_device()()};
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_ENGINE_GPU_SPOT_CHECK_H_

@@ -1,0 +1,233 @@
+#include "engine/self_test.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/mapping.h"
+#include "common/status_macros.h"
+#include "engine/summarize.h"
+#include "kernels/binning.h"
+#include "kernels/cpu/kernel.h"
+#include "kernels/gpu/geometry.h"
+#include "kernels/known_answers.h"
+#include "kernels/spec.h"
+#include "kernels/tree.h"
+
+namespace gammad {
+namespace {
+
+// The places of samples that are known to be right, by the plainest search.
+std::vector<uint32_t> PlacesOf(const Job& job, const std::byte* samples,
+                               std::span<const double> edges) {
+  std::vector<uint32_t> counts(edges.size() + 1);
+  for (size_t i = 0; i < job.count; ++i) {
+    ++counts[std::ranges::upper_bound(edges, Widen(job.dtype, samples, i)) -
+             edges.begin()];
+  }
+  return counts;
+}
+
+// Edges that the first samples lie exactly on.
+std::vector<double> EdgesAmong(const Job& job, const std::byte* samples,
+                               size_t most) {
+  std::set<double> edges = {-HUGE_VAL, HUGE_VAL};
+  for (size_t i = 0; i < std::min<size_t>(job.count, most); ++i)
+    edges.insert(Widen(job.dtype, samples, i));
+  return {edges.begin(), edges.end()};
+}
+
+absl::Status Verdict(bool right, const char* what, const KnownAnswer& answer) {
+  if (right) return absl::OkStatus();
+  return absl::DataLossError(absl::StrCat(
+      "wrong ", what, " for the known answer '", answer.name, "'"));
+}
+
+// `to` is in host memory, with room for the answer.
+absl::Status CheckKnownAnswer(Queue& queue, Module module,
+                              const KnownAnswer& answer,
+                              const Destination& to) {
+  const Job job = MakeJob(answer.spec);
+  const std::span<std::byte> samples(to.buffer.get(), BytesOf(job));
+  switch (module) {
+    case Module::kFill:
+      GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
+      return Verdict(Digest(samples) == answer.digest, "samples", answer);
+    case Module::kEachFill:
+      std::fill_n(queue.elements().shapes.begin(), job.count,
+                  answer.spec.shape);
+      queue.elements().scales[0] = answer.spec.scale;
+      GAMMAD_RETURN_IF_ERROR(queue.FillEach(job, {1, 0}, to));
+      return Verdict(Digest(samples) == answer.digest, "per-element samples",
+                     answer);
+    case Module::kMoments: {
+      GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
+      return Verdict(SameBits(state.Root(), answer.summary), "moments", answer);
+    }
+    case Module::kHistogram:
+      break;
+  }
+  // The CPU's fill has matched this answer's digest.
+  cpu::Fill(job, samples.data());
+  const std::vector<double> edges = EdgesAmong(job, samples.data(), 100);
+  GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(edges));
+  GAMMAD_ASSIGN_OR_RETURN(const auto counts, queue.Histogram(job, *binning));
+  return Verdict(counts == PlacesOf(job, samples.data(), edges), "counts",
+                 answer);
+}
+
+absl::Status CheckKnownAnswers(Device& device, Queue& queue, Module module) {
+  // Freeing pinned memory can wait for a kernel that hangs. A failed fill keeps
+  // its destination, but nothing would keep one that only the CPU has used.
+  constexpr size_t kBytes = kMaxElements * sizeof(double);
+  const bool fills = module == Module::kFill || module == Module::kEachFill;
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer buffer,
+                          fills ? device.Allocate(Memory::kHost, kBytes)
+                                : Map(-1, kBytes, PROT_READ | PROT_WRITE));
+  for (const KnownAnswer& answer : KnownAnswers()) {
+    GAMMAD_RETURN_IF_ERROR(
+        CheckKnownAnswer(queue, module, answer, {Memory::kHost, buffer}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Differs(const char* what, const Job& job, uint64_t seed) {
+  return absl::DataLossError(
+      absl::StrCat("the ", what, " of a launch of ", job.count,
+                   " differ from the CPU's (the seed is ", seed, ")"));
+}
+
+absl::Status CheckElements(Device& device, Queue& queue, uint64_t seed) {
+  const Job job = MakeJob({.seed = seed, .offset = 77, .count = kMaxElements});
+  const auto [shapes, scales] = queue.elements();
+  cpu::Fill(MakeJob({.shape = 0.4,
+                     .scale = 200,
+                     .seed = seed,
+                     .stream = 1,
+                     .count = job.count}),
+            shapes.data());
+  cpu::Fill(MakeJob({.seed = seed, .stream = 2, .count = job.count}),
+            scales.data());
+  std::vector<double> expected(job.count);
+  cpu::FillEach(job, {shapes.data(), scales.data(), {1, 1}}, expected.data());
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer made,
+                          device.Allocate(Memory::kHost, BytesOf(job)));
+  GAMMAD_RETURN_IF_ERROR(queue.FillEach(job, {1, 1}, {Memory::kHost, made}));
+  return std::memcmp(expected.data(), made.get(), BytesOf(job)) == 0
+             ? absl::OkStatus()
+             : Differs("per-element samples", job, seed);
+}
+
+absl::Status CheckHistogram(Queue& queue, uint64_t stride, uint64_t seed) {
+  const Job job = MakeJob({.seed = seed, .offset = 5, .count = stride * 5 / 2});
+  std::vector<double> first(kMaxBins - 1);
+  const Job start = Slice(job, job.offset, first.size());
+  cpu::Fill(start, first.data());
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto binning,
+      MakeBinning(EdgesAmong(start, std::as_bytes(std::span(first)).data(),
+                             first.size())));
+  std::vector<uint32_t> expected(binning->edge_count + 1);
+  cpu::Histogram(job, *binning, expected.data());
+  GAMMAD_ASSIGN_OR_RETURN(const auto counts, queue.Histogram(job, *binning));
+  return counts == expected ? absl::OkStatus() : Differs("counts", job, seed);
+}
+
+// The first of a job's samples that is not the CPU's, or its count.
+uint64_t FirstWrong(const Job& job, const std::byte* made) {
+  constexpr uint64_t kPiece = 16 * kBlockSize;
+  const size_t size = SizeOf(job.dtype);
+  std::vector<std::byte> expected;
+  for (uint64_t done = 0; done < job.count; done += kPiece) {
+    const Job piece =
+        Slice(job, job.offset + done, std::min(kPiece, job.count - done));
+    expected.resize(BytesOf(piece));
+    cpu::Fill(piece, expected.data());
+    const auto wrong =
+        std::mismatch(expected.begin(), expected.end(), made + done * size)
+            .first;
+    if (wrong != expected.end())
+      return done + (wrong - expected.begin()) / size;
+  }
+  return job.count;
+}
+
+absl::Status CheckFills(Device& device, Queue& queue, uint64_t stride,
+                        uint64_t seed) {
+  Spec spec = {.seed = seed,
+               .offset = (uint64_t{1} << 32) - stride - 1001,
+               .count = stride * 5 / 2};
+  // Pinned as a ring is, so that a driver that cannot do that shows it now.
+  const size_t bytes = spec.count * sizeof(double);
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer memory,
+                          Map(-1, bytes, PROT_READ | PROT_WRITE));
+  const Destination to = {Memory::kHost, device.Pin(memory, bytes)};
+  for (const Dtype dtype : kDtypes) {
+    spec.dtype = dtype;
+    spec.shape = dtype == Dtype::kF32 ? 0.5 : 1.1644;
+    spec.log = dtype == Dtype::kF16;
+    const Job job = MakeJob(spec);
+    GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
+    const uint64_t wrong = FirstWrong(job, memory.get());
+    if (wrong == job.count) continue;
+    return absl::DataLossError(
+        absl::StrCat(NameOf(dtype), " sample ", wrong, " of a launch of ",
+                     job.count, " differs from the CPU's (the grid stride is ",
+                     stride, ", the seed ", seed, ")"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckMoments(Queue& queue, uint64_t stride, uint64_t seed) {
+  // More leaves than one group merges, too.
+  const uint64_t samples = std::max(std::bit_ceil(2 * stride),
+                                    uint64_t{2} * kMergeWidth * kBlockSize);
+  const Job job = MakeJob(
+      {.shape = 2.3335, .seed = seed, .offset = 7, .count = samples - 9});
+  GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
+  return SameBits(state.Root(), cpu::Reduce(job))
+             ? absl::OkStatus()
+             : Differs("moments", job, seed);
+}
+
+// The fault that PyTorch had shows only after a launch's first stride. The seed
+// is new each time, so that what an earlier run left in memory cannot pass.
+absl::Status CheckStrides(Device& device, Queue& queue, Module module,
+                          uint64_t stride) {
+  const uint64_t seed = DrawSeed();
+  switch (module) {
+    case Module::kFill:
+      return CheckFills(device, queue, stride, seed);
+    case Module::kEachFill:
+      return CheckElements(device, queue, seed);
+    case Module::kHistogram:
+      return CheckHistogram(queue, stride, seed);
+    case Module::kMoments:
+      break;
+  }
+  return CheckMoments(queue, stride, seed);
+}
+
+}  // namespace
+
+absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
+                                  const Job& job) {
+  GAMMAD_ASSIGN_OR_RETURN(Buffer buffer,
+                          device.Allocate(Memory::kHost, BytesOf(job)));
+  GAMMAD_RETURN_IF_ERROR(queue.Fill(job, {Memory::kHost, buffer}));
+  return buffer;
+}
+
+absl::Status SelfTest(Device& device, Queue& queue, Module module) {
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t stride, queue.Load(module));
+  GAMMAD_RETURN_IF_ERROR(CheckKnownAnswers(device, queue, module));
+  return stride == 0 ? absl::OkStatus()
+                     : CheckStrides(device, queue, module, stride);
+}
+
+}  // namespace gammad

@@ -1,0 +1,22 @@
+// How a device proves itself before it serves.
+#ifndef GAMMAD_ENGINE_SELF_TEST_H_
+#define GAMMAD_ENGINE_SELF_TEST_H_
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "engine/device.h"
+#include "kernels/job.h"
+
+namespace gammad {
+
+// The samples of a job, in one launch.
+absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue, const Job& job);
+
+// Runs a module on the reference's known answers. A GPU then repeats what the
+// CPU makes of launches that span several grid strides, so the CPU must have
+// passed first. Wrong bits give DATA_LOSS. It overwrites queue.elements().
+absl::Status SelfTest(Device& device, Queue& queue, Module module);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_ENGINE_SELF_TEST_H_

@@ -1,0 +1,56 @@
+// Judges gamma samples from any source, and names the likely cause of a fault.
+
+#ifndef GAMMAD_STATS_AUDIT_H_
+#define GAMMAD_STATS_AUDIT_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cancellation.h"
+#include "client/request.h"
+#include "stats/check.h"
+#include "stats/fit.h"
+
+namespace gammad::stats {
+
+constexpr uint64_t kFewestToAudit = 1000;
+constexpr uint64_t kMostToAudit = 1'000'000'000;
+
+enum class Verdict { kPassed, kFailed, kTooSmall, kTooCoarse };
+const char* NameOf(Verdict verdict);
+
+struct Finding {
+  std::string cause;  // One of the names in docs/verification.md.
+  std::string message;
+};
+
+struct AuditReport {
+  Verdict verdict = Verdict::kPassed;
+  std::vector<Finding> findings;
+  std::vector<Check> checks;
+  uint64_t distinct = 0;
+  std::optional<uint64_t> period;
+  std::optional<Fit> fit;
+  // As in "5 decimals", if the values were rounded when they were saved.
+  std::string saved_with;
+  // The middle value of each thousandth of the sample.
+  std::vector<double> quantiles;
+};
+
+// Says that an audit of so many values does not fit in the memory at hand.
+absl::Status AuditOutOfMemory(uint64_t count);
+
+// Of the request it reads the shape, the scale or rate, and the dtype that the
+// values were rounded to. It takes 9 bytes for each value, and gives
+// RESOURCE_EXHAUSTED without them. A cancellation ends it with CANCELLED.
+absl::StatusOr<AuditReport> Audit(std::span<const double> values,
+                                  const Request& request,
+                                  const Cancellation* cancellation = nullptr);
+
+}  // namespace gammad::stats
+
+#endif  // GAMMAD_STATS_AUDIT_H_

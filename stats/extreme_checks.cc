@@ -1,0 +1,80 @@
+#include "stats/extreme_checks.h"
+
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "client/number_format.h"
+
+namespace gammad::stats {
+
+ExtremeChecks::ExtremeChecks(const Spec& spec, const SavedPrecision& precision)
+    : spec_(spec),
+      precision_(precision),
+      underflow_(spec.log
+                     ? -DBL_MAX
+                     : 2 * (spec.dtype == Dtype::kF64 ? DBL_MIN : FLT_MIN) *
+                           std::max(spec.scale, 1.0)) {}
+
+double ExtremeChecks::Chance(Tail tail, double x) const {
+  // The tails count the infinities, which a narrow dtype has by right.
+  if (std::isinf(x)) return 1;
+  const bool lower = tail == Tail::kLower;
+  const bool underflowed = x <= underflow_;
+  if (underflowed && !lower) return 1;
+  x = std::max(x, underflow_);
+
+  // The most ordinary exact value that could have been delivered as x.
+  const double error = std::abs(x) * WorkingError(spec_.dtype);
+  const Real spacing = FormatOf(spec_.dtype).Spacing(x);
+  const Real step = precision_.StepAt(x + error);
+  // A saved value was rounded to its dtype again when it was read.
+  const Real reach = error + (step == 0 ? spacing / 2 : spacing + step / 2);
+  Spec exact = spec_;
+  exact.dtype = Dtype::kF64;
+  const std::vector<double> shares = ExpectedShares(
+      exact, std::array{static_cast<double>(lower ? x + reach : x - reach)});
+  double share = lower ? shares.front() : shares.back();
+  // Up to shape 1 a sample is about a power of one uniform, which may be 0.
+  if (underflowed && spec_.shape <= 1) share += WorkingStep(spec_.dtype);
+  return std::min(1.0, share * static_cast<double>(spec_.count));
+}
+
+Check ExtremeChecks::Run(Tail tail, double extreme) const {
+  const double chance = Chance(tail, extreme);
+  return {tail == Tail::kLower ? "smallest value" : "largest value", chance,
+          absl::StrFormat("%.2g", chance),
+          absl::StrFormat("%.7g, which %s values reach with a probability of "
+                          "at most %.2g",
+                          extreme, Grouped(spec_.count), chance)};
+}
+
+std::vector<Check> ExtremeChecks::RunOnSorted(
+    std::span<const double> sorted) const {
+  // A zero that a uniform explains must not hide the value above it.
+  double smallest = sorted.front();
+  const auto next = std::ranges::upper_bound(sorted, underflow_);
+  if (next != sorted.end() &&
+      Chance(Tail::kLower, *next) < Chance(Tail::kLower, smallest)) {
+    smallest = *next;
+  }
+  return {Run(Tail::kLower, smallest), Run(Tail::kUpper, sorted.back())};
+}
+
+std::span<const double> ExtremeChecks::Trim(std::span<const double> sorted,
+                                            double least) const {
+  const auto too_low = [&](double x) {
+    return Chance(Tail::kLower, x) < least;
+  };
+  const auto next = std::ranges::upper_bound(sorted, underflow_);
+  auto begin = std::partition_point(next, sorted.end(), too_low);
+  if (begin == next && !too_low(sorted.front())) begin = sorted.begin();
+  if (std::isinf(sorted.back())) return {begin, sorted.end()};
+  return {begin, std::partition_point(begin, sorted.end(), [&](double x) {
+            return Chance(Tail::kUpper, x) >= least;
+          })};
+}
+
+}  // namespace gammad::stats

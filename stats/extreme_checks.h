@@ -1,0 +1,43 @@
+// Whether a single value lies further out than a sample of this size reaches.
+
+#ifndef GAMMAD_STATS_EXTREME_CHECKS_H_
+#define GAMMAD_STATS_EXTREME_CHECKS_H_
+
+#include <span>
+#include <vector>
+
+#include "client/distribution.h"
+#include "kernels/spec.h"
+#include "stats/check.h"
+#include "stats/saved_precision.h"
+
+namespace gammad::stats {
+
+// For spec.count values. The precision must outlive it.
+class ExtremeChecks {
+ public:
+  ExtremeChecks(const Spec& spec, const SavedPrecision& precision);
+
+  // At least the chance that any of the values is as far into the tail as x.
+  double Chance(Tail tail, double x) const;
+
+  Check Run(Tail tail, double extreme) const;
+
+  // The smallest value, and the largest.
+  std::vector<Check> RunOnSorted(std::span<const double> sorted) const;
+
+  // Without the values at either end whose chance is below `least`.
+  std::span<const double> Trim(std::span<const double> sorted,
+                               double least) const;
+
+ private:
+  const Spec spec_;
+  const SavedPrecision& precision_;
+  // Most samplers scale after they have underflowed, so values up to this one
+  // cannot be told apart.
+  const double underflow_;
+};
+
+}  // namespace gammad::stats
+
+#endif  // GAMMAD_STATS_EXTREME_CHECKS_H_

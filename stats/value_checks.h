@@ -1,0 +1,48 @@
+// Checks of which values occur, and how often. They take them sorted, with no
+// NaN. Only the last two depend on the distribution's parameters.
+
+#ifndef GAMMAD_STATS_VALUE_CHECKS_H_
+#define GAMMAD_STATS_VALUE_CHECKS_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/spec.h"
+#include "stats/check.h"
+#include "stats/saved_precision.h"
+
+namespace gammad::stats {
+
+// Values below this are delivered as 0.
+Real ZeroEdge(Dtype dtype, const SavedPrecision& precision);
+
+void Sort(std::vector<double>& values);
+
+struct Ties {
+  uint64_t distinct = 0;
+  // That two of the positive, finite values are equal.
+  double chance = 0;
+};
+
+Ties CountTies(std::span<const double> sorted);
+
+// Whether there are far more ties than rounding explains.
+Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
+                      const SavedPrecision& precision = {});
+
+// Whether the values leave the low bits of the dtype unused.
+Check CheckResolution(Dtype dtype, std::span<const double> sorted,
+                      const SavedPrecision& precision);
+
+// Whether values are heaped on a smallest one that is above zero.
+Check CheckFloor(const Spec& spec, std::span<const double> sorted,
+                 const SavedPrecision& precision);
+
+// Whether as many round to zero as should.
+Check CheckZeros(const Spec& spec, std::span<const double> sorted,
+                 const SavedPrecision& precision);
+
+}  // namespace gammad::stats
+
+#endif  // GAMMAD_STATS_VALUE_CHECKS_H_

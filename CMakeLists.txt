@@ -29,6 +29,7 @@ find_package(tomlplusplus CONFIG REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+include(Distributions)
 include(GpuToolchains)
 
 add_library(gammad_options INTERFACE)

@@ -1,7 +1,7 @@
 add_library(
   gammad_client STATIC
   cancellation.cc channel.cc client.cc connection.cc distribution.cc first_contact.cc generator.cc serving_gpus.cc nodes.cc
-  parameters.cc position.cc request.cc resolver.cc retry.cc summaries.cc
+  parameters.cc position.cc resolve.cc resolver.cc retry.cc sampler.cc summaries.cc
   transport/transfer.cc transport/grpc_transfer.cc transport/import.cc
   transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc transport/spread_transfer.cc)
 add_library(gammad::client ALIAS gammad_client)

@@ -1,34 +1,14 @@
 #include "client/client.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "client/distribution.h"
 #include "client/first_contact.h"
 #include "client/nodes.h"
+#include "client/resolve.h"
 #include "client/retry.h"
-#include "client/summaries.h"
-#include "client/transport/reader.h"
-#include "kernels/binning.h"
 
 namespace gammad {
-namespace {
-
-// About as long to make as an empty call takes.
-constexpr uint64_t kMostInProcess = 1 << 16;
-
-absl::StatusOr<PendingWork> PendingFor(const Request& request,
-                                       const SampleOptions& options) {
-  const Parameters& columns = options.parameters;
-  if ((columns.scales && columns.rates) ||
-      ((columns.scales || columns.rates) && (request.scale || request.rate))) {
-    return absl::InvalidArgumentError(
-        "give only one of scale, rate, scales and rates");
-  }
-  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
-  return PendingWork{spec, spec.offset, request.devices, options};
-}
-
-}  // namespace
 
 absl::StatusOr<Client> Client::Connect(
     const ClientOptions& options, std::shared_ptr<Cancellation> cancellation) {
@@ -73,54 +53,39 @@ absl::StatusOr<NodeReport> Client::ListDevices() const {
 
 absl::StatusOr<std::unique_ptr<BatchReader>> Client::Sample(
     const Request& request, const SampleOptions& options) const {
-  GAMMAD_ASSIGN_OR_RETURN(PendingWork pending, PendingFor(request, options));
-  return OpenReader(nodes_, cancellation_, std::move(pending));
+  SampleOptions others = options;
+  GAMMAD_ASSIGN_OR_RETURN(
+      Distribution gamma,
+      GammaOf(request, std::exchange(others.parameters, {})));
+  return Sampler(*this, std::move(gamma)).Sample(SamplesOf(request), others);
 }
 
 bool Client::FillsInProcess(const Request& request) {
-  return request.count <= kMostInProcess && request.devices.empty();
+  return IsQuickerInProcess(SamplesOf(request));
 }
 
 absl::StatusOr<Spec> Client::FillBytes(const Request& request, void* out,
                                        const Parameters& parameters) const {
-  GAMMAD_ASSIGN_OR_RETURN(const PendingWork pending,
-                          PendingFor(request, {.parameters = parameters}));
-  if (FillsInProcess(request)) {
-    GAMMAD_RETURN_IF_ERROR(FillHere(pending, out));
-    return pending.spec;
-  }
-  GAMMAD_ASSIGN_OR_RETURN(const auto reader,
-                          OpenReader(nodes_, cancellation_, pending));
-  for (auto* next = static_cast<std::byte*>(out);;) {
-    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
-    if (!batch) return pending.spec;
-    next = std::ranges::copy(batch->data, next).out;
-  }
+  GAMMAD_ASSIGN_OR_RETURN(Distribution gamma, GammaOf(request, parameters));
+  return Sampler(*this, std::move(gamma)).FillBytes(SamplesOf(request), out);
 }
 
 absl::StatusOr<MomentsResult> Client::Moments(const Request& request,
                                               const Progress& progress) const {
-  MomentsResult result;
-  GAMMAD_ASSIGN_OR_RETURN(result.spec, Resolve(request));
-  GAMMAD_RETURN_IF_ERROR(
-      Summarize({nodes_, cancellation_, request.devices, progress}, result));
-  result.moments = MomentsOf(result.state.Root());
-  return result;
+  GAMMAD_ASSIGN_OR_RETURN(Distribution gamma, GammaOf(request));
+  return Sampler(*this, std::move(gamma)).Moments(SamplesOf(request), progress);
 }
 
 absl::StatusOr<HistogramResult> Client::Histogram(
     const Request& request, std::vector<double> edges,
     const Progress& progress) const {
-  HistogramResult result;
-  GAMMAD_ASSIGN_OR_RETURN(result.spec, Resolve(request));
-  result.edges = edges.empty()
-                     ? EqualProbabilityEdges(result.spec, kDefaultBins)
-                     : std::move(edges);
-  GAMMAD_RETURN_IF_ERROR(ValidateEdges(result.edges));
-  result.counts.resize(result.edges.size() - 1);
-  GAMMAD_RETURN_IF_ERROR(
-      Summarize({nodes_, cancellation_, request.devices, progress}, result));
-  return result;
+  if (edges.empty()) {
+    GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+    edges = EqualProbabilityEdges(spec, kDefaultBins);
+  }
+  GAMMAD_ASSIGN_OR_RETURN(Distribution gamma, GammaOf(request));
+  return Sampler(*this, std::move(gamma))
+      .Histogram(SamplesOf(request), std::move(edges), progress);
 }
 
 }  // namespace gammad

@@ -201,6 +201,8 @@ class Client {
       const Progress& progress = {}) const;
 
  private:
+  friend class Sampler;
+
   Client() = default;
 
   std::shared_ptr<const Nodes> nodes_;

@@ -27,9 +27,9 @@ absl::StatusOr<v1::ListDevicesResponse> Connection::Greet() const {
   return FromGrpc(status);
 }
 
-v1::Spec ToProto(const Spec& spec, const std::vector<std::string>& devices,
+v1::Spec ToProto(const Work& work, const std::vector<std::string>& devices,
                  bool resumed) {
-  v1::Spec message = ToProto(spec);
+  v1::Spec message = ToProto(work);
   message.mutable_devices()->Add(devices.begin(), devices.end());
   message.set_resumed(resumed);
   message.set_fingerprint(Fingerprint());

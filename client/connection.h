@@ -30,7 +30,7 @@ struct Connection {
 };
 
 // With this library's fingerprint.
-v1::Spec ToProto(const Spec& spec, const std::vector<std::string>& devices,
+v1::Spec ToProto(const Work& work, const std::vector<std::string>& devices,
                  bool resumed);
 
 }  // namespace gammad

@@ -27,7 +27,7 @@ bool IsPlain(double x) {
 Generator::Generator(Client client, const Position& start)
     : client_(std::move(client)),
       position_(start),
-      keys_(MakeJob({.seed = start.seed, .stream = start.stream}).generator),
+      keys_(KeysOf(start.seed, start.stream)),
       run_start_(start.offset) {}
 
 Request Generator::RequestFor(const Gamma& gamma, uint64_t count) const {
@@ -43,19 +43,20 @@ void Generator::EndRun() {
 }
 
 absl::Status Generator::Skip(uint64_t count) {
-  GAMMAD_RETURN_IF_ERROR(
-      Validate({.offset = position_.offset, .count = count}));
+  GAMMAD_RETURN_IF_ERROR(CheckIndices(position_.offset, count));
   position_.offset += count;
   EndRun();
   return absl::OkStatus();
 }
 
 absl::StatusOr<double> Generator::NextSlowly(const Gamma& gamma) {
-  const cpu::Law law = {gamma.shape,
-                        gamma.rate.value_or(gamma.scale.value_or(1)),
-                        gamma.rate.has_value(), gamma.log};
+  const cpu::LoneSample sample = {
+      kGamma,
+      {gamma.shape, gamma.rate.value_or(gamma.scale.value_or(1))},
+      gamma.rate ? 2U : 0U,
+      gamma.log};
   // The full check takes longer than a sample.
-  if (!IsPlain(law.shape) || !IsPlain(law.scale_or_rate) ||
+  if (!IsPlain(sample.scalars[0]) || !IsPlain(sample.scalars[1]) ||
       (gamma.scale && gamma.rate) || position_.offset >= kIndexLimit ||
       position_.algorithm != kAlgorithmVersion) {
     GAMMAD_RETURN_IF_ERROR(Resolve(RequestFor(gamma, 1)).status());
@@ -65,7 +66,7 @@ absl::StatusOr<double> Generator::NextSlowly(const Gamma& gamma) {
     EndRun();
   }
   if (position_.offset - run_start_ < kShortRun)
-    return cpu::SampleAt(keys_, position_.offset++, law);
+    return cpu::SampleAt(keys_, position_.offset++, sample);
   if (const absl::Status status = Prefetch(); !status.ok()) {
     fetched_ = {};
     reader_.reset();

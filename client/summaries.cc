@@ -11,7 +11,7 @@
 namespace gammad {
 namespace {
 
-// Each Ask and Compute takes a piece's spec in `piece`, and fills the rest in.
+// Each Ask and Compute fills in the results of one piece.
 
 absl::Status Ask(const Connection& connection, const v1::Spec& spec,
                  MomentsResult& piece) {
@@ -43,22 +43,20 @@ absl::Status Ask(const Connection& connection, const v1::Spec& spec,
   return absl::OkStatus();
 }
 
-absl::Status Compute(MomentsResult& piece) {
-  const Job job = MakeJob(piece.spec);
+absl::Status Compute(const KernelJob& job, MomentsResult& piece) {
   for (uint64_t done = 0, count = 0; done < job.count; done += count) {
     count = FirstNodeCount(job.offset + done, job.count - done, kIndexLimit);
     GAMMAD_RETURN_IF_ERROR(piece.state.Append(
         {job.offset + done,
-         cpu::Reduce(Slice(job, job.offset + done, count))}));
+         cpu::Reduce(SliceOf(job, job.offset + done, count))}));
   }
   return absl::OkStatus();
 }
 
-absl::Status Compute(HistogramResult& piece) {
+absl::Status Compute(const KernelJob& job, HistogramResult& piece) {
   GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(piece.edges));
   std::vector<uint32_t> places(piece.edges.size() + 1);
-  if (piece.spec.count != 0)
-    cpu::Histogram(MakeJob(piece.spec), *binning, places.data());
+  if (job.count != 0) cpu::Histogram(job, *binning, places.data());
   piece.counts.assign(places.begin() + 1, places.end() - 1);
   piece.below = places.front();
   piece.above = places.back();
@@ -116,11 +114,18 @@ class Summarizer {
     return piece;
   }
 
+  Work WorkOf(const Result& piece) const {
+    Work work = call_.work;
+    work.offset = piece.spec.offset;
+    work.count = piece.spec.count;
+    return work;
+  }
+
   // Runs on any thread.
   absl::StatusOr<Result> Fetch(const Connection& connection, Result piece) {
     const Stopwatch asking;
     GAMMAD_RETURN_IF_ERROR(Ask(connection,
-                               ToProto(piece.spec, call_.devices,
+                               ToProto(WorkOf(piece), call_.devices,
                                        piece.spec.offset != blank_.spec.offset),
                                piece));
     constexpr absl::Duration kQuick = absl::Milliseconds(200);
@@ -176,7 +181,7 @@ class Summarizer {
   absl::Status ComputeHere() {
     Result piece = PieceAt(done_, kSmallest);
     piece.devices = {kThisProcess};
-    GAMMAD_RETURN_IF_ERROR(Compute(piece));
+    GAMMAD_RETURN_IF_ERROR(Compute(JobFor(WorkOf(piece)), piece));
     return Take(piece);
   }
 

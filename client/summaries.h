@@ -14,6 +14,7 @@
 namespace gammad {
 
 struct SummaryCall {
+  Work work;
   std::shared_ptr<const Nodes> nodes;
   std::shared_ptr<Cancellation> cancellation;
   std::vector<std::string> devices;

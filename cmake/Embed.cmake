@@ -8,14 +8,14 @@ function(gammad_embed target name file)
   target_link_libraries(${target} PRIVATE gammad_options)
 endfunction()
 
-# Makes the library `target`, with the function gammad::`lookup`. Given a name such as "fill.native", that returns the
-# bytes of the module's file with this extension.
+# Makes the library `target`, with the function gammad::`lookup`. Given a name such as "gamma.fill.native", that
+# returns the bytes of the module's file with this extension.
 function(gammad_embed_modules target lookup extension)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${lookup}.cc")
   add_library(${target} STATIC "${source}")
   foreach(module IN LISTS GAMMAD_MODULES)
     foreach(conversions native software)
-      set(name ${extension}_${module}_${conversions})
+      string(MAKE_C_IDENTIFIER ${extension}_${module}_${conversions} name)
       gammad_embed(${target} ${name} "${GAMMAD_MODULE_FOLDER}/${module}.${conversions}.${extension}")
       string(APPEND declarations "std::span<const uint8_t> ${name}();\n")
       string(APPEND cases "  if (name == \"${module}.${conversions}\") return ${name}();\n")

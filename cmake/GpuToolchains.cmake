@@ -1,8 +1,19 @@
 # Finds what the GPU kernels are built with. Each module of kernels/modules.h is built with native and with software
-# conversions, into files such as fill.native.spv.
-set(GAMMAD_MODULES fill each_fill histogram moments)
+# conversions, into files such as gamma.fill.native.spv.
+foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
+  foreach(operation fill each_fill histogram moments)
+    list(APPEND GAMMAD_MODULES ${distribution}.${operation})
+  endforeach()
+endforeach()
 set(GAMMAD_MODULE_FOLDER "${PROJECT_BINARY_DIR}/modules")
 file(MAKE_DIRECTORY "${GAMMAD_MODULE_FOLDER}")
+
+# Sets `operation` to a module's, and `header` to the file that chooses its distribution.
+macro(gammad_split_module module)
+  string(REGEX MATCH "(.+)[.](.+)" _ ${module})
+  set(header "${GAMMAD_DISTRIBUTION_FOLDER}/${CMAKE_MATCH_1}.h")
+  set(operation ${CMAKE_MATCH_2})
+endmacro()
 
 option(GAMMAD_WITH_LEVEL_ZERO "Build the Level Zero backend" ON)
 if(GAMMAD_WITH_LEVEL_ZERO)

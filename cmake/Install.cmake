@@ -15,8 +15,8 @@ set_target_properties(gammad_shared PROPERTIES OUTPUT_NAME gammad EXPORT_NAME cl
 set(include "${PROJECT_BINARY_DIR}/include")
 set(public_headers
     client/cancellation.h client/client.h client/device_target.h client/distribution.h client/generator.h
-    client/parameters.h client/position.h client/request.h kernels/job.h kernels/moments.h kernels/spec.h
-    kernels/target.h kernels/tree.h)
+    client/parameters.h client/position.h client/request.h client/sampler.h kernels/job.h kernels/moments.h
+    kernels/spec.h kernels/target.h kernels/tree.h)
 foreach(header IN LISTS public_headers)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
   file(READ ${header} text)
@@ -27,6 +27,7 @@ file(CONFIGURE OUTPUT "${include}/gammad/gammad.hpp" CONTENT [[
 // gammad's C++ client. client/client.h and client/generator.h are its reference.
 #include "gammad/client/distribution.h"
 #include "gammad/client/generator.h"
+#include "gammad/client/sampler.h"
 ]])
 configure_file(client/c/gammad.h "${include}/gammad/gammad.h" COPYONLY)
 target_include_directories(gammad_shared INTERFACE $<BUILD_INTERFACE:${include}>

@@ -20,7 +20,7 @@
 #include "absl/time/time.h"
 #include "common/descriptor.h"
 #include "engine/binary_cache.h"
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 #include "kernels/modules.h"
 
 namespace gammad {
@@ -57,7 +57,7 @@ struct DeviceInfo {
   bool is_gpu() const { return backend != "cpu"; }
 };
 
-// The most samples with their own parameters in one job.
+// The most samples in one job that has arrays.
 constexpr size_t kMaxElements = 1 << 16;
 
 struct QueueLimits {
@@ -72,12 +72,6 @@ struct QueueLimits {
 struct Destination {
   Memory memory;
   Buffer buffer;
-};
-
-// Where a job's own shapes and scales are put, kMaxElements of each.
-struct ElementBuffers {
-  std::span<double> shapes;
-  std::span<double> scales;
 };
 
 struct QueueCounters {
@@ -102,19 +96,19 @@ class Queue {
   // That is 0 on the CPU, which has no grid.
   virtual absl::StatusOr<uint64_t> Load(Module) { return 0; }
 
-  virtual absl::Status Fill(const Job& job, const Destination& to) = 0;
+  // Where the caller puts the elements of an operand that is an array, before
+  // it
+  // calls Fill. There is room for kMaxElements.
+  virtual std::span<double> elements(size_t operand) = 0;
 
-  // The same with the parameters that the caller has put in elements().
-  virtual ElementBuffers elements() = 0;
-  virtual absl::Status FillEach(const Job& job, Strides strides,
-                                const Destination& to) = 0;
+  virtual absl::Status Fill(const KernelJob& job, const Destination& to) = 0;
 
   // The summary of a job that is one node of the tree.
-  virtual absl::StatusOr<Summary> Reduce(const Job& job) = 0;
+  virtual absl::StatusOr<Summary> Reduce(const KernelJob& job) = 0;
 
   // How many of the job's samples are at each of edge_count + 1 places.
   virtual absl::StatusOr<std::vector<uint32_t>> Histogram(
-      const Job& job, const Binning& binning) = 0;
+      const KernelJob& job, const Binning& binning) = 0;
 
   // New memory of this device, set to zero so that it shows nobody's data.
   virtual absl::StatusOr<SharedBuffer> AllocateShared(size_t) {

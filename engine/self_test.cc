@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <random>
 #include <set>
 #include <span>
 #include <utility>
@@ -23,7 +24,7 @@ namespace gammad {
 namespace {
 
 // The places of samples that are known to be right, by the plainest search.
-std::vector<uint32_t> PlacesOf(const Job& job, const std::byte* samples,
+std::vector<uint32_t> PlacesOf(const KernelJob& job, const std::byte* samples,
                                std::span<const double> edges) {
   std::vector<uint32_t> counts(edges.size() + 1);
   for (size_t i = 0; i < job.count; ++i) {
@@ -34,7 +35,7 @@ std::vector<uint32_t> PlacesOf(const Job& job, const std::byte* samples,
 }
 
 // Edges that the first samples lie exactly on.
-std::vector<double> EdgesAmong(const Job& job, const std::byte* samples,
+std::vector<double> EdgesAmong(const KernelJob& job, const std::byte* samples,
                                size_t most) {
   std::set<double> edges = {-HUGE_VAL, HUGE_VAL};
   for (size_t i = 0; i < std::min<size_t>(job.count, most); ++i)
@@ -52,24 +53,24 @@ absl::Status Verdict(bool right, const char* what, const KnownAnswer& answer) {
 absl::Status CheckKnownAnswer(Queue& queue, Module module,
                               const KnownAnswer& answer,
                               const Destination& to) {
-  const Job job = MakeJob(answer.spec);
+  KernelJob job = JobFor(answer.work);
   const std::span<std::byte> samples(to.buffer.get(), BytesOf(job));
-  switch (module) {
-    case Module::kFill:
+  switch (module.operation) {
+    case Operation::kFill:
       GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
       return Verdict(Digest(samples) == answer.digest, "samples", answer);
-    case Module::kEachFill:
-      std::fill_n(queue.elements().shapes.begin(), job.count,
-                  answer.spec.shape);
-      queue.elements().scales[0] = answer.spec.scale;
-      GAMMAD_RETURN_IF_ERROR(queue.FillEach(job, {1, 0}, to));
+    case Operation::kEachFill:
+      // The first operand becomes an array, and any others stay scalars.
+      job.arrays = 1;
+      std::fill_n(queue.elements(0).begin(), job.count, job.scalars[0]);
+      GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
       return Verdict(Digest(samples) == answer.digest, "per-element samples",
                      answer);
-    case Module::kMoments: {
+    case Operation::kMoments: {
       GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
       return Verdict(SameBits(state.Root(), answer.summary), "moments", answer);
     }
-    case Module::kHistogram:
+    case Operation::kHistogram:
       break;
   }
   // The CPU's fill has matched this answer's digest.
@@ -85,48 +86,75 @@ absl::Status CheckKnownAnswers(Device& device, Queue& queue, Module module) {
   // Freeing pinned memory can wait for a kernel that hangs. A failed fill keeps
   // its destination, but nothing would keep one that only the CPU has used.
   constexpr size_t kBytes = kMaxElements * sizeof(double);
-  const bool fills = module == Module::kFill || module == Module::kEachFill;
+  const bool fills = module.operation == Operation::kFill ||
+                     module.operation == Operation::kEachFill;
   GAMMAD_ASSIGN_OR_RETURN(const Buffer buffer,
                           fills ? device.Allocate(Memory::kHost, kBytes)
                                 : Map(-1, kBytes, PROT_READ | PROT_WRITE));
-  for (const KnownAnswer& answer : KnownAnswers()) {
+  for (const KnownAnswer& answer : KnownAnswers(module.distribution)) {
     GAMMAD_RETURN_IF_ERROR(
         CheckKnownAnswer(queue, module, answer, {Memory::kHost, buffer}));
   }
   return absl::OkStatus();
 }
 
-absl::Status Differs(const char* what, const Job& job, uint64_t seed) {
+absl::Status Differs(const char* what, const KernelJob& job, uint64_t seed) {
   return absl::DataLossError(
       absl::StrCat("the ", what, " of a launch of ", job.count,
                    " differ from the CPU's (the seed is ", seed, ")"));
 }
 
-absl::Status CheckElements(Device& device, Queue& queue, uint64_t seed) {
-  const Job job = MakeJob({.seed = seed, .offset = 77, .count = kMaxElements});
-  const auto [shapes, scales] = queue.elements();
-  cpu::Fill(MakeJob({.shape = 0.4,
-                     .scale = 200,
-                     .seed = seed,
-                     .stream = 1,
-                     .count = job.count}),
-            shapes.data());
-  cpu::Fill(MakeJob({.seed = seed, .stream = 2, .count = job.count}),
-            scales.data());
+// The same work with one of the table's two sets of ordinary operands.
+KernelJob ExampleJob(Work work, size_t example = 0) {
+  const auto parameters = InfoOf(work.distribution).parameters();
+  for (size_t k = 0; k < parameters.size(); ++k)
+    work.operands[k].scalar = parameters[k].examples.at(example);
+  return JobFor(work);
+}
+
+// Valid values within a factor of 1,024 of the examples.
+void Scatter(const Parameter& parameter, std::mt19937_64& random,
+             std::span<double> values) {
+  std::uniform_real_distribution<double> exponent(-10, 10);
+  for (double& value : values) {
+    value = std::clamp(
+        parameter.examples.at(random() % 2) * std::exp2(exponent(random)),
+        parameter.range.lowest, parameter.range.highest);
+  }
+}
+
+absl::Status CheckElements(Device& device, Queue& queue,
+                           DistributionNumber distribution, uint64_t seed) {
+  KernelJob job = ExampleJob({.distribution = distribution,
+                              .seed = seed,
+                              .offset = 77,
+                              .count = kMaxElements});
+  const auto parameters = InfoOf(distribution).parameters();
+  std::mt19937_64 random(seed);
+  cpu::Arrays arrays = {};
+  for (size_t k = 0; k < parameters.size(); ++k) {
+    job.arrays |= 1U << k;
+    Scatter(parameters[k], random, queue.elements(k));
+    arrays[k] = queue.elements(k).data();
+  }
   std::vector<double> expected(job.count);
-  cpu::FillEach(job, {shapes.data(), scales.data(), {1, 1}}, expected.data());
+  cpu::Fill(job, expected.data(), arrays);
   GAMMAD_ASSIGN_OR_RETURN(const Buffer made,
                           device.Allocate(Memory::kHost, BytesOf(job)));
-  GAMMAD_RETURN_IF_ERROR(queue.FillEach(job, {1, 1}, {Memory::kHost, made}));
+  GAMMAD_RETURN_IF_ERROR(queue.Fill(job, {Memory::kHost, made}));
   return std::memcmp(expected.data(), made.get(), BytesOf(job)) == 0
              ? absl::OkStatus()
              : Differs("per-element samples", job, seed);
 }
 
-absl::Status CheckHistogram(Queue& queue, uint64_t stride, uint64_t seed) {
-  const Job job = MakeJob({.seed = seed, .offset = 5, .count = stride * 5 / 2});
+absl::Status CheckHistogram(Queue& queue, DistributionNumber distribution,
+                            uint64_t stride, uint64_t seed) {
+  const KernelJob job = ExampleJob({.distribution = distribution,
+                                    .seed = seed,
+                                    .offset = 5,
+                                    .count = stride * 5 / 2});
   std::vector<double> first(kMaxBins - 1);
-  const Job start = Slice(job, job.offset, first.size());
+  const KernelJob start = SliceOf(job, job.offset, first.size());
   cpu::Fill(start, first.data());
   GAMMAD_ASSIGN_OR_RETURN(
       const auto binning,
@@ -139,13 +167,13 @@ absl::Status CheckHistogram(Queue& queue, uint64_t stride, uint64_t seed) {
 }
 
 // The first of a job's samples that is not the CPU's, or its count.
-uint64_t FirstWrong(const Job& job, const std::byte* made) {
+uint64_t FirstWrong(const KernelJob& job, const std::byte* made) {
   constexpr uint64_t kPiece = 16 * kBlockSize;
   const size_t size = SizeOf(job.dtype);
   std::vector<std::byte> expected;
   for (uint64_t done = 0; done < job.count; done += kPiece) {
-    const Job piece =
-        Slice(job, job.offset + done, std::min(kPiece, job.count - done));
+    const KernelJob piece =
+        SliceOf(job, job.offset + done, std::min(kPiece, job.count - done));
     expected.resize(BytesOf(piece));
     cpu::Fill(piece, expected.data());
     const auto wrong =
@@ -157,21 +185,22 @@ uint64_t FirstWrong(const Job& job, const std::byte* made) {
   return job.count;
 }
 
-absl::Status CheckFills(Device& device, Queue& queue, uint64_t stride,
+absl::Status CheckFills(Device& device, Queue& queue,
+                        DistributionNumber distribution, uint64_t stride,
                         uint64_t seed) {
-  Spec spec = {.seed = seed,
+  Work work = {.distribution = distribution,
+               .seed = seed,
                .offset = (uint64_t{1} << 32) - stride - 1001,
                .count = stride * 5 / 2};
   // Pinned as a ring is, so that a driver that cannot do that shows it now.
-  const size_t bytes = spec.count * sizeof(double);
+  const size_t bytes = work.count * sizeof(double);
   GAMMAD_ASSIGN_OR_RETURN(const Buffer memory,
                           Map(-1, bytes, PROT_READ | PROT_WRITE));
   const Destination to = {Memory::kHost, device.Pin(memory, bytes)};
   for (const Dtype dtype : kDtypes) {
-    spec.dtype = dtype;
-    spec.shape = dtype == Dtype::kF32 ? 0.5 : 1.1644;
-    spec.log = dtype == Dtype::kF16;
-    const Job job = MakeJob(spec);
+    work.dtype = dtype;
+    work.log = dtype == Dtype::kF16 && InfoOf(distribution).has_log;
+    const KernelJob job = ExampleJob(work, dtype == Dtype::kF32 ? 1 : 0);
     GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
     const uint64_t wrong = FirstWrong(job, memory.get());
     if (wrong == job.count) continue;
@@ -183,12 +212,15 @@ absl::Status CheckFills(Device& device, Queue& queue, uint64_t stride,
   return absl::OkStatus();
 }
 
-absl::Status CheckMoments(Queue& queue, uint64_t stride, uint64_t seed) {
+absl::Status CheckMoments(Queue& queue, DistributionNumber distribution,
+                          uint64_t stride, uint64_t seed) {
   // More leaves than one group merges, too.
   const uint64_t samples = std::max(std::bit_ceil(2 * stride),
                                     uint64_t{2} * kMergeWidth * kBlockSize);
-  const Job job = MakeJob(
-      {.shape = 2.3335, .seed = seed, .offset = 7, .count = samples - 9});
+  const KernelJob job = ExampleJob({.distribution = distribution,
+                                    .seed = seed,
+                                    .offset = 7,
+                                    .count = samples - 9});
   GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
   return SameBits(state.Root(), cpu::Reduce(job))
              ? absl::OkStatus()
@@ -200,23 +232,23 @@ absl::Status CheckMoments(Queue& queue, uint64_t stride, uint64_t seed) {
 absl::Status CheckStrides(Device& device, Queue& queue, Module module,
                           uint64_t stride) {
   const uint64_t seed = DrawSeed();
-  switch (module) {
-    case Module::kFill:
-      return CheckFills(device, queue, stride, seed);
-    case Module::kEachFill:
-      return CheckElements(device, queue, seed);
-    case Module::kHistogram:
-      return CheckHistogram(queue, stride, seed);
-    case Module::kMoments:
+  switch (module.operation) {
+    case Operation::kFill:
+      return CheckFills(device, queue, module.distribution, stride, seed);
+    case Operation::kEachFill:
+      return CheckElements(device, queue, module.distribution, seed);
+    case Operation::kHistogram:
+      return CheckHistogram(queue, module.distribution, stride, seed);
+    case Operation::kMoments:
       break;
   }
-  return CheckMoments(queue, stride, seed);
+  return CheckMoments(queue, module.distribution, stride, seed);
 }
 
 }  // namespace
 
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
-                                  const Job& job) {
+                                  const KernelJob& job) {
   GAMMAD_ASSIGN_OR_RETURN(Buffer buffer,
                           device.Allocate(Memory::kHost, BytesOf(job)));
   GAMMAD_RETURN_IF_ERROR(queue.Fill(job, {Memory::kHost, buffer}));

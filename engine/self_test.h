@@ -5,16 +5,17 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "engine/device.h"
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 
 namespace gammad {
 
 // The samples of a job, in one launch.
-absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue, const Job& job);
+absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
+                                  const KernelJob& job);
 
 // Runs a module on the reference's known answers. A GPU then repeats what the
 // CPU makes of launches that span several grid strides, so the CPU must have
-// passed first. Wrong bits give DATA_LOSS. It overwrites queue.elements().
+// passed first. Wrong bits give DATA_LOSS. It overwrites the queue's elements.
 absl::Status SelfTest(Device& device, Queue& queue, Module module);
 
 }  // namespace gammad

@@ -5,14 +5,14 @@
 
 namespace gammad {
 
-absl::StatusOr<MomentsState> Summarize(Queue& queue, const Job& job) {
+absl::StatusOr<MomentsState> Summarize(Queue& queue, const KernelJob& job) {
   MomentsState state;
   const uint64_t end = job.offset + job.count;
   for (uint64_t offset = job.offset; offset < end;) {
     const uint64_t count =
         FirstNodeCount(offset, end - offset, queue.limits().slice_blocks);
     GAMMAD_ASSIGN_OR_RETURN(const Summary summary,
-                            queue.Reduce(Slice(job, offset, count)));
+                            queue.Reduce(SliceOf(job, offset, count)));
     GAMMAD_RETURN_IF_ERROR(state.Append({offset, summary}));
     offset += count;
   }

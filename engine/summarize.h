@@ -9,7 +9,7 @@ namespace gammad {
 
 // The moments' state of any range. A queue reduces one node of the tree at a
 // time, so this cuts the range into the largest nodes that the queue takes.
-absl::StatusOr<MomentsState> Summarize(Queue& queue, const Job& job);
+absl::StatusOr<MomentsState> Summarize(Queue& queue, const KernelJob& job);
 
 }  // namespace gammad
 

@@ -28,35 +28,25 @@ class TestedQueue final : public Queue {
   absl::StatusOr<uint64_t> Load(Module module) override {
     return queue_->Load(module);
   }
-  ElementBuffers elements() override { return queue_->elements(); }
+  std::span<double> elements(size_t operand) override {
+    return queue_->elements(operand);
+  }
 
-  absl::Status Fill(const Job& job, const Destination& to) override {
-    GAMMAD_RETURN_IF_ERROR(Require(Module::kFill));
+  absl::Status Fill(const KernelJob& job, const Destination& to) override {
+    const Module module = {job.distribution, FillOperationOf(job)};
+    GAMMAD_RETURN_IF_ERROR(job.arrays == 0 ? Require(module)
+                                           : RequireKeepingElements(module));
     return queue_->Fill(job, to);
   }
 
-  absl::Status FillEach(const Job& job, Strides strides,
-                        const Destination& to) override {
-    if (!passed_.contains(Module::kEachFill)) {
-      // The test needs the buffers that hold this job's parameters.
-      const auto [shapes, scales] = elements();
-      const std::vector own_shapes(shapes.begin(), shapes.end());
-      const std::vector own_scales(scales.begin(), scales.end());
-      GAMMAD_RETURN_IF_ERROR(Require(Module::kEachFill));
-      std::ranges::copy(own_shapes, shapes.begin());
-      std::ranges::copy(own_scales, scales.begin());
-    }
-    return queue_->FillEach(job, strides, to);
-  }
-
-  absl::StatusOr<Summary> Reduce(const Job& job) override {
-    GAMMAD_RETURN_IF_ERROR(Require(Module::kMoments));
+  absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
+    GAMMAD_RETURN_IF_ERROR(Require({job.distribution, Operation::kMoments}));
     return queue_->Reduce(job);
   }
 
   absl::StatusOr<std::vector<uint32_t>> Histogram(
-      const Job& job, const Binning& binning) override {
-    GAMMAD_RETURN_IF_ERROR(Require(Module::kHistogram));
+      const KernelJob& job, const Binning& binning) override {
+    GAMMAD_RETURN_IF_ERROR(Require({job.distribution, Operation::kHistogram}));
     return queue_->Histogram(job, binning);
   }
 
@@ -87,6 +77,18 @@ class TestedQueue final : public Queue {
       if (!SelfTest(device_, *queue_, served).ok()) return status;
     }
     return absl::InternalError(status.message());
+  }
+
+  // The test needs the buffers that hold the waiting job's elements.
+  absl::Status RequireKeepingElements(Module module) {
+    if (passed_.contains(module)) return absl::OkStatus();
+    std::array<std::vector<double>, kMostParameters> kept;
+    for (size_t k = 0; k < kept.size(); ++k)
+      kept[k].assign(elements(k).begin(), elements(k).end());
+    GAMMAD_RETURN_IF_ERROR(Require(module));
+    for (size_t k = 0; k < kept.size(); ++k)
+      std::ranges::copy(kept[k], elements(k).begin());
+    return absl::OkStatus();
   }
 
   Device& device_;

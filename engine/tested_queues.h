@@ -19,7 +19,8 @@
 namespace gammad {
 
 // The others wait for their first use.
-inline constexpr std::array kStartUpModules = {Module::kFill, Module::kMoments};
+inline constexpr std::array kStartUpModules = {
+    Module{kGamma, Operation::kFill}, Module{kGamma, Operation::kMoments}};
 
 // The modules that a device is wanted for. Thread-safe.
 class WantedModules {

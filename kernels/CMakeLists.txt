@@ -1,10 +1,12 @@
-add_library(gammad_kernels STATIC binning.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc modules.cc moments.cc spec.cc tree.cc)
+add_library(gammad_kernels STATIC binning.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc modules.cc
+                                  moments.cc spec.cc tree.cc work.cc)
 target_link_libraries(gammad_kernels PUBLIC gammad_common PRIVATE hwy::hwy)
 # The lanes are structs of vectors, which vectors of run-time size cannot be.
 target_compile_definitions(gammad_kernels
                            PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
-file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h gpu/*.h job.h target.h)
+file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h distributions/*-inl.h gpu/*.h job.h kernel_job.h
+     target.h)
 include(Embed)
 if(GAMMAD_WITH_LEVEL_ZERO)
   add_subdirectory(spirv)
@@ -14,8 +16,15 @@ if(GAMMAD_WITH_CUDA)
 endif()
 # Its loops are plain C++, which g++ leaves scalar at -O2.
 set_source_files_properties(elements.cc PROPERTIES COMPILE_OPTIONS -O3)
+
+foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
+  set(source "${GAMMAD_DISTRIBUTION_FOLDER}/${distribution}_loops.cc")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "#include \"${distribution}.h\"\n#include \"kernels/cpu/loops.cc\"\n")
+  list(APPEND loops "${source}")
+endforeach()
+target_sources(gammad_kernels PRIVATE ${loops})
 # Each includes the arithmetic, for lanes of its own.
-set_source_files_properties(binning.cc cpu/kernel.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(binning.cc ${loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # g++ would move each of two interleaved chains to its use, where they overlap less. The second option is for clang-tidy.
-set_source_files_properties(cpu/kernel.cc PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS
                             "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>;-Wno-ignored-optimization-argument")

@@ -3,52 +3,64 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "kernels/cpu/float_mode.h"
-#include "kernels/spec.h"
 
 namespace gammad {
+namespace {
 
-absl::Status ValidateElements(Parameter parameter,
-                              std::span<const double> values, uint64_t first) {
-  // Positive numbers are ordered as their bits are, and all others lie beyond.
-  const uint64_t lowest = parameter == Parameter::kRate
-                              ? std::bit_cast<uint64_t>(0x1p-1024) + 1
-                              : 1;
-  const auto highest =
-      std::bit_cast<uint64_t>(std::numeric_limits<double>::max());
-  const auto outside = [=](double x) {
-    const auto bits = std::bit_cast<uint64_t>(x);
-    return (bits - lowest) | (highest - bits) | bits;
-  };
+// True only if all values are in a range whose ends are not negative. Such
+// numbers are ordered as their bits are, and all others lie beyond them, so the
+// test needs no branch.
+bool SurelyWithin(std::span<const double> values, uint64_t lowest,
+                  uint64_t highest) {
   uint64_t signs = 0;
-  for (const double x : values) signs |= outside(x);
-  if (signs >> 63 == 0) return absl::OkStatus();
-
-  const auto bad = std::ranges::find_if(
-      values, [=](double x) { return outside(x) >> 63 != 0; });
-  absl::Status why;
-  if (parameter == Parameter::kShape) why = Validate({.shape = *bad});
-  if (parameter == Parameter::kScale) why = Validate({.scale = *bad});
-  if (parameter == Parameter::kRate)
-    why = ResolveScale(std::nullopt, *bad).status();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "element ", first + (bad - values.begin()), ": ", why.message()));
+  for (const double x : values) {
+    const auto bits = std::bit_cast<uint64_t>(x);
+    signs |= (bits - lowest) | (highest - bits) | bits;
+  }
+  return (signs | lowest | highest) >> 63 == 0;
 }
 
-void RatesToScales(std::span<double> values) {
+}  // namespace
+
+absl::Status ValidateElements(const Work& work, size_t operand,
+                              std::span<const double> values, uint64_t first) {
+  const Parameter& parameter = InfoOf(work.distribution).slots.at(operand);
+  const bool reciprocal =
+      work.operands.at(operand).form == Operand::Form::kReciprocalArray;
+  // The reciprocal of anything smaller overflows.
+  constexpr uint64_t kLeastDivisor = std::bit_cast<uint64_t>(0x1p-1024) + 1;
+  if (SurelyWithin(values,
+                   std::max(std::bit_cast<uint64_t>(parameter.range.lowest),
+                            reciprocal ? kLeastDivisor : 0),
+                   std::bit_cast<uint64_t>(parameter.range.highest))) {
+    return absl::OkStatus();
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const absl::Status why =
+        CheckScalar(parameter, values[i], reciprocal).status();
+    if (why.ok()) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("element ", first + i, ": ", why.message()));
+  }
+  return absl::OkStatus();
+}
+
+void ResolveElements(const Operand& operand, std::span<double> values) {
+  if (operand.form != Operand::Form::kReciprocalArray) return;
   const cpu::DefaultFloatMode mode;
   for (double& x : values) x = 1 / x;
 }
 
-absl::Status ImportElements(Parameter parameter, const std::byte* from,
-                            std::span<double> to, uint64_t first) {
+absl::Status ImportElements(const Work& work, size_t operand,
+                            const std::byte* from, std::span<double> to,
+                            uint64_t first) {
   std::memcpy(to.data(), from, to.size_bytes());
-  GAMMAD_RETURN_IF_ERROR(ValidateElements(parameter, to, first));
-  if (parameter == Parameter::kRate) RatesToScales(to);
+  GAMMAD_RETURN_IF_ERROR(ValidateElements(work, operand, to, first));
+  ResolveElements(work.operands.at(operand), to);
   return absl::OkStatus();
 }
 

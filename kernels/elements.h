@@ -1,4 +1,4 @@
-// Parameters that come as arrays, with one value for each sample.
+// Operands that come as arrays, with one element for each sample.
 #ifndef GAMMAD_KERNELS_ELEMENTS_H_
 #define GAMMAD_KERNELS_ELEMENTS_H_
 
@@ -7,23 +7,24 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "kernels/work.h"
 
 namespace gammad {
 
-enum class Parameter { kShape, kScale, kRate };
-
-// Checks values as scalars are checked. The error names the first bad one and
-// its index, where values[0] has the index `first`.
-absl::Status ValidateElements(Parameter parameter,
+// Checks the elements of one of the work's arrays, as scalars are checked. The
+// error names the first bad one and its index, where values[0] has the index
+// `first`.
+absl::Status ValidateElements(const Work& work, size_t operand,
                               std::span<const double> values, uint64_t first);
 
-// For valid rates.
-void RatesToScales(std::span<double> values);
+// Turns valid elements into what a kernel takes: rates become scales.
+void ResolveElements(const Operand& operand, std::span<double> values);
 
-// Copies f64s from memory that may be unaligned, or changing, and checks the
-// copy. Rates become scales.
-absl::Status ImportElements(Parameter parameter, const std::byte* from,
-                            std::span<double> to, uint64_t first);
+// Copies f64s from memory that may be unaligned, or changing. Then it checks
+// and resolves the copy.
+absl::Status ImportElements(const Work& work, size_t operand,
+                            const std::byte* from, std::span<double> to,
+                            uint64_t first);
 
 }  // namespace gammad
 

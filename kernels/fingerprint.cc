@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/cpu/kernel.h"
+#include "kernels/gamma_spec.h"
 #include "kernels/known_answers.h"
 
 namespace gammad {
@@ -14,7 +15,7 @@ uint64_t Fingerprint() {
     for (const Spec& spec :
          {Spec{.shape = 0.3}, Spec{.shape = 1.1644, .log = true},
           Spec{.shape = 1e6, .scale = 0.1}, Spec{.dtype = Dtype::kBf16}}) {
-      const Job job = Slice(MakeJob(spec), 0, 4 * kBlockSize);
+      const KernelJob job = SliceOf(GammaJob(spec), 0, 4 * kBlockSize);
       std::vector<std::byte> samples(BytesOf(job));
       cpu::Fill(job, samples.data());
       const Summary summary = cpu::Reduce(job);

@@ -40,7 +40,9 @@ struct ParamsOf {
   T scale_exponent;
 };
 
-// The samples with indices [offset, offset + count) of one sequence.
+// The samples with indices [offset, offset + count) of one sequence of gammas.
+// It stays for programs that use it. The kernels take a KernelJob, which can be
+// of any distribution.
 struct Job {
   PhiloxKeys generator;
   ParamsOf<double> params;
@@ -50,16 +52,19 @@ struct Job {
   uint32_t log;  // Non-zero for log output.
 };
 
-GAMMAD_FN uint64_t FirstBlock(const Job& job) {
+template <typename AnyJob = Job>
+GAMMAD_FN uint64_t FirstBlock(const AnyJob& job) {
   return job.offset / kBlockSize;
 }
 
 // How many blocks a job of at least one sample touches.
-GAMMAD_FN uint64_t BlockCount(const Job& job) {
+template <typename AnyJob = Job>
+GAMMAD_FN uint64_t BlockCount(const AnyJob& job) {
   return (job.offset + job.count - 1) / kBlockSize - FirstBlock(job) + 1;
 }
 
-GAMMAD_FN uint64_t BytesOf(const Job& job) {
+template <typename AnyJob = Job>
+GAMMAD_FN uint64_t BytesOf(const AnyJob& job) {
   return job.count * SizeOf(job.dtype);
 }
 
@@ -70,7 +75,8 @@ struct Window {
   uint32_t end;
 };
 
-GAMMAD_FN Window WindowOf(const Job& job, uint64_t block) {
+template <typename AnyJob = Job>
+GAMMAD_FN Window WindowOf(const AnyJob& job, uint64_t block) {
   const uint64_t base = block * kBlockSize;
   const uint64_t left = job.offset + job.count - base;
   return {base,

@@ -8,18 +8,18 @@
 #include <span>
 
 #include "kernels/job.h"
-#include "kernels/spec.h"
+#include "kernels/work.h"
 
 namespace gammad {
 
 struct KnownAnswer {
   const char* name;
-  Spec spec;
+  Work work;
   uint64_t digest;  // Of the samples' bytes.
   Summary summary;
 };
 
-std::span<const KnownAnswer> KnownAnswers();
+std::span<const KnownAnswer> KnownAnswers(DistributionNumber distribution);
 
 // 64-bit FNV-1a.
 uint64_t Digest(std::span<const std::byte> bytes);

@@ -23,6 +23,21 @@ Group CudaReduceGroup(uint32_t most_local_bytes) {
 
 }  // namespace
 
+std::vector<Module> AllModules() {
+  std::vector<Module> modules;
+  for (const DistributionInfo& info : kDistributions) {
+    for (const Operation operation : kOperations)
+      modules.push_back({info.number, operation});
+  }
+  return modules;
+}
+
+std::string ImageName(Module module, Conversions conversions) {
+  return std::string(InfoOf(module.distribution).name) + "." +
+         kOperationNames.at(static_cast<size_t>(module.operation)) + "." +
+         NameOf(conversions);
+}
+
 Group SpirvGroup(Kernel kernel) {
   switch (kernel) {
     case Kernel::kFill:

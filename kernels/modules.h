@@ -9,22 +9,37 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "kernels/distributions/table.h"
 
 namespace gammad {
 
-// What is compiled, loaded and checked as one. Each name is also that of a
-// source file in cuda/ and in spirv/.
-enum class Module { kFill, kEachFill, kHistogram, kMoments };
-inline constexpr std::array kModuleNames = {"fill", "each_fill", "histogram",
-                                            "moments"};
-inline constexpr std::array kModules = {Module::kFill, Module::kEachFill,
-                                        Module::kHistogram, Module::kMoments};
+// Each name is also that of a source file in cuda/ and in spirv/.
+enum class Operation { kFill, kEachFill, kHistogram, kMoments };
+inline constexpr std::array kOperationNames = {"fill", "each_fill", "histogram",
+                                               "moments"};
+inline constexpr std::array kOperations = {
+    Operation::kFill, Operation::kEachFill, Operation::kHistogram,
+    Operation::kMoments};
 
-inline const char* NameOf(Module module) {
-  return kModuleNames.at(static_cast<size_t>(module));
+// What is compiled, loaded and checked as one.
+struct Module {
+  auto operator<=>(const Module&) const = default;
+
+  DistributionNumber distribution;
+  Operation operation;
+};
+
+// Those of every distribution.
+std::vector<Module> AllModules();
+
+// The operation that writes a job's samples out.
+inline Operation FillOperationOf(const KernelJob& job) {
+  return job.arrays == 0 ? Operation::kFill : Operation::kEachFill;
 }
 
-// gpu/README.md gives their arguments.
+// Each distribution has these. gpu/README.md gives their arguments.
 enum class Kernel { kFill, kEachFill, kHistogram, kReduce, kMerge };
 inline constexpr std::array kKernelNames = {"gammad_fill", "gammad_each_fill",
                                             "gammad_histogram", "gammad_reduce",
@@ -34,13 +49,29 @@ inline const char* NameOf(Kernel kernel) {
   return kKernelNames.at(static_cast<size_t>(kernel));
 }
 
-inline Module ModuleOf(Kernel kernel) {
-  return kernel == Kernel::kMerge ? Module::kMoments
-                                  : static_cast<Module>(kernel);
+// One distribution's kernel.
+struct KernelId {
+  static constexpr size_t kCount = kDistributions.size() * kKernelNames.size();
+
+  // A number of its own, below kCount.
+  size_t index() const {
+    return distribution * kKernelNames.size() + static_cast<size_t>(kernel);
+  }
+
+  DistributionNumber distribution;
+  Kernel kernel;
+};
+
+inline Module ModuleOf(KernelId id) {
+  return {id.distribution, id.kernel == Kernel::kMerge
+                               ? Operation::kMoments
+                               : static_cast<Operation>(id.kernel)};
 }
 
 // The kernel of a module that makes its samples.
-inline Kernel SamplerOf(Module module) { return static_cast<Kernel>(module); }
+inline KernelId SamplerOf(Module module) {
+  return {module.distribution, static_cast<Kernel>(module.operation)};
+}
 
 // Who rounds to f16 and bf16: the device's own instructions, or the kernel.
 // Each module is built both ways.
@@ -50,10 +81,8 @@ inline const char* NameOf(Conversions conversions) {
   return conversions == Conversions::kNative ? "native" : "software";
 }
 
-// Such as "fill.native".
-inline std::string ImageName(Module module, Conversions conversions) {
-  return std::string(NameOf(module)) + "." + NameOf(conversions);
-}
+// Such as "gamma.fill.native".
+std::string ImageName(Module module, Conversions conversions);
 
 // The image of that name. cmake/Embed.cmake defines these functions for the
 // backends that the build includes.

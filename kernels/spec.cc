@@ -6,18 +6,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "common/text.h"
-#include "kernels/cpu/float_mode.h"
-#include "kernels/cpu/kernel.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad {
 namespace {
 
-absl::Status CheckPositive(absl::string_view field, double value) {
-  if (std::isfinite(value) && value > 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      field, " is ", Shortest(value), "; it must be finite and above 0"));
-}
+constexpr const Parameter& kShape = InfoOf(kGamma).slots[0];
+constexpr const Parameter& kScale = InfoOf(kGamma).slots[1];
 
 double WidenF16(uint16_t bits) {
   const int exponent = (bits >> 10) & 31;
@@ -49,15 +44,9 @@ double Widen(Dtype dtype, const std::byte* data, size_t i) {
 }
 
 absl::Status Validate(const Spec& spec) {
-  const cpu::DefaultFloatMode mode;
-  GAMMAD_RETURN_IF_ERROR(CheckPositive("shape", spec.shape));
-  GAMMAD_RETURN_IF_ERROR(CheckPositive("scale", spec.scale));
-  if (spec.offset > kIndexLimit || spec.count > kIndexLimit - spec.offset) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("offset is ", spec.offset, " and count is ", spec.count,
-                     "; their sum must be at most 2^56 (", kIndexLimit, ")"));
-  }
-  return absl::OkStatus();
+  GAMMAD_RETURN_IF_ERROR(CheckScalar(kShape, spec.shape).status());
+  GAMMAD_RETURN_IF_ERROR(CheckScalar(kScale, spec.scale).status());
+  return CheckIndices(spec.offset, spec.count);
 }
 
 absl::Status CheckAlgorithm(uint64_t version) {
@@ -69,22 +58,10 @@ absl::Status CheckAlgorithm(uint64_t version) {
 absl::StatusOr<double> ResolveScale(std::optional<double> scale,
                                     std::optional<double> rate) {
   if (!rate) return scale.value_or(1);
-  if (scale) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("scale is ", Shortest(*scale), " and rate is ",
-                     Shortest(*rate), "; give only one of them"));
-  }
-  const cpu::DefaultFloatMode mode;
-  // Volatile, so that the division stays inside the mode.
-  const volatile double divisor = *rate;
-  GAMMAD_RETURN_IF_ERROR(CheckPositive("rate", divisor));
-  const volatile double reciprocal = 1 / divisor;
-  if (std::isinf(reciprocal)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "rate is ", Shortest(*rate),
-        "; it must be above 2^-1024 (about 5.6e-309), or 1/rate overflows"));
-  }
-  return double{reciprocal};
+  if (!scale) return CheckScalar(kScale, *rate, /*reciprocal=*/true);
+  const NamedValue both[] = {{kScale.name, *scale},
+                             {kScale.reciprocal.name, *rate}};
+  return Bind(kGamma, both).status();
 }
 
 uint64_t DrawSeed() {
@@ -94,21 +71,10 @@ uint64_t DrawSeed() {
 }
 
 Job MakeJob(const Spec& spec) {
-  Job job{};
-  auto low = static_cast<uint32_t>(spec.seed);
-  auto high = static_cast<uint32_t>(spec.seed >> 32);
-  for (auto& key : job.generator.keys) {
-    key[0] = low;
-    key[1] = high;
-    low += 0x9E3779B9;
-    high += 0xBB67AE85;
-  }
-  job.generator.stream_low = static_cast<uint32_t>(spec.stream);
-  job.generator.stream_high = static_cast<uint32_t>(spec.stream >> 32);
-  job.params = cpu::Prepare(spec.shape, spec.scale);
-  job.dtype = spec.dtype;
-  job.log = spec.log ? 1 : 0;
-  return Slice(job, spec.offset, spec.count);
+  const KernelJob job = GammaJob(spec);
+  return {job.generator, PreparedOf<ParamsOf<double>>(job),
+          job.offset,    job.count,
+          job.dtype,     job.log};
 }
 
 }  // namespace gammad

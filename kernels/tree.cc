@@ -15,7 +15,7 @@ namespace {
 uint64_t End(const Node& node) { return node.offset + node.summary.count; }
 
 uint64_t BlocksOf(uint64_t offset, uint64_t count) {
-  return BlockCount(Slice(Job{}, offset, count));
+  return BlockCount(SliceOf(KernelJob{}, offset, count));
 }
 
 bool IsNode(uint64_t offset, uint64_t count) {

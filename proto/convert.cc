@@ -1,7 +1,5 @@
 #include "proto/convert.h"
 
-#include <optional>
-
 #include "absl/base/call_once.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
@@ -14,7 +12,8 @@ void KeepGrpcAlive() {
   absl::call_once(once, grpc_init);
 }
 
-absl::StatusOr<Spec> FromProto(const v1::Spec& message) {
+absl::StatusOr<Work> FromProto(const v1::Spec& message,
+                               std::span<const ArrayName> arrays) {
   if (message.algorithm() != 0) {
     GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(message.algorithm()));
   }
@@ -23,36 +22,29 @@ absl::StatusOr<Spec> FromProto(const v1::Spec& message) {
         "dtype is ", message.dtype(),
         "; it must be DTYPE_F64, DTYPE_F32, DTYPE_F16 or DTYPE_BF16"));
   }
-  GAMMAD_ASSIGN_OR_RETURN(
-      const double scale,
-      ResolveScale(
-          message.has_scale() ? std::optional(message.scale()) : std::nullopt,
-          message.has_rate() ? std::optional(message.rate()) : std::nullopt));
-  const Spec spec = {.shape = message.shape(),
-                     .scale = scale,
-                     .seed = message.has_seed() ? message.seed() : DrawSeed(),
-                     .stream = message.stream(),
-                     .offset = message.offset(),
-                     .count = message.count(),
-                     .dtype = message.dtype() == v1::DTYPE_UNSPECIFIED
-                                  ? Dtype::kF64
-                                  : kDtypes.at(message.dtype() - v1::DTYPE_F64),
-                     .log = message.log()};
-  GAMMAD_RETURN_IF_ERROR(Validate(spec));
-  return spec;
+  Work work = {.seed = message.has_seed() ? message.seed() : DrawSeed(),
+               .stream = message.stream(),
+               .offset = message.offset(),
+               .count = message.count(),
+               .dtype = message.dtype() == v1::DTYPE_UNSPECIFIED
+                            ? Dtype::kF64
+                            : kDtypes.at(message.dtype() - v1::DTYPE_F64),
+               .log = message.log()};
+  GAMMAD_RETURN_IF_ERROR(ReadOperands(message, arrays, work));
+  GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
+  return work;
 }
 
-v1::Spec ToProto(const Spec& spec) {
+v1::Spec ToProto(const Work& work) {
   v1::Spec message;
-  message.set_shape(spec.shape);
-  message.set_scale(spec.scale);
-  message.set_count(spec.count);
-  message.set_seed(spec.seed);
-  message.set_stream(spec.stream);
-  message.set_offset(spec.offset);
+  WriteOperands(work, message);
+  message.set_count(work.count);
+  message.set_seed(work.seed);
+  message.set_stream(work.stream);
+  message.set_offset(work.offset);
   message.set_dtype(
-      static_cast<v1::Dtype>(v1::DTYPE_F64 + static_cast<int>(spec.dtype)));
-  message.set_log(spec.log);
+      static_cast<v1::Dtype>(v1::DTYPE_F64 + static_cast<int>(work.dtype)));
+  message.set_log(work.log);
   message.set_algorithm(kAlgorithmVersion);
   return message;
 }

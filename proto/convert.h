@@ -11,12 +11,15 @@
 #include "grpcpp/support/status.h"
 #include "kernels/spec.h"
 #include "kernels/tree.h"
+#include "proto/operands.h"
 
 namespace gammad {
 
-// Checks the message, and draws a seed if it has none.
-absl::StatusOr<Spec> FromProto(const v1::Spec& message);
-v1::Spec ToProto(const Spec& spec);
+// Checks the message, and draws a seed if it has none. `arrays` are the
+// operands that come beside it.
+absl::StatusOr<Work> FromProto(const v1::Spec& message,
+                               std::span<const ArrayName> arrays = {});
+v1::Spec ToProto(const Work& work);
 
 inline std::vector<std::string> DevicesOf(const v1::Spec& message) {
   return {message.devices().begin(), message.devices().end()};

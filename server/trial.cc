@@ -27,6 +27,9 @@
 #include "spdlog/spdlog.h"
 
 namespace gammad {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, distribution, operation)
+
 namespace {
 
 // What the two processes tell each other, through a file in memory that is the

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "kernels/cpu/kernel.h"
+#include "kernels/gamma_spec.h"
 #include "stats/extreme_checks.h"
 #include "stats/moment_checks.h"
 #include "stats/order_checks.h"
@@ -73,7 +74,8 @@ absl::StatusOr<Check> ShapeTest::CompareBytes(Subject& subject,
   const std::vector<Spec> specs = SequenceSpecs();
   for (size_t i = 0; i < specs.size(); ++i) {
     if (of_cpu_.size() == i)
-      cpu::Fill(MakeJob(specs[i]), of_cpu_.emplace_back(specs[i].count).data());
+      cpu::Fill(GammaJob(specs[i]),
+                of_cpu_.emplace_back(specs[i].count).data());
     NoteMismatch(specs[i], std::as_bytes(std::span(found[i])),
                  std::as_bytes(std::span(of_cpu_[i])), notes);
   }
@@ -86,7 +88,7 @@ absl::StatusOr<Check> ShapeTest::CompareBytes(Subject& subject,
     std::vector<std::byte> bytes(spec.count * SizeOf(dtype));
     std::vector<std::byte> wanted(bytes.size());
     GAMMAD_RETURN_IF_ERROR(subject.Fill(spec, bytes.data()));
-    cpu::Fill(MakeJob(spec), wanted.data());
+    cpu::Fill(GammaJob(spec), wanted.data());
     NoteMismatch(spec, bytes, wanted, notes);
   }
   if (notes.empty()) return Check{"bytes", 1, "same", "equal to the CPU's"};

@@ -3,17 +3,22 @@
 #define GAMMAD_CLI_GAMMACTL_ARGUMENTS_H_
 
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "client/client.h"
+#include "client/sampler.h"
+#include "kernels/distributions/table.h"
 
 namespace gammad::cli {
 
-struct ParameterFileFlags {
+// The flags for one parameter: --NAME, --NAME-file and --NAME-column.
+struct ParameterFlags {
+  std::optional<std::string> value;
   std::optional<std::string> path;
   std::optional<std::string> column;
 };
@@ -24,9 +29,9 @@ struct Arguments {
   ClientOptions client;
   bool json = false;
 
-  std::optional<std::string> shape;
-  std::optional<std::string> scale;
-  std::optional<std::string> rate;
+  std::string distribution = InfoOf(kGamma).name;
+  // For every name in the table of distributions, in its order.
+  std::list<std::pair<std::string, ParameterFlags>> parameters;
   std::optional<std::string> count;
   std::optional<std::string> seed;
   std::string stream = "0";
@@ -39,9 +44,6 @@ struct Arguments {
   std::string output;
   std::string batch = "0";
   std::string transport = "auto";
-  ParameterFileFlags shape_file;
-  ParameterFileFlags scale_file;
-  ParameterFileFlags rate_file;
   std::optional<std::string> file_dtype;
   std::optional<std::string> column;
 
@@ -64,8 +66,20 @@ absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
 // The error for a flag that chooses a column where no file is text.
 absl::Status NoColumnsFor(absl::string_view flag);
 
-// A valid request with a seed. `elements` is the size of any parameter files.
-absl::StatusOr<Request> ToRequest(
+// A valid call, with a seed.
+struct Call {
+  Distribution distribution;
+  Samples samples;
+};
+
+// `arrays` are the parameter files, and `elements` is their size.
+absl::StatusOr<Call> ToCall(const Arguments& arguments,
+                            std::vector<Argument> arrays = {},
+                            std::optional<uint64_t> elements = std::nullopt);
+
+// The same for the subcommands that need the exact distribution, which is known
+// for gamma alone.
+absl::StatusOr<Request> ToGammaRequest(
     const Arguments& arguments,
     std::optional<uint64_t> elements = std::nullopt);
 

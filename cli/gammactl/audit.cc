@@ -84,7 +84,7 @@ void PrintAudit(const stats::AuditReport& report, const Spec& spec) {
 }
 
 absl::Status AuditAndPrint(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(Request request, ToRequest(arguments, 0));
+  GAMMAD_ASSIGN_OR_RETURN(Request request, ToGammaRequest(arguments, 0));
   GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> values,
                           ReadSamples(arguments, request.dtype));
   request.count = values.size();

@@ -9,6 +9,7 @@
 namespace gammad::cli {
 
 absl::Status RunDevices(const Arguments& arguments);
+absl::Status RunDistributions(const Arguments& arguments);
 absl::Status RunHealth(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 absl::Status RunMoments(const Arguments& arguments);

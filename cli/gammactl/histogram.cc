@@ -127,7 +127,7 @@ void PrintBars(const HistogramResult& result,
 }  // namespace
 
 absl::Status RunHistogram(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const Request request, ToRequest(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const Request request, ToGammaRequest(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
   GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> edges,
                           EdgesOf(arguments, spec));

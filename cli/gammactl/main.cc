@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cli/gammactl/commands.h"
+#include "cli/gammactl/parameter_flags.h"
 #include "common/exit_status.h"
 #include "common/flag_values.h"
 #include "common/help.h"
@@ -41,6 +42,8 @@ class Parser {
 
     Add("health", "Exit with 0 only if the daemon takes requests", RunHealth,
         "  gammactl health");
+    Add("distributions", "List the distributions and their parameters",
+        RunDistributions, "  gammactl distributions", /*connects=*/false);
     AddSample();
     AddHistogram();
 
@@ -49,7 +52,8 @@ class Parser {
             "  gammactl moments --shape 1.1644 --count 1e10\n"
             "  gammactl moments --shape 2 --rate 3 --count 1e7 --dtype bf16 "
             "--json");
-    AddSpec(moments);
+    AddAnyDistribution(moments);
+    AddSamples(moments);
     AddJson(moments);
     AddVerify();
     AddAudit();
@@ -125,30 +129,14 @@ class Parser {
         "  gammactl sample --shape 0.001 --log --count 5 --seed 1 --output -\n"
         "  gammactl sample --shape-file a.npy --rate-file b.npy --output "
         "x.npy");
-    AddSpec(app);
+    AddAnyDistribution(app);
+    AddSamples(app);
     Arguments& a = arguments_;
     AddOption(app, "-o,--output", "FILE", a.output,
               "A .npy, .csv or .bin file, or - for text on standard output")
         ->required();
-    AddOption(app, "--shape-file", "FILE", a.shape_file.path,
-              "A .npy, .bin or text file with a shape for each sample")
-        ->excludes("--shape");
-    AddOption(app, "--scale-file", "FILE", a.scale_file.path,
-              "The same for scales")
-        ->excludes("--scale", "--rate");
-    AddOption(app, "--rate-file", "FILE", a.rate_file.path,
-              "The same for rates")
-        ->excludes("--scale", "--rate", "--scale-file");
     AddColumn(app);
-    AddOption(app, "--shape-column", "NAME", a.shape_file.column,
-              "The same, for --shape-file alone")
-        ->needs("--shape-file");
-    AddOption(app, "--scale-column", "NAME", a.scale_file.column,
-              "The same, for --scale-file alone")
-        ->needs("--scale-file");
-    AddOption(app, "--rate-column", "NAME", a.rate_file.column,
-              "The same, for --rate-file alone")
-        ->needs("--rate-file");
+    AddParameterFileFlags(app, a);
     AddOption(
         app, "--file-dtype", "TYPE", a.file_dtype,
         "The type in a .bin parameter file, or bf16 for a .npy of its bits");
@@ -164,7 +152,8 @@ class Parser {
         "  gammactl histogram --shape 2.5 --count 1e9 --bins 20\n"
         "  gammactl histogram --shape 2.5 --count 1e12 --edges 25,30,inf "
         "--json");
-    AddSpec(app);
+    AddGamma(app);
+    AddSamples(app);
     AddOption(app, "--bins", "N", arguments_.bins,
               "Up to 4096 bins of equal probability (default: 32)");
     AddOption(app, "--edges", "A,B,...", arguments_.edges,
@@ -199,7 +188,7 @@ class Parser {
             /*connects=*/false);
     AddOption(app, "FILE", "", arguments_.input, "A .npy, .bin or text file")
         ->required();
-    AddDistribution(app);
+    AddGamma(app);
     AddColumn(app);
     AddOption(app, "--dtype", "TYPE", arguments_.dtype,
               "What the values were rounded to (default: the file's type)");
@@ -229,12 +218,14 @@ class Parser {
               "A text file's column, by its name or its number from 1, or all");
   }
 
-  void AddDistribution(CLI::App& app) {
-    Arguments& a = arguments_;
-    AddOption(app, "--shape", "A", a.shape, "Any finite number above 0");
-    AddOption(app, "--rate", "B", a.rate, "The mean is shape / rate");
-    AddOption(app, "--scale", "T", a.scale,
-              "The mean is shape * scale (default: 1)");
+  void AddGamma(CLI::App& app) {
+    AddParameterFlags(app, {&InfoOf(kGamma), 1}, arguments_);
+  }
+
+  void AddAnyDistribution(CLI::App& app) {
+    AddOption(app, "--distribution", "NAME", arguments_.distribution,
+              "One from `gammactl distributions` (default: gamma)");
+    AddParameterFlags(app, kDistributions, arguments_);
   }
 
   void AddServer(CLI::App& app) {
@@ -271,13 +262,12 @@ class Parser {
     app.add_flag("--json", arguments_.json, "Print JSON");
   }
 
-  void AddSpec(CLI::App& app) {
+  void AddSamples(CLI::App& app) {
     const auto add = [&app](const char* flag, const char* type, auto& value,
                             const char* help) {
       return AddOption(app, flag, type, value, help);
     };
     Arguments& a = arguments_;
-    AddDistribution(app);
     add("--count", "N", a.count, "How many samples, such as 1e9");
     add("--seed", "S", a.seed, "(default: a new one, which is reported)");
     add("--stream", "K", a.stream,

@@ -50,12 +50,13 @@ void Print(const MomentsResult& result, bool json) {
 }  // namespace
 
 absl::Status RunMoments(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const Request request, ToRequest(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToCall(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const MomentsResult result, [&] {
-    ProgressMeter meter(request.count);
-    return client.Moments(request, std::ref(meter));
+    ProgressMeter meter(call.samples.count);
+    return Sampler(client, call.distribution)
+        .Moments(call.samples, std::ref(meter));
   }());
   Print(result, arguments.json);
   WarnOfZeros(result.spec, result.moments.zeros);

@@ -16,17 +16,19 @@ namespace {
 // A file with no dimensions of its own goes with any of as many values.
 absl::Status CheckMatch(const std::string& path, const NumberFile& file,
                         const ParameterFiles& earlier) {
+  if (earlier.arrays.empty()) return absl::OkStatus();
+  const std::string flag = "--" + earlier.arrays.front().name + "-file ";
   if (file.dimensions && earlier.dimensions &&
       file.dimensions != earlier.dimensions) {
     return absl::InvalidArgumentError(
         absl::StrCat(Quoted(path), " has the dimensions ",
-                     ToString(*file.dimensions), " and --shape-file ",
+                     ToString(*file.dimensions), " and ", flag,
                      ToString(*earlier.dimensions), "; they must be the same"));
   }
   if (earlier.count && file.size != *earlier.count) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        Quoted(path), " has ", file.size, " values and --shape-file ",
-        *earlier.count, "; they must have as many"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(Quoted(path), " has ", file.size, " values and ", flag,
+                     *earlier.count, "; they must have as many"));
   }
   return absl::OkStatus();
 }
@@ -41,10 +43,10 @@ absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments) {
   }
   ParameterFiles files;
   bool has_columns = false;
-  const auto open = [&](const char* name, const ParameterFileFlags& flags,
-                        Column& column) {
-    if (!flags.path) return absl::OkStatus();
-    options.column = {flags.column ? flags.column : arguments.column, name};
+  for (const auto& [name, flags] : arguments.parameters) {
+    if (!flags.path) continue;
+    options.column = {flags.column ? flags.column : arguments.column,
+                      name.c_str()};
     GAMMAD_ASSIGN_OR_RETURN(NumberFile file,
                             OpenNumberFile(*flags.path, options));
     if (flags.column && file.dtype)
@@ -54,15 +56,8 @@ absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments) {
     has_columns = has_columns || !file.dtype;
     if (file.dimensions) files.dimensions = file.dimensions;
     files.count = file.size;
-    column = std::move(file.values);
-    return absl::OkStatus();
-  };
-  GAMMAD_RETURN_IF_ERROR(
-      open("shape", arguments.shape_file, files.parameters.shapes));
-  GAMMAD_RETURN_IF_ERROR(
-      open("scale", arguments.scale_file, files.parameters.scales));
-  GAMMAD_RETURN_IF_ERROR(
-      open("rate", arguments.rate_file, files.parameters.rates));
+    files.arrays.push_back({.name = name, .values = std::move(file.values)});
+  }
   if (arguments.column && !has_columns) return NoColumnsFor("--column");
   if (arguments.file_dtype && !files.count)
     return absl::InvalidArgumentError(

@@ -2,22 +2,23 @@
 #define GAMMAD_CLI_GAMMACTL_PARAMETER_FILES_H_
 
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "cli/files/binary_array.h"
 #include "cli/gammactl/arguments.h"
-#include "client/parameters.h"
+#include "client/sampler.h"
 
 namespace gammad::cli {
 
 struct ParameterFiles {
-  Parameters parameters;
+  std::vector<Argument> arrays;
   std::optional<Dimensions> dimensions;  // If a file is a .npy.
   std::optional<uint64_t> count;         // If any file is given.
 };
 
-// Opens --shape-file and --scale-file or --rate-file, which must agree in
-// size and dimensions.
+// Opens the files of flags such as --shape-file, which must agree in size and
+// dimensions.
 absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments);
 
 }  // namespace gammad::cli

@@ -94,10 +94,10 @@ absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
 absl::Status RunSample(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const ParameterFiles files,
                           OpenParameterFiles(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(const Request request,
-                          ToRequest(arguments, files.count));
+  GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                          ToCall(arguments, files.arrays, files.count));
   GAMMAD_ASSIGN_OR_RETURN(const Format format, FormatOf(arguments.output));
-  SampleOptions options = {.parameters = files.parameters};
+  SampleOptions options;
   GAMMAD_ASSIGN_OR_RETURN(options.transport, TransportOf(arguments.transport));
   GAMMAD_ASSIGN_OR_RETURN(options.batch,
                           ParseWhole("--batch", arguments.batch));
@@ -105,7 +105,9 @@ absl::Status RunSample(const Arguments& arguments) {
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const auto file,
                           OutputFile::Create(arguments.output));
-  GAMMAD_ASSIGN_OR_RETURN(const auto reader, client.Sample(request, options));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto reader,
+      Sampler(client, call.distribution).Sample(call.samples, options));
   if (!arguments.seed) {
     std::cerr << "gammactl: repeat these samples with --seed "
               << reader->spec().seed << "\n";
@@ -115,7 +117,7 @@ absl::Status RunSample(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(
       const uint64_t zeros,
       Save(*reader, format,
-           files.dimensions.value_or(Dimensions{request.count}),
+           files.dimensions.value_or(Dimensions{call.samples.count}),
            !samples_on_screen, *file));
   WarnOfZeros(reader->spec(), zeros);
   return absl::OkStatus();

@@ -5,11 +5,13 @@
 #include <cmath>
 #include <cstdio>
 #include <exception>
+#include <map>
 #include <new>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/generator.h"
+#include "client/resolve.h"
 #include "common/exit_status.h"
 #include "common/status_macros.h"
 
@@ -21,6 +23,13 @@ struct gammad_request {
   gammad::Request request;
   int dtype = GAMMAD_F64;
   std::optional<std::span<const double>> shapes, scales, rates;
+
+  struct Value {
+    double scalar = 1;
+    std::optional<std::span<const double>> array;
+  };
+  std::optional<std::string> distribution;
+  std::map<std::string, Value> parameters;
 };
 
 struct gammad_reader {
@@ -69,48 +78,72 @@ std::optional<std::span<const double>> ArrayOf(const double* values,
                            : std::optional(std::span(values, count));
 }
 
+// Null if there is no array.
+absl::StatusOr<gammad::Column> ColumnFor(
+    std::optional<std::span<const double>> array, uint64_t count) {
+  if (!array) return nullptr;
+  if (array->size() == count) return gammad::ColumnOf(*array);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "a parameter array has ", array->size(),
+      " elements; it must have one for each of ", count, " samples"));
+}
+
+absl::StatusOr<gammad::Distribution> DistributionOf(const gammad_request& from,
+                                                    uint64_t count) {
+  gammad::Parameters arrays;
+  GAMMAD_ASSIGN_OR_RETURN(arrays.shapes, ColumnFor(from.shapes, count));
+  GAMMAD_ASSIGN_OR_RETURN(arrays.scales, ColumnFor(from.scales, count));
+  GAMMAD_ASSIGN_OR_RETURN(arrays.rates, ColumnFor(from.rates, count));
+  if (!from.distribution) return gammad::GammaOf(from.request, arrays);
+  if (from.request.shape != 1 || from.request.scale || from.request.rate ||
+      !arrays.empty()) {
+    return absl::InvalidArgumentError(
+        "a request that names its distribution takes parameters only from "
+        "gammad_set_parameter and gammad_set_parameter_array");
+  }
+  gammad::Distribution distribution = {*from.distribution};
+  for (const auto& [name, value] : from.parameters) {
+    GAMMAD_ASSIGN_OR_RETURN(gammad::Column values,
+                            ColumnFor(value.array, count));
+    distribution.arguments.push_back({name, value.scalar, std::move(values)});
+  }
+  return distribution;
+}
+
 struct Call {
-  gammad::Request request;
-  gammad::Parameters parameters;
+  gammad::Sampler sampler;
+  gammad::Samples samples;
 };
 
-absl::StatusOr<Call> CallFor(const gammad_request& from, uint64_t count) {
+absl::StatusOr<Call> CallFor(const gammad::Client& client,
+                             const gammad_request& from, uint64_t count) {
   if (from.dtype < GAMMAD_F64 || from.dtype > GAMMAD_BF16) {
     return absl::InvalidArgumentError(absl::StrCat(
         "dtype is ", from.dtype,
         "; it must be GAMMAD_F64, GAMMAD_F32, GAMMAD_F16 or GAMMAD_BF16"));
   }
-  Call call = {from.request, {}};
-  call.request.count = count;
-  call.request.dtype = gammad::kDtypes.at(from.dtype);
-  for (const auto& [array, column] :
-       {std::pair(from.shapes, &call.parameters.shapes),
-        std::pair(from.scales, &call.parameters.scales),
-        std::pair(from.rates, &call.parameters.rates)}) {
-    if (!array) continue;
-    if (array->size() != count) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "a parameter array has ", array->size(),
-          " elements; it must have one for each of ", count, " samples"));
-    }
-    *column = gammad::ColumnOf(*array);
-  }
+  GAMMAD_ASSIGN_OR_RETURN(gammad::Distribution distribution,
+                          DistributionOf(from, count));
+  Call call = {{client, std::move(distribution)},
+               gammad::SamplesOf(from.request)};
+  call.samples.count = count;
+  call.samples.dtype = gammad::kDtypes.at(from.dtype);
   return call;
 }
 
-absl::StatusOr<gammad::Request> SummaryFor(const gammad_request& from,
-                                           uint64_t count) {
-  if (from.shapes || from.scales || from.rates)
-    return absl::InvalidArgumentError("a summary takes no parameter arrays");
-  GAMMAD_ASSIGN_OR_RETURN(const Call call, CallFor(from, count));
-  return call.request;
+absl::StatusOr<gammad::Spec> Fill(const Call& call, void* out) {
+  if (out == nullptr && call.samples.count != 0)
+    return absl::InvalidArgumentError("out is NULL");
+  return call.sampler.FillBytes(call.samples, out);
 }
 
-absl::StatusOr<gammad::Spec> Fill(const gammad::Client& client,
-                                  const Call& call, void* out) {
-  if (out == nullptr && call.request.count != 0)
-    return absl::InvalidArgumentError("out is NULL");
-  return client.FillBytes(call.request, out, call.parameters);
+absl::Status SetParameter(gammad_request& request, const char* name,
+                          const gammad_request::Value& value) {
+  if (!request.distribution)
+    return absl::InvalidArgumentError(
+        "call gammad_set_distribution before setting a parameter by name");
+  request.parameters[name] = value;
+  return absl::OkStatus();
 }
 
 int Next(gammad_generator* generator, const gammad::Gamma& gamma,
@@ -200,6 +233,35 @@ void gammad_set_rates(gammad_request* request, const double* rates,
   GAMMAD_SET(rates, ArrayOf(rates, count));
 }
 
+int gammad_set_distribution(gammad_request* request, const char* name) {
+  return Guard(
+      [&] {
+        GAMMAD_RETURN_IF_ERROR(gammad::DistributionNamed(name).status());
+        request->distribution = name;
+        request->parameters.clear();
+        return absl::OkStatus();
+      },
+      request, name);
+}
+
+int gammad_set_parameter(gammad_request* request, const char* name,
+                         double value) {
+  return Guard(
+      [&] {
+        return SetParameter(*request, name, {value, std::nullopt});
+      },
+      request, name);
+}
+
+int gammad_set_parameter_array(gammad_request* request, const char* name,
+                               const double* values, size_t count) {
+  return Guard(
+      [&] {
+        return SetParameter(*request, name, {1, ArrayOf(values, count)});
+      },
+      request, name, values);
+}
+
 int gammad_set_devices(gammad_request* request, const char* list) {
   return Guard(
       [&] {
@@ -213,9 +275,9 @@ int gammad_fill(const gammad_client* client, const gammad_request* request,
                 void* out, uint64_t count, uint64_t* seed) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(const Call call, CallFor(*request, count));
-        GAMMAD_ASSIGN_OR_RETURN(const gammad::Spec spec,
-                                Fill(client->client, call, out));
+        GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                                CallFor(client->client, *request, count));
+        GAMMAD_ASSIGN_OR_RETURN(const gammad::Spec spec, Fill(call, out));
         if (seed != nullptr) *seed = spec.seed;
         return absl::OkStatus();
       },
@@ -226,10 +288,10 @@ int gammad_moments(const gammad_client* client, const gammad_request* request,
                    uint64_t count, gammad_summary* summary) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(const gammad::Request resolved,
-                                SummaryFor(*request, count));
+        GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                                CallFor(client->client, *request, count));
         GAMMAD_ASSIGN_OR_RETURN(const gammad::MomentsResult result,
-                                client->client.Moments(resolved));
+                                call.sampler.Moments(call.samples));
         const gammad::Moments& m = result.moments;
         *summary = {m.count,
                     result.spec.seed,
@@ -255,11 +317,11 @@ int gammad_histogram(const gammad_client* client, const gammad_request* request,
           return absl::InvalidArgumentError(absl::StrCat(
               "edges has ", edge_count, " entries; it must have 2 to 4097"));
         }
-        GAMMAD_ASSIGN_OR_RETURN(const gammad::Request resolved,
-                                SummaryFor(*request, count));
+        GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                                CallFor(client->client, *request, count));
         GAMMAD_ASSIGN_OR_RETURN(
             const gammad::HistogramResult result,
-            client->client.Histogram(resolved, {edges, edges + edge_count}));
+            call.sampler.Histogram(call.samples, {edges, edges + edge_count}));
         counts[0] = result.below;
         *std::ranges::copy(result.counts, counts + 1).out = result.above;
         return absl::OkStatus();
@@ -272,11 +334,10 @@ int gammad_reader_new(const gammad_client* client,
                       uint64_t batch, gammad_reader** reader) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(const Call call, CallFor(*request, count));
+        GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                                CallFor(client->client, *request, count));
         GAMMAD_ASSIGN_OR_RETURN(
-            auto opened,
-            client->client.Sample(
-                call.request, {.batch = batch, .parameters = call.parameters}));
+            auto opened, call.sampler.Sample(call.samples, {.batch = batch}));
         *reader = new gammad_reader{std::move(opened)};
         return absl::OkStatus();
       },
@@ -326,12 +387,13 @@ int gammad_generator_fill(gammad_generator* generator,
                           uint64_t count) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(Call call, CallFor(*request, count));
+        GAMMAD_ASSIGN_OR_RETURN(Call call,
+                                CallFor(generator->client, *request, count));
         const gammad::Position position = generator->generator.position();
-        call.request.seed = position.seed;
-        call.request.stream = position.stream;
-        call.request.offset = position.offset;
-        GAMMAD_RETURN_IF_ERROR(Fill(generator->client, call, out).status());
+        call.samples.seed = position.seed;
+        call.samples.stream = position.stream;
+        call.samples.offset = position.offset;
+        GAMMAD_RETURN_IF_ERROR(Fill(call, out).status());
         return generator->generator.Skip(count);
       },
       generator, request);

@@ -85,6 +85,18 @@ void gammad_set_scales(gammad_request* request, const double* scales,
 void gammad_set_rates(gammad_request* request, const double* rates,
                       size_t count);
 
+// Makes this a request for the named distribution, with no parameters yet.
+// `gammactl distributions` lists the names. Its parameters then come from the
+// next two functions, and gamma's own setters above must not have been used.
+int gammad_set_distribution(gammad_request* request, const char* name);
+
+// Each gives the named parameter, in place of what it had: one value, or an
+// array as for gammad_set_shapes.
+int gammad_set_parameter(gammad_request* request, const char* name,
+                         double value);
+int gammad_set_parameter_array(gammad_request* request, const char* name,
+                               const double* values, size_t count);
+
 // Writes `count` samples of the request's dtype, and its seed unless `seed` is
 // NULL.
 int gammad_fill(const gammad_client* client, const gammad_request* request,

@@ -16,6 +16,17 @@ interface
   type(c_ptr) function c_request_new() bind(c, name='gammad_request_new')
     import
   end function
+  integer(c_int) function c_set_distribution(request, name) bind(c, name='gammad_set_distribution')
+    import
+    type(c_ptr), value :: request
+    character(kind=c_char), intent(in) :: name(*)
+  end function
+  integer(c_int) function c_set_parameter(request, name, number) bind(c, name='gammad_set_parameter')
+    import
+    type(c_ptr), value :: request
+    character(kind=c_char), intent(in) :: name(*)
+    real(c_double), value :: number
+  end function
   subroutine c_request_free(request) bind(c, name='gammad_request_free')
     import
     type(c_ptr), value :: request

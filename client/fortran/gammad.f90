@@ -27,7 +27,7 @@ module gammad
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: connect, disconnect, moments, histogram
+    procedure :: connect, disconnect, moments, histogram, fill_named
     procedure, private :: fill_f64, fill_f32
     generic :: fill => fill_f64, fill_f32
   end type
@@ -147,6 +147,29 @@ contains
     request = new_request(shape, scale, rate, seed, stream, offset, log)
     call c_set_dtype(request, 1_c_int)
     call run(self%handle, c_null_ptr, request, c_loc(out), size(out, kind=c_int64_t), shapes, scales, rates, stat)
+  end subroutine
+
+  ! Any distribution, by the names that `gammactl distributions` lists: values(i) is for the parameter names(i).
+  subroutine fill_named(self, out, seed, distribution, names, values, stream, offset, log, stat)
+    class(gammad_client), intent(in) :: self
+    real(c_double), intent(out), contiguous, target :: out(:)
+    integer(c_int64_t), intent(in) :: seed
+    character(*), intent(in) :: distribution, names(:)
+    real(c_double), intent(in) :: values(size(names))
+    integer(c_int64_t), intent(in), optional :: stream, offset
+    logical, intent(in), optional :: log
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: request
+    integer(c_int) :: code
+    integer :: i
+    request = new_request(seed=seed, stream=stream, offset=offset, log=log)
+    code = c_set_distribution(request, trim(distribution)//c_null_char)
+    do i = 1, size(names)
+      if (code == gammad_ok) code = c_set_parameter(request, trim(names(i))//c_null_char, values(i))
+    end do
+    if (code == gammad_ok) code = c_fill(self%handle, request, c_loc(out), size(out, kind=c_int64_t), c_null_ptr)
+    call c_request_free(request)
+    call report(code, stat)
   end subroutine
 
   subroutine moments(self, summary, count, shape, scale, rate, seed, stream, offset, log, stat)

@@ -4,6 +4,7 @@
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/string.h>
@@ -17,6 +18,8 @@
 
 #include "client/distribution.h"
 #include "client/generator.h"
+#include "client/resolve.h"
+#include "kernels/gamma_spec.h"
 #include "stats/audit.h"
 
 namespace gammad::python {
@@ -86,28 +89,40 @@ auto Call(const Client& client, Function function) {
                        [&] { return function(client.With(cancellation)); });
 }
 
-using Array = std::optional<
-    nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>>;
+using Array =
+    nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Arrays = std::map<std::string, Array>;
 
-Parameters ParametersOf(const Array& shapes, const Array& scales,
-                        const Array& rates) {
-  const auto column = [](const Array& array) {
-    return array ? ColumnOf({array->data(), array->size()}) : nullptr;
-  };
-  return {column(shapes), column(scales), column(rates)};
-}
+// Everything about a call but its arrays.
+struct ScalarRequest {
+  Sampler On(const Client& client, const Arrays& arrays = {}) const {
+    Distribution whole = distribution;
+    for (const auto& [name, array] : arrays)
+      whole.arguments.push_back(
+          {.name = name, .values = ColumnOf({array.data(), array.size()})});
+    return {client, std::move(whole)};
+  }
+
+  // For the exact distribution, which is known for gamma alone.
+  Spec GammaSpec() const {
+    return ToSpec(Unwrap(ResolveWork(distribution, samples)));
+  }
+
+  Distribution distribution;
+  Samples samples;
+};
 
 uint64_t Fill(
-    const Client& client, const Request& request,
+    const Client& client, const ScalarRequest& request,
     const nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>& out,
-    const Array& shapes, const Array& scales, const Array& rates) {
-  if (out.size() != request.count * SizeOf(request.dtype))
+    const Arrays& arrays) {
+  const Samples& samples = request.samples;
+  if (out.size() != samples.count * SizeOf(samples.dtype))
     throw std::invalid_argument("out has the wrong size");
-  const Parameters parameters = ParametersOf(shapes, scales, rates);
   const auto fill = [&](const Client& with) {
-    return with.FillBytes(request, out.data(), parameters);
+    return request.On(with, arrays).FillBytes(samples, out.data());
   };
-  return (Client::FillsInProcess(request)
+  return (IsQuickerInProcess(samples)
               ? Unwrap(Unlocked([&] { return fill(client); }))
               : Call(client, fill))
       .seed;
@@ -117,15 +132,15 @@ uint64_t Fill(
 // Python's.
 class Reader {
  public:
-  Reader(const Client& client, const Request& request, uint64_t batch,
-         const std::optional<std::string>& cuda_uuid, const Array& shapes,
-         const Array& scales, const Array& rates)
-      : arrays_{shapes, scales, rates}, on_device_(cuda_uuid.has_value()) {
-    SampleOptions options = {.batch = batch,
-                             .parameters = ParametersOf(shapes, scales, rates)};
+  Reader(const Client& client, const ScalarRequest& request, uint64_t batch,
+         const std::optional<std::string>& cuda_uuid, Arrays arrays)
+      : arrays_(std::move(arrays)), on_device_(cuda_uuid.has_value()) {
+    SampleOptions options = {.batch = batch};
     if (cuda_uuid) options.device = DeviceTarget{*cuda_uuid};
-    reader_ = Wait(
-        [&] { return client.With(cancellation_).Sample(request, options); });
+    reader_ = Wait([&] {
+      return request.On(client.With(cancellation_), arrays_)
+          .Sample(request.samples, options);
+    });
   }
 
   uint64_t seed() const { return reader_->spec().seed; }
@@ -145,7 +160,7 @@ class Reader {
                       : Interruptibly(*cancellation_, function);
   }
 
-  const std::array<Array, 3> arrays_;
+  const Arrays arrays_;
   const bool on_device_;
   const std::shared_ptr<Cancellation> cancellation_ =
       std::make_shared<Cancellation>();
@@ -167,19 +182,20 @@ Client Connect(const std::string& server, double retry_for,
       .With(nullptr);
 }
 
-auto MomentsOf(const Client& client, const Request& request) {
-  const MomentsResult result =
-      Call(client, [&](const Client& with) { return with.Moments(request); });
+auto MomentsOf(const Client& client, const ScalarRequest& request) {
+  const MomentsResult result = Call(client, [&](const Client& with) {
+    return request.On(with).Moments(request.samples);
+  });
   const Moments& m = result.moments;
   return std::tuple(m.count, result.spec.seed, m.mean, m.variance, m.skewness,
                     m.excess_kurtosis, m.min, m.max, m.zeros, m.infinities,
                     result.devices);
 }
 
-auto HistogramOf(const Client& client, const Request& request,
+auto HistogramOf(const Client& client, const ScalarRequest& request,
                  const std::vector<double>& edges) {
   HistogramResult result = Call(client, [&](const Client& with) {
-    return with.Histogram(request, edges);
+    return request.On(with).Histogram(request.samples, edges);
   });
   result.counts.insert(result.counts.begin(), result.below);
   result.counts.push_back(result.above);
@@ -210,7 +226,10 @@ struct OutOfMemory : std::bad_alloc {
   std::string message;
 };
 
-auto AuditOf(const Array::value_type& values, const Request& request) {
+auto AuditOf(const Array& values, double shape, std::optional<double> scale,
+             std::optional<double> rate, size_t dtype) {
+  const Request request = {
+      .shape = shape, .scale = scale, .rate = rate, .dtype = kDtypes.at(dtype)};
   Cancellation cancellation;
   const stats::AuditReport report = Interruptibly(cancellation, [&] {
     auto result =
@@ -255,46 +274,42 @@ void Define(nb::module_& module) {
   const auto any = nb::arg();
   const auto or_none = nb::arg().none();
 
-  nb::class_<Request>(module, "Request")
+  nb::class_<ScalarRequest>(module, "Request")
       .def(
           "__init__",
-          [](Request* self, double shape, std::optional<double> scale,
-             std::optional<double> rate, uint64_t count,
-             std::optional<uint64_t> seed, uint64_t stream, uint64_t offset,
-             size_t dtype, bool log, std::vector<std::string> devices) {
-            new (self) Request{shape,
-                               scale,
-                               rate,
-                               count,
-                               seed,
-                               stream,
-                               offset,
-                               kDtypes.at(dtype),
-                               log,
-                               kAlgorithmVersion,
-                               std::move(devices)};
+          [](ScalarRequest* self, std::string name,
+             const std::vector<std::tuple<std::string, double>>& scalars,
+             uint64_t count, std::optional<uint64_t> seed, uint64_t stream,
+             uint64_t offset, size_t dtype, bool log,
+             std::vector<std::string> devices) {
+            Distribution distribution = {std::move(name)};
+            for (const auto& [parameter, value] : scalars)
+              distribution.arguments.push_back({parameter, value});
+            new (self)
+                ScalarRequest{std::move(distribution),
+                              {count, seed, stream, offset, kDtypes.at(dtype),
+                               log, kAlgorithmVersion, std::move(devices)}};
           },
-          any, or_none, or_none, any, or_none, any, any, any, any, any);
+          any, any, any, or_none, any, any, any, any, any);
   nb::class_<Client>(module, "Client")
-      .def("fill", Fill, any, nb::arg().noconvert(), or_none, or_none, or_none)
+      .def("fill", Fill, any, nb::arg().noconvert(), any)
       .def("moments", MomentsOf)
       .def("histogram", HistogramOf)
       .def("fell_back_from", &Client::FellBackFrom)
       .def("devices", DevicesOf);
   nb::class_<Reader>(module, "Reader")
-      .def(nb::init<const Client&, const Request&, uint64_t,
-                    const std::optional<std::string>&, const Array&,
-                    const Array&, const Array&>(),
-           any, any, any, or_none, or_none, or_none, or_none)
+      .def(nb::init<const Client&, const ScalarRequest&, uint64_t,
+                    const std::optional<std::string>&, Arrays>(),
+           any, any, any, or_none, any)
       .def("seed", &Reader::seed)
       .def("next", &Reader::Next);
 
-  module.def("audit", AuditOf);
+  module.def("audit", AuditOf, any, any, or_none, or_none, any);
   module.def("quantiles", Quantiles);
   module.def("connect", Connect);
   module.def("draw_seed", DrawSeed);
-  module.def("default_edges", [](const Request& request, int bins) {
-    const Spec spec = Unwrap(Resolve(request));
+  module.def("default_edges", [](const ScalarRequest& request, int bins) {
+    const Spec spec = request.GammaSpec();
     return Unlocked([&] { return EqualProbabilityEdges(spec, bins); });
   });
   module.def("format_position",

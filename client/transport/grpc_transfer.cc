@@ -24,7 +24,7 @@ v1::SampleRequest RequestFor(const PendingWork& pending) {
   v1::SampleRequest request;
   *request.mutable_spec() = pending.ToMessage();
   // The reader cuts small batches out of full messages.
-  request.set_batch(WholeBatches((1 << 20) / SizeOf(pending.spec.dtype),
+  request.set_batch(WholeBatches((1 << 20) / SizeOf(pending.work.dtype),
                                  pending.options.batch));
   return request;
 }
@@ -32,7 +32,7 @@ v1::SampleRequest RequestFor(const PendingWork& pending) {
 class ScalarTransfer final : public Transfer {
  public:
   ScalarTransfer(const Connection& connection, const PendingWork& pending)
-      : left_(pending.spec.count),
+      : left_(pending.work.count),
         call_(connection, [&](grpc::ClientContext* context) {
           return connection.stub().Sample(context, RequestFor(pending));
         }) {}
@@ -57,8 +57,8 @@ class ElementTransfer final : public Transfer {
         }) {}
 
   absl::StatusOr<std::optional<Batch>> Next() override {
-    while (sent_ < pending_.spec.count &&
-           sent_ + left_ - pending_.spec.count <= (kUnanswered - 1) * kPiece) {
+    while (sent_ < pending_.work.count &&
+           sent_ + left_ - pending_.work.count <= (kUnanswered - 1) * kPiece) {
       GAMMAD_RETURN_IF_ERROR(Send());
     }
     return ReadBatch(call_, left_);
@@ -69,18 +69,15 @@ class ElementTransfer final : public Transfer {
   static constexpr uint64_t kUnanswered = 4;
 
   absl::Status Send() {
-    const uint64_t count = std::min(kPiece, pending_.spec.count - sent_);
-    const auto room = [count](const Column& column, std::string* bytes) {
-      bytes->resize(column ? count * sizeof(double) : 0);
-      return std::span(reinterpret_cast<double*>(bytes->data()),
-                       column ? count : 0);
-    };
-    const Parameters& columns = pending_.options.parameters;
-    GAMMAD_RETURN_IF_ERROR(pending_.FetchParameters(
-        pending_.spec.offset + sent_,
-        room(columns.shapes, request_.mutable_shapes()),
-        columns.rates ? room(columns.rates, request_.mutable_rates())
-                      : room(columns.scales, request_.mutable_scales())));
+    const uint64_t count = std::min(kPiece, pending_.work.count - sent_);
+    for (size_t k = 0; k < kMostOperands; ++k) {
+      if (!pending_.work.operands[k].is_array()) continue;
+      std::string& bytes = ArrayField(pending_.work, k, request_);
+      bytes.resize(count * sizeof(double));
+      GAMMAD_RETURN_IF_ERROR(pending_.FetchArray(
+          k, pending_.work.offset + sent_,
+          {reinterpret_cast<double*>(bytes.data()), count}));
+    }
     if (sent_ == 0) *request_.mutable_spec() = pending_.ToMessage();
     // If this fails, a read tells why.
     call_->Write(request_);
@@ -95,14 +92,14 @@ class ElementTransfer final : public Transfer {
       call_;
   v1::SampleEachRequest request_;
   uint64_t sent_ = 0;
-  uint64_t left_ = pending_.spec.count;
+  uint64_t left_ = pending_.work.count;
 };
 
 }  // namespace
 
 std::unique_ptr<Transfer> StartGrpcTransfer(const Connection& connection,
                                             const PendingWork& pending) {
-  if (pending.options.parameters.empty())
+  if (pending.work.ArrayCount() == 0)
     return std::make_unique<ScalarTransfer>(connection, pending);
   return std::make_unique<ElementTransfer>(connection, pending);
 }

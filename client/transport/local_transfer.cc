@@ -16,14 +16,14 @@ class LocalTransfer final : public Transfer {
 
   absl::StatusOr<std::optional<Batch>> Next() override {
     PendingWork piece = rest_;
-    piece.spec.count =
-        std::min(rest_.spec.count, WholeBatches(1 << 17, rest_.options.batch));
-    if (piece.spec.count == 0) return std::nullopt;
-    bytes_.resize(piece.spec.count * SizeOf(piece.spec.dtype));
+    piece.work.count =
+        std::min(rest_.work.count, WholeBatches(1 << 17, rest_.options.batch));
+    if (piece.work.count == 0) return std::nullopt;
+    bytes_.resize(piece.work.count * SizeOf(piece.work.dtype));
     GAMMAD_RETURN_IF_ERROR(FillHere(piece, bytes_.data()));
-    rest_.spec.offset += piece.spec.count;
-    rest_.spec.count -= piece.spec.count;
-    return Batch{piece.spec.offset, piece.spec.count, bytes_, {kThisProcess}};
+    rest_.work.offset += piece.work.count;
+    rest_.work.count -= piece.work.count;
+    return Batch{piece.work.offset, piece.work.count, bytes_, {kThisProcess}};
   }
 
  private:
@@ -34,20 +34,18 @@ class LocalTransfer final : public Transfer {
 }  // namespace
 
 absl::Status FillHere(const PendingWork& pending, void* out) {
-  const Spec& spec = pending.spec;
-  const Parameters& columns = pending.options.parameters;
-  if (spec.count == 0) return absl::OkStatus();
-  if (columns.empty()) {
-    cpu::Fill(MakeJob(spec), out);
-    return absl::OkStatus();
+  const Work& work = pending.work;
+  if (work.count == 0) return absl::OkStatus();
+  std::array<std::vector<double>, kMostOperands> elements;
+  cpu::Arrays arrays = {};
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!work.operands[k].is_array()) continue;
+    elements[k].resize(work.count);
+    GAMMAD_RETURN_IF_ERROR(pending.FetchArray(k, work.offset, elements[k]));
+    ResolveElements(work.operands[k], elements[k]);
+    arrays[k] = elements[k].data();
   }
-  const Strides strides = {columns.shapes ? 1U : 0U,
-                           columns.scales || columns.rates ? 1U : 0U};
-  std::vector<double> shapes(strides.shapes == 0 ? 1 : spec.count, spec.shape);
-  std::vector<double> scales(strides.scales == 0 ? 1 : spec.count, spec.scale);
-  GAMMAD_RETURN_IF_ERROR(pending.FetchParameters(spec.offset, shapes, scales));
-  if (columns.rates) RatesToScales(scales);
-  cpu::FillEach(MakeJob(spec), {shapes.data(), scales.data(), strides}, out);
+  cpu::Fill(JobFor(work), out, arrays);
   return absl::OkStatus();
 }
 

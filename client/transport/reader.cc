@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/retry.h"
 #include "common/never_freed.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad {
 namespace {
@@ -19,11 +20,16 @@ class ResumingReader final : public BatchReader {
                  PendingWork pending)
       : nodes_(std::move(nodes)),
         cancellation_(std::move(cancellation)),
-        spec_(pending.spec),
+        spec_(ToSpec(pending.work)),
         rest_(std::move(pending)),
         retry_(nodes_->options(), cancellation_) {
-    // The daemon would wait for a first element.
-    if (spec_.count == 0) rest_.options.parameters = {};
+    // The daemon would wait for a first element, so any valid scalar stands in.
+    for (size_t k = 0; spec_.count == 0 && k < kMostOperands; ++k) {
+      if (!rest_.work.operands[k].is_array()) continue;
+      rest_.work.operands[k] = {
+          InfoOf(rest_.work.distribution).slots[k].examples[0]};
+      rest_.arrays[k] = nullptr;
+    }
   }
 
   // In a forked child the call and its threads are the parent's, and ending
@@ -69,7 +75,7 @@ class ResumingReader final : public BatchReader {
     const Transport wanted = rest_.options.device ? Transport::kDeviceMemory
                                                   : rest_.options.transport;
     const bool ring_pays = nodes.size() == 1 &&
-                           rest_.spec.count * SizeOf(spec_.dtype) > kSmallBytes;
+                           rest_.work.count * SizeOf(spec_.dtype) > kSmallBytes;
     if (wanted == Transport::kAuto ? ring_pays : wanted != Transport::kGrpc) {
       transport_ =
           wanted == Transport::kAuto ? Transport::kSharedMemory : wanted;
@@ -124,7 +130,7 @@ class ResumingReader final : public BatchReader {
     std::unique_ptr<Transfer> ended = std::move(transfer_);
     if (absl::IsDataLoss(next.status())) return next.status();
     // An empty request still reports a refusal.
-    if (rest_.spec.count == 0 && (next.ok() || spec_.count != 0)) {
+    if (rest_.work.count == 0 && (next.ok() || spec_.count != 0)) {
       // A ring's call ends while its last slots are still being read. A daemon
       // that is stopping stays to answer for as long as the ring is held.
       const bool watched =
@@ -152,7 +158,7 @@ class ResumingReader final : public BatchReader {
   }
 
   absl::Status Accept(Batch batch) {
-    Spec& rest = rest_.spec;
+    Work& rest = rest_.work;
     if (batch.offset != rest.offset || batch.count > rest.count ||
         batch.data.size() != batch.count * SizeOf(spec_.dtype)) {
       return absl::DataLossError(absl::StrCat(

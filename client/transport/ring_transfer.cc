@@ -53,20 +53,16 @@ class RingTransfer final : public Transfer {
     setup.set_batch(options.batch);
     setup.set_lease(lease_name);
     if (options.device) setup.set_device_uuid(options.device->uuid);
-    setup.set_shapes(options.parameters.shapes != nullptr);
-    setup.set_scales(options.parameters.scales != nullptr);
-    setup.set_rates(options.parameters.rates != nullptr);
+    WriteArrayNames(pending_.work, setup);
     call_->Write(request);
     GAMMAD_ASSIGN_OR_RETURN(const bool answered, call_.Read());
     layout_ = call_.response().shape();
     GAMMAD_ASSIGN_OR_RETURN(const LeaseMessage ring,
                             ReceiveLeaseMessage(lease_.get()));
-    columns_ =
-        (setup.shapes() ? 1 : 0) + (setup.scales() || setup.rates() ? 1 : 0);
     const uint64_t capacity = layout_.slots() * layout_.slot_samples();
     if (!answered || capacity == 0 ||
-        capacity * SizeOf(pending_.spec.dtype) > layout_.bytes() ||
-        ring.descriptors.size() != (columns_ == 0 ? 1 : 2)) {
+        capacity * SizeOf(pending_.work.dtype) > layout_.bytes() ||
+        ring.descriptors.size() != (array_count_ == 0 ? 1 : 2)) {
       return absl::InternalError(
           "the daemon sent a ring that does not fit the request");
     }
@@ -74,13 +70,13 @@ class RingTransfer final : public Transfer {
     GAMMAD_ASSIGN_OR_RETURN(
         samples_, options.device ? Import(*options.device, fd, layout_.bytes())
                                  : Map(fd, layout_.bytes(), PROT_READ));
-    if (columns_ == 0) {
+    if (array_count_ == 0) {
       granted_ = layout_.slots();
     } else {
-      GAMMAD_ASSIGN_OR_RETURN(
-          parameters_,
-          Map(ring.descriptors.back().get(),
-              capacity * columns_ * sizeof(double), PROT_READ | PROT_WRITE));
+      GAMMAD_ASSIGN_OR_RETURN(arrays_,
+                              Map(ring.descriptors.back().get(),
+                                  capacity * array_count_ * sizeof(double),
+                                  PROT_READ | PROT_WRITE));
     }
     return absl::OkStatus();
   }
@@ -93,9 +89,9 @@ class RingTransfer final : public Transfer {
     if (response.filled() != taken_ + 1)
       return absl::DataLossError("the daemon skipped a slot of the ring");
     const uint64_t slot = taken_++;
-    const size_t size = SizeOf(pending_.spec.dtype);
+    const size_t size = SizeOf(pending_.work.dtype);
     return Batch{
-        pending_.spec.offset + slot * layout_.slot_samples(),
+        pending_.work.offset + slot * layout_.slot_samples(),
         SamplesIn(slot),
         {samples_.get() + PlaceOf(slot) * size, SamplesIn(slot) * size},
         {response.devices().begin(), response.devices().end()}};
@@ -109,21 +105,27 @@ class RingTransfer final : public Transfer {
   uint64_t SamplesIn(uint64_t slot) const {
     return std::min(
         layout_.slot_samples(),
-        pending_.spec.count -
-            std::min(pending_.spec.count, slot * layout_.slot_samples()));
+        pending_.work.count -
+            std::min(pending_.work.count, slot * layout_.slot_samples()));
+  }
+
+  absl::Status WriteArrays(uint64_t slot) {
+    const Work& work = pending_.work;
+    for (size_t k = 0; k < kMostOperands; ++k) {
+      if (!work.operands[k].is_array()) continue;
+      double* const to = reinterpret_cast<double*>(arrays_.get()) +
+                         PlaceOf(slot) * array_count_ +
+                         work.ArraysBefore(k) * layout_.slot_samples();
+      GAMMAD_RETURN_IF_ERROR(
+          pending_.FetchArray(k, work.offset + slot * layout_.slot_samples(),
+                              {to, SamplesIn(slot)}));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status GrantFreeSlots() {
     while (granted_ < taken_ + layout_.slots() && SamplesIn(granted_) != 0) {
-      if (columns_ != 0) {
-        double* const first = reinterpret_cast<double*>(parameters_.get()) +
-                              PlaceOf(granted_) * columns_;
-        GAMMAD_RETURN_IF_ERROR(pending_.FetchParameters(
-            pending_.spec.offset + granted_ * layout_.slot_samples(),
-            {first, SamplesIn(granted_)},
-            {first + (columns_ - 1) * layout_.slot_samples(),
-             SamplesIn(granted_)}));
-      }
+      GAMMAD_RETURN_IF_ERROR(WriteArrays(granted_));
       v1::OpenRingRequest request;
       request.set_granted(++granted_);
       // If this fails, a read tells why.
@@ -136,12 +138,12 @@ class RingTransfer final : public Transfer {
   // Closed last, since that tells the daemon that the memory is free.
   const Descriptor lease_;
   std::shared_ptr<std::byte> samples_;
-  std::shared_ptr<std::byte> parameters_;
+  std::shared_ptr<std::byte> arrays_;
   OpenCall<grpc::ClientReaderWriter<v1::OpenRingRequest, v1::OpenRingResponse>,
            v1::OpenRingResponse>
       call_;
   v1::RingShape layout_;
-  size_t columns_ = 0;
+  const size_t array_count_ = pending_.work.ArrayCount();
   uint64_t granted_ = 0;
   uint64_t taken_ = 0;
 };

@@ -10,20 +10,20 @@ namespace gammad {
 namespace {
 
 struct SamplePiece {
-  Spec spec;
+  Work work;
   std::vector<std::byte> bytes;
   std::set<std::string> devices;
 };
 
 absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
                                        const PendingWork& pending) {
-  SamplePiece piece = {pending.spec, {}, {}};
-  const size_t size = SizeOf(pending.spec.dtype);
-  piece.bytes.reserve(pending.spec.count * size);
+  SamplePiece piece = {pending.work, {}, {}};
+  const size_t size = SizeOf(pending.work.dtype);
+  piece.bytes.reserve(pending.work.count * size);
   for (const auto transfer = StartGrpcTransfer(connection, pending);;) {
     GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, transfer->Next());
     if (!batch) return piece;
-    if (batch->offset != pending.spec.offset + piece.bytes.size() / size)
+    if (batch->offset != pending.work.offset + piece.bytes.size() / size)
       return absl::DataLossError("it sent a wrong batch");
     piece.bytes.insert(piece.bytes.end(), batch->data.begin(),
                        batch->data.end());
@@ -31,16 +31,15 @@ absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
   }
 }
 
-// A caller's columns are read in order and on the caller's thread, so a piece
+// A caller's arrays are read in order and on the caller's thread, so a piece
 // has a copy.
-absl::Status CopyColumns(PendingWork& piece) {
-  Parameters& columns = piece.options.parameters;
-  for (Column* column : {&columns.shapes, &columns.scales, &columns.rates}) {
-    if (*column == nullptr) continue;
-    const uint64_t start = piece.spec.offset - piece.origin;
-    const auto values = std::make_shared<std::vector<double>>(piece.spec.count);
-    GAMMAD_RETURN_IF_ERROR((*column)(start, *values));
-    *column = [values, start](uint64_t first, std::span<double> out) {
+absl::Status CopyArrays(PendingWork& piece) {
+  for (Column& array : piece.arrays) {
+    if (array == nullptr) continue;
+    const uint64_t start = piece.work.offset - piece.origin;
+    const auto values = std::make_shared<std::vector<double>>(piece.work.count);
+    GAMMAD_RETURN_IF_ERROR(array(start, *values));
+    array = [values, start](uint64_t first, std::span<double> out) {
       return ColumnOf(*values)(first - start, out);
     };
   }
@@ -59,7 +58,7 @@ class SpreadTransfer final : public Transfer {
   absl::StatusOr<std::optional<Batch>> Next() override {
     GAMMAD_ASSIGN_OR_RETURN(held_, spread_.Next());
     if (!held_) return std::nullopt;
-    return Batch{held_->spec.offset, held_->spec.count, held_->bytes,
+    return Batch{held_->work.offset, held_->work.count, held_->bytes,
                  held_->devices};
   }
 
@@ -67,13 +66,13 @@ class SpreadTransfer final : public Transfer {
   absl::StatusOr<Spread<SamplePiece>::Fetcher> Cut() {
     if (!more_) return nullptr;
     PendingWork piece = rest_;
-    piece.spec.count =
-        std::min(rest_.spec.count, WholeBatches(1 << 19, rest_.options.batch));
-    GAMMAD_RETURN_IF_ERROR(CopyColumns(piece));
-    rest_.spec.offset += piece.spec.count;
-    rest_.spec.count -= piece.spec.count;
+    piece.work.count =
+        std::min(rest_.work.count, WholeBatches(1 << 19, rest_.options.batch));
+    GAMMAD_RETURN_IF_ERROR(CopyArrays(piece));
+    rest_.work.offset += piece.work.count;
+    rest_.work.count -= piece.work.count;
     rest_.resumed = true;
-    more_ = rest_.spec.count != 0;
+    more_ = rest_.work.count != 0;
     return [piece](const Connection& connection) {
       return FetchPiece(connection, piece);
     };

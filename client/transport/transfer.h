@@ -3,6 +3,7 @@
 #ifndef GAMMAD_CLIENT_TRANSPORT_TRANSFER_H_
 #define GAMMAD_CLIENT_TRANSPORT_TRANSFER_H_
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,15 +19,15 @@ namespace gammad {
 
 // What is left of a request.
 struct PendingWork {
-  // Without the scalars that columns replace.
   v1::Spec ToMessage() const;
 
-  // Fetches and checks the parameters of the samples from this index on.
-  // `shapes` and `scales` are left alone if they have no column.
-  absl::Status FetchParameters(uint64_t offset, std::span<double> shapes,
-                               std::span<double> scales) const;
+  // Fetches and checks the elements of one of the arrays, from the sample with
+  // this index on.
+  absl::Status FetchArray(size_t operand, uint64_t offset,
+                          std::span<double> out) const;
 
-  Spec spec;
+  Work work;
+  std::array<Column, kMostOperands> arrays;  // Null for each scalar operand.
   uint64_t origin;  // The index of the request's element 0.
   std::vector<std::string> devices;
   SampleOptions options;

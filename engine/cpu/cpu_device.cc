@@ -1,5 +1,7 @@
 #include "engine/cpu/cpu_device.h"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <memory>
 
@@ -17,38 +19,32 @@ class CpuQueue final : public Queue {
             .slice_blocks = 128};
   }
 
-  absl::Status Fill(const Job& job, const Destination& to) override {
-    cpu::Fill(job, to.buffer.get());
+  absl::Status Fill(const KernelJob& job, const Destination& to) override {
+    cpu::Arrays arrays = {};
+    std::ranges::transform(elements_, arrays.begin(),
+                           [](const auto& array) { return array.data(); });
+    cpu::Fill(job, to.buffer.get(), arrays);
     return absl::OkStatus();
   }
 
-  ElementBuffers elements() override {
-    elements_.resize(2 * kMaxElements);
-    return {std::span(elements_).first(kMaxElements),
-            std::span(elements_).last(kMaxElements)};
-  }
-
-  absl::Status FillEach(const Job& job, Strides strides,
-                        const Destination& to) override {
-    cpu::FillEach(job,
-                  {elements().shapes.data(), elements().scales.data(), strides},
-                  to.buffer.get());
-    return absl::OkStatus();
+  std::span<double> elements(size_t operand) override {
+    elements_.at(operand).resize(kMaxElements);
+    return elements_[operand];
   }
 
   absl::StatusOr<std::vector<uint32_t>> Histogram(
-      const Job& job, const Binning& binning) override {
+      const KernelJob& job, const Binning& binning) override {
     std::vector<uint32_t> counts(binning.edge_count + 1);
     cpu::Histogram(job, binning, counts.data());
     return counts;
   }
 
-  absl::StatusOr<Summary> Reduce(const Job& job) override {
+  absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
     return cpu::Reduce(job);
   }
 
  private:
-  std::vector<double> elements_;
+  std::array<std::vector<double>, kMostParameters> elements_;
 };
 
 class CpuDevice final : public Device {

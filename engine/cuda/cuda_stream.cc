@@ -28,22 +28,22 @@ class CudaStream final : public CommandStream {
     return GAMMAD_CUDA(api_, cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
   }
 
-  absl::StatusOr<Grid> Load(Kernel kernel) override {
-    Function& function = functions_[static_cast<size_t>(kernel)];
+  absl::StatusOr<Grid> Load(KernelId id) override {
+    Function& function = functions_[id.index()];
     if (function.handle == nullptr) {
-      GAMMAD_ASSIGN_OR_RETURN(function, Find(kernel));
+      GAMMAD_ASSIGN_OR_RETURN(function, Find(id));
     }
     return function.grid;
   }
 
-  absl::Status Launch(Kernel kernel, uint32_t groups,
+  absl::Status Launch(KernelId id, uint32_t groups,
                       std::span<const KernelArgument> arguments) override {
     absl::InlinedVector<void*, 8> pointers;
     for (const KernelArgument& argument : arguments) {
       pointers.push_back(const_cast<void*>(argument.data));
     }
     const Context::Current current(*context_);
-    const auto& [handle, grid] = functions_[static_cast<size_t>(kernel)];
+    const auto& [handle, grid] = functions_[id.index()];
     return GAMMAD_CUDA(api_, cuLaunchKernel, handle, groups, 1, 1,
                        grid.group.threads, 1, 1, grid.group.local_bytes,
                        stream_, pointers.data(), nullptr);
@@ -81,9 +81,9 @@ class CudaStream final : public CommandStream {
     Grid grid;
   };
 
-  absl::StatusOr<Function> Find(Kernel kernel) const {
-    GAMMAD_ASSIGN_OR_RETURN(
-        CUmodule module, context_->GetModule(ModuleOf(kernel), conversions_));
+  absl::StatusOr<Function> Find(KernelId id) const {
+    GAMMAD_ASSIGN_OR_RETURN(CUmodule module,
+                            context_->GetModule(ModuleOf(id), conversions_));
     GAMMAD_ASSIGN_OR_RETURN(
         const int multiprocessors,
         context_->Attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
@@ -91,11 +91,11 @@ class CudaStream final : public CommandStream {
         const int most_local_bytes,
         context_->Attribute(
             CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
-    const Group group = CudaGroup(kernel, conversions_, most_local_bytes);
+    const Group group = CudaGroup(id.kernel, conversions_, most_local_bytes);
     const Context::Current current(*context_);
     CUfunction handle = nullptr;
     GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api_, cuModuleGetFunction, &handle,
-                                       module, NameOf(kernel)));
+                                       module, NameOf(id.kernel)));
     // A kernel has to ask for more than 48 KiB.
     GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(
         api_, cuFuncSetAttribute, handle,
@@ -113,7 +113,7 @@ class CudaStream final : public CommandStream {
   std::shared_ptr<Context> context_;
   const Api& api_;
   const Conversions conversions_;
-  std::array<Function, kKernelNames.size()> functions_{};
+  std::array<Function, KernelId::kCount> functions_{};
   CUstream stream_ = nullptr;
 };
 

@@ -37,10 +37,10 @@ class CommandStream {
   virtual ~CommandStream() = default;
 
   // Readies a kernel, the first time. That may have to compile its module.
-  virtual absl::StatusOr<Grid> Load(Kernel kernel) = 0;
+  virtual absl::StatusOr<Grid> Load(KernelId id) = 0;
 
   // For a kernel that has been loaded.
-  virtual absl::Status Launch(Kernel kernel, uint32_t groups,
+  virtual absl::Status Launch(KernelId id, uint32_t groups,
                               std::span<const KernelArgument> arguments) = 0;
   virtual absl::Status CopyToHost(void* to, const void* from, size_t bytes) = 0;
   virtual absl::Status CopyToDevice(void* to, const void* from,

@@ -19,9 +19,9 @@ namespace gammad {
 namespace {
 
 // The part of a job that lies in its block number `i`.
-Job BlockOf(const Job& job, uint64_t i) {
+KernelJob BlockOf(const KernelJob& job, uint64_t i) {
   const Window window = WindowOf(job, FirstBlock(job) + i);
-  return Slice(job, window.base + window.begin, window.end - window.begin);
+  return SliceOf(job, window.base + window.begin, window.end - window.begin);
 }
 
 class GpuQueue final : public Queue {
@@ -34,7 +34,9 @@ class GpuQueue final : public Queue {
   ~GpuQueue() override { shared_.hung.Add(std::move(resources_)); }
 
   QueueLimits limits() const override { return resources_->limits; }
-  ElementBuffers elements() override { return {host_.shapes, host_.scales}; }
+  std::span<double> elements(size_t operand) override {
+    return host_.operands[operand];
+  }
   QueueCounters TakeCounters() override { return std::exchange(counters_, {}); }
   void StartChecking() override {
     checking_ = true;
@@ -46,31 +48,20 @@ class GpuQueue final : public Queue {
     return grid.stride();
   }
 
-  absl::Status Fill(const Job& job, const Destination& to) override {
-    return FillAndCheck(job, std::nullopt, to);
+  absl::Status Fill(const KernelJob& job, const Destination& to) override {
+    if (job.arrays != 0) GAMMAD_RETURN_IF_ERROR(SendOperands(job));
+    return FillAndCheck(job, to);
   }
 
-  absl::Status FillEach(const Job& job, Strides strides,
-                        const Destination& to) override {
-    const auto bytes = [&job](uint32_t stride) {
-      return (stride == 0 ? 1 : job.count) * sizeof(double);
-    };
-    SmallArrays* const device = resources_->on_device();
-    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(device->shapes, host_.shapes,
-                                                bytes(strides.shapes)));
-    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(device->scales, host_.scales,
-                                                bytes(strides.scales)));
-    return FillAndCheck(job, strides, to);
-  }
-
-  absl::StatusOr<Summary> Reduce(const Job& job) override {
+  absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    const std::optional<uint64_t> checked = Pick(Kernel::kReduce, job);
+    const KernelId reduce = {job.distribution, Kernel::kReduce};
+    const KernelId merge = {job.distribution, Kernel::kMerge};
+    const std::optional<uint64_t> checked = Pick(reduce, job);
     auto* nodes = reinterpret_cast<Summary*>(resources_->leaves.get());
     auto* merged = reinterpret_cast<Summary*>(resources_->parents.get());
-    GAMMAD_RETURN_IF_ERROR(stream_.Load(Kernel::kMerge).status());
-    GAMMAD_RETURN_IF_ERROR(
-        LaunchOver(Kernel::kReduce, job, static_cast<void*>(nodes)));
+    GAMMAD_RETURN_IF_ERROR(stream_.Load(merge).status());
+    GAMMAD_RETURN_IF_ERROR(LaunchOver(reduce, job, static_cast<void*>(nodes)));
     for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;
          std::swap(nodes, merged)) {
       const uint32_t width = std::min(count, kMergeWidth);
@@ -81,7 +72,7 @@ class GpuQueue final : public Queue {
         GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
             host_.leaves, nodes + group * width, width * sizeof(Summary)));
       }
-      GAMMAD_RETURN_IF_ERROR(Launch(Kernel::kMerge, count / width,
+      GAMMAD_RETURN_IF_ERROR(Launch(merge, count / width,
                                     static_cast<void*>(nodes), width,
                                     static_cast<void*>(merged)));
       if (fetch) {
@@ -94,17 +85,18 @@ class GpuQueue final : public Queue {
         stream_.CopyToHost(&host_.root, nodes, sizeof(Summary)));
     GAMMAD_RETURN_IF_ERROR(Wait());
     if (host_.root.count != job.count)
-      return shared_.checks.Record(Kernel::kReduce, false);
+      return shared_.checks.Record(reduce, false);
     if (checked)
       GAMMAD_RETURN_IF_ERROR(
-          shared_.checks.Record(Kernel::kReduce, LeafMatches(job, *checked)));
+          shared_.checks.Record(reduce, LeafMatches(job, *checked)));
     return host_.root;
   }
 
   absl::StatusOr<std::vector<uint32_t>> Histogram(
-      const Job& job, const Binning& binning) override {
+      const KernelJob& job, const Binning& binning) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    const std::optional<uint64_t> checked = Pick(Kernel::kHistogram, job);
+    const KernelId id = {job.distribution, Kernel::kHistogram};
+    const std::optional<uint64_t> checked = Pick(id, job);
     const size_t places = binning.edge_count + 1;
     const size_t bytes = (checked ? 2 : 1) * places * sizeof(uint32_t);
     SmallArrays* const device = resources_->on_device();
@@ -113,7 +105,7 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
         &device->binning, &host_.binning, sizeof(Binning)));
     GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->counts, bytes));
-    GAMMAD_RETURN_IF_ERROR(LaunchOver(Kernel::kHistogram, job,
+    GAMMAD_RETURN_IF_ERROR(LaunchOver(id, job,
                                       static_cast<void*>(&device->binning),
                                       static_cast<void*>(device->counts)));
     GAMMAD_RETURN_IF_ERROR(
@@ -124,13 +116,13 @@ class GpuQueue final : public Queue {
       std::vector<uint32_t> expected(places);
       cpu::Histogram(BlockOf(job, *checked), binning, expected.data());
       GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(
-          Kernel::kHistogram,
+          id,
           std::equal(expected.begin(), expected.end(), host_.counts + places)));
     }
     std::vector<uint32_t> counts(host_.counts, host_.counts + places);
     if (std::accumulate(counts.begin(), counts.end(), uint64_t{0}) !=
         job.count) {
-      return shared_.checks.Record(Kernel::kHistogram, false);
+      return shared_.checks.Record(id, false);
     }
     return counts;
   }
@@ -153,66 +145,80 @@ class GpuQueue final : public Queue {
     return absl::InternalError("a job is larger than its queue allows");
   }
 
-  std::optional<uint64_t> Pick(Kernel kernel, const Job& job) {
+  std::optional<uint64_t> Pick(KernelId id, const KernelJob& job) {
     const auto block =
-        checking_ ? shared_.checks.Pick(kernel, BlockCount(job)) : std::nullopt;
+        checking_ ? shared_.checks.Pick(id, BlockCount(job)) : std::nullopt;
     if (block) ++counters_.checks;
     return block;
   }
 
-  // Parameters of its own start `skipped` elements into the arrays.
-  absl::Status LaunchFill(const Job& job, std::optional<Strides> strides,
-                          uint64_t skipped, void* out) {
-    if (!strides) return LaunchOver(Kernel::kFill, job, out);
-    SmallArrays* const device = resources_->on_device();
-    return LaunchOver(
-        Kernel::kEachFill, job, *strides,
-        static_cast<void*>(device->shapes + skipped * strides->shapes),
-        static_cast<void*>(device->scales + skipped * strides->scales), out);
+  static KernelId FillKernelOf(const KernelJob& job) {
+    return SamplerOf({job.distribution, FillOperationOf(job)});
   }
 
-  bool BlockMatches(const Job& block, std::optional<Strides> strides,
-                    uint64_t skipped, const std::byte* made) const {
-    alignas(double) std::byte expected[sizeof(host_.block)];
-    if (strides) {
-      cpu::FillEach(block,
-                    {host_.shapes + skipped * strides->shapes,
-                     host_.scales + skipped * strides->scales, *strides},
-                    expected);
-    } else {
-      cpu::Fill(block, expected);
+  // The kernel reads a scalar as an array of one element.
+  absl::Status SendOperands(const KernelJob& job) {
+    for (size_t k = 0; k < InfoOf(job.distribution).parameters().size(); ++k) {
+      const bool is_array = StrideOf(job, k) != 0;
+      if (!is_array) host_.operands[k][0] = job.scalars[k];
+      GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
+          resources_->on_device()->operands[k], host_.operands[k],
+          (is_array ? job.count : 1) * sizeof(double)));
     }
+    return absl::OkStatus();
+  }
+
+  // The operands on one side, from `skipped` elements into the arrays. Those
+  // that no distribution has are never read.
+  static cpu::Arrays ArraysIn(const SmallArrays* side, const KernelJob& job,
+                              uint64_t skipped) {
+    cpu::Arrays arrays;
+    for (uint32_t k = 0; k < kMostOperands; ++k)
+      arrays[k] =
+          side->operands[k % kMostParameters] + skipped * StrideOf(job, k);
+    return arrays;
+  }
+
+  absl::Status LaunchFill(const KernelJob& job, uint64_t skipped, void* out) {
+    if (job.arrays == 0) return LaunchOver(FillKernelOf(job), job, out);
+    const auto [a, b, c, d] = ArraysIn(resources_->on_device(), job, skipped);
+    return LaunchOver(FillKernelOf(job), job, a, b, c, d, out);
+  }
+
+  bool BlockMatches(const KernelJob& block, uint64_t skipped,
+                    const std::byte* made) const {
+    alignas(double) std::byte expected[sizeof(host_.block)];
+    cpu::Fill(block, expected, ArraysIn(&host_, block, skipped));
     return std::memcmp(expected, made, BytesOf(block)) == 0;
   }
 
-  absl::Status FillAndCheck(const Job& job, std::optional<Strides> strides,
-                            const Destination& to) {
+  absl::Status FillAndCheck(const KernelJob& job, const Destination& to) {
     const bool staged = to.memory == Memory::kHost;
     if (staged && BytesOf(job) > limits().fill_bytes) return TooLarge();
     resources_->destination = to.buffer;
     GAMMAD_RETURN_IF_ERROR(LaunchFill(
-        job, strides, 0, staged ? resources_->staging.get() : to.buffer.get()));
+        job, 0, staged ? resources_->staging.get() : to.buffer.get()));
     GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
                                   : Wait());
-    const Kernel kernel = strides ? Kernel::kEachFill : Kernel::kFill;
-    if (const std::optional<uint64_t> checked = Pick(kernel, job)) {
-      const Job block = BlockOf(job, *checked);
+    const KernelId id = FillKernelOf(job);
+    if (const std::optional<uint64_t> checked = Pick(id, job)) {
+      const KernelJob block = BlockOf(job, *checked);
       const uint64_t skipped = block.offset - job.offset;
       const std::byte* made = to.buffer.get() + skipped * SizeOf(job.dtype);
       if (!staged) GAMMAD_RETURN_IF_ERROR(FetchBlock(made, BytesOf(block)));
       const bool matched =
-          BlockMatches(block, strides, skipped, staged ? made : host_.block);
+          BlockMatches(block, skipped, staged ? made : host_.block);
       // Device memory cannot be shared read-only, and no client may get a
       // device quarantined. So the block is made again where none can write.
       if (!matched && !staged) {
-        GAMMAD_RETURN_IF_ERROR(RemakeBlock(kernel, job, strides, block));
-        if (BlockMatches(block, strides, skipped, host_.block)) {
+        GAMMAD_RETURN_IF_ERROR(RemakeBlock(id, job, block));
+        if (BlockMatches(block, skipped, host_.block)) {
           resources_->destination.reset();
           return absl::PermissionDeniedError(
               "samples changed in device memory before they were handed over");
         }
       }
-      GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(kernel, matched));
+      GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(id, matched));
     }
     resources_->destination.reset();
     return absl::OkStatus();
@@ -220,15 +226,15 @@ class GpuQueue final : public Queue {
 
   // By the same warps as before, and past the first stride if it was, so that a
   // fault of either shows again.
-  absl::Status RemakeBlock(Kernel kernel, const Job& job,
-                           std::optional<Strides> strides, const Job& block) {
-    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kernel));
+  absl::Status RemakeBlock(KernelId id, const KernelJob& job,
+                           const KernelJob& block) {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(id));
     const uint64_t earlier = (block.offset - job.offset) / grid.stride();
     const uint64_t from =
         job.offset + (earlier == 0 ? 0 : earlier - 1) * grid.stride();
     std::byte* const staging = resources_->staging.get();
     GAMMAD_RETURN_IF_ERROR(
-        LaunchFill(Slice(job, from, block.offset + block.count - from), strides,
+        LaunchFill(SliceOf(job, from, block.offset + block.count - from),
                    from - job.offset, staging));
     return FetchBlock(staging + (block.offset - from) * SizeOf(job.dtype),
                       BytesOf(block));
@@ -252,7 +258,7 @@ class GpuQueue final : public Queue {
   }
 
   // The leaf against the CPU's, and its group's parent against their merge.
-  bool LeafMatches(const Job& job, uint64_t leaf) {
+  bool LeafMatches(const KernelJob& job, uint64_t leaf) {
     const Summary expected = cpu::Reduce(BlockOf(job, leaf));
     if (BlockCount(job) == 1) return SameBits(expected, host_.root);
     const size_t width = std::min<size_t>(BlockCount(job), kMergeWidth);
@@ -261,21 +267,20 @@ class GpuQueue final : public Queue {
   }
 
   template <typename... Arguments>
-  absl::Status Launch(Kernel kernel, uint32_t groups,
+  absl::Status Launch(KernelId id, uint32_t groups,
                       const Arguments&... arguments) {
-    return stream_.Launch(kernel, groups,
-                          std::array{KernelArgument(arguments)...});
+    return stream_.Launch(id, groups, std::array{KernelArgument(arguments)...});
   }
 
   // No more groups than run at once, so that each loads its table once.
   template <typename... Arguments>
-  absl::Status LaunchOver(Kernel kernel, const Job& job,
+  absl::Status LaunchOver(KernelId id, const KernelJob& job,
                           const Arguments&... arguments) {
-    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kernel));
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(id));
     const uint64_t span = job.offset % grid.group.samples + job.count;
     const auto groups = static_cast<uint32_t>(std::min<uint64_t>(
         (span - 1) / grid.group.samples + 1, grid.resident_groups));
-    return Launch(kernel, groups, job, arguments...);
+    return Launch(id, groups, job, arguments...);
   }
 
   // The drivers' own waits spin, or cannot time out. Sleeping for an eighth of

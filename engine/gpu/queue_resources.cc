@@ -14,7 +14,7 @@ absl::StatusOr<std::unique_ptr<QueueResources>> QueueResources::Create(
   auto resources = std::make_unique<QueueResources>();
   GAMMAD_ASSIGN_OR_RETURN(resources->stream, context->NewStream(conversions));
   GAMMAD_ASSIGN_OR_RETURN(const Grid fill,
-                          resources->stream->Load(Kernel::kFill));
+                          resources->stream->Load({kGamma, Kernel::kFill}));
   resources->limits = {
       .fill_bytes =
           std::max<size_t>(3 * fill.stride() * sizeof(double), 4 << 20),

@@ -17,8 +17,7 @@ namespace gammad {
 // The small arrays that cross to or from the device, laid out alike on both
 // sides.
 struct SmallArrays {
-  double shapes[kMaxElements];
-  double scales[kMaxElements];
+  double operands[kMostParameters][kMaxElements];
   Binning binning;
   uint32_t counts[2 * kMaxPlaces];
   Summary root;

@@ -10,19 +10,19 @@ void SpotChecks::Restart() {
   kernels_.fill(History());
 }
 
-std::optional<uint64_t> SpotChecks::Pick(Kernel kernel, uint64_t blocks) {
+std::optional<uint64_t> SpotChecks::Pick(KernelId id, uint64_t blocks) {
   const absl::Time now = absl::Now();
   const absl::MutexLock lock(&mutex_);
-  absl::Time& picked = kernels_[static_cast<size_t>(kernel)].picked;
+  absl::Time& picked = kernels_[id.index()].picked;
   // A clock that was set back must not suspend the checks.
   if (absl::AbsDuration(now - picked) < kInterval) return std::nullopt;
   picked = now;
   return random_() % blocks;
 }
 
-absl::Status SpotChecks::Record(Kernel kernel, bool matched) {
+absl::Status SpotChecks::Record(KernelId id, bool matched) {
   const absl::MutexLock lock(&mutex_);
-  absl::Time& passed = kernels_[static_cast<size_t>(kernel)].passed;
+  absl::Time& passed = kernels_[id.index()].passed;
   if (matched) {
     passed = absl::Now();
     return absl::OkStatus();
@@ -31,7 +31,7 @@ absl::Status SpotChecks::Record(Kernel kernel, bool matched) {
     return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone());
   };
   return absl::DataLossError(
-      absl::StrCat("a block of ", NameOf(kernel),
+      absl::StrCat("a block of ", NameOf(id.kernel),
                    " differs from the CPU's; its results are suspect from ",
                    text(passed), " to ", text(absl::Now())));
 }

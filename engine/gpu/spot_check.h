@@ -27,10 +27,10 @@ class SpotChecks {
   void Restart();
 
   // A random number below `blocks`, if a check of this kernel is due.
-  std::optional<uint64_t> Pick(Kernel kernel, uint64_t blocks);
+  std::optional<uint64_t> Pick(KernelId id, uint64_t blocks);
 
   // OK, or DATA_LOSS with the suspect period.
-  absl::Status Record(Kernel kernel, bool matched);
+  absl::Status Record(KernelId id, bool matched);
 
  private:
   struct History {
@@ -39,7 +39,7 @@ class SpotChecks {
   };
 
   absl::Mutex mutex_;
-  std::array<History, kKernelNames.size()> kernels_ ABSL_GUARDED_BY(mutex_);
+  std::array<History, KernelId::kCount> kernels_ ABSL_GUARDED_BY(mutex_);
   std::mt19937_64 random_ ABSL_GUARDED_BY(mutex_){std::random_device()()};
 };
 

@@ -22,18 +22,18 @@ class ZeStream final : public CommandStream {
         compute_{tile().compute_ordinal, engine, {}},
         copy_{tile().copy_ordinal, 0, {}} {}
 
-  absl::StatusOr<Grid> Load(Kernel kernel) override {
-    Owned<ze_kernel_handle_t>& handle = kernels_[static_cast<size_t>(kernel)];
+  absl::StatusOr<Grid> Load(KernelId id) override {
+    Owned<ze_kernel_handle_t>& handle = kernels_[id.index()];
     if (handle == nullptr) {
-      GAMMAD_ASSIGN_OR_RETURN(handle, NewKernel(kernel));
+      GAMMAD_ASSIGN_OR_RETURN(handle, NewKernel(id));
     }
-    const Group group = SpirvGroup(kernel);
+    const Group group = SpirvGroup(id.kernel);
     return Grid{group, std::max(1U, tile().lanes / group.threads)};
   }
 
-  absl::Status Launch(Kernel kernel, uint32_t groups,
+  absl::Status Launch(KernelId id, uint32_t groups,
                       std::span<const KernelArgument> arguments) override {
-    ze_kernel_handle_t handle = kernels_[static_cast<size_t>(kernel)].get();
+    ze_kernel_handle_t handle = kernels_[id.index()].get();
     for (uint32_t i = 0; i < arguments.size(); ++i) {
       GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeKernelSetArgumentValue, handle,
                                        i, arguments[i].size,
@@ -133,18 +133,17 @@ class ZeStream final : public CommandStream {
   }
 
   // Arguments are state of a kernel's handle, so each stream has its own.
-  absl::StatusOr<Owned<ze_kernel_handle_t>> NewKernel(Kernel kernel) {
-    GAMMAD_ASSIGN_OR_RETURN(
-        ze_module_handle_t module,
-        context_->GetModule(ModuleOf(kernel), conversions_));
+  absl::StatusOr<Owned<ze_kernel_handle_t>> NewKernel(KernelId id) {
+    GAMMAD_ASSIGN_OR_RETURN(ze_module_handle_t module,
+                            context_->GetModule(ModuleOf(id), conversions_));
     auto desc = Tagged<ze_kernel_desc_t>(ZE_STRUCTURE_TYPE_KERNEL_DESC);
-    desc.pKernelName = NameOf(kernel);
+    desc.pKernelName = NameOf(id.kernel);
     ze_kernel_handle_t handle = nullptr;
     GAMMAD_RETURN_IF_ERROR(
         GAMMAD_ZE(api_, zeKernelCreate, module, &desc, &handle));
     Owned<ze_kernel_handle_t> owned(handle, {api_.zeKernelDestroy});
     GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeKernelSetGroupSize, handle,
-                                     SpirvGroup(kernel).threads, 1, 1));
+                                     SpirvGroup(id.kernel).threads, 1, 1));
     return owned;
   }
 
@@ -191,7 +190,7 @@ class ZeStream final : public CommandStream {
   std::shared_ptr<Context> context_;
   const Api& api_;
   const Conversions conversions_;
-  std::array<Owned<ze_kernel_handle_t>, kKernelNames.size()> kernels_;
+  std::array<Owned<ze_kernel_handle_t>, KernelId::kCount> kernels_;
   std::vector<Owned<ze_event_pool_handle_t>> pools_;
   std::vector<Owned<ze_event_handle_t>> events_;
   Engine compute_;

@@ -24,8 +24,8 @@ HWY_NOINLINE void StoreAs(Window window, const double* block, void* out) {
 }
 
 template <typename Source>
-GAMMAD_FN void FillBlock(const Job& job, Window window, const Source& source,
-                         void* out) {
+GAMMAD_FN void FillBlock(const KernelJob& job, Window window,
+                         const Source& source, void* out) {
   alignas(64) double block[kBlockSize];
   // Making a block in place saves a pass over it.
   const bool in_place = job.dtype == Dtype::kF64 && IsWhole(window);
@@ -43,21 +43,20 @@ GAMMAD_FN void FillBlock(const Job& job, Window window, const Source& source,
   }
 }
 
-void Fill(const Job& job, std::byte* out) {
+void Fill(const KernelJob& job, std::byte* out) {
   for (uint64_t done = 0; done < job.count;) {
     const Window window = WindowOf(job, (job.offset + done) / kBlockSize);
-    FillBlock(job, window, SameParams(job), out + done * SizeOf(job.dtype));
+    FillBlock(job, window, SameOperands(), out + done * SizeOf(job.dtype));
     done += window.end - window.begin;
   }
 }
 
-void FillEach(const Job& job, const Elements& elements, std::byte* out) {
-  BlockOfElements shapes(elements.shapes, elements.strides.shapes);
-  BlockOfElements scales(elements.scales, elements.strides.scales);
+void FillEach(const KernelJob& job, const Arrays& arrays, std::byte* out) {
+  OperandBlocks operands(job, arrays);
   for (uint64_t done = 0; done < job.count;) {
     const Window window = WindowOf(job, (job.offset + done) / kBlockSize);
-    const OwnParams source(shapes.For(window, done), scales.For(window, done));
-    FillBlock(job, window, source, out + done * SizeOf(job.dtype));
+    FillBlock(job, window, operands.For(window, done),
+              out + done * SizeOf(job.dtype));
     done += window.end - window.begin;
   }
 }

@@ -11,13 +11,13 @@ GAMMAD_FN void FindPlaces(const Binning& binning, Window window,
     cells[i] = PlaceOf(&binning, edge_count, first_step, cells[i], block[i]);
 }
 
-void Histogram(const Job& job, const Binning& binning, uint32_t* counts) {
+void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts) {
   alignas(64) double block[kBlockSize];
   alignas(64) uint16_t cells[kBlockSize];
   const CellMap map = binning.map;
   for (uint64_t i = 0; i < BlockCount(job); ++i) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
-    MakeBlock(job, window, SameParams(job), block);
+    MakeBlock(job, window, SameOperands(), block);
     RoundToDtype(job.dtype, window, block);
     for (uint32_t at = Floor(window, kLanes); at < window.end; at += kLanes) {
       Store(CellOf(map, Load(block + at)), cells + at);

@@ -1,103 +1,60 @@
 #include "kernels/cpu/kernel.h"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
+#include <utility>
 
-#include "kernels/arithmetic/constants.h"
+#include "hwy/targets.h"
 #include "kernels/cpu/float_mode.h"
-#include "kernels/job.h"
+#include "kernels/cpu/loops.h"
+#include "kernels/distributions/table.h"
 
-// Highway includes this file again for each instruction set.
-// clang-format off
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/kernel.cc"
-#include "hwy/foreach_target.h"
-#include "hwy/highway.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace gammad::cpu::HWY_NAMESPACE {
+namespace gammad::cpu {
 namespace {
 
-namespace one {
-#include "kernels/arithmetic/scalar_lanes-inl.h"
-#include "kernels/arithmetic/all-inl.h"
-#include "kernels/arithmetic/summary-inl.h"
-#include "kernels/cpu/one-inl.h"
-}  // namespace one
-
-#include "kernels/cpu/lanes-inl.h"
-#include "kernels/arithmetic/all-inl.h"
-#include "kernels/cpu/params-inl.h"
-#include "kernels/cpu/list-inl.h"
-#include "kernels/cpu/retry-inl.h"
-#include "kernels/cpu/draw-inl.h"
-#include "kernels/cpu/output-inl.h"
-#include "kernels/cpu/block-inl.h"
-#include "kernels/cpu/fill-inl.h"
-#include "kernels/cpu/reduce-inl.h"
-#include "kernels/cpu/histogram-inl.h"
-// clang-format on
-
-ParamsOf<double> Prepare(double shape, double scale) {
-  return one::PrepareParams(shape, scale);
+template <size_t... kNumbers>
+constexpr auto AllLoops(std::index_sequence<kNumbers...>) {
+  return std::array{&LoopsOf<kNumbers>...};
 }
 
-double SampleAt(const PhiloxKeys& keys, uint64_t index, const Law& law) {
-  return one::SampleAt(keys, index, law);
+const Loops& LoopsFor(DistributionNumber distribution) {
+  static constexpr auto kAll =
+      AllLoops(std::make_index_sequence<kDistributions.size()>());
+  return kAll.at(distribution)();
 }
-
-const char* TargetName() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace
-}  // namespace gammad::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace gammad::cpu {
+const char* TargetName() { return hwy::TargetName(LoopsFor(kGamma).target); }
 
-HWY_EXPORT(TargetName);
-HWY_EXPORT(Prepare);
-HWY_EXPORT(SampleAt);
-HWY_EXPORT(Fill);
-HWY_EXPORT(FillEach);
-HWY_EXPORT(Histogram);
-HWY_EXPORT(Reduce);
-HWY_EXPORT(MergeAll);
-
-const char* TargetName() { return HWY_DYNAMIC_DISPATCH(TargetName)(); }
-
-ParamsOf<double> Prepare(double shape, double scale) {
+void Prepare(KernelJob& job) {
   const DefaultFloatMode mode;
-  return HWY_DYNAMIC_DISPATCH(Prepare)(shape, scale);
+  LoopsFor(job.distribution).prepare(job);
 }
 
-double SampleAt(const PhiloxKeys& keys, uint64_t index, const Law& law) {
+double SampleAt(const PhiloxKeys& keys, uint64_t index,
+                const LoneSample& sample) {
   const DefaultFloatMode mode;
-  return HWY_DYNAMIC_DISPATCH(SampleAt)(keys, index, law);
+  return LoopsFor(sample.distribution).sample_at(keys, index, sample);
 }
 
-void Fill(const Job& job, void* out) {
+void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
   const DefaultFloatMode mode;
-  HWY_DYNAMIC_DISPATCH(Fill)(job, static_cast<std::byte*>(out));
+  const Loops& loops = LoopsFor(job.distribution);
+  if (job.arrays == 0) {
+    loops.fill(job, static_cast<std::byte*>(out));
+  } else {
+    loops.fill_each(job, arrays, static_cast<std::byte*>(out));
+  }
 }
 
-void FillEach(const Job& job, const Elements& elements, void* out) {
+void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts) {
   const DefaultFloatMode mode;
-  HWY_DYNAMIC_DISPATCH(FillEach)(job, elements, static_cast<std::byte*>(out));
+  LoopsFor(job.distribution).histogram(job, binning, counts);
 }
 
-void Histogram(const Job& job, const Binning& binning, uint32_t* counts) {
+Summary Reduce(const KernelJob& job) {
   const DefaultFloatMode mode;
-  HWY_DYNAMIC_DISPATCH(Histogram)(job, binning, counts);
-}
-
-Summary Reduce(const Job& job) {
-  const DefaultFloatMode mode;
-  return HWY_DYNAMIC_DISPATCH(Reduce)(job, FirstBlock(job), BlockCount(job));
+  return LoopsFor(job.distribution)
+      .reduce(job, FirstBlock(job), BlockCount(job));
 }
 
 Summary Merge(const Summary& left, const Summary& right) {
@@ -105,10 +62,10 @@ Summary Merge(const Summary& left, const Summary& right) {
   return MergeAll(both);
 }
 
+// Every distribution's loops merge alike.
 Summary MergeAll(std::span<Summary> nodes) {
   const DefaultFloatMode mode;
-  return HWY_DYNAMIC_DISPATCH(MergeAll)(nodes);
+  return LoopsFor(kGamma).merge_all(nodes);
 }
 
 }  // namespace gammad::cpu
-#endif

@@ -5,46 +5,43 @@
 #ifndef GAMMAD_KERNELS_CPU_KERNEL_H_
 #define GAMMAD_KERNELS_CPU_KERNEL_H_
 
+#include <array>
 #include <span>
 
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 
 namespace gammad::cpu {
 
 // The instruction set in use, such as "AVX2".
 const char* TargetName();
 
-// For a finite positive shape and scale.
-ParamsOf<double> Prepare(double shape, double scale);
+// Sets job.prepared from the job's valid scalars.
+void Prepare(KernelJob& job);
 
-struct Law {
-  double shape;
-  double scale_or_rate;
-  bool is_rate;
+// What one f64 sample needs beside its place in a sequence.
+struct LoneSample {
+  DistributionNumber distribution;
+  std::array<double, kMostOperands> scalars;
+  uint32_t reciprocals;  // Bit k is set if operand k is 1 / scalars[k].
   bool log;
 };
 
-// One f64 sample, for valid parameters. Fill is quicker from a few dozen on.
-double SampleAt(const PhiloxKeys& keys, uint64_t index, const Law& law);
+// For valid operands. Fill is quicker from a few dozen samples on.
+double SampleAt(const PhiloxKeys& keys, uint64_t index,
+                const LoneSample& sample);
+
+// For each operand that is an array, its valid elements from the job's first
+// sample on.
+using Arrays = std::array<const double*, kMostOperands>;
 
 // Writes job.count samples to `out`, which is aligned for job.dtype.
-void Fill(const Job& job, void* out);
-
-// Finite positive shapes and scales, from the job's first sample on.
-struct Elements {
-  const double* shapes;
-  const double* scales;
-  Strides strides;
-};
-
-// The same with a shape and a scale for each sample.
-void FillEach(const Job& job, const Elements& elements, void* out);
+void Fill(const KernelJob& job, void* out, const Arrays& arrays = {});
 
 // Adds each of the job's samples, 1 to 2^32 - 1 of them, to counts[its place].
-void Histogram(const Job& job, const Binning& binning, uint32_t* counts);
+void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts);
 
 // The summary of a job whose blocks are one node of the tree (see tree.h).
-Summary Reduce(const Job& job);
+Summary Reduce(const KernelJob& job);
 
 // The parent of two nodes, neither of them empty.
 Summary Merge(const Summary& left, const Summary& right);

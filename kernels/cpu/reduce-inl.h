@@ -101,11 +101,11 @@ HWY_NOINLINE Summary SummarizeBlock(Window window, const double* block) {
       PowersOf<kWhole>(window, {frame.inverse_unit, frame.centre}, block));
 }
 
-HWY_NOINLINE Summary ReduceBlock(const Job& job, uint64_t block_index) {
+HWY_NOINLINE Summary ReduceBlock(const KernelJob& job, uint64_t block_index) {
   const Window window = WindowOf(job, block_index);
   alignas(64) double block[kBlockSize];
   if (!IsWhole(window)) std::fill_n(block, kBlockSize, 0.0);
-  MakeBlock(job, window, SameParams(job), block);
+  MakeBlock(job, window, SameOperands(), block);
   RoundToDtype(job.dtype, window, block);
   return IsWhole(window) ? SummarizeBlock<true>(window, block)
                          : SummarizeBlock<false>(window, block);
@@ -125,7 +125,7 @@ Summary MergeAll(std::span<Summary> nodes) {
 
 // `blocks` is a power of two.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is its logarithm.
-Summary Reduce(const Job& job, uint64_t first_block, uint64_t blocks) {
+Summary Reduce(const KernelJob& job, uint64_t first_block, uint64_t blocks) {
   if (blocks == 1) return ReduceBlock(job, first_block);
   const uint64_t half = blocks / 2;
   const Summary left = Reduce(job, first_block, half);

@@ -1,13 +1,14 @@
 set(GAMMAD_CUDA_ARCHITECTURES "80;90" CACHE STRING "The SM versions that get a cubin. Later ones compile the PTX.")
 
 function(gammad_fatbin module conversions native)
+  gammad_split_module(${module})
   set(output "${GAMMAD_MODULE_FOLDER}/${module}.${conversions}.fatbin")
   add_custom_command(
     OUTPUT "${output}"
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -std=c++17 --fmad=false -Xfatbin=-compress=false
             -Werror=all-warnings ${ARGN} "-I${PROJECT_SOURCE_DIR}" -DGAMMAD_NATIVE_CONVERSIONS=${native}
-            "${CMAKE_CURRENT_SOURCE_DIR}/${module}.cu" -o "${output}"
-    DEPENDS ${module}.cu vendor.h ${GAMMAD_KERNEL_HEADERS}
+            -include "${header}" "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.cu" -o "${output}"
+    DEPENDS ${operation}.cu vendor.h "${header}" ${GAMMAD_KERNEL_HEADERS}
     VERBATIM)
 endfunction()
 

@@ -3,10 +3,11 @@
 namespace gammad::cuda {
 
 GAMMAD_KERNEL(EachFillGeometry, kEachFillGroups)
-gammad_each_fill(const __grid_constant__ Job job, const Strides strides,
-                 const double* __restrict__ shapes,
-                 const double* __restrict__ scales, void* __restrict__ out) {
-  Fill<EachFillGeometry>(OwnParams{job, strides, shapes, scales}, out);
+gammad_each_fill(const __grid_constant__ KernelJob job,
+                 const double* __restrict__ a, const double* __restrict__ b,
+                 const double* __restrict__ c, const double* __restrict__ d,
+                 void* __restrict__ out) {
+  Fill<EachFillGeometry>(OwnParams{job, {a, b, c, d}}, out);
 }
 
 }  // namespace gammad::cuda

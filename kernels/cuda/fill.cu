@@ -3,7 +3,7 @@
 namespace gammad::cuda {
 
 GAMMAD_KERNEL(FillGeometry, kFillGroups)
-gammad_fill(const __grid_constant__ Job job, void* out) {
+gammad_fill(const __grid_constant__ KernelJob job, void* out) {
   Fill<FillGeometry>(SameParams{job}, out);
 }
 

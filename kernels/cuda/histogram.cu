@@ -14,7 +14,7 @@ GAMMAD_FN const Binning* CopyBinning(const Binning* from, uint64_t* to) {
 }
 
 GAMMAD_KERNEL(HistogramGeometry, kHistogramGroups)
-gammad_histogram(const __grid_constant__ Job job,
+gammad_histogram(const __grid_constant__ KernelJob job,
                  const Binning* __restrict__ binning, uint32_t* counts) {
   constexpr bool kCopies = GAMMAD_NATIVE_CONVERSIONS != 0;
   auto* const space = LocalMemory<HistogramSpace<kCopies>>();
@@ -24,8 +24,8 @@ gammad_histogram(const __grid_constant__ Job job,
   Barrier();
   Warp warp;
   HistogramKernel<HistogramGeometry>(
-      job, Gamma(SameParams{job}, +space->layers), near, counts, space->counts,
-      warp, space->queues[WarpInGroup()]);
+      job, SamplerFor(SameParams{job}, +space->layers), near, counts,
+      space->counts, warp, space->queues[WarpInGroup()]);
 }
 
 }  // namespace gammad::cuda

@@ -3,12 +3,12 @@
 namespace gammad::cuda {
 
 GAMMAD_KERNEL(ReduceGeometry, kReduceGroups)
-gammad_reduce(const __grid_constant__ Job job, Summary* out) {
+gammad_reduce(const __grid_constant__ KernelJob job, Summary* out) {
   auto* const space = LocalMemory<ReduceSpace>();
   CopyLayers(space->layers);
   Barrier();
   Warp warp;
-  ReduceKernel(job, Gamma(SameParams{job}, +space->layers), out, warp,
+  ReduceKernel(job, SamplerFor(SameParams{job}, +space->layers), out, warp,
                &space->warps[WarpInGroup()]);
 }
 

@@ -101,7 +101,7 @@ GAMMAD_FN void Fill(Source source, void* out) {
   CopyLayers(space->layers);
   Barrier();
   Warp warp;
-  SweepJob<G>(source.job, Gamma(source, +space->layers),
+  SweepJob<G>(source.job, SamplerFor(source, +space->layers),
               Store<G>{source.job, out}, warp, space->queues[WarpInGroup()]);
 }
 

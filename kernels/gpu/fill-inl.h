@@ -31,6 +31,6 @@ struct Store {
     Specialize([&](auto sink) GAMMAD_INLINE { sink.Put(one); });
   }
 
-  const Job& job;
+  const KernelJob& job;
   GAMMAD_GLOBAL void* out;
 };

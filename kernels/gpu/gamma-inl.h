@@ -1,4 +1,4 @@
-// Gamma as a sampler for sweep-inl.h, and where it gets its parameters.
+// Gamma's own sampler for sweep-inl.h, in place of plain-inl.h.
 
 // What a copy of the main loop knows of its samples when it is compiled.
 enum class Form {
@@ -14,46 +14,23 @@ struct FormTag {
   static constexpr Form kForm = kValue;
 };
 
-// One shape and scale for the whole job.
-struct SameParams {
-  GAMMAD_METHOD Params At(uint64_t) const { return job.params; }
-
-  // Calls use(the tag of the form that the job's plain samples have).
-  template <typename Use>
-  GAMMAD_METHOD void WithForm(Use use) const {
-    if (job.params.boost != 0) {
-      use(FormTag<Form::kBoosted>());
-    } else if (job.params.d < kLargeD) {
-      use(FormTag<Form::kMedium>());
-    } else {
-      use(FormTag<Form::kLarge>());
-    }
+// Calls use(the tag of the form that a job's plain samples have).
+template <typename Use>
+GAMMAD_FN void WithForm(const SameParams& source, Use use) {
+  const Params params = source.At(0);
+  if (params.boost != 0) {
+    use(FormTag<Form::kBoosted>());
+  } else if (params.d < kLargeD) {
+    use(FormTag<Form::kMedium>());
+  } else {
+    use(FormTag<Form::kLarge>());
   }
+}
 
-  const Job& job;
-};
-
-// A shape and a scale for each sample, prepared as they are used.
-struct OwnParams {
-  // A job has far fewer than 2^32 elements. An index outside it gets the last.
-  GAMMAD_METHOD Params At(uint64_t index) const {
-    const uint32_t element = Low(index) - Low(job.offset);
-    const uint32_t last = Low(job.count) - 1;
-    const uint32_t i = element < last ? element : last;
-    return PrepareParams(shapes[i * strides.shapes],
-                         scales[i * strides.scales]);
-  }
-
-  template <typename Use>
-  GAMMAD_METHOD void WithForm(Use use) const {
-    use(FormTag<Form::kPlain>());
-  }
-
-  const Job& job;
-  Strides strides;
-  GAMMAD_GLOBAL const double* shapes;
-  GAMMAD_GLOBAL const double* scales;
-};
+template <typename Use>
+GAMMAD_FN void WithForm(const OwnParams&, Use use) {
+  use(FormTag<Form::kPlain>());
+}
 
 // `Layers` points to kLayers, or to a copy of it.
 template <typename Source, typename Layers, Form kForm = Form::kAny>
@@ -71,7 +48,7 @@ class GammaSampler {
 
   template <typename Use>
   GAMMAD_METHOD void Specialize(Use use) const {
-    source_.WithForm([&](auto tag) GAMMAD_INLINE {
+    WithForm(source_, [&](auto tag) GAMMAD_INLINE {
       use(GammaSampler<Source, Layers, decltype(tag)::kForm>(source_, layers_));
     });
   }
@@ -141,12 +118,7 @@ class GammaSampler {
 };
 
 template <typename Source, typename Layers>
-GAMMAD_FN GammaSampler<Source, Layers> Gamma(Source source, Layers layers) {
+GAMMAD_FN GammaSampler<Source, Layers> SamplerFor(Source source,
+                                                  Layers layers) {
   return {source, layers};
-}
-
-// Gives the group a copy of kLayers. A Barrier must follow.
-GAMMAD_FN void CopyLayers(GAMMAD_LOCAL uint64_t* layers) {
-  for (uint32_t i = ThreadIndex(); i < kLayerCount; i += ThreadCount())
-    layers[i] = kLayers[i];
 }

@@ -4,7 +4,7 @@
 #define GAMMAD_KERNELS_GPU_GEOMETRY_H_
 
 #include "kernels/arithmetic/constants.h"
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 
 namespace gammad {
 

@@ -55,7 +55,7 @@ struct Count {
     return binning->edges_before[Low(CellOfKey(binning->map, key))];
   }
 
-  const Job& job;
+  const KernelJob& job;
   Pointer binning;
   GAMMAD_LOCAL uint32_t* own;
   GAMMAD_GLOBAL uint32_t* counts;
@@ -63,8 +63,8 @@ struct Count {
 
 // `own` is the group's, and holds kNowhere + 1 counts.
 template <typename G, typename Sampler, typename Pointer, typename Warp>
-GAMMAD_FN void HistogramKernel(const Job& job, Sampler sampler, Pointer binning,
-                               GAMMAD_GLOBAL uint32_t* counts,
+GAMMAD_FN void HistogramKernel(const KernelJob& job, Sampler sampler,
+                               Pointer binning, GAMMAD_GLOBAL uint32_t* counts,
                                GAMMAD_LOCAL uint32_t* own, Warp& warp,
                                GAMMAD_LOCAL uint64_t* queue) {
   for (uint32_t i = ThreadIndex(); i <= binning->edge_count; i += ThreadCount())

@@ -219,7 +219,7 @@ class BlockSummary {
 };
 
 template <typename G, typename Sampler, typename Warp>
-GAMMAD_FN void ReduceKernel(const Job& job, Sampler sampler,
+GAMMAD_FN void ReduceKernel(const KernelJob& job, Sampler sampler,
                             GAMMAD_GLOBAL Summary* out, Warp& warp,
                             GAMMAD_LOCAL BlockSpace<G>* space) {
   if (warp.Lane() == 0) {

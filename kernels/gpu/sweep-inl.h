@@ -36,8 +36,8 @@ template <typename G, typename Sampler, typename Sink, typename Warp>
 class Sweep {
  public:
   // `queue` is the warp's own, with room for G::kQueue entries.
-  GAMMAD_METHOD Sweep(const Job& job, Sampler sampler, Sink sink, Warp& warp,
-                      GAMMAD_LOCAL uint64_t* queue)
+  GAMMAD_METHOD Sweep(const KernelJob& job, Sampler sampler, Sink sink,
+                      Warp& warp, GAMMAD_LOCAL uint64_t* queue)
       : job_(job), sampler_(sampler), sink_(sink), warp_(warp), queue_(queue) {}
 
   GAMMAD_METHOD bool Covers(uint64_t index) const {
@@ -161,7 +161,7 @@ class Sweep {
     return queue_[(head_ + i) % G::kQueue];
   }
 
-  const Job& job_;
+  const KernelJob& job_;
   const Sampler sampler_;
   const Sink sink_;
   Warp& warp_;
@@ -172,8 +172,8 @@ class Sweep {
 
 // Makes all of a job's samples. The launch's warps take its units in turns.
 template <typename G, typename Sampler, typename Sink, typename Warp>
-GAMMAD_FN void SweepJob(const Job& job, Sampler sampler, Sink sink, Warp& warp,
-                        GAMMAD_LOCAL uint64_t* queue) {
+GAMMAD_FN void SweepJob(const KernelJob& job, Sampler sampler, Sink sink,
+                        Warp& warp, GAMMAD_LOCAL uint64_t* queue) {
   Sweep<G, Sampler, Sink, Warp> sweep(job, sampler, sink, warp, queue);
   const uint64_t stride = uint64_t{GroupCount()} * G::kWarps * G::kUnit;
   uint64_t base =

@@ -7,17 +7,19 @@ set(passes
 )
 
 function(gammad_spirv_module module conversions native)
+  gammad_split_module(${module})
   set(output "${GAMMAD_MODULE_FOLDER}/${module}.${conversions}.spv")
   add_custom_command(
     OUTPUT "${output}"
     BYPRODUCTS "${output}.raw.bc" "${output}.bc"
     COMMAND "${GAMMAD_CLANG}" -c -emit-llvm -target spir64 -cl-std=clc++2021 -Xclang -no-opaque-pointers -O2 -Xclang
             -disable-llvm-passes -fno-finite-loops -ffp-contract=off -Wall -Werror "-I${PROJECT_SOURCE_DIR}"
-            -DGAMMAD_NATIVE_CONVERSIONS=${native} "${CMAKE_CURRENT_SOURCE_DIR}/${module}.clcpp" -o "${output}.raw.bc"
+            -DGAMMAD_NATIVE_CONVERSIONS=${native} -include "${header}" "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.clcpp"
+            -o "${output}.raw.bc"
     COMMAND "${GAMMAD_LLVM_OPT}" -opaque-pointers=0 "-passes=${passes}" "${output}.raw.bc" -o "${output}.bc"
     COMMAND "${GAMMAD_LLVM_SPIRV}" --spirv-max-version=1.2 --spirv-fp-contract=off
             --spirv-ext=+SPV_INTEL_bfloat16_conversion "${output}.bc" -o "${output}"
-    DEPENDS ${module}.clcpp vendor.h ${GAMMAD_KERNEL_HEADERS}
+    DEPENDS ${operation}.clcpp vendor.h "${header}" ${GAMMAD_KERNEL_HEADERS}
     VERBATIM)
 endfunction()
 

@@ -123,8 +123,8 @@ GAMMAD_FN void Fill(Source source, __global void* out,
                     __local FillSpace<G>* space) {
   // Two lanes may store to a sample's place, one after the other.
   Warp<G::kLanes, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE> warp(space->sums);
-  SweepJob<G>(source.job, Gamma(source, +kLayers), Store<G>{source.job, out},
-              warp, space->queue);
+  SweepJob<G>(source.job, SamplerFor(source, +kLayers),
+              Store<G>{source.job, out}, warp, space->queue);
 }
 
 }  // namespace gammad::spirv

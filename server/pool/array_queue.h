@@ -1,6 +1,7 @@
 #ifndef GAMMAD_SERVER_POOL_ARRAY_QUEUE_H_
 #define GAMMAD_SERVER_POOL_ARRAY_QUEUE_H_
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -10,7 +11,7 @@
 
 namespace gammad {
 
-// Parameters that arrive in pieces, in order.
+// Arrays that arrive in pieces, in order.
 class ArrayQueue final : public ArraySource {
  public:
   static constexpr size_t kMostPieces = 4;
@@ -50,14 +51,17 @@ class ArrayQueue final : public ArraySource {
     const size_t skipped =
         (rest.count - (found->first - offset)) * sizeof(double);
     rest.count = found->first - offset;
-    if (rest.columns.shapes) rest.shapes += skipped;
-    if (rest.columns.scales || rest.columns.rates) rest.scales += skipped;
+    for (const std::byte*& array : rest.data) {
+      if (array != nullptr) array += skipped;
+    }
     return rest;
   }
 
  private:
   static size_t BytesOf(const OperandArrays& piece) {
-    return piece.count * piece.columns.count() * sizeof(double);
+    return piece.count *
+           (kMostOperands - std::ranges::count(piece.data, nullptr)) *
+           sizeof(double);
   }
 
   mutable absl::Mutex mutex_;

@@ -1,30 +1,21 @@
-// Where a task gets parameters for each of its samples.
+// Where a task gets the operands that have an element for each sample.
 #ifndef GAMMAD_SERVER_POOL_ARRAY_SOURCE_H_
 #define GAMMAD_SERVER_POOL_ARRAY_SOURCE_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 
+#include "kernels/kernel_job.h"
+
 namespace gammad {
-
-// Which parameters come as arrays. At most one of scales and rates does.
-struct Columns {
-  size_t count() const { return (shapes ? 1 : 0) + (scales || rates ? 1 : 0); }
-
-  bool operator==(const Columns&) const = default;
-
-  bool shapes = false;
-  bool scales = false;
-  bool rates = false;
-};
 
 // A client's f64s: unchecked, at any alignment, and perhaps changing.
 struct OperandArrays {
-  Columns columns;
-  const std::byte* shapes;
-  const std::byte* scales;  // Or rates.
-  uint64_t count;
+  // For each operand. Null for a scalar.
+  std::array<const std::byte*, kMostOperands> data;
+  uint64_t count;  // The elements of each.
   std::shared_ptr<const void> owner;
 };
 

@@ -1,7 +1,6 @@
 #include "server/pool/fill_task.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -16,7 +15,7 @@ FillTask::FillTask(Pool& pool, FillPlan plan,
                    std::function<void(absl::Status)> on_end)
     : pool_(pool),
       plan_(std::move(plan)),
-      job_(MakeJob(plan_.spec)),
+      job_(JobFor(plan_.work)),
       on_chunk_(std::move(on_chunk)),
       on_end_(std::move(on_end)),
       limit_(job_.offset + kWindowChunks * plan_.chunk_samples),
@@ -42,36 +41,22 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
        ring.slot_samples - (next.offset - ring.offset) % ring.slot_samples});
 }
 
-absl::StatusOr<Strides> FillTask::ImportParameters(
-    Range slice, const ElementBuffers& to) const {
-  const OperandArrays fed = plan_.arrays->At(slice.offset);
-  const Strides strides = {fed.columns.shapes ? 1U : 0U,
-                           fed.columns.scales || fed.columns.rates ? 1U : 0U};
-  const uint64_t first = slice.offset - job_.offset;
-  to.shapes[0] = plan_.spec.shape;
-  to.scales[0] = plan_.spec.scale;
-  if (strides.shapes != 0) {
-    GAMMAD_RETURN_IF_ERROR(ImportElements(Parameter::kShape, fed.shapes,
-                                          to.shapes.first(slice.count), first));
+absl::Status FillTask::ImportArrays(Range slice, Queue& queue) const {
+  if (!plan_.arrays) return absl::OkStatus();
+  const OperandArrays arrays = plan_.arrays->At(slice.offset);
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (arrays.data[k] == nullptr) continue;
+    GAMMAD_RETURN_IF_ERROR(ImportElements(plan_.work, k, arrays.data[k],
+                                          queue.elements(k).first(slice.count),
+                                          slice.offset - job_.offset));
   }
-  if (strides.scales != 0) {
-    GAMMAD_RETURN_IF_ERROR(
-        ImportElements(fed.columns.rates ? Parameter::kRate : Parameter::kScale,
-                       fed.scales, to.scales.first(slice.count), first));
-  }
-  return strides;
+  return absl::OkStatus();
 }
 
 absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
-  std::optional<Strides> strides;
-  if (plan_.arrays) {
-    const absl::StatusOr<Strides> imported =
-        ImportParameters(slice, queue.elements());
-    if (!imported.ok()) {
-      Deliver(slice, imported.status());
-      return absl::OkStatus();
-    }
-    strides = *imported;
+  if (const absl::Status refusal = ImportArrays(slice, queue); !refusal.ok()) {
+    Deliver(slice, refusal);
+    return absl::OkStatus();
   }
   Destination to = {Memory::kHost, nullptr};
   if (plan_.ring) {
@@ -79,9 +64,8 @@ absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
   } else {
     GAMMAD_ASSIGN_OR_RETURN(to.buffer, pool_.buffers().Take(device));
   }
-  const Job job = Slice(job_, slice.offset, slice.count);
-  absl::Status status =
-      strides ? queue.FillEach(job, *strides, to) : queue.Fill(job, to);
+  const KernelJob job = SliceOf(job_, slice.offset, slice.count);
+  absl::Status status = queue.Fill(job, to);
   if (status.ok()) {
     Deliver(slice, Chunk{slice, &device.info(),
                          plan_.ring ? nullptr : std::move(to.buffer)});

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "kernels/spec.h"
+#include "kernels/work.h"
 #include "server/pool/array_source.h"
 #include "server/pool/pool.h"
 #include "server/pool/reorder.h"
@@ -23,7 +23,7 @@ struct Chunk {
 };
 
 struct FillPlan {
-  Spec spec;
+  Work work;
   // Without a ring, samples go to buffers of the cache, at most this many to
   // each.
   uint64_t chunk_samples = 0;
@@ -31,7 +31,7 @@ struct FillPlan {
   // stuck in a socket keeps only its own.
   std::vector<Reservation> charges = {};
   std::shared_ptr<Ring> ring = nullptr;
-  // Without a arrays, the spec's shape and scale serve all.
+  // Null if every operand is a scalar.
   std::shared_ptr<const ArraySource> arrays = nullptr;
 };
 
@@ -55,18 +55,17 @@ class FillTask final : public Task,
   void End(absl::Status status) override { on_end_(std::move(status)); }
   bool DeliversAsItGoes() const override { return true; }
   bool Settled() const override {
-    return plan_.spec.count <= plan_.chunk_samples || lent_ == 0;
+    return plan_.work.count <= plan_.chunk_samples || lent_ == 0;
   }
 
  private:
-  absl::StatusOr<Strides> ImportParameters(Range slice,
-                                           const ElementBuffers& to) const;
+  absl::Status ImportArrays(Range slice, Queue& queue) const;
   Buffer Lend(Buffer buffer, uint64_t samples);
   void Deliver(Range slice, absl::StatusOr<Chunk> chunk);
 
   Pool& pool_;
   const FillPlan plan_;
-  const Job job_;
+  const KernelJob job_;
   const std::function<void(Chunk)> on_chunk_;
   const std::function<void(absl::Status)> on_end_;
   std::atomic<uint64_t> limit_;  // No slice starts at or past this index.

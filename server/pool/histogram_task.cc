@@ -9,7 +9,7 @@
 namespace gammad {
 
 HistogramTask::HistogramTask(
-    const Job& job, std::shared_ptr<const Binning> binning,
+    const KernelJob& job, std::shared_ptr<const Binning> binning,
     std::function<void(absl::StatusOr<HistogramOutcome>)> on_end)
     : job_(job),
       binning_(std::move(binning)),
@@ -24,7 +24,7 @@ uint64_t HistogramTask::Cut(Range next, const QueueLimits& limits) {
 absl::Status HistogramTask::Run(Range slice, Device& device, Queue& queue) {
   GAMMAD_ASSIGN_OR_RETURN(
       const std::vector<uint32_t> counts,
-      queue.Histogram(Slice(job_, slice.offset, slice.count), *binning_));
+      queue.Histogram(SliceOf(job_, slice.offset, slice.count), *binning_));
   const absl::MutexLock lock(&mutex_);
   std::ranges::transform(outcome_.counts, counts, outcome_.counts.begin(),
                          std::plus());

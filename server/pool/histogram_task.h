@@ -11,7 +11,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 #include "server/pool/task.h"
 
 namespace gammad {
@@ -24,7 +24,7 @@ struct HistogramOutcome {
 // Adds up the counts of a job's slices, which needs no order.
 class HistogramTask final : public Task {
  public:
-  HistogramTask(const Job& job, std::shared_ptr<const Binning> binning,
+  HistogramTask(const KernelJob& job, std::shared_ptr<const Binning> binning,
                 std::function<void(absl::StatusOr<HistogramOutcome>)> on_end);
 
   uint64_t Cut(Range next, const QueueLimits& limits) override;
@@ -32,7 +32,7 @@ class HistogramTask final : public Task {
   void End(absl::Status status) override;
 
  private:
-  const Job job_;
+  const KernelJob job_;
   const std::shared_ptr<const Binning> binning_;
   const std::function<void(absl::StatusOr<HistogramOutcome>)> on_end_;
   absl::Mutex mutex_;

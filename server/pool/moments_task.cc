@@ -9,7 +9,8 @@
 namespace gammad {
 
 MomentsTask::MomentsTask(
-    const Job& job, std::function<void(absl::StatusOr<MomentsOutcome>)> on_end)
+    const KernelJob& job,
+    std::function<void(absl::StatusOr<MomentsOutcome>)> on_end)
     : job_(job), on_end_(std::move(on_end)), reorder_(job.offset) {}
 
 uint64_t MomentsTask::Cut(Range next, const QueueLimits& limits) {
@@ -23,7 +24,7 @@ uint64_t MomentsTask::Cut(Range next, const QueueLimits& limits) {
 absl::Status MomentsTask::Run(Range slice, Device& device, Queue& queue) {
   GAMMAD_ASSIGN_OR_RETURN(
       MomentsState state,
-      Summarize(queue, Slice(job_, slice.offset, slice.count)));
+      Summarize(queue, SliceOf(job_, slice.offset, slice.count)));
   reorder_.Add(slice, {std::move(state), &device.info()},
                [this](Range, const Part& part) {
                  merged_.Update(outcome_.state.Append(part.state));

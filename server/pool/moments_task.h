@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 #include "kernels/tree.h"
 #include "server/pool/reorder.h"
 #include "server/pool/task.h"
@@ -21,7 +21,7 @@ struct MomentsOutcome {
 // Reduces a job a slice at a time, and merges the slices in order.
 class MomentsTask final : public Task {
  public:
-  MomentsTask(const Job& job,
+  MomentsTask(const KernelJob& job,
               std::function<void(absl::StatusOr<MomentsOutcome>)> on_end);
 
   uint64_t Cut(Range next, const QueueLimits& limits) override;
@@ -34,7 +34,7 @@ class MomentsTask final : public Task {
     const DeviceInfo* device;
   };
 
-  const Job job_;
+  const KernelJob job_;
   const std::function<void(absl::StatusOr<MomentsOutcome>)> on_end_;
   Reorder<Part> reorder_;
   // Written in the order's turn only.

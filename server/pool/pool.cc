@@ -20,7 +20,8 @@ namespace {
 absl::Status CheckCpuKernel() {
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
   const absl::Status status =
-      OpenTestedQueues(*cpu.front(), std::make_shared<WantedModules>(kModules))
+      OpenTestedQueues(*cpu.front(),
+                       std::make_shared<WantedModules>(AllModules()))
           .status();
   if (status.ok()) return absl::OkStatus();
   return absl::DataLossError(

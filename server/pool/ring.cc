@@ -44,8 +44,8 @@ absl::StatusOr<SharedBuffer> NewSharedMemory(size_t bytes, bool client_writes) {
 
 }  // namespace
 
-RingLayout RingLayout::For(const Spec& spec, uint64_t batch, Memory memory,
-                           Columns columns, uint64_t room) {
+RingLayout RingLayout::For(const Work& work, uint64_t batch, Memory memory,
+                           uint64_t room) {
   // Long enough that a slot takes far more time than the messages about it. But
   // rings never time out, so each takes only a little of what is left, and
   // hundreds fit.
@@ -55,24 +55,23 @@ RingLayout RingLayout::For(const Spec& spec, uint64_t batch, Memory memory,
       memory == Memory::kDevice
           ? 64 << 20
           : std::min<uint64_t>(4 << 20,
-                               spec.count * SizeOf(spec.dtype) / 16 / kSlots);
+                               work.count * SizeOf(work.dtype) / 16 / kSlots);
   const uint64_t wanted =
       std::max<uint64_t>(std::min(room / 64 / kSlots, most), 256 << 10);
   uint64_t slot =
-      wanted / (SizeOf(spec.dtype) + columns.count() * sizeof(double));
+      wanted / (SizeOf(work.dtype) + work.ArrayCount() * sizeof(double));
   // Whole batches, or one that is larger.
   if (batch != 0) slot = std::max(batch, slot / batch * batch);
   slot = std::clamp<uint64_t>(
-      slot, 1, std::clamp<uint64_t>(spec.count, 1, uint64_t{1} << 32));
+      slot, 1, std::clamp<uint64_t>(work.count, 1, uint64_t{1} << 32));
   const uint64_t slots =
-      std::clamp<uint64_t>((spec.count + slot - 1) / slot, 1, kSlots);
-  return {spec.offset, static_cast<uint32_t>(slots), slot, spec.dtype, memory,
-          columns};
+      std::clamp<uint64_t>((work.count + slot - 1) / slot, 1, kSlots);
+  return {work, static_cast<uint32_t>(slots), slot, memory};
 }
 
 size_t RingLayout::ChargedBytes() const {
   const size_t page = memory == Memory::kDevice ? kSharedPageBytes : 4096;
-  return (SampleBytes() + page - 1) / page * page + ColumnBytes();
+  return (SampleBytes() + page - 1) / page * page + ArrayBytes();
 }
 
 absl::StatusOr<std::shared_ptr<Ring>> Ring::Create(const RingLayout& layout,
@@ -83,16 +82,16 @@ absl::StatusOr<std::shared_ptr<Ring>> Ring::Create(const RingLayout& layout,
                           layout.memory == Memory::kDevice
                               ? queue.AllocateShared(layout.SampleBytes())
                               : NewSharedMemory(layout.SampleBytes(), false));
-  if (layout.columns.count() != 0) {
-    GAMMAD_ASSIGN_OR_RETURN(ring->columns_,
-                            NewSharedMemory(layout.ColumnBytes(), true));
+  if (layout.work.ArrayCount() != 0) {
+    GAMMAD_ASSIGN_OR_RETURN(ring->arrays_,
+                            NewSharedMemory(layout.ArrayBytes(), true));
   }
   return ring;
 }
 
 std::vector<Descriptor> Ring::TakeDescriptors() {
   std::vector<Descriptor> descriptors;
-  for (SharedBuffer* buffer : {&samples_, &columns_}) {
+  for (SharedBuffer* buffer : {&samples_, &arrays_}) {
     if (buffer->descriptor.valid())
       descriptors.push_back(std::move(buffer->descriptor));
   }
@@ -108,22 +107,24 @@ Destination Ring::SlotFor(uint64_t offset, Device& device) {
     base = pinned;
   }
   const uint64_t at =
-      (offset - layout_.offset) % (layout_.slots * layout_.slot_samples);
+      (offset - layout_.work.offset) % (layout_.slots * layout_.slot_samples);
   return {layout_.memory,
-          Buffer(base, base.get() + at * SizeOf(layout_.dtype))};
+          Buffer(base, base.get() + at * SizeOf(layout_.work.dtype))};
 }
 
 OperandArrays Ring::At(uint64_t offset) const {
   const uint64_t slot =
-      (offset - layout_.offset) / layout_.slot_samples % layout_.slots;
-  const uint64_t within = (offset - layout_.offset) % layout_.slot_samples;
-  const size_t column_bytes = layout_.slot_samples * sizeof(double);
-  const std::byte* first = columns_.data.get() +
-                           slot * layout_.columns.count() * column_bytes +
-                           within * sizeof(double);
-  return {layout_.columns, first,
-          first + (layout_.columns.shapes ? column_bytes : 0),
-          layout_.slot_samples - within, nullptr};
+      (offset - layout_.work.offset) / layout_.slot_samples % layout_.slots;
+  const uint64_t within = (offset - layout_.work.offset) % layout_.slot_samples;
+  const Work& work = layout_.work;
+  OperandArrays arrays = {{}, layout_.slot_samples - within, nullptr};
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!work.operands[k].is_array()) continue;
+    const uint64_t array = slot * work.ArrayCount() + work.ArraysBefore(k);
+    arrays.data[k] = arrays_.data.get() +
+                     (array * layout_.slot_samples + within) * sizeof(double);
+  }
+  return arrays;
 }
 
 }  // namespace gammad

@@ -12,7 +12,7 @@
 #include "absl/synchronization/mutex.h"
 #include "common/descriptor.h"
 #include "engine/device.h"
-#include "kernels/spec.h"
+#include "kernels/work.h"
 #include "server/pool/admission.h"
 #include "server/pool/array_source.h"
 
@@ -20,23 +20,23 @@ namespace gammad {
 
 struct RingLayout {
   // Fits the request, a batch size that may be 0, and the room in the budget.
-  static RingLayout For(const Spec& spec, uint64_t batch, Memory memory,
-                        Columns columns, uint64_t room);
+  static RingLayout For(const Work& work, uint64_t batch, Memory memory,
+                        uint64_t room);
 
-  size_t SampleBytes() const { return slots * slot_samples * SizeOf(dtype); }
-  // Each slot has its shapes and then its scales, of those that are columns.
-  size_t ColumnBytes() const {
-    return slots * slot_samples * columns.count() * sizeof(double);
+  size_t SampleBytes() const {
+    return slots * slot_samples * SizeOf(work.dtype);
+  }
+  // Each slot has the work's arrays, one after the other.
+  size_t ArrayBytes() const {
+    return slots * slot_samples * work.ArrayCount() * sizeof(double);
   }
   // What the ring takes of the budget.
   size_t ChargedBytes() const;
 
-  uint64_t offset;  // The index of the first slot's first sample.
+  Work work;  // Its first sample is the first of the first slot.
   uint32_t slots;
   uint64_t slot_samples;
-  Dtype dtype;
   Memory memory;
-  Columns columns;
 };
 
 // Slots of samples that one client maps, and slots of parameters that it
@@ -67,7 +67,7 @@ class Ring final : public ArraySource {
   const RingLayout layout_;
   const Reservation charge_;
   SharedBuffer samples_;
-  SharedBuffer columns_;
+  SharedBuffer arrays_;
   absl::Mutex mutex_;
   // Each backend pins it once, for all its devices.
   std::map<std::string, Buffer> pinned_ ABSL_GUARDED_BY(mutex_);

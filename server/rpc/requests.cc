@@ -1,6 +1,10 @@
 #include "server/rpc/requests.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "kernels/fingerprint.h"
@@ -22,40 +26,73 @@ absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message) {
   return pool.Select(DevicesOf(message), message.resumed());
 }
 
-absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns) {
-  if (columns.shapes && message.shape() != 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("shape is ", Shortest(message.shape()),
-                     "; leave it out when shapes are given"));
+// NOLINTNEXTLINE(misc-no-recursion): no message of the protocol contains
+// itself.
+absl::Status CheckFieldsAreKnown(const google::protobuf::Message& message) {
+  const auto& reflection = *message.GetReflection();
+  if (const auto& unknown = reflection.GetUnknownFields(message);
+      !unknown.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        message.GetTypeName(), " has field ", unknown.field(0).number(),
+        ", which this daemon, of version " GAMMAD_VERSION
+        ", does not know; use a daemon that is as new as the client"));
   }
-  if ((columns.scales && columns.rates) ||
-      ((columns.scales || columns.rates) &&
-       (message.has_scale() || message.has_rate()))) {
-    return absl::InvalidArgumentError(
-        "give only one of scale, rate, scales and rates");
+  const auto& type = *message.GetDescriptor();
+  for (int i = 0; i < type.field_count(); ++i) {
+    const auto* const field = type.field(i);
+    // No request has a list of messages, and a map's entries keep no other
+    // fields.
+    if (field->message_type() == nullptr || field->is_repeated() ||
+        !reflection.HasField(message, field))
+      continue;
+    GAMMAD_RETURN_IF_ERROR(
+        CheckFieldsAreKnown(reflection.GetMessage(message, field)));
   }
-  if (columns.shapes) message.set_shape(1);
-  return FromProto(message);
+  return absl::OkStatus();
 }
 
-absl::StatusOr<OperandArrays> ElementsOf(const v1::SampleEachRequest& message) {
-  const std::string& shapes = message.shapes();
-  const std::string& scales =
-      message.rates().empty() ? message.scales() : message.rates();
-  const size_t bytes = std::max(shapes.size(), scales.size());
-  if (bytes % sizeof(double) != 0 ||
-      (!shapes.empty() && !scales.empty() && shapes.size() != scales.size())) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "shapes has ", shapes.size(), " bytes, scales ",
-        message.scales().size(), " and rates ", message.rates().size(),
-        "; the arrays must have one length, and 8 bytes for each element"));
+absl::StatusOr<Work> WorkOf(const v1::SampleEachRequest& first) {
+  std::vector<ArrayName> names;
+  for (const NamedArray& array : ArraysIn(first)) names.push_back(array.name);
+  return FromProto(first.spec(), names);
+}
+
+absl::StatusOr<uint64_t> CountElements(const v1::SampleEachRequest& message) {
+  const std::vector<NamedArray> arrays = ArraysIn(message);
+  const size_t bytes = arrays.empty() ? 0 : arrays.front().bytes.size();
+  const auto fits = [bytes](const NamedArray& array) {
+    return array.bytes.size() == bytes;
+  };
+  if (bytes % sizeof(double) == 0 && std::ranges::all_of(arrays, fits))
+    return bytes / sizeof(double);
+  const auto describe = [](std::string* text, const NamedArray& array) {
+    absl::StrAppend(text, array.bytes.size(), " bytes for ",
+                    Quoted(array.name.text));
+  };
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the message has ", absl::StrJoin(arrays, " and ", describe),
+      "; the arrays must have one length, and 8 bytes for each element"));
+}
+
+absl::StatusOr<OperandArrays> ArraysOf(const Work& work,
+                                       const v1::SampleEachRequest& message) {
+  OperandArrays result = {};
+  GAMMAD_ASSIGN_OR_RETURN(result.count, CountElements(message));
+  if (result.count == 0) return result;
+  const std::vector<NamedArray> arrays = ArraysIn(message);
+  size_t found = 0;
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!work.operands[k].is_array()) continue;
+    const auto array = std::ranges::find_if(arrays, [&](const NamedArray& one) {
+      return one.name.text == work.NameOf(k);
+    });
+    if (array == arrays.end()) continue;
+    result.data[k] = reinterpret_cast<const std::byte*>(array->bytes.data());
+    ++found;
   }
-  return OperandArrays{
-      {!shapes.empty(), !message.scales().empty(), !message.rates().empty()},
-      reinterpret_cast<const std::byte*>(shapes.data()),
-      reinterpret_cast<const std::byte*>(scales.data()),
-      bytes / sizeof(double),
-      nullptr};
+  if (found == work.ArrayCount() && found == arrays.size()) return result;
+  return absl::InvalidArgumentError(
+      "a later message must have the same arrays as the first");
 }
 
 }  // namespace gammad

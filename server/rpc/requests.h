@@ -7,8 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "gammad/v1/sampler.pb.h"
-#include "kernels/spec.h"
+#include "kernels/work.h"
 #include "proto/convert.h"
+#include "proto/operands.h"
 #include "server/pool/array_source.h"
 #include "server/pool/pool.h"
 
@@ -19,11 +20,20 @@ namespace gammad {
 absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message);
 absl::Status CheckFingerprint(const v1::Spec& message);
 
-// A spec whose scalars are left out where there are columns.
-absl::StatusOr<Spec> FromProto(v1::Spec message, Columns columns);
+// Refuses a message that has a field which this daemon does not know, at any
+// depth. A newer client may mean other samples by it.
+absl::Status CheckFieldsAreKnown(const google::protobuf::Message& message);
 
-// A message's arrays, whose values are not checked yet. They point into it.
-absl::StatusOr<OperandArrays> ElementsOf(const v1::SampleEachRequest& message);
+// The work that a call's first message asks for.
+absl::StatusOr<Work> WorkOf(const v1::SampleEachRequest& first);
+
+// The elements in each of the message's arrays. 0 if it has none.
+absl::StatusOr<uint64_t> CountElements(const v1::SampleEachRequest& message);
+
+// The arrays of any message of that call, which point into the message. Their
+// values are not checked yet.
+absl::StatusOr<OperandArrays> ArraysOf(const Work& work,
+                                       const v1::SampleEachRequest& message);
 
 }  // namespace gammad
 

@@ -78,7 +78,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   }
 
   absl::Status TakeEnd() const {
-    if (ready_ && granted_ * layout_.slot_samples >= spec_.count)
+    if (ready_ && granted_ * layout_.slot_samples >= work_.count)
       return absl::OkStatus();
     return absl::InvalidArgumentError(
         "the client closed its side before it had granted every slot");
@@ -88,12 +88,11 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     set_up_ = true;
     Advance();
     Pool& pool = call().pool();
-    const Columns columns = {setup.shapes(), setup.scales(), setup.rates()};
-    GAMMAD_ASSIGN_OR_RETURN(spec_, FromProto(setup.spec(), columns));
+    GAMMAD_ASSIGN_OR_RETURN(work_, FromProto(setup.spec(), ArraysIn(setup)));
     GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup));
     layout_ = RingLayout::For(
-        spec_, setup.batch(),
-        setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, columns,
+        work_, setup.batch(),
+        setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice,
         pool.admission().Room(call().tenant()));
     GAMMAD_ASSIGN_OR_RETURN(
         const Reservation charge,
@@ -112,24 +111,24 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   absl::Status HandOver(const std::shared_ptr<Ring>& ring,
                         const std::string& lease) {
     GAMMAD_RETURN_IF_ERROR(leases_.Send(lease, ring->TakeDescriptors()));
-    const bool fed = layout_.columns.count() != 0;
+    const bool has_arrays = work_.ArrayCount() != 0;
     const auto task = NewFillTask(
-        {.spec = spec_, .ring = ring, .arrays = fed ? ring : nullptr},
+        {.work = work_, .ring = ring, .arrays = has_arrays ? ring : nullptr},
         [this](const Chunk& chunk) { Report(chunk); });
     fill_ = task;
-    granted_ = fed ? 0 : layout_.slots;
+    granted_ = has_arrays ? 0 : layout_.slots;
     task->Allow(granted_ * layout_.slot_samples);
     ready_ = true;
 
     v1::OpenRingResponse response;
-    v1::RingShape& shape = *response.mutable_shape();
-    shape.set_slots(layout_.slots);
-    shape.set_slot_samples(layout_.slot_samples);
-    shape.set_bytes(ring->mapped_bytes());
-    shape.set_seed(spec_.seed);
-    shape.set_algorithm(kAlgorithmVersion);
+    v1::RingShape& layout = *response.mutable_shape();
+    layout.set_slots(layout_.slots);
+    layout.set_slot_samples(layout_.slot_samples);
+    layout.set_bytes(ring->mapped_bytes());
+    layout.set_seed(work_.seed);
+    layout.set_algorithm(kAlgorithmVersion);
     Send(Just(response));
-    Run(task, {spec_.offset, spec_.count}, selection_);
+    Run(task, {work_.offset, work_.count}, selection_);
     return absl::OkStatus();
   }
 
@@ -150,8 +149,8 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
 
   void Report(const Chunk& chunk) {
     slot_devices_.insert(chunk.device->id);
-    const uint64_t done = chunk.range.end() - spec_.offset;
-    if (done % layout_.slot_samples != 0 && done != spec_.count) return;
+    const uint64_t done = chunk.range.end() - work_.offset;
+    if (done % layout_.slot_samples != 0 && done != work_.count) return;
     v1::OpenRingResponse response;
     response.set_filled(++filled_);
     response.mutable_devices()->Add(slot_devices_.begin(), makers_.end());
@@ -168,7 +167,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   std::atomic<uint64_t> reported_ = 0;
 
   // Set before ready_ is. After that, only reads change granted_.
-  Spec spec_;
+  Work work_;
   Selection selection_;
   RingLayout layout_{};
   std::weak_ptr<FillTask> fill_;

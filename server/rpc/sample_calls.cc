@@ -9,8 +9,8 @@
 namespace gammad {
 namespace {
 
-Messages BatchesOf(Chunk chunk, const Spec& spec, uint64_t batch) {
-  return [rest = std::move(chunk), seed = spec.seed, size = SizeOf(spec.dtype),
+Messages BatchesOf(Chunk chunk, const Work& work, uint64_t batch) {
+  return [rest = std::move(chunk), seed = work.seed, size = SizeOf(work.dtype),
           batch](grpc::ByteBuffer& message) mutable {
     const uint64_t count = std::min(batch, rest.range.count);
     v1::SampleResponse header;
@@ -39,23 +39,23 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
   absl::Status Begin(grpc::ByteBuffer bytes) {
     GAMMAD_ASSIGN_OR_RETURN(const auto request,
                             Decode<v1::SampleRequest>(bytes));
-    GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
+    GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
                             Select(call().pool(), request.spec()));
-    const uint64_t most = BufferCache::kBufferBytes / SizeOf(spec.dtype);
+    const uint64_t most = BufferCache::kBufferBytes / SizeOf(work.dtype);
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
-    FillPlan plan = {.spec = spec, .chunk_samples = most / batch * batch};
+    FillPlan plan = {.work = work, .chunk_samples = most / batch * batch};
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         call().pool().buffers().Reserve(
-            call().tenant(), WindowFor(spec.count, plan.chunk_samples)));
+            call().tenant(), WindowFor(work.count, plan.chunk_samples)));
     Run(NewFillTask(std::move(plan),
-                    [this, spec, batch](Chunk chunk) {
-                      const bool whole = chunk.range.count == spec.count;
-                      Send(BatchesOf(std::move(chunk), spec, batch), whole);
+                    [this, work, batch](Chunk chunk) {
+                      const bool whole = chunk.range.count == work.count;
+                      Send(BatchesOf(std::move(chunk), work, batch), whole);
                     }),
-        {spec.offset, spec.count}, std::move(selection));
+        {work.offset, work.count}, std::move(selection));
     return absl::OkStatus();
   }
 };
@@ -75,7 +75,7 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
   void OnReadDone(bool ok) override {
     const absl::Status status = ok ? Take() : TakeEnd();
     AbortIfError(status);
-    if (!status.ok() || !ok || received_ == spec_.count) return Advance();
+    if (!status.ok() || !ok || received_ == work_.count) return Advance();
     reading_ = false;
     ReadMore();
   }
@@ -98,41 +98,43 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
                             Decode<v1::SampleEachRequest>(bytes_));
     const auto message =
         std::make_shared<const v1::SampleEachRequest>(std::move(decoded));
-    GAMMAD_ASSIGN_OR_RETURN(OperandArrays elements, ElementsOf(*message));
-    elements.owner = message;
-    if (!started_) return TakeFirst(*message, std::move(elements));
-    if (message->has_spec() ||
-        (elements.count != 0 && elements.columns != columns_)) {
+    if (!started_) GAMMAD_RETURN_IF_ERROR(ReadWork(*message));
+    if (started_ && message->has_spec())
       return absl::InvalidArgumentError(
           "a later message must have the same arrays as the first, and no "
           "spec");
-    }
+    GAMMAD_ASSIGN_OR_RETURN(OperandArrays elements, ArraysOf(work_, *message));
+    elements.owner = message;
+    if (!started_) return TakeFirst(*message, std::move(elements));
     GAMMAD_RETURN_IF_ERROR(Append(std::move(elements)));
     call().pool().scheduler().Wake();
     return absl::OkStatus();
   }
 
+  absl::Status ReadWork(const v1::SampleEachRequest& first) {
+    GAMMAD_ASSIGN_OR_RETURN(const uint64_t elements, CountElements(first));
+    if (!first.has_spec() || elements == 0)
+      return absl::InvalidArgumentError(
+          "the first message must have a spec, and at least one array");
+    GAMMAD_ASSIGN_OR_RETURN(work_, WorkOf(first));
+    return absl::OkStatus();
+  }
+
   absl::Status TakeFirst(const v1::SampleEachRequest& message,
                          OperandArrays elements) {
-    if (!message.has_spec() || elements.count == 0) {
-      return absl::InvalidArgumentError(
-          "the first message must have a spec, and shapes, scales or rates");
-    }
-    columns_ = elements.columns;
-    GAMMAD_ASSIGN_OR_RETURN(spec_, FromProto(message.spec(), columns_));
     Pool& pool = call().pool();
     GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, message.spec()));
-    counted_ = spec_.count != 0;
-    if (!counted_) spec_.count = kIndexLimit - spec_.offset;
+    counted_ = work_.count != 0;
+    if (!counted_) work_.count = kIndexLimit - work_.offset;
 
     // Each message in the queue can end in a short chunk.
-    const bool alone = elements.count >= spec_.count;
+    const bool alone = elements.count >= work_.count;
     FillPlan plan = {
-        .spec = spec_, .chunk_samples = kMaxElements, .arrays = arrays_};
+        .work = work_, .chunk_samples = kMaxElements, .arrays = arrays_};
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         pool.buffers().Reserve(call().tenant(),
-                               WindowFor(spec_.count, kMaxElements) +
+                               WindowFor(work_.count, kMaxElements) +
                                    (alone ? 0 : ArrayQueue::kMostPieces)));
     GAMMAD_ASSIGN_OR_RETURN(
         const Reservation charge,
@@ -148,10 +150,10 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
                                });
     const auto task = NewFillTask(std::move(plan), [this,
                                                     messages](Chunk chunk) {
-      const bool whole = chunk.range.count == spec_.count;
+      const bool whole = chunk.range.count == work_.count;
       const uint64_t end = chunk.range.end();
       Send(
-          [this, end, batch = BatchesOf(std::move(chunk), spec_, kMaxElements)](
+          [this, end, batch = BatchesOf(std::move(chunk), work_, kMaxElements)](
               grpc::ByteBuffer& bytes) {
             sent_end_ = end;
             return batch(bytes);
@@ -160,14 +162,14 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     });
     started_ = true;
     fill_ = task;
-    Run(task, {spec_.offset, spec_.count}, std::move(selection));
+    Run(task, {work_.offset, work_.count}, std::move(selection));
     return absl::OkStatus();
   }
 
   absl::Status Append(OperandArrays elements) {
-    if (elements.count > spec_.count - received_)
+    if (elements.count > work_.count - received_)
       return Miscounted(received_ + elements.count);
-    const uint64_t offset = spec_.offset + received_;
+    const uint64_t offset = work_.offset + received_;
     received_ += elements.count;
     arrays_->Add(offset, std::move(elements));
     return absl::OkStatus();
@@ -178,14 +180,14 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     if (counted_) return Miscounted(received_);
     if (!started_) End(absl::OkStatus());
     if (const auto task = fill_.lock())
-      call().pool().scheduler().Truncate(task.get(), spec_.offset + received_);
+      call().pool().scheduler().Truncate(task.get(), work_.offset + received_);
     return absl::OkStatus();
   }
 
   absl::Status Miscounted(uint64_t elements) const {
     return absl::InvalidArgumentError(absl::StrCat(
         elements, " elements came, but ",
-        counted_ ? "count is " : "the offset leaves room for ", spec_.count));
+        counted_ ? "count is " : "the offset leaves room for ", work_.count));
   }
 
   const std::shared_ptr<ArrayQueue> arrays_ = std::make_shared<ArrayQueue>();
@@ -197,8 +199,8 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
   grpc::ByteBuffer bytes_;
   bool started_ = false;
   bool counted_ = false;
-  Spec spec_;
-  Columns columns_;
+  Work work_;
+
   uint64_t received_ = 0;
   std::weak_ptr<Task> fill_;
 };

@@ -3,6 +3,7 @@
 #include "gammad/v1/sampler.grpc.pb.h"
 #include "kernels/fingerprint.h"
 #include "server/rpc/descriptor_reserve.h"
+#include "server/rpc/requests.h"
 #include "server/rpc/ring_call.h"
 #include "server/rpc/sample_calls.h"
 #include "server/rpc/summary_calls.h"
@@ -82,10 +83,11 @@ class SamplerService final : public ServiceBase {
 
   // No cap applies, so an operator can look at a daemon that is full.
   grpc::ServerUnaryReactor* ListDevices(
-      Context* context, const v1::ListDevicesRequest*,
+      Context* context, const v1::ListDevicesRequest* request,
       v1::ListDevicesResponse* response) override {
     Call call(registry_, context, "ListDevices");
-    const absl::Status status = call.Authenticate();
+    absl::Status status = call.Authenticate();
+    status.Update(CheckFieldsAreKnown(*request));
     if (status.ok()) {
       Describe(registry_.pool(), *response);
       response->set_descriptor_socket(leases_.abstract_name());

@@ -37,13 +37,14 @@ void Report(const HistogramOutcome& outcome, v1::HistogramResponse& response) {
 
 template <typename OnEnd>
 absl::StatusOr<std::shared_ptr<Task>> NewTask(const v1::MomentsRequest&,
-                                              const Job& job, OnEnd on_end) {
+                                              const KernelJob& job,
+                                              OnEnd on_end) {
   return std::make_shared<MomentsTask>(job, on_end);
 }
 
 template <typename OnEnd>
 absl::StatusOr<std::shared_ptr<Task>> NewTask(
-    const v1::HistogramRequest& request, const Job& job, OnEnd on_end) {
+    const v1::HistogramRequest& request, const KernelJob& job, OnEnd on_end) {
   GAMMAD_ASSIGN_OR_RETURN(
       auto binning,
       MakeBinning(std::span(request.edges().data(), request.edges().size())));
@@ -79,14 +80,14 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
     Pool& pool = call_.pool();
     GAMMAD_RETURN_IF_ERROR(call_.Admit());
     GAMMAD_ASSIGN_OR_RETURN(const auto request, Decode<Request>(bytes));
-    GAMMAD_ASSIGN_OR_RETURN(const Spec spec, FromProto(request.spec()));
+    GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(
         charge_, pool.admission().Reserve(call_.tenant(), kStateBytes));
     GAMMAD_ASSIGN_OR_RETURN(
         task_,
-        NewTask(request, MakeJob(spec),
-                [this, seed = spec.seed, &reply](const auto& outcome) {
+        NewTask(request, JobFor(work),
+                [this, seed = work.seed, &reply](const auto& outcome) {
                   if (outcome.ok()) {
                     Response response;
                     response.set_seed(seed);
@@ -99,7 +100,7 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
                   }
                   End(outcome.status());
                 }));
-    pool.scheduler().Submit(task_, {spec.offset, spec.count},
+    pool.scheduler().Submit(task_, {work.offset, work.count},
                             std::move(selection), call_.tenant());
     return absl::OkStatus();
   }

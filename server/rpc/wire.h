@@ -8,12 +8,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
 #include "engine/device.h"
 #include "gammad/v1/sampler.pb.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "grpcpp/support/byte_buffer.h"
+#include "server/rpc/requests.h"
 
 namespace gammad {
 
@@ -21,10 +23,12 @@ namespace gammad {
 template <typename Message>
 absl::StatusOr<Message> Decode(grpc::ByteBuffer& bytes) {
   Message message;
-  if (grpc::SerializationTraits<Message>::Deserialize(&bytes, &message).ok())
-    return message;
-  return absl::InvalidArgumentError(
-      absl::StrCat("the request is not a ", message.GetTypeName()));
+  if (!grpc::SerializationTraits<Message>::Deserialize(&bytes, &message).ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the request is not a ", message.GetTypeName()));
+  }
+  GAMMAD_RETURN_IF_ERROR(CheckFieldsAreKnown(message));
+  return message;
 }
 
 // The response with `bytes` at `data` as its last field. gRPC lets go of the

@@ -16,11 +16,11 @@ namespace {
 
 // Each call takes new indices, so that no branch predictor learns the samples.
 std::string AddKernel(const char* work, Spec spec,
-                      std::function<void(const Job&)> run) {
+                      std::function<void(const KernelJob&)> run) {
   std::string name = CaseName("thread", work, spec.dtype, spec.shape);
   spec.count = kThreadCount;
   AddCase(name, kThreadCount,
-          [job = MakeJob(spec), run = std::move(run)]() mutable {
+          [job = GammaJob(spec), run = std::move(run)]() mutable {
             job.offset += kThreadCount;
             run(job);
             return absl::OkStatus();
@@ -29,8 +29,9 @@ std::string AddKernel(const char* work, Spec spec,
 }
 
 std::string AddThreadFill(Dtype dtype, double shape) {
-  return AddKernel("fill", {.shape = shape, .dtype = dtype},
-                   [](const Job& job) { cpu::Fill(job, ThreadOutput()); });
+  return AddKernel(
+      "fill", {.shape = shape, .dtype = dtype},
+      [](const KernelJob& job) { cpu::Fill(job, ThreadOutput()); });
 }
 
 std::string TargetBesideMkl(Dtype dtype, double shape) {
@@ -51,7 +52,7 @@ void AddThreadElements() {
       MixedParameters(size_t{2} * kThreadCount));
   AddCase(
       "thread/fill/f64/each", kThreadCount,
-      [arrays, job = MakeJob({.count = kThreadCount})]() mutable {
+      [arrays, job = GammaJob({.count = kThreadCount})]() mutable {
         GAMMAD_RETURN_IF_ERROR(ValidateElements(Parameter::kShape, *arrays, 0));
         job.offset += kThreadCount;
         cpu::FillEach(job,
@@ -88,12 +89,13 @@ void AddCpuCases() {
           "at least 0.5");
 
   CompareWithOthers(AddKernel("moments", {.shape = kShape},
-                              [](const Job& job) { cpu::Reduce(job); }));
+                              [](const KernelJob& job) { cpu::Reduce(job); }));
   CompareWithOthers(AddKernel(
       "histogram", {.shape = kShape},
       [binning =
            MakeBinning(EqualProbabilityEdges({.shape = kShape}, 1024)).value(),
-       counts = std::vector<uint32_t>(kMaxPlaces)](const Job& job) mutable {
+       counts =
+           std::vector<uint32_t>(kMaxPlaces)](const KernelJob& job) mutable {
         cpu::Histogram(job, *binning, counts.data());
       }));
   AddThreadElements();

@@ -66,27 +66,27 @@ void AddSummaries(const std::shared_ptr<Subject>& subject) {
   const bool gpu = subject->device->info().is_gpu();
   const auto add =
       [&](const char* work, double shape,
-          const std::function<absl::Status(Queue&, const Job&)>& run) {
+          const std::function<absl::Status(Queue&, const KernelJob&)>& run) {
         AddCase(CaseName(subject->kernel(), work, Dtype::kF64, shape),
-                slices * slice, [=, job = MakeJob({.shape = shape})] {
+                slices * slice, [=, job = GammaJob({.shape = shape})] {
                   return OnAllQueues(
                       *subject, slices, [&](size_t queue, uint64_t i) {
                         return run(*subject->tested.queues[queue],
-                                   Slice(job, i * slice, slice));
+                                   SliceOf(job, i * slice, slice));
                       });
                 });
       };
   // The cases of one thread cover the rest on a CPU.
   for (const double shape :
        gpu ? std::vector{0.5, 1.1644, kShape, 10.076} : std::vector{kShape}) {
-    add("moments", shape, [](Queue& queue, const Job& job) {
+    add("moments", shape, [](Queue& queue, const KernelJob& job) {
       return queue.Reduce(job).status();
     });
   }
   if (gpu) {
     add("histogram", kShape,
         [binning = MakeBinning(EqualProbabilityEdges({.shape = kShape}, 1024))
-                       .value()](Queue& queue, const Job& job) {
+                       .value()](Queue& queue, const KernelJob& job) {
           return queue.Histogram(job, *binning).status();
         });
   }
@@ -115,11 +115,11 @@ absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
   const auto add = [&](Dtype dtype, double shape, const char* target) {
     const std::string name = CaseName(subject->kernel(), "fill", dtype, shape);
     AddCase(name, slices * slice,
-            [=, job = MakeJob({.shape = shape, .dtype = dtype})] {
+            [=, job = GammaJob({.shape = shape, .dtype = dtype})] {
               return OnAllQueues(*subject, slices,
                                  [&](size_t queue, uint64_t i) {
                                    return subject->tested.queues[queue]->Fill(
-                                       Slice(job, i * slice, slice),
+                                       SliceOf(job, i * slice, slice),
                                        {Memory::kDevice, buffers[queue]});
                                  });
             });

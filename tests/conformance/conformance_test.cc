@@ -79,7 +79,7 @@ class Conformance : public testing::TestWithParam<Subject> {
 };
 
 // Also checks that nothing is written past the end.
-void ExpectSamples(Device& device, Queue& queue, const Job& job) {
+void ExpectSamples(Device& device, Queue& queue, const KernelJob& job) {
   constexpr size_t kMargin = 64;
   constexpr std::byte kUntouched{0xA5};
   std::vector<std::byte> expected = scalar::Bytes(job);
@@ -91,7 +91,7 @@ void ExpectSamples(Device& device, Queue& queue, const Job& job) {
   EXPECT_TRUE(SameBytes(expected, buffer.get()));
 }
 
-void ExpectCounts(Queue& queue, const Job& job,
+void ExpectCounts(Queue& queue, const KernelJob& job,
                   const std::vector<double>& values,
                   const std::vector<double>& edges) {
   std::vector<uint32_t> expected(edges.size() + 1);
@@ -112,7 +112,7 @@ TEST_P(Conformance, FillsAnySpec) {
   for (int i = 0; i < 200; ++i) {
     const Spec spec = RandomSpec(random, 50'000);
     SCOPED_TRACE(Describe(spec));
-    ExpectSamples(device(), queue(), MakeJob(spec));
+    ExpectSamples(device(), queue(), GammaJob(spec));
   }
 }
 
@@ -120,7 +120,8 @@ TEST_P(Conformance, FillsItsLargestLaunch) {
   const size_t bytes = std::min<size_t>(queue().limits().fill_bytes, 64 << 20);
   ExpectSamples(
       device(), queue(),
-      MakeJob({.shape = 1.1644, .offset = 3, .count = bytes / sizeof(double)}));
+      GammaJob(
+          {.shape = 1.1644, .offset = 3, .count = bytes / sizeof(double)}));
 }
 
 // Common jobs take the main loop, of which there is a copy for each form of the
@@ -134,7 +135,7 @@ TEST_P(Conformance, RunsEveryCopyOfTheMainLoop) {
                          .count = 60'000,
                          .dtype = dtype};
       SCOPED_TRACE(Describe(spec));
-      const Job job = MakeJob(spec);
+      const KernelJob job = GammaJob(spec);
       ExpectSamples(device(), queue(), job);
       std::fill_n(queue().elements().shapes.begin(), job.count, shape);
       queue().elements().scales[0] = spec.scale;
@@ -157,10 +158,10 @@ TEST_P(Conformance, FillsInPlaceAtAnyElement) {
   constexpr std::byte kUntouched{0xA5};
   for (const Dtype dtype : kDtypes) {
     for (size_t skipped = 1; skipped <= 16; skipped += 3) {
-      const Job job = MakeJob({.shape = 1.1644,
-                               .offset = 500 * skipped,
-                               .count = 5000,
-                               .dtype = dtype});
+      const KernelJob job = GammaJob({.shape = 1.1644,
+                                      .offset = 500 * skipped,
+                                      .count = 5000,
+                                      .dtype = dtype});
       const size_t margin = skipped * SizeOf(dtype);
       std::vector<std::byte> expected(BytesOf(job) + 2 * margin, kUntouched);
       std::ranges::copy(scalar::Bytes(job), expected.data() + margin);
@@ -190,7 +191,7 @@ TEST_P(Conformance, FindsZerosInfinitiesAndCloseExtremesInWholeBlocks) {
            .log = true},                       // Zeros of both signs.
            {.shape = 4e-308, .log = true}}) {  // Minus infinity.
     spec.count = 8 * kBlockSize;
-    ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(MakeJob(spec)));
+    ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(GammaJob(spec)));
     EXPECT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()))
         << Describe(spec);
   }
@@ -201,7 +202,7 @@ TEST_P(Conformance, SummarizesAnySpec) {
   for (int i = 0; i < 150; ++i) {
     const Spec spec = RandomSpec(random, 100'000);
     ASSERT_OK_AND_ASSIGN(const MomentsState state,
-                         Summarize(queue(), MakeJob(spec)));
+                         Summarize(queue(), GammaJob(spec)));
     ASSERT_EQ(BitsOf(state.Root()), BitsOf(CpuState(spec, 1).Root()))
         << Describe(spec);
   }
@@ -213,7 +214,7 @@ TEST_P(Conformance, SummarizesItsLargestNode) {
                      .offset = count + 5,
                      .count = count - 11,
                      .dtype = Dtype::kBf16};
-  ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(MakeJob(spec)));
+  ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(GammaJob(spec)));
   EXPECT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()));
 }
 
@@ -232,7 +233,7 @@ TEST_P(Conformance, CountsAnySpecBetweenAnyEdges) {
                               : std::nextafter(x, n % 2 == 0 ? x : HUGE_VAL));
     }
     SCOPED_TRACE(Describe(spec));
-    ExpectCounts(queue(), MakeJob(spec), values, {edges.begin(), edges.end()});
+    ExpectCounts(queue(), GammaJob(spec), values, {edges.begin(), edges.end()});
   }
 }
 
@@ -250,20 +251,21 @@ TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
       Spec one = spec;
       one.shape = shapes[at * strides.shapes];
       one.scale = scales[at * strides.scales];
-      std::ranges::copy(scalar::Bytes(Slice(MakeJob(one), spec.offset + at, 1)),
-                        std::back_inserter(expected));
+      std::ranges::copy(
+          scalar::Bytes(SliceOf(GammaJob(one), spec.offset + at, 1)),
+          std::back_inserter(expected));
     }
     ASSERT_OK_AND_ASSIGN(const Buffer buffer,
                          device().Allocate(Memory::kHost, expected.size()));
     ASSERT_OK(
-        queue().FillEach(MakeJob(spec), strides, {Memory::kHost, buffer}));
+        queue().FillEach(GammaJob(spec), strides, {Memory::kHost, buffer}));
     ASSERT_TRUE(SameBytes(expected, buffer.get())) << Describe(spec);
   }
 }
 
 // No valid shape gets there, but with c not a number every attempt fails.
 TEST_P(Conformance, StopsAtTheAttemptCap) {
-  Job job = MakeJob({.shape = 2, .count = 3000});
+  KernelJob job = GammaJob({.shape = 2, .count = 3000});
   job.params.c = std::numeric_limits<double>::quiet_NaN();
   ASSERT_OK_AND_ASSIGN(const Buffer samples,
                        FillOnHost(device(), queue(), job));
@@ -279,7 +281,7 @@ TEST_P(Conformance, RunsTwoQueuesAtOnce) {
     for (uint64_t stream = 0; stream < 20; ++stream) {
       ExpectSamples(
           device(), *queue,
-          MakeJob(
+          GammaJob(
               {.shape = 3, .seed = seed, .stream = stream, .count = 20'000}));
     }
   };

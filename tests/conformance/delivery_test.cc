@@ -154,7 +154,7 @@ TEST_P(Delivery, AnElementEqualsTheSampleOfAScalarRequest) {
       if (second != 0) scalar.scale = second == 1 ? value : 1 / value;
       std::fill_n(&shapes[i], run, scalar.shape);
       std::fill_n(&seconds[i], run, value);
-      cpu::Fill(Slice(MakeJob(scalar), spec.offset + i, run),
+      cpu::Fill(SliceOf(GammaJob(scalar), spec.offset + i, run),
                 &expected[i * SizeOf(spec.dtype)]);
     }
     Request request = RequestFor(spec);

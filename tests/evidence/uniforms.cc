@@ -63,7 +63,7 @@ int Write(double shape, uint64_t seed, uint64_t streams) {
   std::vector<uint32_t> words(kBlockSize * streams);
   for (uint64_t offset = 0;; offset += kBlockSize) {
     for (uint64_t stream = 0; stream < streams; ++stream) {
-      cpu::Fill(MakeJob({shape, 1, seed, stream, offset, kBlockSize}),
+      cpu::Fill(GammaJob({shape, 1, seed, stream, offset, kBlockSize}),
                 samples.data());
       if (std::abs(cdf(samples[0]) - boost::math::gamma_p(shape, samples[0])) >
           0x1p-38) {

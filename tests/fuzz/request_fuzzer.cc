@@ -32,12 +32,13 @@ bool Accepted(const absl::Status& status) {
   return status.ok();
 }
 
-Job StartOf(const Spec& spec, uint64_t count) {
-  return Slice(MakeJob(spec), spec.offset,
-               std::min({spec.count, count, kMost}));
+KernelJob StartOf(const Spec& spec, uint64_t count) {
+  return SliceOf(GammaJob(spec), spec.offset,
+                 std::min({spec.count, count, kMost}));
 }
 
-void RequireNumbers(const Job& job, const std::vector<std::byte>& samples) {
+void RequireNumbers(const KernelJob& job,
+                    const std::vector<std::byte>& samples) {
   for (size_t i = 0; i < job.count; ++i)
     Require(!std::isnan(Widen(job.dtype, samples.data(), i)));
 }
@@ -46,7 +47,7 @@ void Try(const v1::HistogramRequest& request) {
   Accepted(Selection::Parse(DevicesOf(request.spec())).status());
   const absl::StatusOr<Spec> spec = FromProto(request.spec());
   if (!Accepted(spec.status()) || spec->count == 0) return;
-  const Job job = StartOf(*spec, kMost);
+  const KernelJob job = StartOf(*spec, kMost);
   std::vector<std::byte> samples(BytesOf(job));
   cpu::Fill(job, samples.data());
   RequireNumbers(job, samples);
@@ -79,7 +80,7 @@ void Try(const v1::SampleEachRequest& request) {
   if (fed->columns.rates &&
       !Accepted(ImportElements(Parameter::kRate, fed->scales, scales, 0)))
     return;
-  const Job job = StartOf(*spec, fed->count);
+  const KernelJob job = StartOf(*spec, fed->count);
   std::vector<std::byte> samples(BytesOf(job));
   cpu::FillEach(job, {shapes.data(), scales.data(), {1, 1}}, samples.data());
   RequireNumbers(job, samples);

@@ -56,7 +56,7 @@ TEST_P(CpuTarget, EqualsOneSampleAtATime) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 300; ++i) {
     const Spec spec = RandomSpec(random, 30'000);
-    ASSERT_TRUE(SameBytes(scalar::Bytes(MakeJob(spec)), CpuBytes(spec).data()))
+    ASSERT_TRUE(SameBytes(scalar::Bytes(GammaJob(spec)), CpuBytes(spec).data()))
         << Describe(spec);
   }
 }
@@ -69,7 +69,7 @@ TEST_P(CpuTarget, BoostsAlikeOnBothSidesOfThePlainWaysLimits) {
          {0x1.8p-514, 0x1.8p-513, 1e-10, 3.0, 0x1.8p511, 0x1.8p512}) {
       const Spec spec = {.shape = shape, .scale = scale, .count = 10'000};
       ASSERT_TRUE(
-          SameBytes(scalar::Bytes(MakeJob(spec)), CpuBytes(spec).data()))
+          SameBytes(scalar::Bytes(GammaJob(spec)), CpuBytes(spec).data()))
           << Describe(spec);
     }
   }
@@ -80,7 +80,7 @@ TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
   for (int i = 0; i < 200; ++i) {
     Spec spec = RandomSpec(random, 5000);
     spec.dtype = Dtype::kF64;
-    const Job job = MakeJob(spec);
+    const KernelJob job = GammaJob(spec);
     std::vector<double> values(spec.count);
     for (size_t at = 0; at < values.size(); ++at)
       values[at] = cpu::SampleAt(job.generator, spec.offset + at,

@@ -19,7 +19,7 @@ TEST(Philox, EqualsRandom123) {
         {{Low(stream), Low(index), High(stream), High(index) + (draw << 24)}},
         {{Low(seed), High(seed)}});
     const Words words =
-        Draw(MakeJob({.seed = seed, .stream = stream}).generator, Low(index),
+        Draw(GammaJob({.seed = seed, .stream = stream}).generator, Low(index),
              High(index), draw);
     ASSERT_EQ(words.first, Join(expected[1], expected[0]));
     ASSERT_EQ(words.second, Join(expected[3], expected[2]));

@@ -37,7 +37,7 @@ TEST(ScriptedWords, GiveTheReferencesBits) {
 
 // The cost of a sample is one first step, and retry steps for this share.
 double ShareLeftOpen(double shape) {
-  const Job job = MakeJob({.shape = shape});
+  const KernelJob job = GammaJob({.shape = shape});
   constexpr int kCount = 1'000'000;
   int open = 0;
   for (int i = 0; i < kCount; ++i) {

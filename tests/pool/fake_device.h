@@ -15,7 +15,7 @@ namespace gammad {
 // A "GPU" that computes on the CPU, and lets a test step in before each job.
 class FakeDevice final : public Device {
  public:
-  using Hook = std::function<absl::Status(const Job&)>;
+  using Hook = std::function<absl::Status(const KernelJob&)>;
 
   FakeDevice(const std::string& backend, int index, uint64_t slice_blocks = 16)
       : cpu_(std::move(FindCpuDevices({})->front())),
@@ -57,22 +57,22 @@ class FakeDevice final : public Device {
       return limits;
     }
     absl::StatusOr<uint64_t> Load(Module) override { return kBlockSize; }
-    absl::Status Fill(const Job& job, const Destination& to) override {
+    absl::Status Fill(const KernelJob& job, const Destination& to) override {
       const absl::Status status = device_.hook_(job);
-      Job made = job;
+      KernelJob made = job;
       if (faulty_) ++made.offset;
       return status.ok() ? cpu_->Fill(made, to) : status;
     }
     ElementBuffers elements() override { return cpu_->elements(); }
-    absl::Status FillEach(const Job& job, Strides strides,
+    absl::Status FillEach(const KernelJob& job, Strides strides,
                           const Destination& to) override {
       return cpu_->FillEach(job, strides, to);
     }
     absl::StatusOr<std::vector<uint32_t>> Histogram(
-        const Job& job, const Binning& binning) override {
+        const KernelJob& job, const Binning& binning) override {
       return cpu_->Histogram(job, binning);
     }
-    absl::StatusOr<Summary> Reduce(const Job& job) override {
+    absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
       const absl::Status status = device_.hook_(job);
       return status.ok() ? cpu_->Reduce(job) : status;
     }
@@ -86,7 +86,7 @@ class FakeDevice final : public Device {
   DeviceInfo info_;
   std::unique_ptr<Device> cpu_;
   uint64_t slice_blocks_;
-  Hook hook_ = [](const Job&) { return absl::OkStatus(); };
+  Hook hook_ = [](const KernelJob&) { return absl::OkStatus(); };
   int queues_ = 0;
   int faulty_queue_ = -1;
   std::atomic<int> allocations_ = 0;

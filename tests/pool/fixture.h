@@ -83,7 +83,7 @@ class PoolTest : public testing::Test {
         std::make_shared<std::promise<absl::StatusOr<MomentsOutcome>>>();
     Summarizing call = {
         std::make_shared<MomentsTask>(
-            MakeJob(spec),
+            GammaJob(spec),
             [outcome](auto result) { outcome->set_value(std::move(result)); }),
         outcome->get_future()};
     pool_->scheduler().Submit(call.task, {spec.offset, spec.count},
@@ -98,10 +98,10 @@ class PoolTest : public testing::Test {
 
   void FailFrom(size_t device, int job,
                 const absl::Status& cause = absl::InternalError("lost")) {
-    fakes_[device]->Intercept(
-        [cause, left = std::make_shared<std::atomic<int>>(job)](const Job&) {
-          return --*left <= 0 ? cause : absl::OkStatus();
-        });
+    fakes_[device]->Intercept([cause, left = std::make_shared<std::atomic<int>>(
+                                          job)](const KernelJob&) {
+      return --*left <= 0 ? cause : absl::OkStatus();
+    });
   }
 
   std::vector<FakeDevice*> fakes_;

@@ -29,7 +29,7 @@ TEST_F(PoolTest, RunsSlicesOnSeveralQueuesAtOnce) {
   std::atomic<int> started = 0;
   absl::Notification four;
   for (FakeDevice* fake : fakes_) {
-    fake->Intercept([&](const Job&) {
+    fake->Intercept([&](const KernelJob&) {
       if (++started == 4) four.Notify();
       return four.WaitForNotificationWithTimeout(absl::Minutes(1))
                  ? absl::OkStatus()

@@ -16,7 +16,7 @@ namespace gammad {
 namespace {
 
 TEST_F(PoolTest, ATenantGetsNoMoreForMoreCalls) {
-  fakes_[1]->Intercept([](const Job&) {
+  fakes_[1]->Intercept([](const KernelJob&) {
     absl::SleepFor(absl::Milliseconds(1));
     return absl::OkStatus();
   });
@@ -37,7 +37,7 @@ TEST_F(PoolTest, ASmallCallWaitsForASliceOfAnEndlessOne) {
   std::atomic<int> slices = 0;
   std::atomic<int> slices_before_small = -1;
   absl::Notification submitted;
-  fakes_[1]->Intercept([&](const Job& job) {
+  fakes_[1]->Intercept([&](const KernelJob& job) {
     submitted.WaitForNotification();
     if (job.count == 10) slices_before_small = slices.load();
     ++slices;
@@ -62,7 +62,7 @@ TEST_F(PoolTest, SmallCallsThatKeepComingDoNotStarveALongOne) {
   constexpr int kMostSmall = 5000;
   std::atomic<int> small = 0;
   std::atomic<bool> done = false;
-  fakes_[1]->Intercept([&](const Job& job) {
+  fakes_[1]->Intercept([&](const KernelJob& job) {
     absl::SleepFor(absl::Milliseconds(1));
     if (job.count == 10 && !done && ++small < kMostSmall)
       StartMoments({.count = 10}, {"cuda"});

@@ -1,13 +1,17 @@
 """Writes known_answers.inc and scripted_answers.inc into a directory."""
 
 import argparse
+import importlib
 import math
+import pkgutil
 from dataclasses import astuple
 from pathlib import Path
+from types import ModuleType
 
 import branches
-from cases import CASES, Case
+import distributions
 from floats import deliver, encode, to_bits
+from known import Request
 from moments import summarize
 from philox import Pair, PhiloxWords
 from sampler import sample
@@ -42,27 +46,29 @@ def _pair(words: Pair) -> str:
     return f"{{{_word(words[0])}, {_word(words[1])}}}"
 
 
-def delivered(case: Case, trace: set[str]) -> list[float]:
+def delivered(distribution: ModuleType, case: Request, trace: set[str]) -> list[float]:
     values = []
     for i in range(case.offset, case.offset + case.samples):
         words = PhiloxWords(case.seed, case.stream, i)
-        x = sample(words, case.shape, case.scale, case.log, trace)
+        x = distribution.sample(words, *case.operands, case.log, trace)
         values.append(deliver(x, case.dtype))
         trace.update(branches.of_delivery(x, values[-1], case.dtype))
     trace.update(f"{case.dtype.name} {form}" for form in trace & branches.FORMS)
     return values
 
 
-def known_entry(case: Case, taken: set[str]) -> str:
+def known_entry(distribution: ModuleType, case: Request, taken: set[str]) -> str:
     trace: set[str] = set()
-    values = delivered(case, trace)
+    values = delivered(distribution, case, trace)
     summary = summarize(case.offset, values, trace)
     branches.require(case.name, case.reaches, trace)
     taken.update(trace)
 
     digest = fnv1a(b"".join(encode(value, case.dtype) for value in values))
+    name = distribution.__name__.rpartition(".")[2]
+    operands = ", ".join(f"{{{_literal(x)}}}" for x in case.operands)
     request = (
-        f".shape = {_literal(case.shape)}, .scale = {_literal(case.scale)}, "
+        f'.distribution = Named("{name}"), .operands = {{{{{operands}}}}}, '
         f".seed = {_word(case.seed)}, .stream = {_word(case.stream)}, "
         f".offset = {case.offset}, .count = {case.samples}, "
         f".dtype = Dtype::k{case.dtype.name}, .log = {_literal(case.log)}"
@@ -85,9 +91,12 @@ def scripted_entry(case: ScriptedCase, taken: set[str]) -> str:
 
 
 def write(directory: Path) -> None:
-    by_philox: set[str] = set()
-    known = [known_entry(case, by_philox) for case in CASES]
-    branches.require("known answers", branches.KNOWN, by_philox)
+    known = []
+    for found in pkgutil.iter_modules(distributions.__path__):
+        module = importlib.import_module(f"distributions.{found.name}")
+        taken: set[str] = set()
+        known += [known_entry(module, request, taken) for request in module.REQUESTS]
+        branches.require(f"{found.name}'s known answers", module.BRANCHES, taken)
 
     by_script: set[str] = set()
     scripted = [scripted_entry(case, by_script) for case in SCRIPTED_CASES]

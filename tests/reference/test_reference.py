@@ -14,6 +14,7 @@ import mpmath
 import numpy as np
 import pytest
 from cases import Case
+from distributions import gamma
 from elementary import exp_parts, log
 from floats import BF16, F16, F32, LARGEST, encode, fma, from_bits, round_to, to_bits
 from moments import summarize
@@ -32,7 +33,7 @@ def test_committed_vectors_are_current(tmp_path: Path) -> None:
 def test_a_case_that_misses_its_branch_is_refused() -> None:
     case = Case("no tail here", 1.0, samples=4, reaches=("positive tail reject",))
     with pytest.raises(ValueError, match="positive tail reject"):
-        make_vectors.known_entry(case, set())
+        make_vectors.known_entry(gamma, gamma.request_for(case), set())
 
 
 def test_table_has_the_documented_digest() -> None:
@@ -144,7 +145,7 @@ def test_log_and_exp_are_as_accurate_as_documented() -> None:
     ids=lambda case: case.name,
 )
 def test_summary_matches_exact_moments(case: Case) -> None:
-    values = make_vectors.delivered(case, set())
+    values = make_vectors.delivered(gamma, gamma.request_for(case), set())
     summary = summarize(case.offset, values, set())
     assert (summary.count, summary.zeros) == (case.samples, values.count(0))
     assert (summary.min, summary.max) == (min(values), max(values))

@@ -24,7 +24,7 @@ using Sampler = std::function<Values(const Spec&)>;
 Values Exact(Spec spec) {
   spec.dtype = Dtype::kF64;
   Values values(spec.count);
-  cpu::Fill(MakeJob(spec), values.data());
+  cpu::Fill(GammaJob(spec), values.data());
   return values;
 }
 
@@ -36,7 +36,7 @@ class InProcess final : public Subject {
     if (spec.dtype == Dtype::kF64) {
       std::ranges::copy(sampler_(spec), static_cast<double*>(out));
     } else {
-      cpu::Fill(MakeJob(spec), out);
+      cpu::Fill(GammaJob(spec), out);
     }
     return absl::OkStatus();
   }

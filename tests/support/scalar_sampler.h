@@ -34,14 +34,14 @@ double SampleFromWords(const Params& params, bool log, uint64_t first_word,
   return Output(params, log, step.value_or_word, boost_word);
 }
 
-inline double Sample(const Job& job, uint64_t index) {
+inline double Sample(const KernelJob& job, uint64_t index) {
   return SampleFromWords(job.params, job.log != 0,
                          SharedWord(job.generator, index, kFirstAttemptDraw),
                          SharedWord(job.generator, index, kBoostDraw),
                          OwnDraws{job.generator, Low(index), High(index)});
 }
 
-inline std::vector<std::byte> Bytes(const Job& job) {
+inline std::vector<std::byte> Bytes(const KernelJob& job) {
   const size_t size = SizeOf(job.dtype);
   std::vector<std::byte> bytes(job.count * size);
   for (uint64_t i = 0; i < job.count; ++i) {

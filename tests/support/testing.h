@@ -78,7 +78,7 @@ inline Spec RandomSpec(std::mt19937_64& random, uint64_t most) {
 
 inline std::vector<std::byte> CpuBytes(const Spec& spec) {
   std::vector<std::byte> bytes(spec.count * SizeOf(spec.dtype));
-  cpu::Fill(MakeJob(spec), bytes.data());
+  cpu::Fill(GammaJob(spec), bytes.data());
   return bytes;
 }
 
@@ -95,13 +95,13 @@ inline std::vector<double> CpuValues(const Spec& spec) {
 inline MomentsState CpuState(const Spec& spec,
                              uint64_t max_blocks = kIndexLimit) {
   MomentsState state;
-  const Job job = MakeJob(spec);
+  const KernelJob job = GammaJob(spec);
   for (uint64_t done = 0; done < spec.count;) {
     const uint64_t offset = spec.offset + done;
     const uint64_t count =
         FirstNodeCount(offset, spec.count - done, max_blocks);
     EXPECT_TRUE(
-        state.Append({offset, cpu::Reduce(Slice(job, offset, count))}).ok());
+        state.Append({offset, cpu::Reduce(SliceOf(job, offset, count))}).ok());
     done += count;
   }
   return state;

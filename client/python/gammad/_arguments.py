@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 
 Size = int | float | Sequence[int] | None
-Column = NDArray[np.float64] | None
+Arrays = dict[str, NDArray[np.float64]]
+# By name. None is a parameter that the caller has left out.
+Parameters = dict[str, ArrayLike | None]
 
 # In the order of the C++ client's. NumPy has no bfloat16, so its bits come as uint16.
 _DTYPES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
@@ -44,7 +46,7 @@ def whole(name: str, value: Any) -> int:
     return number
 
 
-def _dtype(dtype: Any) -> tuple[int, np.dtype[Any]]:
+def dtype_of(dtype: Any) -> tuple[int, np.dtype[Any]]:
     for code, (name, short) in enumerate(_DTYPES.items()):
         if isinstance(dtype, str) and dtype in (name, short):
             return code, np.dtype(np.uint16 if short == "bf16" else name)
@@ -107,14 +109,13 @@ def _parameter(name: str, value: Any) -> NDArray[np.float64]:
 @dataclass(frozen=True)
 class Call:
     request: _core.Request
-    columns: tuple[Column, Column, Column]
+    arrays: Arrays
     dimensions: tuple[int, ...]
     dtype: np.dtype[Any]
 
-    def own_columns(self) -> tuple[Column, Column, Column]:
+    def own_arrays(self) -> Arrays:
         """Copies, for a call that goes on while the caller may change its arrays."""
-        shapes, scales, rates = (c if c is None else c.copy() for c in self.columns)
-        return shapes, scales, rates
+        return {name: array.copy() for name, array in self.arrays.items()}
 
 
 def _dimensions(size: Any, arrays: list[NDArray[np.float64]]) -> tuple[int, ...]:
@@ -130,33 +131,23 @@ def _dimensions(size: Any, arrays: list[NDArray[np.float64]]) -> tuple[int, ...]
 
 
 def prepare(
-    shape: ArrayLike,
-    scale: ArrayLike | None,
-    rate: ArrayLike | None,
-    size: Size,
-    options: Options,
+    distribution: str, parameters: Parameters, size: Size, options: Options
 ) -> Call:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    arrays = {"shape": _parameter("shape", shape)}
-    arrays |= {
-        name: _parameter(name, value)
-        for name, value in (("scale", scale), ("rate", rate))
-        if value is not None
-    }
+    arrays = {name: _parameter(name, value) for name, value in parameters.items() if value is not None}
     dimensions = _dimensions(size, list(arrays.values()))
     scalars = {name: a.item() for name, a in arrays.items() if a.size == 1}
-    columns = {
+    flat = {
         name: np.require(np.broadcast_to(array, dimensions).ravel(), requirements="A")
         for name, array in arrays.items()
         if name not in scalars
     }
-    code, dtype = _dtype(options.get("dtype"))
+    code, dtype = dtype_of(options.get("dtype"))
     seed, devices = options.get("seed"), options.get("devices", [])
     request = _core.Request(
-        scalars.get("shape", 1.0),
-        scalars.get("scale"),
-        scalars.get("rate"),
+        distribution,
+        list(scalars.items()),
         whole("size", math.prod(dimensions)),
         None if seed is None else whole("seed", seed),
         whole("stream", options.get("stream", 0)),
@@ -165,18 +156,17 @@ def prepare(
         bool(options.get("log")),
         devices.split(",") if isinstance(devices, str) else list(devices),
     )
-    ordered = columns.get("shape"), columns.get("scale"), columns.get("rate")
-    return Call(request, ordered, dimensions, dtype)
+    return Call(request, flat, dimensions, dtype)
 
 
-def scalar_request(
-    shape: float,
-    scale: float | None,
-    rate: float | None,
-    size: int | float,
-    options: Options,
-) -> _core.Request:
-    given = {"shape": shape, "scale": scale, "rate": rate}
-    if any(v is not None and numbers(name, v).size != 1 for name, v in given.items()):
-        raise ValueError("a summary takes one shape, and one scale or rate")
-    return prepare(shape, scale, rate, size, options).request
+def scalars_of(parameters: Parameters) -> dict[str, float]:
+    """Those that are given, for a call that takes one value of each."""
+    arrays = {name: _parameter(name, value) for name, value in parameters.items() if value is not None}
+    for name, array in arrays.items():
+        if array.size != 1:
+            raise ValueError(f"{name} has {array.size} values; a summary takes one")
+    return {name: array.item() for name, array in arrays.items()}
+
+
+def scalar_request(distribution: str, parameters: Parameters, size: int | float, options: Options) -> _core.Request:
+    return prepare(distribution, dict(scalars_of(parameters)), size, options).request

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import is_bfloat16, numbers, scalar_request, widen_bfloat16
+from ._arguments import dtype_of, is_bfloat16, numbers, scalars_of, widen_bfloat16
 from ._summaries import density
 
 
@@ -116,11 +116,13 @@ def audit(
             given = widen_bfloat16(np.asarray(given))
     elif dtype is None:
         dtype = own if own in ("float32", "float16") else "float64"
-    request = scalar_request(shape, scale, rate, 0, {"dtype": dtype})
+    given = scalars_of({"shape": shape, "scale": scale, "rate": rate})
+    if shape is None:
+        raise ValueError("shape is required")
     on_host = given.cpu() if hasattr(given, "detach") else given
     values = np.require(numbers("samples", on_host).ravel(), requirements="A")
     verdict, findings, checks, distinct, period, fit, unit, quantiles, saved_with = (
-        _core.audit(values, request)
+        _core.audit(values, given["shape"], given.get("scale"), given.get("rate"), dtype_of(dtype)[0])
     )
     return AuditReport(
         verdict,

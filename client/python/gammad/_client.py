@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import Call, Options, Size, prepare, scalar_request, whole
+from ._arguments import Call, Options, Parameters, Size, prepare, scalar_request, whole
 from ._summaries import Histogram, Moments
 
 if TYPE_CHECKING:
@@ -74,6 +74,10 @@ def _warn_once_of(addresses: str) -> None:
         RuntimeWarning,
         stacklevel=2,
     )
+
+
+def _gamma(shape: ArrayLike, scale: ArrayLike | None, rate: ArrayLike | None) -> Parameters:
+    return {"shape": shape, "scale": scale, "rate": rate}
 
 
 class _PerThread(threading.local):
@@ -159,11 +163,15 @@ class Client:
         options are seed, stream, offset, dtype, log and devices. "bfloat16" comes as
         the bits in uint16. With no size and scalar parameters, the result is a scalar.
         """
+        return self._sample("gamma", _gamma(shape, scale, rate), size, out, options)
+
+    def _sample(self, distribution: str, parameters: Parameters, size: Size, out: NDArray[Any] | None, options: Options) -> Any:
+        """Any distribution's method is one call of this."""
         if out is not None:
             size = out.shape if size is None else size
             if options.get("dtype") is None:
                 options["dtype"] = out.dtype
-        call = prepare(shape, scale, rate, size, options)
+        call = prepare(distribution, parameters, size, options)
         if out is not None and (out.shape, out.dtype) != (call.dimensions, call.dtype):
             raise ValueError(
                 f"out is {out.dtype} {out.shape}; "
@@ -181,7 +189,7 @@ class Client:
 
     def _fill(self, call: Call, out: NDArray[Any]) -> None:
         raw = np.asarray(out).reshape(-1).view(np.uint8)
-        self.last_seed = self._core.fill(call.request, raw, *call.columns)
+        self.last_seed = self._core.fill(call.request, raw, call.arrays)
         self._warn_of_fallback()
 
     def batches(
@@ -195,10 +203,10 @@ class Client:
         **options: Unpack[Options],
     ) -> Iterator[NDArray[Any]]:
         """The same samples as `gamma`, in flat arrays of `batch` and a shorter last."""
-        call = prepare(shape, scale, rate, size, options)
+        call = prepare("gamma", _gamma(shape, scale, rate), size, options)
         if (batch := whole("batch", batch)) == 0:
             raise ValueError("batch is 0; it must be at least 1")
-        reader = _core.Reader(self._core, call.request, 0, None, *call.own_columns())
+        reader = _core.Reader(self._core, call.request, 0, None, call.own_arrays())
         self.last_seed = reader.seed()
         copies = _copies(reader, math.prod(call.dimensions), batch, call.dtype)
         return self._keep_open(copies)
@@ -219,9 +227,9 @@ class Client:
         `uuid` names that context's GPU. A batch must have been read before the next is
         asked for. Ctrl-C is answered between batches.
         """
-        call = prepare(shape, scale, rate, size, options)
+        call = prepare("gamma", _gamma(shape, scale, rate), size, options)
         reader = _core.Reader(
-            self._core, call.request, whole("batch", batch), uuid, *call.own_columns()
+            self._core, call.request, whole("batch", batch), uuid, call.own_arrays()
         )
         self.last_seed = reader.seed()
         return self._keep_open(iter(reader.next, (0, 0)))
@@ -242,7 +250,7 @@ class Client:
         **options: Unpack[Options],
     ) -> Moments:
         """The moments of `size` samples, computed where they are made."""
-        figures = self._core.moments(scalar_request(shape, scale, rate, size, options))
+        figures = self._core.moments(scalar_request("gamma", _gamma(shape, scale, rate), size, options))
         self._warn_of_fallback()
         return Moments(*figures)
 
@@ -257,7 +265,7 @@ class Client:
         **options: Unpack[Options],
     ) -> Histogram:
         """Counts in up to 4,096 bins of equal probability, or between given edges."""
-        request = scalar_request(shape, scale, rate, size, options)
+        request = scalar_request("gamma", _gamma(shape, scale, rate), size, options)
         edges = np.asarray(bins, np.float64).ravel().tolist()
         if np.ndim(bins) == 0 and 1 <= whole("bins", bins) <= 4096:
             edges = _core.default_edges(request, whole("bins", bins))
@@ -292,7 +300,7 @@ class Client:
 
 def _suits(out: NDArray[Any], call: Call) -> bool:
     """Whether samples can be written straight to it."""
-    overlaps = any(np.may_share_memory(out, c) for c in call.columns if c is not None)
+    overlaps = any(np.may_share_memory(out, array) for array in call.arrays.values())
     return bool(out.flags.carray) and not overlaps
 
 

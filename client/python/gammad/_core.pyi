@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_Column = NDArray[np.float64] | None
+_Arrays = dict[str, NDArray[np.float64]]
 _Figure = float | None
 
 version: str
@@ -12,9 +12,8 @@ class DataLossError(ServiceError): ...
 class Request:
     def __init__(
         self,
-        shape: float,
-        scale: float | None,
-        rate: float | None,
+        distribution: str,
+        scalars: list[tuple[str, float]],
         count: int,
         seed: int | None,
         stream: int,
@@ -30,9 +29,7 @@ class Client:
         self,
         request: Request,
         out: NDArray[np.uint8],
-        shapes: _Column,
-        scales: _Column,
-        rates: _Column,
+        arrays: _Arrays,
         /,
     ) -> int: ...
     def moments(
@@ -63,9 +60,7 @@ class Reader:
         request: Request,
         batch: int,
         cuda_uuid: str | None,
-        shapes: _Column,
-        scales: _Column,
-        rates: _Column,
+        arrays: _Arrays,
         /,
     ) -> None: ...
     def seed(self) -> int: ...
@@ -84,7 +79,7 @@ def connect(
     /,
 ) -> Client: ...
 def audit(
-    values: NDArray[np.float64], request: Request, /
+    values: NDArray[np.float64], shape: float, scale: float | None, rate: float | None, dtype: int, /
 ) -> tuple[
     str,
     list[tuple[str, str]],

@@ -24,7 +24,7 @@ namespace {
 // clang-format on
 
 // Returns how many samples the attempts settled.
-int FirstAttempts(const Job& job, bool ziggurat, double* out) {
+int FirstAttempts(const KernelJob& job, bool ziggurat, double* out) {
   const Params params = SameParams(job).At(0);
   int settled = 0;
   for (uint32_t i = 0; i < kBlockSize; i += 2 * kLanes) {
@@ -51,7 +51,7 @@ HWY_EXPORT(FirstAttempts);
 void AddNormalSourceCases() {
   for (const bool ziggurat : {true, false}) {
     AddCase(ziggurat ? "first_attempt/ziggurat" : "first_attempt/box_muller",
-            kBlockSize, [ziggurat, job = MakeJob({.shape = 2.3335})] {
+            kBlockSize, [ziggurat, job = GammaJob({.shape = 2.3335})] {
               alignas(64) std::array<double, kBlockSize> out;
               return HWY_DYNAMIC_DISPATCH(FirstAttempts)(
                          job, ziggurat, out.data()) > 0.9 * kBlockSize

@@ -1,6 +1,6 @@
 // Kernels for count.sh. They are compiled and never run.
 #include "kernels/arithmetic/constants.h"
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 
 namespace gammad {
 
@@ -10,7 +10,7 @@ namespace gammad {
 #include "tests/bench/normal_source/first_attempt-inl.h"
 // clang-format on
 
-extern "C" __global__ void first_attempts(const Job job, uint32_t* done) {
+extern "C" __global__ void first_attempts(const KernelJob job, uint32_t* done) {
   extern __shared__ uint64_t layers[];
   double* const out =
       reinterpret_cast<double*>(layers + kLayerCount) + threadIdx.x;

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/job.h"
+#include "kernels/kernel_job.h"
 
 namespace gammad::drivers {
 namespace {
@@ -30,7 +30,7 @@ void FlipMean(Summary& summary, std::byte bit) {
 void RunFill(const Launch& launch, const Faults& faults) {
   if (faults.modelled) return;
   launch.execute(launch.arguments);
-  const auto job = ArgumentAt<Job>(launch, 0);
+  const auto job = ArgumentAt<KernelJob>(launch, 0);
   const size_t element = SizeOf(job.dtype);
   const auto out = Output<std::byte>(launch, job.count * element);
   if (faults.repeat) {
@@ -48,7 +48,7 @@ void RunFill(const Launch& launch, const Faults& faults) {
 // Counts the first stride's samples in place of each later stride's.
 void CountFirstStrideRepeatedly(const Launch& launch) {
   std::vector<Argument> arguments = launch.arguments;
-  auto job = ArgumentAt<Job>(launch, 0);
+  auto job = ArgumentAt<KernelJob>(launch, 0);
   for (uint64_t left = job.count; left != 0; left -= job.count) {
     job.count = std::min(left, launch.groups * launch.group_samples);
     std::memcpy(arguments[0].bytes.data(), &job, sizeof(job));
@@ -65,10 +65,10 @@ void MoveOneCount(std::span<uint32_t> counts) {
 // Counts only the block that the caller will check. Returns how many that
 // leaves.
 uint64_t CountCheckedBlock(const Launch& launch, const Binning& binning) {
-  const auto whole = ArgumentAt<Job>(launch, 0);
+  const auto whole = ArgumentAt<KernelJob>(launch, 0);
   if (binning.checked_block == 0) return whole.count;
   const Window window = WindowOf(whole, binning.checked_block - 1);
-  Job job = whole;
+  KernelJob job = whole;
   job.offset = window.base + window.begin;
   job.count = window.end - window.begin;
   std::vector<Argument> arguments = launch.arguments;
@@ -98,7 +98,7 @@ void RunHistogram(const Launch& launch, const Faults& faults) {
 }
 
 void RunReduce(const Launch& launch, const Faults& faults) {
-  const auto job = ArgumentAt<Job>(launch, 0);
+  const auto job = ArgumentAt<KernelJob>(launch, 0);
   const auto out = Output<Summary>(launch, BlockCount(job));
   if (faults.modelled) {
     for (size_t i = 0; i < out.size(); ++i) {

@@ -254,7 +254,7 @@ class CudaTest : public testing::Test {
 
   CUresult Launch(CUfunction function, uint32_t threads,
                   uint32_t shared_bytes = 16 << 10) {
-    Job job = MakeJob({.count = 1});
+    KernelJob job = GammaJob({.count = 1});
     void* values[] = {&job, &memory_};
     return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, shared_bytes,
                           caller_.stream(), values, nullptr);

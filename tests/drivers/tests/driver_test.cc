@@ -29,38 +29,39 @@ constexpr uint32_t kGroups = 2;
 constexpr uint32_t kBlocks = 16;
 
 // Starts and ends inside a block, and takes more than one stride of the grid.
-Job TestJob(Dtype dtype = Dtype::kF64, double shape = 1.1, bool log = false) {
-  return MakeJob({.shape = shape,
-                  .seed = 7,
-                  .offset = 5,
-                  .count = kBlocks * kBlockSize - 11,
-                  .dtype = dtype,
-                  .log = log});
+KernelJob TestJob(Dtype dtype = Dtype::kF64, double shape = 1.1,
+                  bool log = false) {
+  return GammaJob({.shape = shape,
+                   .seed = 7,
+                   .offset = 5,
+                   .count = kBlocks * kBlockSize - 11,
+                   .dtype = dtype,
+                   .log = log});
 }
 
-Bytes CpuSamples(const Job& job) {
+Bytes CpuSamples(const KernelJob& job) {
   Bytes bytes(job.count * SizeOf(job.dtype));
   cpu::Fill(job, bytes.data());
   return bytes;
 }
 
-Bytes CpuSummary(const Job& job) {
+Bytes CpuSummary(const KernelJob& job) {
   const Summary summary = cpu::Reduce(job);
   const auto* const bytes = reinterpret_cast<const std::byte*>(&summary);
   return {bytes, bytes + sizeof(summary)};
 }
 
-std::byte* StartFill(Caller& caller, const Job& job) {
+std::byte* StartFill(Caller& caller, const KernelJob& job) {
   std::byte* const out = caller.Allocate(job.count * SizeOf(job.dtype));
   caller.Launch(Kernel::kFill, kGroups, {job, out});
   return out;
 }
 
-Bytes Samples(Caller& caller, const Job& job) {
+Bytes Samples(Caller& caller, const KernelJob& job) {
   return caller.Read(StartFill(caller, job), job.count * SizeOf(job.dtype));
 }
 
-Bytes SummaryOf(Caller& caller, const Job& job) {
+Bytes SummaryOf(Caller& caller, const KernelJob& job) {
   std::byte* const leaves = caller.Allocate((kBlocks + 1) * sizeof(Summary));
   std::byte* const root = leaves + kBlocks * sizeof(Summary);
   caller.Launch(Kernel::kReduce, kGroups, {job, leaves});
@@ -76,7 +77,7 @@ std::byte* OnHost(Caller& caller, const T& value) {
 }
 
 // Every sample has the parameters of TestJob().
-Bytes EachSamples(Caller& caller, const Job& job) {
+Bytes EachSamples(Caller& caller, const KernelJob& job) {
   const size_t size = job.count * SizeOf(job.dtype);
   std::byte* const out = caller.Allocate(size);
   caller.Launch(
@@ -97,7 +98,7 @@ Counts CountsOf(const Bytes& samples) {
   return counts;
 }
 
-Counts HistogramOf(Caller& caller, const Job& job) {
+Counts HistogramOf(Caller& caller, const KernelJob& job) {
   std::byte* const counts = OnHost(caller, Counts{});
   caller.Launch(Kernel::kHistogram, kGroups,
                 {job, OnHost(caller, **MakeBinning(kEdges)), counts});
@@ -121,7 +122,7 @@ std::string FatesOfLaunches(const char* fault) {
   const ScopedFaults faults(OnDevice0(fault));
   // A stuck caller cannot be destroyed.
   static Caller* const caller = Open().release();
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   std::byte* const out = caller->Allocate(job.count * sizeof(double));
   caller->Launch(Kernel::kFill, kGroups, {job, out});
   const bool first_done = caller->Wait() == Progress::kDone;
@@ -138,8 +139,9 @@ TEST_P(DriverTest, GivesTheSameBitsAsTheCpu) {
        {Conversions::kSoftware, Conversions::kNative}) {
     const auto caller = Open(1, conversions);
     for (const Dtype dtype : kDtypes) {
-      for (const Job& job : {TestJob(dtype), TestJob(dtype, 0.02),
-                             TestJob(dtype, 0.5, true), TestJob(dtype, 7e4)}) {
+      for (const KernelJob& job :
+           {TestJob(dtype), TestJob(dtype, 0.02), TestJob(dtype, 0.5, true),
+            TestJob(dtype, 7e4)}) {
         EXPECT_EQ(Samples(*caller, job), CpuSamples(job)) << NameOf(dtype);
         EXPECT_EQ(SummaryOf(*caller, job), CpuSummary(job)) << NameOf(dtype);
       }
@@ -149,7 +151,7 @@ TEST_P(DriverTest, GivesTheSameBitsAsTheCpu) {
 
 TEST_P(DriverTest, RunsTheKernelsOfArraysAndHistograms) {
   const auto caller = Open();
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   EXPECT_EQ(EachSamples(*caller, job), CpuSamples(job));
   EXPECT_EQ(HistogramOf(*caller, job), CountsOf(CpuSamples(job)));
 }
@@ -173,7 +175,7 @@ TEST_P(DriverTest, RunsNothingBeforeTheHostAsks) {
 
 TEST_P(DriverTest, KernelCanWritePinnedHostMemory) {
   const auto caller = Open();
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   const Bytes expected = CpuSamples(job);
   std::byte* const out = caller->AllocateHost(expected.size());
   caller->Launch(Kernel::kFill, kGroups, {job, out});
@@ -192,7 +194,7 @@ TEST_P(DriverTest, CatchesKernelWritesOutOfBounds) {
   const auto caller = Open();
   const auto fill = [&](uint64_t count, size_t size) {
     caller->Launch(Kernel::kFill, 1,
-                   {Slice(TestJob(), 0, count), caller->Allocate(size)});
+                   {SliceOf(TestJob(), 0, count), caller->Allocate(size)});
     caller->Wait();
   };
   EXPECT_MISUSE(fill(2, 15), "write out of bounds");
@@ -202,7 +204,7 @@ TEST_P(DriverTest, CatchesKernelWritesOutOfBounds) {
 TEST_P(DriverTest, CatchesMemoryThatIsNotTheKernels) {
   const auto caller = Open();
   const auto fill = [&](void* out) {
-    caller->Launch(Kernel::kFill, 1, {Slice(TestJob(), 0, 1), out});
+    caller->Launch(Kernel::kFill, 1, {SliceOf(TestJob(), 0, 1), out});
   };
   double ordinary = 0;
   EXPECT_MISUSE(fill(&ordinary), "ordinary host memory");
@@ -228,7 +230,7 @@ TEST_P(DriverTest, RefusesEmptyAndOversizeAllocations) {
 
 TEST_P(DriverTest, CorruptFlipsOneBitOnOneDevice) {
   const ScopedFaults faults(OnDevice0("corrupt"));
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   Bytes expected = CpuSamples(job);
   EXPECT_EQ(Samples(*Open(1), job), expected);
   expected[0] ^= std::byte{1};
@@ -237,7 +239,7 @@ TEST_P(DriverTest, CorruptFlipsOneBitOnOneDevice) {
 }
 
 TEST_P(DriverTest, CorruptsSummariesAloneAndKeepsTheirCounts) {
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   for (const char* fault : {"corrupt-reduce", "corrupt-merge"}) {
     const ScopedFaults faults(OnDevice0(fault));
     const auto caller = Open();
@@ -250,7 +252,7 @@ TEST_P(DriverTest, CorruptsSummariesAloneAndKeepsTheirCounts) {
 
 TEST_P(DriverTest, CorruptEachSparesThePlainFill) {
   const ScopedFaults faults(OnDevice0("corrupt-each"));
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   Bytes expected = CpuSamples(job);
   EXPECT_EQ(Samples(*Open(), job), expected);
   expected[0] ^= std::byte{1};
@@ -258,7 +260,7 @@ TEST_P(DriverTest, CorruptEachSparesThePlainFill) {
 }
 
 TEST_P(DriverTest, CorruptHistogramMovesOneCount) {
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   Counts expected = CountsOf(CpuSamples(job));
   --expected[1];
   ++expected[0];
@@ -270,7 +272,7 @@ TEST_P(DriverTest, CorruptHistogramMovesOneCount) {
 
 TEST_P(DriverTest, CorruptAllSpoilsEverySampleAndLeaf) {
   const auto caller = Open();
-  const Job job = TestJob(Dtype::kF32);
+  const KernelJob job = TestJob(Dtype::kF32);
   const auto leaves = [&] {
     std::byte* const out = caller->Allocate(kBlocks * sizeof(Summary));
     caller->Launch(Kernel::kReduce, kGroups, {job, out});
@@ -291,7 +293,7 @@ TEST_P(DriverTest, CorruptAllSpoilsEverySampleAndLeaf) {
 TEST_P(DriverTest, ModelledLaunchesGiveOnlyCounts) {
   const ScopedFaults faults(OnDevice0("modelled-1"));
   const auto caller = Open();
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   EXPECT_EQ(Samples(*caller, job), Bytes(job.count * sizeof(double), kPoison));
   EXPECT_EQ(ReadElement<Summary>(SummaryOf(*caller, job).data(), 0).count,
             job.count);
@@ -326,7 +328,7 @@ TEST_P(DriverTest, AbortEndsTheProcessAtALaunch) {
 TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
   const ScopedFaults faults(GetParam().name + ":*=repeat");
   const auto caller = Open();
-  const auto repeated = [&](Kernel kernel, const Job& job) {
+  const auto repeated = [&](Kernel kernel, const KernelJob& job) {
     const size_t stride =
         SizeOf(job.dtype) * kGroups * caller->GroupOf(kernel).samples;
     Bytes bytes = CpuSamples(job);
@@ -335,7 +337,7 @@ TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
     return bytes;
   };
   for (const Dtype dtype : kDtypes) {
-    const Job job = TestJob(dtype);
+    const KernelJob job = TestJob(dtype);
     EXPECT_EQ(Samples(*caller, job), repeated(Kernel::kFill, job));
     EXPECT_EQ(EachSamples(*caller, job), repeated(Kernel::kEachFill, job));
   }
@@ -345,8 +347,8 @@ TEST_P(DriverTest, RepeatSpoilsOnlyWhatLiesBeyondTheFirstStride) {
 
 TEST_P(DriverTest, BadBf16SpoilsOnlyTheNativeConversion) {
   const ScopedFaults faults(OnDevice0("bad-bf16"));
-  const Job bf16 = TestJob(Dtype::kBf16);
-  const Job f16 = TestJob(Dtype::kF16);
+  const KernelJob bf16 = TestJob(Dtype::kBf16);
+  const KernelJob f16 = TestJob(Dtype::kF16);
   EXPECT_NE(Samples(*Open(0, Conversions::kNative), bf16), CpuSamples(bf16));
   EXPECT_EQ(Samples(*Open(0, Conversions::kNative), f16), CpuSamples(f16));
   EXPECT_EQ(Samples(*Open(0, Conversions::kSoftware), bf16), CpuSamples(bf16));
@@ -372,7 +374,7 @@ TEST_P(DriverTest, FaultsFileTurnsFaultsOnAndOff) {
   EXPECT_NE(caller->AllocateHost(8), nullptr);
 
   faults.Write(OnDevice0("hang\n").c_str());
-  const Job job = TestJob();
+  const KernelJob job = TestJob();
   const Bytes expected = CpuSamples(job);
   const std::byte* const out = StartFill(*caller, job);
   caller->Poll();
@@ -393,7 +395,7 @@ TEST_P(DriverTest, CountsEvents) {
   const ScopedFile counters("GAMMAD_TEST_COUNTERS");
   std::byte* const device = caller->Allocate(16);
   std::byte* const host = caller->AllocateHost(24);
-  caller->Launch(Kernel::kFill, 2, {Slice(TestJob(), 0, 1), host});
+  caller->Launch(Kernel::kFill, 2, {SliceOf(TestJob(), 0, 1), host});
   caller->Read(device, 10);
   caller->Free(device);
   EXPECT_EQ(counters.Read(),

@@ -25,7 +25,7 @@ namespace {
 using Bytes = std::vector<std::byte>;
 
 // Fills shared memory, and returns its descriptor once the exporter is gone.
-int ExportSamples(const Job& job) {
+int ExportSamples(const KernelJob& job) {
   const auto exporter = DriverTest::GetParam().open(1);
   EXPECT_TRUE(exporter->Load(Conversions::kSoftware));
   int fd = -1;
@@ -37,7 +37,7 @@ int ExportSamples(const Job& job) {
 
 TEST_P(DriverTest, AnotherProcessFindsTheBytesAfterTheExporterIsGone) {
   constexpr char kInherited[] = "GAMMAD_TEST_INHERITED_FD";
-  const Job job = MakeJob({.seed = 7, .count = 100});
+  const KernelJob job = GammaJob({.seed = 7, .count = 100});
   // The second process runs this test again, and must not export for itself.
   const auto inherited = Variable(kInherited);
   const FileDescriptor file(

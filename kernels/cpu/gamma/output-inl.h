@@ -11,8 +11,8 @@ HWY_NOINLINE void TakeLogs(Window window, double* HWY_RESTRICT words) {
 // of its operations go to that. None can for a scale of up to 2^512 or its
 // inverse, since a candidate is within 2^256 of 1, if the boost's power of two
 // is a normal number too. The plain product then has the same roundings.
-GAMMAD_FN bool HasModerateScale(const Job& job) {
-  return std::abs(job.params.scale_exponent) <= 512;
+GAMMAD_FN bool HasModerateScale(const KernelJob& job) {
+  return std::abs(PreparedOf<ParamsOf<double>>(job).scale_exponent) <= 512;
 }
 
 // For one shape below 1, and such a scale.
@@ -34,7 +34,7 @@ HWY_NOINLINE void BoostPlainly(Window window, const Params params,
 }
 
 template <typename Source>
-HWY_NOINLINE void ApplyOutput(const Job& job, Window window,
+HWY_NOINLINE void ApplyOutput(const KernelJob& job, Window window,
                               const Source source, double* HWY_RESTRICT block) {
   const bool log = job.log != 0;
   if (source.AnyBoost()) {

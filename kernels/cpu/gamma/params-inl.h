@@ -4,7 +4,8 @@
 // One shape and scale for the whole job.
 class SameParams {
  public:
-  GAMMAD_METHOD explicit SameParams(const Job& job) : one_(job.params) {}
+  GAMMAD_METHOD explicit SameParams(const KernelJob& job)
+      : one_(PreparedOf<ParamsOf<double>>(job)) {}
 
   GAMMAD_METHOD Params At(uint32_t) const {
     return {one_.d,
@@ -28,8 +29,8 @@ class SameParams {
 // A shape and a scale for each position of a block, prepared as they are used.
 class OwnParams {
  public:
-  GAMMAD_METHOD OwnParams(const double* shapes, const double* scales)
-      : shapes_(shapes), scales_(scales) {}
+  GAMMAD_METHOD explicit OwnParams(const OwnOperands& operands)
+      : shapes_(operands.blocks[0]), scales_(operands.blocks[1]) {}
 
   GAMMAD_METHOD Params At(uint32_t i) const {
     return PrepareParams(Load(shapes_ + i), Load(scales_ + i));
@@ -50,28 +51,4 @@ class OwnParams {
  private:
   const double* shapes_;
   const double* scales_;
-};
-
-// One parameter of a job with Elements, a whole block at a time.
-class BlockOfElements {
- public:
-  GAMMAD_METHOD BlockOfElements(const double* values, uint32_t stride)
-      : values_(values), stride_(stride) {}
-
-  // `done` samples of the job come before the window.
-  GAMMAD_METHOD const double* For(Window window, uint64_t done) {
-    if (stride_ != 0 && IsWhole(window)) return values_ + done;
-    if (!padded_) std::fill_n(padding_, kBlockSize, values_[0]);
-    padded_ = true;
-    if (stride_ != 0)
-      std::copy_n(values_ + done, window.end - window.begin,
-                  padding_ + window.begin);
-    return padding_;
-  }
-
- private:
-  alignas(64) double padding_[kBlockSize];
-  const double* values_;
-  uint32_t stride_;
-  bool padded_ = false;
 };

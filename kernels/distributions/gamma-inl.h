@@ -1,5 +1,6 @@
-// Marsaglia and Tsang's rejection method (2000), cut into a branch-free first
-// step that settles most samples and a retry step for the rest.
+// Gamma, by Marsaglia and Tsang's rejection method (2000), cut into a
+// branch-free first step that settles most samples and a retry step for the
+// rest.
 //
 // With x normal and y = c x, the candidate d (1 + y)^3 is accepted with
 // probability exp(3 d R(y)), where R(y) = log(1 + y) - y + y^2/2 - y^3/3.
@@ -127,3 +128,74 @@ GAMMAD_FN Step RetryStep(const Params& params, Pointer layers, U64 word,
   return Decide(params, layers, word, normal, draw(AcceptanceDraw(attempt)),
                 attempt + 1 == kMaxAttempts);
 }
+
+// What follows takes an accepted candidate g to the f64 sample: the boost for
+// shapes below 1, the scale, and log output. Only the last operation can
+// underflow or overflow.
+
+// log(u) for a word of the boost draw. A caller may have taken it already.
+GAMMAD_FN F64 LogUniform(U64 word) { return Log(UniformOf(word)); }
+GAMMAD_FN F64 LogUniform(F64 log_u) { return log_u; }
+
+// log(u) / shape. The 2^64 keeps the reciprocal of a subnormal shape finite.
+GAMMAD_FN F64 LogBoost(const Params& params, F64 log_u) {
+  return log_u * 0x1p64 * params.boost;
+}
+
+GAMMAD_FN F64 ScaledSample(const Params& params, F64 g) {
+  return g * params.scale;
+}
+
+GAMMAD_FN F64 ScaledLog(const Params& params, F64 g) {
+  return Log(g * params.scale_fraction, params.scale_exponent);
+}
+
+// g u^(1 / shape) scale. Below exp(-2048), no scale lifts the result above 0.
+GAMMAD_FN F64 BoostedSample(const Params& params, F64 g, F64 log_u) {
+  const Parts boost = ExpParts(NotFarBelow(LogBoost(params, log_u), -2048.0));
+  return ScaleByPow2(g * params.scale_fraction * boost.fraction,
+                     boost.exponent + params.scale_exponent);
+}
+
+// The sample for a shape of at least 1.
+GAMMAD_FN F64 Output(const Params& params, bool log, F64 g) {
+  return log ? ScaledLog(params, g) : ScaledSample(params, g);
+}
+
+// The sample for any shape, given what LogUniform takes.
+template <typename Boost>
+GAMMAD_FN F64 Output(const Params& params, bool log, F64 g, Boost boost) {
+  const Mask small = params.boost > 0.0;
+  F64 plain = g;
+  if (log || !All(small)) plain = Output(params, log, g);
+  if (!Any(small)) return plain;
+  const F64 log_u = LogUniform(boost);
+  return Select(
+      small,
+      log ? plain + LogBoost(params, log_u) : BoostedSample(params, g, log_u),
+      plain);
+}
+
+// The whole distribution, as README.md asks for it.
+struct GammaDistribution {
+  using Params = ParamsOf<F64>;
+
+  template <typename OperandFunction>
+  GAMMAD_METHOD static Params Prepare(OperandFunction operand) {
+    return PrepareParams(operand(0), operand(1));
+  }
+
+  GAMMAD_METHOD static F64 Sample(const Params& params, const RandomBits& bits,
+                                  bool log) {
+    Step step = FirstStep(params, +kLayers, bits.Shared(kFirstAttemptDraw));
+    for (uint32_t attempt = 0; !All(step.done); ++attempt) {
+      const Step next = RetryStep(params, +kLayers, Bits(step.value_or_word),
+                                  attempt, bits.own);
+      step = {Or(step.done, next.done),
+              Select(step.done, step.value_or_word, next.value_or_word)};
+    }
+    if (!Any(params.boost > 0.0))
+      return Output(params, log, step.value_or_word);
+    return Output(params, log, step.value_or_word, bits.Shared(kBoostDraw));
+  }
+};

@@ -1,5 +1,12 @@
-// Makes one block on a CPU thread: the first step over all lanes without a
-// branch, then the few open samples packed densely, round after round.
+// Gamma's own loops for a block, in place of plain-inl.h: the first step over
+// all lanes without a branch, then the few open samples packed densely, round
+// after round.
+
+// clang-format off
+#include "kernels/cpu/gamma/params-inl.h"
+#include "kernels/cpu/gamma/retry-inl.h"
+#include "kernels/cpu/gamma/output-inl.h"
+// clang-format on
 
 // Replaces each word by its candidate, or lists it as open.
 template <Cube kCube, typename Source>
@@ -14,10 +21,9 @@ HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
              });
 }
 
-// Leaves the window's f64 samples in `block`, and whole vectors around them.
 template <typename Source>
-GAMMAD_FN void MakeBlock(const Job& job, Window window, const Source& source,
-                         double* block) {
+GAMMAD_FN void MakeGammaBlock(const KernelJob& job, Window window,
+                              const Source& source, double* block) {
   List open;
   DrawShared(job.generator, window, kFirstAttemptDraw, block);
   if (source.cube() == Cube::kByProduct) {
@@ -31,4 +37,14 @@ GAMMAD_FN void MakeBlock(const Job& job, Window window, const Source& source,
     TakeRetrySteps(job, window.base, source, attempt, block, open);
   }
   ApplyOutput(job, window, source, block);
+}
+
+GAMMAD_FN void MakeBlock(const KernelJob& job, Window window, SameOperands,
+                         double* block) {
+  MakeGammaBlock(job, window, SameParams(job), block);
+}
+
+GAMMAD_FN void MakeBlock(const KernelJob& job, Window window,
+                         const OwnOperands& operands, double* block) {
+  MakeGammaBlock(job, window, OwnParams(operands), block);
 }

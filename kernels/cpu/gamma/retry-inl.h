@@ -15,16 +15,16 @@ struct Row {
   alignas(64) double at[kBlockSize + kChunk];
 };
 
-GAMMAD_FN Words DrawAt(const Job& job, uint64_t base, U64 positions,
+GAMMAD_FN Words DrawAt(const KernelJob& job, uint64_t base, U64 positions,
                        uint32_t draw) {
   return Draw(job.generator, Low(positions + base),
               static_cast<uint32_t>(base >> 32), draw);
 }
 
 // A rejected normal becomes minus infinity, which Decide rejects in turn.
-HWY_NOINLINE void SettleNormals(const Job& job, uint64_t base, uint32_t attempt,
-                                const List& open, const Row& words,
-                                Row& normals) {
+HWY_NOINLINE void SettleNormals(const KernelJob& job, uint64_t base,
+                                uint32_t attempt, const List& open,
+                                const Row& words, Row& normals) {
   List edges;
   ListUnless(0, open.size, edges, [&](uint32_t i) GAMMAD_INLINE {
     const Normal normal =
@@ -46,7 +46,7 @@ HWY_NOINLINE void SettleNormals(const Job& job, uint64_t base, uint32_t attempt,
 
 // Takes one retry step for every open sample, and keeps those still open.
 template <typename Source>
-HWY_NOINLINE void TakeRetrySteps(const Job& job, uint64_t base,
+HWY_NOINLINE void TakeRetrySteps(const KernelJob& job, uint64_t base,
                                  const Source source, uint32_t attempt,
                                  double* HWY_RESTRICT block, List& open) {
   const uint32_t size = open.size;

@@ -1,0 +1,35 @@
+# Reads the table of distributions into the list GAMMAD_DISTRIBUTIONS. For each it writes
+# GAMMAD_DISTRIBUTION_FOLDER/NAME.h, which a kernel is compiled with.
+set(GAMMAD_DISTRIBUTION_FOLDER "${PROJECT_BINARY_DIR}/distributions")
+
+block(PROPAGATE GAMMAD_DISTRIBUTIONS)
+  set(kernels "${PROJECT_SOURCE_DIR}/kernels")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${kernels}/distributions/table.h")
+  file(READ "${kernels}/distributions/table.h" table)
+  set(start "[.]number = ([0-9]+),[ \n]*[.]name = \"([a-z_]+)\"")
+  string(REGEX MATCHALL "${start}" rows "${table}")
+  foreach(row IN LISTS rows)
+    string(REGEX MATCH "${start}" _ "${row}")
+    set(number ${CMAKE_MATCH_1})
+    set(name ${CMAKE_MATCH_2})
+    list(APPEND GAMMAD_DISTRIBUTIONS ${name})
+
+    # inverse_gamma becomes InverseGamma.
+    string(REPLACE "_" ";" words ${name})
+    set(type "")
+    foreach(word IN LISTS words)
+      string(REGEX MATCH "(.)(.*)" _ ${word})
+      string(TOUPPER ${CMAKE_MATCH_1} initial)
+      string(APPEND type ${initial}${CMAKE_MATCH_2})
+    endforeach()
+
+    foreach(kind cpu gpu)
+      file(GLOB tuned CONFIGURE_DEPENDS "${kernels}/${kind}/${name}-inl.h")
+      set(${kind} plain)
+      if(tuned)
+        set(${kind} ${name})
+      endif()
+    endforeach()
+    configure_file("${CMAKE_CURRENT_LIST_DIR}/distribution.h.in" "${GAMMAD_DISTRIBUTION_FOLDER}/${name}.h" @ONLY)
+  endforeach()
+endblock()

@@ -1,0 +1,198 @@
+#include "kernels/work.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "kernels/cpu/float_mode.h"
+#include "kernels/cpu/kernel.h"
+#include "kernels/spec.h"
+
+namespace gammad {
+namespace {
+
+bool Answers(const Parameter& parameter, absl::string_view name) {
+  return name == parameter.name || (parameter.reciprocal.name != nullptr &&
+                                    name == parameter.reciprocal.name);
+}
+
+absl::Status NoSuchParameter(const DistributionInfo& info,
+                             absl::string_view name) {
+  std::vector<const char*> names;
+  for (const Parameter& parameter : info.parameters()) {
+    names.push_back(parameter.name);
+    if (parameter.reciprocal.name != nullptr)
+      names.push_back(parameter.reciprocal.name);
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(info.name, " has no parameter ", Quoted(name), "; it takes ",
+                   absl::StrJoin(names, ", ")));
+}
+
+absl::Status GivenTwice(const Parameter& parameter, const NamedValue& a,
+                        const NamedValue& b) {
+  const char* const reciprocal = parameter.reciprocal.name;
+  if (!a.is_array && !b.is_array) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(a.name, " is ", Shortest(a.scalar), " and ", b.name,
+                     " is ", Shortest(b.scalar), "; give only one of them"));
+  }
+  if (reciprocal != nullptr) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("give only one of ", parameter.name, ", ", reciprocal,
+                     ", ", parameter.plural, " and ", reciprocal, "s"));
+  }
+  if (a.is_array && b.is_array)
+    return absl::InvalidArgumentError(
+        absl::StrCat(parameter.plural, " are given twice"));
+  return absl::InvalidArgumentError(
+      absl::StrCat(a.name, " is ", Shortest((a.is_array ? b : a).scalar),
+                   "; leave it out when ", parameter.plural, " are given"));
+}
+
+// `given` is null if the caller has left the parameter out.
+absl::StatusOr<Operand> OperandFor(const Parameter& parameter,
+                                   const NamedValue* given) {
+  if (given == nullptr) {
+    if (!parameter.required) return Operand{parameter.otherwise};
+    return absl::InvalidArgumentError(
+        absl::StrCat(parameter.name, " is required"));
+  }
+  const bool reciprocal = given->name != parameter.name;
+  if (given->is_array) {
+    return Operand{given->scalar, reciprocal ? Operand::Form::kReciprocalArray
+                                             : Operand::Form::kArray};
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const double value,
+                          CheckScalar(parameter, given->scalar, reciprocal));
+  return Operand{value};
+}
+
+}  // namespace
+
+size_t Work::ArrayCount() const { return ArraysBefore(kMostOperands); }
+
+size_t Work::ArraysBefore(size_t operand) const {
+  return std::ranges::count_if(std::span(operands).first(operand),
+                               &Operand::is_array);
+}
+
+const char* Work::NameOf(size_t operand) const {
+  const Parameter& parameter = InfoOf(distribution).slots.at(operand);
+  return operands.at(operand).form == Operand::Form::kReciprocalArray
+             ? parameter.reciprocal.name
+             : parameter.name;
+}
+
+absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name) {
+  std::vector<const char*> others;
+  for (const DistributionInfo& info : kDistributions) {
+    if (name == info.name) return info.number;
+    others.push_back(info.name);
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("distribution is ", Quoted(name),
+                   "; it must be one of: ", absl::StrJoin(others, ", ")));
+}
+
+size_t OperandNamed(DistributionNumber distribution, absl::string_view name) {
+  const auto parameters = InfoOf(distribution).parameters();
+  return std::ranges::find_if(
+             parameters,
+             [name](const Parameter& one) { return Answers(one, name); }) -
+         parameters.begin();
+}
+
+absl::StatusOr<Operands> Bind(DistributionNumber distribution,
+                              std::span<const NamedValue> values) {
+  const DistributionInfo& info = InfoOf(distribution);
+  const auto parameters = info.parameters();
+  std::array<const NamedValue*, kMostOperands> given = {};
+  for (const NamedValue& value : values) {
+    const size_t k = OperandNamed(distribution, value.name);
+    if (k == parameters.size()) return NoSuchParameter(info, value.name);
+    if (given[k] != nullptr) return GivenTwice(parameters[k], *given[k], value);
+    given[k] = &value;
+  }
+  Operands operands = {};
+  for (size_t k = 0; k < parameters.size(); ++k) {
+    GAMMAD_ASSIGN_OR_RETURN(operands[k], OperandFor(parameters[k], given[k]));
+  }
+  return operands;
+}
+
+absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
+                                   bool reciprocal) {
+  const cpu::DefaultFloatMode mode;
+  // Volatile, so that the comparisons and the division stay inside the mode.
+  const volatile double number = given;
+  const char* const name =
+      reciprocal ? parameter.reciprocal.name : parameter.name;
+  const Interval& range = parameter.range;
+  if (!(number >= range.lowest && number <= range.highest)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is ", Shortest(given), "; it must be ", range.text));
+  }
+  if (!reciprocal) return given;
+  const volatile double value = 1 / number;
+  if (std::isinf(value)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " is ", Shortest(given),
+                     "; it must be above 2^-1024 (about 5.6e-309), or 1/", name,
+                     " overflows"));
+  }
+  return double{value};
+}
+
+absl::Status CheckIndices(uint64_t offset, uint64_t count) {
+  if (offset <= kIndexLimit && count <= kIndexLimit - offset)
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("offset is ", offset, " and count is ", count,
+                   "; their sum must be at most 2^56 (", kIndexLimit, ")"));
+}
+
+absl::Status CheckOutput(const Work& work) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  if (work.log && !info.has_log) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "log is set, but samples of ", info.name, " need not be positive"));
+  }
+  return CheckIndices(work.offset, work.count);
+}
+
+PhiloxKeys KeysOf(uint64_t seed, uint64_t stream) {
+  PhiloxKeys keys{};
+  auto low = static_cast<uint32_t>(seed);
+  auto high = static_cast<uint32_t>(seed >> 32);
+  for (auto& key : keys.keys) {
+    key[0] = low;
+    key[1] = high;
+    low += 0x9E3779B9;
+    high += 0xBB67AE85;
+  }
+  keys.stream_low = static_cast<uint32_t>(stream);
+  keys.stream_high = static_cast<uint32_t>(stream >> 32);
+  return keys;
+}
+
+KernelJob JobFor(const Work& work) {
+  KernelJob job{};
+  job.generator = KeysOf(work.seed, work.stream);
+  job.dtype = work.dtype;
+  job.log = work.log ? 1 : 0;
+  job.distribution = work.distribution;
+  for (uint32_t k = 0; k < kMostOperands; ++k) {
+    job.scalars[k] = work.operands[k].scalar;
+    if (work.operands[k].is_array()) job.arrays |= 1U << k;
+  }
+  if (job.arrays == 0) cpu::Prepare(job);
+  return SliceOf(job, work.offset, work.count);
+}
+
+}  // namespace gammad

@@ -1,0 +1,90 @@
+// A piece of work on the host: a distribution's number, its operands, and which
+// of its samples to make. Everything here follows from distributions/table.h.
+#ifndef GAMMAD_KERNELS_WORK_H_
+#define GAMMAD_KERNELS_WORK_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "kernels/distributions/table.h"
+#include "kernels/kernel_job.h"
+
+namespace gammad {
+
+// The value of one parameter.
+struct Operand {
+  enum class Form {
+    kScalar,
+    kArray,            // A value for each sample, which travels apart.
+    kReciprocalArray,  // The same, but each is 1 / value, as a rate is.
+  };
+
+  bool is_array() const { return form != Form::kScalar; }
+  bool operator==(const Operand&) const = default;
+
+  double scalar = 0;  // No sample depends on it if this is an array.
+  Form form = Form::kScalar;
+};
+
+using Operands = std::array<Operand, kMostOperands>;
+
+// Everything that the bits of samples [offset, offset + count) depend on, but
+// for the values in any arrays.
+struct Work {
+  size_t ArrayCount() const;
+  // Where an operand's array comes among them. Arrays keep the operands' order
+  // wherever they lie side by side.
+  size_t ArraysBefore(size_t operand) const;
+  // What the caller called an operand, such as "rate".
+  const char* NameOf(size_t operand) const;
+
+  DistributionNumber distribution = kGamma;
+  Operands operands = {};
+  uint64_t seed = 0;
+  uint64_t stream = 0;
+  uint64_t offset = 0;
+  uint64_t count = 0;
+  Dtype dtype = Dtype::kF64;
+  bool log = false;
+};
+
+// What a caller gives, under the name of a parameter or of its reciprocal.
+struct NamedValue {
+  absl::string_view name;
+  double scalar = 0;
+  bool is_array = false;
+};
+
+// Each error below names the field, its value and what is allowed.
+
+absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name);
+
+// Matches values to parameters, checks the scalars, and fills in defaults.
+absl::StatusOr<Operands> Bind(DistributionNumber distribution,
+                              std::span<const NamedValue> values);
+
+// The operand that a name, which Bind has accepted, stands for.
+size_t OperandNamed(DistributionNumber distribution, absl::string_view name);
+
+// A parameter's value, from the number that was given for it or its reciprocal.
+absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
+                                   bool reciprocal = false);
+
+absl::Status CheckIndices(uint64_t offset, uint64_t count);
+
+// Checks what Bind has not: the indices, and that any logarithms exist.
+absl::Status CheckOutput(const Work& work);
+
+PhiloxKeys KeysOf(uint64_t seed, uint64_t stream);
+
+// For valid work.
+KernelJob JobFor(const Work& work);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_KERNELS_WORK_H_

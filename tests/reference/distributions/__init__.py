@@ -1,0 +1,1 @@
+"""A module for each distribution. known.py says what each has."""

@@ -140,12 +140,12 @@ class Client(subprocess.Popen):
 class Daemon(contextlib.AbstractContextManager):
     """A gammad that must exit with status 0 when the block ends."""
 
-    def __init__(self, *arguments, env=None, listen=None, through=()):
+    def __init__(self, *arguments, env=None, listen=None, through=(), program=None):
         # Not pytest's folder, whose path can be too long for a socket.
         self._folder = tempfile.TemporaryDirectory(dir="/tmp", prefix="gammad-test-")
         self.folder = Path(self._folder.name)
         self.address = listen or f"unix:{self.folder}/socket"
-        self._program = [*through, BIN / "gammad"]
+        self._program = [*through, program or BIN / "gammad"]
         self._arguments = [str(argument) for argument in arguments]
         self._env = environment(**(env or {}))
         self.start()

@@ -15,6 +15,9 @@ TEST_PACKAGES=(
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch openssl
 )
+DOCS_PACKAGES=(
+  python3-sphinx python3-myst-parser python3-breathe furo doxygen protobuf-compiler python3-protobuf python3-numpy
+)
 DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2 strace bubblewrap python3-yaml)
 DEPLOY_PROGRAMS=(kubernetes-server etcd kubernetes-helm)
 LINT_PACKAGES=(clang-format-15 clang-tidy-15 shellcheck)
@@ -37,7 +40,9 @@ install_packages() {
     return 1
   fi
   "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # Of apt's report, this shows the size of the download and a line for each package.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive LC_ALL=C apt-get install -qy --no-install-recommends "${missing[@]}" \
+    > >(sed -unE '/^(Need to get|Fetched|Setting up) /s/^/  /p' >&2)
 }
 
 # Installs into build/venv, which also sees Debian's Python packages.

@@ -1,0 +1,44 @@
+"""Sphinx's settings. make_site.py runs a copy of this file beside what it staged."""
+
+import logging
+import sys
+from pathlib import Path
+
+_WORK = Path(__file__).parent
+sys.path.insert(0, str(_WORK / "python"))
+
+project = "gammad"
+root_doc = "README"
+extensions = ["myst_parser", "breathe", "sphinx.ext.autodoc"]
+
+myst_heading_anchors = 4
+# A link names a file, as in a repository browser, and never a function or a type.
+myst_ref_domains = ["std"]
+highlight_language = "text"
+# Smart quotes would turn the two hyphens of a flag into a dash.
+smartquotes = False
+
+# Docstrings put code between single backquotes.
+default_role = "literal"
+autodoc_member_order = "bysource"
+autodoc_inherit_docstrings = False
+autodoc_preserve_defaults = True
+autodoc_mock_imports = ["jax", "torch"]
+
+breathe_projects = {xml.parent.name: str(xml) for xml in _WORK.glob("*/xml")}
+breathe_default_members = ("members", "undoc-members")
+breathe_show_include = False
+
+html_theme = "furo"
+html_title = "gammad"
+html_copy_source = False
+html_show_copyright = False
+
+
+def _is_not_a_reopened_namespace(record: logging.LogRecord) -> bool:
+    """Breathe declares a namespace as a type, anew for each header that opens it."""
+    text = record.getMessage()
+    return not ("Duplicate C++ declaration" in text and "cpp:type::" in text)
+
+
+logging.getLogger("sphinx.sphinx.domains.cpp").addFilter(_is_not_a_reopened_namespace)

@@ -16,6 +16,12 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 option(GAMMAD_BUILD_TESTS "Build the tests, test drivers and benchmarks" OFF)
 option(GAMMAD_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 
+# Spares a second tree, or a switch of branches, most of its compiling.
+find_program(GAMMAD_CCACHE ccache)
+if(GAMMAD_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${GAMMAD_CCACHE}")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)

@@ -2,6 +2,7 @@
 // README.md.
 // clang-format off
 #include "kernels/arithmetic/philox-inl.h"
+#include "kernels/arithmetic/random_bits-inl.h"
 #include "kernels/arithmetic/uniform-inl.h"
 #include "kernels/arithmetic/elementary-inl.h"
 #include "kernels/arithmetic/normal-inl.h"

@@ -15,12 +15,12 @@
 namespace gammad::bench {
 
 // Makes some samples.
-using Work = std::function<absl::Status()>;
+using Action = std::function<absl::Status()>;
 
 void AddCase(Case one);
 
 // A case in which each call of `work` makes `samples` samples.
-void AddCase(const std::string& name, uint64_t samples, Work work);
+void AddCase(const std::string& name, uint64_t samples, Action work);
 
 // A row of the closing table: the median rate of `name` over that of the
 // fastest of `baselines` that was measured.

@@ -10,6 +10,7 @@
 #include "kernels/elements.h"
 #include "kernels/spec.h"
 #include "tests/bench/bench.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::bench {
 namespace {
@@ -50,14 +51,13 @@ void CompareWithOthers(const std::string& name,
 void AddThreadElements() {
   const auto arrays = std::make_shared<std::vector<double>>(
       MixedParameters(size_t{2} * kThreadCount));
-  AddCase(
-      "thread/fill/f64/each", kThreadCount,
-      [arrays, job = GammaJob({.count = kThreadCount})]() mutable {
-        GAMMAD_RETURN_IF_ERROR(ValidateElements(Parameter::kShape, *arrays, 0));
+  const Operand array = {.form = Operand::Form::kArray};
+  const Work work = {.operands = {array, array}, .count = kThreadCount};
+  AddCase("thread/fill/f64/each", kThreadCount,
+      [arrays, work, job = JobFor(work)]() mutable {
+        GAMMAD_RETURN_IF_ERROR(ValidateElements(work, 0, *arrays, 0));
         job.offset += kThreadCount;
-        cpu::FillEach(job,
-                      {arrays->data(), arrays->data() + kThreadCount, {1, 1}},
-                      ThreadOutput());
+        cpu::Fill(job, ThreadOutput(), {arrays->data(), arrays->data() + kThreadCount});
         return absl::OkStatus();
       });
   CompareWithOthers("thread/fill/f64/each", "at least 4");

@@ -140,7 +140,7 @@ void AddCase(Case one) {
   if (once) registered->Repetitions(1);
 }
 
-void AddCase(const std::string& name, uint64_t samples, Work work) {
+void AddCase(const std::string& name, uint64_t samples, Action work) {
   AddCase(
       {name, [work = std::move(work)](uint64_t) { return work(); }, samples});
 }

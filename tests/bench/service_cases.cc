@@ -15,6 +15,7 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 #include "tests/support/consumer.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::bench {
 namespace {

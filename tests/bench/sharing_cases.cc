@@ -20,7 +20,7 @@ namespace {
 using Times = std::vector<double>;
 
 // Each kind of call in turn, so that all meet the same noise.
-absl::StatusOr<std::vector<Times>> Time(const std::vector<Work>& calls,
+absl::StatusOr<std::vector<Times>> Time(const std::vector<Action>& calls,
                                         size_t rounds) {
   std::vector<Times> times(calls.size());
   for (size_t i = 0; i < rounds * calls.size(); ++i) {
@@ -37,7 +37,7 @@ double Percentile(const Times& times, size_t percent) {
   return times[times.size() * percent / 100];
 }
 
-std::vector<Work> SmallCalls(const Client& client) {
+std::vector<Action> SmallCalls(const Client& client) {
   const Request request = {.shape = 2.3335, .count = 100, .seed = 1};
   return {[=] { return Drain(client, request); },
           [=] { return client.Moments(request).status(); }};
@@ -45,7 +45,7 @@ std::vector<Work> SmallCalls(const Client& client) {
 
 absl::StatusOr<std::string> SmallCall(const Daemon& daemon,
                                       const Daemon& constant) {
-  std::vector<Work> calls = SmallCalls(daemon.client());
+  std::vector<Action> calls = SmallCalls(daemon.client());
   calls.emplace_back([&] { return constant.client().ListDevices().status(); });
   GAMMAD_ASSIGN_OR_RETURN(const auto times, Time(calls, 5000));
   const double empty = Percentile(times[2], 50);

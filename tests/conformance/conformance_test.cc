@@ -103,7 +103,7 @@ void ExpectCounts(Queue& queue, const KernelJob& job,
 }
 
 TEST_P(Conformance, PassesTheSelfTest) {
-  for (const Module module : kModules)
+  for (const Module module : AllModules())
     ASSERT_OK(SelfTest(device(), queue(), module));
 }
 
@@ -137,11 +137,12 @@ TEST_P(Conformance, RunsEveryCopyOfTheMainLoop) {
       SCOPED_TRACE(Describe(spec));
       const KernelJob job = GammaJob(spec);
       ExpectSamples(device(), queue(), job);
-      std::fill_n(queue().elements().shapes.begin(), job.count, shape);
-      queue().elements().scales[0] = spec.scale;
+      std::fill_n(queue().elements(0).begin(), job.count, shape);
+      KernelJob with_shapes = job;
+with_shapes.arrays = 1;
       ASSERT_OK_AND_ASSIGN(const Buffer each,
                            device().Allocate(Memory::kHost, BytesOf(job)));
-      ASSERT_OK(queue().FillEach(job, {1, 0}, {Memory::kHost, each}));
+      ASSERT_OK(queue().Fill(with_shapes, {Memory::kHost, each}));
       EXPECT_TRUE(SameBytes(CpuBytes(spec), each.get()));
       ASSERT_OK_AND_ASSIGN(const MomentsState state, Summarize(queue(), job));
       EXPECT_EQ(BitsOf(state.Root()), BitsOf(CpuState(spec, 1).Root()));
@@ -241,16 +242,18 @@ TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
   std::mt19937_64 random(4);
   for (uint32_t i = 0; i < 30; ++i) {
     const Spec spec = RandomSpec(random, 6000);
-    const Strides strides = {i % 3 == 0 ? 0U : 1U, i % 3 == 1 ? 0U : 1U};
-    const auto [shapes, scales] = queue().elements();
+    KernelJob job = GammaJob(spec);
+    job.arrays = 1 + i % 3;
+    const std::span<double> shapes = queue().elements(0);
+    const std::span<double> scales = queue().elements(1);
     std::vector<std::byte> expected;
     for (size_t at = 0; at < spec.count; ++at) {
       const Spec drawn = RandomSpec(random, 1);
       shapes[at] = drawn.shape;
       scales[at] = drawn.scale;
       Spec one = spec;
-      one.shape = shapes[at * strides.shapes];
-      one.scale = scales[at * strides.scales];
+      if (StrideOf(job, 0) != 0) one.shape = drawn.shape;
+if (StrideOf(job, 1) != 0) one.scale = drawn.scale;
       std::ranges::copy(
           scalar::Bytes(SliceOf(GammaJob(one), spec.offset + at, 1)),
           std::back_inserter(expected));
@@ -258,7 +261,7 @@ TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
     ASSERT_OK_AND_ASSIGN(const Buffer buffer,
                          device().Allocate(Memory::kHost, expected.size()));
     ASSERT_OK(
-        queue().FillEach(GammaJob(spec), strides, {Memory::kHost, buffer}));
+        queue().Fill(job, {Memory::kHost, buffer}));
     ASSERT_TRUE(SameBytes(expected, buffer.get())) << Describe(spec);
   }
 }
@@ -266,11 +269,13 @@ TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
 // No valid shape gets there, but with c not a number every attempt fails.
 TEST_P(Conformance, StopsAtTheAttemptCap) {
   KernelJob job = GammaJob({.shape = 2, .count = 3000});
-  job.params.c = std::numeric_limits<double>::quiet_NaN();
+  auto params = PreparedOf<scalar::Params>(job);
+  params.c = std::numeric_limits<double>::quiet_NaN();
+  std::memcpy(job.prepared, &params, sizeof(params));
   ASSERT_OK_AND_ASSIGN(const Buffer samples,
                        FillOnHost(device(), queue(), job));
   for (size_t i = 0; i < job.count; ++i) {
-    ASSERT_EQ(Widen(Dtype::kF64, samples.get(), i), job.params.d);
+    ASSERT_EQ(Widen(Dtype::kF64, samples.get(), i), params.d);
   }
 }
 

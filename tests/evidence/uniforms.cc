@@ -12,6 +12,7 @@
 #include "boost/math/special_functions/gamma.hpp"
 #include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad {
 namespace {

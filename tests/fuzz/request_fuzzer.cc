@@ -32,9 +32,8 @@ bool Accepted(const absl::Status& status) {
   return status.ok();
 }
 
-KernelJob StartOf(const Spec& spec, uint64_t count) {
-  return SliceOf(GammaJob(spec), spec.offset,
-                 std::min({spec.count, count, kMost}));
+KernelJob StartOf(const Work& work, uint64_t count) {
+  return SliceOf(JobFor(work), work.offset, std::min({work.count, count, kMost}));
 }
 
 void RequireNumbers(const KernelJob& job,
@@ -45,9 +44,9 @@ void RequireNumbers(const KernelJob& job,
 
 void Try(const v1::HistogramRequest& request) {
   Accepted(Selection::Parse(DevicesOf(request.spec())).status());
-  const absl::StatusOr<Spec> spec = FromProto(request.spec());
-  if (!Accepted(spec.status()) || spec->count == 0) return;
-  const KernelJob job = StartOf(*spec, kMost);
+  const absl::StatusOr<Work> work = FromProto(request.spec());
+  if (!Accepted(work.status()) || work->count == 0) return;
+  const KernelJob job = StartOf(*work, kMost);
   std::vector<std::byte> samples(BytesOf(job));
   cpu::Fill(job, samples.data());
   RequireNumbers(job, samples);
@@ -65,45 +64,42 @@ void Try(const v1::HistogramRequest& request) {
 }
 
 void Try(const v1::SampleEachRequest& request) {
-  const absl::StatusOr<OperandArrays> fed = ElementsOf(request);
-  if (!Accepted(fed.status()) || fed->count == 0) return;
-  const absl::StatusOr<Spec> spec = FromProto(request.spec(), fed->columns);
-  if (!Accepted(spec.status())) return;
-  std::vector<double> shapes(fed->count, spec->shape);
-  std::vector<double> scales(fed->count, spec->scale);
-  if (fed->columns.shapes &&
-      !Accepted(ImportElements(Parameter::kShape, fed->shapes, shapes, 0)))
-    return;
-  if (fed->columns.scales &&
-      !Accepted(ImportElements(Parameter::kScale, fed->scales, scales, 0)))
-    return;
-  if (fed->columns.rates &&
-      !Accepted(ImportElements(Parameter::kRate, fed->scales, scales, 0)))
-    return;
-  const KernelJob job = StartOf(*spec, fed->count);
+  const absl::StatusOr<Work> work = WorkOf(request);
+  if (!Accepted(work.status()) || work->count == 0) return;
+  const absl::StatusOr<OperandArrays> sent = ArraysOf(*work, request);
+  if (!Accepted(sent.status()) || sent->count == 0) return;
+  std::array<std::vector<double>, kMostOperands> elements;
+  cpu::Arrays arrays = {};
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!work->operands[k].is_array()) continue;
+    elements[k].resize(sent->count);
+    if (!Accepted(ImportElements(*work, k, sent->data[k], elements[k], 0))) return;
+    arrays[k] = elements[k].data();
+  }
+  const KernelJob job = StartOf(*work, sent->count);
   std::vector<std::byte> samples(BytesOf(job));
-  cpu::FillEach(job, {shapes.data(), scales.data(), {1, 1}}, samples.data());
+  cpu::Fill(job, samples.data(), arrays);
   RequireNumbers(job, samples);
 }
 
 void Try(const v1::RingSetup& setup) {
-  const Columns columns = {setup.shapes(), setup.scales(), setup.rates()};
-  const absl::StatusOr<Spec> spec = FromProto(setup.spec(), columns);
-  if (!Accepted(spec.status())) return;
-  const RingLayout layout = RingLayout::For(
-      *spec, setup.batch(),
-      setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, columns,
-      32 << 20);
+  const absl::StatusOr<Work> work = FromProto(setup.spec(), ArraysIn(setup));
+  if (!Accepted(work.status())) return;
+  const RingLayout layout = RingLayout::For(*work, setup.batch(),
+      setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, 32 << 20);
   // In floating point, which cannot wrap round.
   const double bytes = 1.0 * layout.slots * layout.slot_samples *
-                       (SizeOf(spec->dtype) + 8 * columns.count());
-  Require(bytes > 0 && bytes <= layout.ChargedBytes());
+                       (SizeOf(work->dtype) + 8 * work->ArrayCount());
+Require(bytes > 0 && bytes <= layout.ChargedBytes());
 }
 
 template <typename Message>
 void TryAs(const uint8_t* data, size_t size) {
-  if (Message message; message.ParseFromArray(data, static_cast<int>(size)))
-    Try(message);
+  Message message;
+  if (!message.ParseFromArray(data, static_cast<int>(size))) return;
+  // Few inputs would get past this check, so the rest is tried either way.
+  Accepted(CheckFieldsAreKnown(message));
+  Try(message);
 }
 
 }  // namespace

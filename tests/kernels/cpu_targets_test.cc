@@ -24,11 +24,12 @@ class CpuTarget : public testing::TestWithParam<int64_t> {
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
   static void ExpectKnownAnswers() {
-    for (const KnownAnswer& answer : KnownAnswers()) {
-      EXPECT_EQ(Digest(CpuBytes(answer.spec)), answer.digest) << answer.name;
-      EXPECT_EQ(BitsOf(CpuState(answer.spec).Root()), BitsOf(answer.summary))
-          << answer.name;
-    }
+    for (const DistributionInfo& info : kDistributions) {
+      for (const KnownAnswer& answer : KnownAnswers(info.number)) {
+      const KernelJob job = JobFor(answer.work);
+      EXPECT_EQ(Digest(CpuBytes(job)), answer.digest) << answer.name;
+      EXPECT_EQ(BitsOf(CpuState(job).Root()), BitsOf(answer.summary)) << answer.name;
+    }}
   }
 };
 
@@ -84,7 +85,7 @@ TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
     std::vector<double> values(spec.count);
     for (size_t at = 0; at < values.size(); ++at)
       values[at] = cpu::SampleAt(job.generator, spec.offset + at,
-                                 {spec.shape, spec.scale, false, spec.log});
+                                 {kGamma, {spec.shape, spec.scale}, 0, spec.log});
     ASSERT_TRUE(
         SameBytes(std::as_bytes(std::span(values)), CpuBytes(spec).data()))
         << Describe(spec);

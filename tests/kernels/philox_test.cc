@@ -4,6 +4,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/support/scalar_sampler.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::scalar {
 namespace {

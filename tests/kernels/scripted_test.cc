@@ -21,6 +21,7 @@ struct Script {
 
 constexpr Script kScripts[] = {
 #include "tests/kernels/scripted_answers.inc"
+#include "kernels/gamma_spec.h"
 };
 
 TEST(ScriptedWords, GiveTheReferencesBits) {
@@ -42,7 +43,7 @@ double ShareLeftOpen(double shape) {
   int open = 0;
   for (int i = 0; i < kCount; ++i) {
     const uint64_t word = SharedWord(job.generator, i, kFirstAttemptDraw);
-    open += FirstStep(job.params, kLayers, word).done ? 0 : 1;
+    open += FirstStep(PreparedOf<Params>(job), kLayers, word).done ? 0 : 1;
   }
   return static_cast<double>(open) / kCount;
 }

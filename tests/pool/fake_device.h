@@ -63,12 +63,8 @@ class FakeDevice final : public Device {
       if (faulty_) ++made.offset;
       return status.ok() ? cpu_->Fill(made, to) : status;
     }
-    ElementBuffers elements() override { return cpu_->elements(); }
-    absl::Status FillEach(const KernelJob& job, Strides strides,
-                          const Destination& to) override {
-      return cpu_->FillEach(job, strides, to);
-    }
-    absl::StatusOr<std::vector<uint32_t>> Histogram(
+    std::span<double> elements(size_t operand) override { return cpu_->elements(operand); }
+absl::StatusOr<std::vector<uint32_t>> Histogram(
         const KernelJob& job, const Binning& binning) override {
       return cpu_->Histogram(job, binning);
     }

@@ -61,7 +61,7 @@ class PoolTest : public testing::Test {
     Tenant& tenant = TenantNamed("local");
     auto task = std::make_shared<FillTask>(
         *pool_,
-        FillPlan{spec, kChunk,
+        FillPlan{ToWork(spec), kChunk,
                  *pool_->buffers().Reserve(tenant, FillTask::kWindowChunks)},
         [out, size = SizeOf(spec.dtype)](Chunk chunk) {
           const absl::MutexLock lock(&out->mutex);

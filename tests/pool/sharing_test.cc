@@ -83,7 +83,7 @@ TEST_F(PoolTest, HundredsOfRingsLeaveRoomForCalls) {
   std::vector<Reservation> rings(200);
   for (Reservation& ring : rings) {
     const RingLayout layout =
-        RingLayout::For({.count = kIndexLimit}, 1000, Memory::kDevice, {},
+        RingLayout::For({.count = kIndexLimit}, 1000, Memory::kDevice,
                         admission.Room(tenant));
     ASSERT_OK_AND_ASSIGN(ring,
                          admission.Reserve(tenant, layout.ChargedBytes()));

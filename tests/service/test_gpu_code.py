@@ -15,11 +15,16 @@ KERNELS = {
     "histogram": {"gammad_histogram"},
     "moments": {"gammad_reduce", "gammad_merge"},
 }
-MODULES = [f"{name}.{kind}" for name in KERNELS for kind in ("native", "software")]
+DISTRIBUTIONS = [
+    path.name.removesuffix("-inl.h")
+    for path in sorted(ROOT.glob("kernels/distributions/*-inl.h"))
+]
+NAMES = [f"{each}.{operation}" for each in DISTRIBUTIONS for operation in KERNELS]
+MODULES = [f"{name}.{kind}" for name in NAMES for kind in ("native", "software")]
 
 
 def kernels_of(module):
-    return KERNELS[module.split(".")[0]]
+    return KERNELS[module.split(".")[1]]
 
 
 def output(*command, **options):
@@ -80,7 +85,7 @@ def test_those_are_all_the_modules():
     assert {source.stem for source in sources} == set(KERNELS)
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", NAMES)
 def test_fatbin_has_cubins_for_sm_80_and_sm_90(name):
     image = fatbin(f"{name}.native")
     cubins = [match.start() for match in re.finditer(b"\x7fELF", image)]
@@ -162,7 +167,7 @@ def test_spirv_check_rejects_a_careless_kernel(tmp_path):
     assert inexact_spirv(tmp_path / "k.spv") >= expected
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", NAMES)
 def test_spirv_is_valid(name):
     module = spirv(f"{name}.software")
     assert output("spirv-val", "--target-env", "spv1.2", module) == ""

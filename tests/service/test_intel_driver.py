@@ -16,7 +16,7 @@ SIMULATED = {
 
 
 def test_module_builds_on_twelve_tiles_whose_kernels_do_not_run():
-    built("modules/fill.native.spv", "Level Zero backend")
+    built("modules/gamma.fill.native.spv", "Level Zero backend")
     with Daemon(env=SIMULATED | {"NEO_CACHE_PERSISTENT": 0}) as daemon:
         tiles = [d for d in daemon.devices().values() if d["backend"] == "ze"]
         assert len(tiles) == 12

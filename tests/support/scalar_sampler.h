@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "kernels/arithmetic/constants.h"
-#include "kernels/spec.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::scalar {
 
 // clang-format off
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
+#include "kernels/distributions/gamma-inl.h"
 // clang-format on
 
 inline uint64_t SharedWord(const PhiloxKeys& generator, uint64_t index,
@@ -35,7 +36,7 @@ double SampleFromWords(const Params& params, bool log, uint64_t first_word,
 }
 
 inline double Sample(const KernelJob& job, uint64_t index) {
-  return SampleFromWords(job.params, job.log != 0,
+  return SampleFromWords(PreparedOf<Params>(job), job.log != 0,
                          SharedWord(job.generator, index, kFirstAttemptDraw),
                          SharedWord(job.generator, index, kBoostDraw),
                          OwnDraws{job.generator, Low(index), High(index)});

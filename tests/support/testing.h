@@ -19,6 +19,7 @@
 #include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
 #include "kernels/tree.h"
+#include "kernels/gamma_spec.h"
 
 #define ASSERT_OK(expression)                                 \
   do {                                                        \
@@ -76,10 +77,14 @@ inline Spec RandomSpec(std::mt19937_64& random, uint64_t most) {
       .log = random() % 3 == 0};
 }
 
-inline std::vector<std::byte> CpuBytes(const Spec& spec) {
-  std::vector<std::byte> bytes(spec.count * SizeOf(spec.dtype));
-  cpu::Fill(GammaJob(spec), bytes.data());
+inline std::vector<std::byte> CpuBytes(const KernelJob& job) {
+  std::vector<std::byte> bytes(BytesOf(job));
+  cpu::Fill(job, bytes.data());
   return bytes;
+}
+
+inline std::vector<std::byte> CpuBytes(const Spec& spec) {
+  return CpuBytes(GammaJob(spec));
 }
 
 inline std::vector<double> CpuValues(const Spec& spec) {
@@ -92,19 +97,19 @@ inline std::vector<double> CpuValues(const Spec& spec) {
 }
 
 // The state of a range, from nodes of at most `max_blocks`.
-inline MomentsState CpuState(const Spec& spec,
-                             uint64_t max_blocks = kIndexLimit) {
+inline MomentsState CpuState(const KernelJob& job, uint64_t max_blocks = kIndexLimit) {
   MomentsState state;
-  const KernelJob job = GammaJob(spec);
-  for (uint64_t done = 0; done < spec.count;) {
-    const uint64_t offset = spec.offset + done;
-    const uint64_t count =
-        FirstNodeCount(offset, spec.count - done, max_blocks);
-    EXPECT_TRUE(
-        state.Append({offset, cpu::Reduce(SliceOf(job, offset, count))}).ok());
+  for (uint64_t done = 0; done < job.count;) {
+    const uint64_t offset = job.offset + done;
+    const uint64_t count = FirstNodeCount(offset, job.count - done, max_blocks);
+    EXPECT_TRUE(state.Append({offset, cpu::Reduce(SliceOf(job, offset, count))}).ok());
     done += count;
   }
   return state;
+}
+
+inline MomentsState CpuState(const Spec& spec, uint64_t max_blocks = kIndexLimit) {
+  return CpuState(GammaJob(spec), max_blocks);
 }
 
 }  // namespace gammad

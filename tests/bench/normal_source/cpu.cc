@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/arithmetic/constants.h"
-#include "kernels/spec.h"
+#include "kernels/gamma_spec.h"
 #include "tests/bench/bench.h"
 
 // clang-format off
@@ -19,13 +19,13 @@ namespace {
 
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
-#include "kernels/cpu/params-inl.h"
+#include "kernels/distributions/gamma-inl.h"
 #include "tests/bench/normal_source/first_attempt-inl.h"
 // clang-format on
 
 // Returns how many samples the attempts settled.
 int FirstAttempts(const KernelJob& job, bool ziggurat, double* out) {
-  const Params params = SameParams(job).At(0);
+  const Params params = PrepareParams(job.scalars[0], job.scalars[1]);
   int settled = 0;
   for (uint32_t i = 0; i < kBlockSize; i += 2 * kLanes) {
     const Words words = Draw(job.generator, Low(Iota(i)), 0U, 0);

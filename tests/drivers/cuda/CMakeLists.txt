@@ -15,18 +15,22 @@ set_target_properties(cuda_test_fibers PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON)
 
-foreach(native 0 1)
-  set(target cuda_test_kernels${native})
-  add_library(${target} MODULE host_kernels.cc)
-  target_compile_definitions(${target} PRIVATE
-    GAMMAD_NATIVE_CONVERSIONS=${native})
-  target_compile_options(${target} PRIVATE ${kernel_options})
-  target_include_directories(${target} SYSTEM PRIVATE
-    ${CUDAToolkit_INCLUDE_DIRS})
-  target_link_libraries(${target} PRIVATE cuda_test_fibers)
-  set_target_properties(${target} PROPERTIES
-    CXX_VISIBILITY_PRESET hidden
-    LIBRARY_OUTPUT_DIRECTORY ${directory})
+foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
+  foreach(native 0 1)
+    set(target cuda_test_${distribution}${native})
+    add_library(${target} MODULE host_kernels.cc)
+    target_compile_definitions(${target} PRIVATE
+      GAMMAD_NATIVE_CONVERSIONS=${native})
+    target_compile_options(${target} PRIVATE ${kernel_options}
+      -include ${GAMMAD_DISTRIBUTION_FOLDER}/${distribution}.h)
+    target_include_directories(${target} SYSTEM PRIVATE
+      ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(${target} PRIVATE cuda_test_fibers)
+    set_target_properties(${target} PROPERTIES
+      CXX_VISIBILITY_PRESET hidden
+      LIBRARY_OUTPUT_DIRECTORY ${directory})
+    list(APPEND host_kernels ${target})
+  endforeach()
 endforeach()
 
 add_library(cuda_test_driver SHARED
@@ -38,10 +42,10 @@ add_library(cuda_test_driver SHARED
   module_api.cc
   stream.cc
   virtual_memory_api.cc)
-add_dependencies(cuda_test_driver cuda_test_kernels0 cuda_test_kernels1)
+add_dependencies(cuda_test_driver ${host_kernels})
 target_compile_definitions(cuda_test_driver PRIVATE
-  GAMMAD_SOFTWARE_KERNELS="$<TARGET_FILE:cuda_test_kernels0>"
-  GAMMAD_NATIVE_KERNELS="$<TARGET_FILE:cuda_test_kernels1>")
+  GAMMAD_HOST_KERNELS="${directory}/libcuda_test_"
+  GAMMAD_MODULE_FOLDER="${GAMMAD_MODULE_FOLDER}")
 target_include_directories(cuda_test_driver SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(cuda_test_driver PRIVATE ${CMAKE_DL_LIBS})

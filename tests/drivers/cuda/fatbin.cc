@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -20,6 +23,18 @@ bool RunsOn(const FatbinEntry& entry, int architecture) {
                                         built_for / 10 == architecture / 10));
 }
 
+// A module's file has a name such as gamma.fill.native.fatbin.
+std::string DistributionOf(absl::string_view fatbin) {
+  for (const auto& file : std::filesystem::directory_iterator(GAMMAD_MODULE_FOLDER)) {
+    if (file.file_size() != fatbin.size()) continue;
+    std::ostringstream bytes;
+    bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
+    const std::string name = file.path().filename();
+    if (bytes.str() == fatbin) return name.substr(0, name.find('.'));
+  }
+  return "gamma";
+}
+
 }  // namespace
 
 bool Image::HasKernel(const std::string& name) const {
@@ -34,7 +49,8 @@ CUresult ReadFatbin(const void* fatbin, int architecture, Image& image) {
   if (header.magic != FatbinHeader::kMagic) return CUDA_ERROR_INVALID_IMAGE;
   image = {};
   image.fatbin_size = header.header_size + header.entries_size;
-  absl::string_view rest(static_cast<const char*>(fatbin) + header.header_size,
+  image.distribution = DistributionOf({static_cast<const char*>(fatbin), image.fatbin_size});
+absl::string_view rest(static_cast<const char*>(fatbin) + header.header_size,
                          header.entries_size);
   while (!rest.empty()) {
     FatbinEntry entry;

@@ -18,6 +18,8 @@ struct Image {
   // Whether any PTX in the fatbin has the bf16 conversion instruction.
   bool native_conversions = false;
   size_t fatbin_size = 0;
+  // Whose kernels it has. Any fatbin that is not a module counts as gamma's.
+  std::string distribution;
 };
 
 // Chooses for a device of compute capability `architecture` / 10. Fails with

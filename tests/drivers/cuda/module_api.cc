@@ -20,6 +20,7 @@
 #include "tests/drivers/cuda/fatbin.h"
 #include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/cuda/stream.h"
+#include "absl/strings/str_cat.h"
 
 namespace gammad::drivers::cuda {
 namespace {
@@ -57,8 +58,7 @@ CUresult GetModule(CUmodule handle, std::shared_ptr<const Module>& module) {
 // The library stays loaded.
 const HostKernel& LoadHostKernel(const Image& image, const std::string& name) {
   void* const library =
-      dlopen(image.native_conversions ? GAMMAD_NATIVE_KERNELS
-                                      : GAMMAD_SOFTWARE_KERNELS,
+      dlopen(absl::StrCat(GAMMAD_HOST_KERNELS, image.distribution, image.native_conversions ? 1 : 0, ".so").c_str(),
              RTLD_NOW | RTLD_LOCAL);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the error per thread.
   if (library == nullptr) Misuse(dlerror());

@@ -19,6 +19,7 @@
 #include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::drivers::cuda {
 namespace {
@@ -62,7 +63,7 @@ class CudaCaller final : public Caller {
 
   CUfunction Function(Kernel kernel) {
     Enter();
-    if (std::exchange(loaded_, ModuleOf(kernel)) != ModuleOf(kernel)) {
+    if (std::exchange(loaded_, ModuleOf({kGamma, kernel})) != ModuleOf({kGamma, kernel})) {
       EXPECT_TRUE(LoadModule());
     }
     CUfunction function = nullptr;
@@ -95,7 +96,7 @@ class CudaCaller final : public Caller {
   bool Load(Conversions conversions) override {
     Enter();
     conversions_ = conversions;
-    loaded_ = Module::kFill;
+    loaded_ = {kGamma, Operation::kFill};
     return LoadModule();
   }
 
@@ -200,7 +201,7 @@ class CudaCaller final : public Caller {
   }
 
   Conversions conversions_ = Conversions::kSoftware;
-  Module loaded_ = Module::kFill;
+  Module loaded_ = {kGamma, Operation::kFill};
   const CUdevice device_;
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;

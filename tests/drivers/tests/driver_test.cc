@@ -19,6 +19,7 @@
 #include "tests/drivers/common/allocation.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::drivers {
 namespace {
@@ -80,9 +81,8 @@ std::byte* OnHost(Caller& caller, const T& value) {
 Bytes EachSamples(Caller& caller, const KernelJob& job) {
   const size_t size = job.count * SizeOf(job.dtype);
   std::byte* const out = caller.Allocate(size);
-  caller.Launch(
-      Kernel::kEachFill, kGroups,
-      {job, Strides{0, 0}, OnHost(caller, 1.1), OnHost(caller, 1.0), out});
+  std::byte* const one = OnHost(caller, 1.0);
+  caller.Launch(Kernel::kEachFill, kGroups, {job, OnHost(caller, 1.1), one, one, one, out});
   return caller.Read(out, size);
 }
 

@@ -18,6 +18,7 @@
 #include "tests/drivers/common/pages.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::drivers {
 namespace {

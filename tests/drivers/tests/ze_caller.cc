@@ -150,7 +150,7 @@ ze_event_handle_t ZeCaller::NewEvent(ze_event_scope_flags_t scope,
 
 bool ZeCaller::Load(Conversions conversions) {
   conversions_ = conversions;
-  loaded_ = Module::kFill;
+  loaded_ = {kGamma, Operation::kFill};
   return LoadSpirv(ReadModule(loaded_, conversions, ".spv"));
 }
 
@@ -217,7 +217,7 @@ bool ZeCaller::Unpin(void* memory) {
 
 void ZeCaller::Launch(Kernel kernel, uint32_t groups,
                       std::initializer_list<Value> arguments) {
-  if (std::exchange(loaded_, ModuleOf(kernel)) != ModuleOf(kernel)) {
+  if (std::exchange(loaded_, ModuleOf({kGamma, kernel})) != ModuleOf({kGamma, kernel})) {
     EXPECT_TRUE(LoadSpirv(ReadModule(loaded_, conversions_, ".spv")));
   }
   Launch(NameOf(kernel), groups, arguments);

@@ -90,7 +90,7 @@ class ZeCaller final : public Caller {
   ze_context_handle_t context_ = nullptr;
   ze_module_handle_t module_ = nullptr;
   Conversions conversions_ = Conversions::kSoftware;
-  Module loaded_ = Module::kFill;
+  Module loaded_ = {kGamma, Operation::kFill};
   ze_command_list_handle_t list_ = nullptr;
   ze_event_handle_t last_event_ = nullptr;
   std::string build_log_;

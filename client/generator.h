@@ -1,6 +1,6 @@
 // In place of an engine and std::gamma_distribution:
 //
-//   gammad::Generator gamma(*client, {.seed = 42, .stream = rank});
+//   gammad::Generator gamma(*client, {.seed = 42, .stream = 7});
 //   double x = gamma({.shape = 2.5, .rate = 3});
 
 #ifndef GAMMAD_CLIENT_GENERATOR_H_

@@ -97,8 +97,7 @@ class Queue {
   virtual absl::StatusOr<uint64_t> Load(Module) { return 0; }
 
   // Where the caller puts the elements of an operand that is an array, before
-  // it
-  // calls Fill. There is room for kMaxElements.
+  // it calls Fill. There is room for kMaxElements.
   virtual std::span<double> elements(size_t operand) = 0;
 
   virtual absl::Status Fill(const KernelJob& job, const Destination& to) = 0;

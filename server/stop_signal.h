@@ -34,7 +34,11 @@ class StopSignal {
     std::thread(&StopSignal::Watch, this).detach();
   }
 
-  void Raise() const { kill(getpid(), own_); }
+  // The daemon's input has ended.
+  void Raise() {
+    raised_ = true;
+    kill(getpid(), own_);
+  }
 
   // From now on a signal leads to Wait's return.
   void Defer() { deferred_ = true; }
@@ -50,9 +54,9 @@ class StopSignal {
   void Watch() {
     int signal = 0;
     sigwait(&signals_, &signal);
-    spdlog::info("stopping on {}", signal == SIGINT    ? "SIGINT"
-                                   : signal == SIGTERM ? "SIGTERM"
-                                                       : "the end of input");
+    spdlog::info("stopping on {}", raised_            ? "the end of input"
+                                   : signal == SIGINT ? "SIGINT"
+                                                      : "SIGTERM");
     if (deferred_) {
       Release();
       sigwait(&signals_, &signal);
@@ -63,6 +67,7 @@ class StopSignal {
   const int own_;
   sigset_t signals_{};
   std::atomic<bool> deferred_ = false;
+  std::atomic<bool> raised_ = false;
   std::once_flag released_;
   absl::Notification received_;
 };

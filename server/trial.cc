@@ -144,7 +144,7 @@ void RunTrial(const Selection& selection, const BackendOptions& options) {
     std::vector<std::jthread> threads;
     threads.reserve(devices.size());
     for (const auto& device : devices) {
-      threads.emplace_back([&device, &given] {
+      threads.emplace_back([&device, &given, &options] {
         const absl::Status status =
             OpenTestedQueues(*device,
                              std::make_shared<WantedModules>(given.modules),

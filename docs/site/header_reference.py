@@ -78,7 +78,8 @@ def _write(root: Path, folder: Path, headers: list[str], settings: str) -> str:
         copy.write_text(for_doxygen(header))
         sections.append(
             f"## {name}\n\n{introduction(header)}\n"
-            f"```{{eval-rst}}\n.. doxygenfile:: {name}\n   :project: {folder.name}\n```\n"
+            f"```{{eval-rst}}\n.. doxygenfile:: {name}\n"
+            f"   :project: {folder.name}\n```\n"
         )
     doxyfile = (DOXYFILE + settings).encode()
     subprocess.run(["doxygen", "-"], input=doxyfile, cwd=folder, check=True)

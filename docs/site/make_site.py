@@ -131,7 +131,14 @@ def build(root: Path, site: Path) -> bool:
         stage(root, work)
         shutil.copy(HERE / "conf.py", work)
         options = ["-q", "-W", "--keep-going", "-c", folder, "-d", f"{folder}/cache"]
-        sphinx = [sys.executable, "-m", "sphinx", *options, f"{folder}/pages", site]
+        sphinx = [
+            sys.executable,
+            "-m",
+            "sphinx",
+            *options,
+            f"{folder}/pages",
+            str(site),
+        ]
         status = subprocess.run(sphinx, check=False).returncode
     if (site / "README.html").exists():
         shutil.copy(site / "README.html", site / "index.html")

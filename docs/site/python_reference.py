@@ -7,7 +7,11 @@ PACKAGE = "client/python/gammad"
 
 # So that the site needs no build, the compiled module's type stub stands in for it.
 STUB_START = "from __future__ import annotations\n"
-STUB_END = "\ndef __getattr__(name):\n    if name in __annotations__: return ''\n    raise AttributeError(name)\n"
+STUB_END = """
+def __getattr__(name):
+    if name in __annotations__: return ''
+    raise AttributeError(name)
+"""
 
 
 def for_autodoc(source: str) -> str:

@@ -80,6 +80,9 @@ absl::Status DeviceHealth::CheckEach(const Selection& selection) const {
         best = &status;
     }
     if (best == nullptr) {
+      if (statuses_.empty())
+        return absl::FailedPreconditionError(absl::StrCat(
+            "devices has ", name, ", but this node has no such device"));
       return absl::FailedPreconditionError(absl::StrCat(
           "devices has ", name, ", but this daemon's devices are: ",
           absl::StrJoin(statuses_, ", ", [](std::string* out, const auto& s) {

@@ -36,9 +36,9 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
     count = std::min<uint64_t>(count, limits.fill_bytes / SizeOf(job_.dtype));
-  return std::min(
-      {count, limits.slice_blocks * kBlockSize,
-       ring.slot_samples - (next.offset - ring.offset) % ring.slot_samples});
+  return std::min({count, limits.slice_blocks * kBlockSize,
+                   ring.slot_samples -
+                       (next.offset - ring.work.offset) % ring.slot_samples});
 }
 
 absl::Status FillTask::ImportArrays(Range slice, Queue& queue) const {

@@ -153,7 +153,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     if (done % layout_.slot_samples != 0 && done != work_.count) return;
     v1::OpenRingResponse response;
     response.set_filled(++filled_);
-    response.mutable_devices()->Add(slot_devices_.begin(), makers_.end());
+    response.mutable_devices()->Add(slot_devices_.begin(), slot_devices_.end());
     slot_devices_.clear();
     Send([this, just = Just(response)](grpc::ByteBuffer& message) {
       ++reported_;

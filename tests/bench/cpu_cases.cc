@@ -8,9 +8,9 @@
 #include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/elements.h"
+#include "kernels/gamma_spec.h"
 #include "kernels/spec.h"
 #include "tests/bench/bench.h"
-#include "kernels/gamma_spec.h"
 
 namespace gammad::bench {
 namespace {
@@ -54,12 +54,13 @@ void AddThreadElements() {
   const Operand array = {.form = Operand::Form::kArray};
   const Work work = {.operands = {array, array}, .count = kThreadCount};
   AddCase("thread/fill/f64/each", kThreadCount,
-      [arrays, work, job = JobFor(work)]() mutable {
-        GAMMAD_RETURN_IF_ERROR(ValidateElements(work, 0, *arrays, 0));
-        job.offset += kThreadCount;
-        cpu::Fill(job, ThreadOutput(), {arrays->data(), arrays->data() + kThreadCount});
-        return absl::OkStatus();
-      });
+          [arrays, work, job = JobFor(work)]() mutable {
+            GAMMAD_RETURN_IF_ERROR(ValidateElements(work, 0, *arrays, 0));
+            job.offset += kThreadCount;
+            cpu::Fill(job, ThreadOutput(),
+                      {arrays->data(), arrays->data() + kThreadCount});
+            return absl::OkStatus();
+          });
   CompareWithOthers("thread/fill/f64/each", "at least 4");
 }
 

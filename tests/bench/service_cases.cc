@@ -11,11 +11,11 @@
 #include "common/status_macros.h"
 #include "engine/tested_queues.h"
 #include "kernels/binning.h"
+#include "kernels/gamma_spec.h"
 #include "server/pool/pool.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 #include "tests/support/consumer.h"
-#include "kernels/gamma_spec.h"
 
 namespace gammad::bench {
 namespace {

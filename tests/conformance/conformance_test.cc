@@ -139,7 +139,7 @@ TEST_P(Conformance, RunsEveryCopyOfTheMainLoop) {
       ExpectSamples(device(), queue(), job);
       std::fill_n(queue().elements(0).begin(), job.count, shape);
       KernelJob with_shapes = job;
-with_shapes.arrays = 1;
+      with_shapes.arrays = 1;
       ASSERT_OK_AND_ASSIGN(const Buffer each,
                            device().Allocate(Memory::kHost, BytesOf(job)));
       ASSERT_OK(queue().Fill(with_shapes, {Memory::kHost, each}));
@@ -253,15 +253,14 @@ TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
       scales[at] = drawn.scale;
       Spec one = spec;
       if (StrideOf(job, 0) != 0) one.shape = drawn.shape;
-if (StrideOf(job, 1) != 0) one.scale = drawn.scale;
+      if (StrideOf(job, 1) != 0) one.scale = drawn.scale;
       std::ranges::copy(
           scalar::Bytes(SliceOf(GammaJob(one), spec.offset + at, 1)),
           std::back_inserter(expected));
     }
     ASSERT_OK_AND_ASSIGN(const Buffer buffer,
                          device().Allocate(Memory::kHost, expected.size()));
-    ASSERT_OK(
-        queue().Fill(job, {Memory::kHost, buffer}));
+    ASSERT_OK(queue().Fill(job, {Memory::kHost, buffer}));
     ASSERT_TRUE(SameBytes(expected, buffer.get())) << Describe(spec);
   }
 }

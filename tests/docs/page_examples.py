@@ -20,11 +20,11 @@ import shlex
 import signal
 import subprocess
 import sys
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomllib
 import yaml
 from markdown_it import MarkdownIt
 

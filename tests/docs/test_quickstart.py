@@ -1,4 +1,4 @@
-"""What the quick start chooses to install and build, with stand-ins for apt and CMake."""
+"""What the quick start installs and builds, with stand-ins for apt and CMake."""
 
 import os
 import shutil

@@ -76,7 +76,8 @@ def test_a_new_header_module_and_message_appear_with_their_comments(tmp_path):
             "// Takes a span<T> @ 100%.\nint Count();\n"
             "struct Pair {\n  int left;  // Trails a field.\n};\n}\n",
             "client/python/gammad/__init__.py": "",
-            "client/python/gammad/new.py": "class Pair:\n    left: int  # Of a field.\n",
+            "client/python/gammad/new.py": "class Pair:\n"
+            "    left: int  # Of a field.\n",
             "proto/gammad/v1/sampler.proto": 'syntax = "proto3";\n'
             "message Pair {\n  // Is a * b | c.\n  int32 left = 1;\n}\n",
         },
@@ -98,7 +99,8 @@ def test_planted_faults_fail_the_build(tmp_path):
     write(
         tmp_path / "root",
         {
-            "README.md": "# Top\n\n[a](no-page.md) [b](docs/a.md#no-anchor) [c](#not-here)\n"
+            "README.md": "# Top\n\n"
+            "[a](no-page.md) [b](docs/a.md#no-anchor) [c](#not-here)\n"
             "[d](no_source.cc) ![e](no-picture.svg) [f](code/real.cc) [g](code)\n\n"
             "## Manual\n\n### All\n\n| Page |\n|---|\n| [A](docs/a.md) |\n",
             "docs/a.md": "# A\n",

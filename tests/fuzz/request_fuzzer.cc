@@ -33,7 +33,8 @@ bool Accepted(const absl::Status& status) {
 }
 
 KernelJob StartOf(const Work& work, uint64_t count) {
-  return SliceOf(JobFor(work), work.offset, std::min({work.count, count, kMost}));
+  return SliceOf(JobFor(work), work.offset,
+                 std::min({work.count, count, kMost}));
 }
 
 void RequireNumbers(const KernelJob& job,
@@ -73,7 +74,8 @@ void Try(const v1::SampleEachRequest& request) {
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (!work->operands[k].is_array()) continue;
     elements[k].resize(sent->count);
-    if (!Accepted(ImportElements(*work, k, sent->data[k], elements[k], 0))) return;
+    if (!Accepted(ImportElements(*work, k, sent->data[k], elements[k], 0)))
+      return;
     arrays[k] = elements[k].data();
   }
   const KernelJob job = StartOf(*work, sent->count);
@@ -85,12 +87,13 @@ void Try(const v1::SampleEachRequest& request) {
 void Try(const v1::RingSetup& setup) {
   const absl::StatusOr<Work> work = FromProto(setup.spec(), ArraysIn(setup));
   if (!Accepted(work.status())) return;
-  const RingLayout layout = RingLayout::For(*work, setup.batch(),
+  const RingLayout layout = RingLayout::For(
+      *work, setup.batch(),
       setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, 32 << 20);
   // In floating point, which cannot wrap round.
   const double bytes = 1.0 * layout.slots * layout.slot_samples *
                        (SizeOf(work->dtype) + 8 * work->ArrayCount());
-Require(bytes > 0 && bytes <= layout.ChargedBytes());
+  Require(bytes > 0 && bytes <= layout.ChargedBytes());
 }
 
 template <typename Message>

@@ -26,10 +26,12 @@ class CpuTarget : public testing::TestWithParam<int64_t> {
   static void ExpectKnownAnswers() {
     for (const DistributionInfo& info : kDistributions) {
       for (const KnownAnswer& answer : KnownAnswers(info.number)) {
-      const KernelJob job = JobFor(answer.work);
-      EXPECT_EQ(Digest(CpuBytes(job)), answer.digest) << answer.name;
-      EXPECT_EQ(BitsOf(CpuState(job).Root()), BitsOf(answer.summary)) << answer.name;
-    }}
+        const KernelJob job = JobFor(answer.work);
+        EXPECT_EQ(Digest(CpuBytes(job)), answer.digest) << answer.name;
+        EXPECT_EQ(BitsOf(CpuState(job).Root()), BitsOf(answer.summary))
+            << answer.name;
+      }
+    }
   }
 };
 
@@ -84,8 +86,9 @@ TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
     const KernelJob job = GammaJob(spec);
     std::vector<double> values(spec.count);
     for (size_t at = 0; at < values.size(); ++at)
-      values[at] = cpu::SampleAt(job.generator, spec.offset + at,
-                                 {kGamma, {spec.shape, spec.scale}, 0, spec.log});
+      values[at] =
+          cpu::SampleAt(job.generator, spec.offset + at,
+                        {kGamma, {spec.shape, spec.scale}, 0, spec.log});
     ASSERT_TRUE(
         SameBytes(std::as_bytes(std::span(values)), CpuBytes(spec).data()))
         << Describe(spec);

@@ -113,13 +113,13 @@ TEST(Moments, AreAccurateOverManyLeaves) {
 }
 
 TEST(Moments, SayWhatIsUndefined) {
-  const Moments none = MomentsOf(CpuState({.count = 0}).Root());
+  const Moments none = MomentsOf(CpuState(Spec{.count = 0}).Root());
   EXPECT_FALSE(none.mean || none.min || none.max);
-  const Moments one = MomentsOf(CpuState({.count = 1}).Root());
+  const Moments one = MomentsOf(CpuState(Spec{.count = 1}).Root());
   EXPECT_EQ(one.mean, CpuValues({.count = 1})[0]);
   EXPECT_FALSE(one.variance || one.skewness || one.excess_kurtosis);
   const Moments equal =
-      MomentsOf(CpuState({.shape = 1e300, .count = 5000}).Root());
+      MomentsOf(CpuState(Spec{.shape = 1e300, .count = 5000}).Root());
   EXPECT_EQ(equal.variance, 0);
   EXPECT_FALSE(equal.skewness || equal.excess_kurtosis);
 }
@@ -146,12 +146,12 @@ TEST(MomentsState, MergesToTheSameBitsWhereverItIsCut) {
 }
 
 TEST(MomentsState, RefusesRangesThatDoNotMeetBetweenBlocks) {
-  MomentsState state = CpuState({.count = 1000});
-  EXPECT_FALSE(state.Append(CpuState({.offset = 1000, .count = 10})).ok());
-  state = CpuState({.count = 2048});
-  EXPECT_FALSE(state.Append(CpuState({.offset = 4096, .count = 10})).ok());
-  EXPECT_FALSE(state.Append(CpuState({.count = 2048})).ok());
-  Node misaligned = CpuState({.count = 4096}).nodes().front();
+  MomentsState state = CpuState(Spec{.count = 1000});
+  EXPECT_FALSE(state.Append(CpuState(Spec{.offset = 1000, .count = 10})).ok());
+  state = CpuState(Spec{.count = 2048});
+  EXPECT_FALSE(state.Append(CpuState(Spec{.offset = 4096, .count = 10})).ok());
+  EXPECT_FALSE(state.Append(CpuState(Spec{.count = 2048})).ok());
+  Node misaligned = CpuState(Spec{.count = 4096}).nodes().front();
   misaligned.offset = 2048;
   EXPECT_FALSE(state.Append(misaligned).ok());
 }

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "gtest/gtest.h"
-#include "tests/support/scalar_sampler.h"
 #include "kernels/gamma_spec.h"
+#include "tests/support/scalar_sampler.h"
 
 namespace gammad::scalar {
 namespace {

@@ -20,8 +20,8 @@ struct Script {
 };
 
 constexpr Script kScripts[] = {
-#include "tests/kernels/scripted_answers.inc"
 #include "kernels/gamma_spec.h"
+#include "tests/kernels/scripted_answers.inc"
 };
 
 TEST(ScriptedWords, GiveTheReferencesBits) {

@@ -63,8 +63,10 @@ class FakeDevice final : public Device {
       if (faulty_) ++made.offset;
       return status.ok() ? cpu_->Fill(made, to) : status;
     }
-    std::span<double> elements(size_t operand) override { return cpu_->elements(operand); }
-absl::StatusOr<std::vector<uint32_t>> Histogram(
+    std::span<double> elements(size_t operand) override {
+      return cpu_->elements(operand);
+    }
+    absl::StatusOr<std::vector<uint32_t>> Histogram(
         const KernelJob& job, const Binning& binning) override {
       return cpu_->Histogram(job, binning);
     }

@@ -82,9 +82,8 @@ TEST_F(PoolTest, HundredsOfRingsLeaveRoomForCalls) {
   const Tenant& tenant = TenantNamed("local");
   std::vector<Reservation> rings(200);
   for (Reservation& ring : rings) {
-    const RingLayout layout =
-        RingLayout::For({.count = kIndexLimit}, 1000, Memory::kDevice,
-                        admission.Room(tenant));
+    const RingLayout layout = RingLayout::For(
+        {.count = kIndexLimit}, 1000, Memory::kDevice, admission.Room(tenant));
     ASSERT_OK_AND_ASSIGN(ring,
                          admission.Reserve(tenant, layout.ChargedBytes()));
   }

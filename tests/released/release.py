@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness import BUILD, PATIENCE, ROOT, environment
 
@@ -41,7 +42,7 @@ class Version:
         return self.prefix / "share/gammad"
 
     @property
-    def env(self) -> dict[str, object]:
+    def env(self) -> dict[str, Any]:
         """The variables that make a program load this version's library or package."""
         return {"LD_LIBRARY_PATH": self.library.parent, "PYTHONPATH": self.python}
 

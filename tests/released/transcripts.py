@@ -75,7 +75,7 @@ def of_gammactl(gammactl: Path, server: str, work: Path) -> Transcript:
 
 def of_callers(programs: Path, client: Version, server: str) -> Transcript:
     """The programs of callers/, on that version's library or package."""
-    commands = {
+    commands: dict[str, list[object]] = {
         "C++": [programs / "caller_cpp"],
         "Fortran": [programs / "caller_fortran"],
         "Python": [sys.executable, HERE / "callers/caller.py"],

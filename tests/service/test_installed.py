@@ -109,6 +109,7 @@ def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, prefix, tmp_p
     assert float(lines[2]) == daemon.moments(**spec)["mean"]
     assert list(map(int, lines[3].split())) == list(np.histogram(x, [0, 1, 9, 1e9])[0])
     assert lines[4].startswith("2 element 1: rate is -1") and "only one" in lines[5]
+    assert float(lines[6]) == x[-1]
 
 
 def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):
@@ -220,6 +221,27 @@ def test_the_c_api_takes_a_scale_a_rate_or_a_seed_back(daemon, prefix):
     assert fill() == list(daemon.sample(shape=1, seed=3, count=4))
     c.gammad_unset_seed(request)
     assert len(fill()) == 4 and seed.value != 3
+
+
+def test_the_c_api_takes_a_distribution_by_name(daemon, prefix):
+    c = ctypes.CDLL(next(prefix.rglob("libgammad.so")))
+    c.gammad_request_new.restype = ctypes.c_void_p
+    c.gammad_error_message.restype = ctypes.c_char_p
+    client, request = ctypes.c_void_p(), ctypes.c_void_p(c.gammad_request_new())
+    assert c.gammad_connect(daemon.address.encode(), 0, ctypes.byref(client)) == 0
+    four, out = ctypes.c_uint64(4), (ctypes.c_double * 4)()
+    assert c.gammad_set_parameter(request, b"rate", ctypes.c_double(2)) == 2
+    assert c.gammad_set_distribution(request, b"gama") == 2
+    assert c.gammad_set_distribution(request, b"gamma") == 0
+    assert c.gammad_fill(client, request, out, four, None) == 2
+    assert c.gammad_error_message() == b"shape is required"
+
+    c.gammad_set_seed(request, ctypes.c_uint64(3))
+    shapes = (ctypes.c_double * 4)(7, 7, 7, 7)
+    assert c.gammad_set_parameter_array(request, b"shape", shapes, four) == 0
+    assert c.gammad_set_parameter(request, b"rate", ctypes.c_double(2)) == 0
+    assert c.gammad_fill(client, request, out, four, None) == 0
+    assert list(out) == list(daemon.sample(shape=7, rate=2, seed=3, count=4))
 
 
 # Greeting two daemons takes threads, and no thread can have a stack of 2^60 bytes.

@@ -17,9 +17,9 @@
 #include "common/status_macros.h"
 #include "gtest/gtest.h"
 #include "kernels/cpu/kernel.h"
+#include "kernels/gamma_spec.h"
 #include "kernels/spec.h"
 #include "kernels/tree.h"
-#include "kernels/gamma_spec.h"
 
 #define ASSERT_OK(expression)                                 \
   do {                                                        \
@@ -97,18 +97,21 @@ inline std::vector<double> CpuValues(const Spec& spec) {
 }
 
 // The state of a range, from nodes of at most `max_blocks`.
-inline MomentsState CpuState(const KernelJob& job, uint64_t max_blocks = kIndexLimit) {
+inline MomentsState CpuState(const KernelJob& job,
+                             uint64_t max_blocks = kIndexLimit) {
   MomentsState state;
   for (uint64_t done = 0; done < job.count;) {
     const uint64_t offset = job.offset + done;
     const uint64_t count = FirstNodeCount(offset, job.count - done, max_blocks);
-    EXPECT_TRUE(state.Append({offset, cpu::Reduce(SliceOf(job, offset, count))}).ok());
+    EXPECT_TRUE(
+        state.Append({offset, cpu::Reduce(SliceOf(job, offset, count))}).ok());
     done += count;
   }
   return state;
 }
 
-inline MomentsState CpuState(const Spec& spec, uint64_t max_blocks = kIndexLimit) {
+inline MomentsState CpuState(const Spec& spec,
+                             uint64_t max_blocks = kIndexLimit) {
   return CpuState(GammaJob(spec), max_blocks);
 }
 

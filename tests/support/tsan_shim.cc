@@ -40,7 +40,7 @@ class Guarded {
   Guarded(absl::Mutex* mutex, const absl::Condition& condition)
       : mutex_(mutex), condition_(condition) {}
 
-    // The waiter's own thread wrote the members, which only the lock orders.
+  // The waiter's own thread wrote the members, which only the lock orders.
   __attribute__((no_sanitize("thread"))) bool Holds() const {
     __tsan_acquire(mutex_);
     const bool holds = condition_.Eval();

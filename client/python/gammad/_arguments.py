@@ -135,7 +135,11 @@ def prepare(
 ) -> Call:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    arrays = {name: _parameter(name, value) for name, value in parameters.items() if value is not None}
+    arrays = {
+        name: _parameter(name, value)
+        for name, value in parameters.items()
+        if value is not None
+    }
     dimensions = _dimensions(size, list(arrays.values()))
     scalars = {name: a.item() for name, a in arrays.items() if a.size == 1}
     flat = {
@@ -161,12 +165,18 @@ def prepare(
 
 def scalars_of(parameters: Parameters) -> dict[str, float]:
     """Those that are given, for a call that takes one value of each."""
-    arrays = {name: _parameter(name, value) for name, value in parameters.items() if value is not None}
+    arrays = {
+        name: _parameter(name, value)
+        for name, value in parameters.items()
+        if value is not None
+    }
     for name, array in arrays.items():
         if array.size != 1:
             raise ValueError(f"{name} has {array.size} values; a summary takes one")
     return {name: array.item() for name, array in arrays.items()}
 
 
-def scalar_request(distribution: str, parameters: Parameters, size: int | float, options: Options) -> _core.Request:
+def scalar_request(
+    distribution: str, parameters: Parameters, size: int | float, options: Options
+) -> _core.Request:
     return prepare(distribution, dict(scalars_of(parameters)), size, options).request

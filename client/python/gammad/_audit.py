@@ -122,7 +122,13 @@ def audit(
     on_host = given.cpu() if hasattr(given, "detach") else given
     values = np.require(numbers("samples", on_host).ravel(), requirements="A")
     verdict, findings, checks, distinct, period, fit, unit, quantiles, saved_with = (
-        _core.audit(values, given["shape"], given.get("scale"), given.get("rate"), dtype_of(dtype)[0])
+        _core.audit(
+            values,
+            given["shape"],
+            given.get("scale"),
+            given.get("rate"),
+            dtype_of(dtype)[0],
+        )
     )
     return AuditReport(
         verdict,

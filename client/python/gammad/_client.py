@@ -76,7 +76,9 @@ def _warn_once_of(addresses: str) -> None:
     )
 
 
-def _gamma(shape: ArrayLike, scale: ArrayLike | None, rate: ArrayLike | None) -> Parameters:
+def _gamma(
+    shape: ArrayLike, scale: ArrayLike | None, rate: ArrayLike | None
+) -> Parameters:
     return {"shape": shape, "scale": scale, "rate": rate}
 
 
@@ -165,7 +167,14 @@ class Client:
         """
         return self._sample("gamma", _gamma(shape, scale, rate), size, out, options)
 
-    def _sample(self, distribution: str, parameters: Parameters, size: Size, out: NDArray[Any] | None, options: Options) -> Any:
+    def _sample(
+        self,
+        distribution: str,
+        parameters: Parameters,
+        size: Size,
+        out: NDArray[Any] | None,
+        options: Options,
+    ) -> Any:
         """Any distribution's method is one call of this."""
         if out is not None:
             size = out.shape if size is None else size
@@ -250,7 +259,9 @@ class Client:
         **options: Unpack[Options],
     ) -> Moments:
         """The moments of `size` samples, computed where they are made."""
-        figures = self._core.moments(scalar_request("gamma", _gamma(shape, scale, rate), size, options))
+        figures = self._core.moments(
+            scalar_request("gamma", _gamma(shape, scale, rate), size, options)
+        )
         self._warn_of_fallback()
         return Moments(*figures)
 

@@ -79,7 +79,12 @@ def connect(
     /,
 ) -> Client: ...
 def audit(
-    values: NDArray[np.float64], shape: float, scale: float | None, rate: float | None, dtype: int, /
+    values: NDArray[np.float64],
+    shape: float,
+    scale: float | None,
+    rate: float | None,
+    dtype: int,
+    /,
 ) -> tuple[
     str,
     list[tuple[str, str]],

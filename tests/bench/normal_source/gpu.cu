@@ -20,8 +20,9 @@ extern "C" __global__ void first_attempts(const KernelJob job, uint32_t* done) {
   for (uint32_t i = 0; i < PAIRS; ++i) {
     const Words words =
         Draw(job.generator, threadIdx.x + i * kRowSize, blockIdx.x, 0);
-    const Pair pair = ZIGGURAT ? ZigguratPair(PreparedOf<Params>(job), layers, words)
-                               : BoxMullerPair(PreparedOf<Params>(job), words);
+    const Pair pair = ZIGGURAT
+                          ? ZigguratPair(PreparedOf<Params>(job), layers, words)
+                          : BoxMullerPair(PreparedOf<Params>(job), words);
     out[2 * i * kRowSize] = pair.first.value_or_word;
     out[(2 * i + 1) * kRowSize] = pair.second.value_or_word;
     if (pair.first.done) bits |= 1U << (2 * i);

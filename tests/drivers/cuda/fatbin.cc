@@ -25,7 +25,8 @@ bool RunsOn(const FatbinEntry& entry, int architecture) {
 
 // A module's file has a name such as gamma.fill.native.fatbin.
 std::string DistributionOf(absl::string_view fatbin) {
-  for (const auto& file : std::filesystem::directory_iterator(GAMMAD_MODULE_FOLDER)) {
+  for (const auto& file :
+       std::filesystem::directory_iterator(GAMMAD_MODULE_FOLDER)) {
     if (file.file_size() != fatbin.size()) continue;
     std::ostringstream bytes;
     bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
@@ -49,8 +50,9 @@ CUresult ReadFatbin(const void* fatbin, int architecture, Image& image) {
   if (header.magic != FatbinHeader::kMagic) return CUDA_ERROR_INVALID_IMAGE;
   image = {};
   image.fatbin_size = header.header_size + header.entries_size;
-  image.distribution = DistributionOf({static_cast<const char*>(fatbin), image.fatbin_size});
-absl::string_view rest(static_cast<const char*>(fatbin) + header.header_size,
+  image.distribution =
+      DistributionOf({static_cast<const char*>(fatbin), image.fatbin_size});
+  absl::string_view rest(static_cast<const char*>(fatbin) + header.header_size,
                          header.entries_size);
   while (!rest.empty()) {
     FatbinEntry entry;

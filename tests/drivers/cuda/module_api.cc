@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "kernels/modules.h"
 #include "tests/drivers/common/commands.h"
 #include "tests/drivers/common/misuse.h"
@@ -20,7 +21,6 @@
 #include "tests/drivers/cuda/fatbin.h"
 #include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/cuda/stream.h"
-#include "absl/strings/str_cat.h"
 
 namespace gammad::drivers::cuda {
 namespace {
@@ -58,7 +58,9 @@ CUresult GetModule(CUmodule handle, std::shared_ptr<const Module>& module) {
 // The library stays loaded.
 const HostKernel& LoadHostKernel(const Image& image, const std::string& name) {
   void* const library =
-      dlopen(absl::StrCat(GAMMAD_HOST_KERNELS, image.distribution, image.native_conversions ? 1 : 0, ".so").c_str(),
+      dlopen(absl::StrCat(GAMMAD_HOST_KERNELS, image.distribution,
+                          image.native_conversions ? 1 : 0, ".so")
+                 .c_str(),
              RTLD_NOW | RTLD_LOCAL);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the error per thread.
   if (library == nullptr) Misuse(dlerror());

@@ -13,13 +13,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/gamma_spec.h"
 #include "kernels/spec.h"
 #include "tests/drivers/common/allocation.h"
 #include "tests/drivers/cuda/fatbin_format.h"
 #include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
-#include "kernels/gamma_spec.h"
 
 namespace gammad::drivers::cuda {
 namespace {
@@ -63,7 +63,8 @@ class CudaCaller final : public Caller {
 
   CUfunction Function(Kernel kernel) {
     Enter();
-    if (std::exchange(loaded_, ModuleOf({kGamma, kernel})) != ModuleOf({kGamma, kernel})) {
+    if (std::exchange(loaded_, ModuleOf({kGamma, kernel})) !=
+        ModuleOf({kGamma, kernel})) {
       EXPECT_TRUE(LoadModule());
     }
     CUfunction function = nullptr;

@@ -15,11 +15,11 @@
 #include "absl/time/clock.h"
 #include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
+#include "kernels/gamma_spec.h"
 #include "kernels/spec.h"
 #include "tests/drivers/common/allocation.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
-#include "kernels/gamma_spec.h"
 
 namespace gammad::drivers {
 namespace {
@@ -82,7 +82,8 @@ Bytes EachSamples(Caller& caller, const KernelJob& job) {
   const size_t size = job.count * SizeOf(job.dtype);
   std::byte* const out = caller.Allocate(size);
   std::byte* const one = OnHost(caller, 1.0);
-  caller.Launch(Kernel::kEachFill, kGroups, {job, OnHost(caller, 1.1), one, one, one, out});
+  caller.Launch(Kernel::kEachFill, kGroups,
+                {job, OnHost(caller, 1.1), one, one, one, out});
   return caller.Read(out, size);
 }
 

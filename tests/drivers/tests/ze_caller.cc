@@ -217,7 +217,8 @@ bool ZeCaller::Unpin(void* memory) {
 
 void ZeCaller::Launch(Kernel kernel, uint32_t groups,
                       std::initializer_list<Value> arguments) {
-  if (std::exchange(loaded_, ModuleOf({kGamma, kernel})) != ModuleOf({kGamma, kernel})) {
+  if (std::exchange(loaded_, ModuleOf({kGamma, kernel})) !=
+      ModuleOf({kGamma, kernel})) {
     EXPECT_TRUE(LoadSpirv(ReadModule(loaded_, conversions_, ".spv")));
   }
   Launch(NameOf(kernel), groups, arguments);

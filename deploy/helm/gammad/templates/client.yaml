@@ -30,7 +30,7 @@ spec:
     supplementalGroups: {{ prepend .Values.gpu.groups .Values.socket.group | toJson }}
     seccompProfile:
       type: RuntimeDefault
-  # A client that finds no daemon at its start fails at once, so wait for one.
+  # A client that finds no daemon at its start gives up within 15 seconds, so wait for one.
   initContainers:
     - name: wait
       {{- include "gammad.image" . | nindent 6 }}

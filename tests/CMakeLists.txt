@@ -45,7 +45,7 @@ target_link_libraries(gammad_load PRIVATE gammad::client)
 add_executable(gammad_uniforms evidence/uniforms.cc)
 target_link_libraries(gammad_uniforms PRIVATE gammad_kernels Boost::headers)
 add_executable(gammad_constant_server bench/constant_server.cc)
-target_link_libraries(gammad_constant_server PRIVATE gammad_rpc)
+target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
 add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc bench/main.cc
                             bench/native_peers.cc bench/normal_source/cpu.cc bench/python_peers.cc
                             bench/service_cases.cc bench/sharing_cases.cc)

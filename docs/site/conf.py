@@ -28,6 +28,7 @@ autodoc_mock_imports = ["jax", "torch"]
 breathe_projects = {xml.parent.name: str(xml) for xml in _WORK.glob("*/xml")}
 breathe_default_members = ("members", "undoc-members")
 breathe_show_include = False
+breathe_domain_by_file_pattern = {"*gammad.h": "c"}
 
 html_theme = "furo"
 html_title = "gammad"

@@ -66,11 +66,14 @@ absl::StatusOr<uint64_t> CountElements(const v1::SampleEachRequest& message) {
   if (bytes % sizeof(double) == 0 && std::ranges::all_of(arrays, fits))
     return bytes / sizeof(double);
   const auto describe = [](std::string* text, const NamedArray& array) {
-    absl::StrAppend(text, array.bytes.size(), " bytes for ",
-                    Quoted(array.name.text));
+    absl::StrAppend(text,
+                    array.name.in_gamma_field
+                        ? absl::StrCat(array.name.text, "s")
+                        : Quoted(array.name.text),
+                    " has ", array.bytes.size(), " bytes");
   };
   return absl::InvalidArgumentError(absl::StrCat(
-      "the message has ", absl::StrJoin(arrays, " and ", describe),
+      absl::StrJoin(arrays, " and ", describe),
       "; the arrays must have one length, and 8 bytes for each element"));
 }
 

@@ -47,10 +47,9 @@ class ConstantService final
   grpc::ServerWriteReactor<grpc::ByteBuffer>* Sample(
       grpc::CallbackServerContext*, const grpc::ByteBuffer* request) override {
     grpc::ByteBuffer bytes = *request;
-    return new ConstantStream(Decode<v1::SampleRequest>(bytes)
-                                  .value_or(v1::SampleRequest())
-                                  .spec()
-                                  .count());
+    v1::SampleRequest parsed;
+    grpc::SerializationTraits<v1::SampleRequest>::Deserialize(&bytes, &parsed);
+    return new ConstantStream(parsed.spec().count());
   }
 
   grpc::ServerUnaryReactor* ListDevices(grpc::CallbackServerContext* context,

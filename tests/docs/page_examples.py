@@ -36,7 +36,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
 }
 SOURCE_SUFFIXES = {"c": ".c", "cpp": ".cc", "fortran": ".f90"}
 RUNNABLE = {"sh", "python", *SOURCE_SUFFIXES}
-PROSE = {"", "text"}
+PROSE = {"", "text", "cmake"}
 
 # Each reads the path of a block, runs it with its output in PATH.out and PATH.err,
 # and answers with a line. A block that fails ends it.

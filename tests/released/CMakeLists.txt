@@ -4,7 +4,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   foreach(target gammad_client gammad_kernels gammad_shared)
     target_compile_options(${target} PRIVATE -g $<$<CXX_COMPILER_ID:GNU>:-fno-var-tracking>)
   endforeach()
-  # The CPU kernel exports nothing, and is slow to compile.
-  set_property(SOURCE "${PROJECT_SOURCE_DIR}/kernels/cpu/kernel.cc" TARGET_DIRECTORY gammad_kernels
+  # The CPU's loops export nothing, and are slow to compile.
+  list(TRANSFORM GAMMAD_DISTRIBUTIONS REPLACE ".+" "${GAMMAD_DISTRIBUTION_FOLDER}/\\0_loops.cc" OUTPUT_VARIABLE loops)
+  set_property(SOURCE ${loops} TARGET_DIRECTORY gammad_kernels
                APPEND PROPERTY COMPILE_OPTIONS -g0)
 endif()

@@ -10,6 +10,9 @@ from release import attempt, output
 
 # abidiff's exit status is a set of bits. These two say that it could not compare.
 ABIDIFF_ERROR = 1 | 2
+# The release exported this by a pattern that was too wide. No header declares it.
+NOT_PUBLIC = "ValidateElements"
+NOT_PUBLIC_RULE = f"[suppress_function]\nname_regexp = ^gammad::{NOT_PUBLIC}\n"
 
 
 def _abidiff(old: Path, new: Path, *options: object) -> list[str]:
@@ -39,7 +42,9 @@ def _hide_private_types(headers: Path, file: Path) -> Path:
     """
     declared = r"^(?:class|struct|typedef struct \w+) (\w+);"
     names = "|".join(re.findall(declared, _code(headers), re.M))
-    file.write_text(f"[suppress_type]\nname_regexp = ^(gammad::)?({names})$\n")
+    file.write_text(
+        f"[suppress_type]\nname_regexp = ^(gammad::)?({names})$\n" + NOT_PUBLIC_RULE
+    )
     return file
 
 
@@ -51,7 +56,9 @@ def describe(binary: Path, file: Path) -> Path:
 
 def library_complaints(old: Path, new: Path, headers: Path, work: Path) -> list[str]:
     """What the `new` library has lost or changed. `headers` are those of `old`."""
-    symbols, today = _symbols(old), _symbols(new)
+    assert NOT_PUBLIC not in _code(headers)
+    symbols = {name for name in _symbols(old) if NOT_PUBLIC not in name}
+    today = _symbols(new)
     assert symbols, f"{old} exports nothing"
     complaints = [f"{name} is not exported" for name in sorted(symbols - today)]
     descriptions = describe(old, work / "old.xml"), describe(new, work / "new.xml")
@@ -76,7 +83,8 @@ def _public_members(code: str) -> list[str]:
     for template, keyword, name, body in re.findall(definition, code, re.M):
         owner = f"{name}<double>" if template else name
         public = body.split(" private:")[0]
-        methods = re.findall(r"^  \w[^(=\n]* (\w+)\([^;{]*\{", public, re.M)
+        method = r"^  \w[^(=\n]* (operator\(\)|\w+)\([^;{]*\{"
+        methods = re.findall(method, public, re.M)
         fields = re.findall(r"^  \w[^(=;]*?\s(\w+)(?:\[.*\])?(?: = .*)?;", public, re.M)
         found += [f"{owner}::{m}" for m in methods + fields * (keyword == "struct")]
     return found

@@ -135,8 +135,8 @@ def package_complaints(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     for name, then in old.items():
         if name not in new:
             complaints.append(f"{name} is gone")
-        elif (then is None) != (new[name] is None):
-            complaints.append(f"{name} has become, or ceased to be, a function")
+        elif then is not None and new[name] is None:
+            complaints.append(f"{name} is no longer a function")
         elif then is not None:
             complaints += [
                 f"{name} {c}" for c in _signature_complaints(then, new[name])

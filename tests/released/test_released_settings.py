@@ -4,11 +4,12 @@ import grp
 import json
 import os
 import re
+import subprocess
 import tempfile
 
 import interfaces
 import pytest
-from harness import Daemon, flags
+from harness import PATIENCE, Daemon, environment, flags
 from planting import wrapper
 from release import SOURCE, attempt, output
 from transcripts import differences
@@ -136,14 +137,27 @@ def test_a_setting_with_a_new_meaning_is_caught(
     assert [each.split()[0] for each in differences(expected, found)] == ["/memory"]
 
 
+def start(*command, cwd=None, **env):
+    """Runs a daemon with --until-eof until it listens. Gives its status and its log."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=cwd, env=environment(**env), stdin=pipe, stderr=pipe, text=True
+    ) as daemon:
+        log = ""
+        while "is listening on" not in log and (line := daemon.stderr.readline()):
+            log += line
+        log += daemon.communicate(timeout=PATIENCE)[1]
+    return daemon.returncode, log
+
+
 def test_the_packaged_config_file_opens(today, tmp_path):
     text = (SOURCE / "deploy/systemd/gammad.toml").read_text()
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         text = text.replace("/run/gammad", folder).replace('"gammad"', str(os.getgid()))
         (tmp_path / "gammad.toml").write_text(text)
         options = flags(config=tmp_path / "gammad.toml", devices="cpu", until_eof=True)
-        result = attempt(today.program("gammad"), *options)
-    assert result.returncode == 0 and f"unix:{folder}/gammad.sock" in result.stderr
+        status, log = start(today.program("gammad"), *options)
+    assert status == 0 and f"unix:{folder}/gammad.sock" in log
 
 
 def ignored_variables(gammad, settings, work):
@@ -154,9 +168,9 @@ def ignored_variables(gammad, settings, work):
     return [
         variable(name)
         for name in settings
-        if attempt(
+        if start(
             gammad, f"--config={config}", cwd=work, **{variable(name): "non/sense"}
-        ).returncode
+        )[0]
         != 2
     ]
 

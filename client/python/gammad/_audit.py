@@ -116,7 +116,7 @@ def audit(
             given = widen_bfloat16(np.asarray(given))
     elif dtype is None:
         dtype = own if own in ("float32", "float16") else "float64"
-    given = scalars_of({"shape": shape, "scale": scale, "rate": rate})
+    scalars = scalars_of({"shape": shape, "scale": scale, "rate": rate})
     if shape is None:
         raise ValueError("shape is required")
     on_host = given.cpu() if hasattr(given, "detach") else given
@@ -124,9 +124,9 @@ def audit(
     verdict, findings, checks, distinct, period, fit, unit, quantiles, saved_with = (
         _core.audit(
             values,
-            given["shape"],
-            given.get("scale"),
-            given.get("rate"),
+            scalars["shape"],
+            scalars.get("scale"),
+            scalars.get("rate"),
             dtype_of(dtype)[0],
         )
     )

@@ -5,10 +5,14 @@ add_library(
   transport/transfer.cc transport/grpc_transfer.cc transport/import.cc
   transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc transport/spread_transfer.cc)
 add_library(gammad::client ALIAS gammad_client)
-target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_proto_lite gammad_vendors Boost::headers)
+target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_cpu_engine gammad_proto_lite gammad_vendors Boost::headers)
 if(GAMMAD_WITH_CUDA)
   target_sources(gammad_client PRIVATE transport/import_cuda.cc)
 endif()
 if(GAMMAD_WITH_LEVEL_ZERO)
   target_sources(gammad_client PRIVATE transport/import_level_zero.cc)
 endif()
+
+# Apart, because it brings the GPU kernels with it.
+add_library(gammad_rng STATIC rng.cc)
+target_link_libraries(gammad_rng PUBLIC gammad_client PRIVATE gammad_engine)

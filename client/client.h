@@ -184,8 +184,9 @@ class Client {
   absl::StatusOr<Spec> FillBytes(const Request& request, void* out,
                                  const Parameters& parameters = {}) const;
 
-  // Whether those two would compute in this process, since a call would take
-  // longer.
+  // Whether those two would compute in this process whatever the daemon, since
+  // a call would take longer. They also do if it is on this node and has no
+  // GPU.
   static bool FillsInProcess(const Request& request);
 
   absl::StatusOr<std::unique_ptr<BatchReader>> Sample(

@@ -17,6 +17,11 @@ namespace {
 
 std::atomic<bool> forked = false;
 
+bool IsHealthyGpu(const v1::Device& device) {
+  return device.backend() != "cpu" &&
+         device.state() == v1::DEVICE_STATE_HEALTHY;
+}
+
 absl::Status FillFromEnvironment(ClientOptions& options) {
   const auto fill = [](std::string& value, const char* name) {
     const char* variable = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
@@ -142,6 +147,10 @@ absl::StatusOr<v1::ListDevicesResponse> Nodes::Greet(
     const std::shared_ptr<Cancellation>& cancellation) const {
   for (size_t tried = 1;; ++tried) {
     absl::StatusOr<v1::ListDevicesResponse> answer = GreetChosen(cancellation);
+    if (answer.ok()) {
+      own_cpu_ = addresses_.size() == 1 && addresses_.front().is_unix() &&
+                 std::ranges::none_of(answer->devices(), IsHealthyGpu);
+    }
     if (!absl::IsUnavailable(answer.status()) || tried >= TryOthers())
       return answer;
   }

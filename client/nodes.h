@@ -41,6 +41,10 @@ class Nodes {
   absl::StatusOr<v1::ListDevicesResponse> Greet(
       const std::shared_ptr<Cancellation>& cancellation) const;
 
+  // Whether the one daemon is on this node, and had no healthy GPU when it was
+  // last greeted. Its CPU is then this process's too.
+  bool is_own_cpu() const { return own_cpu_; }
+
   // Whether the work may be done in this process after such a failure.
   bool MayFallBack(const absl::Status& failure) const {
     return options_.fallback && absl::IsUnavailable(failure);
@@ -64,6 +68,7 @@ class Nodes {
   std::shared_ptr<Resolver> resolver_;
   uint64_t salt_ = 0;
   mutable std::atomic<bool> fell_back_ = false;
+  mutable std::atomic<bool> own_cpu_ = false;
   mutable absl::Mutex mutex_;
   mutable std::vector<std::shared_ptr<const Channel>> channels_
       ABSL_GUARDED_BY(mutex_);

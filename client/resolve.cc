@@ -1,5 +1,7 @@
 #include "client/resolve.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -32,6 +34,7 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                                  const Samples& samples) {
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(samples.algorithm));
   GAMMAD_RETURN_IF_ERROR(CheckSize(samples.devices));
+  GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples));
   Work work = {.seed = samples.seed ? *samples.seed : DrawSeed(),
                .stream = samples.stream,
                .offset = samples.offset,
@@ -40,26 +43,58 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                .log = samples.log};
   GAMMAD_ASSIGN_OR_RETURN(work.distribution,
                           DistributionNamed(distribution.name));
-  std::vector<NamedValue> values;
-  values.reserve(distribution.arguments.size());
+  absl::InlinedVector<NamedValue, kMostOperands> values;
   for (const Argument& argument : distribution.arguments)
-    values.push_back(
-        {argument.name, argument.value, argument.values != nullptr});
+    values.push_back({argument.name, argument.value, !argument.is_scalar()});
   GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
   GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
   return work;
 }
 
+absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
+                                       const Samples& samples) {
+  GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
+  if (work.ArrayCount() != 0)
+    return absl::InvalidArgumentError("a summary takes no parameter arrays");
+  return work;
+}
+
+absl::Status CheckDimensions(const Samples& samples) {
+  if (samples.dimensions.empty()) return absl::OkStatus();
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t product, CountOf(samples.dimensions));
+  if (product == samples.count) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "count is ", samples.count, ", but the dimensions hold ", product));
+}
+
+bool HasColumns(const Distribution& distribution) {
+  return std::ranges::any_of(
+      distribution.arguments,
+      [](const Argument& argument) { return argument.values != nullptr; });
+}
+
+absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
+                                          const Work& work,
+                                          std::span<const int64_t> dimensions) {
+  GivenArrays arrays = {};
+  for (const Argument& argument : distribution.arguments) {
+    if (argument.array)
+      arrays.at(OperandNamed(work.distribution, argument.name)) =
+          &*argument.array;
+  }
+  return Broadcast(work, dimensions, arrays);
+}
+
 absl::StatusOr<Distribution> GammaOf(const Request& request,
                                      const Parameters& arrays) {
   if (arrays.shapes) GAMMAD_RETURN_IF_ERROR(Validate({.shape = request.shape}));
-  Distribution gamma = {"gamma", {{"shape", request.shape, arrays.shapes}}};
-  if (request.scale) gamma.arguments.push_back({"scale", *request.scale});
-  if (request.rate) gamma.arguments.push_back({"rate", *request.rate});
-  if (arrays.scales)
-    gamma.arguments.push_back({.name = "scale", .values = arrays.scales});
-  if (arrays.rates)
-    gamma.arguments.push_back({.name = "rate", .values = arrays.rates});
+  Distribution gamma = {"gamma",
+                        {arrays.shapes ? Argument("shape", arrays.shapes)
+                                       : Argument("shape", request.shape)}};
+  if (request.scale) gamma.arguments.emplace_back("scale", *request.scale);
+  if (request.rate) gamma.arguments.emplace_back("rate", *request.rate);
+  if (arrays.scales) gamma.arguments.emplace_back("scale", arrays.scales);
+  if (arrays.rates) gamma.arguments.emplace_back("rate", arrays.rates);
   return gamma;
 }
 

@@ -4,7 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/sampler.h"
-#include "kernels/work.h"
+#include "kernels/strided.h"
 
 namespace gammad {
 
@@ -12,6 +12,25 @@ namespace gammad {
 // the seed.
 absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                                  const Samples& samples);
+
+// The same for a summary, which takes no arrays.
+absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
+                                       const Samples& samples);
+
+absl::Status CheckDimensions(const Samples& samples);
+
+bool HasColumns(const Distribution& distribution);
+
+// Adds the distribution's Arrays to its work, for a result of these dimensions.
+absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
+                                          const Work& work,
+                                          std::span<const int64_t> dimensions);
+
+class Rng;
+
+// One sample, with the least ado, from scalars that Bind has given.
+absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
+                              const Operands& operands, bool log);
 
 // The two halves of a Request. An array of shapes takes the place of the
 // scalar, which must be valid all the same.

@@ -6,33 +6,38 @@
 #include "client/resolve.h"
 #include "client/summaries.h"
 #include "client/transport/reader.h"
+#include "engine/in_process/cpu.h"
 #include "kernels/binning.h"
 #include "kernels/gamma_spec.h"
 
 namespace gammad {
 namespace {
 
-absl::StatusOr<PendingWork> PendingFor(const Distribution& distribution,
-                                       const Samples& samples,
-                                       const SampleOptions& options) {
-  if (!options.parameters.empty())
-    return absl::InvalidArgumentError(
-        "a Sampler takes arrays in its arguments, and not in "
-        "options.parameters");
+absl::StatusOr<StridedWork> StridedFor(const Distribution& distribution,
+                                       const Samples& samples) {
   GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
-  PendingWork pending = {work, {}, work.offset, samples.devices, options};
-  for (const Argument& argument : distribution.arguments)
-    pending.arrays.at(OperandNamed(work.distribution, argument.name)) =
-        argument.values;
-  return pending;
+  const int64_t flat[] = {static_cast<int64_t>(samples.count)};
+  return ResolveArrays(distribution, work,
+                       samples.dimensions.empty()
+                           ? std::span<const int64_t>(flat)
+                           : std::span(samples.dimensions));
 }
 
-absl::StatusOr<Work> ScalarWork(const Distribution& distribution,
-                                const Samples& samples) {
-  GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
-  if (work.ArrayCount() != 0)
-    return absl::InvalidArgumentError("a summary takes no parameter arrays");
-  return work;
+PendingWork PendingFor(const Distribution& distribution,
+                       const StridedWork& strided, const Samples& samples,
+                       const SampleOptions& options) {
+  const Work& work = strided.work;
+  PendingWork pending = {work, {}, work.offset, samples.devices, options};
+  for (const Argument& argument : distribution.arguments) {
+    const size_t k = OperandNamed(work.distribution, argument.name);
+    pending.arrays.at(k) = argument.values;
+    if (!argument.array) continue;
+    pending.arrays[k] = [strided, k](uint64_t first, std::span<double> out) {
+      Gather(strided, k, first, out);
+      return absl::OkStatus();
+    };
+  }
+  return pending;
 }
 
 }  // namespace
@@ -40,34 +45,59 @@ absl::StatusOr<Work> ScalarWork(const Distribution& distribution,
 Sampler::Sampler(Client client, Distribution distribution)
     : client_(std::move(client)), distribution_(std::move(distribution)) {}
 
-absl::StatusOr<Spec> Sampler::FillBytes(const Samples& samples,
-                                        void* out) const {
-  GAMMAD_ASSIGN_OR_RETURN(const PendingWork pending,
-                          PendingFor(distribution_, samples, {}));
-  if (IsQuickerInProcess(samples)) {
-    GAMMAD_RETURN_IF_ERROR(FillHere(pending, out));
-    return ToSpec(pending.work);
+bool Sampler::FillsInProcess(const Samples& samples) const {
+  return IsQuickerInProcess(samples) ||
+         (samples.devices.empty() && client_.nodes_->is_own_cpu());
+}
+
+absl::StatusOr<Spec> Sampler::FillBytes(const Samples& samples, void* out,
+                                        const Progress& progress) const {
+  GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
+                          StridedFor(distribution_, samples));
+  const auto& cancellation = client_.cancellation_;
+  const Progress wanted = [&](uint64_t done) {
+    return !(cancellation && cancellation->Sleep()) &&
+           (!progress || progress(done));
+  };
+  const bool here = FillsInProcess(samples);
+  if (here && !HasColumns(distribution_)) {
+    GAMMAD_RETURN_IF_ERROR(FillOnCpu(strided, out, {.progress = wanted}));
+    return ToSpec(strided.work);
   }
-  GAMMAD_ASSIGN_OR_RETURN(
-      const auto reader,
-      OpenReader(client_.nodes_, client_.cancellation_, pending));
-  for (auto* next = static_cast<std::byte*>(out);;) {
-    GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
-    if (!batch) return reader->spec();
-    next = std::ranges::copy(batch->data, next).out;
+  PendingWork rest = PendingFor(distribution_, strided, samples, {});
+  auto* next = static_cast<std::byte*>(out);
+  if (!here) {
+    GAMMAD_ASSIGN_OR_RETURN(const auto reader,
+                            OpenReader(client_.nodes_, cancellation, rest));
+    // Once it has fallen back to this process, its batches are only a detour.
+    while (reader->transport() != Transport::kInProcess) {
+      GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
+      if (!batch) return reader->spec();
+      next = std::ranges::copy(batch->data, next).out;
+      rest.work.offset += batch->count;
+      rest.work.count -= batch->count;
+    }
   }
+  GAMMAD_RETURN_IF_ERROR(FillHere(rest, next, wanted));
+  return ToSpec(strided.work);
 }
 
 absl::StatusOr<std::unique_ptr<BatchReader>> Sampler::Sample(
     const Samples& samples, const SampleOptions& options) const {
-  GAMMAD_ASSIGN_OR_RETURN(PendingWork pending,
-                          PendingFor(distribution_, samples, options));
-  return OpenReader(client_.nodes_, client_.cancellation_, std::move(pending));
+  if (!options.parameters.empty())
+    return absl::InvalidArgumentError(
+        "a Sampler takes arrays in its arguments, and not in "
+        "options.parameters");
+  GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
+                          StridedFor(distribution_, samples));
+  return OpenReader(client_.nodes_, client_.cancellation_,
+                    PendingFor(distribution_, strided, samples, options));
 }
 
 absl::StatusOr<MomentsResult> Sampler::Moments(const Samples& samples,
                                                const Progress& progress) const {
-  GAMMAD_ASSIGN_OR_RETURN(const Work work, ScalarWork(distribution_, samples));
+  GAMMAD_ASSIGN_OR_RETURN(const Work work,
+                          ResolveScalarWork(distribution_, samples));
   MomentsResult result;
   result.spec = ToSpec(work);
   GAMMAD_RETURN_IF_ERROR(Summarize(
@@ -80,7 +110,8 @@ absl::StatusOr<MomentsResult> Sampler::Moments(const Samples& samples,
 absl::StatusOr<HistogramResult> Sampler::Histogram(
     const Samples& samples, std::vector<double> edges,
     const Progress& progress) const {
-  GAMMAD_ASSIGN_OR_RETURN(const Work work, ScalarWork(distribution_, samples));
+  GAMMAD_ASSIGN_OR_RETURN(const Work work,
+                          ResolveScalarWork(distribution_, samples));
   GAMMAD_RETURN_IF_ERROR(ValidateEdges(edges));
   HistogramResult result;
   result.spec = ToSpec(work);

@@ -12,19 +12,31 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
+#include "kernels/array.h"
 
 namespace gammad {
 
-// What is given for one parameter.
+// What is given for one parameter: a number, or a number for each sample.
 struct Argument {
+  Argument(std::string name, double value)
+      : name(std::move(name)), value(value) {}
+  Argument(std::string name, Array array)
+      : name(std::move(name)), array(std::move(array)) {}
+  // For values that need not fit in memory. Only a Sampler takes these.
+  Argument(std::string name, Column values)
+      : name(std::move(name)), values(std::move(values)) {}
+
+  bool is_scalar() const { return !array && !values; }
+
   std::string name;
   double value = 1;
-  // If it is set, this gives each sample its own value instead.
-  Column values = nullptr;
+  std::optional<Array> array;
+  Column values;
 };
 
 // A distribution and its parameters. They are checked when it is used.
@@ -46,6 +58,9 @@ struct Samples {
   bool log = false;
   uint32_t algorithm = kAlgorithmVersion;
   std::vector<std::string> devices = {};
+  // What any Arrays broadcast to. Their product is the count. Empty means one
+  // dimension.
+  std::vector<int64_t> dimensions = {};
 };
 
 // Samples one distribution through a client. Each call works as Client's call
@@ -55,8 +70,14 @@ class Sampler {
  public:
   Sampler(Client client, Distribution distribution);
 
-  // Writes the samples to `out`, which is aligned for their dtype.
-  absl::StatusOr<Spec> FillBytes(const Samples& samples, void* out) const;
+  // Writes the samples to `out`, which is aligned for their dtype. Only a fill
+  // in this process reports its progress.
+  absl::StatusOr<Spec> FillBytes(const Samples& samples, void* out,
+                                 const Progress& progress = {}) const;
+
+  // Whether that would compute in this process, which is quicker for a few
+  // samples, and for any number if the daemon is on this node and has no GPU.
+  bool FillsInProcess(const Samples& samples) const;
 
   // Reads the samples in batches. Leave options.parameters empty.
   absl::StatusOr<std::unique_ptr<BatchReader>> Sample(

@@ -5,8 +5,8 @@
 
 #include "client/spread.h"
 #include "client/transport/transfer.h"
+#include "engine/in_process/cpu.h"
 #include "kernels/binning.h"
-#include "kernels/cpu/kernel.h"
 
 namespace gammad {
 namespace {
@@ -43,20 +43,15 @@ absl::Status Ask(const Connection& connection, const v1::Spec& spec,
   return absl::OkStatus();
 }
 
-absl::Status Compute(const KernelJob& job, MomentsResult& piece) {
-  for (uint64_t done = 0, count = 0; done < job.count; done += count) {
-    count = FirstNodeCount(job.offset + done, job.count - done, kIndexLimit);
-    GAMMAD_RETURN_IF_ERROR(piece.state.Append(
-        {job.offset + done,
-         cpu::Reduce(SliceOf(job, job.offset + done, count))}));
-  }
+absl::Status Compute(const Work& work, MomentsResult& piece) {
+  GAMMAD_ASSIGN_OR_RETURN(piece.state, MomentsOnCpu(work, 0, nullptr));
   return absl::OkStatus();
 }
 
-absl::Status Compute(const KernelJob& job, HistogramResult& piece) {
+absl::Status Compute(const Work& work, HistogramResult& piece) {
   GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(piece.edges));
-  std::vector<uint32_t> places(piece.edges.size() + 1);
-  if (job.count != 0) cpu::Histogram(job, *binning, places.data());
+  GAMMAD_ASSIGN_OR_RETURN(const auto places,
+                          HistogramOnCpu(work, *binning, 0, nullptr));
   piece.counts.assign(places.begin() + 1, places.end() - 1);
   piece.below = places.front();
   piece.above = places.back();
@@ -181,7 +176,7 @@ class Summarizer {
   absl::Status ComputeHere() {
     Result piece = PieceAt(done_, kSmallest);
     piece.devices = {kThisProcess};
-    GAMMAD_RETURN_IF_ERROR(Compute(JobFor(WorkOf(piece)), piece));
+    GAMMAD_RETURN_IF_ERROR(Compute(WorkOf(piece), piece));
     return Take(piece);
   }
 

@@ -14,6 +14,17 @@ block(PROPAGATE GAMMAD_DISTRIBUTIONS)
     set(name ${CMAKE_MATCH_2})
     list(APPEND GAMMAD_DISTRIBUTIONS ${name})
 
+    # Each parameter has one range.
+    math(EXPR next "${number} + 1")
+    string(FIND "${table}" "${row}" begin)
+    string(FIND "${table}" ".number = ${next}," end)
+    if(end GREATER 0)
+      math(EXPR end "${end} - ${begin}")
+    endif()
+    string(SUBSTRING "${table}" ${begin} ${end} text)
+    string(REGEX MATCHALL "[.]range = " ranges "${text}")
+    list(LENGTH ranges operands)
+
     # inverse_gamma becomes InverseGamma.
     string(REPLACE "_" ";" words ${name})
     set(type "")

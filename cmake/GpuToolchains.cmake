@@ -1,18 +1,19 @@
-# Finds what the GPU kernels are built with. Each module of kernels/modules.h is built with native and with software
-# conversions, into files such as gamma.fill.native.spv.
+# Finds what the GPU kernels are built with, and lists the images of kernels/modules.h, such as gamma.fill.native.
 foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
   foreach(operation fill each_fill histogram moments)
-    list(APPEND GAMMAD_MODULES ${distribution}.${operation})
+    list(APPEND GAMMAD_IMAGES ${distribution}.${operation}.native ${distribution}.${operation}.software)
   endforeach()
+  list(APPEND GAMMAD_IMAGES ${distribution}.loaded_fill.software ${distribution}.strided_fill.software)
 endforeach()
 set(GAMMAD_MODULE_FOLDER "${PROJECT_BINARY_DIR}/modules")
 file(MAKE_DIRECTORY "${GAMMAD_MODULE_FOLDER}")
 
-# Sets `operation` to a module's, and `header` to the file that chooses its distribution.
-macro(gammad_split_module module)
-  string(REGEX MATCH "(.+)[.](.+)" _ ${module})
+# Sets `operation` to an image's, `header` to the file that chooses its distribution, and `native` to 1 or 0.
+macro(gammad_split_image image)
+  string(REGEX MATCH "(.+)[.](.+)[.](.+)" _ ${image})
   set(header "${GAMMAD_DISTRIBUTION_FOLDER}/${CMAKE_MATCH_1}.h")
   set(operation ${CMAKE_MATCH_2})
+  string(COMPARE EQUAL ${CMAKE_MATCH_3} native native)
 endmacro()
 
 option(GAMMAD_WITH_LEVEL_ZERO "Build the Level Zero backend" ON)

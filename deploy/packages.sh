@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libabsl-dev
   libhwy-dev libspdlog-dev libcli11-dev nlohmann-json3-dev
-  libboost-dev libhwloc-dev libssl-dev libtomlplusplus-dev prometheus-cpp-dev
+  libboost-dev libhwloc-dev libssl-dev zlib1g-dev libtomlplusplus-dev prometheus-cpp-dev
   libze-dev clang-15 llvm-15 llvm-spirv-15
 )
 TEST_PACKAGES=(

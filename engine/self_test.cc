@@ -112,17 +112,6 @@ KernelJob ExampleJob(Work work, size_t example = 0) {
   return JobFor(work);
 }
 
-// Valid values within a factor of 1,024 of the examples.
-void Scatter(const Parameter& parameter, std::mt19937_64& random,
-             std::span<double> values) {
-  std::uniform_real_distribution<double> exponent(-10, 10);
-  for (double& value : values) {
-    value = std::clamp(
-        parameter.examples.at(random() % 2) * std::exp2(exponent(random)),
-        parameter.range.lowest, parameter.range.highest);
-  }
-}
-
 absl::Status CheckElements(Device& device, Queue& queue,
                            DistributionNumber distribution, uint64_t seed) {
   KernelJob job = ExampleJob({.distribution = distribution,
@@ -246,6 +235,16 @@ absl::Status CheckStrides(Device& device, Queue& queue, Module module,
 }
 
 }  // namespace
+
+void Scatter(const Parameter& parameter, std::mt19937_64& random,
+             std::span<double> values) {
+  std::uniform_real_distribution<double> exponent(-10, 10);
+  for (double& value : values) {
+    value = std::clamp(
+        parameter.examples.at(random() % 2) * std::exp2(exponent(random)),
+        parameter.range.lowest, parameter.range.highest);
+  }
+}
 
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
                                   const KernelJob& job) {

@@ -2,12 +2,19 @@
 #ifndef GAMMAD_ENGINE_SELF_TEST_H_
 #define GAMMAD_ENGINE_SELF_TEST_H_
 
+#include <random>
+#include <span>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "engine/device.h"
 #include "kernels/kernel_job.h"
 
 namespace gammad {
+
+// Valid values within a factor of 1,024 of the examples.
+void Scatter(const Parameter& parameter, std::mt19937_64& random,
+             std::span<double> values);
 
 // The samples of a job, in one launch.
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,

@@ -1,11 +1,11 @@
-add_library(gammad_kernels STATIC binning.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc modules.cc
-                                  moments.cc spec.cc tree.cc work.cc)
-target_link_libraries(gammad_kernels PUBLIC gammad_common PRIVATE hwy::hwy)
+add_library(gammad_kernels STATIC binning.cc children.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc modules.cc
+                                  moments.cc spec.cc strided.cc tree.cc work.cc)
+target_link_libraries(gammad_kernels PUBLIC gammad_common absl::function_ref absl::inlined_vector PRIVATE hwy::hwy ZLIB::ZLIB)
 # The lanes are structs of vectors, which vectors of run-time size cannot be.
 target_compile_definitions(gammad_kernels
                            PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
-file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h distributions/*-inl.h gpu/*.h job.h kernel_job.h
+file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h distributions/*-inl.h gpu/*.h array_layout.h job.h kernel_job.h
      target.h)
 include(Embed)
 if(GAMMAD_WITH_LEVEL_ZERO)
@@ -14,8 +14,8 @@ endif()
 if(GAMMAD_WITH_CUDA)
   add_subdirectory(cuda)
 endif()
-# Its loops are plain C++, which g++ leaves scalar at -O2.
-set_source_files_properties(elements.cc PROPERTIES COMPILE_OPTIONS -O3)
+# Their loops are plain C++, which g++ leaves scalar at -O2.
+set_source_files_properties(elements.cc strided.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
   set(source "${GAMMAD_DISTRIBUTION_FOLDER}/${distribution}_loops.cc")
@@ -24,7 +24,7 @@ foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
 endforeach()
 target_sources(gammad_kernels PRIVATE ${loops})
 # Each includes the arithmetic, for lanes of its own.
-set_source_files_properties(binning.cc ${loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(binning.cc children.cc strided.cc ${loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # g++ would move each of two interleaved chains to its use, where they overlap less. The second option is for clang-tidy.
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS
                             "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>;-Wno-ignored-optimization-argument")

@@ -24,27 +24,56 @@ bool SurelyWithin(std::span<const double> values, uint64_t lowest,
   return (signs | lowest | highest) >> 63 == 0;
 }
 
+size_t FirstOutside(const Interval& range, std::span<const double> values) {
+  if (SurelyWithin(values, std::bit_cast<uint64_t>(range.lowest),
+                   std::bit_cast<uint64_t>(range.highest)))
+    return values.size();
+  const cpu::DefaultFloatMode mode;
+  return std::ranges::find_if_not(values,
+                                  [&](double x) { return range.Has(x); }) -
+         values.begin();
+}
+
 }  // namespace
 
 absl::Status ValidateElements(const Work& work, size_t operand,
                               std::span<const double> values, uint64_t first) {
-  const Parameter& parameter = InfoOf(work.distribution).slots.at(operand);
-  const bool reciprocal =
-      work.operands.at(operand).form == Operand::Form::kReciprocalArray;
-  // The reciprocal of anything smaller overflows.
-  constexpr uint64_t kLeastDivisor = std::bit_cast<uint64_t>(0x1p-1024) + 1;
-  if (SurelyWithin(values,
-                   std::max(std::bit_cast<uint64_t>(parameter.range.lowest),
-                            reciprocal ? kLeastDivisor : 0),
-                   std::bit_cast<uint64_t>(parameter.range.highest))) {
-    return absl::OkStatus();
+  const size_t i = FirstOutside(work.ElementRange(operand), values);
+  if (i == values.size()) return absl::OkStatus();
+  const absl::Status why =
+      CheckScalar(
+          InfoOf(work.distribution).slots.at(operand), values[i],
+          work.operands.at(operand).form == Operand::Form::kReciprocalArray)
+          .status();
+  return absl::InvalidArgumentError(
+      absl::StrCat("element ", first + i, ": ", why.message()));
+}
+
+size_t FirstBadElement(const Work& work, const cpu::Arrays& arrays,
+                       size_t count) {
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (arrays[k] != nullptr)
+      count = FirstOutside(work.ElementRange(k), {arrays[k], count});
   }
-  for (size_t i = 0; i < values.size(); ++i) {
-    const absl::Status why =
-        CheckScalar(parameter, values[i], reciprocal).status();
-    if (why.ok()) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat("element ", first + i, ": ", why.message()));
+  return count;
+}
+
+std::vector<size_t> BadElements(const Work& work, cpu::Arrays arrays,
+                                size_t count) {
+  std::vector<size_t> bad;
+  if (FirstBadElement(work, arrays, count) == count) return bad;
+  for (size_t i = 0; i < count; ++i) {
+    if (FirstBadElement(work, arrays, 1) == 0) bad.push_back(i);
+    for (const double*& array : arrays) array += array != nullptr ? 1 : 0;
+  }
+  return bad;
+}
+
+absl::Status DescribeBadElement(const Work& work, const cpu::Arrays& arrays,
+                                uint64_t index) {
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (arrays[k] != nullptr)
+      GAMMAD_RETURN_IF_ERROR(ValidateElements(work, k, {arrays[k], 1}, index));
   }
   return absl::OkStatus();
 }

@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "kernels/cpu/kernel.h"
 #include "kernels/work.h"
 
 namespace gammad {
@@ -16,6 +18,19 @@ namespace gammad {
 // `first`.
 absl::Status ValidateElements(const Work& work, size_t operand,
                               std::span<const double> values, uint64_t first);
+
+// These three take the first `count` elements of all the work's arrays, as the
+// caller gave them.
+
+// The first at which a parameter is bad, or `count`.
+size_t FirstBadElement(const Work& work, const cpu::Arrays& arrays,
+                       size_t count);
+// All of those.
+std::vector<size_t> BadElements(const Work& work, cpu::Arrays arrays,
+                                size_t count);
+// What is wrong with the first element, if anything, under the name `index`.
+absl::Status DescribeBadElement(const Work& work, const cpu::Arrays& arrays,
+                                uint64_t index);
 
 // Turns valid elements into what a kernel takes: rates become scales.
 void ResolveElements(const Operand& operand, std::span<double> values);

@@ -44,6 +44,8 @@ GAMMAD_FN KernelJob SliceOf(KernelJob job, uint64_t offset, uint64_t count) {
   return job;
 }
 
+#include "kernels/arithmetic/keys-inl.h"
+
 // `Params` is a struct of doubles.
 template <typename Params>
 GAMMAD_FN Params PreparedOf(const KernelJob& job) {

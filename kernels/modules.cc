@@ -1,5 +1,9 @@
 #include "kernels/modules.h"
 
+#include <zlib.h>
+
+#include <cstring>
+
 #include "kernels/gpu/geometry.h"
 
 namespace gammad {
@@ -33,16 +37,36 @@ std::vector<Module> AllModules() {
 }
 
 std::string ImageName(Module module, Conversions conversions) {
+  if (module.operation >= Operation::kLoadedFill)
+    conversions = Conversions::kSoftware;
   return std::string(InfoOf(module.distribution).name) + "." +
          kOperationNames.at(static_cast<size_t>(module.operation)) + "." +
          NameOf(conversions);
 }
 
+std::vector<uint8_t> Unpack(std::span<const uint8_t> packed) {
+  uint32_t size = 0;  // A gzip file ends with it.
+  std::memcpy(&size, packed.last(sizeof(size)).data(), sizeof(size));
+  std::vector<uint8_t> image(size);
+  z_stream stream{};
+  stream.next_in = const_cast<uint8_t*>(packed.data());
+  stream.avail_in = packed.size();
+  stream.next_out = image.data();
+  stream.avail_out = size;
+  // After a failure the image is all zeros, which any driver refuses.
+  inflateInit2(&stream, 16 + MAX_WBITS);
+  inflate(&stream, Z_FINISH);
+  inflateEnd(&stream);
+  return image;
+}
+
 Group SpirvGroup(Kernel kernel) {
   switch (kernel) {
     case Kernel::kFill:
+    case Kernel::kLoadedFill:
       return GroupOf<spirv::FillGeometry>();
     case Kernel::kEachFill:
+    case Kernel::kStridedFill:
       return GroupOf<spirv::EachFillGeometry>();
     case Kernel::kHistogram:
       return GroupOf<spirv::HistogramGeometry>();
@@ -58,12 +82,15 @@ Group CudaGroup(Kernel kernel, Conversions conversions,
                 uint32_t most_local_bytes) {
   switch (kernel) {
     case Kernel::kFill:
+    case Kernel::kLoadedFill:
       return GroupOf<cuda::FillGeometry>(
           sizeof(cuda::FillSpace<cuda::FillGeometry>), cuda::kFillGroups);
     case Kernel::kEachFill:
+    case Kernel::kStridedFill:
       return GroupOf<cuda::EachFillGeometry>(
           sizeof(cuda::FillSpace<cuda::EachFillGeometry>),
-          cuda::kEachFillGroups);
+          kernel == Kernel::kEachFill ? cuda::kEachFillGroups
+                                      : cuda::kStridedFillGroups);
     case Kernel::kHistogram:
       return GroupOf<cuda::HistogramGeometry>(
           conversions == Conversions::kNative

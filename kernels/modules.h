@@ -16,9 +16,17 @@
 namespace gammad {
 
 // Each name is also that of a source file in cuda/ and in spirv/.
-enum class Operation { kFill, kEachFill, kHistogram, kMoments };
-inline constexpr std::array kOperationNames = {"fill", "each_fill", "histogram",
-                                               "moments"};
+enum class Operation {
+  kFill,
+  kEachFill,
+  kHistogram,
+  kMoments,
+  kLoadedFill,
+  kStridedFill
+};
+inline constexpr std::array kOperationNames = {
+    "fill", "each_fill", "histogram", "moments", "loaded_fill", "strided_fill"};
+// Those that a Queue has. The other two run on a caller's own stream.
 inline constexpr std::array kOperations = {
     Operation::kFill, Operation::kEachFill, Operation::kHistogram,
     Operation::kMoments};
@@ -40,10 +48,19 @@ inline Operation FillOperationOf(const KernelJob& job) {
 }
 
 // Each distribution has these. gpu/README.md gives their arguments.
-enum class Kernel { kFill, kEachFill, kHistogram, kReduce, kMerge };
-inline constexpr std::array kKernelNames = {"gammad_fill", "gammad_each_fill",
-                                            "gammad_histogram", "gammad_reduce",
-                                            "gammad_merge"};
+enum class Kernel {
+  kFill,
+  kEachFill,
+  kHistogram,
+  kReduce,
+  kLoadedFill,
+  kStridedFill,
+  kMerge
+};
+inline constexpr std::array kKernelNames = {
+    "gammad_fill",   "gammad_each_fill",   "gammad_histogram",
+    "gammad_reduce", "gammad_loaded_fill", "gammad_strided_fill",
+    "gammad_merge"};
 
 inline const char* NameOf(Kernel kernel) {
   return kKernelNames.at(static_cast<size_t>(kernel));
@@ -74,7 +91,7 @@ inline KernelId SamplerOf(Module module) {
 }
 
 // Who rounds to f16 and bf16: the device's own instructions, or the kernel.
-// Each module is built both ways.
+// A Queue's modules are built both ways, and the others only in software.
 enum class Conversions { kNative, kSoftware };
 
 inline const char* NameOf(Conversions conversions) {
@@ -84,10 +101,13 @@ inline const char* NameOf(Conversions conversions) {
 // Such as "gamma.fill.native".
 std::string ImageName(Module module, Conversions conversions);
 
-// The image of that name. cmake/Embed.cmake defines these functions for the
-// backends that the build includes.
-std::span<const uint8_t> SpirvImage(std::string_view name);
-std::span<const uint8_t> FatbinImage(std::string_view name);
+// The gzip of the image of that name. cmake/Embed.cmake defines these functions
+// for the backends that the build includes.
+std::span<const uint8_t> PackedSpirv(std::string_view name);
+std::span<const uint8_t> PackedFatbin(std::string_view name);
+
+// The image in one of those.
+std::vector<uint8_t> Unpack(std::span<const uint8_t> packed);
 
 // One group of a launch.
 struct Group {

@@ -11,6 +11,7 @@ using uint8_t = uchar;
 using uint16_t = ushort;
 using uint32_t = uint;
 using uint64_t = ulong;
+using int64_t = long;
 #define GAMMAD_METHOD inline __attribute__((always_inline))
 #define GAMMAD_FN static GAMMAD_METHOD
 #define GAMMAD_TABLE static __constant constexpr
@@ -24,7 +25,12 @@ using uint64_t = ulong;
 #elif defined(__CUDACC__)
 
 #include <cstdint>
+// A caller's own .cu file uses the installed headers on the host too.
+#ifdef GAMMAD_DEVICE_ONLY
 #define GAMMAD_METHOD __device__ __forceinline__
+#else
+#define GAMMAD_METHOD __host__ __device__ __forceinline__
+#endif
 #define GAMMAD_FN static GAMMAD_METHOD
 #define GAMMAD_TABLE static __device__ constexpr
 // An f64 takes one instruction to fetch from there, and two as a literal.

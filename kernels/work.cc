@@ -89,6 +89,14 @@ const char* Work::NameOf(size_t operand) const {
              : parameter.name;
 }
 
+Interval Work::ElementRange(size_t operand) const {
+  Interval range = InfoOf(distribution).slots.at(operand).range;
+  // The reciprocal of anything smaller overflows.
+  if (operands.at(operand).form == Operand::Form::kReciprocalArray)
+    range.lowest = 0x1p-1024 + 0x1p-1074;
+  return range;
+}
+
 absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name) {
   std::vector<const char*> others;
   for (const DistributionInfo& info : kDistributions) {
@@ -134,7 +142,7 @@ absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
   const char* const name =
       reciprocal ? parameter.reciprocal.name : parameter.name;
   const Interval& range = parameter.range;
-  if (!(number >= range.lowest && number <= range.highest)) {
+  if (!range.Has(number)) {
     return absl::InvalidArgumentError(absl::StrCat(
         name, " is ", Shortest(given), "; it must be ", range.text));
   }
@@ -166,21 +174,6 @@ absl::Status CheckOutput(const Work& work) {
   return CheckIndices(work.offset, work.count);
 }
 
-PhiloxKeys KeysOf(uint64_t seed, uint64_t stream) {
-  PhiloxKeys keys{};
-  auto low = static_cast<uint32_t>(seed);
-  auto high = static_cast<uint32_t>(seed >> 32);
-  for (auto& key : keys.keys) {
-    key[0] = low;
-    key[1] = high;
-    low += 0x9E3779B9;
-    high += 0xBB67AE85;
-  }
-  keys.stream_low = static_cast<uint32_t>(stream);
-  keys.stream_high = static_cast<uint32_t>(stream >> 32);
-  return keys;
-}
-
 KernelJob JobFor(const Work& work) {
   KernelJob job{};
   job.generator = KeysOf(work.seed, work.stream);
@@ -189,7 +182,9 @@ KernelJob JobFor(const Work& work) {
   job.distribution = work.distribution;
   for (uint32_t k = 0; k < kMostOperands; ++k) {
     job.scalars[k] = work.operands[k].scalar;
-    if (work.operands[k].is_array()) job.arrays |= 1U << k;
+    if (!work.operands[k].is_array()) continue;
+    job.arrays |= 1U << k;
+    job.scalars[k] = InfoOf(work.distribution).slots[k].examples[0];
   }
   if (job.arrays == 0) cpu::Prepare(job);
   return SliceOf(job, work.offset, work.count);

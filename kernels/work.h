@@ -42,6 +42,8 @@ struct Work {
   size_t ArraysBefore(size_t operand) const;
   // What the caller called an operand, such as "rate".
   const char* NameOf(size_t operand) const;
+  // The values that the elements of an operand's array may have.
+  Interval ElementRange(size_t operand) const;
 
   DistributionNumber distribution = kGamma;
   Operands operands = {};
@@ -79,8 +81,6 @@ absl::Status CheckIndices(uint64_t offset, uint64_t count);
 
 // Checks what Bind has not: the indices, and that any logarithms exist.
 absl::Status CheckOutput(const Work& work);
-
-PhiloxKeys KeysOf(uint64_t seed, uint64_t stream);
 
 // For valid work.
 KernelJob JobFor(const Work& work);

@@ -1,7 +1,6 @@
 #include "server/flags.h"
 
 #include <grp.h>
-#include <sched.h>
 
 #include <iostream>
 #include <string>
@@ -15,6 +14,7 @@
 #include "common/one_line.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "engine/in_process/threads.h"
 #include "server/flag_numbers.h"
 #include "server/settings.h"
 
@@ -33,13 +33,6 @@ Examples:
 Then try: gammactl moments --shape 2.5 --count 1e9)";
 
 constexpr double kMostSeconds = 1e9;
-
-int AllowedCpus() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-             ? CPU_COUNT(&allowed)
-             : 1;
-}
 
 // The flags that need more than CLI11's own checks.
 struct Typed {

@@ -39,6 +39,23 @@ gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES
 gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conformance/generator_test.cc
                     LIBRARIES gammad_consumer)
 
+# The same, with a queue of the caller's on each vendor's first GPU.
+gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc LIBRARIES gammad_rng gammad_engine gammad_vendors)
+if(GAMMAD_WITH_LEVEL_ZERO)
+  target_sources(gammad_in_process PRIVATE support/level_zero_queue.cc)
+endif()
+if(GAMMAD_WITH_CUDA)
+  target_sources(gammad_in_process PRIVATE support/cuda_queue.cc)
+  set(program "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/gammad_device_header")
+  add_custom_command(
+    OUTPUT "${program}"
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O2 -arch=sm_80 "-I${PROJECT_BINARY_DIR}/include"
+            "${CMAKE_CURRENT_SOURCE_DIR}/device/gpu.cu" -o "${program}"
+    DEPENDS device/gpu.cu device/samples.h "${PROJECT_BINARY_DIR}/include/gammad/device.hpp"
+    VERBATIM)
+  add_custom_target(device_header_program ALL DEPENDS "${program}")
+endif()
+
 add_executable(gammad_load support/load.cc)
 target_link_libraries(gammad_load PRIVATE gammad::client)
 
@@ -60,7 +77,7 @@ foreach(shim asan tsan)
   target_link_libraries(${shim}_shim PRIVATE gammad_options)
 endforeach()
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=(a|t)")
-  foreach(program gammad gammactl gammad_delivery engine_test pool_test)
+  foreach(program gammad gammactl gammad_delivery gammad_in_process engine_test pool_test)
     target_link_libraries(${program} PRIVATE ${CMAKE_MATCH_1}san_shim)
     set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
   endforeach()

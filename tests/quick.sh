@@ -10,7 +10,7 @@ case ${1-} in
   engine) programs=(engine_test gammad_conformance) ;;
   stats) programs=(stats_test) ;;
   server) programs=(pool_test) targets=(gammad) scripts=(protocol named) ;;
-  client) targets=(gammad _core) scripts=(python) ;;
+  client) programs=(gammad_in_process) targets=(gammad _core) scripts=(rng) ;;
   cli) targets=(gammad gammactl) scripts=(cli) ;;
   *)
     echo "Usage: tests/quick.sh kernels|engine|server|client|stats|cli" >&2

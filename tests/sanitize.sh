@@ -12,11 +12,12 @@ export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1"
 for sanitizer in "$@"; do
   tree=build/$sanitizer
-  targets=(gammad gammactl gammad_delivery engine_test pool_test)
+  targets=(gammad gammactl gammad_delivery gammad_in_process engine_test pool_test)
   [[ $sanitizer == thread ]] || targets+=(fuzzers)
   cmake --preset "$sanitizer" --log-level=NOTICE >/dev/null
   cmake --build "$tree" --parallel "$(nproc)" --target "${targets[@]}"
   "$tree/bin/engine_test" --gtest_brief=1
+  "$tree/bin/gammad_in_process" --gtest_brief=1
   "$tree/bin/pool_test" --gtest_brief=1
   GAMMAD_SANITIZED_BIN=$PWD/$tree/bin /usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile -m "$sanitizer"
 done

@@ -51,7 +51,7 @@ absl::Status AddScalars(const Arguments& arguments, Distribution& to) {
     if (!flags.value) continue;
     GAMMAD_ASSIGN_OR_RETURN(const double value,
                             ParseReal("--" + name, *flags.value));
-    to.arguments.push_back({name, value});
+    to.arguments.emplace_back(name, value);
   }
   return absl::OkStatus();
 }

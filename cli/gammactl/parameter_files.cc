@@ -56,7 +56,7 @@ absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments) {
     has_columns = has_columns || !file.dtype;
     if (file.dimensions) files.dimensions = file.dimensions;
     files.count = file.size;
-    files.arrays.push_back({.name = name, .values = std::move(file.values)});
+    files.arrays.emplace_back(name, std::move(file.values));
   }
   if (arguments.column && !has_columns) return NoColumnsFor("--column");
   if (arguments.file_dtype && !files.count)

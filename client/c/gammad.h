@@ -26,7 +26,26 @@ typedef struct {
   uint64_t count, seed, zeros, infinities;
   double mean, variance, skewness, excess_kurtosis, min, max;
 } gammad_summary;
+
+// Where work runs in this process: the CPU, or a queue of the caller's on a
+// GPU. Set the members that its kind uses, and leave the others 0.
+typedef struct {
+  int kind;     // GAMMAD_CPU, GAMMAD_CUDA, GAMMAD_LEVEL_ZERO or GAMMAD_SYCL.
+  int threads;  // The most that the CPU takes. 0 leaves it to the process.
+  // A cudaStream_t, a ze_command_list_handle_t, or the address of a
+  // sycl::queue.
+  void* handle;
+  void* ze_context;
+  void* ze_device;
+} gammad_queue;
 // NOLINTEND(modernize-use-using)
+
+enum {
+  GAMMAD_CPU = 0,
+  GAMMAD_CUDA = 1,
+  GAMMAD_LEVEL_ZERO = 2,
+  GAMMAD_SYCL = 3
+};
 
 // The first four are gammactl's exit statuses.
 enum {
@@ -48,6 +67,8 @@ enum { GAMMAD_POSITION_SIZE = 128 };
 
 // Of the calling thread's last error. Valid until its next.
 const char* gammad_error_message(void);
+// The same, with indices and dimensions as Fortran writes them.
+const char* gammad_fortran_error_message(void);
 
 // `server` lists addresses with commas. NULL or "" means GAMMAD_SERVER, or else
 // the user's default socket. Credentials come from the environment, as for
@@ -87,7 +108,7 @@ void gammad_set_rates(gammad_request* request, const double* rates,
 
 // Makes this a request for the named distribution, with no parameters yet.
 // `gammactl distributions` lists the names. Its parameters then come from the
-// next two functions, and gamma's own setters above must not have been used.
+// functions below, and gamma's own scalars above must not have been set.
 int gammad_set_distribution(gammad_request* request, const char* name);
 
 // Each gives the named parameter, in place of what it had: one value, or an
@@ -96,6 +117,47 @@ int gammad_set_parameter(gammad_request* request, const char* name,
                          double value);
 int gammad_set_parameter_array(gammad_request* request, const char* name,
                                const double* values, size_t count);
+
+// The same for an array of any float dtype, which broadcasts to the result's
+// dimensions as in NumPy. Its strides are in bytes, and NULL means C's order.
+// The elements are not copied. It also works for gamma's "shape", "scale" and
+// "rate".
+int gammad_set_parameter_view(gammad_request* request, const char* name,
+                              const void* data, int dtype, int rank,
+                              const int64_t* dimensions,
+                              const int64_t* strides);
+
+// The dimensions of the result, whose product must be each use's count. Without
+// them, or with a rank of 0, it has one dimension.
+int gammad_set_dimensions(gammad_request* request, int rank,
+                          const int64_t* dimensions);
+
+// Runs the request in this process, or with NULL no longer. The arrays must
+// then be in memory that the queue's device can use, and `client` may be NULL.
+// On a GPU, a fill is added to the queue, and the call does not wait for it.
+void gammad_set_queue(gammad_request* request, const gammad_queue* queue);
+
+// Whether a bad element of a parameter's array is an error, or makes that one
+// sample NaN. By default the CPU checks. A GPU does not, since it would have to
+// wait.
+void gammad_set_checked(gammad_request* request, int checked);
+
+// Each is read on the device when a fill runs, so that every replay of a CUDA
+// graph can differ. The first takes the seed's place, and the second is added
+// to the offset. NULL takes it back.
+void gammad_set_device_seed(gammad_request* request, const uint64_t* seed);
+void gammad_set_device_offset(gammad_request* request, const uint64_t* offset);
+
+// Loads and self-tests the kernels of these distributions, listed with commas,
+// ahead of their first use on the queue's device.
+int gammad_prepare(const gammad_queue* queue, const char* distributions);
+
+// Frees what the engine has in the queue's context. Call it before you destroy
+// a Level Zero context.
+int gammad_release(const gammad_queue* queue);
+
+// Limits the threads of large fills on the CPU. 0 restores the default.
+void gammad_set_num_threads(int threads);
 
 // Writes `count` samples of the request's dtype, and its seed unless `seed` is
 // NULL.
@@ -124,6 +186,13 @@ void gammad_reader_free(gammad_reader* reader);
 // its own stream. It may outlive the client.
 int gammad_generator_new(const gammad_client* client, uint64_t seed,
                          uint64_t stream, gammad_generator** generator);
+// The same with no daemon: it computes in this process. Two generators with one
+// seed and stream use the same random bits, even for different parameters.
+int gammad_default_rng(uint64_t seed, uint64_t stream,
+                       gammad_generator** generator);
+// Makes `count` generators that are independent of this one and of each other.
+int gammad_generator_spawn(gammad_generator* generator, size_t count,
+                           gammad_generator** children);
 void gammad_generator_free(gammad_generator* generator);
 int gammad_next_with_scale(gammad_generator* generator, double shape,
                            double scale, double* sample);
@@ -142,6 +211,9 @@ int gammad_generator_save(const gammad_generator* generator,
                           char position[GAMMAD_POSITION_SIZE]);
 int gammad_generator_restore(const gammad_client* client, const char* position,
                              gammad_generator** generator);
+
+// The same for a generator with no daemon.
+int gammad_restore_rng(const char* position, gammad_generator** generator);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,6 @@
 ! The C API, as gammad.h declares it. Part of gammad.f90.
 interface
-  type(c_ptr) function c_error_message() bind(c, name='gammad_error_message')
+  type(c_ptr) function c_error_message() bind(c, name='gammad_fortran_error_message')
     import
   end function
   integer(c_int) function c_connect(server, flags, client) bind(c, name='gammad_connect')
@@ -120,21 +120,6 @@ interface
     type(c_ptr), value :: request
     integer(c_int), value :: value
   end subroutine
-  subroutine c_set_shapes(request, values, count) bind(c, name='gammad_set_shapes')
-    import
-    type(c_ptr), value :: request, values
-    integer(c_size_t), value :: count
-  end subroutine
-  subroutine c_set_scales(request, values, count) bind(c, name='gammad_set_scales')
-    import
-    type(c_ptr), value :: request, values
-    integer(c_size_t), value :: count
-  end subroutine
-  subroutine c_set_rates(request, values, count) bind(c, name='gammad_set_rates')
-    import
-    type(c_ptr), value :: request, values
-    integer(c_size_t), value :: count
-  end subroutine
   integer(c_int) function c_next_with_scale(generator, shape, second, sample) bind(c, name='gammad_next_with_scale')
     import
     type(c_ptr), value :: generator
@@ -147,4 +132,71 @@ interface
     real(c_double), value :: shape, second
     real(c_double), intent(out) :: sample
   end function
+  integer(c_int) function c_set_parameter_array(request, name, values, count) bind(c, name='gammad_set_parameter_array')
+    import
+    type(c_ptr), value :: request, values
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_size_t), value :: count
+  end function
+  integer(c_int) function c_set_parameter_view(request, name, values, dtype, rank, extents, strides) &
+    bind(c, name='gammad_set_parameter_view')
+    import
+    type(c_ptr), value :: request, values, strides
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_int), value :: dtype, rank
+    integer(c_int64_t), intent(in) :: extents(*)
+  end function
+  integer(c_int) function c_set_dimensions(request, rank, extents) bind(c, name='gammad_set_dimensions')
+    import
+    type(c_ptr), value :: request
+    integer(c_int), value :: rank
+    integer(c_int64_t), intent(in) :: extents(*)
+  end function
+  subroutine c_set_queue(request, queue) bind(c, name='gammad_set_queue')
+    import
+    type(c_ptr), value :: request
+    type(c_queue), intent(in) :: queue
+  end subroutine
+  subroutine c_set_checked(request, checked) bind(c, name='gammad_set_checked')
+    import
+    type(c_ptr), value :: request
+    integer(c_int), value :: checked
+  end subroutine
+  subroutine c_set_device_seed(request, address) bind(c, name='gammad_set_device_seed')
+    import
+    type(c_ptr), value :: request, address
+  end subroutine
+  subroutine c_set_device_offset(request, address) bind(c, name='gammad_set_device_offset')
+    import
+    type(c_ptr), value :: request, address
+  end subroutine
+  integer(c_int) function c_prepare(queue, name) bind(c, name='gammad_prepare')
+    import
+    type(c_queue), intent(in) :: queue
+    character(kind=c_char), intent(in) :: name(*)
+  end function
+  integer(c_int) function c_release(queue) bind(c, name='gammad_release')
+    import
+    type(c_queue), intent(in) :: queue
+  end function
+  integer(c_int) function c_default_rng(seed, stream, generator) bind(c, name='gammad_default_rng')
+    import
+    integer(c_int64_t), value :: seed, stream
+    type(c_ptr), intent(inout) :: generator
+  end function
+  integer(c_int) function c_restore_rng(position, generator) bind(c, name='gammad_restore_rng')
+    import
+    character(kind=c_char), intent(in) :: position(*)
+    type(c_ptr), intent(inout) :: generator
+  end function
+  integer(c_int) function c_generator_spawn(generator, count, children) bind(c, name='gammad_generator_spawn')
+    import
+    type(c_ptr), value :: generator
+    integer(c_size_t), value :: count
+    type(c_ptr), intent(inout) :: children(*)
+  end function
+  subroutine gammad_set_num_threads(threads) bind(c, name='gammad_set_num_threads')
+    import
+    integer(c_int), value :: threads
+  end subroutine
 end interface

@@ -1,20 +1,63 @@
 ! gammad for Fortran 2008, over the C API.
 !
 ! Parameters go by keyword: `shape`, and at most one of `scale` and `rate`, or arrays
-! `shapes`, `scales` and `rates` with an element for each sample. Seeds, streams,
-! offsets and counts are 64-bit integers, whose bits are taken as unsigned. Without
-! `stat`, an error prints its message and stops the program.
+! `shapes`, `scales` and `rates` of the result's rank. They may be real64, real32 or
+! integer. With no shape it is 1, and `shapes` takes the place of a `shape` beside it.
+! Seeds, streams, offsets and counts are 64-bit integers, whose bits are taken as
+! unsigned. Without `stat`, an error prints its message and stops the program.
 module gammad
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: error_unit
+  use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
   implicit none
   private
-  public :: gammad_error_message
+  public :: gammad_error_message, gammad_named, gammad_prepare, gammad_release, gammad_set_num_threads
 
   ! The values of `stat`.
   integer, parameter, public :: gammad_ok = 0, gammad_data_loss = 1, gammad_bad_input = 2, gammad_unavailable = 3, &
                                 gammad_no_memory = 4, gammad_system_error = 5
-  integer, parameter :: position_size = 128
+  ! The kinds of queue.
+  integer(c_int), parameter, public :: gammad_cpu = 0, gammad_cuda = 1, gammad_level_zero = 2, gammad_sycl = 3
+  integer, parameter :: position_size = 128, most_parameters = 5
+
+  ! Where work runs in this process, as in gammad_queue(gammad_cuda, stream). The arrays
+  ! must be in memory that its device can use. gammad.h describes the components.
+  type, public :: gammad_queue
+    integer(c_int) :: kind = gammad_cpu
+    type(c_ptr) :: handle = c_null_ptr, ze_context = c_null_ptr, ze_device = c_null_ptr
+    integer(c_int) :: threads = 0
+    logical :: checked = .false.  ! For a GPU. The CPU always checks.
+    type(c_ptr) :: device_seed = c_null_ptr, device_offset = c_null_ptr
+  end type
+
+  type, bind(c) :: c_queue
+    integer(c_int) :: kind, threads
+    type(c_ptr) :: handle, ze_context, ze_device
+  end type
+
+  ! Any distribution, with its parameters: see gammad_named.
+  type, public :: gammad_distribution
+    private
+    character(32) :: name = '', names(most_parameters) = ''
+    real(c_double) :: scalars(most_parameters) = 0
+    type(c_ptr) :: arrays(most_parameters) = c_null_ptr
+    integer(c_size_t) :: sizes(most_parameters) = 0
+  contains
+    procedure, private :: set_scalar, set_array
+    generic :: set => set_scalar, set_array
+  end type
+
+  type :: copied
+    real(c_double), allocatable :: values(:)
+  end type
+
+  ! A request while it is made, and the first error in making it.
+  type :: one_draw
+    type(c_ptr) :: request
+    integer(c_int) :: code = gammad_ok
+    integer :: used = 0
+    type(copied) :: copies(3)
+  end type
 
   ! An undefined figure is NaN.
   type, bind(c), public :: gammad_summary
@@ -27,18 +70,19 @@ module gammad
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: connect, disconnect, moments, histogram, fill_named
-    procedure, private :: fill_f64, fill_f32
-    generic :: fill => fill_f64, fill_f32
+    procedure :: connect, disconnect, moments, histogram
+    include 'rank_fill.inc'
   end type
 
   type, public :: gammad_generator
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: start, restore, position, free
-    procedure, private :: draw_one, draw_many
-    generic :: draw => draw_one, draw_many
+    procedure :: start, default_rng, spawn, position, free
+    procedure, private :: restore_served, restore_own, draw_f64, draw_f32
+    generic :: restore => restore_served, restore_own
+    generic :: draw => draw_f64, draw_f32
+    include 'rank_draw.inc'
   end type
 
   include 'c_api.inc'
@@ -65,38 +109,162 @@ contains
     end if
   end subroutine
 
-  function new_request(shape, scale, rate, seed, stream, offset, log) result(request)
-    real(c_double), intent(in), optional :: shape, scale, rate
-    integer(c_int64_t), intent(in), optional :: seed, stream, offset
-    logical, intent(in), optional :: log
-    type(c_ptr) :: request
-    request = c_request_new()
-    if (present(shape)) call c_set_shape(request, shape)
-    if (present(scale)) call c_set_scale(request, scale)
-    if (present(rate)) call c_set_rate(request, rate)
-    if (present(seed)) call c_set_seed(request, seed)
-    if (present(stream)) call c_set_stream(request, stream)
-    if (present(offset)) call c_set_offset(request, offset)
-    if (present(log)) call c_set_log(request, merge(1_c_int, 0_c_int, log))
+  ! NaN for what is no number, which is then refused by name.
+  real(c_double) function number(given)
+    class(*), intent(in) :: given
+    select type (given)
+    type is (real(c_double))
+      number = given
+    type is (real(c_float))
+      number = given
+    type is (integer)
+      number = given
+    type is (integer(c_int64_t))
+      number = real(given, c_double)
+    class default
+      number = ieee_value(1.0_c_double, ieee_quiet_nan)
+    end select
   end function
 
-  ! Fills `out` from a client or else a generator, and frees the request.
-  subroutine run(client, generator, request, out, count, shapes, scales, rates, stat)
-    type(c_ptr), intent(in) :: client, generator, request, out
-    integer(c_int64_t), intent(in) :: count
-    real(c_double), intent(in), optional, contiguous, target :: shapes(:), scales(:), rates(:)
+  ! By a name that `gammactl distributions` lists. Give it its parameters with `set`.
+  type(gammad_distribution) function gammad_named(name)
+    character(*), intent(in) :: name
+    gammad_named%name = name
+  end function
+
+  integer function slot_for(self, name)
+    class(gammad_distribution), intent(inout) :: self
+    character(*), intent(in) :: name
+    do slot_for = 1, most_parameters - 1
+      if (self%names(slot_for) == name .or. self%names(slot_for) == '') exit
+    end do
+    self%names(slot_for) = name
+    self%arrays(slot_for) = c_null_ptr
+  end function
+
+  subroutine set_scalar(self, name, given)
+    class(gammad_distribution), intent(inout) :: self
+    character(*), intent(in) :: name
+    class(*), intent(in) :: given
+    integer :: slot
+    slot = slot_for(self, name)
+    self%scalars(slot) = number(given)
+  end subroutine
+
+  ! A value for each sample, in the order of the result's elements. It is not copied.
+  subroutine set_array(self, name, values)
+    class(gammad_distribution), intent(inout) :: self
+    character(*), intent(in) :: name
+    real(c_double), intent(in), pointer, contiguous :: values(:)
+    integer :: slot
+    slot = slot_for(self, name)
+    self%arrays(slot) = c_loc(values)
+    self%sizes(slot) = size(values, kind=c_size_t)
+  end subroutine
+
+  type(c_queue) function for_c(queue)
+    type(gammad_queue), intent(in) :: queue
+    for_c = c_queue(queue%kind, queue%threads, queue%handle, queue%ze_context, queue%ze_device)
+  end function
+
+  subroutine begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
+    type(one_draw), intent(inout) :: draw
+    class(*), intent(in), optional :: shape, scale, rate
+    integer(c_int64_t), intent(in), optional :: seed, stream, offset
+    logical, intent(in), optional :: log
+    type(gammad_distribution), intent(in), optional :: distribution
+    type(gammad_queue), intent(in), optional :: queue
+    draw%request = c_request_new()
+    if (present(shape)) call c_set_shape(draw%request, number(shape))
+    if (present(scale)) call c_set_scale(draw%request, number(scale))
+    if (present(rate)) call c_set_rate(draw%request, number(rate))
+    if (present(seed)) call c_set_seed(draw%request, seed)
+    if (present(stream)) call c_set_stream(draw%request, stream)
+    if (present(offset)) call c_set_offset(draw%request, offset)
+    if (present(log)) call c_set_log(draw%request, merge(1_c_int, 0_c_int, log))
+    if (present(distribution)) call give_distribution(draw, distribution)
+    if (.not. present(queue)) return
+    call c_set_queue(draw%request, for_c(queue))
+    if (queue%checked) call c_set_checked(draw%request, 1_c_int)
+    call c_set_device_seed(draw%request, queue%device_seed)
+    call c_set_device_offset(draw%request, queue%device_offset)
+  end subroutine
+
+  subroutine give_distribution(draw, given)
+    type(one_draw), intent(inout) :: draw
+    type(gammad_distribution), intent(in) :: given
+    integer :: i
+    draw%code = c_set_distribution(draw%request, trim(given%name)//c_null_char)
+    do i = 1, most_parameters
+      if (draw%code /= gammad_ok .or. given%names(i) == '') exit
+      if (c_associated(given%arrays(i))) then
+        draw%code = c_set_parameter_array(draw%request, trim(given%names(i))//c_null_char, given%arrays(i), given%sizes(i))
+      else
+        draw%code = c_set_parameter(draw%request, trim(given%names(i))//c_null_char, given%scalars(i))
+      end if
+    end do
+  end subroutine
+
+  ! C lists the fastest dimension last.
+  subroutine give(draw, name, address, dtype, extents)
+    type(one_draw), intent(inout) :: draw
+    character(*), intent(in) :: name
+    type(c_ptr), intent(in) :: address
+    integer(c_int), intent(in) :: dtype
+    integer(c_int64_t), intent(in) :: extents(:)
+    if (draw%code /= gammad_ok) return
+    draw%code = c_set_parameter_view(draw%request, name//c_null_char, address, dtype, size(extents, kind=c_int), &
+                                     extents(size(extents):1:-1), c_null_ptr)
+  end subroutine
+
+  subroutine give_copy(draw, name, values, extents)
+    type(one_draw), intent(inout), target :: draw
+    character(*), intent(in) :: name
+    real(c_double), intent(in) :: values(:)
+    integer(c_int64_t), intent(in) :: extents(:)
+    draw%used = draw%used + 1
+    draw%copies(draw%used)%values = values
+    call give(draw, name, c_loc(draw%copies(draw%used)%values), 0_c_int, extents)
+  end subroutine
+
+  subroutine finish(draw, stat)
+    type(one_draw), intent(in) :: draw
     integer, intent(out), optional :: stat
-    integer(c_int) :: code
-    if (present(shapes)) call c_set_shapes(request, c_loc(shapes), size(shapes, kind=c_size_t))
-    if (present(scales)) call c_set_scales(request, c_loc(scales), size(scales, kind=c_size_t))
-    if (present(rates)) call c_set_rates(request, c_loc(rates), size(rates, kind=c_size_t))
-    if (c_associated(generator)) then
-      code = c_generator_fill(generator, request, out, count)
-    else
-      code = c_fill(client, request, out, count, c_null_ptr)
+    call c_request_free(draw%request)
+    call report(draw%code, stat)
+  end subroutine
+
+  ! Fills `out` from a generator, or else a client.
+  subroutine run(draw, client, generator, out, dtype, extents, stat)
+    type(one_draw), intent(inout) :: draw
+    type(c_ptr), intent(in) :: client, generator, out
+    integer(c_int), intent(in) :: dtype
+    integer(c_int64_t), intent(in) :: extents(:)
+    integer, intent(out), optional :: stat
+    call c_set_dtype(draw%request, dtype)
+    if (draw%code == gammad_ok) &
+      draw%code = c_set_dimensions(draw%request, size(extents, kind=c_int), extents(size(extents):1:-1))
+    if (draw%code == gammad_ok .and. c_associated(generator)) then
+      draw%code = c_generator_fill(generator, draw%request, out, product(extents))
+    else if (draw%code == gammad_ok) then
+      draw%code = c_fill(client, draw%request, out, product(extents), c_null_ptr)
     end if
-    call c_request_free(request)
-    call report(code, stat)
+    call finish(draw, stat)
+  end subroutine
+
+  ! Loads and self-tests the kernels of these distributions, listed with commas.
+  subroutine gammad_prepare(queue, distributions, stat)
+    type(gammad_queue), intent(in) :: queue
+    character(*), intent(in) :: distributions
+    integer, intent(out), optional :: stat
+    call report(c_prepare(for_c(queue), trim(distributions)//c_null_char), stat)
+  end subroutine
+
+  ! Call it before you destroy a Level Zero context.
+  subroutine gammad_release(queue, stat)
+    type(gammad_queue), intent(in) :: queue
+    integer, intent(out), optional :: stat
+    call report(c_release(for_c(queue)), stat)
   end subroutine
 
   ! With `fallback`, it computes in this process whenever no daemon answers.
@@ -121,87 +289,70 @@ contains
     self%handle = c_null_ptr
   end subroutine
 
-  subroutine fill_f64(self, out, seed, shape, scale, rate, shapes, scales, rates, stream, offset, log, stat)
-    class(gammad_client), intent(in) :: self
-    real(c_double), intent(out), contiguous, target :: out(:)
-    integer(c_int64_t), intent(in) :: seed
-    real(c_double), intent(in), optional :: shape, scale, rate
-    real(c_double), intent(in), optional, contiguous :: shapes(:), scales(:), rates(:)
-    integer(c_int64_t), intent(in), optional :: stream, offset
-    logical, intent(in), optional :: log
-    integer, intent(out), optional :: stat
-    call run(self%handle, c_null_ptr, new_request(shape, scale, rate, seed, stream, offset, log), c_loc(out), &
-             size(out, kind=c_int64_t), shapes, scales, rates, stat)
-  end subroutine
-
-  subroutine fill_f32(self, out, seed, shape, scale, rate, shapes, scales, rates, stream, offset, log, stat)
-    class(gammad_client), intent(in) :: self
-    real(c_float), intent(out), contiguous, target :: out(:)
-    integer(c_int64_t), intent(in) :: seed
-    real(c_double), intent(in), optional :: shape, scale, rate
-    real(c_double), intent(in), optional, contiguous :: shapes(:), scales(:), rates(:)
-    integer(c_int64_t), intent(in), optional :: stream, offset
-    logical, intent(in), optional :: log
-    integer, intent(out), optional :: stat
-    type(c_ptr) :: request
-    request = new_request(shape, scale, rate, seed, stream, offset, log)
-    call c_set_dtype(request, 1_c_int)
-    call run(self%handle, c_null_ptr, request, c_loc(out), size(out, kind=c_int64_t), shapes, scales, rates, stat)
-  end subroutine
-
-  ! Any distribution, by the names that `gammactl distributions` lists: values(i) is for the parameter names(i).
-  subroutine fill_named(self, out, seed, distribution, names, values, stream, offset, log, stat)
-    class(gammad_client), intent(in) :: self
-    real(c_double), intent(out), contiguous, target :: out(:)
-    integer(c_int64_t), intent(in) :: seed
-    character(*), intent(in) :: distribution, names(:)
-    real(c_double), intent(in) :: values(size(names))
-    integer(c_int64_t), intent(in), optional :: stream, offset
-    logical, intent(in), optional :: log
-    integer, intent(out), optional :: stat
-    type(c_ptr) :: request
-    integer(c_int) :: code
-    integer :: i
-    request = new_request(seed=seed, stream=stream, offset=offset, log=log)
-    code = c_set_distribution(request, trim(distribution)//c_null_char)
-    do i = 1, size(names)
-      if (code == gammad_ok) code = c_set_parameter(request, trim(names(i))//c_null_char, values(i))
-    end do
-    if (code == gammad_ok) code = c_fill(self%handle, request, c_loc(out), size(out, kind=c_int64_t), c_null_ptr)
-    call c_request_free(request)
-    call report(code, stat)
-  end subroutine
-
-  subroutine moments(self, summary, count, shape, scale, rate, seed, stream, offset, log, stat)
+  ! With a `queue` it runs in this process, and the client need not be connected.
+  subroutine moments(self, summary, count, shape, scale, rate, seed, stream, offset, log, stat, distribution, queue)
     class(gammad_client), intent(in) :: self
     type(gammad_summary), intent(out) :: summary
     integer(c_int64_t), intent(in) :: count
-    real(c_double), intent(in) :: shape
-    real(c_double), intent(in), optional :: scale, rate
+    class(*), intent(in), optional :: shape, scale, rate
     integer(c_int64_t), intent(in), optional :: seed, stream, offset
     logical, intent(in), optional :: log
     integer, intent(out), optional :: stat
-    type(c_ptr) :: request
-    request = new_request(shape, scale, rate, seed, stream, offset, log)
-    call report(c_moments(self%handle, request, count, summary), stat)
-    call c_request_free(request)
+    type(gammad_distribution), intent(in), optional :: distribution
+    type(gammad_queue), intent(in), optional :: queue
+    type(one_draw) :: draw
+    call begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
+    if (draw%code == gammad_ok) draw%code = c_moments(self%handle, draw%request, count, summary)
+    call finish(draw, stat)
   end subroutine
 
   ! counts(0) is below the first edge, and counts(i) from edges(i) up to the next.
-  subroutine histogram(self, counts, edges, count, seed, shape, scale, rate, stream, offset, log, stat)
+  subroutine histogram(self, counts, edges, count, seed, shape, scale, rate, stream, offset, log, stat, distribution, queue)
     class(gammad_client), intent(in) :: self
     integer(c_int64_t), allocatable, intent(out) :: counts(:)
-    real(c_double), intent(in) :: edges(:), shape
+    real(c_double), intent(in) :: edges(:)
     integer(c_int64_t), intent(in) :: count, seed
-    real(c_double), intent(in), optional :: scale, rate
+    class(*), intent(in), optional :: shape, scale, rate
     integer(c_int64_t), intent(in), optional :: stream, offset
     logical, intent(in), optional :: log
     integer, intent(out), optional :: stat
-    type(c_ptr) :: request
+    type(gammad_distribution), intent(in), optional :: distribution
+    type(gammad_queue), intent(in), optional :: queue
+    type(one_draw) :: draw
     allocate (counts(0:size(edges)))
-    request = new_request(shape, scale, rate, seed, stream, offset, log)
-    call report(c_histogram(self%handle, request, count, edges, size(edges, kind=c_size_t), counts), stat)
-    call c_request_free(request)
+    call begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
+    if (draw%code == gammad_ok) &
+      draw%code = c_histogram(self%handle, draw%request, count, edges, size(edges, kind=c_size_t), counts)
+    call finish(draw, stat)
+  end subroutine
+
+  ! A generator with no daemon. Two with one seed and stream use the same random bits,
+  ! even for different parameters, so share one, or spawn.
+  subroutine default_rng(self, seed, stream, stat)
+    class(gammad_generator), intent(inout) :: self
+    integer(c_int64_t), intent(in) :: seed
+    integer(c_int64_t), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+    integer(c_int64_t) :: chosen
+    chosen = 0
+    if (present(stream)) chosen = stream
+    call self%free()
+    call report(c_default_rng(seed, chosen, self%handle), stat)
+  end subroutine
+
+  ! Makes each of `children` independent of this generator and of the others.
+  subroutine spawn(self, children, stat)
+    class(gammad_generator), intent(in) :: self
+    type(gammad_generator), intent(inout) :: children(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr), allocatable :: handles(:)
+    integer :: i
+    allocate (handles(size(children) + 1), source=c_null_ptr)
+    call report(c_generator_spawn(self%handle, size(children, kind=c_size_t), handles), stat)
+    do i = 1, size(children)
+      call children(i)%free()
+      children(i)%handle = handles(i)
+    end do
   end subroutine
 
   ! Give each rank its own stream.
@@ -214,7 +365,15 @@ contains
     call report(c_generator_new(client%handle, seed, stream, self%handle), stat)
   end subroutine
 
-  subroutine restore(self, client, saved, stat)
+  subroutine restore_own(self, saved, stat)
+    class(gammad_generator), intent(inout) :: self
+    character(*), intent(in) :: saved
+    integer, intent(out), optional :: stat
+    call self%free()
+    call report(c_restore_rng(saved//c_null_char, self%handle), stat)
+  end subroutine
+
+  subroutine restore_served(self, client, saved, stat)
     class(gammad_generator), intent(inout) :: self
     type(gammad_client), intent(in) :: client
     character(*), intent(in) :: saved
@@ -238,33 +397,38 @@ contains
     self%handle = c_null_ptr
   end subroutine
 
-  subroutine draw_one(self, out, shape, scale, rate, stat)
+  subroutine draw_f64(self, out, shape, scale, rate, stat, distribution)
     class(gammad_generator), intent(in) :: self
     real(c_double), intent(out) :: out
-    real(c_double), intent(in) :: shape
-    real(c_double), intent(in), optional :: scale, rate
+    class(*), intent(in), optional :: shape, scale, rate
     integer, intent(out), optional :: stat
-    real(c_double) :: unused(1)
-    if (present(scale) .and. present(rate)) then
-      call self%draw_many(unused, shape, scale, rate, stat=stat)  ! For its error.
+    type(gammad_distribution), intent(in), optional :: distribution
+    real(c_double) :: one(1), a
+    a = 1
+    if (present(shape)) a = number(shape)
+    if (present(distribution) .or. (present(scale) .and. present(rate))) then
+      call self%draw(one, shape, scale, rate, stat=stat, distribution=distribution)
+      out = one(1)
     else if (present(rate)) then
-      call report(c_next_with_rate(self%handle, shape, rate, out), stat)
+      call report(c_next_with_rate(self%handle, a, number(rate), out), stat)
     else if (present(scale)) then
-      call report(c_next_with_scale(self%handle, shape, scale, out), stat)
+      call report(c_next_with_scale(self%handle, a, number(scale), out), stat)
     else
-      call report(c_next_with_scale(self%handle, shape, 1.0_c_double, out), stat)
+      call report(c_next_with_scale(self%handle, a, 1.0_c_double, out), stat)
     end if
   end subroutine
 
-  subroutine draw_many(self, out, shape, scale, rate, shapes, scales, rates, log, stat)
+  subroutine draw_f32(self, out, shape, scale, rate, stat, distribution)
     class(gammad_generator), intent(in) :: self
-    real(c_double), intent(out), contiguous, target :: out(:)
-    real(c_double), intent(in), optional :: shape, scale, rate
-    real(c_double), intent(in), optional, contiguous :: shapes(:), scales(:), rates(:)
-    logical, intent(in), optional :: log
+    real(c_float), intent(out) :: out
+    class(*), intent(in), optional :: shape, scale, rate
     integer, intent(out), optional :: stat
-    call run(c_null_ptr, self%handle, new_request(shape, scale, rate, log=log), c_loc(out), size(out, kind=c_int64_t), &
-             shapes, scales, rates, stat)
+    type(gammad_distribution), intent(in), optional :: distribution
+    real(c_float) :: one(1)
+    call self%draw(one, shape, scale, rate, stat=stat, distribution=distribution)
+    out = one(1)
   end subroutine
+
+  include 'rank_procedures.inc'
 
 end module

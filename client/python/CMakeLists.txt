@@ -3,9 +3,9 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS core.cc)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE arguments.cc audit.cc client.cc core.cc rng.cc)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(_core PRIVATE gammad_stats)
+target_link_libraries(_core PRIVATE gammad_rng gammad_stats)
 # So that it shares no symbol with grpcio, PyTorch or another copy of the client.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
@@ -20,4 +20,10 @@ file(GLOB sources CONFIGURE_DEPENDS gammad/*.py)
 foreach(source IN LISTS sources CMAKE_RUNTIME_OUTPUT_DIRECTORY)
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+endforeach()
+foreach(bridge IN LISTS GAMMAD_SYCL_BRIDGES)
+  install(TARGETS ${bridge} DESTINATION gammad COMPONENT wheel EXCLUDE_FROM_ALL)
+  add_custom_target(${bridge}_in_package COMMAND "${CMAKE_COMMAND}" -E copy_if_different $<TARGET_FILE:${bridge}> "${package}")
+  add_dependencies(${bridge}_in_package ${bridge})
+  add_dependencies(_core ${bridge}_in_package)
 endforeach()

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "client/transport/transfer.h"
-#include "kernels/cpu/kernel.h"
-#include "kernels/elements.h"
+#include "engine/in_process/cpu.h"
 
 namespace gammad {
 namespace {
@@ -33,19 +32,33 @@ class LocalTransfer final : public Transfer {
 
 }  // namespace
 
-absl::Status FillHere(const PendingWork& pending, void* out) {
-  const Work& work = pending.work;
-  if (work.count == 0) return absl::OkStatus();
+absl::Status FillHere(const PendingWork& pending, void* out,
+                      const Progress& progress) {
+  const Work& whole = pending.work;
+  // Arrays are fetched a piece at a time, on this thread.
+  const uint64_t most = whole.ArrayCount() == 0 ? whole.count : 1 << 20;
   std::array<std::vector<double>, kMostOperands> elements;
-  cpu::Arrays arrays = {};
-  for (size_t k = 0; k < kMostOperands; ++k) {
-    if (!work.operands[k].is_array()) continue;
-    elements[k].resize(work.count);
-    GAMMAD_RETURN_IF_ERROR(pending.FetchArray(k, work.offset, elements[k]));
-    ResolveElements(work.operands[k], elements[k]);
-    arrays[k] = elements[k].data();
+  for (uint64_t done = 0; done < whole.count; done += most) {
+    if (done != 0 && progress && !progress(done)) return CancelledByCaller();
+    StridedWork piece = {whole, {}, {}};
+    piece.work.offset += done;
+    piece.work.count = std::min(most, whole.count - done);
+    piece.extents = {static_cast<int64_t>(piece.work.count)};
+    for (size_t k = 0; k < kMostOperands; ++k) {
+      if (!whole.operands[k].is_array()) continue;
+      elements[k].resize(piece.work.count);
+      GAMMAD_RETURN_IF_ERROR(
+          pending.FetchArray(k, piece.work.offset, elements[k]));
+      piece.arrays[k] = {std::as_bytes(std::span(elements[k])).data(),
+                         Dtype::kF64,
+                         {sizeof(double)}};
+    }
+    GAMMAD_RETURN_IF_ERROR(
+        FillOnCpu(std::move(piece),
+                  static_cast<std::byte*>(out) + done * SizeOf(whole.dtype),
+                  {.checked = false,
+                   .progress = most == whole.count ? progress : nullptr}));
   }
-  cpu::Fill(JobFor(work), out, arrays);
   return absl::OkStatus();
 }
 

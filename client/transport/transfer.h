@@ -49,8 +49,9 @@ inline uint64_t WholeBatches(uint64_t most, uint64_t batch) {
   return batch == 0 || batch > most ? most : most / batch * batch;
 }
 
-// Makes all of the pending samples on this thread.
-absl::Status FillHere(const PendingWork& pending, void* out);
+// Makes all of the pending samples in this process.
+absl::Status FillHere(const PendingWork& pending, void* out,
+                      const Progress& progress = {});
 
 std::unique_ptr<Transfer> StartLocalTransfer(const PendingWork& pending);
 std::unique_ptr<Transfer> StartSpreadTransfer(

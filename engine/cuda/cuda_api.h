@@ -13,6 +13,8 @@
 // cuda.h renames some of these to a versioned symbol. The renaming applies here
 // too, so each pointer is looked up under the name that fits its type.
 #define GAMMAD_CUDA_FUNCTIONS(X)                 \
+  X(cuCtxGetCurrent)                             \
+  X(cuCtxGetId)                                  \
   X(cuCtxGetDevice)                              \
   X(cuCtxPopCurrent)                             \
   X(cuCtxPushCurrent)                            \
@@ -50,9 +52,14 @@
   X(cuModuleLoadData)                            \
   X(cuModuleUnload)                              \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(cuPointerGetAttribute)                       \
   X(cuStreamCreate)                              \
   X(cuStreamDestroy)                             \
-  X(cuStreamQuery)
+  X(cuStreamGetCtx)                              \
+  X(cuStreamIsCapturing)                         \
+  X(cuStreamQuery)                               \
+  X(cuStreamSynchronize)                         \
+  X(cuThreadExchangeStreamCaptureMode)
 
 // Calls a function of the API and gives its result as a Status.
 #define GAMMAD_CUDA(api, function, ...) \

@@ -14,7 +14,19 @@ absl::StatusOr<std::shared_ptr<GpuContext>> Context::Retain(
   CUcontext context = nullptr;
   GAMMAD_RETURN_IF_ERROR(
       GAMMAD_CUDA(api, cuDevicePrimaryCtxRetain, &context, device));
-  return std::make_shared<Context>(api, device, context, std::move(binaries));
+  return std::make_shared<Context>(api, device, context, /*retained=*/true,
+                                   std::move(binaries));
+}
+
+absl::StatusOr<std::shared_ptr<Context>> Context::Borrow(const Api& api,
+                                                         CUcontext context) {
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api, cuCtxPushCurrent, context));
+  CUdevice device = 0;
+  const absl::Status found = GAMMAD_CUDA(api, cuCtxGetDevice, &device);
+  api.cuCtxPopCurrent(&context);
+  GAMMAD_RETURN_IF_ERROR(found);
+  return std::make_shared<Context>(api, device, context, /*retained=*/false,
+                                   std::make_shared<BinaryCache>());
 }
 
 Context::~Context() {
@@ -24,7 +36,7 @@ Context::~Context() {
       api_.cuModuleUnload(module);
     }
   }
-  api_.cuDevicePrimaryCtxRelease(device_);
+  if (retained_) api_.cuDevicePrimaryCtxRelease(device_);
 }
 
 absl::StatusOr<int> Context::Attribute(CUdevice_attribute attribute) const {
@@ -50,7 +62,7 @@ absl::StatusOr<CUmodule> Context::GetModule(Module module,
   CUmodule loaded = nullptr;
   const auto load = [&](const Binary&) {
     return GAMMAD_CUDA(api_, cuModuleLoadData, &loaded,
-                       FatbinImage(name).data());
+                       Unpack(PackedFatbin(name)).data());
   };
   GAMMAD_RETURN_IF_ERROR(binaries_->LoadOrCompile(
       absl::StrCat("cuda ", major, ".", minor, " ", name), load,

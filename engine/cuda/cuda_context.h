@@ -14,17 +14,20 @@
 
 namespace gammad::cuda {
 
-// A device's primary context and the modules loaded in it.
+// A device's primary context, or a caller's, and the modules loaded in it.
 class Context final : public GpuContext,
                       public std::enable_shared_from_this<Context> {
  public:
   static absl::StatusOr<std::shared_ptr<GpuContext>> Retain(
       const Api& api, CUdevice device, std::shared_ptr<BinaryCache> binaries);
-  Context(const Api& api, CUdevice device, CUcontext context,
+  static absl::StatusOr<std::shared_ptr<Context>> Borrow(const Api& api,
+                                                         CUcontext context);
+  Context(const Api& api, CUdevice device, CUcontext context, bool retained,
           std::shared_ptr<BinaryCache> binaries)
       : api_(api),
         device_(device),
         context_(context),
+        retained_(retained),
         binaries_(std::move(binaries)) {}
   ~Context() override;
 
@@ -68,6 +71,7 @@ class Context final : public GpuContext,
   const Api& api_;
   const CUdevice device_;
   CUctx_st* const context_;
+  const bool retained_;
   const std::shared_ptr<BinaryCache> binaries_;
   absl::Mutex mutex_;
   std::map<std::string, CUmodule> modules_ ABSL_GUARDED_BY(mutex_);

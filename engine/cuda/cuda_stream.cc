@@ -36,9 +36,9 @@ class CudaStream final : public CommandStream {
     return function.grid;
   }
 
-  absl::Status Launch(KernelId id, uint32_t groups,
+  absl::Status Launch(const CallersQueue& on, KernelId id, uint32_t groups,
                       std::span<const KernelArgument> arguments) override {
-    absl::InlinedVector<void*, 8> pointers;
+    absl::InlinedVector<void*, 10> pointers;
     for (const KernelArgument& argument : arguments) {
       pointers.push_back(const_cast<void*>(argument.data));
     }
@@ -46,7 +46,8 @@ class CudaStream final : public CommandStream {
     const auto& [handle, grid] = functions_[id.index()];
     return GAMMAD_CUDA(api_, cuLaunchKernel, handle, groups, 1, 1,
                        grid.group.threads, 1, 1, grid.group.local_bytes,
-                       stream_, pointers.data(), nullptr);
+                       static_cast<CUstream>(on.value_or(stream_)),
+                       pointers.data(), nullptr);
   }
 
   absl::Status CopyToHost(void* to, const void* from, size_t bytes) override {

@@ -12,7 +12,6 @@
 
 namespace gammad {
 namespace cuda {
-namespace {
 
 absl::Status Describe(const Api& api, int ordinal, CUdevice& device,
                       DeviceInfo& info) {
@@ -30,7 +29,6 @@ absl::Status Describe(const Api& api, int ordinal, CUdevice& device,
   return absl::OkStatus();
 }
 
-}  // namespace
 }  // namespace cuda
 
 absl::StatusOr<Devices> FindCudaDevices(const BackendOptions& options) {

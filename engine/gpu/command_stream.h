@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <type_traits>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -23,11 +25,19 @@ struct Grid {
 
 struct KernelArgument {
   template <typename T>
-  explicit KernelArgument(const T& value) : data(&value), size(sizeof(T)) {}
+  explicit KernelArgument(const T& value)
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own size is
+      // meant.
+      : data(&value), size(sizeof(T)), is_pointer(std::is_pointer_v<T>) {}
 
   const void* data;
   size_t size;
+  bool is_pointer;
 };
+
+// The handle of a queue that the caller owns in the same context, if work is to
+// run there.
+using CallersQueue = std::optional<void*>;
 
 // Commands that run in order, without blocking the caller. One that is refused
 // never runs. For one thread at a time. Destroy it only when it has finished or
@@ -39,8 +49,10 @@ class CommandStream {
   // Readies a kernel, the first time. That may have to compile its module.
   virtual absl::StatusOr<Grid> Load(KernelId id) = 0;
 
-  // For a kernel that has been loaded.
-  virtual absl::Status Launch(KernelId id, uint32_t groups,
+  // For a kernel that has been loaded. On a caller's queue it runs in that
+  // queue's order, and is no command of this stream.
+  virtual absl::Status Launch(const CallersQueue& on, KernelId id,
+                              uint32_t groups,
                               std::span<const KernelArgument> arguments) = 0;
   virtual absl::Status CopyToHost(void* to, const void* from, size_t bytes) = 0;
   virtual absl::Status CopyToDevice(void* to, const void* from,

@@ -16,6 +16,10 @@ namespace gammad {
 using GpuContextFactory =
     std::function<absl::StatusOr<std::shared_ptr<GpuContext>>()>;
 
+// Why a device is unusable.
+inline constexpr const char* kHasNoF64 =
+    "it has no f64, in which every sample is computed";
+
 // What is true of any GPU. The backend fills in the rest.
 DeviceInfo GpuInfo(absl::string_view backend, size_t index);
 

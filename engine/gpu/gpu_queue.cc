@@ -7,10 +7,9 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "engine/gpu/launch.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
 #include "kernels/tree.h"
@@ -269,38 +268,17 @@ class GpuQueue final : public Queue {
   template <typename... Arguments>
   absl::Status Launch(KernelId id, uint32_t groups,
                       const Arguments&... arguments) {
-    return stream_.Launch(id, groups, std::array{KernelArgument(arguments)...});
+    return stream_.Launch(std::nullopt, id, groups,
+                          std::array{KernelArgument(arguments)...});
   }
 
-  // No more groups than run at once, so that each loads its table once.
   template <typename... Arguments>
   absl::Status LaunchOver(KernelId id, const KernelJob& job,
                           const Arguments&... arguments) {
-    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(id));
-    const uint64_t span = job.offset % grid.group.samples + job.count;
-    const auto groups = static_cast<uint32_t>(std::min<uint64_t>(
-        (span - 1) / grid.group.samples + 1, grid.resident_groups));
-    return Launch(id, groups, job, arguments...);
+    return gammad::LaunchOver(stream_, std::nullopt, id, job, arguments...);
   }
 
-  // The drivers' own waits spin, or cannot time out. Sleeping for an eighth of
-  // the time so far adds at most that much.
-  absl::Status Wait() {
-    for (const Stopwatch waiting;;) {
-      // Read first: a daemon that was suspended must look again before it
-      // judges.
-      const absl::Duration waited = waiting.Elapsed();
-      GAMMAD_ASSIGN_OR_RETURN(const bool finished, stream_.Finished());
-      if (finished) return absl::OkStatus();
-      if (waited > shared_.hang_timeout) {
-        return absl::DeadlineExceededError(
-            absl::StrCat("the device hung for ",
-                         absl::FormatDuration(shared_.hang_timeout)));
-      }
-      absl::SleepFor(std::clamp(waited / 8, absl::Microseconds(10),
-                                absl::Milliseconds(10)));
-    }
-  }
+  absl::Status Wait() { return Await(stream_, shared_.hang_timeout); }
 
   std::unique_ptr<QueueResources> resources_;
   CommandStream& stream_;

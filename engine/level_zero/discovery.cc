@@ -58,7 +58,8 @@ std::string PciAddress(const Tile& tile) {
                          pci.address.function);
 }
 
-// An error says why the tile cannot serve.
+}  // namespace
+
 absl::Status Describe(Tile& tile, DeviceInfo& info) {
   auto device =
       Tagged<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
@@ -72,8 +73,9 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
                            device.numEUsPerSubslice * device.numThreadsPerEU;
   auto driver =
       Tagged<ze_driver_properties_t>(ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES);
-  GAMMAD_RETURN_IF_ERROR(
-      GAMMAD_ZE(*tile.api, zeDriverGetProperties, tile.driver, &driver));
+  if (tile.driver != nullptr)
+    GAMMAD_RETURN_IF_ERROR(
+        GAMMAD_ZE(*tile.api, zeDriverGetProperties, tile.driver, &driver));
   tile.kind = absl::StrFormat("ze %x %04x:%04x %d", driver.driverVersion,
                               device.vendorId, device.deviceId, threads);
 
@@ -82,14 +84,15 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
   GAMMAD_RETURN_IF_ERROR(
       GAMMAD_ZE(*tile.api, zeDeviceGetModuleProperties, tile.device, &module));
   if ((module.flags & ZE_DEVICE_MODULE_FLAG_FP64) == 0) {
-    return absl::FailedPreconditionError(
-        "it has no f64, in which every sample is computed");
+    return absl::FailedPreconditionError(kHasNoF64);
   }
   GAMMAD_RETURN_IF_ERROR(ChooseEngines(tile));
   tile.lanes = threads * spirv::kSubGroupSize / tile.compute_engines;
   info.queues *= static_cast<int>(tile.compute_engines);
   return absl::OkStatus();
 }
+
+namespace {
 
 absl::StatusOr<Devices> Find(const BackendOptions& options) {
   GAMMAD_ASSIGN_OR_RETURN(const Api* api, Api::Get());

@@ -5,6 +5,14 @@
 #include "engine/device.h"
 
 namespace gammad {
+namespace ze {
+
+struct Tile;
+
+// Completes both. An error says why the tile cannot serve.
+absl::Status Describe(Tile& tile, DeviceInfo& info);
+
+}  // namespace ze
 
 // Each tile that the drivers show, once, whatever ZE_FLAT_DEVICE_HIERARCHY is.
 // The drivers apply ZE_AFFINITY_MASK.

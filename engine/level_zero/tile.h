@@ -13,7 +13,7 @@ namespace gammad::ze {
 // What discovery learns of a tile.
 struct Tile {
   const Api* api;
-  ze_driver_handle_t driver;
+  ze_driver_handle_t driver;  // Null in a caller's context.
   ze_device_handle_t device;
   std::shared_ptr<BinaryCache> binaries;
   // Equal for tiles that can run each other's binaries.

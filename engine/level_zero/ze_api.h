@@ -14,6 +14,7 @@
 #include "common/status_macros.h"
 
 #define GAMMAD_ZE_FUNCTIONS(X)              \
+  X(zeCommandListAppendBarrier)             \
   X(zeCommandListAppendLaunchKernel)        \
   X(zeCommandListAppendMemoryCopy)          \
   X(zeCommandListAppendMemoryFill)          \

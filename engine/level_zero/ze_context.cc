@@ -22,7 +22,39 @@ absl::StatusOr<std::shared_ptr<GpuContext>> Context::Create(const Tile& tile) {
   ze_device_handle_t device = tile.device;
   GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(*tile.api, zeContextCreateEx, tile.driver,
                                    &desc, 1, &device, &context));
-  return std::make_shared<Context>(tile, context);
+  return std::make_shared<Context>(
+      tile, Owned<ze_context_handle_t>(context, {tile.api->zeContextDestroy}));
+}
+
+std::shared_ptr<Context> Context::Borrow(const Tile& tile,
+                                         ze_context_handle_t context) {
+  const auto leave = [](ze_context_handle_t) { return ZE_RESULT_SUCCESS; };
+  return std::make_shared<Context>(
+      tile, Owned<ze_context_handle_t>(context, {leave}));
+}
+
+absl::Status Context::AddEvents(Events& to) const {
+  constexpr uint32_t kEvents = 8;
+  auto pool_desc =
+      Tagged<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
+  pool_desc.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
+  pool_desc.count = kEvents;
+  ze_device_handle_t device = tile().device;
+  ze_event_pool_handle_t pool = nullptr;
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api(), zeEventPoolCreate, handle(),
+                                   &pool_desc, 1, &device, &pool));
+  to.pools.push_back({pool, {api().zeEventPoolDestroy}});
+  for (uint32_t i = 0; i < kEvents; ++i) {
+    auto desc = Tagged<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
+    desc.index = i;
+    desc.signal = ZE_EVENT_SCOPE_FLAG_HOST;
+    desc.wait = ZE_EVENT_SCOPE_FLAG_HOST;
+    ze_event_handle_t event = nullptr;
+    GAMMAD_RETURN_IF_ERROR(
+        GAMMAD_ZE(api(), zeEventCreate, pool, &desc, &event));
+    to.events.push_back({event, {api().zeEventDestroy}});
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ze_module_handle_t> Context::GetModule(Module module,
@@ -128,6 +160,7 @@ absl::StatusOr<SharedBuffer> Context::AllocateShared(size_t bytes) {
 // An extension of Intel's. Without it, the driver pins the memory for each
 // copy.
 Buffer Context::Pin(Buffer memory, size_t bytes) {
+  if (tile_.driver == nullptr) return memory;
   const auto find = [this](const char* name, auto*& function) {
     return api().zeDriverGetExtensionFunctionAddress(
                tile_.driver, name, reinterpret_cast<void**>(&function)) ==

@@ -7,6 +7,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
@@ -17,18 +19,30 @@
 
 namespace gammad::ze {
 
+// Events that the host can wait for. They are destroyed before their pools.
+struct Events {
+  std::vector<Owned<ze_event_pool_handle_t>> pools;
+  std::vector<Owned<ze_event_handle_t>> events;
+};
+
 // A context and its modules. Each tile has its own, because a fault bans a
 // whole context.
 class Context final : public GpuContext,
                       public std::enable_shared_from_this<Context> {
  public:
   static absl::StatusOr<std::shared_ptr<GpuContext>> Create(const Tile& tile);
-  Context(const Tile& tile, ze_context_handle_t context)
-      : tile_(tile), context_(context, {tile.api->zeContextDestroy}) {}
+  // In a context that stays the caller's.
+  static std::shared_ptr<Context> Borrow(const Tile& tile,
+                                         ze_context_handle_t context);
+  Context(Tile tile, Owned<ze_context_handle_t> context)
+      : tile_(std::move(tile)), context_(std::move(context)) {}
 
   const Api& api() const { return *tile_.api; }
   const Tile& tile() const { return tile_; }
   ze_context_handle_t handle() const { return context_.get(); }
+
+  // Adds a few.
+  absl::Status AddEvents(Events& to) const;
 
   // Loads it the first time.
   absl::StatusOr<ze_module_handle_t> GetModule(Module module,

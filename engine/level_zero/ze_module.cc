@@ -67,7 +67,7 @@ absl::StatusOr<Owned<ze_module_handle_t>> LoadModule(
       },
       [&]() -> absl::StatusOr<Binary> {
         module = CreateModule(tile, context, ZE_MODULE_FORMAT_IL_SPIRV,
-                              SpirvImage(name));
+                              Unpack(PackedSpirv(name)));
         if (!module.ok()) return module.status();
         // The other tiles refuse an empty binary, and compile for themselves.
         return BinaryOf(*tile.api, module->get()).value_or(Binary());

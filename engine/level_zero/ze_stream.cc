@@ -31,7 +31,7 @@ class ZeStream final : public CommandStream {
     return Grid{group, std::max(1U, tile().lanes / group.threads)};
   }
 
-  absl::Status Launch(KernelId id, uint32_t groups,
+  absl::Status Launch(const CallersQueue& on, KernelId id, uint32_t groups,
                       std::span<const KernelArgument> arguments) override {
     ze_kernel_handle_t handle = kernels_[id.index()].get();
     for (uint32_t i = 0; i < arguments.size(); ++i) {
@@ -40,6 +40,9 @@ class ZeStream final : public CommandStream {
                                        arguments[i].data));
     }
     const ze_group_count_t count = {groups, 1, 1};
+    if (on)
+      return LaunchOn(static_cast<ze_command_list_handle_t>(*on), handle,
+                      count);
     return Append(compute_, [&](auto list, auto... events) {
       return GAMMAD_ZE(api_, zeCommandListAppendLaunchKernel, list, handle,
                        &count, events...);
@@ -78,8 +81,8 @@ class ZeStream final : public CommandStream {
       spoiled_.clear();
       return true;
     }
-    const ze_result_t result =
-        api_.zeEventHostSynchronize(events_[used_ - 1].get(), /*timeout=*/0);
+    const ze_result_t result = api_.zeEventHostSynchronize(
+        pooled_.events[used_ - 1].get(), /*timeout=*/0);
     if (result == ZE_RESULT_NOT_READY) {
       // An event of a lost device stays not ready. Asking costs a system call.
       if (unasked_.Elapsed() < absl::Milliseconds(20)) return false;
@@ -95,7 +98,7 @@ class ZeStream final : public CommandStream {
     GAMMAD_RETURN_IF_ERROR(ToStatus("zeEventHostSynchronize", result));
     for (; used_ != 0; --used_) {
       GAMMAD_RETURN_IF_ERROR(
-          GAMMAD_ZE(api_, zeEventHostReset, events_[used_ - 1].get()));
+          GAMMAD_ZE(api_, zeEventHostReset, pooled_.events[used_ - 1].get()));
     }
     spoiled_.clear();
     return true;
@@ -110,6 +113,21 @@ class ZeStream final : public CommandStream {
 
   const Tile& tile() const { return context_->tile(); }
 
+  // Only barriers keep the order in a list that was not made to keep it.
+  absl::Status LaunchOn(ze_command_list_handle_t list,
+                        ze_kernel_handle_t kernel,
+                        const ze_group_count_t& count) const {
+    const auto barrier = [&] {
+      return GAMMAD_ZE(api_, zeCommandListAppendBarrier, list, nullptr, 0,
+                       nullptr);
+    };
+    GAMMAD_RETURN_IF_ERROR(barrier());
+    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeCommandListAppendLaunchKernel,
+                                     list, kernel, &count, nullptr, 0,
+                                     nullptr));
+    return barrier();
+  }
+
   // Calls append(list, event to signal, number of events to await, those
   // events).
   template <typename Function>
@@ -117,12 +135,13 @@ class ZeStream final : public CommandStream {
     if (engine.list == nullptr) {
       GAMMAD_ASSIGN_OR_RETURN(engine.list, NewList(engine));
     }
-    if (used_ == events_.size()) GAMMAD_RETURN_IF_ERROR(AddEvents());
+    if (used_ == pooled_.events.size())
+      GAMMAD_RETURN_IF_ERROR(context_->AddEvents(pooled_));
     ze_event_handle_t previous =
-        used_ == 0 ? nullptr : events_[used_ - 1].get();
+        used_ == 0 ? nullptr : pooled_.events[used_ - 1].get();
     absl::Status status =
-        append(engine.list.get(), events_[used_].get(), used_ == 0 ? 0U : 1U,
-               used_ == 0 ? nullptr : &previous);
+        append(engine.list.get(), pooled_.events[used_].get(),
+               used_ == 0 ? 0U : 1U, used_ == 0 ? nullptr : &previous);
     if (status.ok()) {
       ++used_;
     } else {
@@ -161,38 +180,12 @@ class ZeStream final : public CommandStream {
     return Owned<ze_command_list_handle_t>(list, {api_.zeCommandListDestroy});
   }
 
-  absl::Status AddEvents() {
-    constexpr uint32_t kEvents = 8;
-    auto pool_desc =
-        Tagged<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
-    pool_desc.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE;
-    pool_desc.count = kEvents;
-    ze_device_handle_t device = tile().device;
-    ze_event_pool_handle_t pool = nullptr;
-    GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeEventPoolCreate,
-                                     context_->handle(), &pool_desc, 1, &device,
-                                     &pool));
-    pools_.push_back({pool, {api_.zeEventPoolDestroy}});
-    for (uint32_t i = 0; i < kEvents; ++i) {
-      auto desc = Tagged<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
-      desc.index = i;
-      desc.signal = ZE_EVENT_SCOPE_FLAG_HOST;
-      desc.wait = ZE_EVENT_SCOPE_FLAG_HOST;
-      ze_event_handle_t event = nullptr;
-      GAMMAD_RETURN_IF_ERROR(
-          GAMMAD_ZE(api_, zeEventCreate, pool, &desc, &event));
-      events_.push_back({event, {api_.zeEventDestroy}});
-    }
-    return absl::OkStatus();
-  }
-
   // Destroyed from the bottom up, users before what they use.
   std::shared_ptr<Context> context_;
   const Api& api_;
   const Conversions conversions_;
   std::array<Owned<ze_kernel_handle_t>, KernelId::kCount> kernels_;
-  std::vector<Owned<ze_event_pool_handle_t>> pools_;
-  std::vector<Owned<ze_event_handle_t>> events_;
+  Events pooled_;
   Engine compute_;
   Engine copy_;
   // Lists that refused a command, until those before it have run.

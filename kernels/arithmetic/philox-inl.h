@@ -14,6 +14,9 @@ constexpr uint32_t kBoostDraw = 1;
 GAMMAD_FN uint32_t AcceptanceDraw(uint32_t attempt) { return 2 + 2 * attempt; }
 GAMMAD_FN uint32_t EdgeDraw(uint32_t attempt) { return 3 + 2 * attempt; }
 
+// Its two words are the seed and the stream of a spawned generator.
+constexpr uint32_t kSpawnDraw = 254;
+
 // The stream is in the two counter words that the first round multiplies, so
 // four of the twenty products are the same along a block and get hoisted.
 GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,

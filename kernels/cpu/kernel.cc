@@ -21,6 +21,24 @@ const Loops& LoopsFor(DistributionNumber distribution) {
   return kAll.at(distribution)();
 }
 
+// The vector loops take as long for these as for a whole row.
+constexpr uint64_t kFewSamples = 16;
+
+void FillFew(const Loops& loops, const KernelJob& job, void* out,
+             const Arrays& arrays) {
+  LoneSample sample = {job.distribution, {}, 0, job.log != 0};
+  for (uint64_t i = 0; i < job.count; ++i) {
+    for (uint32_t k = 0; k < kMostOperands; ++k)
+      sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
+    const double x = loops.sample_at(job.generator, job.offset + i, sample);
+    if (job.dtype == Dtype::kF64) {
+      static_cast<double*>(out)[i] = x;
+    } else {
+      static_cast<float*>(out)[i] = static_cast<float>(x);
+    }
+  }
+}
+
 }  // namespace
 
 const char* TargetName() { return hwy::TargetName(LoopsFor(kGamma).target); }
@@ -39,7 +57,9 @@ double SampleAt(const PhiloxKeys& keys, uint64_t index,
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
   const DefaultFloatMode mode;
   const Loops& loops = LoopsFor(job.distribution);
-  if (job.arrays == 0) {
+  if (job.count <= kFewSamples && job.dtype <= Dtype::kF32) {
+    FillFew(loops, job, out, arrays);
+  } else if (job.arrays == 0) {
     loops.fill(job, static_cast<std::byte*>(out));
   } else {
     loops.fill_each(job, arrays, static_cast<std::byte*>(out));

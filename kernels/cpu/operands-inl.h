@@ -1,7 +1,8 @@
 // Where a block gets its operands.
 
-constexpr uint32_t kOperandCount =
-    InfoOf(GAMMAD_DISTRIBUTION_NUMBER).parameters().size();
+constexpr uint32_t kOperandCount = GAMMAD_OPERAND_COUNT;
+static_assert(InfoOf(GAMMAD_DISTRIBUTION_NUMBER).parameters().size() ==
+              kOperandCount);
 
 // They are all scalars, and in the job.
 struct SameOperands {};

@@ -1,8 +1,8 @@
 set(GAMMAD_CUDA_ARCHITECTURES "80;90" CACHE STRING "The SM versions that get a cubin. Later ones compile the PTX.")
 
-function(gammad_fatbin module conversions native)
-  gammad_split_module(${module})
-  set(output "${GAMMAD_MODULE_FOLDER}/${module}.${conversions}.fatbin")
+function(gammad_fatbin image)
+  gammad_split_image(${image})
+  set(output "${GAMMAD_MODULE_FOLDER}/${image}.fatbin")
   add_custom_command(
     OUTPUT "${output}"
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -std=c++17 --fmad=false -Xfatbin=-compress=false
@@ -15,8 +15,14 @@ endfunction()
 list(TRANSFORM GAMMAD_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0" OUTPUT_VARIABLE cubins)
 # Native bf16 needs sm_80. The software modules serve sm_75, and any device whose
 # own conversions fail the known answers.
-foreach(module IN LISTS GAMMAD_MODULES)
-  gammad_fatbin(${module} native 1 ${cubins} -gencode=arch=compute_80,code=compute_80)
-  gammad_fatbin(${module} software 0 -gencode=arch=compute_75,code=compute_75)
+foreach(image IN LISTS GAMMAD_IMAGES)
+  string(REPLACE .software .native twin ${image})
+  if(image STREQUAL twin)
+    gammad_fatbin(${image} ${cubins} -gencode=arch=compute_80,code=compute_80)
+  elseif(twin IN_LIST GAMMAD_IMAGES)
+    gammad_fatbin(${image} -gencode=arch=compute_75,code=compute_75)
+  else()
+    gammad_fatbin(${image} ${cubins} -gencode=arch=compute_75,code=compute_75)
+  endif()
 endforeach()
-gammad_embed_modules(gammad_fatbin FatbinImage fatbin)
+gammad_embed_modules(gammad_fatbin PackedFatbin fatbin)

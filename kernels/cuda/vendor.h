@@ -6,6 +6,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#define GAMMAD_DEVICE_ONLY
+#include "kernels/array_layout.h"
 #include "kernels/gpu/geometry.h"
 #include "kernels/gpu/warp.h"
 
@@ -25,6 +27,7 @@ GAMMAD_FN uint32_t WarpInGroup() {
 }
 GAMMAD_FN void Barrier() { __syncthreads(); }
 GAMMAD_FN void AtomicAdd(uint32_t* to, uint32_t n) { atomicAdd(to, n); }
+GAMMAD_FN void AtomicMax(uint32_t* to, uint32_t n) { atomicMax(to, n); }
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return __popc(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) {
   return 31 - __clz(static_cast<int>(x));
@@ -94,15 +97,15 @@ GAMMAD_FN float FloatFromBits(uint32_t bits) { return __uint_as_float(bits); }
 
 #include "kernels/gpu/all-inl.h"
 
-// The body of both fill kernels.
-template <typename G, typename Source>
-GAMMAD_FN void Fill(Source source, void* out) {
+// The body of the fill kernels.
+template <typename G, typename Source, typename Sink>
+GAMMAD_FN void Fill(Source source, Sink sink) {
   auto* const space = LocalMemory<FillSpace<G>>();
   CopyLayers(space->layers);
   Barrier();
   Warp warp;
-  SweepJob<G>(source.job, SamplerFor(source, +space->layers),
-              Store<G>{source.job, out}, warp, space->queues[WarpInGroup()]);
+  SweepJob<G>(source.job, SamplerFor(source, +space->layers), sink, warp,
+              space->queues[WarpInGroup()]);
 }
 
 }  // namespace gammad::cuda
@@ -110,5 +113,13 @@ GAMMAD_FN void Fill(Source source, void* out) {
 // An entry point of that geometry, with registers for so many groups.
 #define GAMMAD_KERNEL(G, groups) \
   extern "C" __global__ void __launch_bounds__(G::kLanes* G::kWarps, groups)
+
+#define GAMMAD_IN_STREAM_PARAMETERS                                           \
+  const __grid_constant__ KernelJob job,                                      \
+      const __grid_constant__ ArrayLayout layout,                             \
+      const uint8_t *__restrict__ a, const uint8_t *__restrict__ b,           \
+      const uint8_t *__restrict__ c, const uint8_t *__restrict__ d,           \
+      const uint64_t *__restrict__ seed, const uint64_t *__restrict__ offset, \
+      uint32_t *first_bad, void *__restrict__ out
 
 #endif  // GAMMAD_KERNELS_CUDA_VENDOR_H_

@@ -17,6 +17,8 @@ namespace gammad {
 
 // The values that a parameter may have, both ends included.
 struct Interval {
+  constexpr bool Has(double x) const { return x >= lowest && x <= highest; }
+
   double lowest;
   double highest;
   const char* text;  // Completes "it must be ...".

@@ -27,8 +27,9 @@ GAMMAD_FN void WithForm(const SameParams& source, Use use) {
   }
 }
 
-template <typename Use>
-GAMMAD_FN void WithForm(const OwnParams&, Use use) {
+// Where each sample has its own parameters.
+template <typename Source, typename Use>
+GAMMAD_FN void WithForm(const Source&, Use use) {
   use(FormTag<Form::kPlain>());
 }
 

@@ -57,6 +57,7 @@ using ReduceGeometry = Geometry<32, 12, 1024, 256>;
 // down, likely because a retried sample's store then misses the cache.
 constexpr uint32_t kFillGroups = 2;
 constexpr uint32_t kEachFillGroups = 4;
+constexpr uint32_t kStridedFillGroups = 2;
 constexpr uint32_t kHistogramGroups = 2;
 constexpr uint32_t kReduceGroups = 1;
 

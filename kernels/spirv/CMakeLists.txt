@@ -6,9 +6,9 @@ set(passes
     "cgscc(inline),function(sroa,early-cse,simplifycfg,instcombine,loop(loop-unroll-full),sroa,early-cse,instcombine,simplifycfg,adce),globaldce"
 )
 
-function(gammad_spirv_module module conversions native)
-  gammad_split_module(${module})
-  set(output "${GAMMAD_MODULE_FOLDER}/${module}.${conversions}.spv")
+function(gammad_spirv_module image)
+  gammad_split_image(${image})
+  set(output "${GAMMAD_MODULE_FOLDER}/${image}.spv")
   add_custom_command(
     OUTPUT "${output}"
     BYPRODUCTS "${output}.raw.bc" "${output}.bc"
@@ -23,8 +23,7 @@ function(gammad_spirv_module module conversions native)
     VERBATIM)
 endfunction()
 
-foreach(module IN LISTS GAMMAD_MODULES)
-  gammad_spirv_module(${module} native 1)
-  gammad_spirv_module(${module} software 0)
+foreach(image IN LISTS GAMMAD_IMAGES)
+  gammad_spirv_module(${image})
 endforeach()
-gammad_embed_modules(gammad_spirv SpirvImage spv)
+gammad_embed_modules(gammad_spirv PackedSpirv spv)

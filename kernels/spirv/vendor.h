@@ -3,6 +3,7 @@
 #ifndef GAMMAD_KERNELS_SPIRV_VENDOR_H_
 #define GAMMAD_KERNELS_SPIRV_VENDOR_H_
 
+#include "kernels/array_layout.h"
 #include "kernels/gpu/geometry.h"
 #include "kernels/gpu/warp.h"
 
@@ -26,6 +27,9 @@ GAMMAD_FN void AtomicAdd(__local uint32_t* to, uint32_t n) {
 }
 GAMMAD_FN void AtomicAdd(__global uint32_t* to, uint32_t n) {
   atomic_add(to, n);
+}
+GAMMAD_FN void AtomicMax(__global uint32_t* to, uint32_t n) {
+  atomic_max(to, n);
 }
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return popcount(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) { return 31 - clz(x); }
@@ -116,15 +120,14 @@ struct FillSpace {
   uint32_t sums[2];
 };
 
-// The body of both fill kernels. Their groups are too small for a copy of the
+// The body of the fill kernels. Their groups are too small for a copy of the
 // layers each, so those come from the cache.
-template <typename G, typename Source>
-GAMMAD_FN void Fill(Source source, __global void* out,
-                    __local FillSpace<G>* space) {
+template <typename G, typename Source, typename Sink>
+GAMMAD_FN void Fill(Source source, Sink sink, __local FillSpace<G>* space) {
   // Two lanes may store to a sample's place, one after the other.
   Warp<G::kLanes, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE> warp(space->sums);
-  SweepJob<G>(source.job, SamplerFor(source, +kLayers),
-              Store<G>{source.job, out}, warp, space->queue);
+  SweepJob<G>(source.job, SamplerFor(source, +kLayers), sink, warp,
+              space->queue);
 }
 
 }  // namespace gammad::spirv
@@ -134,5 +137,12 @@ GAMMAD_FN void Fill(Source source, __global void* out,
   __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) \
   __attribute__((                                               \
       intel_reqd_sub_group_size(gammad::spirv::kSubGroupSize))) void
+
+#define GAMMAD_IN_STREAM_PARAMETERS                                         \
+  const KernelJob job, const ArrayLayout layout, __global const uint8_t *a, \
+      __global const uint8_t *b, __global const uint8_t *c,                 \
+      __global const uint8_t *d, __global const uint64_t *seed,             \
+      __global const uint64_t *offset, __global uint32_t *first_bad,        \
+      __global void *out
 
 #endif  // GAMMAD_KERNELS_SPIRV_VENDOR_H_

@@ -1,4 +1,4 @@
-"""Writes known_answers.inc and scripted_answers.inc into a directory."""
+"""Writes the files of known answers into a directory. README.md says where they go."""
 
 import argparse
 import importlib
@@ -10,7 +10,8 @@ from types import ModuleType
 
 import branches
 import distributions
-from floats import deliver, encode, to_bits
+from distributions import gamma
+from floats import F64, deliver, encode, to_bits
 from known import Request
 from moments import summarize
 from philox import Pair, PhiloxWords
@@ -90,6 +91,32 @@ def scripted_entry(case: ScriptedCase, taken: set[str]) -> str:
     return f"{{{', '.join(fields)}}},"
 
 
+DEVICE_ANSWERS = """
+struct Answer {
+  double shape, scale;
+  uint64_t seed, stream, offset, count;
+  bool log;
+  uint64_t digest;
+};
+
+GAMMAD_TABLE Answer kAnswers[] = {"""
+
+
+def device_entry(case: Request) -> str:
+    """For the device header, which makes only f64, and tests on one thread."""
+    case = case._replace(samples=min(case.samples, 256))
+    digest = 0
+    for value in delivered(gamma, case, set()):
+        digest = ((digest << 7 | digest >> 57) + to_bits(value)) % 2**64
+    fields = [
+        *map(_literal, case.operands),
+        *map(_word, (case.seed, case.stream)),
+        *map(_literal, (case.offset, case.samples, case.log)),
+        _word(digest),
+    ]
+    return f"{{{', '.join(fields)}}},"
+
+
 def write(directory: Path) -> None:
     known = []
     for found in pkgutil.iter_modules(distributions.__path__):
@@ -102,9 +129,15 @@ def write(directory: Path) -> None:
     scripted = [scripted_entry(case, by_script) for case in SCRIPTED_CASES]
     branches.require("scripted answers", branches.SCRIPTED, by_script)
 
+    device = [device_entry(case) for case in gamma.REQUESTS if case.dtype is F64]
+    files = {
+        "known_answers.inc": known,
+        "scripted_answers.inc": scripted,
+        "answers-inl.h": [DEVICE_ANSWERS, *device, "};", "// clang-format on"],
+    }
     directory.mkdir(parents=True, exist_ok=True)
-    for name, lines in ("known_answers", known), ("scripted_answers", scripted):
-        (directory / f"{name}.inc").write_text("\n".join(HEADER + lines) + "\n")
+    for name, lines in files.items():
+        (directory / name).write_text("\n".join(HEADER + lines) + "\n")
 
 
 if __name__ == "__main__":

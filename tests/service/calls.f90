@@ -30,8 +30,6 @@ program calls
   print '(i0,1x,a)', stat, gammad_error_message()
   call generator%draw(x(1), shape=a, scale=t, rate=t, stat=stat)
   print '(i0,1x,a)', stat, gammad_error_message()
-  call client%fill_named(x(:n), seed, 'gamma', ['shape', 'scale'], [a, t], offset=offset)
-  print '(es25.17e3)', x(n)
   call generator%free()
   call client%disconnect()
 end program

@@ -203,4 +203,4 @@ def test_build_fails_without_the_spirv_tools_unless_told(tmp_path):
 
 def test_constants_are_what_their_script_makes():
     made = output(sys.executable, ROOT / "kernels/tools/make_constants.py")
-    assert made == (ROOT / "kernels/arithmetic/constants.h").read_text()
+    assert made == (ROOT / "kernels/arithmetic/constants-inl.h").read_text()

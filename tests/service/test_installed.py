@@ -91,25 +91,56 @@ def test_a_position_passes_between_c_fortran_and_python(
     )
 
 
-def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, prefix, tmp_path):
+@pytest.fixture(scope="module")
+def fortran(prefix, tmp_path_factory):
+    """Builds a program as Fortran 2008, runs it, and returns its lines."""
     if not shutil.which("gfortran"):
         pytest.skip("there is no gfortran")
     library = next(prefix.rglob("libgammad.so")).parent
-    strict = ["-std=f2008", "-Wall", "-Werror", "-fcheck=bounds", f"-J{tmp_path}"]
-    sources = [prefix / "share/gammad/gammad.f90", ROOT / "tests/service/calls.f90"]
-    output(
-        "gfortran", *strict, *sources, f"-L{library}", "-lgammad", "-o", tmp_path / "f"
-    )
-    lines = output(
-        tmp_path / "f", GAMMAD_SERVER=daemon.address, LD_LIBRARY_PATH=library
-    ).splitlines()
+    folder = tmp_path_factory.mktemp("fortran")
+    compiler = [
+        "gfortran",
+        "-std=f2008",
+        "-Wall",
+        "-Werror",
+        "-fcheck=bounds",
+        f"-J{folder}",
+    ]
+    output(*compiler, "-c", prefix / "share/gammad/gammad.f90", "-o", folder / "m.o")
+
+    def lines_of(name, **env):
+        sources = folder / "m.o", ROOT / "tests/service" / name
+        output(*compiler, *sources, f"-L{library}", "-lgammad", "-o", folder / "f")
+        return output(folder / "f", LD_LIBRARY_PATH=library, **env).splitlines()
+
+    return lines_of
+
+
+def test_fortran_takes_any_rank_and_real32_and_counts_from_one(fortran):
+    lines, rng = fortran("ranks.f90"), gammad.default_rng(42)
+    shapes, rates = np.arange(0.5, 6, 1), np.arange(1, 7).tolist() + [1]
+    expected = [
+        rng.gamma(shapes, scale=2, size=(2, 6)).ravel(),
+        rng.gamma(2.5, rate=rates, dtype="float32"),
+        rng.gamma(1, size=2),
+        rng.spawn(2)[1].gamma(3, rate=2, size=12),
+        [gammad.default_rng(1).moments(2, size=1000).mean],
+    ]
+    for line, values in zip(lines, expected, strict=False):
+        assert list(map(float, line.split())) == list(values)
+    assert lines[5].startswith("element 4: rate is -1")
+    assert "(3, 2), which do not broadcast to the result's (2, 3)" in lines[6]
+    assert lines[7].startswith("edges(1) is 1 and edges(2) is 0")
+
+
+def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, fortran):
+    lines = fortran("calls.f90", GAMMAD_SERVER=daemon.address)
     spec = {"shape": 2, "scale": 3, "seed": 2**64 - 1, "offset": 5, "count": 100_000}
     x = daemon.sample(**spec)
     assert float(lines[0]) == x[-1] and float(lines[1]) == np.float32(x[-1])
     assert float(lines[2]) == daemon.moments(**spec)["mean"]
     assert list(map(int, lines[3].split())) == list(np.histogram(x, [0, 1, 9, 1e9])[0])
-    assert lines[4].startswith("2 element 1: rate is -1") and "only one" in lines[5]
-    assert float(lines[6]) == x[-1]
+    assert lines[4].startswith("2 element 2: rate is -1") and "only one" in lines[5]
 
 
 def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):

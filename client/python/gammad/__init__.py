@@ -1,14 +1,16 @@
 """Exact gamma samples, with the same bits on every device.
 
->>> with gammad.local() as client:
-...     x = client.gamma(2.5, rate=3, size=(1000, 3), seed=42)
+>>> rng = gammad.default_rng(42)
+>>> x = rng.gamma(2.5, rate=3, size=(1000, 3))
 """
 
 from ._audit import AuditReport, Check, Finding, audit
-from ._client import Client, Device, Generator, connect
+from ._client import Client, Device, connect
 from ._core import DataLossError, ServiceError
 from ._core import version as __version__
 from ._daemon import local
+from ._generator import Generator, default_rng
+from ._in_process import prepare, set_num_threads
 from ._summaries import Histogram, Moments
 
 __all__ = [
@@ -25,5 +27,8 @@ __all__ = [
     "__version__",
     "audit",
     "connect",
+    "default_rng",
     "local",
+    "prepare",
+    "set_num_threads",
 ]

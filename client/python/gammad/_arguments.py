@@ -1,35 +1,55 @@
-"""From arguments in NumPy's habits to what the C++ client takes."""
+"""From arguments in NumPy's habits to what the C++ library takes."""
 
-import math
+import functools
 import operator
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 
 Size = int | float | Sequence[int] | None
-Arrays = dict[str, NDArray[np.float64]]
-# By name. None is a parameter that the caller has left out.
-Parameters = dict[str, ArrayLike | None]
+Dimensions = tuple[int, ...]
+# A value or None for each of a distribution's `parameter_names`.
+Values = tuple[Any, ...]
+Operand = float | _core.View
 
-# In the order of the C++ client's. NumPy has no bfloat16, so its bits come as uint16.
-_DTYPES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
+# In the order of the C++ library's. NumPy has no bfloat16, so its bits come as uint16.
+DTYPES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
+_CODES = {name: code for code, names in enumerate(DTYPES.items()) for name in names}
 
 
 class Options(TypedDict, total=False):
-    """What every request may say beside its parameters and its size."""
+    """What a draw may say beside its parameters and its size."""
 
+    dtype: DTypeLike | None
+    log: bool
+    out: Any
+    # A client's. Calls with one seed and stream share their random bits.
     seed: int | None
     stream: int
     offset: int
-    dtype: DTypeLike | None
-    log: bool
     devices: str | Sequence[str]
+    # For work in this process.
+    device: Any
+    queue: Any
+    checked: bool | None
+    device_seed: Any
+    device_offset: Any
+
+
+OF_A_CLIENT = frozenset({"seed", "stream", "offset", "devices"})
+IN_PROCESS = frozenset({"device", "queue", "checked", "device_seed", "device_offset"})
+OF_ANY_CALL = frozenset({"dtype", "log"})
+
+
+def allow_only(options: Options, allowed: frozenset[str]) -> None:
+    for name in options.keys() - allowed:
+        why = "; a generator has its own" if name in OF_A_CLIENT - {"devices"} else ""
+        raise TypeError(f"unexpected keyword argument {name!r}{why}")
 
 
 def whole(name: str, value: Any) -> int:
@@ -46,14 +66,31 @@ def whole(name: str, value: Any) -> int:
     return number
 
 
-def dtype_of(dtype: Any) -> tuple[int, np.dtype[Any]]:
-    for code, (name, short) in enumerate(_DTYPES.items()):
-        if isinstance(dtype, str) and dtype in (name, short):
-            return code, np.dtype(np.uint16 if short == "bf16" else name)
+def dtype_name(dtype: Any) -> str:
+    """As NumPy spells it, from any library's spelling."""
+    if isinstance(dtype, str) and dtype in _CODES:
+        return list(DTYPES)[_CODES[dtype]]
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
     found = np.dtype(dtype)
-    if found.name not in _DTYPES or not found.isnative:
-        raise ValueError(f"dtype is {found}; it must be one of {', '.join(_DTYPES)}")
-    return list(_DTYPES).index(found.name), found
+    return found.name if found.isnative else found.str
+
+
+def dtype_code(dtype: Any) -> int:
+    if dtype is None:
+        return 0
+    if (name := dtype_name(dtype)) not in DTYPES:
+        raise ValueError(f"dtype is {name}; it must be one of {', '.join(DTYPES)}")
+    return _CODES[name]
+
+
+def numpy_dtype(dtype: Any) -> np.dtype[Any]:
+    """Of the NumPy array that holds samples of this valid dtype."""
+    name = dtype_name(dtype)
+    if name != "bfloat16":
+        return np.dtype(name)
+    by_name = isinstance(dtype, str) or type(dtype).__module__ == "torch"
+    return np.dtype(np.uint16 if by_name else dtype)
 
 
 def is_bfloat16(dtype: Any) -> bool:
@@ -78,105 +115,112 @@ def widen_bfloat16(array: NDArray[Any]) -> NDArray[np.float32]:
     return wide.view(np.float32)
 
 
-def numbers(name: str, value: Any) -> NDArray[np.float64]:
+def _real_array(name: str, value: Any) -> NDArray[Any]:
+    """With no copy, if it can. Its kind is "V" if it holds bfloat16."""
     # A tensor may carry a gradient, or have a type that NumPy lacks.
     if hasattr(value, "detach") and not value.is_complex():
-        value = value.detach().double()
+        value = value.detach().resolve_neg()
+        if is_bfloat16(value.dtype):
+            import torch
+
+            value = value.view(torch.int16).numpy().view("V2")
     if np.ma.is_masked(value):
         raise ValueError(f"{name} has masked elements; fill them in")
     array = np.asarray(value)
-    if array.dtype.kind == "V" and is_bfloat16(array.dtype):
-        array = widen_bfloat16(array)
-    if value is None or array.dtype.kind not in "biufO":
+    if value is None or not (array.dtype.kind in "biufO" or is_bfloat16(array.dtype)):
         raise ValueError(
             f"{name} has the type {array.dtype}; it must hold real numbers"
         )
+    return array
+
+
+def numbers(name: str, value: Any) -> NDArray[np.float64]:
+    array = _real_array(name, value)
+    if array.dtype.kind == "V":
+        array = widen_bfloat16(array)
     return array.astype(np.float64, copy=False)
 
 
-def _parameter(name: str, value: Any) -> NDArray[np.float64]:
-    array = numbers(name, value)
+def host_array(name: str, value: Any) -> NDArray[Any]:
+    """A parameter as an array of some float dtype. Nothing broadcast is expanded."""
+    array = _real_array(name, value)
+    if array.dtype.kind == "V" or (array.dtype.char in "dfe" and array.dtype.isnative):
+        return array
+    distinct = array[(*(slice(None if step else 1) for step in array.strides), ...)]
     # As the bits of a bfloat16, anything smaller would be below 1e-28.
-    if str(getattr(value, "dtype", "")) == "uint16" and array.max(initial=0) >= 4096:
+    if array.dtype == np.uint16 and distinct.max(initial=0) >= 4096:
         warnings.warn(
             f"{name} is uint16, and is read as whole numbers. If it holds the bits of "
             'bfloat16 values, pass its .view("V2"); if not, its .astype(float)',
             stacklevel=2,
         )
-    return array
+    return np.broadcast_to(distinct.astype(np.float64), array.shape)
 
 
-@dataclass(frozen=True)
-class Call:
-    request: _core.Request
-    arrays: Arrays
-    dimensions: tuple[int, ...]
-    dtype: np.dtype[Any]
-
-    def own_arrays(self) -> Arrays:
-        """Copies, for a call that goes on while the caller may change its arrays."""
-        return {name: array.copy() for name, array in self.arrays.items()}
+def host_view(array: NDArray[Any]) -> _core.View:
+    if array.dtype.kind == "f":
+        return _core.host_view(array, "dfe".index(array.dtype.char))
+    return _core.host_view(array.view(np.uint16), _CODES["bf16"])
 
 
-def _dimensions(size: Any, arrays: list[NDArray[np.float64]]) -> tuple[int, ...]:
-    together = np.broadcast_shapes(*(array.shape for array in arrays))
+def host_operand(name: str, array: NDArray[Any]) -> Operand:
+    return numbers(name, array).item() if array.size == 1 else host_view(array)
+
+
+@functools.cache
+def _names_of(distribution: str) -> list[str]:
+    return _core.parameter_names(distribution)
+
+
+def given(distribution: str, values: Values) -> dict[str, Any]:
+    """The parameters that the caller has not left out, by name."""
+    named = zip(_names_of(distribution), values, strict=True)
+    return {name: value for name, value in named if value is not None}
+
+
+def dimensions_for(size: Any, shapes: Sequence[Dimensions]) -> Dimensions:
+    """Of the result, for parameters of those dimensions."""
+    together = np.broadcast_shapes(*shapes) if any(shapes) else ()
     if size is None:
         return together
-    wanted = tuple(whole("size", n) for n in (size if np.ndim(size) else [size]))
+    listed = type(size) is not int and np.ndim(size)
+    wanted = tuple(whole("size", n) for n in (size if listed else [size]))
     if together and np.broadcast_shapes(wanted, together) != wanted:
         raise ValueError(
             f"size is {wanted}, but the parameters have the shape {together}"
         )
+    if max(wanted, default=0) > 2**56:
+        raise ValueError(f"size is {size}; a stream has at most 2^56 samples")
     return wanted
 
 
-def prepare(
-    distribution: str, parameters: Parameters, size: Size, options: Options
-) -> Call:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    arrays = {
-        name: _parameter(name, value)
-        for name, value in parameters.items()
-        if value is not None
-    }
-    dimensions = _dimensions(size, list(arrays.values()))
-    scalars = {name: a.item() for name, a in arrays.items() if a.size == 1}
-    flat = {
-        name: np.require(np.broadcast_to(array, dimensions).ravel(), requirements="A")
-        for name, array in arrays.items()
-        if name not in scalars
-    }
-    code, dtype = dtype_of(options.get("dtype"))
+def request_for(
+    distribution: str,
+    operands: Mapping[str, Operand],
+    dimensions: Dimensions,
+    options: Options,
+) -> _core.Request:
     seed, devices = options.get("seed"), options.get("devices", [])
-    request = _core.Request(
+    return _core.Request(
         distribution,
-        list(scalars.items()),
-        whole("size", math.prod(dimensions)),
+        dict(operands),
+        dimensions,
         None if seed is None else whole("seed", seed),
         whole("stream", options.get("stream", 0)),
         whole("offset", options.get("offset", 0)),
-        code,
+        dtype_code(options.get("dtype")),
         bool(options.get("log")),
         devices.split(",") if isinstance(devices, str) else list(devices),
     )
-    return Call(request, flat, dimensions, dtype)
 
 
-def scalars_of(parameters: Parameters) -> dict[str, float]:
+def scalars_of(parameters: Mapping[str, Any]) -> dict[str, float]:
     """Those that are given, for a call that takes one value of each."""
-    arrays = {
-        name: _parameter(name, value)
-        for name, value in parameters.items()
-        if value is not None
-    }
-    for name, array in arrays.items():
-        if array.size != 1:
+    scalars = {}
+    for name, value in parameters.items():
+        if value is None:
+            continue
+        if (array := host_array(name, value)).size != 1:
             raise ValueError(f"{name} has {array.size} values; a summary takes one")
-    return {name: array.item() for name, array in arrays.items()}
-
-
-def scalar_request(
-    distribution: str, parameters: Parameters, size: int | float, options: Options
-) -> _core.Request:
-    return prepare(distribution, dict(scalars_of(parameters)), size, options).request
+        scalars[name] = numbers(name, array).item()
+    return scalars

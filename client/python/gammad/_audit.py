@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import dtype_of, is_bfloat16, numbers, scalars_of, widen_bfloat16
+from ._arguments import dtype_code, is_bfloat16, numbers, scalars_of, widen_bfloat16
 from ._summaries import density
 
 
@@ -127,7 +127,7 @@ def audit(
             scalars["shape"],
             scalars.get("scale"),
             scalars.get("rate"),
-            dtype_of(dtype)[0],
+            dtype_code(dtype),
         )
     )
     return AuditReport(

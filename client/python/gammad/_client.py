@@ -1,4 +1,4 @@
-"""A connection, and a generator on it."""
+"""A connection to daemons."""
 
 from __future__ import annotations
 
@@ -13,14 +13,30 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Call, Options, Parameters, Size, prepare, scalar_request, whole
-from ._summaries import Histogram, Moments
+from ._arguments import (
+    IN_PROCESS,
+    OF_A_CLIENT,
+    OF_ANY_CALL,
+    Options,
+    Size,
+    Values,
+    allow_only,
+    given,
+    whole,
+)
+from ._generator import Generator, start_of, summarize_in_process
+from ._in_process import draw_in_process, find_place
+from ._methods import Methods
+from ._on_host import HostCall, draw_on_host
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+# Pickles of the first release look for Generator here.
+__all__ = ["Client", "Device", "Generator", "connect"]
 
 Item = TypeVar("Item")
 File = str | os.PathLike[str]
@@ -70,28 +86,23 @@ def _reconnect(settings: tuple[Any, ...] | None) -> Client:
 def _warn_once_of(addresses: str) -> None:
     warnings.warn(
         f"no gammad daemon serves at {addresses}, so this process computes the same "
-        "samples itself, on one thread",
+        "samples itself",
         RuntimeWarning,
         stacklevel=2,
     )
-
-
-def _gamma(
-    shape: ArrayLike, scale: ArrayLike | None, rate: ArrayLike | None
-) -> Parameters:
-    return {"shape": shape, "scale": scale, "rate": rate}
 
 
 class _PerThread(threading.local):
     last_seed: int | None = None
 
 
-class Client:
+class Client(Methods):
     """Made by `connect` or `local`. Threads may share it.
 
-    A pickled one connects again at its first use. Requests that share a seed, a stream
-    and an index share its random bits, so give each rank its own stream, and each step
-    its own offset or a `generator`.
+    A pickled one connects again at its first use. Its draws also take `seed`, `stream`,
+    `offset` and `devices`, and keep no state. Draws that share a seed, a stream and an
+    index share its random bits, even if their parameters differ. So use a `generator`,
+    or give each rank its own stream and each step its own offset.
     """
 
     def __init__(
@@ -108,7 +119,7 @@ class Client:
 
     @property
     def last_seed(self) -> int | None:
-        """The seed of the calling thread's latest `gamma` or `batches`."""
+        """The seed of the calling thread's latest draw or `batches`."""
         return self._per_thread.last_seed
 
     @last_seed.setter
@@ -149,57 +160,43 @@ class Client:
     def devices(self) -> list[Device]:
         return [Device(*row) for row in self._core.devices()]
 
-    def gamma(
-        self,
-        shape: ArrayLike,
-        *,
-        scale: ArrayLike | None = None,
-        rate: ArrayLike | None = None,
-        size: Size = None,
-        out: NDArray[Any] | None = None,
-        **options: Unpack[Options],
-    ) -> Any:
-        """Samples, as numpy.random.Generator.gamma gives them.
+    def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
+        allow_only(options, OF_ANY_CALL | OF_A_CLIENT | IN_PROCESS | {"out"})
+        parameters = given(name, values)
+        place = find_place(parameters, options)
+        if place is None and IN_PROCESS.isdisjoint(options):
+            return draw_on_host(name, parameters, size, options, self._fill)
+        allow_only(
+            options, OF_ANY_CALL | OF_A_CLIENT - {"devices"} | IN_PROCESS | {"out"}
+        )
+        start = start_of(options.get("seed"), options.get("stream", 0), None)
+        seed, stream, _ = _core.parse_position(start)
+        rng = _core.Rng(seed, stream, whole("offset", options.get("offset", 0)))
+        self.last_seed = seed
+        return draw_in_process(rng, place, name, parameters, size, options)
 
-        Array parameters broadcast, and element i in C order is sample offset + i. The
-        options are seed, stream, offset, dtype, log and devices. "bfloat16" comes as
-        the bits in uint16. With no size and scalar parameters, the result is a scalar.
-        """
-        return self._sample("gamma", _gamma(shape, scale, rate), size, out, options)
+    def _fill(self, request: _core.Request, out: _core.View) -> None:
+        self.last_seed = self._core.fill(request, out)
+        self._warn_of_fallback()
 
-    def _sample(
+    def _summarize(
         self,
-        distribution: str,
-        parameters: Parameters,
-        size: Size,
-        out: NDArray[Any] | None,
+        request: _core.Request,
+        edges: list[float] | None,
+        count: int,
         options: Options,
     ) -> Any:
-        """Any distribution's method is one call of this."""
-        if out is not None:
-            size = out.shape if size is None else size
-            if options.get("dtype") is None:
-                options["dtype"] = out.dtype
-        call = prepare(distribution, parameters, size, options)
-        if out is not None and (out.shape, out.dtype) != (call.dimensions, call.dtype):
-            raise ValueError(
-                f"out is {out.dtype} {out.shape}; "
-                f"it must be {call.dtype} {call.dimensions}"
+        allow_only(options, OF_ANY_CALL | OF_A_CLIENT | {"device", "queue"})
+        if "device" in options or "queue" in options:
+            return summarize_in_process(
+                _core.Rng(*request.start()), request, edges, options
             )
-        if out is not None and _suits(out, call):
-            self._fill(call, out)
-            return out
-        result = np.empty(call.dimensions, call.dtype)
-        self._fill(call, result)
-        if out is None:
-            return result[()] if size is None and result.ndim == 0 else result
-        out[...] = result
-        return out
-
-    def _fill(self, call: Call, out: NDArray[Any]) -> None:
-        raw = np.asarray(out).reshape(-1).view(np.uint8)
-        self.last_seed = self._core.fill(call.request, raw, call.arrays)
+        core = self._core
+        result = (
+            core.moments(request) if edges is None else core.histogram(request, edges)
+        )
         self._warn_of_fallback()
+        return result
 
     def batches(
         self,
@@ -212,10 +209,10 @@ class Client:
         **options: Unpack[Options],
     ) -> Iterator[NDArray[Any]]:
         """The same samples as `gamma`, in flat arrays of `batch` and a shorter last."""
-        call = prepare("gamma", _gamma(shape, scale, rate), size, options)
+        call = _batch_call((shape, scale, rate), size, options)
         if (batch := whole("batch", batch)) == 0:
             raise ValueError("batch is 0; it must be at least 1")
-        reader = _core.Reader(self._core, call.request, 0, None, call.own_arrays())
+        reader = _core.Reader(self._core, call.request, 0, None)
         self.last_seed = reader.seed()
         copies = _copies(reader, math.prod(call.dimensions), batch, call.dtype)
         return self._keep_open(copies)
@@ -236,10 +233,8 @@ class Client:
         `uuid` names that context's GPU. A batch must have been read before the next is
         asked for. Ctrl-C is answered between batches.
         """
-        call = prepare("gamma", _gamma(shape, scale, rate), size, options)
-        reader = _core.Reader(
-            self._core, call.request, whole("batch", batch), uuid, call.own_arrays()
-        )
+        call = _batch_call((shape, scale, rate), size, options)
+        reader = _core.Reader(self._core, call.request, whole("batch", batch), uuid)
         self.last_seed = reader.seed()
         return self._keep_open(iter(reader.next, (0, 0)))
 
@@ -249,70 +244,16 @@ class Client:
             self._warn_of_fallback()
             yield item
 
-    def moments(
-        self,
-        shape: float,
-        *,
-        scale: float | None = None,
-        rate: float | None = None,
-        size: int | float,
-        **options: Unpack[Options],
-    ) -> Moments:
-        """The moments of `size` samples, computed where they are made."""
-        figures = self._core.moments(
-            scalar_request("gamma", _gamma(shape, scale, rate), size, options)
-        )
-        self._warn_of_fallback()
-        return Moments(*figures)
-
-    def histogram(
-        self,
-        shape: float,
-        *,
-        scale: float | None = None,
-        rate: float | None = None,
-        size: int | float,
-        bins: int | ArrayLike = 32,
-        **options: Unpack[Options],
-    ) -> Histogram:
-        """Counts in up to 4,096 bins of equal probability, or between given edges."""
-        request = scalar_request("gamma", _gamma(shape, scale, rate), size, options)
-        edges = np.asarray(bins, np.float64).ravel().tolist()
-        if np.ndim(bins) == 0 and 1 <= whole("bins", bins) <= 4096:
-            edges = _core.default_edges(request, whole("bins", bins))
-        elif len(edges) < 2:
-            raise ValueError(f"bins is {bins!r}; it must be 1 to 4096, or their edges")
-        seed, scale, counts, shares, devices = self._core.histogram(request, edges)
-        self._warn_of_fallback()
-        return Histogram(
-            np.array(edges),
-            np.array(counts[1:-1], np.int64),
-            counts[0],
-            counts[-1],
-            np.array(shares[1:-1]) * sum(counts),
-            seed,
-            float(shape),
-            scale,
-            bool(options.get("log")),
-            devices,
-        )
-
     def generator(
         self, seed: int | None = None, *, stream: int = 0, position: str | None = None
     ) -> Generator:
         """A generator at the start of a sequence, or at a saved `position`."""
-        if position is None:
-            seed = _core.draw_seed() if seed is None else whole("seed", seed)
-            position = _core.format_position(seed, whole("stream", stream), 0)
-        elif seed is not None or stream != 0:
-            raise ValueError("a position has its own seed and stream")
-        return Generator(self, position)
+        return Generator(self, start_of(seed, stream, position))
 
 
-def _suits(out: NDArray[Any], call: Call) -> bool:
-    """Whether samples can be written straight to it."""
-    overlaps = any(np.may_share_memory(out, array) for array in call.arrays.values())
-    return bool(out.flags.carray) and not overlaps
+def _batch_call(values: Values, size: Size, options: Options) -> HostCall:
+    allow_only(options, OF_ANY_CALL | OF_A_CLIENT)
+    return HostCall("gamma", given("gamma", values), size, options, copy=True)
 
 
 def _copies(
@@ -334,48 +275,3 @@ def _copies(
         yield array
     # The end of the call may yet report a faulty device.
     reader.next()
-
-
-class Generator:
-    """Takes the samples of one sequence in turn. It can be pickled."""
-
-    def __init__(self, client: Client, position: str) -> None:
-        self._client = client
-        self._seed, self._stream, self._offset = _core.parse_position(position)
-        self._lock = threading.Lock()
-
-    @property
-    def position(self) -> str:
-        """One line of text, which C++, C and Fortran read and write too."""
-        return _core.format_position(self._seed, self._stream, self._offset)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Generator, (self._client, self.position)
-
-    def gamma(
-        self,
-        shape: ArrayLike,
-        *,
-        scale: ArrayLike | None = None,
-        rate: ArrayLike | None = None,
-        size: Size = None,
-        dtype: DTypeLike | None = None,
-        log: bool = False,
-        out: NDArray[Any] | None = None,
-    ) -> Any:
-        """The next samples, as `Client.gamma` gives them. An error takes none."""
-        with self._lock:
-            result = self._client.gamma(
-                shape,
-                scale=scale,
-                rate=rate,
-                size=size,
-                out=out,
-                dtype=dtype,
-                log=log,
-                seed=self._seed,
-                stream=self._stream,
-                offset=self._offset,
-            )
-            self._offset += np.size(result)
-        return result

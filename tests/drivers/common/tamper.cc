@@ -135,7 +135,8 @@ void RunMerge(const Launch& launch, const Faults& faults) {
 }  // namespace
 
 void RunTampered(const Launch& launch, const Faults& faults) {
-  if (launch.kernel == "gammad_fill" || launch.kernel == "gammad_each_fill") {
+  if (launch.kernel.starts_with("gammad_") &&
+      launch.kernel.ends_with("_fill")) {
     RunFill(launch, faults);
   } else if (launch.kernel == "gammad_histogram") {
     RunHistogram(launch, faults);

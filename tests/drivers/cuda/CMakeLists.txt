@@ -34,6 +34,7 @@ foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
 endforeach()
 
 add_library(cuda_test_driver SHARED
+  capture.cc
   context.cc
   device.cc
   device_api.cc

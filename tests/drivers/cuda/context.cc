@@ -1,6 +1,7 @@
 #include "tests/drivers/cuda/context.h"
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <map>
 
@@ -10,6 +11,7 @@
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/pins.h"
 #include "tests/drivers/common/registry.h"
+#include "tests/drivers/cuda/stream.h"
 
 namespace gammad::drivers::cuda {
 namespace {
@@ -55,6 +57,7 @@ void Destroy(Context& context) {
   }
   if (context.engine->lost()) context.device.Fail();
   context.destroyed = true;
+  ForgetDefaultStream(context);
   FreeAll(&context);
   RemovePins(&context);
 }
@@ -76,6 +79,7 @@ CUresult GetCurrent(std::shared_ptr<Context>& context) {
 
 CUresult GetCurrentToAllocate(std::shared_ptr<Context>& context) {
   if (const CUresult error = GetCurrent(context)) return error;
+  if (const CUresult error = CheckOutsideCapture()) return error;
   if (context->device.HasLostFault())
     Scheduler::Instance().Lose(*context->engine);
   return context->Health();
@@ -86,6 +90,7 @@ CUresult GetCurrentToRelease(std::shared_ptr<Context>& context) {
   if (result != CUDA_SUCCESS && result != CUDA_ERROR_LAUNCH_FAILED) {
     Misuse("release without a live current context");
   }
+  if (CheckOutsideCapture() != CUDA_SUCCESS) Misuse("release during a capture");
   return result;
 }
 
@@ -101,6 +106,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice ordinal) {
   if (primary.retains++ == 0) {
     primary.handle =
         Contexts::Instance().Add(std::make_shared<Context>(*device));
+    Contexts::Instance().Get(primary.handle)->handle = primary.handle;
     device->Count("context", 0);
   }
   *handle = primary.handle;
@@ -122,6 +128,14 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice ordinal) {
 CUresult cuCtxGetCurrent(CUcontext* handle) {
   if (DeviceCount() == 0) return CUDA_ERROR_NOT_INITIALIZED;
   *handle = stack.top();
+  return CUDA_SUCCESS;
+}
+
+// NOLINTNEXTLINE(google-runtime-int)
+CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
+  if (Contexts::Instance().Get(handle)->destroyed)
+    return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  *id = std::bit_cast<uintptr_t>(handle);
   return CUDA_SUCCESS;
 }
 

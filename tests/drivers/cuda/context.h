@@ -25,6 +25,7 @@ struct Context {
   CUresult Health() const;
 
   Device& device;
+  CUcontext handle = nullptr;
   const std::shared_ptr<Engine> engine = std::make_shared<Engine>();
   std::atomic<bool> destroyed = false;
 };

@@ -35,6 +35,7 @@ int Attribute(const Device& device, CUdevice_attribute attribute) {
       return device.index();
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
       return 0x9b;
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
     case CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID:
       return 0;
     default:
@@ -66,6 +67,9 @@ const char* ErrorName(CUresult error) {
     GAMMAD_ERROR_NAME(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     GAMMAD_ERROR_NAME(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
     GAMMAD_ERROR_NAME(CUDA_ERROR_NOT_SUPPORTED);
+    GAMMAD_ERROR_NAME(CUDA_ERROR_ILLEGAL_STATE);
+    GAMMAD_ERROR_NAME(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    GAMMAD_ERROR_NAME(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     default:
       return nullptr;
   }

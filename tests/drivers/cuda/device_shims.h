@@ -63,4 +63,8 @@ T atomicAdd(T* to, std::type_identity_t<T> n) {
   return std::exchange(*to, *to + n);
 }
 
+inline uint32_t atomicMax(uint32_t* to, uint32_t n) {
+  return std::exchange(*to, max(*to, n));
+}
+
 #endif  // GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_SHIMS_H_

@@ -15,6 +15,10 @@
 #include "kernels/cuda/fill.cu"
 #include "kernels/cuda/histogram.cu"
 #include "kernels/cuda/moments.cu"
+#if !GAMMAD_NATIVE_CONVERSIONS
+#include "kernels/cuda/loaded_fill.cu"
+#include "kernels/cuda/strided_fill.cu"
+#endif
 namespace gammad::cuda {
 // With room to show a write just past the end.
 uint64_t local_memory[drivers::cuda::kMostSharedBytes / sizeof(uint64_t) + 4096];
@@ -61,13 +65,15 @@ HostKernel Describe(void (* /*kernel*/)(Ts...)) {
   }
 
 const HostKernels* GammadHostKernels() {
-  static const auto* const kernels = new HostKernels{
-      GAMMAD_HOST_KERNEL(gammad_fill),
-      GAMMAD_HOST_KERNEL(gammad_each_fill),
-      GAMMAD_HOST_KERNEL(gammad_histogram),
-      GAMMAD_HOST_KERNEL(gammad_reduce),
-      GAMMAD_HOST_KERNEL(gammad_merge),
-      GAMMAD_HOST_KERNEL(advance_clocks),
+  static const auto* const kernels = new HostKernels {
+    GAMMAD_HOST_KERNEL(gammad_fill), GAMMAD_HOST_KERNEL(gammad_each_fill),
+        GAMMAD_HOST_KERNEL(gammad_histogram), GAMMAD_HOST_KERNEL(gammad_reduce),
+        GAMMAD_HOST_KERNEL(gammad_merge),
+#if !GAMMAD_NATIVE_CONVERSIONS
+        GAMMAD_HOST_KERNEL(gammad_loaded_fill),
+        GAMMAD_HOST_KERNEL(gammad_strided_fill),
+#endif
+        GAMMAD_HOST_KERNEL(advance_clocks),
   };
   return kernels;
 }

@@ -47,6 +47,8 @@ bool IsFreeable(const void* address, bool on_device) {
 CUresult FreeInCurrent(const void* address, bool on_device) {
   std::shared_ptr<Context> context;
   if (const CUresult error = GetCurrentToRelease(context)) return error;
+  // CUDA first waits for every stream.
+  context->device.Count("wait", 0, "all");
   return IsFreeable(address, on_device) && Free(address, context.get())
              ? CUDA_SUCCESS
              : CUDA_ERROR_INVALID_VALUE;
@@ -102,6 +104,7 @@ CUresult cuMemFreeHost(void* address) {
 CUresult cuMemHostRegister(void* address, size_t size, unsigned int flags) {
   std::shared_ptr<Context> context;
   if (const CUresult error = GetCurrent(context)) return error;
+  if (const CUresult error = CheckOutsideCapture()) return error;
   if (flags > CU_MEMHOSTREGISTER_PORTABLE)
     Misuse("only the portable flag is supported");
   if (size == 0 || !IsMapped(address, size) ||
@@ -118,6 +121,20 @@ CUresult cuMemHostUnregister(void* address) {
   if (const CUresult error = GetCurrentToRelease(context)) return error;
   if (const CUresult error = CheckPin(address, *context)) return error;
   RemovePin(address);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute,
+                               CUdeviceptr pointer) {
+  std::shared_ptr<Context> context;
+  if (const CUresult error = GetCurrent(context)) return error;
+  if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+    Misuse("pointer attribute ", attribute, " is not supported");
+  const auto allocation = FindAllocation(Address(pointer));
+  if (allocation == nullptr ||
+      (allocation->on_device() && &allocation->device() != &context->device))
+    return CUDA_ERROR_INVALID_VALUE;
+  *static_cast<CUdeviceptr*>(value) = pointer;
   return CUDA_SUCCESS;
 }
 
@@ -141,6 +158,8 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size,
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
   std::shared_ptr<Context> context;
   if (const CUresult error = GetCurrent(context)) return error;
+  if (const CUresult error = CheckOutsideCapture()) return error;
+  context->device.Count("wait", 0, "all");
   Stream stream(context);
   if (const CUresult error =
           Copy(to, Address(from), size, /*to_device=*/false, stream))

@@ -81,7 +81,7 @@ Group GroupOf(const Function& function, const Module& module) {
 }
 
 // CUDA takes each argument's size from the kernel, so a wrong one goes unseen.
-std::vector<Argument> Capture(const Function& function, void** values) {
+std::vector<Argument> ArgumentsOf(const Function& function, void** values) {
   std::vector<Argument> arguments;
   for (const Parameter& parameter : function.kernel->parameters) {
     const auto* bytes = static_cast<const std::byte*>(values[arguments.size()]);
@@ -101,6 +101,7 @@ extern "C" {
 CUresult cuModuleLoadData(CUmodule* handle, const void* fatbin) {
   auto module = std::make_shared<Module>();
   if (const CUresult error = GetCurrent(module->context)) return error;
+  if (const CUresult error = CheckOutsideCapture()) return error;
   const Device& device = module->context->device;
   if (const CUresult error =
           ReadFatbin(fatbin, device.architecture(), module->image)) {
@@ -195,7 +196,8 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned int grid_x,
   const Grid grid = {grid_x, block_x, shared_bytes, module->truncate_bf16};
   Command command = LaunchCommand(
       stream->context().place(),
-      {function->name, grid.blocks, group.samples, Capture(*function, values),
+      {function->name, grid.blocks, group.samples,
+       ArgumentsOf(*function, values),
        [grid, run = function->kernel->run](std::span<const Argument> bound) {
          run(grid, bound);
        }});

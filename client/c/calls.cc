@@ -1,0 +1,143 @@
+#include "client/c/calls.h"
+
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "client/resolve.h"
+#include "common/status_macros.h"
+
+namespace gammad::c {
+namespace {
+
+absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
+                                            const Samples& samples) {
+  const Request& own = from.request;
+  Distribution distribution = {from.distribution.value_or("")};
+  if (!from.distribution) {
+    GAMMAD_ASSIGN_OR_RETURN(distribution, GammaOf(own));
+    if (from.parameters.contains("shape")) {
+      GAMMAD_RETURN_IF_ERROR(Validate({.shape = own.shape}));
+      distribution.arguments.erase(distribution.arguments.begin());
+    }
+  } else if (own.shape != 1 || own.scale || own.rate) {
+    return absl::InvalidArgumentError(
+        "a request that names its distribution takes its scalars only from "
+        "gammad_set_parameter");
+  }
+  for (const auto& [name, value] : from.parameters) {
+    if (!value.array) {
+      distribution.arguments.emplace_back(name, value.scalar);
+      continue;
+    }
+    Array array = *value.array;
+    if (value.flat) {
+      if (std::cmp_not_equal(array.dimensions.front(), samples.count)) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("a parameter array has ", array.dimensions.front(),
+                         " elements; it must have one for each of ",
+                         samples.count, " samples"));
+      }
+      array.dimensions = samples.dimensions;
+    }
+    distribution.arguments.emplace_back(name, std::move(array));
+  }
+  return distribution;
+}
+
+}  // namespace
+
+absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue) {
+  switch (queue.kind) {
+    case GAMMAD_CPU:
+      return DeviceQueue::Cpu(queue.threads);
+    case GAMMAD_CUDA:
+      return DeviceQueue::Cuda(queue.handle);
+    case GAMMAD_LEVEL_ZERO:
+      return DeviceQueue::LevelZero(queue.ze_context, queue.ze_device,
+                                    queue.handle);
+    case GAMMAD_SYCL:
+      return DeviceQueue::Sycl(queue.handle);
+    default:
+      return absl::InvalidArgumentError(
+          absl::StrCat("the queue's kind is ", queue.kind,
+                       "; it must be GAMMAD_CPU, GAMMAD_CUDA, "
+                       "GAMMAD_LEVEL_ZERO or GAMMAD_SYCL"));
+  }
+}
+
+absl::StatusOr<Call> Call::Of(const Client* client,
+                              const gammad_request& request, uint64_t count,
+                              const Position* start) {
+  if (client == nullptr && !request.queue && start == nullptr)
+    return absl::InvalidArgumentError("an argument is NULL");
+  if (request.dtype < GAMMAD_F64 || request.dtype > GAMMAD_BF16) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "dtype is ", request.dtype,
+        "; it must be GAMMAD_F64, GAMMAD_F32, GAMMAD_F16 or GAMMAD_BF16"));
+  }
+  Call call;
+  call.client_ = request.queue ? nullptr : client;
+  Samples& samples = call.samples_ = SamplesOf(request.request);
+  if (start != nullptr) {
+    samples.seed = start->seed;
+    samples.stream = start->stream;
+    samples.offset = start->offset;
+  }
+  if (!samples.seed) samples.seed = DrawSeed();
+  GAMMAD_RETURN_IF_ERROR(CheckIndices(samples.offset, count));
+  samples.count = count;
+  samples.dtype = static_cast<Dtype>(request.dtype);
+  samples.dimensions =
+      request.dimensions.value_or(std::vector{static_cast<int64_t>(count)});
+  GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples));
+  GAMMAD_ASSIGN_OR_RETURN(call.distribution_, DistributionOf(request, samples));
+  call.options_ = request.options;
+  call.options_.log = samples.log;
+  if (call.client_ != nullptr && (call.options_.device_seed != nullptr ||
+                                  call.options_.device_offset != nullptr))
+    return absl::InvalidArgumentError(
+        "a seed or an offset in device memory needs a queue");
+  GAMMAD_ASSIGN_OR_RETURN(call.options_.queue,
+                          QueueOf(request.queue.value_or(gammad_queue{})));
+  return call;
+}
+
+Rng Call::Here() const {
+  return Rng({seed(), samples_.stream, samples_.offset});
+}
+
+SummaryOptions Call::ForSummary() const {
+  return {options_.queue, samples_.dtype, samples_.log};
+}
+
+absl::Status Call::Fill(void* out) const {
+  if (out == nullptr && samples_.count != 0)
+    return absl::InvalidArgumentError("out is NULL");
+  if (client_ == nullptr)
+    return Here().Fill(distribution_,
+                       {out, samples_.dtype, samples_.dimensions}, options_);
+  return Sampler(*client_, distribution_).FillBytes(samples_, out).status();
+}
+
+absl::StatusOr<MomentsResult> Call::Moments() const {
+  if (client_ == nullptr)
+    return Here().Moments(distribution_, samples_.count, ForSummary());
+  return Sampler(*client_, distribution_).Moments(samples_);
+}
+
+absl::StatusOr<HistogramResult> Call::Histogram(
+    std::vector<double> edges) const {
+  if (client_ == nullptr)
+    return Here().Histogram(distribution_, samples_.count, std::move(edges),
+                            ForSummary());
+  return Sampler(*client_, distribution_).Histogram(samples_, std::move(edges));
+}
+
+absl::StatusOr<std::unique_ptr<BatchReader>> Call::Read(uint64_t batch) const {
+  if (client_ == nullptr)
+    return absl::InvalidArgumentError(
+        "a reader's batches come from a daemon, so its request takes no queue");
+  return Sampler(*client_, distribution_).Sample(samples_, {.batch = batch});
+}
+
+}  // namespace gammad::c

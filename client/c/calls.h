@@ -1,0 +1,83 @@
+// What the C API's source files share.
+#ifndef GAMMAD_CLIENT_C_CALLS_H_
+#define GAMMAD_CLIENT_C_CALLS_H_
+
+#include <exception>
+#include <map>
+#include <new>
+#include <optional>
+#include <string>
+
+#include "client/c/gammad.h"
+#include "client/rng.h"
+
+struct gammad_client {
+  gammad::Client client;
+};
+
+struct gammad_request {
+  struct Value {
+    double scalar = 1;
+    std::optional<gammad::Array> array = std::nullopt;
+    bool flat = false;  // The array has an element for each sample.
+  };
+
+  gammad::Request request;
+  int dtype = GAMMAD_F64;
+  // Without it, `parameters` has only arrays, beside the request's own scalars.
+  std::optional<std::string> distribution;
+  std::map<std::string, Value> parameters;
+  std::optional<std::vector<int64_t>> dimensions;
+  std::optional<gammad_queue> queue;
+  gammad::FillOptions options;
+};
+
+namespace gammad::c {
+
+// Each keeps the message for the calling thread, and returns the code.
+int Report(const absl::Status& status);
+int Report(const std::exception& error) noexcept;
+
+// Runs a function that returns a Status, if none of the pointers is null.
+template <typename Function, typename... Pointers>
+int Guard(Function function, const Pointers*... pointers) noexcept {
+  try {
+    return Report((... && (pointers != nullptr))
+                      ? function()
+                      : absl::InvalidArgumentError("an argument is NULL"));
+  } catch (const std::exception& error) {
+    return Report(error);
+  }
+}
+
+absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue);
+
+// One use of a request. It runs in this process if the request has a queue.
+class Call {
+ public:
+  // `client` may then be null. `start` takes the place of the request's seed,
+  // stream and offset, and with it a null client means the CPU.
+  static absl::StatusOr<Call> Of(const Client* client,
+                                 const gammad_request& request, uint64_t count,
+                                 const Position* start = nullptr);
+
+  uint64_t seed() const { return *samples_.seed; }
+
+  absl::Status Fill(void* out) const;
+  absl::StatusOr<MomentsResult> Moments() const;
+  absl::StatusOr<HistogramResult> Histogram(std::vector<double> edges) const;
+  absl::StatusOr<std::unique_ptr<BatchReader>> Read(uint64_t batch) const;
+
+ private:
+  Rng Here() const;
+  SummaryOptions ForSummary() const;
+
+  const Client* client_ = nullptr;  // Null in this process.
+  Distribution distribution_;
+  Samples samples_;
+  FillOptions options_;
+};
+
+}  // namespace gammad::c
+
+#endif  // GAMMAD_CLIENT_C_CALLS_H_

@@ -1,0 +1,147 @@
+// The C API's generators, with a daemon and without.
+
+#include "client/c/calls.h"
+#include "common/status_macros.h"
+
+struct gammad_generator {
+  gammad_generator(const gammad::Client* with, const gammad::Position& start)
+      : own(start) {
+    if (with != nullptr) served.emplace(*with, start);
+  }
+
+  struct Served {
+    Served(const gammad::Client& client, const gammad::Position& start)
+        : client(client), generator(client, start) {}
+
+    gammad::Client client;
+    gammad::Generator generator;
+  };
+
+  const gammad::Client* client() const {
+    return served ? &served->client : nullptr;
+  }
+  gammad::Position position() const {
+    return served ? served->generator.position() : own.position();
+  }
+  absl::Status Skip(uint64_t count) {
+    return served ? served->generator.Skip(count) : own.Skip(count).status();
+  }
+
+  std::optional<Served> served;
+  gammad::Rng own;  // Where it stands, if it is not served.
+};
+
+namespace {
+
+using gammad::c::Guard;
+
+int Next(gammad_generator* generator, const gammad::Gamma& gamma,
+         double* sample) {
+  return Guard(
+      [&] {
+        GAMMAD_ASSIGN_OR_RETURN(*sample,
+                                generator->served
+                                    ? generator->served->generator.Next(gamma)
+                                    : generator->own.Next(gamma));
+        return absl::OkStatus();
+      },
+      generator, sample);
+}
+
+absl::Status Restore(const gammad::Client* client, const char* position,
+                     gammad_generator** generator) {
+  GAMMAD_ASSIGN_OR_RETURN(const gammad::Position start,
+                          gammad::Position::Parse(position));
+  *generator = new gammad_generator(client, start);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+int gammad_default_rng(uint64_t seed, uint64_t stream,
+                       gammad_generator** generator) {
+  return Guard(
+      [&] {
+        *generator = new gammad_generator(nullptr, {seed, stream});
+        return absl::OkStatus();
+      },
+      generator);
+}
+
+int gammad_generator_new(const gammad_client* client, uint64_t seed,
+                         uint64_t stream, gammad_generator** generator) {
+  return Guard(
+      [&] {
+        *generator = new gammad_generator(&client->client, {seed, stream});
+        return absl::OkStatus();
+      },
+      client, generator);
+}
+
+void gammad_generator_free(gammad_generator* generator) { delete generator; }
+
+int gammad_generator_spawn(gammad_generator* generator, size_t count,
+                           gammad_generator** children) {
+  return Guard(
+      [&] {
+        GAMMAD_ASSIGN_OR_RETURN(
+            const std::vector<gammad::Rng> spawned,
+            gammad::Rng(generator->position()).Spawn(count));
+        std::vector<std::unique_ptr<gammad_generator>> made;
+        made.reserve(count);
+        for (const gammad::Rng& child : spawned)
+          made.push_back(std::make_unique<gammad_generator>(generator->client(),
+                                                            child.position()));
+        GAMMAD_RETURN_IF_ERROR(generator->Skip(count));
+        for (auto& child : made) *children++ = child.release();
+        return absl::OkStatus();
+      },
+      generator, children);
+}
+
+int gammad_next_with_scale(gammad_generator* generator, double shape,
+                           double scale, double* sample) {
+  return Next(generator, {.shape = shape, .scale = scale}, sample);
+}
+
+int gammad_next_with_rate(gammad_generator* generator, double shape,
+                          double rate, double* sample) {
+  return Next(generator, {.shape = shape, .rate = rate}, sample);
+}
+
+int gammad_generator_fill(gammad_generator* generator,
+                          const gammad_request* request, void* out,
+                          uint64_t count) {
+  return Guard(
+      [&] {
+        const gammad::Position start = generator->position();
+        GAMMAD_ASSIGN_OR_RETURN(
+            const auto call,
+            gammad::c::Call::Of(generator->client(), *request, count, &start));
+        GAMMAD_RETURN_IF_ERROR(call.Fill(out));
+        return generator->Skip(count);
+      },
+      generator, request);
+}
+
+int gammad_generator_save(const gammad_generator* generator,
+                          char position[GAMMAD_POSITION_SIZE]) {
+  return Guard(
+      [&] {
+        position[generator->position().ToString().copy(
+            position, GAMMAD_POSITION_SIZE - 1)] = '\0';
+        return absl::OkStatus();
+      },
+      generator, position);
+}
+
+int gammad_generator_restore(const gammad_client* client, const char* position,
+                             gammad_generator** generator) {
+  return Guard([&] { return Restore(&client->client, position, generator); },
+               client, position, generator);
+}
+
+int gammad_restore_rng(const char* position, gammad_generator** generator) {
+  return Guard([&] { return Restore(nullptr, position, generator); }, position,
+               generator);
+}

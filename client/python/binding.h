@@ -1,0 +1,145 @@
+// What the parts of gammad._core share: Python's errors, its lock and its
+// signals, and the arguments of a call.
+#ifndef GAMMAD_CLIENT_PYTHON_BINDING_H_
+#define GAMMAD_CLIENT_PYTHON_BINDING_H_
+
+#include <cxxabi.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/set.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <future>
+#include <stdexcept>
+
+#include "client/sampler.h"
+#include "common/stopwatch.h"
+
+namespace gammad::python {
+
+namespace nb = nanobind;
+
+struct ServiceError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct DataLossError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline void Raise(const absl::Status& status) {
+  if (status.ok()) return;
+  // A signal's handler has raised, and so cancelled the call.
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  const std::string message(status.message());
+  if (absl::IsInvalidArgument(status)) throw std::invalid_argument(message);
+  if (absl::IsDataLoss(status)) throw DataLossError(message);
+  throw ServiceError(message);
+}
+
+template <typename T>
+T Unwrap(absl::StatusOr<T> result) {
+  Raise(result.status());
+  return *std::move(result);
+}
+
+// Lets other threads run Python while it lives.
+class ReleasedLock {
+ public:
+  ~ReleasedLock() { Acquire(); }
+
+  // For work on this thread, which Ctrl-C then ends.
+  Progress UntilSignal() {
+    return [this](uint64_t) {
+      if (unchecked_.Elapsed() < absl::Milliseconds(50)) return true;
+      Acquire();
+      const bool raised = PyErr_CheckSignals() != 0;
+      state_ = PyEval_SaveThread();
+      unchecked_ = {};
+      return !raised;
+    };
+  }
+
+ private:
+  // At its exit, Python ends a daemon thread that asks for the lock by
+  // unwinding it, which nanobind's own guard turns into an abort.
+  void Acquire() const {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (const abi::__forced_unwind&) {
+      while (true) pause();
+    }
+  }
+
+  PyThreadState* state_ = PyEval_SaveThread();
+  Stopwatch unchecked_;
+};
+
+template <typename Function>
+auto Unlocked(Function function) {
+  const ReleasedLock released;
+  return function();
+}
+
+// Calls function(progress), for work that this thread does itself.
+template <typename Function>
+auto UntilSignal(Function function) {
+  ReleasedLock released;
+  return function(released.UntilSignal());
+}
+
+// For a call that waits. Only Python's own thread can see a signal, so another
+// one does the waiting.
+template <typename Function>
+auto Interruptibly(Cancellation& cancellation, Function function) {
+  auto result = std::async(std::launch::async, function);
+  while (Unlocked([&] {
+           return result.wait_for(std::chrono::milliseconds(50));
+         }) != std::future_status::ready) {
+    if (PyErr_CheckSignals() == 0) continue;
+    cancellation.Cancel();
+    Unlocked([&] { result.wait(); });
+    throw nb::python_error();
+  }
+  return Unwrap(result.get());
+}
+
+// An array on any device, and what keeps its memory.
+struct View {
+  // Of an object with the buffer protocol.
+  static View OnHost(nb::handle object, Dtype dtype);
+
+  // An error if it has gaps, or is not in C's order.
+  Output AsOutput() const;
+
+  Array array;
+  int device_type;  // As DLPack numbers them.
+  int device_id;
+  nb::object owner;
+  nb::ndarray<nb::ro> imported = {};
+};
+
+// Everything about a call but where it runs.
+struct CallRequest {
+  Distribution distribution;
+  Samples samples;
+  std::vector<View> views;
+};
+
+// Each is a tuple, which _summaries.py makes a class of.
+nb::object ToPython(const MomentsResult& result);
+nb::object ToPython(HistogramResult result);
+
+void DefineArguments(nb::module_& module);
+void DefineAudit(nb::module_& module);
+void DefineClient(nb::module_& module);
+void DefineRng(nb::module_& module);
+
+}  // namespace gammad::python
+
+#endif  // GAMMAD_CLIENT_PYTHON_BINDING_H_

@@ -1,0 +1,217 @@
+"""What differs between the libraries whose arrays live on GPUs.
+
+DLPack gives an array's memory, but orders only the work that came before. So each
+library must also say which queue is its current one, and how it makes an array. None
+is imported unless the caller has handed over one of its objects, or named its device.
+"""
+
+import importlib
+import importlib.util
+from typing import Any
+
+from . import _core
+
+# The kind, handle and number of a C++ DeviceQueue.
+Queue = tuple[int, int, int]
+CPU, CUDA, SYCL = 0, 1, 3
+
+
+class Place:
+    """A device and a queue there. This class serves arrays of any other library."""
+
+    queue: Queue
+    # What an array is told of the queue that will use it. -1 asks for no ordering.
+    dlpack_stream: Any = -1
+
+    def __init__(self, array: Any, device: Any, queue: Any) -> None:
+        if queue is None or array is None:
+            raise ValueError(
+                "for arrays that are not CuPy's, PyTorch's or dpnp's, give out= and "
+                "a CUDA stream as queue="
+            )
+        self.use_cuda_stream(queue, None, array.__dlpack_device__()[1])
+
+    def use_cuda_stream(self, given: Any, current: int | None, device: int) -> None:
+        handle = current if given is None else _cuda_handle(given)
+        self.queue = (CUDA, handle or 0, device)
+        if handle != current:
+            self.dlpack_stream = handle or 1
+
+    def view(self, array: Any) -> _core.View:
+        return _core.dlpack_view(array.__dlpack__(stream=self.dlpack_stream))
+
+    def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
+        raise ValueError("give out=, since gammad cannot make this library's arrays")
+
+    def as_float64(self, array: Any) -> Any:
+        """A copy on the device, of a host's array or of one that holds integers."""
+        raise ValueError("each array must hold floats, and be on out's device")
+
+    def launched(self, arrays: list[Any]) -> None:
+        """The queue now has work that uses these arrays."""
+
+
+def _cuda_handle(stream: Any) -> int:
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int):
+        raise ValueError(f"queue is {stream!r}; it must be a CUDA stream or its handle")
+    return handle
+
+
+class _CuPy(Place):
+    def __init__(self, array: Any, device: Any, queue: Any) -> None:
+        self._cupy = cupy = importlib.import_module("cupy")
+        if isinstance(device, str):
+            index = device.partition(":")[2]
+            device = cupy.cuda.Device(int(index)) if index else None
+        if device is None:
+            device = cupy.cuda.Device() if array is None else array.device
+        if device.id < 0 or cupy.cuda.runtime.is_hip:
+            raise ValueError("gammad's engine does not run on AMD's GPUs")
+        self._device = device
+        with device:
+            current = cupy.cuda.get_current_stream().ptr
+        self.use_cuda_stream(queue, current, device.id)
+
+    def view(self, array: Any) -> _core.View:
+        with self._device:
+            return super().view(array)
+
+    def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
+        with self._device:
+            return self._cupy.empty(dimensions, dtype)
+
+    def as_float64(self, array: Any) -> Any:
+        with self._device:
+            return self._cupy.asarray(array, "float64")
+
+
+class _Torch(Place):
+    def __init__(self, array: Any, device: Any, queue: Any) -> None:
+        self._torch = torch = importlib.import_module("torch")
+        if device is None:
+            device = queue.device if array is None else array.device
+        device = torch.device(device)
+        self._device, self._other_stream = device, None
+        if device.type == "cpu":
+            self.queue = (CPU, 0, torch.get_num_threads())
+            return
+        if device.type not in ("cuda", "xpu") or torch.version.hip:
+            raise ValueError(f"gammad's engine does not run on the device {device}")
+        current = getattr(torch, device.type).current_stream(device)
+        if device.type == "cuda":
+            self.use_cuda_stream(queue, current.cuda_stream, current.device.index)
+        else:
+            self.queue = (SYCL, (current if queue is None else queue).sycl_queue, 0)
+        if isinstance(queue, type(current)) and queue != current:
+            self._other_stream = queue
+            self._current = current
+
+    def view(self, array: Any) -> _core.View:
+        plain = array.detach().resolve_neg()
+        if self._other_stream is not None:
+            self._other_stream.wait_stream(self._current)
+        elif self.dlpack_stream != -1:
+            return super().view(plain)
+        return _core.dlpack_view(self._torch.utils.dlpack.to_dlpack(plain))
+
+    def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
+        torch = self._torch
+        return torch.empty(dimensions, dtype=getattr(torch, dtype), device=self._device)
+
+    def as_float64(self, array: Any) -> Any:
+        torch = self._torch
+        if not torch.is_tensor(array):
+            array = torch.tensor(array)
+        return array.to(self._device, torch.float64)
+
+    def launched(self, arrays: list[Any]) -> None:
+        for array in arrays if self._other_stream is not None else ():
+            array.record_stream(self._other_stream)
+
+
+class _Dpnp(Place):
+    def __init__(self, array: Any, device: Any, queue: Any) -> None:
+        self._dpnp = dpnp = importlib.import_module("dpnp")
+        if queue is None:
+            queue = getattr(device if array is None else array, "sycl_queue", None)
+        if queue is None:
+            queue = dpnp.get_normalized_queue_device(device=device)
+        self._queue = self.dlpack_stream = queue
+        self.queue = (SYCL, queue.addressof_ref(), 0)
+
+    def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
+        return self._dpnp.empty(dimensions, dtype=dtype, sycl_queue=self._queue)
+
+    def as_float64(self, array: Any) -> Any:
+        return self._dpnp.asarray(array, dtype="float64", sycl_queue=self._queue)
+
+    # dpnp frees memory at once, and waits only for the events that it knows of.
+    def launched(self, arrays: list[Any]) -> None:
+        done = self._queue.submit_barrier()
+        kept = self._queue._submit_keep_args_alive(tuple(arrays), [done])
+        orders = importlib.import_module("dpctl.utils").SequentialOrderManager
+        orders[self._queue].add_event_pair(kept, done)
+
+
+_PLACES = {"cupy": _CuPy, "torch": _Torch, "dpnp": _Dpnp, "dpctl": _Dpnp}
+_known_types: dict[type, type[Place] | None] = {}
+
+
+def library_of(thing: Any) -> type[Place] | None:
+    """Of an array, a device or a queue."""
+    kind = type(thing)
+    if kind not in _known_types:
+        roots = (base.__module__.partition(".")[0] for base in kind.__mro__)
+        _known_types[kind] = next((_PLACES[r] for r in roots if r in _PLACES), None)
+    return _known_types[kind]
+
+
+def is_on_a_device(value: Any) -> bool:
+    library = library_of(value)
+    return library is not None and (library is not _Torch or value.device.type != "cpu")
+
+
+def _library_for_name(device: str) -> type[Place] | None:
+    kind = device.partition(":")[0]
+    if kind == "cpu":
+        return None
+    if kind == "cuda" and importlib.util.find_spec("cupy"):
+        return _CuPy
+    if kind in ("cuda", "xpu") and importlib.util.find_spec("torch"):
+        return _Torch
+    if kind in ("gpu", "level_zero", "opencl") and importlib.util.find_spec("dpnp"):
+        return _Dpnp
+    raise ValueError(
+        f'device is {device!r}; it must be "cpu", "cuda" with CuPy or PyTorch '
+        'installed, "xpu" with PyTorch, a SYCL filter such as "level_zero:gpu" with '
+        "dpnp, or one of those libraries' devices"
+    )
+
+
+def place_for(arrays: list[Any], device: Any, queue: Any) -> Place | None:
+    """Where to run for these arrays, or None for NumPy's on the host."""
+    array = arrays[0] if arrays else None
+    if array is not None:
+        return (library_of(array) or Place)(array, device, queue)
+    if isinstance(device, str):
+        library = _library_for_name(device)
+    elif device is not None:
+        library = library_of(device) or _library_for_name(repr(device))
+    elif queue is not None:
+        library = library_of(queue) or _library_for_name(device := "cuda")
+    else:
+        return None
+    return library and library(None, device, queue)
+
+
+def queue_for(device: Any, queue: Any) -> Queue:
+    """For work that has no arrays. A CUDA device then needs no library."""
+    named = isinstance(device, str) and device.partition(":")[0] == "cuda"
+    if named or (device is None and isinstance(queue, int)):
+        index = (device or "").partition(":")[2]
+        return CUDA, 0 if queue is None else _cuda_handle(queue), int(index or -1)
+    place = place_for([], device, queue)
+    return (CPU, 0, 0) if place is None else place.queue

@@ -1,0 +1,213 @@
+// The engine in Python's own process.
+
+#include "client/rng.h"
+
+#include "client/python/binding.h"
+#include "client/resolve.h"
+
+namespace gammad::python {
+namespace {
+
+// Makes the commonest draws with no Python in between: those of f64 on the
+// host, whose parameters are numbers or plain NumPy arrays. For any other call,
+// or a bad one, it gives None, and leaves the generator as it was.
+class QuickDraw {
+ public:
+  // `call` holds the distribution's name, the size, and a value or None for
+  // each of its parameter_names.
+  static nb::object Run(Rng& rng, const nb::tuple& call) {
+    QuickDraw draw;
+    return draw.Read(call) ? draw.Draw(rng) : nb::none();
+  }
+
+  static void Import() {
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    empty_ = nb::object(numpy.attr("empty")).release();
+    ndarray_ = nb::object(numpy.attr("ndarray")).release();
+    float64_ = numpy.attr("dtype")("float64").release();
+  }
+
+ private:
+  bool Read(const nb::tuple& call) {
+    const auto name = nb::cast<const char*>(call[0]);
+    const absl::StatusOr<DistributionNumber> number = DistributionNamed(name);
+    if (!number.ok()) return false;
+    info_ = &InfoOf(*number);
+    size_t next = 2;
+    for (const Parameter& parameter : info_->parameters()) {
+      if (!ReadValue(parameter.name, call[next++]) ||
+          (parameter.reciprocal.name != nullptr &&
+           !ReadValue(parameter.reciprocal.name, call[next++])))
+        return false;
+    }
+    return ReadSize(call[1]);
+  }
+
+  bool ReadValue(const char* name, nb::handle value) {
+    if (value.is_none()) return true;
+    double number = 0;
+    if (PyFloat_Check(value.ptr()) || PyLong_CheckExact(value.ptr())) {
+      if (!nb::try_cast(value, number)) return false;
+      values_.push_back({name, number});
+      return true;
+    }
+    if (!value.type().is(ndarray_) ||
+        !nb::object(value.attr("dtype")).is(float64_))
+      return false;
+    values_.push_back({name, 0, true});
+    arrays_.push_back(View::OnHost(value, Dtype::kF64).array);
+    // Such an array counts as a number, with a number's messages and result.
+    return !arrays_.back().dimensions.empty();
+  }
+
+  bool ReadExtent(nb::handle extent) {
+    return PyLong_CheckExact(extent.ptr()) &&
+           nb::try_cast(extent, dimensions_.emplace_back()) &&
+           dimensions_.back() >= 0;
+  }
+
+  bool ReadSize(nb::handle size) {
+    sized_ = !size.is_none() || !arrays_.empty();
+    if (PyTuple_CheckExact(size.ptr())) {
+      for (const nb::handle extent : size) {
+        if (!ReadExtent(extent)) return false;
+      }
+      return true;
+    }
+    if (!size.is_none()) return ReadExtent(size);
+    // The fill refuses any other array that does not broadcast to these.
+    if (!arrays_.empty()) dimensions_ = arrays_.front().dimensions;
+    return true;
+  }
+
+  nb::object Draw(Rng& rng) {
+    const absl::StatusOr<Operands> operands = Bind(info_->number, values_);
+    if (!operands.ok()) return nb::none();
+    if (!sized_)
+      return nb::float_(Unwrap(NextOf(rng, info_->number, *operands, false)));
+
+    Distribution distribution = {info_->name};
+    distribution.arguments.reserve(values_.size());
+    auto array = arrays_.begin();
+    for (const NamedValue& value : values_) {
+      std::string name(value.name);
+      distribution.arguments.push_back(
+          value.is_array ? Argument(std::move(name), std::move(*array++))
+                         : Argument(std::move(name), value.scalar));
+    }
+    const absl::StatusOr<uint64_t> count = CountOf(dimensions_);
+    if (!count.ok() || *count > kIndexLimit) return nb::none();
+    nb::object result =
+        dimensions_.size() == 1 ? empty_(dimensions_[0]) : empty_(dimensions_);
+    const Output out = View::OnHost(result, Dtype::kF64).AsOutput();
+    // To win the lock back from a busy thread takes longer than a small fill.
+    const absl::Status status =
+        *count <= 8192 ? rng.Fill(distribution, out)
+                       : UntilSignal([&](Progress progress) {
+                           return rng.Fill(distribution, out,
+                                           {.progress = std::move(progress)});
+                         });
+    if (absl::IsInvalidArgument(status)) return nb::none();
+    Raise(status);
+    return result;
+  }
+
+  // They are never released, since a generator may outlive NumPy's module.
+  static inline nb::handle empty_, ndarray_, float64_;
+
+  const DistributionInfo* info_ = nullptr;
+  absl::InlinedVector<NamedValue, kMostOperands> values_;
+  absl::InlinedVector<Array, kMostOperands> arrays_;
+  std::vector<int64_t> dimensions_;
+  bool sized_ = false;
+};
+
+// Its kind, its handle and its number.
+using QueueTuple = std::tuple<int, uintptr_t, int>;
+
+DeviceQueue QueueOf(const QueueTuple& tuple) {
+  const auto [kind, handle, number] = tuple;
+  return {.kind = static_cast<DeviceQueue::Kind>(kind),
+          .handle = std::bit_cast<void*>(handle),
+          .number = number};
+}
+
+const uint64_t* WordOf(const View* view) {
+  return view == nullptr ? nullptr
+                         : static_cast<const uint64_t*>(view->array.data);
+}
+
+void FillView(Rng& rng, const CallRequest& request, const View& view,
+              const QueueTuple& queue, std::optional<bool> checked,
+              const View* seed, const View* offset) {
+  const Output out = view.AsOutput();
+  Raise(UntilSignal([&](Progress progress) {
+    return rng.Fill(request.distribution, out,
+                    {QueueOf(queue), request.samples.log, checked, WordOf(seed),
+                     WordOf(offset), std::move(progress)});
+  }));
+}
+
+// Calls summarize(options).
+template <typename Function>
+nb::object Summarize(const CallRequest& request, const QueueTuple& queue,
+                     Function summarize) {
+  return ToPython(Unwrap(UntilSignal([&](Progress progress) {
+    return summarize(SummaryOptions{QueueOf(queue), request.samples.dtype,
+                                    request.samples.log, std::move(progress)});
+  })));
+}
+
+auto TupleOf(const Position& at) {
+  return std::tuple(at.seed, at.stream, at.offset);
+}
+
+}  // namespace
+
+void DefineRng(nb::module_& module) {
+  QuickDraw::Import();
+  const auto any = nb::arg();
+  const auto or_none = nb::arg().none();
+  nb::class_<Rng>(module, "Rng")
+      .def("__init__",
+           [](Rng* self, uint64_t seed, uint64_t stream, uint64_t offset) {
+             new (self) Rng({seed, stream, offset});
+           })
+      .def("position", [](const Rng& rng) { return TupleOf(rng.position()); })
+      .def("skip", [](Rng& rng, uint64_t count) { Unwrap(rng.Skip(count)); })
+      .def("spawn",
+           [](Rng& rng, uint64_t count) { return Unwrap(rng.Spawn(count)); })
+      .def("quick", QuickDraw::Run)
+      .def("fill", FillView, any, any, any, or_none, or_none, or_none)
+      .def("moments",
+           [](Rng& rng, const CallRequest& request, const QueueTuple& queue) {
+             return Summarize(
+                 request, queue, [&](const SummaryOptions& options) {
+                   return rng.Moments(request.distribution,
+                                      request.samples.count, options);
+                 });
+           })
+      .def("histogram", [](Rng& rng, const CallRequest& request,
+                           const std::vector<double>& edges,
+                           const QueueTuple& queue) {
+        return Summarize(request, queue, [&](const SummaryOptions& options) {
+          return rng.Histogram(request.distribution, request.samples.count,
+                               edges, options);
+        });
+      });
+  module.def("prepare", [](const QueueTuple& queue,
+                           const std::vector<std::string>& distributions) {
+    Raise(Unlocked([&] { return Prepare(QueueOf(queue), distributions); }));
+  });
+  module.def("set_num_threads", SetNumThreads);
+  module.def("draw_seed", DrawSeed);
+  module.def("format_position",
+             [](uint64_t seed, uint64_t stream, uint64_t offset) {
+               return Position{seed, stream, offset}.ToString();
+             });
+  module.def("parse_position", [](const std::string& text) {
+    return TupleOf(Unwrap(Position::Parse(text)));
+  });
+}
+
+}  // namespace gammad::python

@@ -1,0 +1,124 @@
+// The engine in the caller's own process, with the daemon's bits and no daemon:
+//
+//   gammad::Rng rng = gammad::DefaultRng(42);
+//   rng.Fill({.shape = 2.5, .rate = 3}, std::span(on_host));
+//   rng.Fill({.shape = 2.5, .rate = 3}, std::span(on_gpu, count),
+//            {.queue = gammad::DeviceQueue::Cuda(stream)});
+#ifndef GAMMAD_CLIENT_RNG_H_
+#define GAMMAD_CLIENT_RNG_H_
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/generator.h"
+#include "client/position.h"
+#include "client/sampler.h"
+#include "engine/device_queue.h"
+#include "kernels/array.h"
+
+namespace gammad {
+
+// How to summarize samples.
+struct SummaryOptions {
+  // It names the device. The work runs beside that queue and not in it, and the
+  // call waits for the result.
+  DeviceQueue queue = {};
+  Dtype dtype = Dtype::kF64;
+  bool log = false;
+  Progress progress = nullptr;
+};
+
+// Takes the samples of one sequence in turn, whatever their distributions and
+// devices. A call that fails takes none, unless another thread has drawn
+// meanwhile. Thread-safe. On the CPU it takes no lock, so it also works in a
+// forked child.
+class Rng {
+ public:
+  explicit Rng(const Position& start) : start_(start), offset_(start.offset) {}
+
+  // A copy goes on with the same samples as the original. Use Spawn for
+  // independent ones.
+  Rng(const Rng& other) : Rng(other.position()) {}
+  Rng& operator=(const Rng& other);
+
+  // Of the next sample.
+  Position position() const;
+
+  // Generators that are independent of this one and of each other. Each uses up
+  // one of this one's indices.
+  absl::StatusOr<std::vector<Rng>> Spawn(uint64_t count);
+
+  // Takes `count` samples for some other use, and says where they start.
+  absl::StatusOr<Position> Skip(uint64_t count);
+
+  // One sample, on the CPU.
+  absl::StatusOr<double> Next(const Gamma& gamma);
+  absl::StatusOr<double> Next(const Distribution& distribution,
+                              bool log = false);
+
+  // On a GPU, this adds a launch to the queue and returns without waiting. The
+  // exception is a distribution's first use there: see Prepare.
+  absl::Status Fill(const Distribution& distribution, const Output& out,
+                    const FillOptions& options = {});
+
+  // The same for doubles or floats.
+  template <typename T, size_t kExtent>
+  absl::Status Fill(const Distribution& distribution, std::span<T, kExtent> out,
+                    const FillOptions& options = {}) {
+    return Fill(distribution, OutputOf(out.data(), out.size()), options);
+  }
+
+  template <typename T, size_t kExtent>
+  absl::Status Fill(const Gamma& gamma, std::span<T, kExtent> out,
+                    FillOptions options = {}) {
+    options.log = options.log || gamma.log;
+    return Fill(Named(gamma), out, options);
+  }
+
+  // The moments of the next `count` samples, which are never stored.
+  absl::StatusOr<MomentsResult> Moments(const Distribution& distribution,
+                                        uint64_t count,
+                                        const SummaryOptions& options = {});
+
+  // Their counts between 2 to 4,097 increasing edges.
+  absl::StatusOr<HistogramResult> Histogram(const Distribution& distribution,
+                                            uint64_t count,
+                                            std::vector<double> edges,
+                                            const SummaryOptions& options = {});
+
+ private:
+  static Distribution Named(const Gamma& gamma);
+
+  template <typename Function>
+  auto Taking(uint64_t count, Function use);
+
+  Position start_;
+  std::atomic<uint64_t> offset_;
+};
+
+// A generator at the start of a sequence, with a seed from the system if none
+// is given. Two with the same seed and stream use the same random bits, even
+// for different parameters. So share one, or Spawn, or give each rank its own
+// stream.
+Rng DefaultRng(std::optional<uint64_t> seed = std::nullopt,
+               uint64_t stream = 0);
+
+// Loads the kernels of these distributions on the queue's device, and has it
+// prove itself against known answers. That waits, on a stream of the engine's
+// own. Without this call it happens at first use, even during a graph's
+// capture. Wrong bits give DATA_LOSS, then and at every later use.
+absl::Status Prepare(const DeviceQueue& queue,
+                     const std::vector<std::string>& distributions = {"gamma"});
+
+// Frees the engine's kernels and memory in the queue's context. Its launches
+// there must have finished, and no graph may hold one.
+absl::Status Release(const DeviceQueue& queue);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_CLIENT_RNG_H_

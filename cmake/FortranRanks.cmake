@@ -1,0 +1,31 @@
+# Fortran 2008 has no dummy argument of any rank, so the module has a procedure for each rank. This writes those, and
+# lists their files in GAMMAD_FORTRAN_RANKS.
+block(PROPAGATE GAMMAD_FORTRAN_RANKS)
+  set(templates "${PROJECT_SOURCE_DIR}/client/fortran")
+  foreach(part arrays samples)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${templates}/${part}.in")
+    file(READ "${templates}/${part}.in" ${part})
+  endforeach()
+
+  set(colons :)
+  foreach(rank RANGE 1 15)
+    string(CONFIGURE "${arrays}" text @ONLY)
+    string(APPEND procedures "${text}")
+    foreach(kind "f64;real(c_double);0" "f32;real(c_float);1")
+      list(POP_FRONT kind name type dtype)
+      string(CONFIGURE "${samples}" text @ONLY)
+      string(APPEND procedures "${text}")
+      foreach(generic fill draw)
+        string(APPEND ${generic} "procedure, private :: ${generic}_${name}_${rank}\n"
+                                 "generic :: ${generic} => ${generic}_${name}_${rank}\n")
+      endforeach()
+    endforeach()
+    string(APPEND colons ,:)
+  endforeach()
+
+  foreach(part procedures fill draw)
+    set(file "${PROJECT_BINARY_DIR}/fortran/rank_${part}.inc")
+    file(CONFIGURE OUTPUT "${file}" CONTENT "! Part of gammad.f90, made by cmake/FortranRanks.cmake.\n${${part}}" @ONLY)
+    list(APPEND GAMMAD_FORTRAN_RANKS "${file}")
+  endforeach()
+endblock()

@@ -1,0 +1,84 @@
+// The engine on a GPU, in a context that belongs to the caller.
+#ifndef GAMMAD_ENGINE_IN_PROCESS_GPU_H_
+#define GAMMAD_ENGINE_IN_PROCESS_GPU_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "engine/gpu/launch.h"
+#include "engine/in_process/borrowed.h"
+#include "engine/in_process/cpu.h"
+#include "engine/in_process/in_stream_test.h"
+
+namespace gammad {
+
+// Thread-safe. A module is tested at its first use. Errors that are not the
+// caller's name the device.
+class CallersGpu {
+ public:
+  // The one for this queue's context, which is made at first use.
+  static absl::StatusOr<std::shared_ptr<CallersGpu>> Of(
+      const DeviceQueue& queue);
+
+  // Frees what the engine has in that context.
+  static absl::Status Release(const DeviceQueue& queue);
+
+  explicit CallersGpu(std::unique_ptr<Borrowed> borrowed)
+      : borrowed_(std::move(borrowed)) {}
+  ~CallersGpu();
+
+  const std::string& id() const { return borrowed_->info().id; }
+
+  // After it, no fill of that distribution waits, unless it is checked.
+  absl::Status Prepare(DistributionNumber distribution);
+
+  absl::Status Fill(const StridedWork& strided, void* out,
+                    const FillOptions& options);
+
+  // These two depend on none of the caller's memory, so they run on a stream of
+  // the engine's own, and wait for that alone.
+  absl::StatusOr<MomentsState> Moments(const Work& work,
+                                       const Progress& progress);
+  absl::StatusOr<std::vector<uint64_t>> Histogram(const Work& work,
+                                                  const Binning& binning,
+                                                  const Progress& progress);
+
+ private:
+  absl::Status Named(const absl::Status& status) const;
+  absl::Status Require(Module module);
+  absl::Status Test(Module module) ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
+  absl::Status CheckArrays(const StridedWork& strided, const void* out,
+                           const FillOptions& options) const;
+  absl::Status Launch(Module module, const StridedWork& launch, void* queue,
+                      const InStreamPointers& pointers);
+  absl::Status LaunchAndCheck(Module module, const StridedWork& launch,
+                              uint64_t first, void* queue,
+                              InStreamPointers pointers);
+  absl::Status InSlices(
+      const Work& work, Operation operation, const Progress& progress,
+      absl::FunctionRef<absl::Status(Queue&, const KernelJob&)> use);
+
+  const std::unique_ptr<Borrowed> borrowed_;
+
+  // Held only for a moment, so that a launch never waits behind a test.
+  absl::Mutex launch_mutex_;
+  std::unique_ptr<CommandStream> launcher_ ABSL_GUARDED_BY(launch_mutex_);
+  // Of the modules that have passed, or failed for good.
+  std::map<Module, absl::Status> verdicts_ ABSL_GUARDED_BY(launch_mutex_);
+
+  absl::Mutex own_mutex_ ABSL_ACQUIRED_BEFORE(launch_mutex_);
+  std::unique_ptr<PrivateStream> own_ ABSL_GUARDED_BY(own_mutex_);
+
+  absl::Mutex summary_mutex_;
+  std::unique_ptr<Device> device_ ABSL_GUARDED_BY(summary_mutex_);
+  std::unique_ptr<Queue> summary_queue_ ABSL_GUARDED_BY(summary_mutex_);
+};
+
+}  // namespace gammad
+
+#endif  // GAMMAD_ENGINE_IN_PROCESS_GPU_H_

@@ -1,0 +1,35 @@
+// How a GPU proves the kernels that run on a caller's stream.
+#ifndef GAMMAD_ENGINE_IN_PROCESS_IN_STREAM_TEST_H_
+#define GAMMAD_ENGINE_IN_PROCESS_IN_STREAM_TEST_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "engine/gpu/gpu_context.h"
+#include "kernels/modules.h"
+
+namespace gammad {
+
+// A stream of the engine's own in a caller's context, and as much memory on the
+// host as on the device. The memory is kept, because CUDA frees none without
+// waiting for every stream.
+struct PrivateStream {
+  static constexpr size_t kBytes = 8 << 20;
+
+  static absl::StatusOr<std::unique_ptr<PrivateStream>> Open(
+      GpuContext& context);
+
+  absl::Status Await() const;
+
+  Buffer host;
+  Buffer device;
+  std::unique_ptr<CommandStream> stream;
+};
+
+// Runs kLoadedFill or kStridedFill on the known answers, and then compares a
+// long launch with the CPU's. Wrong bits give DATA_LOSS.
+absl::Status TestInStream(const PrivateStream& own, Module module);
+
+}  // namespace gammad
+
+#endif  // GAMMAD_ENGINE_IN_PROCESS_IN_STREAM_TEST_H_

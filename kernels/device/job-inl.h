@@ -1,0 +1,14 @@
+// What the arithmetic needs of kernels/job.h, which is not C++17 on the host.
+
+constexpr uint32_t kRowSize = 256;
+constexpr uint32_t kPhiloxRounds = 10;
+
+struct PhiloxKeys {
+  uint32_t keys[kPhiloxRounds][2];
+  uint32_t stream_low, stream_high;
+};
+
+template <typename T>
+struct ParamsOf {
+  T d, c, boost, scale, scale_fraction, scale_exponent;
+};

@@ -1,0 +1,149 @@
+// The fills that run on a caller's own stream. Their operands, seed and offset
+// may lie in device memory, where the host has not seen them. So the kernel
+// checks them, and marks the samples of those that are bad.
+
+struct InStreamArguments {
+  const ArrayLayout& layout;
+  GAMMAD_GLOBAL const uint8_t* arrays[kMostOperands];
+  // Each of these three may be null.
+  GAMMAD_GLOBAL const uint64_t* seed;
+  GAMMAD_GLOBAL const uint64_t* offset;
+  // Is raised to ~i for each bad element i.
+  GAMMAD_GLOBAL uint32_t* first_bad;
+  GAMMAD_GLOBAL void* out;
+};
+
+struct LoadedOperands {
+  GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params Prepare() const {
+    return GAMMAD_DISTRIBUTION::Prepare(
+        [&](uint32_t k) GAMMAD_INLINE { return values[k]; });
+  }
+
+  double values[GAMMAD_OPERAND_COUNT];  // Valid, even where `valid` is false.
+  bool valid;
+};
+
+GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
+                                      const InStreamArguments& in,
+                                      uint32_t element) {
+  int64_t places[GAMMAD_OPERAND_COUNT] = {};
+  GAMMAD_UNROLL
+  for (uint32_t i = 0; i < kMostAxes; ++i) {
+    if (i != 0 && i >= in.layout.rank) continue;
+    const Axis axis = in.layout.axes[i];
+    const uint32_t outer =
+        (High(MulWide(element, axis.multiplier)) + element) >> axis.shift;
+    const uint32_t coordinate = element - outer * axis.extent;
+    element = outer;
+    GAMMAD_UNROLL
+    for (uint32_t k = 0; k < GAMMAD_OPERAND_COUNT; ++k)
+      places[k] += in.layout.operands[k].strides[i] * coordinate;
+  }
+  LoadedOperands loaded;
+  loaded.valid = true;
+  GAMMAD_UNROLL
+  for (uint32_t k = 0; k < GAMMAD_OPERAND_COUNT; ++k) {
+    loaded.values[k] = job.scalars[k];
+    if (StrideOf(job, k) == 0) continue;
+    const OperandLayout& operand = in.layout.operands[k];
+    const double x = ElementAt(in.arrays[k] + places[k], operand.dtype);
+    if (And(x >= operand.lowest, x <= operand.highest)) {
+      loaded.values[k] = operand.reciprocal != 0 ? 1 / x : x;
+    } else {
+      loaded.valid = false;
+    }
+  }
+  return loaded;
+}
+
+GAMMAD_FN void MarkBad(const KernelJob& job, const InStreamArguments& in,
+                       uint32_t element) {
+  Mark(in.out, element, job.dtype);
+  if (in.first_bad != nullptr) AtomicMax(in.first_bad, ~element);
+}
+
+GAMMAD_FN void MarkAllBad(const KernelJob& job, const InStreamArguments& in) {
+  for (uint32_t i = GroupIndex() * ThreadCount() + ThreadIndex();
+       i < Low(job.count); i += GroupCount() * ThreadCount())
+    MarkBad(job, in, i);
+}
+
+// Gives the job its seed and offset. False if its indices are then past their
+// limit.
+GAMMAD_FN bool Place(KernelJob& job, const InStreamArguments& in) {
+  // From one seed in either case, so that the keys need not all stay in
+  // registers.
+  const uint32_t* const first = job.generator.keys[0];
+  job.generator = KeysOf(
+      in.seed != nullptr ? *in.seed : uint64_t{first[1]} << 32 | first[0],
+      in.layout.stream);
+  const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
+  if (skipped > (uint64_t{1} << 56) - job.offset - job.count) return false;
+  job.offset += skipped;
+  return true;
+}
+
+// Each sample has operands of its own.
+struct StridedParams {
+  // An index outside the job gets its last element.
+  GAMMAD_METHOD LoadedOperands Load(uint64_t index) const {
+    const uint32_t element = Low(index) - Low(job.offset);
+    const uint32_t last = Low(job.count) - 1;
+    return LoadOperands(job, in, element < last ? element : last);
+  }
+
+  GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params At(uint64_t index) const {
+    return Load(index).Prepare();
+  }
+
+  const KernelJob& job;
+  const InStreamArguments& in;
+};
+
+// A sink. The compiler merges its loads with the sampler's.
+template <typename G>
+struct StoreOrMark {
+  template <typename Use>
+  GAMMAD_METHOD void Specialize(Use use) const {
+    use(*this);
+  }
+
+  template <uint32_t kCount>
+  GAMMAD_METHOD void Put(const Batch<kCount>& batch) const {
+    bool valid[kCount];
+    GAMMAD_UNROLL
+    for (uint32_t k = 0; k < kCount; ++k)
+      valid[k] = source.Load(batch.index + StepTo<G>(k)).valid;
+    Store<G>{source.job, source.in.out}.Specialize(
+        [&](auto sink) GAMMAD_INLINE { sink.Put(batch); });
+    GAMMAD_UNROLL
+    for (uint32_t k = 0; k < kCount; ++k) {
+      if (valid[k]) continue;
+      MarkBad(source.job, source.in,
+              Low(batch.index - source.job.offset) + StepTo<G>(k));
+    }
+  }
+
+  StridedParams source;
+};
+
+// The bodies of the two kernels. fill(source, sink) runs the vendor's sweep.
+
+// Every array has one element, so the parameters are prepared once.
+template <typename G, typename FillFunction>
+GAMMAD_FN void LoadedFill(KernelJob job, const InStreamArguments& in,
+                          FillFunction fill) {
+  const LoadedOperands loaded = LoadOperands(job, in, 0);
+  if (!loaded.valid || !Place(job, in)) return MarkAllBad(job, in);
+  const GAMMAD_DISTRIBUTION::Params params = loaded.Prepare();
+  __builtin_memcpy(job.prepared, &params, sizeof(params));
+  fill(SameParams{job}, Store<G>{job, in.out});
+}
+
+template <typename G, typename FillFunction>
+GAMMAD_FN void StridedFill(KernelJob job, const InStreamArguments& in,
+                           FillFunction fill) {
+  if (!Place(job, in)) return MarkAllBad(job, in);
+  const StridedParams source = {job, in};
+  fill(source, StoreOrMark<G>{source});
+}

@@ -1,0 +1,96 @@
+"""<gammad/device.hpp> under the compilers that CI has. tests/extended has the others."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from device_cases import wrong_samples
+from harness import BUILD, ROOT
+
+HERE = Path(__file__).parent
+INCLUDE = f"-I{BUILD}/include"
+STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror"
+needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
+
+
+def compile_(command, source, output):
+    arguments = [*command.split(), INCLUDE, source, "-o", output]
+    result = subprocess.run(arguments, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return output
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"g++ -std=c++17 {STRICT}",
+        "g++ -std=gnu++17 -O3 -march=native",
+        "g++ -std=c++20 -O2 -march=native -fopenmp -foffload=disable",
+        "g++ -O2 -march=native -funsafe-math-optimizations",
+        f"clang++-15 -std=c++17 -O2 {STRICT}",
+        "clang++-15 -std=c++17 -O3 -march=native -ffp-contract=fast",
+        "clang++-15 -std=c++17 -O3 -march=native -funsafe-math-optimizations",
+    ],
+)
+def test_it_gives_the_librarys_bits(command, tmp_path):
+    program = compile_(command, HERE / "host.cc", tmp_path / "host")
+    assert wrong_samples(program) == (0, True)
+
+
+@pytest.mark.parametrize("flag", ["-ffast-math", "-Ofast", "-ffinite-math-only"])
+def test_it_refuses_fast_math(flag, tmp_path):
+    with pytest.raises(AssertionError, match="cannot keep its bits"):
+        compile_(f"g++ -fsyntax-only {flag}", HERE / "host.cc", tmp_path / "host")
+
+
+@pytest.mark.parametrize(
+    "defence, flags",
+    [
+        ('asm("" : "+x"(x));', "-march=native"),
+        ("if (Differs()) Set(kDefault);", "-funsafe-math-optimizations"),
+    ],
+)
+def test_without_a_defence_the_bits_change_and_the_self_test_says_so(
+    defence, flags, tmp_path
+):
+    if "-march" in flags and " fma " not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this CPU has no fused multiply-add")
+    header = (BUILD / "include/gammad/device.hpp").read_text()
+    assert header.count(defence) == 1
+    (tmp_path / "gammad").mkdir()
+    (tmp_path / "gammad/device.hpp").write_text(header.replace(defence, ""))
+    command = f"g++ -O2 {flags} -I{tmp_path}"
+    wrong, passed = wrong_samples(
+        compile_(command, HERE / "host.cc", tmp_path / "host")
+    )
+    assert wrong > 0 and not passed
+
+
+@needs_nvcc
+@pytest.mark.parametrize("flags", ["", "--use_fast_math"])
+def test_nvcc_leaves_nothing_to_fuse(flags, tmp_path):
+    command = f"nvcc -std=c++17 -arch=sm_90 -Werror=all-warnings -ptx {flags}"
+    ptx = compile_(command, HERE / "gpu.cu", tmp_path / "gpu.ptx").read_text()
+    operations = set(re.findall(r"\b(?:add|sub|mul|div|fma|mad|sqrt|rcp)\.\S*f64", ptx))
+    assert {"add.rn.f64", "mul.rn.f64", "fma.rn.f64"} <= operations
+    assert all(".rn." in operation for operation in operations), operations
+
+
+@needs_nvcc
+def test_nvccs_host_code_gives_the_librarys_bits():
+    assert wrong_samples(BUILD / "bin/gammad_device_header") == (0, True)
+
+
+@needs_nvcc
+def test_every_installed_header_compiles_in_a_cuda_file(tmp_path):
+    headers = [p for p in (BUILD / "include").rglob("*.h*") if "sycl" not in p.name]
+    lines = [f'#include "{header}"' for header in sorted(headers)]
+    lines += [
+        "int OnHost() { return gammad::SizeOf(gammad::Dtype::kF32); }",
+        "__global__ void OnDevice(int* n) { *n = gammad::SizeOf(gammad::Dtype::kF32); }",
+        (ROOT / "examples/gpu/particles.cu").read_text(),
+    ]
+    (tmp_path / "all.cu").write_text("\n".join(lines))
+    compile_("nvcc -std=c++20 -c", tmp_path / "all.cu", tmp_path / "all.o")

@@ -1,0 +1,101 @@
+"""check_arrays.py LIBRARY [DEVICE]
+
+Checks `default_rng` on the arrays of cupy, torch or dpnp against its samples on the host.
+"""
+
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import gammad
+import numpy as np
+from gammad import default_rng
+
+
+def expect(same: object, what: str) -> None:
+    if not same:
+        sys.exit(f"FAILED: {what}")
+    print(f"passed: {what}")
+
+
+def refusal(function: Callable[[], object]) -> str:
+    try:
+        function()
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+class Library:
+    def __init__(self, name: str, device: str) -> None:
+        self.name, self.module = name, importlib.import_module(name)
+        self.device: Any = self.module.device(device) if name == "torch" else device
+
+    def put(self, array: Any) -> Any:
+        where = {} if self.name == "cupy" else {"device": self.device}
+        return getattr(self.module, "tensor", self.module.asarray)(array, **where)
+
+    def get(self, array: Any) -> Any:
+        if self.name == "torch":
+            return array.cpu().numpy()
+        return array.get() if self.name == "cupy" else array.asnumpy()
+
+
+def check_samples(library: Library) -> None:
+    put, get = library.put, library.get
+    gammad.prepare(library.device)
+    for dtype in "float64", "float32", "float16":
+        made = default_rng(1).gamma(
+            0.4, size=(301, 333), dtype=dtype, device=library.device
+        )
+        own = default_rng(1).gamma(0.4, size=(301, 333), dtype=dtype)
+        expect(np.array_equal(get(made), own), f"a new array of {dtype}")
+
+    shapes = np.geomspace(0.01, 500, 600).astype("float32")
+    rates = np.arange(1, 151).reshape(150, 1)
+    made = default_rng(2).gamma(put(shapes)[1::3], rate=put(rates), log=True)
+    own = default_rng(2).gamma(shapes[1::3], rate=rates, log=True)
+    expect(np.array_equal(get(made), own), "strided, broadcast and integer parameters")
+
+    out = put(np.zeros((5, 3), "float32"))
+    made = default_rng(3).gamma([1, 2, 3], scale=put(np.array(2.0)), out=out)
+    own = default_rng(3).gamma([1, 2, 3], scale=2, size=(5, 3), dtype="float32")
+    expect(made is out and np.array_equal(get(out), own), "out, and a list beside it")
+
+    words = put(np.array([77, 1000]))
+    made = default_rng(0).gamma(
+        2.0,
+        size=9,
+        device=library.device,
+        device_seed=words[:1],
+        device_offset=words[1:],
+    )
+    own = default_rng(77).gamma(2.0, size=1009)[1000:]
+    expect(np.array_equal(get(made), own), "a seed and an offset in device memory")
+
+    there = default_rng(4).moments(2.5, size=300_000, device=library.device)
+    here = default_rng(4).moments(2.5, size=300_000)
+    expect((there.mean, there.variance) == (here.mean, here.variance), "moments")
+
+
+def check_bad_input(library: Library) -> None:
+    rng, shapes = default_rng(5), library.put(np.array([1.0, -3.0, 2.0]))
+    out = library.put(np.zeros(3))
+    made = library.get(rng.gamma(shapes, out=out, checked=False))
+    expect(list(np.isnan(made)) == [False, True, False], "a bad element gives NaN")
+    said = refusal(lambda: rng.gamma(shapes, checked=True))
+    expect(said.startswith("element 1: shape is -3"), "a checked draw names it")
+    said = refusal(lambda: rng.gamma(1.0, out=out[::2]))
+    expect("contiguous" in said, "an out with gaps is refused")
+    expect("offset=3 " in rng.position, "the errors took no sample")
+
+
+def main() -> None:
+    library = Library(sys.argv[1], (sys.argv[2:] or ["cuda"])[0])
+    check_samples(library)
+    check_bad_input(library)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""The engine on a caller's GPU queue, on the test drivers."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from harness import BUILD, PATIENCE, ROOT, cuda, environment, level_zero, run
+
+
+@pytest.mark.parametrize("vendor, env", [("ze", level_zero), ("cuda", cuda)])
+def test_the_engine_conforms_on_a_callers_queue(vendor, env):
+    result = run("gammad_in_process", f"--gtest_filter=*/{vendor}", env=env())
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert f"FillsAnySpec/{vendor}" in result.stdout
+
+
+def python(*arguments, **env):
+    path = f"{BUILD}/python:{ROOT}/tests/service/stand_ins"
+    result = subprocess.run(
+        [sys.executable, *arguments],
+        env=environment(PYTHONPATH=path, **env),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def with_cupy(script, **env):
+    start = "import ctypes, os, cupy, gammad, numpy as np\n"
+    return python("-c", start + textwrap.dedent(script), **cuda(**env))
+
+
+@pytest.mark.parametrize(
+    "arguments, env",
+    [(["cupy", "cuda"], cuda), (["cupy", "cuda:0"], cuda), (["torch", "cpu"], dict)],
+)
+def test_python_takes_and_returns_a_librarys_arrays(arguments, env):
+    assert "passed" in python(ROOT / "tests/gpu/check_arrays.py", *arguments, **env())
+
+
+def test_a_prepared_draw_is_one_launch_on_the_current_stream(tmp_path):
+    """The stand-in runs nothing until it is awaited, and orders no two streams."""
+    events = with_cupy(
+        """
+        log = open(os.environ["GAMMAD_TEST_COUNTERS"], "a+")
+        gammad.prepare("cuda")
+        with cupy.cuda.Stream():
+            shapes, out = cupy.asarray(np.full(100_000, 0.5)), cupy.empty(100_000)
+            log.seek(0, 2)
+            gammad.default_rng(1).gamma(shapes, out=out)
+            print(log.read())
+            assert np.array_equal(out.get(), gammad.default_rng(1).gamma(0.5, size=10**5))
+            assert shapes.told == out.told == [-1]
+        """,
+        GAMMAD_TEST_COUNTERS=tmp_path / "counters",
+    )
+    (event,) = events.strip().splitlines()
+    assert event.split()[1::2] == ["launch", "gammad_strided_fill"]
+
+
+def test_the_first_use_waits_only_for_a_stream_of_its_own(tmp_path):
+    stream = with_cupy(
+        """
+        with cupy.cuda.Stream() as stream:
+            gammad.default_rng(1).gamma(2.0, size=9, device="cuda")
+        print(stream.ptr)
+        """,
+        GAMMAD_TEST_COUNTERS=tmp_path / "counters",
+    )
+    events = map(str.split, (tmp_path / "counters").read_text().splitlines())
+    (awaited,) = {tuple(rest) for _, event, *rest in events if event == "wait"}
+    assert awaited not in [(stream.strip(),), ("0",), ("0", "all")]
+
+
+def test_a_named_queue_and_a_second_device_are_obeyed():
+    with_cupy(
+        """
+        expected = gammad.default_rng(1).gamma(2.0, size=9)
+        other, out = cupy.cuda.Stream(), cupy.empty(9)
+        gammad.default_rng(1).gamma(2.0, out=out, queue=other)
+        assert out.told == [other.ptr]
+        with other:
+            assert np.array_equal(out.get(), expected)
+
+        there = gammad.default_rng(1).gamma(2.0, size=9, device=cupy.cuda.Device(1))
+        assert there.device.id == 1 and np.array_equal(there.get(), expected)
+        try:
+            gammad.default_rng(1).gamma(there, out=out)
+        except ValueError as error:
+            assert "different devices" in str(error)
+        else:
+            raise AssertionError
+        """
+    )
+
+
+def test_the_stand_in_catches_a_wait_during_a_capture():
+    with_cupy(
+        """
+        for wait in "cuStreamQuery", "cuStreamSynchronize":
+            for same in True, False:
+                stream, other = (ctypes.c_void_p(cupy.cuda.Stream().ptr) for _ in "ab")
+                with cupy.cuda.Device():
+                    cupy.call("cuStreamBeginCapture_v2", stream, 0)
+                    assert getattr(cupy.driver, wait)(stream if same else other) == 900
+                    graph = ctypes.byref(ctypes.c_void_p())
+                    assert cupy.driver.cuStreamEndCapture(stream, graph) == 901
+        """
+    )
+
+
+@pytest.mark.parametrize("fault", ["corrupt", "repeat"])
+def test_a_wrong_device_is_named_every_time(fault):
+    printed = with_cupy(
+        """
+        rng = gammad.default_rng(1)
+        for attempt in lambda: gammad.prepare("cuda"), lambda: rng.gamma(2.0, size=9, device="cuda"):
+            try:
+                attempt()
+            except gammad.DataLossError as error:
+                print(error)
+        assert "offset=0 " in rng.position
+        rng.gamma(2.0, size=9, device="cuda:1")
+        """,
+        GAMMAD_TEST_FAULTS=f"cuda:0={fault}",
+    )
+    assert printed.count("cuda:0 (Test GPU) failed its self-test") == 2
+
+
+def test_import_loads_no_gpu_library_and_starts_no_thread():
+    with_cupy_on_the_path = """
+import os, sys, numpy
+threads = os.listdir("/proc/self/task")
+import gammad
+gammad.default_rng(1).gamma(2, size=1000)
+assert os.listdir("/proc/self/task") == threads
+maps = open("/proc/self/maps").read()
+assert not any(name in maps for name in ("libcuda", "libze_", "libsycl"))
+assert not {"cupy", "torch", "dpnp"} & sys.modules.keys()
+"""
+    python("-c", with_cupy_on_the_path, **cuda())

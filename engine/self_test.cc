@@ -70,7 +70,7 @@ absl::Status CheckKnownAnswer(Queue& queue, Module module,
       GAMMAD_ASSIGN_OR_RETURN(const MomentsState state, Summarize(queue, job));
       return Verdict(SameBits(state.Root(), answer.summary), "moments", answer);
     }
-    case Operation::kHistogram:
+    default:
       break;
   }
   // The CPU's fill has matched this answer's digest.
@@ -228,7 +228,7 @@ absl::Status CheckStrides(Device& device, Queue& queue, Module module,
       return CheckElements(device, queue, module.distribution, seed);
     case Operation::kHistogram:
       return CheckHistogram(queue, module.distribution, stride, seed);
-    case Operation::kMoments:
+    default:
       break;
   }
   return CheckMoments(queue, module.distribution, stride, seed);

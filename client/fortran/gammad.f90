@@ -347,7 +347,8 @@ contains
     integer, intent(out), optional :: stat
     type(c_ptr), allocatable :: handles(:)
     integer :: i
-    allocate (handles(size(children) + 1), source=c_null_ptr)
+    allocate (handles(size(children) + 1))
+    handles = c_null_ptr
     call report(c_generator_spawn(self%handle, size(children, kind=c_size_t), handles), stat)
     do i = 1, size(children)
       call children(i)%free()

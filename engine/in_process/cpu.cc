@@ -170,7 +170,7 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
                     operand.form == Operand::Form::kReciprocalArray);
     if (value.ok()) {
       operand = {*value};
-      array = {};
+      array.data = nullptr;
       return;
     }
   }

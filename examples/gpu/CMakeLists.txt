@@ -14,6 +14,17 @@ if(GAMMAD_WITH_CUDA)
   # The toolkit's stub of libcuda must not be found at run time.
   set_target_properties(cuda_simulation PROPERTIES SKIP_BUILD_RPATH ON)
   target_link_libraries(cuda_simulation PRIVATE gammad::client CUDA::cuda_driver)
+
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/particles.o")
+  add_custom_command(
+    OUTPUT "${object}"
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -c -std=c++20 -O2 -arch=sm_80 "-I${PROJECT_BINARY_DIR}/include"
+            "-I${absl_DIR}/../../../include" -MD -MF "${object}.d"
+            "${CMAKE_CURRENT_SOURCE_DIR}/particles.cu" -o "${object}"
+    DEPFILE "${object}.d"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_executable(cuda_particles "${object}")
+  target_link_libraries(cuda_particles PRIVATE gammad_rng CUDA::cudart_static)
 endif()
 
 if(GAMMAD_WITH_LEVEL_ZERO)

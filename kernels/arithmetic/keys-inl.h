@@ -3,7 +3,7 @@
 GAMMAD_METHOD constexpr PhiloxKeys KeysOf(uint64_t seed, uint64_t stream) {
   PhiloxKeys keys = {};
   GAMMAD_UNROLL
-  for (uint32_t round = 0; round < kPhiloxRounds; ++round) {
+  for (uint32_t round = 0; round < uint32_t{kPhiloxRounds}; ++round) {
     keys.keys[round][0] = static_cast<uint32_t>(seed) + round * 0x9E3779B9U;
     keys.keys[round][1] =
         static_cast<uint32_t>(seed >> 32) + round * 0xBB67AE85U;

@@ -2,10 +2,10 @@
 
 // All the random bits of the samples at some indices, which are in one row.
 struct RandomBits {
-  GAMMAD_METHOD RandomBits(const PhiloxKeys& generator, U64 index, bool odd_row)
+  GAMMAD_METHOD RandomBits(const PhiloxKeys& generator, U64 index, bool odd)
       : own{generator, Low(index), High(index)},
         even_row_low(Low(index & ~uint64_t{kRowSize})),
-        odd_row(odd_row) {}
+        odd_row(odd) {}
 
   // This row's word of a draw that two rows share.
   GAMMAD_METHOD U64 Shared(uint32_t draw) const {

@@ -1,7 +1,7 @@
 // What the arithmetic needs of kernels/job.h, which is not C++17 on the host.
 
 constexpr uint32_t kRowSize = 256;
-constexpr uint32_t kPhiloxRounds = 10;
+constexpr int kPhiloxRounds = 10;
 
 struct PhiloxKeys {
   uint32_t keys[kPhiloxRounds][2];

@@ -50,6 +50,17 @@ GAMMAD_DEVICE_OPERATOR(*, "mul")
 GAMMAD_DEVICE_OPERATOR(/, "div")
 #undef GAMMAD_DEVICE_OPERATOR
 
+// Where x - (a - b) converts to F64 implicitly, nvcc 13.0 hands it to the
+// host's compiler without the parentheses.
+#define GAMMAD_DEVICE_OPERATOR(op)                                   \
+  GAMMAD_FN F64 operator op(F64 a, double b) { return a op F64(b); } \
+  GAMMAD_FN F64 operator op(double a, F64 b) { return F64(a) op b; }
+GAMMAD_DEVICE_OPERATOR(+)
+GAMMAD_DEVICE_OPERATOR(-)
+GAMMAD_DEVICE_OPERATOR(*)
+GAMMAD_DEVICE_OPERATOR(/)
+#undef GAMMAD_DEVICE_OPERATOR
+
 GAMMAD_FN F64 Fma(F64 a, F64 b, F64 c) {
   GAMMAD_DEVICE_STRICT
 #if defined(__NVCC__) && defined(__CUDA_ARCH__)

@@ -15,8 +15,9 @@ struct FormTag {
 };
 
 // Calls use(the tag of the form that a job's plain samples have).
-template <typename Use>
-GAMMAD_FN void WithForm(const SameParams& source, Use use) {
+template <bool kPreparedOnDevice, typename Use>
+GAMMAD_FN void WithForm(const SameParamsOf<kPreparedOnDevice>& source,
+                        Use use) {
   const Params params = source.At(0);
   if (params.boost != 0) {
     use(FormTag<Form::kBoosted>());
@@ -38,9 +39,10 @@ template <typename Source, typename Layers, Form kForm = Form::kAny>
 class GammaSampler {
  public:
   // As many as fit the registers.
-  static constexpr uint32_t kBatch = kForm == Form::kPlain     ? 2
-                                     : kForm == Form::kBoosted ? 4
-                                                               : 8;
+  static constexpr uint32_t kBatch = kForm == Form::kPlain ? 2
+                                     : kForm == Form::kBoosted
+                                         ? (IsCramped<Source>::kValue ? 2 : 4)
+                                         : 8;
 
   GAMMAD_METHOD GammaSampler(Source source, Layers layers)
       : source_(source), layers_(layers) {}

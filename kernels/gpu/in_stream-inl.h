@@ -71,12 +71,10 @@ GAMMAD_FN void MarkAllBad(const KernelJob& job, const InStreamArguments& in) {
 // Gives the job its seed and offset. False if its indices are then past their
 // limit.
 GAMMAD_FN bool Place(KernelJob& job, const InStreamArguments& in) {
-  // From one seed in either case, so that the keys need not all stay in
-  // registers.
   const uint32_t* const first = job.generator.keys[0];
-  job.generator = KeysOf(
-      in.seed != nullptr ? *in.seed : uint64_t{first[1]} << 32 | first[0],
-      in.layout.stream);
+  const uint64_t seed =
+      in.seed != nullptr ? *in.seed : uint64_t{first[1]} << 32 | first[0];
+  job.generator = KeysOf(seed, in.layout.stream);
   const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
   if (skipped > (uint64_t{1} << 56) - job.offset - job.count) return false;
   job.offset += skipped;
@@ -137,7 +135,7 @@ GAMMAD_FN void LoadedFill(KernelJob job, const InStreamArguments& in,
   if (!loaded.valid || !Place(job, in)) return MarkAllBad(job, in);
   const GAMMAD_DISTRIBUTION::Params params = loaded.Prepare();
   __builtin_memcpy(job.prepared, &params, sizeof(params));
-  fill(SameParams{job}, Store<G>{job, in.out});
+  fill(SameParamsOf<true>{job}, Store<G>{job, in.out});
 }
 
 template <typename G, typename FillFunction>

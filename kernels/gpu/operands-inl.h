@@ -1,12 +1,25 @@
 // Where a sampler gets its distribution's prepared parameters, and its tables.
 
-// The host has prepared them once, for the whole job.
-struct SameParams {
+// They are prepared once, for the whole job. If the device did that, the job
+// lies in registers, and leaves a sampler fewer.
+template <bool kPreparedOnDevice>
+struct SameParamsOf {
   GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params At(uint64_t) const {
     return PreparedOf<GAMMAD_DISTRIBUTION::Params>(job);
   }
 
   const KernelJob& job;
+};
+
+using SameParams = SameParamsOf<false>;
+
+template <typename Source>
+struct IsCramped {
+  static constexpr bool kValue = false;
+};
+template <>
+struct IsCramped<SameParamsOf<true>> {
+  static constexpr bool kValue = true;
 };
 
 // Each sample has operands of its own, which are prepared as they are used. A

@@ -1,4 +1,4 @@
-"""device_cases.py PROGRAM...: checks that a program of samples.h gives the library's bits."""
+"""device_cases.py PROGRAM: checks that a program of samples.h has the right bits."""
 
 import subprocess
 import sys

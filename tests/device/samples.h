@@ -23,7 +23,8 @@ ON_BOTH_SIDES inline double SampleNumber(int i) {
   const double shapes[] = {0.001, 0.3, 0.999, 1, 2.3335, 300, 1e-310, 2};
   const double scales[] = {1, 1e-300, 7, 1, 0.1, 1, 1, 1e-312};
   const int pair = i / kEach / 2;
-  const std::uint64_t index = (std::uint64_t{1} << 32) - 1000 + i;
+  const std::uint64_t index =
+      (std::uint64_t{1} << 32) - 1000 + static_cast<unsigned>(i);
   switch (i - 16 * kEach) {
     case 0:
       return sequence.Gamma(0, -1.0);

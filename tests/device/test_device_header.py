@@ -1,4 +1,4 @@
-"""<gammad/device.hpp> under the compilers that CI has. tests/extended has the others."""
+"""<gammad/device.hpp> under CI's compilers. tests/extended has the others."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from device_cases import wrong_samples
-from harness import BUILD, ROOT
+from harness import BUILD
 
 HERE = Path(__file__).parent
 INCLUDE = f"-I{BUILD}/include"
@@ -89,8 +89,7 @@ def test_every_installed_header_compiles_in_a_cuda_file(tmp_path):
     lines = [f'#include "{header}"' for header in sorted(headers)]
     lines += [
         "int OnHost() { return gammad::SizeOf(gammad::Dtype::kF32); }",
-        "__global__ void OnDevice(int* n) { *n = gammad::SizeOf(gammad::Dtype::kF32); }",
-        (ROOT / "examples/gpu/particles.cu").read_text(),
+        "__global__ void On(int* n) { *n = gammad::SizeOf(gammad::Dtype::kF32); }",
     ]
     (tmp_path / "all.cu").write_text("\n".join(lines))
     compile_("nvcc -std=c++20 -c", tmp_path / "all.cu", tmp_path / "all.o")

@@ -1,6 +1,6 @@
 """check_arrays.py LIBRARY [DEVICE]
 
-Checks `default_rng` on the arrays of cupy, torch or dpnp against its samples on the host.
+Checks `default_rng` on the arrays of cupy, torch or dpnp against its host samples.
 """
 
 import importlib
@@ -34,7 +34,8 @@ class Library:
 
     def put(self, array: Any) -> Any:
         where = {} if self.name == "cupy" else {"device": self.device}
-        return getattr(self.module, "tensor", self.module.asarray)(array, **where)
+        make = self.module.tensor if self.name == "torch" else self.module.asarray
+        return make(array, **where)
 
     def get(self, array: Any) -> Any:
         if self.name == "torch":
@@ -54,7 +55,9 @@ def check_samples(library: Library) -> None:
 
     shapes = np.geomspace(0.01, 500, 600).astype("float32")
     rates = np.arange(1, 151).reshape(150, 1)
-    made = default_rng(2).gamma(put(shapes)[1::3], rate=put(rates), log=True)
+    made = default_rng(2).gamma(
+        put(shapes)[1::3], rate=put(rates), log=True, device=library.device
+    )
     own = default_rng(2).gamma(shapes[1::3], rate=rates, log=True)
     expect(np.array_equal(get(made), own), "strided, broadcast and integer parameters")
 

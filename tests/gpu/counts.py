@@ -16,6 +16,8 @@ KERNELS = {
     "each_fill": "gammad_each_fill",
     "moments": "gammad_reduce",
     "histogram": "gammad_histogram",
+    "loaded_fill": "gammad_loaded_fill",
+    "strided_fill": "gammad_strided_fill",
 }
 
 
@@ -61,7 +63,7 @@ MAX_1550 = Target(
     limits={"f64 fill": 79.5},
 )
 # The lanes of a group on the Max 1550.
-GROUPS = {"fill": 16, "each_fill": 16, "moments": 256, "histogram": 256}
+GROUPS = dict.fromkeys(KERNELS, 16) | {"moments": 256, "histogram": 256}
 
 
 def sampling_loops(target: Target, listing: Listing) -> list[Loop]:
@@ -97,6 +99,7 @@ def main_loops(target: Target, listings: dict[str, Listing]) -> dict[str, float]
         "f32 fill": costs("fill", 4, *reversed(f64))[0],
         "f64 fill from shape 257": large,
         "f64 fill below shape 1": small,
+        "f64 fill on a caller's stream": costs("loaded_fill", 4, *f64)[0],
         "per-element fill": costs("each_fill", 2, *f64)[0],
     }
     if target is SM_90:

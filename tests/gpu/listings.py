@@ -84,8 +84,13 @@ def parse(text: str, instruction: str, jump: str, always: str) -> list[Instructi
     ]
 
 
+def image_of(module: str, extension: str) -> Path:
+    """With native conversions, if it is built that way too."""
+    return min(MODULES.glob(f"gamma.{module}.*.{extension}"))
+
+
 def for_sm_90(module: str, kernel: str, folder: Path) -> Listing:
-    image = (MODULES / f"gamma.{module}.native.fatbin").read_bytes()
+    image = image_of(module, "fatbin").read_bytes()
     # The SM version is a byte of the ELF flags: the first before CUDA 13.
     starts = (found.start() for found in re.finditer(b"\x7fELF", image))
     start = next(at for at in starts if 90 in image[at + 48 : at + 50])
@@ -103,7 +108,7 @@ def for_sm_90(module: str, kernel: str, folder: Path) -> Listing:
 
 
 def for_max_1550(module: str, kernel: str, folder: Path) -> Listing:
-    source = ["-spirv_input", "-file", str(MODULES / f"gamma.{module}.native.spv")]
+    source = ["-spirv_input", "-file", str(image_of(module, "spv"))]
     dump = {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": str(folder)}
     run("ocloc", "compile", *source, "-device", "pvc", folder=folder, **dump)
     (path,) = (p for p in folder.glob("*.asm") if p.read_text().split()[1] == kernel)

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-programs=(gammad gammactl reference_experiment gammad_conformance gammad_delivery gammad_bench
+programs=(gammad gammactl reference_experiment gammad_conformance gammad_delivery gammad_in_process gammad_bench
   gammad_constant_server)
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 build tests
@@ -16,16 +16,17 @@ rm -rf "$pack"
 mkdir -p "$pack/bin" "$pack/lib"
 cp tests/gpu/run.sh deploy/with-daemon.sh "$pack"
 # The examples are for the vendors that the build has.
-for example in cuda_simulation level_zero_simulation; do
+for example in gammad_device_header cuda_particles cuda_simulation level_zero_simulation; do
   [[ ! -e build/bin/$example ]] || programs+=("$example")
 done
 for program in "${programs[@]}"; do
   strip "build/bin/$program" -o "$pack/bin/$program"
 done
 mkdir -p "$pack/python/gammad"
+find build/python/gammad -name 'libgammad_sycl*' -exec cp {} "$pack/python/gammad" \;
 cp build/python/gammad/*.{py,so} "$pack/python/gammad"
 ln -s ../../bin "$pack/python/gammad/bin"
-cp tests/gpu/check_python.py "$pack/python"
+cp tests/gpu/check_{arrays,python}.py tests/bench/in_process.py tests/device/device_cases.py "$pack/python"
 strip "$pack"/python/gammad/*.so
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.

@@ -35,8 +35,9 @@ fi
 # The self-test has covered every device. The suite takes the first of each kind.
 devices=$(awk -F'[: ]' '$1 ~ /^(cuda|ze|cpu)$/ && !seen[$1]++ { print $1 ":" $2 }' "$results/reference.log" | paste -sd,)
 step conformance 90 env GAMMAD_CONFORMANCE_DEVICES="$devices" "$here/bin/gammad_conformance" --gtest_brief=1
+step in-process 60 "$here/bin/gammad_in_process" --gtest_brief=1
 examples=()
-grep -Eq '^cuda:0 +healthy' "$results/reference.log" && examples+=(cuda_simulation)
+grep -Eq '^cuda:0 +healthy' "$results/reference.log" && examples+=(cuda_simulation cuda_particles)
 grep -Eq '^ze:0 +healthy' "$results/reference.log" && examples+=(level_zero_simulation)
 # shellcheck disable=SC2016
 step delivery 90 "$here/with-daemon.sh" "$here/bin" \
@@ -44,6 +45,23 @@ step delivery 90 "$here/with-daemon.sh" "$here/bin" \
 suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
 if [[ -e $here/python/gammad/_core$suffix ]]; then
   step python 60 "$here/with-daemon.sh" "$here/bin" python3 "$here/python/check_python.py"
+  if grep -Eq '^cuda:0 +healthy' "$results/reference.log"; then
+    step device-header 30 python3 "$here/python/device_cases.py" "$here/bin/gammad_device_header" gpu
+  fi
+  # Each line has a library, its device, and an expression that is true if it has that.
+  while read -r library device usable; do
+    if python3 -c "import $library as m; assert $usable" 2>/dev/null; then
+      step "$library-$device" 60 python3 "$here/python/check_arrays.py" "$library" "$device" </dev/null
+      [[ $library != cupy ]] || step in-process-benchmark 90 python3 "$here/python/in_process.py" </dev/null
+    else
+      verdicts+=("$library on $device: skipped, for lack of either")
+    fi
+  done <<'LIBRARIES'
+cupy cuda m.cuda.is_available()
+torch cuda m.cuda.is_available()
+torch xpu m.xpu.is_available()
+dpnp gpu m.empty(1, device='gpu').size
+LIBRARIES
 else
   verdicts+=("python: skipped, since python3 is not the version that the package was built for")
 fi

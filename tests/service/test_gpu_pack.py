@@ -26,7 +26,8 @@ def test_packed_folder_runs_elsewhere(tmp_path):
     )
     assert result.returncode == 0, result.stdout + result.stderr
     verdicts = (tmp_path / "results/verdicts.log").read_text()
-    for step in ("reference", "conformance", "delivery", "python", "benchmark"):
+    steps = "reference", "conformance", "in-process", "delivery", "python", "benchmark"
+    for step in steps:
         assert f"{step}: passed" in verdicts
 
     report = json.loads((tmp_path / "results/benchmark.json").read_text())

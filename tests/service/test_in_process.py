@@ -52,7 +52,8 @@ def test_a_prepared_draw_is_one_launch_on_the_current_stream(tmp_path):
             log.seek(0, 2)
             gammad.default_rng(1).gamma(shapes, out=out)
             print(log.read())
-            assert np.array_equal(out.get(), gammad.default_rng(1).gamma(0.5, size=10**5))
+            expected = gammad.default_rng(1).gamma(0.5, size=10**5)
+            assert np.array_equal(out.get(), expected)
             assert shapes.told == out.told == [-1]
         """,
         GAMMAD_TEST_COUNTERS=tmp_path / "counters",
@@ -117,7 +118,8 @@ def test_a_wrong_device_is_named_every_time(fault):
     printed = with_cupy(
         """
         rng = gammad.default_rng(1)
-        for attempt in lambda: gammad.prepare("cuda"), lambda: rng.gamma(2.0, size=9, device="cuda"):
+        draw = lambda: rng.gamma(2.0, size=9, device="cuda")
+        for attempt in lambda: gammad.prepare("cuda"), draw:
             try:
                 attempt()
             except gammad.DataLossError as error:
@@ -131,7 +133,7 @@ def test_a_wrong_device_is_named_every_time(fault):
 
 
 def test_import_loads_no_gpu_library_and_starts_no_thread():
-    with_cupy_on_the_path = """
+    script = """
 import os, sys, numpy
 threads = os.listdir("/proc/self/task")
 import gammad
@@ -141,4 +143,4 @@ maps = open("/proc/self/maps").read()
 assert not any(name in maps for name in ("libcuda", "libze_", "libsycl"))
 assert not {"cupy", "torch", "dpnp"} & sys.modules.keys()
 """
-    python("-c", with_cupy_on_the_path, **cuda())
+    python("-c", script, **cuda())

@@ -20,7 +20,7 @@ BELOW = {
 BINDINGS = "client/python/"
 RPC = re.compile(r"grpc|google/protobuf|gammad/v1/")
 WITHOUT_RPC = ("common/", "kernels/", "engine/", "server/pool/", "stats/")
-VENDOR = re.compile(r"cuda\.h|level_zero/ze_api\.h")
+VENDOR = re.compile(r"cuda\.h|level_zero/ze_api\.h|sycl/sycl\.hpp")
 SUFFIXES = {".h", ".hpp", ".cc", ".cu", ".clcpp"}
 
 
@@ -36,7 +36,7 @@ def faults(path, text):
                 yield f"{path} includes {header}, which is not below it"
         if path.startswith(WITHOUT_RPC) and (RPC.match(header) or other == "proto"):
             yield f"{path} includes {header}, but must work without gRPC"
-        if VENDOR.fullmatch(header) and not re.search("cuda|level_zero", path):
+        if VENDOR.fullmatch(header) and not re.search("cuda|level_zero|sycl", path):
             yield f"{path} includes {header}, but is not a vendor's file"
 
 

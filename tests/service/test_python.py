@@ -259,7 +259,7 @@ def test_losing_a_named_daemon_later_warns_too(method):
         client = gammad.connect(daemon.address, fallback=True)
         client.moments(2, size=10)
     with pytest.warns(RuntimeWarning, match=daemon.address):
-        result = getattr(client, method)(2, size=100_000)
+        result = getattr(client, method)(2, size=100_000, devices="cpu")
         if method == "batches":
             list(result)
 
@@ -282,7 +282,7 @@ batches = client.batches(2, size=10**12, batch=7)
 next(batches)
 if os.fork() == 0:
     print(pickle.loads(pickle.dumps(client.generator())).gamma(2, size=5).size)
-    calls = [lambda: client.gamma(2, size=10**6), gammad.connect().devices,
+    calls = [lambda: client.moments(2, size=10**6), gammad.connect().devices,
              lambda: next(batches)]
     for call in calls:
         try:

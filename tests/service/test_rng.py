@@ -191,7 +191,8 @@ COUNT_THREADS = """
 import threading
 seen, before = set(), set(os.listdir("/proc/self/task"))
 {setting}
-drawing = threading.Thread(target=lambda: gammad.default_rng(1).gamma(0.5, size=3 * 10**7))
+rng = gammad.default_rng(1)
+drawing = threading.Thread(target=lambda: rng.gamma(0.5, size=3 * 10**7))
 drawing.start()
 while drawing.is_alive():
     seen.update(os.listdir("/proc/self/task"))

@@ -39,6 +39,8 @@ class Generator(Methods):
     def __init__(self, client: Client | None, position: str) -> None:
         self._client = client
         self._rng = _core.Rng(*_core.parse_position(position))
+        if client is None:
+            self._quick = self._rng.quick  # type: ignore[method-assign]
         # With no client it takes no lock, which a forked child could find held.
         self._lock = threading.Lock()
 
@@ -65,10 +67,8 @@ class Generator(Methods):
         return [Generator(self._client, position) for position in positions]
 
     def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
-        if not options and self._client is None:
-            result = self._rng.quick((name, size) + values)
-            if result is not None:
-                return result
+        if not options and (x := self._quick((name, size) + values)) is not None:
+            return x
         allow_only(options, _OF_A_DRAW)
         if self._client is None:
             parameters = given(name, values)

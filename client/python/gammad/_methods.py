@@ -41,6 +41,9 @@ class Methods:
     wait, so a bad element of a parameter makes its sample NaN, unless `checked` is set.
     """
 
+    def _quick(self, call: tuple[Any, ...], /) -> Any:
+        """A common draw with no Python in between, or else None."""
+
     def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
         raise NotImplementedError
 
@@ -70,6 +73,11 @@ class Methods:
             raise name_the_scale("gamma(shape, ", positional)
         if log or dtype is not None or out is not None:
             options.update(dtype=dtype, log=log, out=out)
+        elif (
+            not options
+            and (x := self._quick(("gamma", size, shape, scale, rate))) is not None
+        ):
+            return x
         return self._draw("gamma", (shape, scale, rate), size, options)  # type: ignore[arg-type]
 
     def standard_gamma(

@@ -1,0 +1,126 @@
+"""SYCL, dpnp, AMD and Kokkos. .ci/extended installs them, and runs this."""
+
+import subprocess
+
+import pytest
+from device_cases import wrong_samples
+from harness import BUILD, ROOT, environment
+
+ICPX, DPNP = BUILD / "extended/icpx", BUILD / "extended/dpnp"
+DEVICE = ROOT / "tests/device"
+INCLUDE = f"-I{BUILD}/include"
+# Debian's C++ library, and not conda-forge's, as libgammad was built with.
+COMPILER = [ICPX / "bin/icpx", "--no-default-config", "--gcc-toolchain=/usr", INCLUDE]
+
+
+def output(*command, env=None, cwd=None):
+    result = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def on_intels_cpu(tmp_path_factory):
+    """The variables for a SYCL runtime in a folder, on Intel's OpenCL CPU device."""
+    vendors = tmp_path_factory.mktemp("vendors")
+    (vendors / "intel.icd").write_text(f"{DPNP}/lib/libintelocl.so\n")
+    return lambda runtime: environment(
+        OCL_ICD_VENDORS=vendors,
+        ONEAPI_DEVICE_SELECTOR="opencl:cpu",
+        LD_LIBRARY_PATH=f"{BUILD}/lib:{runtime}/lib:{DPNP}/lib",
+        PYTHONPATH=BUILD / "python",
+    )
+
+
+@pytest.mark.parametrize("flags", [[], ["-O3", "-march=native"]])
+def test_the_header_in_icpxs_host_code(flags, on_intels_cpu, tmp_path):
+    output(*COMPILER, *flags, DEVICE / "host.cc", "-o", tmp_path / "a")
+    assert wrong_samples(tmp_path / "a", env=on_intels_cpu(ICPX)) == (0, True)
+
+
+def test_the_header_in_a_sycl_kernel(on_intels_cpu, tmp_path):
+    output(*COMPILER, "-fsycl", DEVICE / "sycl.cc", "-o", tmp_path / "a")
+    assert wrong_samples(tmp_path / "a", env=on_intels_cpu(ICPX)) == (0, True)
+
+
+def test_the_header_in_a_kokkos_kernel(tmp_path):
+    options = ["-O2", "-march=native", "-I/usr/include/trilinos", INCLUDE]
+    source = DEVICE / "kokkos.cc"
+    output("g++", *options, source, "-ltrilinos_kokkoscore", "-o", tmp_path / "a")
+    assert wrong_samples(tmp_path / "a") == (0, True)
+
+
+@pytest.mark.parametrize("gpu", ["gfx90a", "gfx942"])
+def test_the_header_compiles_for_amd_with_nothing_fused(gpu):
+    def assembly(*flags):
+        hip = ["-x", "hip", "-nogpulib", "-nogpuinc", "--cuda-device-only", "-S", "-O2"]
+        target = [f"--offload-arch={gpu}", "-fuse-cuid=none", *flags]
+        return output("clang++-19", *hip, *target, INCLUDE, DEVICE / "amd.hip", "-o-")
+
+    def counts(text):
+        return [text.count(name) for name in ("v_mul_f64", "v_add_f64", "v_div_fixup")]
+
+    exact = counts(assembly("-ffp-contract=off"))
+    assert all(exact)
+    assert counts(assembly()) == counts(assembly("-ffp-contract=fast")) == exact
+
+
+def test_the_sycl_example(on_intels_cpu, tmp_path):
+    libraries = output("pkg-config", "--libs", "absl_statusor", "absl_time").split()
+    source = ROOT / "examples/gpu/particles_sycl.cc"
+    linking = [f"-L{BUILD}/lib", "-lgammad", *libraries, "-o", tmp_path / "a"]
+    output(*COMPILER, "-fsycl", "-std=c++20", source, *linking)
+    assert "The mean time is" in output(tmp_path / "a", env=on_intels_cpu(ICPX))
+
+
+def test_dpnps_arrays(on_intels_cpu):
+    script = ROOT / "tests/gpu/check_arrays.py"
+    command = DPNP / "bin/python", script, "dpnp", "opencl:cpu"
+    assert "passed" in output(*command, env=on_intels_cpu(DPNP))
+
+
+IN_ORDER = """
+import dpnp, gammad, numpy as np
+rng, twin = gammad.default_rng(1), gammad.default_rng(1)
+x, y = dpnp.ones(500_000), np.ones(500_000)
+for _ in range(20):  # Each array is freed while the work on it is still queued.
+    x, y = rng.gamma(x * 0.5 + 1) + 1, twin.gamma(y * 0.5 + 1) + 1
+assert np.array_equal(x.asnumpy(), y)
+maps = open("/proc/self/maps")
+runtimes = {line.split()[-1] for line in maps if "/libsycl.so" in line}
+assert len(runtimes) == 1, runtimes
+"""
+
+
+def test_draws_keep_their_order_among_dpnps_own_work(on_intels_cpu):
+    output(DPNP / "bin/python", "-c", IN_ORDER, env=on_intels_cpu(DPNP))
+
+
+def test_the_bridge_carries_no_runtime_of_its_own():
+    bridges = sorted(BUILD.glob("lib/libgammad_sycl.so.*"))
+    assert [bridge.suffix for bridge in bridges] == [".8", ".9"]
+    for bridge in bridges:
+        assert "PATH" not in output("readelf", "-d", bridge)
+    assert "sycl" not in output("readelf", "-d", BUILD / "lib/libgammad.so")
+
+
+def test_a_launch_on_the_simulated_max_1550_fails_its_self_test(tmp_path):
+    """Intel's real driver builds and launches the kernel, but has no GPU to run it."""
+    source = ROOT / "tests/extended/prepare.cc"
+    libraries = output("pkg-config", "--libs", "absl_statusor", "absl_time").split()
+    headers = [f"-isystem{DPNP}/include", f"-isystem{DPNP}/include/sycl", INCLUDE]
+    linking = [f"-L{BUILD}/lib", "-lgammad", DPNP / "lib/libsycl.so.9", *libraries]
+    output("g++", "-std=c++20", *headers, source, *linking, "-o", tmp_path / "a")
+    env = environment(
+        # The last has a Level Zero loader that is new enough.
+        LD_LIBRARY_PATH=f"{BUILD}/lib:{DPNP}/lib:{ICPX}/lib",
+        NEOReadDebugKeys=1,
+        SetCommandStreamReceiver=1,
+        ProductFamilyOverride="pvc",
+        HardwareInfoOverride="4x14x8",
+        UR_L0_USM_RESIDENT=0,
+        ZE_AFFINITY_MASK=0,
+        ONEAPI_DEVICE_SELECTOR="level_zero:*",
+    )
+    printed = output(tmp_path / "a", env=env, cwd=tmp_path)
+    assert "failed its self-test: wrong samples for the known answer" in printed

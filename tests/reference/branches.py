@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from floats import BF16, DTYPES, F16, F32, F64, Dtype, round_to, spacing
+from floats import BF16, DTYPES, F16, F32, F64, I64, Dtype, round_to, spacing
 
 VERDICTS = ("accept", "reject")
 FORMS = {"plain", "boosted", "plain log", "boosted log"}
@@ -66,6 +66,8 @@ KNOWN = _EITHER_SOURCE | {
 
 def of_delivery(x: float, value: float, dtype: Dtype) -> set[str]:
     """What happened to the f64 sample x on its way to the delivered value."""
+    if dtype == I64:
+        return set()
     minus = "minus " if math.copysign(1, value) < 0 else ""
     if math.isinf(value):
         return {f"{dtype.name} {minus}infinity"}

@@ -6,6 +6,7 @@ import sys
 from typing import NamedTuple
 
 LARGEST = sys.float_info.max
+SMALLEST = 5e-324
 
 
 def to_bits(x: float) -> int:
@@ -58,6 +59,8 @@ F32 = Dtype("F32", 24, 127)
 F16 = Dtype("F16", 11, 15)
 BF16 = Dtype("Bf16", 8, 127)
 DTYPES = (F64, F32, F16, BF16)
+# For counts, which it holds as the same whole numbers.
+I64 = Dtype("I64", 63, 62)
 
 
 def spacing(x: float, dtype: Dtype) -> float:
@@ -78,11 +81,14 @@ def round_to(x: float, dtype: Dtype) -> float:
 
 def deliver(x: float, dtype: Dtype) -> float:
     """The value that a client gets for the f64 sample x, widened back to f64."""
-    return x if dtype == F64 else round_to(round_to(x, F32), dtype)
+    return x if dtype in (F64, I64) else round_to(round_to(x, F32), dtype)
 
 
 def encode(value: float, dtype: Dtype) -> bytes:
     """The bytes of a value that the dtype holds exactly."""
+    if dtype == I64:
+        assert value.is_integer()
+        return struct.pack("<q", int(value))
     if dtype == BF16:
         return struct.pack("<f", value)[2:]
     return struct.pack({F64: "<d", F32: "<f", F16: "<e"}[dtype], value)

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import math
 import pkgutil
+from collections.abc import Iterable
 from dataclasses import astuple
 from pathlib import Path
 from types import ModuleType
@@ -43,17 +44,30 @@ def _word(word: int) -> str:
     return f"0x{word:016x}U"
 
 
+def _braced(fields: Iterable[str]) -> str:
+    return f"{{{', '.join(fields)}}}"
+
+
 def _pair(words: Pair) -> str:
-    return f"{{{_word(words[0])}, {_word(words[1])}}}"
+    return _braced(map(_word, words))
+
+
+def _drawn(
+    distribution: ModuleType, words: PhiloxWords, case: Request, trace: set[str]
+) -> list[float]:
+    if not case.width:
+        return [distribution.sample(words, case, trace)]
+    row: list[float] = distribution.row(words, case, trace)
+    return row if case.component < 0 else [row[case.component]]
 
 
 def delivered(distribution: ModuleType, case: Request, trace: set[str]) -> list[float]:
     values = []
     for i in range(case.offset, case.offset + case.samples):
         words = PhiloxWords(case.seed, case.stream, i)
-        x = distribution.sample(words, *case.operands, case.log, trace)
-        values.append(deliver(x, case.dtype))
-        trace.update(branches.of_delivery(x, values[-1], case.dtype))
+        for x in _drawn(distribution, words, case, trace):
+            values.append(deliver(x, case.dtype))
+            trace.update(branches.of_delivery(x, values[-1], case.dtype))
     trace.update(f"{case.dtype.name} {form}" for form in trace & branches.FORMS)
     return values
 
@@ -61,21 +75,24 @@ def delivered(distribution: ModuleType, case: Request, trace: set[str]) -> list[
 def known_entry(distribution: ModuleType, case: Request, taken: set[str]) -> str:
     trace: set[str] = set()
     values = delivered(distribution, case, trace)
-    summary = summarize(case.offset, values, trace)
+    whole_rows = case.width > 0 and case.component < 0
+    summary = () if whole_rows else astuple(summarize(case.offset, values, trace))
     branches.require(case.name, case.reaches, trace)
     taken.update(trace)
 
-    digest = fnv1a(b"".join(encode(value, case.dtype) for value in values))
-    name = distribution.__name__.rpartition(".")[2]
-    operands = ", ".join(f"{{{_literal(x)}}}" for x in case.operands)
-    request = (
-        f'.distribution = Named("{name}"), .operands = {{{{{operands}}}}}, '
-        f".seed = {_word(case.seed)}, .stream = {_word(case.stream)}, "
-        f".offset = {case.offset}, .count = {case.samples}, "
-        f".dtype = Dtype::k{case.dtype.name}, .log = {_literal(case.log)}"
-    )
-    fields = ", ".join(map(_literal, astuple(summary)))
-    return f'{{"{case.name}", {{{request}}}, {_word(digest)}, {{{fields}}}}},'
+    fields = [
+        f'"{case.name}"',
+        f'"{distribution.__name__.rpartition(".")[2]}"',
+        _braced(_literal(float(x)) for x in case.operands),
+        *map(_literal, (case.width, case.component)),
+        *map(_word, (case.seed, case.stream)),
+        *map(_literal, (case.offset, case.samples)),
+        f"Dtype::k{case.dtype.name}",
+        _literal(case.log),
+        _word(fnv1a(b"".join(encode(value, case.dtype) for value in values))),
+        _braced(map(_literal, summary)),
+    ]
+    return f"{_braced(fields)},"
 
 
 def scripted_entry(case: ScriptedCase, taken: set[str]) -> str:
@@ -88,7 +105,7 @@ def scripted_entry(case: ScriptedCase, taken: set[str]) -> str:
         *map(_pair, (script.accept, script.edge)),
         _word(to_bits(x)),
     ]
-    return f"{{{', '.join(fields)}}},"
+    return f"{_braced(fields)},"
 
 
 DEVICE_ANSWERS = """
@@ -114,7 +131,7 @@ def device_entry(case: Request) -> str:
         *map(_literal, (case.offset, case.samples, case.log)),
         _word(digest),
     ]
-    return f"{{{', '.join(fields)}}},"
+    return f"{_braced(fields)},"
 
 
 def write(directory: Path) -> None:

@@ -81,6 +81,8 @@ def round_to(x: float, dtype: Dtype) -> float:
 
 def deliver(x: float, dtype: Dtype) -> float:
     """The value that a client gets for the f64 sample x, widened back to f64."""
+    if dtype == I64 and not abs(x) < 2**63:
+        raise OverflowError(f"{x} is not a count that an int64 holds")
     return x if dtype in (F64, I64) else round_to(round_to(x, F32), dtype)
 
 

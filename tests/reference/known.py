@@ -1,12 +1,12 @@
-"""What a distribution's module in distributions/ gives to make_vectors.py.
+"""What a distribution's module in distributions/ gives to the rest of the reference.
 
 The module is named as the distribution is, and has:
 
+- `sample(words, *operands, log, trace)`, which returns one f64, or a list for a row,
+  and adds the names of the branches that it took to the set `trace`;
+- `limit(x, *operands, dtype, trace)`, only if the f64 sample depends on the dtype;
+- `OUTPUTS`, which names those of "log" and "int64" that it has;
 - `REQUESTS`, a list of `Request`;
-- `sample(words, request, trace)`, which returns one f64 and adds the names of the
-  branches that it took to the set `trace`. `words` are those of the sample's index
-  under the request's own seed and stream. Dirichlet has `row` in its place, which
-  returns a list;
 - `BRANCHES`, the names that the requests must reach between them.
 """
 
@@ -14,26 +14,37 @@ from typing import NamedTuple
 
 from floats import F64, Dtype
 
-SAMPLES = 96
-# Offsets from which SAMPLES samples cross a boundary, or end at the last index.
-ACROSS_BLOCKS = 3 * 2048 - 41
-ACROSS_2_32 = 2**32 - 37
-AT_THE_END = 2**56 - SAMPLES
-
 
 class Request(NamedTuple):
     name: str
     operands: tuple[float, ...]
-    # The offsets of rare events hold for this seed and stream only.
-    seed: int = 0xB5AD4ECEDA1CE2A9
-    stream: int = 0xD1342543DE82EF95
+    # An offset that was chosen for a rare branch holds for one seed and stream only.
+    seed: int = 0x9D2C5680F1E2A3B4
+    stream: int = 0xC6A4A7935BD1E995
     offset: int = 0
-    samples: int = SAMPLES
+    samples: int = 256
     dtype: Dtype = F64
     log: bool = False
     # The branches that the request exists for, so that its name stays true.
     reaches: tuple[str, ...] = ()
-    # For Dirichlet: the length of a row, whose concentration k is operands[k % 4],
+    # The length of a row, whose concentrations repeat the operands. 0 without rows.
     width: int = 0
-    # and the only component that is delivered, or -1 for all of them.
+    # The one component of each row that is wanted, or -1 for all.
     component: int = -1
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The parameters, with a row's written out."""
+        return tuple(self.operands[k % 4] for k in range(self.width)) or self.operands
+
+    def reaching(self, *names: str) -> "Request":
+        return self._replace(reaches=self.reaches + names)
+
+    def around(self, index: int, *names: str) -> "Request":
+        """Centred on the index at which these rare branches are taken."""
+        return self._replace(offset=index - self.samples // 2).reaching(*names)
+
+    def at_the_end(self) -> "Request":
+        """Up to the last index, with every bit of the seed and the stream set."""
+        ones = 2**64 - 1
+        return self._replace(seed=ones, stream=ones, offset=2**56 - self.samples)

@@ -1,7 +1,6 @@
 """Writes the files of known answers into a directory. README.md says where they go."""
 
 import argparse
-import importlib
 import math
 import pkgutil
 from collections.abc import Iterable
@@ -11,11 +10,13 @@ from types import ModuleType
 
 import branches
 import distributions
+import part_branches
+from delivery import module_of, samples
 from distributions import gamma
-from floats import F64, deliver, encode, to_bits
+from floats import F64, encode, to_bits
 from known import Request
 from moments import summarize
-from philox import Pair, PhiloxWords
+from philox import Pair
 from sampler import sample
 from scripts import SCRIPTED_CASES, ScriptedCase
 
@@ -52,24 +53,16 @@ def _pair(words: Pair) -> str:
     return _braced(map(_word, words))
 
 
-def _drawn(
-    distribution: ModuleType, words: PhiloxWords, case: Request, trace: set[str]
-) -> list[float]:
-    if not case.width:
-        return [distribution.sample(words, case, trace)]
-    row: list[float] = distribution.row(words, case, trace)
-    return row if case.component < 0 else [row[case.component]]
+def _name(distribution: ModuleType) -> str:
+    return distribution.__name__.rpartition(".")[2]
 
 
 def delivered(distribution: ModuleType, case: Request, trace: set[str]) -> list[float]:
-    values = []
-    for i in range(case.offset, case.offset + case.samples):
-        words = PhiloxWords(case.seed, case.stream, i)
-        for x in _drawn(distribution, words, case, trace):
-            values.append(deliver(x, case.dtype))
-            trace.update(branches.of_delivery(x, values[-1], case.dtype))
+    where = case.seed, case.stream, case.offset, case.samples
+    name = _name(distribution)
+    values = samples(name, case.values, *where, case.dtype, case.log, trace)
     trace.update(f"{case.dtype.name} {form}" for form in trace & branches.FORMS)
-    return values
+    return values if case.component < 0 else values[case.component :: case.width]
 
 
 def known_entry(distribution: ModuleType, case: Request, taken: set[str]) -> str:
@@ -77,13 +70,14 @@ def known_entry(distribution: ModuleType, case: Request, taken: set[str]) -> str
     values = delivered(distribution, case, trace)
     whole_rows = case.width > 0 and case.component < 0
     summary = () if whole_rows else astuple(summarize(case.offset, values, trace))
-    branches.require(case.name, case.reaches, trace)
+    branches.require(f"{_name(distribution)}, {case.name}", case.reaches, trace)
     taken.update(trace)
 
+    operands = [*map(float, case.operands), *[0.0] * (4 - len(case.operands))]
     fields = [
         f'"{case.name}"',
-        f'"{distribution.__name__.rpartition(".")[2]}"',
-        _braced(_literal(float(x)) for x in case.operands),
+        f'"{_name(distribution)}"',
+        _braced(map(_literal, operands)),
         *map(_literal, (case.width, case.component)),
         *map(_word, (case.seed, case.stream)),
         *map(_literal, (case.offset, case.samples)),
@@ -136,11 +130,14 @@ def device_entry(case: Request) -> str:
 
 def write(directory: Path) -> None:
     known = []
+    by_any: set[str] = set()
     for found in pkgutil.iter_modules(distributions.__path__):
-        module = importlib.import_module(f"distributions.{found.name}")
+        module = module_of(found.name)
         taken: set[str] = set()
         known += [known_entry(module, request, taken) for request in module.REQUESTS]
         branches.require(f"{found.name}'s known answers", module.BRANCHES, taken)
+        by_any |= taken
+    branches.require("the parts' known answers", part_branches.KNOWN, by_any)
 
     by_script: set[str] = set()
     scripted = [scripted_entry(case, by_script) for case in SCRIPTED_CASES]

@@ -50,7 +50,7 @@ def log_acceptance(d: float, x: float, y: float) -> float:
     return 3 * d * fma(-y, fma(fma(y, THIRD, -0.5), y, 1), log(y + 1))
 
 
-def _edge_branches(w: int, j: int, x: float, normal: bool) -> set[str]:
+def edge_branches(w: int, j: int, x: float, normal: bool) -> set[str]:
     layer = bits(w, 9, 0)
     verdict = "accept" if normal else "reject"
     if layer == 0:
@@ -84,7 +84,7 @@ def variate(words: Words, shape: float, trace: set[str]) -> float:
             return candidate(d, x * c, trace)
         if not normal:
             x, normal = settle(w, x, words.draw(3 + 2 * j))
-            trace.update(_edge_branches(w, j, x, normal))
+            trace.update(edge_branches(w, j, x, normal))
         y = x * c
         first, second = words.draw(2 + 2 * j)
         u = 1 - uniform(bits(w, 17, 10) * 2**44 + bits(first, 63, 20))

@@ -1,37 +1,35 @@
 """Chi-squared: gamma at half the degrees of freedom, and scale 2."""
 
 import sampler
-from composition import half
-from floats import BF16, LARGEST, SMALLEST
-from known import ACROSS_2_32, ACROSS_BLOCKS, AT_THE_END, Request
+from floats import BF16, F16, F32, LARGEST, SMALLEST
+from known import Request
 from philox import PhiloxWords
+from scaling import half
+
+OUTPUTS = ("log",)
 
 
-def sample(words: PhiloxWords, request: Request, trace: set[str]) -> float:
-    (df,) = request.operands
-    return sampler.sample(words, half(df), 2.0, request.log, trace)
+def sample(words: PhiloxWords, df: float, log_output: bool, trace: set[str]) -> float:
+    return sampler.sample(words, half(df, trace), 2.0, log_output, trace)
 
 
 BRANCHES = {
-    "squeeze",
-    "full accept",
-    "ends on attempt 1",
     "plain",
     "plain log",
     "boosted",
     "boosted log",
-    "-2048 bound",
-    "F64 zero",
-    "F64 minus infinity",
+    "wedge accept",
+    "wedge reject",
+    "ends on attempt 2",
 }
 
 REQUESTS = [
-    Request("df 1", (1.0,), offset=ACROSS_BLOCKS),
-    Request("df 2", (2.0,), offset=ACROSS_2_32, samples=200),
-    Request("log", (7.3,), offset=AT_THE_END, log=True),
-    Request("bf16 log of a small df", (0.01,), dtype=BF16, log=True),
-    Request("underflow", (0.002,)),
-    Request("smallest df", (SMALLEST,)),
-    Request("log of the smallest df", (SMALLEST,), log=True),
-    Request("largest df", (LARGEST,)),
+    Request("df 1", (1.0,), samples=1024).around(24595, "positive tail accept"),
+    Request("log", (4.667,), log=True),
+    Request("df 0.002", (0.002,)).reaching("F64 subnormal", "F64 zero", "-2048 bound"),
+    Request("log at the smallest df", (SMALLEST,), log=True).reaching("half limited"),
+    Request("largest df", (LARGEST,)).reaching("large d"),
+    Request("f32 up to index 2^56", (2.0,), dtype=F32).at_the_end(),
+    Request("f16", (700.0,), dtype=F16),
+    Request("bf16 log", (0.3,), dtype=BF16, log=True),
 ]

@@ -1,81 +1,57 @@
-"""Compound Poisson-gamma: the sum of a Poisson count of gammas."""
+"""Compound Poisson-gamma: the sum of a Poisson number of gamma variates."""
 
 import math
 
-from composition import (
-    LOW_CLAMP,
-    compose,
-    parts,
-)
-from floats import F16, LARGEST, SMALLEST
-from known import ACROSS_2_32, ACROSS_BLOCKS, AT_THE_END, Request
-from parts import (
-    POISSON_BRANCHES,
-    derive,
-    gamma_attempts,
-    gamma_branches,
-    gamma_part,
-    poisson_part,
-)
+from floats import BF16, F16, F32, LARGEST, SMALLEST
+from known import Request
+from part_branches import of_gamma, of_poisson
+from parts import derived, gamma_part
 from philox import PhiloxWords
+from poisson_part import poisson_part
+from scaling import compose, parts
 
 FAMILY = 13
+OUTPUTS = ("log",)
 
 
-def sample(words: PhiloxWords, request: Request, trace: set[str]) -> float:
-    lam, shape, scale = request.operands
-    words = derive(words, FAMILY)
-    n = poisson_part(words, lam + 0.0, 1, trace)
+def sample(
+    words: PhiloxWords,
+    lam: float,
+    shape: float,
+    scale: float,
+    log_output: bool,
+    trace: set[str],
+) -> float:
+    words = derived(words, FAMILY)
     sf, se = parts(scale)
+    n = poisson_part(words, lam + 0, 1, trace)
     if math.isinf(n * shape):
         trace.add("infinite shape")
-        (nf, ne), (af, ae) = parts(n), parts(shape)
-        return compose(nf * af * sf, ne + ae + se, 0.0, request.log, trace)
-    first, second = words.draw(0)
-    g, m = gamma_part(words, n * shape, first, second, 0, trace)
+        nf, ne = parts(n)
+        af, ae = parts(shape)
+        return compose(nf * af * sf, ne + ae + se, 0.0, log_output, trace)
+    g, m = gamma_part(words, n * shape, *words.draw(0), 0, trace)
     gf, ge = parts(g)
-    return compose(gf * sf, ge + se, m * 2.0**64, request.log, trace)
+    return compose(gf * sf, ge + se, m * 2.0**64, log_output, trace)
 
 
-BRANCHES = {
-    *gamma_branches(0),
-    *POISSON_BRANCHES,
-    LOW_CLAMP,
-    "gamma 0 shape 0",
-    "infinite shape",
-    "log output",
-    "F64 zero",
-    "F64 subnormal",
-    "F64 infinity",
-    "F64 minus infinity",
-}
+BRANCHES = of_gamma(0) | of_poisson(1) | {"gamma 0: shape 0", "-4096 bound"}
 
 REQUESTS = [
-    Request(
-        "retries", (11.5, 0.1, 0.7), offset=135, samples=300, reaches=gamma_attempts(0)
+    Request("mean 10", (10.0, 0.11, 0.3), samples=2048).around(
+        8240, "poisson 1: k = 0 accept"
+    ),
+    Request("log", (1.5, 0.4, 3.0), log=True).reaching("F64 minus infinity"),
+    Request("tiny shape at the largest scale", (3.0, 0.0003, LARGEST)),
+    Request("shapes that overflow", (3.0, LARGEST / 2.5, 1e-300)).reaching(
+        "infinite shape", "gamma 0: large d"
     ),
     Request(
-        "some counts of 0",
-        (1.5, 0.4, 3.0),
-        offset=ACROSS_BLOCKS,
-        reaches=("gamma 0 shape 0",),
+        "log of the largest and smallest", (LARGEST, LARGEST, SMALLEST), log=True
+    ).reaching("infinite shape"),
+    Request("f32 at mean 0", (0.0, 2.0, LARGEST), dtype=F32).reaching("F32 zero"),
+    Request("f16", (14.05, 2.3335, 1.0), dtype=F16).around(
+        5104, "gamma 0: wedge reject"
     ),
-    Request("log", (3.0, 0.3, 0.1), offset=ACROSS_2_32, log=True),
-    Request("f16", (250.0, 2.5, 0.3), offset=AT_THE_END, dtype=F16),
-    Request("lam minus zero", (-0.0, LARGEST, LARGEST), reaches=("poisson mean 0",)),
-    Request("small shape at the largest scale", (2.0, 0.0005, LARGEST), samples=200),
-    Request("smallest scale", (2.0, 1.0, SMALLEST), reaches=("F64 subnormal",)),
-    Request(
-        "some infinite shapes",
-        (3.0, 6e307, 1e-300),
-        reaches=("infinite shape", "gamma 0 plain"),
-    ),
-    Request("overflow", (1e18, 1e300, 1.0), reaches=("infinite shape", "F64 infinity")),
-    Request(
-        "log of the largest operands",
-        (LARGEST, LARGEST, LARGEST),
-        log=True,
-        reaches=("infinite shape",),
-    ),
-    Request("largest lam and smallest shape", (LARGEST, SMALLEST, 1.0), log=True),
+    Request("bf16 up to index 2^56", (0.7, 2.0, 5.0), dtype=BF16).at_the_end(),
 ]

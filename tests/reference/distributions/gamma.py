@@ -1,17 +1,13 @@
 """Gamma. Its sampler and its many cases have files of their own."""
 
-import sampler
 from branches import KNOWN as BRANCHES
 from cases import CASES, Case
 from known import Request
-from philox import PhiloxWords
+from sampler import sample
 
-__all__ = ["BRANCHES", "REQUESTS", "request_for", "sample"]
+__all__ = ["BRANCHES", "OUTPUTS", "REQUESTS", "request_for", "sample"]
 
-
-def sample(words: PhiloxWords, request: Request, trace: set[str]) -> float:
-    shape, scale = request.operands
-    return sampler.sample(words, shape, scale, request.log, trace)
+OUTPUTS = ("log",)
 
 
 def request_for(case: Case) -> Request:

@@ -1,42 +1,45 @@
 """Inverse gamma."""
 
-from composition import HIGH_CLAMP, compose, parts
-from floats import F32, LARGEST, SMALLEST
-from known import ACROSS_2_32, ACROSS_BLOCKS, AT_THE_END, Request
-from parts import derive, gamma_attempts, gamma_branches, gamma_part
+from floats import BF16, F16, F32, LARGEST, SMALLEST
+from known import Request
+from part_branches import of_gamma
+from parts import derived, gamma_part
 from philox import PhiloxWords
+from scaling import compose, parts
 
 FAMILY = 3
+OUTPUTS = ("log",)
 
 
-def sample(words: PhiloxWords, request: Request, trace: set[str]) -> float:
-    shape, scale = request.operands
-    words = derive(words, FAMILY)
-    first, second = words.draw(0)
-    g, m = gamma_part(words, shape, first, second, 0, trace)
+def sample(
+    words: PhiloxWords, shape: float, scale: float, log_output: bool, trace: set[str]
+) -> float:
+    words = derived(words, FAMILY)
+    g, m = gamma_part(words, shape, *words.draw(0), 0, trace)
     gf, ge = parts(g)
     sf, se = parts(scale)
-    return compose(sf / gf, se - ge, -m * 2.0**64, request.log, trace)
+    return compose(sf / gf, se - ge, -m * 2.0**64, log_output, trace)
 
 
-BRANCHES = {
-    *gamma_branches(0),
-    HIGH_CLAMP,
-    "log output",
-    "F64 zero",
-    "F64 subnormal",
-    "F64 infinity",
-}
+BRANCHES = of_gamma(0) | {"+4096 bound"}
 
 REQUESTS = [
-    Request("retries", (1.0, 0.7), offset=1550, samples=300, reaches=gamma_attempts(0)),
-    Request("boosted", (0.4, 3.0), offset=ACROSS_BLOCKS),
-    Request("log", (0.4, 3.0), offset=ACROSS_2_32, log=True),
-    Request("f32", (300.5, 1.0), offset=AT_THE_END, dtype=F32),
-    Request("overflow", (0.001, SMALLEST), samples=200, reaches=(HIGH_CLAMP,)),
-    Request("underflow", (2.5, SMALLEST), reaches=("F64 zero", "F64 subnormal")),
-    Request("largest operands", (LARGEST, LARGEST)),
-    Request("smallest shape", (SMALLEST, 1.0)),
-    Request("log of a tiny shape", (1e-300, LARGEST), log=True),
-    Request("overflowing log", (1e-308, SMALLEST), log=True, reaches=("F64 infinity",)),
+    Request("shape 1", (1.0, 0.3), samples=2048).around(
+        220015, "gamma 0: later tail accept"
+    ),
+    Request("log below shape 1", (0.1, 3.0), log=True).around(
+        6185, "gamma 0: later wedge accept"
+    ),
+    Request("tiny shape and scale", (0.001, SMALLEST)).reaching(
+        "F64 subnormal", "F64 infinity"
+    ),
+    Request("log overflow", (1e-308, LARGEST), log=True).reaching("F64 infinity"),
+    Request("largest shape and scale", (LARGEST, LARGEST)),
+    Request("f32", (300.0, 7.0), dtype=F32).around(
+        26083, "gamma 0: negative tail accept"
+    ),
+    Request("f16", (100.0, 1.0), dtype=F16).around(
+        792080, "gamma 0: positive tail reject"
+    ),
+    Request("bf16 up to index 2^56", (2.3335, 1.0), dtype=BF16).at_the_end(),
 ]

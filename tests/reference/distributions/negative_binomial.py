@@ -1,59 +1,45 @@
-"""Negative binomial: a Poisson count with a gamma mean."""
+"""Negative binomial: a Poisson count whose mean is a gamma variate."""
 
-import math
-
-from composition import (
-    LOW_CLAMP,
-    parts,
-    scaled,
-    times_exp,
-)
-from floats import F16, I64, LARGEST, SMALLEST
-from known import ACROSS_2_32, ACROSS_BLOCKS, AT_THE_END, Request
-from parts import (
-    POISSON_BRANCHES,
-    derive,
-    gamma_attempts,
-    gamma_branches,
-    gamma_part,
-    poisson_part,
-)
+from floats import BF16, F16, F32, I64, LARGEST, SMALLEST
+from known import Request
+from part_branches import of_gamma, of_poisson
+from parts import derived, gamma_part
 from philox import PhiloxWords
+from poisson_part import poisson_part
+from scaling import parts, scaled, times_exp
 
 FAMILY = 11
+OUTPUTS = ("int64",)
 
 
-def sample(words: PhiloxWords, request: Request, trace: set[str]) -> float:
-    n, p = request.operands
-    words = derive(words, FAMILY)
-    first, second = words.draw(0)
-    g, m = gamma_part(words, n, first, second, 0, trace)
+def sample(
+    words: PhiloxWords, n: float, p: float, log_output: bool, trace: set[str]
+) -> float:
+    words = derived(words, FAMILY)
+    g, m = gamma_part(words, n, *words.draw(0), 0, trace)
     gf, ge = parts(g)
     pf, pe = parts(p)
     mean = scaled(*times_exp(gf * ((1 - p) / pf), ge - pe, m * 2.0**64, trace))
     return poisson_part(words, mean, 1, trace)
 
 
-BRANCHES = {*gamma_branches(0), *POISSON_BRANCHES, LOW_CLAMP, "poisson infinite mean"}
+BRANCHES = of_gamma(0) | of_poisson(1) | {"-4096 bound"}
 
 REQUESTS = [
-    Request("retries", (1.0, 0.05), offset=906, samples=300, reaches=gamma_attempts(0)),
-    Request("int64", (12.5, 0.5), offset=ACROSS_BLOCKS, samples=300, dtype=I64),
-    Request("boosted int64", (0.4, 1e-12), offset=ACROSS_2_32, dtype=I64),
-    Request("f16", (3.0, 1e-4), offset=AT_THE_END, dtype=F16),
-    Request("p 1", (5.0, 1.0), reaches=("poisson mean 0",)),
-    Request("p just below 1", (1e17, math.nextafter(1, 0))),
-    Request(
-        "smallest p",
-        (0.001, SMALLEST),
-        samples=200,
-        reaches=(LOW_CLAMP, "poisson infinite mean"),
+    Request("means around 10", (1000.0, 0.99), samples=2048, dtype=I64).around(
+        12951, "poisson 1: k = 0 accept"
     ),
-    Request("smallest operands", (SMALLEST, SMALLEST)),
+    Request("n 1", (1.0, 0.05), samples=1024).around(
+        4292, "gamma 0: full reject, k = 0"
+    ),
+    Request("counts above 2^53", (2.5, 1e-16), dtype=I64).reaching(
+        "poisson 1: k rounded"
+    ),
+    Request("tiny n at the smallest p", (0.001, SMALLEST)).reaching(
+        "poisson 1: infinite mean", "poisson 1: mean 0"
+    ),
     Request("largest n", (LARGEST, 0.75)),
-    Request(
-        "means around the largest",
-        (2.0, 1e-308),
-        reaches=("poisson huge mean", "poisson infinite mean"),
-    ),
+    Request("f32 at p 1", (3.0, 1.0), dtype=F32).reaching("poisson 1: mean 0"),
+    Request("f16 overflow", (0.5, 1e-5), dtype=F16).reaching("F16 infinity"),
+    Request("bf16 up to index 2^56", (5.0, 0.3), dtype=BF16).at_the_end(),
 ]

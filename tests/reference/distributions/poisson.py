@@ -2,53 +2,32 @@
 
 import math
 
-from floats import BF16, F16, F32, I64, LARGEST, SMALLEST
-from known import ACROSS_2_32, ACROSS_BLOCKS, AT_THE_END, Request
-from parts import (
-    POISSON_BRANCHES,
-    derive,
-    poisson_part,
-)
+from floats import BF16, F16, F32, I64, LARGEST
+from known import Request
+from part_branches import of_poisson
+from parts import derived
 from philox import PhiloxWords
+from poisson_part import poisson_part
 
 FAMILY = 10
+OUTPUTS = ("int64",)
 
 
-def sample(words: PhiloxWords, request: Request, trace: set[str]) -> float:
-    (lam,) = request.operands
-    return poisson_part(derive(words, FAMILY), lam + 0.0, 0, trace)
+def sample(words: PhiloxWords, lam: float, log_output: bool, trace: set[str]) -> float:
+    return poisson_part(derived(words, FAMILY), lam + 0, 0, trace)
 
 
-BRANCHES = {
-    *POISSON_BRANCHES,
-    "poisson k = 0 accept",
-    "poisson k = 0 reject",
-    "poisson attempt 4",
-}
+BRANCHES = of_poisson(0)
 
 REQUESTS = [
-    Request(
-        "mean 10",
-        (10.0,),
-        offset=209103,
-        samples=300,
-        reaches=("poisson k = 0 accept", "poisson k = 0 reject"),
+    Request("mean 10", (10.0,), samples=2048, dtype=I64).around(
+        6534, "poisson 0: k = 0 accept"
     ),
-    Request(
-        "just below 10",
-        (math.nextafter(10, 0),),
-        offset=ACROSS_BLOCKS,
-        samples=300,
-        dtype=I64,
-    ),
-    Request("tightest envelope", (14.05,), offset=ACROSS_2_32, samples=300),
-    Request("f32 small mean", (0.7,), offset=AT_THE_END, dtype=F32),
-    Request("bf16", (1234.56,), samples=200, dtype=BF16),
-    Request("f16 overflow", (65500.5,), dtype=F16, reaches=("F16 infinity",)),
-    Request("mean minus zero", (-0.0,)),
-    Request("smallest mean", (SMALLEST,), dtype=I64),
-    Request("last mean with a fraction", (2.0**52 - 0.5,), samples=200),
-    Request("largest int64 mean", (9.2e18,), samples=200, dtype=I64),
-    Request("mean 1e30", (1e30,), samples=200),
+    Request("mean 14.05", (14.05,), samples=1024),
+    Request("mean just below 10", (math.nextafter(10, 0),), samples=512, dtype=F32),
+    Request("mean minus 0", (-0.0,)).reaching("poisson 0: mean 0", "F64 zero"),
+    Request("mean 1e18", (1e18,), dtype=I64).reaching("poisson 0: k rounded"),
     Request("largest mean", (LARGEST,)),
+    Request("f16 overflow", (65400.5,), dtype=F16).reaching("F16 infinity"),
+    Request("bf16 up to index 2^56", (0.7,), dtype=BF16).at_the_end(),
 ]

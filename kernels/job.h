@@ -15,10 +15,11 @@ constexpr uint32_t kBlockSize = kBlockRows * kRowSize;
 
 constexpr int kPhiloxRounds = 10;
 
-enum class Dtype : uint32_t { kF64, kF32, kF16, kBf16 };
+// Only counts can be kI64.
+enum class Dtype : uint32_t { kF64, kF32, kF16, kBf16, kI64 };
 
 GAMMAD_FN uint32_t SizeOf(Dtype dtype) {
-  if (dtype == Dtype::kF64) return 8;
+  if (dtype == Dtype::kF64 || dtype == Dtype::kI64) return 8;
   return dtype == Dtype::kF32 ? 4 : 2;
 }
 

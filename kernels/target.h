@@ -19,6 +19,7 @@ using int64_t = long;
 #define GAMMAD_LOCAL __local
 #define GAMMAD_GLOBAL __global
 #define GAMMAD_UNROLL _Pragma("unroll")
+#define GAMMAD_UNROLL_FULLY GAMMAD_UNROLL
 // The translator makes invalid SPIR-V of a loop hint that outlives unrolling.
 #define GAMMAD_NO_UNROLL
 
@@ -38,6 +39,7 @@ using int64_t = long;
 #define GAMMAD_LOCAL
 #define GAMMAD_GLOBAL
 #define GAMMAD_UNROLL _Pragma("unroll")
+#define GAMMAD_UNROLL_FULLY GAMMAD_UNROLL
 #define GAMMAD_NO_UNROLL _Pragma("unroll 1")
 
 #else
@@ -52,7 +54,8 @@ using int64_t = long;
 #define GAMMAD_LOCAL
 #define GAMMAD_GLOBAL
 #define GAMMAD_UNROLL _Pragma("GCC unroll 16")
-#define GAMMAD_NO_UNROLL _Pragma("GCC unroll 1")
+#define GAMMAD_UNROLL_FULLY _Pragma("GCC unroll 64")
+#define GAMMAD_NO_UNROLL
 
 #endif
 

@@ -1,11 +1,6 @@
-// The arithmetic that every distribution shares, in order of dependence. See
-// README.md.
+// That of sampling, and that of dtypes and summaries.
 // clang-format off
-#include "kernels/arithmetic/philox-inl.h"
-#include "kernels/arithmetic/random_bits-inl.h"
-#include "kernels/arithmetic/uniform-inl.h"
-#include "kernels/arithmetic/elementary-inl.h"
-#include "kernels/arithmetic/normal-inl.h"
+#include "kernels/arithmetic/sampling-inl.h"
 #include "kernels/arithmetic/narrow-inl.h"
 #include "kernels/arithmetic/leaf-inl.h"
 #include "kernels/arithmetic/binning-inl.h"

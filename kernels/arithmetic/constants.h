@@ -6,6 +6,7 @@
 
 namespace gammad {
 #include "kernels/arithmetic/constants-inl.h"
+#include "kernels/arithmetic/special_constants-inl.h"
 }  // namespace gammad
 
 #endif  // GAMMAD_KERNELS_ARITHMETIC_CONSTANTS_H_

@@ -2,6 +2,8 @@
 // table, which a CPU would gather, and no division, which GPUs emulate.
 
 constexpr double kInfinity = __builtin_huge_val();
+constexpr double kLargest = 0x1.fffffffffffffp1023;
+constexpr double kSmallest = 0x1p-1074;
 constexpr double kThird = 1.0 / 3.0;
 constexpr uint64_t kFractionMask = 0x000FFFFFFFFFFFFF;
 constexpr uint64_t kExponentMask = 0x7FF0000000000000;
@@ -29,6 +31,17 @@ GAMMAD_FN Parts Split(F64 x, F64 lower) {
   const U64 shifted = Bits(x) + (Bits(1.0) - Bits(lower));
   return {FromBits((shifted & kFractionMask) + Bits(lower)),
           FromBits(shifted >> 52 | Bits(0x1p52)) - (0x1p52 + 1023)};
+}
+
+// The same for any positive finite x, with the fraction in [1/2, 1).
+GAMMAD_FN Parts PartsOf(F64 x) {
+  const Mask tiny = x < 1.0;
+  const Parts parts = Split(x * Select(tiny, 0x1p64, 1.0), 0.5);
+  return {parts.fraction, parts.exponent - Select(tiny, 64.0, 0.0)};
+}
+
+GAMMAD_FN F64 Clamp(F64 x, F64 lowest, F64 highest) {
+  return Min(Max(x, lowest), highest);
 }
 
 // A polynomial with an even number of terms, as two chains of half the latency.
@@ -68,14 +81,23 @@ GAMMAD_FN F64 Log(F64 x, F64 exponent) {
 // Adding minus zero changes no number, so compilers leave it out.
 GAMMAD_FN F64 Log(F64 x) { return Log(x, -0.0); }
 
-// exp(t) for |t| up to 2049, with the fraction in [0.7, 1.42]. Error below
+// log(1 + r) for finite r above -1.
+GAMMAD_FN F64 Log1p(F64 r) {
+  const F64 u = r + 1.0;
+  return Log(u) + (r - (u - 1.0)) / u;
+}
+
+// (exp(r) - 1 - r) / r^2 for |r| up to 0.3466.
+GAMMAD_FN F64 ExpSeries(F64 r) {
+  return Polynomial<sizeof(kExpSeries) / sizeof(double)>(kExpSeries, r);
+}
+
+// exp(t) for |t| up to 4096, with the fraction in [0.7, 1.42]. Error below
 // 1.25 ulp.
 GAMMAD_FN Parts ExpParts(F64 t) {
   const F64 k = RoundProduct(t, kLog2E);
   const F64 r = Fma(k, -kLn2Low, Fma(k, -kLn2High, t));
-  const F64 series =
-      Polynomial<sizeof(kExpSeries) / sizeof(double)>(kExpSeries, r);
-  return {Fma(Fma(series, r, 1.0), r, 1.0), k};
+    return {Fma(Fma(ExpSeries(r), r, 1.0), r, 1.0), k};
 }
 
 // Whether u < exp(t), for u of at least 2^-92 and t up to 64.

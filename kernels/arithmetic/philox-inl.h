@@ -16,12 +16,16 @@ GAMMAD_FN uint32_t EdgeDraw(uint32_t attempt) { return 3 + 2 * attempt; }
 
 // Its two words are the seed and the stream of a spawned generator.
 constexpr uint32_t kSpawnDraw = 254;
+// The same for a family's sequence, at the index that is the family's number.
+constexpr uint32_t kFamilyDraw = 255;
+// How far the draws of a sample's second part lie behind those of its first.
+constexpr uint32_t kPartDraws = 128;
 
 // The stream is in the two counter words that the first round multiplies, so
 // four of the twenty products are the same along a block and get hoisted.
-GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,
-                     uint32_t draw) {
-  U32 c0 = generator.stream_low;
+GAMMAD_FN Words DrawInStream(const PhiloxKeys& generator, U32 stream_low,
+                             U32 index_low, U32 index_high, uint32_t draw) {
+  U32 c0 = stream_low;
   U32 c1 = index_low;
   U32 c2 = generator.stream_high;
   U32 c3 = Xor3(index_high, draw << 24, 0U);
@@ -36,6 +40,11 @@ GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,
     c3 = Low(p0);
   }
   return {Join(c1, c0), Join(c3, c2)};
+}
+
+GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,
+                     uint32_t draw) {
+  return DrawInStream(generator, generator.stream_low, index_low, index_high, draw);
 }
 
 // The draws of the samples at one index.

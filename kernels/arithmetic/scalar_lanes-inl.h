@@ -19,6 +19,7 @@ GAMMAD_FN F64 FromBits(U64 x) { return std::bit_cast<F64>(x); }
 
 GAMMAD_FN F64 Fma(F64 a, F64 b, F64 c) { return fma(a, b, c); }
 GAMMAD_FN F64 Sqrt(F64 x) { return sqrt(x); }
+GAMMAD_FN F64 RoundDown(F64 x) { return floor(x); }
 GAMMAD_FN F64 Abs(F64 x) { return fabs(x); }
 // Targets may disagree on NaN and on the sign of a zero result.
 GAMMAD_FN F64 Min(F64 a, F64 b) { return a < b ? a : b; }

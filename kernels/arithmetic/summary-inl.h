@@ -15,18 +15,6 @@ GAMMAD_FN Frame FrameOf(const Extent& extent, uint32_t count) {
   return {inverse_unit, Min(Max(mean, extent.min), extent.max) * inverse_unit};
 }
 
-struct DoubleDouble {
-  double high;
-  double low;
-};
-
-// a + b and its rounding error (Knuth).
-GAMMAD_FN DoubleDouble TwoSum(double a, double b) {
-  const double sum = a + b;
-  const double from_b = sum - a;
-  return {sum, (a - (sum - from_b)) + (b - from_b)};
-}
-
 GAMMAD_FN Summary LeafSummary(uint32_t count, uint32_t zeros,
                               uint32_t infinities, const Extent& extent,
                               const Frame& frame, const Powers& p) {
@@ -36,7 +24,7 @@ GAMMAD_FN Summary LeafSummary(uint32_t count, uint32_t zeros,
       0.0,   0.0,   0.0};
   if (infinities != 0) return leaf;
   const double shift = p.s1 / count;
-  const DoubleDouble mean = TwoSum(frame.centre, shift);
+  const Wide mean = TwoSum(frame.centre, shift);
   const double excess = p.s1 * shift;
   leaf.mean_high = mean.high;
   leaf.mean_low = mean.low;
@@ -87,8 +75,8 @@ GAMMAD_FN Summary MergeSummaries(const Summary& left, const Summary& right) {
       static_cast<double>(b.count) / static_cast<double>(out.count);
   const double wa = 1 - wb;
   const double delta = (b.mean_high - a.mean_high) + (b.mean_low - a.mean_low);
-  const DoubleDouble moved = TwoSum(a.mean_high, delta * wb);
-  const DoubleDouble mean = TwoSum(moved.high, moved.low + a.mean_low);
+  const Wide moved = TwoSum(a.mean_high, delta * wb);
+  const Wide mean = TwoSum(moved.high, moved.low + a.mean_low);
   const double square = delta * delta;
   const double between = square * (na * wb);
   out.mean_high = mean.high;

@@ -79,6 +79,7 @@ GAMMAD_FN U64 operator>>(U64 x, int n) {
 
 GAMMAD_FN F64 operator-(F64 x) { return {hn::Neg(x.a), hn::Neg(x.b)}; }
 GAMMAD_FN F64 Abs(F64 x) { return {hn::Abs(x.a), hn::Abs(x.b)}; }
+GAMMAD_FN F64 RoundDown(F64 x) { return {hn::Floor(x.a), hn::Floor(x.b)}; }
 GAMMAD_FN F64 Sqrt(F64 x) { return {hn::Sqrt(x.a), hn::Sqrt(x.b)}; }
 GAMMAD_FN F64 Fma(F64 x, F64 y, F64 z) {
   return {hn::MulAdd(x.a, y.a, z.a), hn::MulAdd(x.b, y.b, z.b)};
@@ -186,6 +187,10 @@ GAMMAD_FN void Store(F64 x, double* to) {
 GAMMAD_FN void Store(F64 x, float* to) {
   hn::StoreU(hn::DemoteTo(TagF32(), x.a), TagF32(), to);
   hn::StoreU(hn::DemoteTo(TagF32(), x.b), TagF32(), to + kVectorLanes);
+}
+GAMMAD_FN void Store(F64 x, int64_t* to) {
+  hn::StoreU(hn::ConvertTo(TagI64(), x.a), TagI64(), to);
+  hn::StoreU(hn::ConvertTo(TagI64(), x.b), TagI64(), to + kVectorLanes);
 }
 GAMMAD_FN void Store(U64 x, uint16_t* to) {
   const hn::Rebind<uint16_t, TagU64> tag;

@@ -21,6 +21,7 @@
 #else
 #define GAMMAD_UNROLL _Pragma("GCC unroll 16")
 #endif
+#define GAMMAD_UNROLL_FULLY GAMMAD_UNROLL
 #define GAMMAD_NO_UNROLL
 
 // Whose instructions this pass of the compiler makes. The macros of the host

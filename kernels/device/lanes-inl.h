@@ -109,6 +109,12 @@ GAMMAD_FN F64 Min(F64 a, F64 b) { return Select(a < b, a, b); }
 GAMMAD_FN F64 Max(F64 a, F64 b) { return Select(a > b, a, b); }
 GAMMAD_FN F64 NotFarBelow(F64 x, F64 bound) { return Max(x, bound); }
 
+GAMMAD_FN F64 RoundDown(F64 x) {
+  const F64 shifter = Select(x < 0.0, -0x1p52, 0x1p52);
+  const F64 nearest = (x + shifter) - shifter;
+  return Select(Abs(x) < 0x1p52, nearest - Select(nearest > x, 1.0, 0.0), x);
+}
+
 GAMMAD_FN U32 Low(U64 x) { return static_cast<U32>(x); }
 GAMMAD_FN U32 High(U64 x) { return static_cast<U32>(x >> 32); }
 GAMMAD_FN U64 Join(U32 high, U32 low) { return U64{high} << 32 | low; }

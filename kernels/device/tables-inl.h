@@ -4,6 +4,7 @@
 namespace on_host {
 #define GAMMAD_TABLE static constexpr
 #include "kernels/arithmetic/constants-inl.h"
+#include "kernels/arithmetic/special_constants-inl.h"
 #include "kernels/device/answers-inl.h"
 #undef GAMMAD_TABLE
 }  // namespace on_host
@@ -16,6 +17,7 @@ namespace on_device {
 #define GAMMAD_TABLE [[maybe_unused]] static __attribute__((device)) const
 #endif
 #include "kernels/arithmetic/constants-inl.h"
+#include "kernels/arithmetic/special_constants-inl.h"
 #include "kernels/device/answers-inl.h"
 #undef GAMMAD_TABLE
 }  // namespace on_device

@@ -89,6 +89,13 @@ def table(element: str, name: str, values: list[str], kind: str = "TABLE") -> st
     return f"GAMMAD_{kind} {element} {name}[{len(values)}] = {{\n{body}}};\n"
 
 
+def stirling_error(k: int) -> float:
+    if k == 0:
+        return 0.0
+    formula = (k + 0.5) * mp.log(k) - k + mp.log(2 * mp.pi) / 2
+    return float(mp.loggamma(k + 1) - formula)
+
+
 def main() -> None:
     layers, heights = ziggurat(widest_edge())
     if len(layers) != LAYERS:
@@ -128,7 +135,13 @@ constexpr int kLayerCount = {LAYERS};
 // also the upper half of the f64 below which the layer lies under the curve.
 {table("uint64_t", "kLayers", layer_words)}
 // Layer i spans the heights from entry i to entry i + 1.
-{table("double", "kLayerHeights", [float(y).hex() for y in heights])}\
+{table("double", "kLayerHeights", [float(y).hex() for y in heights])}
+constexpr double kRootTwoPi = {float(mp.sqrt(2 * mp.pi)).hex()};
+
+// 1 / (k + 1).
+{table("double", "kReciprocals", [(1 / (k + 1)).hex() for k in range(63)], "SERIES")}
+// What Stirling's formula leaves of log(k!). Entry 0 is not used.
+{table("double", "kStirlingErrors", [stirling_error(k).hex() for k in range(16)])}\
 // clang-format on""")
 
 

@@ -1,17 +1,31 @@
 # Finds what the GPU kernels are built with, and lists the images of kernels/modules.h, such as gamma.fill.native.
-foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
-  foreach(operation fill each_fill histogram moments)
-    list(APPEND GAMMAD_IMAGES ${distribution}.${operation}.native ${distribution}.${operation}.software)
-  endforeach()
-  list(APPEND GAMMAD_IMAGES ${distribution}.loaded_fill.software ${distribution}.strided_fill.software)
+foreach(operation fill each_fill histogram moments)
+  list(APPEND GAMMAD_IMAGES gamma.${operation}.native gamma.${operation}.software)
 endforeach()
+list(APPEND GAMMAD_IMAGES gamma.stored.software)
+foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
+  if(GAMMAD_KIND_${distribution} STREQUAL Rows)
+    list(APPEND GAMMAD_IMAGES ${distribution}.rows_fill.software)
+  elseif(GAMMAD_KIND_${distribution} STREQUAL Function)
+    list(APPEND GAMMAD_IMAGES ${distribution}.strided_fill.software)
+  else()
+    list(APPEND GAMMAD_IMAGES ${distribution}.loaded_fill.software ${distribution}.strided_fill.software)
+  endif()
+endforeach()
+
+set(GAMMAD_MODULES_FROM "" CACHE PATH "The modules folder of another build of the same sources, to take the GPU kernels from")
 set(GAMMAD_MODULE_FOLDER "${PROJECT_BINARY_DIR}/modules")
+if(GAMMAD_MODULES_FROM)
+  set(GAMMAD_MODULE_FOLDER "${GAMMAD_MODULES_FROM}")
+endif()
 file(MAKE_DIRECTORY "${GAMMAD_MODULE_FOLDER}")
 
-# Sets `operation` to an image's, `header` to the file that chooses its distribution, and `native` to 1 or 0.
+# Sets `operation` to an image's, `header` to the file that chooses its distribution, `own` to that distribution's
+# file, and `native` to 1 or 0.
 macro(gammad_split_image image)
   string(REGEX MATCH "(.+)[.](.+)[.](.+)" _ ${image})
   set(header "${GAMMAD_DISTRIBUTION_FOLDER}/${CMAKE_MATCH_1}.h")
+  set(own "${PROJECT_SOURCE_DIR}/kernels/distributions/${CMAKE_MATCH_1}-inl.h")
   set(operation ${CMAKE_MATCH_2})
   string(COMPARE EQUAL ${CMAKE_MATCH_3} native native)
 endmacro()

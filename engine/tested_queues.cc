@@ -82,7 +82,7 @@ class TestedQueue final : public Queue {
   // The test needs the buffers that hold the waiting job's elements.
   absl::Status RequireKeepingElements(Module module) {
     if (passed_.contains(module)) return absl::OkStatus();
-    std::array<std::vector<double>, kMostParameters> kept;
+    std::array<std::vector<double>, kMostOperands> kept;
     for (size_t k = 0; k < kept.size(); ++k)
       kept[k].assign(elements(k).begin(), elements(k).end());
     GAMMAD_RETURN_IF_ERROR(Require(module));

@@ -1,12 +1,14 @@
-add_library(gammad_kernels STATIC binning.cc children.cc cpu/kernel.cc elements.cc fingerprint.cc known_answers.cc modules.cc
-                                  moments.cc spec.cc strided.cc tree.cc work.cc)
-target_link_libraries(gammad_kernels PUBLIC gammad_common absl::function_ref absl::inlined_vector PRIVATE hwy::hwy ZLIB::ZLIB)
-# The lanes are structs of vectors, which vectors of run-time size cannot be.
+add_library(gammad_kernels STATIC binning.cc children.cc cpu/kernel.cc cpu/loops.cc cpu/makers.cc elements.cc fingerprint.cc known_answers.cc modules.cc
+                                  moments.cc spec.cc strided.cc tally.cc tree.cc work.cc)
+target_link_libraries(gammad_kernels PUBLIC gammad_common absl::function_ref absl::inlined_vector absl::int128 PRIVATE hwy::hwy ZLIB::ZLIB)
+target_include_directories(gammad_kernels PUBLIC "${PROJECT_BINARY_DIR}")
+# The lanes are structs of vectors, which vectors of run-time size cannot be. Without a fused multiply-add, SSE would run
+# the same code as the scalar target.
 target_compile_definitions(gammad_kernels
-                           PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+                           PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSE4|HWY_SSSE3)")
 
-file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h distributions/*-inl.h gpu/*.h array_layout.h job.h kernel_job.h
-     target.h)
+file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h gpu/*.h array_layout.h job.h kernel_job.h
+     tally_plan.h target.h)
 include(Embed)
 if(GAMMAD_WITH_LEVEL_ZERO)
   add_subdirectory(spirv)
@@ -17,12 +19,7 @@ endif()
 # Their loops are plain C++, which g++ leaves scalar at -O2.
 set_source_files_properties(elements.cc strided.cc PROPERTIES COMPILE_OPTIONS -O3)
 
-foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
-  set(source "${GAMMAD_DISTRIBUTION_FOLDER}/${distribution}_loops.cc")
-  file(CONFIGURE OUTPUT "${source}" CONTENT "#include \"${distribution}.h\"\n#include \"kernels/cpu/loops.cc\"\n")
-  list(APPEND loops "${source}")
-endforeach()
-target_sources(gammad_kernels PRIVATE ${loops})
+set(loops cpu/loops.cc cpu/makers.cc)
 # Each includes the arithmetic, for lanes of its own.
 set_source_files_properties(binning.cc children.cc strided.cc ${loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # g++ would move each of two interleaved chains to its use, where they overlap less. The second option is for clang-tidy.

@@ -11,7 +11,7 @@
 
 namespace gammad {
 
-// The values of a parameter. They are not copied. An array broadcasts to the
+// The values of a parameter, in a float dtype. They are not copied. An array broadcasts to the
 // dimensions of the result as in NumPy, so one with no dimensions is one value.
 struct Array {
   const void* data = nullptr;
@@ -28,11 +28,12 @@ struct Output {
   std::vector<int64_t> dimensions = {};
 };
 
-// The dtype of double or float.
+// The dtype of double, float or int64_t.
 template <typename T>
 constexpr Dtype DtypeOf() {
   using Plain = std::remove_const_t<T>;
-  static_assert(std::is_same_v<Plain, double> || std::is_same_v<Plain, float>);
+  static_assert(std::is_same_v<Plain, double> || std::is_same_v<Plain, float> || std::is_same_v<Plain, int64_t>);
+  if (std::is_same_v<Plain, int64_t>) return Dtype::kI64;
   return std::is_same_v<Plain, double> ? Dtype::kF64 : Dtype::kF32;
 }
 

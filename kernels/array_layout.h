@@ -35,10 +35,11 @@ struct ArrayLayout {
   OperandLayout operands[kMostOperands];
   Axis axes[kMostAxes];
   uint32_t rank;
+  int64_t component_stride;  // Within a row of the first operand.
   uint64_t stream;  // For a seed that comes from device memory.
 };
 
-static_assert(sizeof(ArrayLayout) == 328);
+static_assert(sizeof(ArrayLayout) == 336);
 
 }  // namespace gammad
 

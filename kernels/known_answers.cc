@@ -7,36 +7,51 @@
 namespace gammad {
 namespace {
 
-// The reference knows a distribution by its name.
-constexpr DistributionNumber Named(std::string_view name) {
-  return std::ranges::find(kDistributions, name, &DistributionInfo::name)
-      ->number;
-}
-
-constexpr DistributionNumber DistributionOf(const KnownAnswer& answer) {
-  return answer.work.distribution;
-}
+// A line of the file, as tests/reference/README.md describes it.
+struct Line {
+  const char* name;
+  std::string_view distribution;
+  std::array<double, kMostOperands> operands;
+  uint32_t width;
+  int component;
+  uint64_t seed, stream, offset, count;
+  Dtype dtype;
+  bool log;
+  uint64_t digest;
+  Summary summary;
+};
 
 constexpr double kInf = std::numeric_limits<double>::infinity();
-constexpr KnownAnswer kAnswers[] = {
+constexpr Line kLines[] = {
 #include "kernels/known_answers.inc"
 };
 
-static_assert(
-    std::ranges::all_of(kDistributions,
-                        [](const DistributionInfo& info) {
-                          return std::ranges::count(kAnswers, info.number,
-                                                    DistributionOf) != 0;
-                        }),
-    "a distribution has no known answers: see tests/reference/README.md");
+static_assert(std::ranges::all_of(kTable, [](const DistributionInfo& info) {
+  return std::ranges::count(kLines, std::string_view(info.name), &Line::distribution) != 0;
+}), "a distribution has no known answers: see tests/reference/README.md");
+
+Work WorkOf(DistributionNumber distribution, const Line& line) {
+  Work work = {distribution, {}, line.seed, line.stream, line.offset, line.count, line.dtype, line.log};
+  for (size_t k = 0; k < kMostOperands; ++k) work.operands[k].scalar = line.operands[k];
+  if (line.width == 0) return work;
+  std::vector<double> row(line.width);
+  for (size_t k = 0; k < row.size(); ++k) row[k] = line.operands[k % kMostOperands];
+  work.operands = {{{0, Operand::Form::kRow}}};
+  work.width = line.width;
+  if (line.component >= 0) work.component = line.component;
+  work.row = std::make_shared<const std::vector<double>>(std::move(row));
+  return work;
+}
 
 }  // namespace
 
-// Those of one distribution lie side by side.
-std::span<const KnownAnswer> KnownAnswers(DistributionNumber distribution) {
-  return {std::ranges::find(kAnswers, distribution, DistributionOf),
-          static_cast<size_t>(
-              std::ranges::count(kAnswers, distribution, DistributionOf))};
+std::vector<KnownAnswer> KnownAnswers(DistributionNumber distribution) {
+  std::vector<KnownAnswer> answers;
+  for (const Line& line : kLines) {
+    if (line.distribution == InfoOf(distribution).name)
+      answers.push_back({line.name, WorkOf(distribution, line), line.digest, line.summary});
+  }
+  return answers;
 }
 
 uint64_t Digest(std::span<const std::byte> bytes) {

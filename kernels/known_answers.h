@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "kernels/job.h"
 #include "kernels/work.h"
@@ -16,10 +17,10 @@ struct KnownAnswer {
   const char* name;
   Work work;
   uint64_t digest;  // Of the samples' bytes.
-  Summary summary;
+  Summary summary;  // Whole rows have none.
 };
 
-std::span<const KnownAnswer> KnownAnswers(DistributionNumber distribution);
+std::vector<KnownAnswer> KnownAnswers(DistributionNumber distribution);
 
 // 64-bit FNV-1a.
 uint64_t Digest(std::span<const std::byte> bytes);

@@ -27,11 +27,11 @@ Group CudaReduceGroup(uint32_t most_local_bytes) {
 
 }  // namespace
 
-std::vector<Module> AllModules() {
+std::vector<Module> ModulesOf(DistributionNumber distribution) {
   std::vector<Module> modules;
-  for (const DistributionInfo& info : kDistributions) {
-    for (const Operation operation : kOperations)
-      modules.push_back({info.number, operation});
+  for (const Operation operation : kOperations) {
+    if (InfoOf(distribution).kind != Kind::kFunction || operation <= Operation::kEachFill)
+      modules.push_back({distribution, operation});
   }
   return modules;
 }
@@ -68,9 +68,15 @@ Group SpirvGroup(Kernel kernel) {
     case Kernel::kEachFill:
     case Kernel::kStridedFill:
       return GroupOf<spirv::EachFillGeometry>();
+    case Kernel::kRowsFill:
+      return {kRowThreads, kRowTile};
+    case Kernel::kTally:
+      return {kTallyThreads, 16 * kTallyThreads};
     case Kernel::kHistogram:
+    case Kernel::kStoredHistogram:
       return GroupOf<spirv::HistogramGeometry>();
     case Kernel::kReduce:
+    case Kernel::kStoredReduce:
       return GroupOf<spirv::ReduceGeometry>();
     case Kernel::kMerge:
       break;
@@ -91,13 +97,19 @@ Group CudaGroup(Kernel kernel, Conversions conversions,
           sizeof(cuda::FillSpace<cuda::EachFillGeometry>),
           kernel == Kernel::kEachFill ? cuda::kEachFillGroups
                                       : cuda::kStridedFillGroups);
+    case Kernel::kRowsFill:
+      return {kRowThreads, kRowTile, sizeof(RowSpace), cuda::kRowGroups};
+    case Kernel::kTally:
+      return {kTallyThreads, 16 * kTallyThreads, sizeof(TallySpace), cuda::kTallyGroups};
     case Kernel::kHistogram:
+    case Kernel::kStoredHistogram:
       return GroupOf<cuda::HistogramGeometry>(
-          conversions == Conversions::kNative
+          kernel == Kernel::kHistogram && conversions == Conversions::kNative
               ? sizeof(cuda::HistogramSpace<true>)
               : sizeof(cuda::HistogramSpace<false>),
           cuda::kHistogramGroups);
     case Kernel::kReduce:
+    case Kernel::kStoredReduce:
       return CudaReduceGroup(most_local_bytes);
     case Kernel::kMerge:
       break;

@@ -15,21 +15,14 @@
 
 namespace gammad {
 
-// Each name is also that of a source file in cuda/ and in spirv/.
-enum class Operation {
-  kFill,
-  kEachFill,
-  kHistogram,
-  kMoments,
-  kLoadedFill,
-  kStridedFill
-};
+// Each name but "tally" is also that of a source file in cuda/ and in spirv/.
+// gpu/README.md says which distributions have which.
+enum class Operation { kFill, kEachFill, kHistogram, kMoments, kLoadedFill, kStridedFill, kRowsFill, kTally, kStored };
 inline constexpr std::array kOperationNames = {
-    "fill", "each_fill", "histogram", "moments", "loaded_fill", "strided_fill"};
-// Those that a Queue has. The other two run on a caller's own stream.
-inline constexpr std::array kOperations = {
-    Operation::kFill, Operation::kEachFill, Operation::kHistogram,
-    Operation::kMoments};
+    "fill", "each_fill", "histogram", "moments", "loaded_fill", "strided_fill", "rows_fill", "tally", "stored"};
+// Those that a Queue has, for every distribution.
+inline constexpr std::array kOperations = {Operation::kFill, Operation::kEachFill, Operation::kHistogram,
+                                           Operation::kMoments, Operation::kTally};
 
 // What is compiled, loaded and checked as one.
 struct Module {
@@ -39,27 +32,20 @@ struct Module {
   Operation operation;
 };
 
-// Those of every distribution.
-std::vector<Module> AllModules();
+// Those that a Queue has for one row of the table.
+std::vector<Module> ModulesOf(DistributionNumber distribution);
 
 // The operation that writes a job's samples out.
 inline Operation FillOperationOf(const KernelJob& job) {
   return job.arrays == 0 ? Operation::kFill : Operation::kEachFill;
 }
 
-// Each distribution has these. gpu/README.md gives their arguments.
-enum class Kernel {
-  kFill,
-  kEachFill,
-  kHistogram,
-  kReduce,
-  kLoadedFill,
-  kStridedFill,
-  kMerge
-};
+// gpu/README.md gives their arguments.
+enum class Kernel { kFill, kEachFill, kHistogram, kReduce, kLoadedFill, kStridedFill, kRowsFill, kTally,
+                    kStoredHistogram, kStoredReduce, kMerge };
 inline constexpr std::array kKernelNames = {
-    "gammad_fill",   "gammad_each_fill",   "gammad_histogram",
-    "gammad_reduce", "gammad_loaded_fill", "gammad_strided_fill",
+    "gammad_fill", "gammad_each_fill", "gammad_histogram", "gammad_reduce", "gammad_loaded_fill",
+    "gammad_strided_fill", "gammad_rows_fill", "gammad_tally", "gammad_stored_histogram", "gammad_stored_reduce",
     "gammad_merge"};
 
 inline const char* NameOf(Kernel kernel) {
@@ -68,7 +54,7 @@ inline const char* NameOf(Kernel kernel) {
 
 // One distribution's kernel.
 struct KernelId {
-  static constexpr size_t kCount = kDistributions.size() * kKernelNames.size();
+  static constexpr size_t kCount = kTable.size() * kKernelNames.size();
 
   // A number of its own, below kCount.
   size_t index() const {
@@ -79,10 +65,19 @@ struct KernelId {
   Kernel kernel;
 };
 
+// Kernels that make no samples are built once, among gamma's.
 inline Module ModuleOf(KernelId id) {
-  return {id.distribution, id.kernel == Kernel::kMerge
-                               ? Operation::kMoments
-                               : static_cast<Operation>(id.kernel)};
+  if (id.kernel == Kernel::kMerge) return {kGamma, Operation::kMoments};
+  if (id.kernel >= Kernel::kTally) return {kGamma, Operation::kStored};
+  return {id.distribution, static_cast<Operation>(id.kernel)};
+}
+
+// The one that fills on a caller's stream. `varies` says that the operands differ
+// between samples.
+inline Module InStreamModule(DistributionNumber distribution, bool varies) {
+  const Kind kind = InfoOf(distribution).kind;
+  if (kind == Kind::kRows) return {distribution, Operation::kRowsFill};
+  return {distribution, varies || kind == Kind::kFunction ? Operation::kStridedFill : Operation::kLoadedFill};
 }
 
 // The kernel of a module that makes its samples.
@@ -91,7 +86,7 @@ inline KernelId SamplerOf(Module module) {
 }
 
 // Who rounds to f16 and bf16: the device's own instructions, or the kernel.
-// A Queue's modules are built both ways, and the others only in software.
+// Gamma's first four modules are built both ways, and the others only in software.
 enum class Conversions { kNative, kSoftware };
 
 inline const char* NameOf(Conversions conversions) {

@@ -29,7 +29,7 @@ double WidenF16(uint16_t bits) {
 }  // namespace
 
 absl::string_view NameOf(Dtype dtype) {
-  constexpr std::array kNames = {"f64", "f32", "f16", "bf16"};
+  constexpr std::array kNames = {"f64", "f32", "f16", "bf16", "int64"};
   return kNames.at(static_cast<size_t>(dtype));
 }
 
@@ -37,6 +37,7 @@ double Widen(Dtype dtype, const std::byte* data, size_t i) {
   static_assert(std::endian::native == std::endian::little,
                 "samples are delivered as they lie in memory");
   if (dtype == Dtype::kF64) return ReadElement<double>(data, i);
+  if (dtype == Dtype::kI64) return static_cast<double>(ReadElement<int64_t>(data, i));
   if (dtype == Dtype::kF32) return ReadElement<float>(data, i);
   const auto bits = ReadElement<uint16_t>(data, i);
   return dtype == Dtype::kF16 ? WidenF16(bits)
@@ -46,7 +47,7 @@ double Widen(Dtype dtype, const std::byte* data, size_t i) {
 absl::Status Validate(const Spec& spec) {
   GAMMAD_RETURN_IF_ERROR(CheckScalar(kShape, spec.shape).status());
   GAMMAD_RETURN_IF_ERROR(CheckScalar(kScale, spec.scale).status());
-  return CheckIndices(spec.offset, spec.count);
+  return CheckOutput(ToWork(spec));
 }
 
 absl::Status CheckAlgorithm(uint64_t version) {

@@ -20,6 +20,7 @@ constexpr uint32_t kAlgorithmVersion = 1;
 // offset + count is at most this.
 constexpr uint64_t kIndexLimit = uint64_t{1} << 56;
 
+// Those that every distribution has.
 inline constexpr std::array kDtypes = {Dtype::kF64, Dtype::kF32, Dtype::kF16,
                                        Dtype::kBf16};
 

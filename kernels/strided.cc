@@ -18,6 +18,7 @@ namespace {
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
 #include "kernels/arithmetic/stored-inl.h"
+#include "kernels/elements.h"
 // clang-format on
 
 std::string TextOf(std::span<const int64_t> dimensions) {
@@ -116,6 +117,31 @@ void GatherAs(const PerAxis& extents, const StridedArray& array, uint64_t first,
   }
 }
 
+// The same with each component of a row as a sample of its own.
+StridedWork ByElements(StridedWork rows) {
+  const uint32_t width = std::exchange(rows.work.width, 0);
+  StridedArray& array = rows.arrays[0];
+  rows.work.count *= width;
+  rows.extents.insert(rows.extents.begin(), width);
+  array.strides.insert(array.strides.begin(), array.component_stride);
+  MergeAxes(rows);
+  return rows;
+}
+
+void GatherElements(const StridedWork& strided, size_t operand, uint64_t first, std::span<double> to) {
+  const StridedArray& array = strided.arrays[operand];
+  switch (array.dtype) {
+    case Dtype::kF32:
+      return GatherAs<Dtype::kF32, float>(strided.extents, array, first, to);
+    case Dtype::kF16:
+      return GatherAs<Dtype::kF16, uint16_t>(strided.extents, array, first, to);
+    case Dtype::kBf16:
+      return GatherAs<Dtype::kBf16, uint16_t>(strided.extents, array, first, to);
+    default:
+      return GatherAs<Dtype::kF64, double>(strided.extents, array, first, to);
+  }
+}
+
 Axis AxisOf(uint32_t extent) {
   const auto shift = static_cast<uint32_t>(std::bit_width(extent - 1));
   const uint64_t excess = (uint64_t{1} << shift) - extent;
@@ -154,8 +180,14 @@ absl::StatusOr<StridedWork> Broadcast(const Work& work,
     StridedArray& array = strided.arrays[k];
     array.data = static_cast<const std::byte*>(arrays[k]->data);
     array.dtype = arrays[k]->dtype;
-    GAMMAD_ASSIGN_OR_RETURN(array.strides,
-                            StridesOf(work.NameOf(k), *arrays[k], dimensions));
+    if (array.dtype == Dtype::kI64)
+      return absl::InvalidArgumentError(absl::StrCat("the array of ", work.NameOf(k), " is int64; it must hold floats"));
+    PerAxis whole(dimensions.begin(), dimensions.end());
+    if (work.width != 0) whole.push_back(work.width);
+    GAMMAD_ASSIGN_OR_RETURN(array.strides, StridesOf(work.NameOf(k), *arrays[k], whole));
+    if (work.width == 0) continue;
+    array.component_stride = array.strides.front();
+    array.strides.erase(array.strides.begin());
   }
   MergeAxes(strided);
   return strided;
@@ -175,18 +207,21 @@ void Gather(const StridedWork& strided, size_t operand, uint64_t first,
             std::span<double> to) {
   if (to.empty()) return;
   const cpu::DefaultFloatMode mode;
-  const StridedArray& array = strided.arrays[operand];
-  switch (array.dtype) {
-    case Dtype::kF64:
-      return GatherAs<Dtype::kF64, double>(strided.extents, array, first, to);
-    case Dtype::kF32:
-      return GatherAs<Dtype::kF32, float>(strided.extents, array, first, to);
-    case Dtype::kF16:
-      return GatherAs<Dtype::kF16, uint16_t>(strided.extents, array, first, to);
-    case Dtype::kBf16:
-      return GatherAs<Dtype::kBf16, uint16_t>(strided.extents, array, first,
-                                              to);
-  }
+    const uint32_t width = strided.work.width;
+  if (width == 0) return GatherElements(strided, operand, first, to);
+  GatherElements(ByElements(strided), operand, first * width, to);
+}
+
+absl::Status ShareEqualRows(StridedWork& strided) {
+  StridedArray& array = strided.arrays[0];
+  if (strided.work.width == 0 || array.data == nullptr || !array.has_one_element()) return absl::OkStatus();
+  StridedWork one = strided;
+  std::ranges::fill(one.extents, 1);
+  std::vector<double> row(one.work.width);
+  Gather(one, 0, 0, row);
+  GAMMAD_RETURN_IF_ERROR(ShareRow(std::move(row), strided.work));
+  array = {};
+  return absl::OkStatus();
 }
 
 bool Overlaps(const StridedWork& strided, size_t operand, const void* out) {
@@ -197,6 +232,8 @@ bool Overlaps(const StridedWork& strided, size_t operand, const void* out) {
     const int64_t reach = array.strides[axis] * (strided.extents[axis] - 1);
     (reach < 0 ? low : high) += reach;
   }
+  const int64_t across = array.component_stride * (int64_t{strided.work.width} - 1);
+  (across < 0 ? low : high) += across;
   const auto begin = reinterpret_cast<uintptr_t>(out);
   return low < begin + BytesOf(strided.work) && begin < high;
 }
@@ -242,6 +279,18 @@ ArrayLayout LayoutOf(const StridedWork& launch) {
                           operand.form == Operand::Form::kReciprocalArray};
     std::ranges::copy(launch.arrays[k].strides, layout.operands[k].strides);
   }
+  layout.component_stride = launch.arrays[0].component_stride;
+  return layout;
+}
+
+ArrayLayout DenseLayout(const KernelJob& job) {
+  ArrayLayout layout{};
+  layout.stream = Join(job.generator.stream_high, job.generator.stream_low);
+  layout.rank = 1;
+  layout.axes[0] = AxisOf(job.count);
+  layout.component_stride = sizeof(double);
+  const int64_t stride = job.shared_row != 0 ? 0 : layout.component_stride * std::max(job.width, 1U);
+  std::ranges::fill(layout.operands, OperandLayout{{stride}, -kInfinity, kInfinity, Dtype::kF64, 0});
   return layout;
 }
 

@@ -26,6 +26,7 @@ struct StridedArray {
   const std::byte* data = nullptr;  // Null for a scalar operand.
   Dtype dtype = Dtype::kF64;
   PerAxis strides = {};  // In bytes.
+  int64_t component_stride = 0;  // Within a sample that is a row.
 };
 
 struct StridedWork {
@@ -40,8 +41,9 @@ absl::StatusOr<uint64_t> CountOf(std::span<const int64_t> dimensions);
 // For each operand, the array that the caller gave, or null.
 using GivenArrays = std::array<const Array*, kMostOperands>;
 
-// Broadcasts the arrays to a result of these dimensions, as NumPy does, and
-// sets the count. It merges the axes that every array steps through evenly.
+// Broadcasts the arrays to samples of these dimensions, as NumPy does, and sets
+// the count. A row is one more dimension of the array, but is not among those.
+// It merges the axes that every array steps through evenly.
 absl::StatusOr<StridedWork> Broadcast(const Work& work,
                                       std::span<const int64_t> dimensions,
                                       const GivenArrays& arrays);
@@ -49,9 +51,13 @@ absl::StatusOr<StridedWork> Broadcast(const Work& work,
 // The distance of element i from the array's `data`, in bytes.
 int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i);
 
-// Reads an array in host memory, from element `first` on.
+// Reads an array in host memory, from sample `first` on.
 void Gather(const StridedWork& strided, size_t operand, uint64_t first,
             std::span<double> to);
+
+// If the array of a distribution of rows is the same for every row, makes it the
+// work's shared row. The array is in host memory.
+absl::Status ShareEqualRows(StridedWork& strided);
 
 // Whether an array may share memory with the result.
 bool Overlaps(const StridedWork& strided, size_t operand, const void* out);
@@ -65,6 +71,9 @@ absl::Status ForEachLaunch(
 
 // For one of those.
 ArrayLayout LayoutOf(const StridedWork& launch);
+
+// For a job whose arrays are valid f64s, side by side.
+ArrayLayout DenseLayout(const KernelJob& job);
 
 // One element in host memory, which is aligned for it.
 double WidenElement(const void* at, Dtype dtype);

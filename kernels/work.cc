@@ -73,6 +73,35 @@ absl::StatusOr<Operand> OperandFor(const Parameter& parameter,
   return Operand{value};
 }
 
+absl::StatusOr<DistributionNumber> NamedAmong(std::span<const DistributionInfo> rows, const char* field, absl::string_view name) {
+  for (const DistributionInfo& info : rows) {
+    if (name == info.name) return info.number;
+  }
+  const auto print = [](std::string* text, const DistributionInfo& info) { text->append(info.name); };
+  return absl::InvalidArgumentError(absl::StrCat(
+      field, " is ", Quoted(name), "; it must be one of: ", absl::StrJoin(rows, ", ", print)));
+}
+
+absl::Status CheckRows(const Work& work) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  if (info.kind != Kind::kRows) {
+    if (work.width == 0 && !work.component) return absl::OkStatus();
+    return absl::InvalidArgumentError(absl::StrCat(
+        "a sample of ", info.name, " is one number, so it has no width and no component"));
+  }
+  if (work.width == 0 || work.width > kMostWidth) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "a row of ", info.slots[0].name, " has the width ", work.width, "; it must be from 1 to 2^28"));
+  }
+  if (work.component >= work.width) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "component is ", *work.component, "; it must be below the width, which is ", work.width));
+  }
+  if (work.count <= kIndexLimit / work.values()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "count is ", work.count, " and the width is ", work.width, "; their product must be at most 2^56"));
+}
+
 }  // namespace
 
 size_t Work::ArrayCount() const { return ArraysBefore(kMostOperands); }
@@ -90,22 +119,21 @@ const char* Work::NameOf(size_t operand) const {
 }
 
 Interval Work::ElementRange(size_t operand) const {
-  Interval range = InfoOf(distribution).slots.at(operand).range;
+  const Parameter& parameter = InfoOf(distribution).slots.at(operand);
+  Interval range = parameter.range;
   // The reciprocal of anything smaller overflows.
   if (operands.at(operand).form == Operand::Form::kReciprocalArray)
-    range.lowest = 0x1p-1024 + 0x1p-1074;
+    return {0x1p-1024 + 0x1p-1074, kLargestF64, range.text};
+  if (parameter.zero_in_arrays) range.lowest = 0;
   return range;
 }
 
 absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name) {
-  std::vector<const char*> others;
-  for (const DistributionInfo& info : kDistributions) {
-    if (name == info.name) return info.number;
-    others.push_back(info.name);
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("distribution is ", Quoted(name),
-                   "; it must be one of: ", absl::StrJoin(others, ", ")));
+  return NamedAmong(kDistributions, "distribution", name);
+}
+
+absl::StatusOr<DistributionNumber> FunctionNamed(absl::string_view name) {
+  return NamedAmong(kFunctions, "function", name);
 }
 
 size_t OperandNamed(DistributionNumber distribution, absl::string_view name) {
@@ -141,7 +169,7 @@ absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
   const volatile double number = given;
   const char* const name =
       reciprocal ? parameter.reciprocal.name : parameter.name;
-  const Interval& range = parameter.range;
+  const Interval& range = reciprocal ? kAboveZero : parameter.range;
   if (!range.Has(number)) {
     return absl::InvalidArgumentError(absl::StrCat(
         name, " is ", Shortest(given), "; it must be ", range.text));
@@ -167,26 +195,49 @@ absl::Status CheckIndices(uint64_t offset, uint64_t count) {
 
 absl::Status CheckOutput(const Work& work) {
   const DistributionInfo& info = InfoOf(work.distribution);
-  if (work.log && !info.has_log) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "log is set, but samples of ", info.name, " need not be positive"));
-  }
-  return CheckIndices(work.offset, work.count);
+  const auto refuse = [&info](const char* before, const char* after) {
+    return absl::InvalidArgumentError(absl::StrCat(before, info.name, after));
+  };
+  if (work.log && !info.has_log())
+    return refuse("log is set, but samples of ", " need not be positive");
+  if (work.dtype == Dtype::kI64 && info.kind != Kind::kCounts)
+    return refuse("dtype is int64, but ", " does not give counts");
+  if (work.floor && work.distribution != kGamma) return refuse("floor is set, but it is for gamma and not for ", "");
+  if (work.floor && std::isnan(*work.floor)) return absl::InvalidArgumentError("floor is nan; it must be a number");
+  GAMMAD_RETURN_IF_ERROR(CheckIndices(work.offset, work.count));
+  GAMMAD_RETURN_IF_ERROR(CheckRows(work));
+  if (info.rule == nullptr || work.ArrayCount() != 0) return absl::OkStatus();
+  std::array<double, kMostOperands> values = {};
+  std::ranges::transform(work.operands, values.begin(), &Operand::scalar);
+  return cpu::FirstRefused(JobFor(work), {}, 1) == 1 ? absl::OkStatus() : BrokenRule(work, values);
+}
+
+absl::Status BrokenRule(const Work& work, std::span<const double> values) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  std::vector<std::string> given;
+  for (size_t k = 0; k < info.parameters().size(); ++k)
+    given.push_back(absl::StrCat(work.NameOf(k), " is ", Shortest(values[k])));
+  return absl::InvalidArgumentError(absl::StrCat(
+      absl::StrJoin(given, ", "), "; ", info.rule != nullptr ? info.rule : "the function has no value there"));
 }
 
 KernelJob JobFor(const Work& work) {
   KernelJob job{};
-  job.generator = KeysOf(work.seed, work.stream);
+  job.generator = cpu::KeysFor(work.distribution, work.seed, work.stream);
   job.dtype = work.dtype;
   job.log = work.log ? 1 : 0;
   job.distribution = work.distribution;
+  job.floor = work.floor.value_or(-kInfiniteF64);
+  job.width = work.width;
+  job.component = work.component.value_or(kWholeRows);
+  if (work.row) job.shared_row = reinterpret_cast<uintptr_t>(work.row->data());
   for (uint32_t k = 0; k < kMostOperands; ++k) {
     job.scalars[k] = work.operands[k].scalar;
-    if (!work.operands[k].is_array()) continue;
-    job.arrays |= 1U << k;
+    if (work.operands[k].form == Operand::Form::kScalar) continue;
+    if (work.operands[k].is_array()) job.arrays |= 1U << k;
     job.scalars[k] = InfoOf(work.distribution).slots[k].examples[0];
   }
-  if (job.arrays == 0) cpu::Prepare(job);
+  if (job.arrays == 0 && job.distribution == kGamma) cpu::Prepare(job);
   return SliceOf(job, work.offset, work.count);
 }
 

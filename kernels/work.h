@@ -6,7 +6,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
+#include <vector>
+#include <bit>
+#include <algorithm>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -22,9 +27,10 @@ struct Operand {
     kScalar,
     kArray,            // A value for each sample, which travels apart.
     kReciprocalArray,  // The same, but each is 1 / value, as a rate is.
+    kRow,              // Work::row, which every sample shares.
   };
 
-  bool is_array() const { return form != Form::kScalar; }
+  bool is_array() const { return form == Form::kArray || form == Form::kReciprocalArray; }
   bool operator==(const Operand&) const = default;
 
   double scalar = 0;  // No sample depends on it if this is an array.
@@ -45,6 +51,9 @@ struct Work {
   // The values that the elements of an operand's array may have.
   Interval ElementRange(size_t operand) const;
 
+  // How many values a sample has. An array has as many elements for each.
+  uint32_t values() const { return width != 0 && !component ? width : 1; }
+
   DistributionNumber distribution = kGamma;
   Operands operands = {};
   uint64_t seed = 0;
@@ -53,7 +62,28 @@ struct Work {
   uint64_t count = 0;
   Dtype dtype = Dtype::kF64;
   bool log = false;
+  std::optional<double> floor = std::nullopt;  // In the caller's process only.
+
+  // For a distribution whose samples are rows. The offset and count are of rows.
+  uint32_t width = 0;
+  std::optional<uint32_t> component = std::nullopt;  // The only one to deliver.
+  std::shared_ptr<const std::vector<double>> row = nullptr;
 };
+
+constexpr uint32_t kMostWidth = 1 << 28;
+
+// The most elements of each array in one job of a device's Queue. It is also the
+// widest row that a daemon takes.
+constexpr size_t kMaxElements = 1 << 16;
+
+inline uint64_t SampleBytes(const Work& work) { return uint64_t{work.values()} * SizeOf(work.dtype); }
+inline uint64_t BytesOf(const Work& work) { return work.count * SampleBytes(work); }
+
+// How many samples are about as much work as `plain` scalar ones: at least 1, and
+// a power of two if `plain` is.
+inline uint64_t SamplesWorth(uint64_t plain, uint32_t width) {
+  return std::max<uint64_t>(plain / std::bit_ceil(width), 1);
+}
 
 // What a caller gives, under the name of a parameter or of its reciprocal.
 struct NamedValue {
@@ -65,6 +95,7 @@ struct NamedValue {
 // Each error below names the field, its value and what is allowed.
 
 absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name);
+absl::StatusOr<DistributionNumber> FunctionNamed(absl::string_view name);
 
 // Matches values to parameters, checks the scalars, and fills in defaults.
 absl::StatusOr<Operands> Bind(DistributionNumber distribution,
@@ -79,10 +110,14 @@ absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
 
 absl::Status CheckIndices(uint64_t offset, uint64_t count);
 
-// Checks what Bind has not: the indices, and that any logarithms exist.
+// Checks what Bind has not: the indices, the dtype, any logarithms and rows, and
+// scalars that must go together.
 absl::Status CheckOutput(const Work& work);
 
-// For valid work.
+// Why these values of the operands, each in its range, do not go together.
+absl::Status BrokenRule(const Work& work, std::span<const double> values);
+
+// For valid work. Its row, if it has one, must outlive the job.
 KernelJob JobFor(const Work& work);
 
 }  // namespace gammad

@@ -44,7 +44,7 @@ class CpuQueue final : public Queue {
   }
 
  private:
-  std::array<std::vector<double>, kMostParameters> elements_;
+  std::array<std::vector<double>, kMostOperands> elements_;
 };
 
 class CpuDevice final : public Device {

@@ -174,7 +174,7 @@ class GpuQueue final : public Queue {
     cpu::Arrays arrays;
     for (uint32_t k = 0; k < kMostOperands; ++k)
       arrays[k] =
-          side->operands[k % kMostParameters] + skipped * StrideOf(job, k);
+          side->operands[k % kMostOperands] + skipped * StrideOf(job, k);
     return arrays;
   }
 

@@ -17,7 +17,7 @@ namespace gammad {
 // The small arrays that cross to or from the device, laid out alike on both
 // sides.
 struct SmallArrays {
-  double operands[kMostParameters][kMaxElements];
+  double operands[kMostOperands][kMaxElements];
   Binning binning;
   uint32_t counts[2 * kMaxPlaces];
   Summary root;

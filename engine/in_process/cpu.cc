@@ -70,7 +70,7 @@ class ArrayFill {
         out_(out),
         threads_(threads),
         room_(std::min<uint64_t>(work_.count, kBlockSize)),
-        scratch_(new double[threads * kMostParameters * room_]) {}
+        scratch_(new double[threads * kMostOperands * room_]) {}
 
   // An element that is broadcast along an axis is checked once.
   absl::Status Check(const Progress& progress) const {
@@ -117,12 +117,12 @@ class ArrayFill {
 
  private:
   std::span<double> Scratch(int worker, size_t operand, size_t count) const {
-    return {&scratch_[(worker * kMostParameters + operand) * room_], count};
+    return {&scratch_[(worker * kMostOperands + operand) * room_], count};
   }
 
   cpu::Arrays Elements(const StridedWork& from, Range block, int worker) const {
     cpu::Arrays arrays = {};
-    for (size_t k = 0; k < kMostParameters; ++k) {
+    for (size_t k = 0; k < kMostOperands; ++k) {
       if (!work_.operands[k].is_array()) continue;
       arrays[k] = Scratch(worker, k, block.count).data();
       Gather(from, k, block.first, Scratch(worker, k, block.count));
@@ -134,7 +134,7 @@ class ArrayFill {
     const cpu::Arrays arrays = Elements(strided_, block, worker);
     std::vector<size_t> bad;
     if (marks) bad = BadElements(work_, arrays, block.count);
-    for (size_t k = 0; k < kMostParameters; ++k) {
+    for (size_t k = 0; k < kMostOperands; ++k) {
       if (arrays[k] == nullptr) continue;
       const std::span<double> elements = Scratch(worker, k, block.count);
       ResolveElements(work_.operands[k], elements);

@@ -20,10 +20,10 @@ GAMMAD_FN double ElementAt(GAMMAD_GLOBAL const void* at, Dtype dtype) {
                               : Widen16(bits, 7, 0x1p896);
 }
 
-// Writes what stands for the sample of a bad parameter: a quiet NaN.
+// Writes what stands for the sample of a bad parameter: a quiet NaN, or -1.
 GAMMAD_FN void Mark(GAMMAD_GLOBAL void* out, uint64_t i, Dtype dtype) {
-  if (dtype == Dtype::kF64) {
-    static_cast<GAMMAD_GLOBAL uint64_t*>(out)[i] = 0x7FF8000000000000U;
+  if (SizeOf(dtype) == 8) {
+    static_cast<GAMMAD_GLOBAL uint64_t*>(out)[i] = dtype == Dtype::kF64 ? 0x7FF8000000000000U : ~uint64_t{0};
   } else if (dtype == Dtype::kF32) {
     static_cast<GAMMAD_GLOBAL uint32_t*>(out)[i] = 0x7FC00000U;
   } else {

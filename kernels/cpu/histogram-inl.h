@@ -17,7 +17,7 @@ void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts) {
   const CellMap map = binning.map;
   for (uint64_t i = 0; i < BlockCount(job); ++i) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
-    MakeBlock(job, window, SameOperands(), block);
+    MakeBlock(job, window, {}, block);
     RoundToDtype(job.dtype, window, block);
     for (uint32_t at = Floor(window, kLanes); at < window.end; at += kLanes) {
       Store(CellOf(map, Load(block + at)), cells + at);

@@ -6,75 +6,80 @@
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/loops.h"
 #include "kernels/distributions/table.h"
+#include "kernels/cpu/makers.h"
 
 namespace gammad::cpu {
 namespace {
 
-template <size_t... kNumbers>
-constexpr auto AllLoops(std::index_sequence<kNumbers...>) {
-  return std::array{&LoopsOf<kNumbers>...};
-}
-
-const Loops& LoopsFor(DistributionNumber distribution) {
-  static constexpr auto kAll =
-      AllLoops(std::make_index_sequence<kDistributions.size()>());
-  return kAll.at(distribution)();
-}
-
 // The vector loops take as long for these as for a whole row.
 constexpr uint64_t kFewSamples = 16;
 
-void FillFew(const Loops& loops, const KernelJob& job, void* out,
-             const Arrays& arrays) {
-  LoneSample sample = {job.distribution, {}, 0, job.log != 0};
+void FillFew(const KernelJob& job, void* out, const Arrays& arrays) {
+  const Maker& maker = MakerOf(job.distribution);
+  LoneSample sample = {job.distribution, {}, 0, job.log != 0, job.dtype};
   for (uint64_t i = 0; i < job.count; ++i) {
     for (uint32_t k = 0; k < kMostOperands; ++k)
       sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
-    const double x = loops.sample_at(job.generator, job.offset + i, sample);
+    const double made = maker.sample_at(job.generator, job.offset + i, sample);
+    const double x = made > job.floor ? made : job.floor;
     if (job.dtype == Dtype::kF64) {
       static_cast<double*>(out)[i] = x;
-    } else {
+    } else if (job.dtype == Dtype::kF32) {
       static_cast<float*>(out)[i] = static_cast<float>(x);
+    } else {
+      static_cast<int64_t*>(out)[i] = static_cast<int64_t>(x);
     }
   }
 }
 
 }  // namespace
 
-const char* TargetName() { return hwy::TargetName(LoopsFor(kGamma).target); }
+const char* TargetName() { return hwy::TargetName(BestLoops().target); }
 
 void Prepare(KernelJob& job) {
   const DefaultFloatMode mode;
-  LoopsFor(job.distribution).prepare(job);
+  BestLoops().prepare(job);
 }
 
-double SampleAt(const PhiloxKeys& keys, uint64_t index,
-                const LoneSample& sample) {
+PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed, uint64_t stream) {
+  return BestLoops().keys_for(MakerOf(distribution).family, seed, stream);
+}
+
+bool HasLoneSamples(DistributionNumber distribution) { return MakerOf(distribution).sample_at != nullptr; }
+
+double SampleAt(const PhiloxKeys& keys, uint64_t index, const LoneSample& sample) {
   const DefaultFloatMode mode;
-  return LoopsFor(sample.distribution).sample_at(keys, index, sample);
+  return MakerOf(sample.distribution).sample_at(keys, index, sample);
+}
+
+size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
+  const DefaultFloatMode mode;
+  return MakerOf(job.distribution).first_refused(job, arrays, count);
 }
 
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
+  if (job.count == 0) return;
   const DefaultFloatMode mode;
-  const Loops& loops = LoopsFor(job.distribution);
-  if (job.count <= kFewSamples && job.dtype <= Dtype::kF32) {
-    FillFew(loops, job, out, arrays);
-  } else if (job.arrays == 0) {
-    loops.fill(job, static_cast<std::byte*>(out));
+  if (job.count <= kFewSamples && SizeOf(job.dtype) > 2 && HasLoneSamples(job.distribution)) {
+    FillFew(job, out, arrays);
   } else {
-    loops.fill_each(job, arrays, static_cast<std::byte*>(out));
+    BestLoops().fill(job, arrays, static_cast<std::byte*>(out));
   }
 }
 
 void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts) {
   const DefaultFloatMode mode;
-  LoopsFor(job.distribution).histogram(job, binning, counts);
+  BestLoops().histogram(job, binning, counts);
+}
+
+SlotTotals Tally(const KernelJob& job, const TallyPlan& plan) {
+  const DefaultFloatMode mode;
+  return BestLoops().tally(job, plan);
 }
 
 Summary Reduce(const KernelJob& job) {
   const DefaultFloatMode mode;
-  return LoopsFor(job.distribution)
-      .reduce(job, FirstBlock(job), BlockCount(job));
+  return BestLoops().reduce(job, FirstBlock(job), BlockCount(job));
 }
 
 Summary Merge(const Summary& left, const Summary& right) {
@@ -82,10 +87,9 @@ Summary Merge(const Summary& left, const Summary& right) {
   return MergeAll(both);
 }
 
-// Every distribution's loops merge alike.
 Summary MergeAll(std::span<Summary> nodes) {
   const DefaultFloatMode mode;
-  return LoopsFor(kGamma).merge_all(nodes);
+  return BestLoops().merge_all(nodes);
 }
 
 }  // namespace gammad::cpu

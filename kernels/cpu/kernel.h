@@ -9,14 +9,18 @@
 #include <span>
 
 #include "kernels/kernel_job.h"
+#include "kernels/tally.h"
 
 namespace gammad::cpu {
 
 // The instruction set in use, such as "AVX2".
 const char* TargetName();
 
-// Sets job.prepared from the job's valid scalars.
+// Sets job.prepared from gamma's valid scalars.
 void Prepare(KernelJob& job);
+
+// Of the sequence that a distribution takes its random words from.
+PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed, uint64_t stream);
 
 // What one f64 sample needs beside its place in a sequence.
 struct LoneSample {
@@ -24,7 +28,11 @@ struct LoneSample {
   std::array<double, kMostOperands> scalars;
   uint32_t reciprocals;  // Bit k is set if operand k is 1 / scalars[k].
   bool log;
+  Dtype dtype = Dtype::kF64;  // What the caller will round it to.
 };
+
+// Whether SampleAt serves the distribution.
+bool HasLoneSamples(DistributionNumber distribution);
 
 // For valid operands. Fill is quicker from a few dozen samples on.
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
@@ -34,11 +42,18 @@ double SampleAt(const PhiloxKeys& keys, uint64_t index,
 // sample on.
 using Arrays = std::array<const double*, kMostOperands>;
 
+// The first of `count` samples whose operands do not go together, or `count`. An
+// array that is null means the job's scalar.
+size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count);
+
 // Writes job.count samples to `out`, which is aligned for job.dtype.
 void Fill(const KernelJob& job, void* out, const Arrays& arrays = {});
 
 // Adds each of the job's samples, 1 to 2^32 - 1 of them, to counts[its place].
 void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts);
+
+// For 1 to 2^32 - 1 samples.
+SlotTotals Tally(const KernelJob& job, const TallyPlan& plan);
 
 // The summary of a job whose blocks are one node of the tree (see tree.h).
 Summary Reduce(const KernelJob& job);

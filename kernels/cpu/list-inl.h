@@ -8,6 +8,13 @@ struct List {
     if (size != 0) std::fill_n(positions + size, kLanes, positions[size - 1]);
   }
 
+  // Keeps the entries whose places in this list the other has.
+  GAMMAD_METHOD void Keep(const List& kept) {
+    for (uint32_t i = 0; i < kept.size; ++i) positions[i] = positions[kept.positions[i]];
+    size = kept.size;
+    Pad();
+  }
+
   alignas(64) uint64_t positions[kBlockSize + kChunk];
   uint32_t size = 0;
 };

@@ -1,5 +1,4 @@
-// The CPU's loops for one distribution, which the macros of
-// cmake/distribution.h.in name. It is compiled once for each.
+// What the CPU does with blocks of samples, whatever their distribution.
 #include "kernels/cpu/loops.h"
 
 #include <algorithm>
@@ -8,8 +7,10 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <vector>
 
 #include "kernels/arithmetic/constants.h"
+#include "kernels/cpu/makers.h"
 #include "kernels/distributions/table.h"
 
 // Highway includes this file again for each instruction set.
@@ -27,42 +28,31 @@ namespace one {
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
 #include "kernels/arithmetic/summary-inl.h"
-#include GAMMAD_DISTRIBUTION_FILE
+#include "kernels/arithmetic/variates-inl.h"
 }  // namespace one
 
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
-#include GAMMAD_DISTRIBUTION_FILE
 #include "kernels/cpu/operands-inl.h"
 #include "kernels/cpu/list-inl.h"
-#include "kernels/cpu/draw-inl.h"
-#include GAMMAD_CPU_LOOPS
 #include "kernels/cpu/fill-inl.h"
 #include "kernels/cpu/reduce-inl.h"
 #include "kernels/cpu/histogram-inl.h"
+#include "kernels/cpu/tally-inl.h"
 // clang-format on
 
 void Prepare(KernelJob& job) {
-  const auto params = one::GAMMAD_DISTRIBUTION::Prepare(
-      [&](uint32_t k) GAMMAD_INLINE { return job.scalars[k]; });
-  static_assert(sizeof(params) <= sizeof(job.prepared));
+  const auto params = one::PrepareParams(job.scalars[0], job.scalars[1]);
+  static_assert(sizeof(params) == sizeof(job.prepared));
   std::memcpy(job.prepared, &params, sizeof(params));
 }
 
-double SampleAt(const PhiloxKeys& keys, uint64_t index,
-                const LoneSample& sample) {
-  using Chosen = one::GAMMAD_DISTRIBUTION;
-  const auto operand = [&](uint32_t k) GAMMAD_INLINE {
-    return (sample.reciprocals >> k & 1) != 0 ? 1 / sample.scalars[k]
-                                              : sample.scalars[k];
-  };
-  return Chosen::Sample(Chosen::Prepare(operand),
-                        {keys, index, one::IsInOddRow(index)}, sample.log);
+PhiloxKeys KeysFor(uint32_t family, uint64_t seed, uint64_t stream) {
+  return one::FamilyKeys(KeysOf(seed, stream), family);
 }
 
 const Loops& ForThisTarget() {
-  static constexpr Loops kLoops = {HWY_TARGET, Prepare,   SampleAt, Fill,
-                                   FillEach,   Histogram, Reduce,   MergeAll};
+  static constexpr Loops kLoops = {HWY_TARGET, Prepare, KeysFor, Fill, Histogram, Tally, Reduce, MergeAll};
   return kLoops;
 }
 
@@ -75,10 +65,7 @@ namespace gammad::cpu {
 
 HWY_EXPORT(ForThisTarget);
 
-template <>
-const Loops& LoopsOf<GAMMAD_DISTRIBUTION_NUMBER>() {
-  return HWY_DYNAMIC_DISPATCH(ForThisTarget)();
-}
+const Loops& BestLoops() { return HWY_DYNAMIC_DISPATCH(ForThisTarget)(); }
 
 }  // namespace gammad::cpu
 #endif

@@ -1,17 +1,5 @@
 // Where a block gets its operands.
 
-constexpr uint32_t kOperandCount = GAMMAD_OPERAND_COUNT;
-static_assert(InfoOf(GAMMAD_DISTRIBUTION_NUMBER).parameters().size() ==
-              kOperandCount);
-
-// They are all scalars, and in the job.
-struct SameOperands {};
-
-// Each has a value for every position of the block.
-struct OwnOperands {
-  const double* blocks[kOperandCount];
-};
-
 // Presents a job's arrays and scalars as whole blocks.
 class OperandBlocks {
  public:
@@ -19,11 +7,11 @@ class OperandBlocks {
       : job_(job), arrays_(arrays) {}
 
   // `done` samples of the job come before the window.
-  GAMMAD_METHOD OwnOperands For(Window window, uint64_t done) {
-    OwnOperands operands;
-    for (uint32_t k = 0; k < kOperandCount; ++k)
-      operands.blocks[k] = BlockOf(k, window, done);
-    return operands;
+  GAMMAD_METHOD Arrays For(Window window, uint64_t done) {
+    Arrays blocks = {};
+    for (uint32_t k = 0; k < InfoOf(job_.distribution).parameters().size(); ++k)
+      blocks[k] = BlockOf(k, window, done);
+    return blocks;
   }
 
  private:
@@ -42,8 +30,8 @@ class OperandBlocks {
     return padding_[k];
   }
 
-  alignas(64) double padding_[kOperandCount][kBlockSize];
+  alignas(64) double padding_[kMostOperands][kBlockSize];
   const KernelJob& job_;
   const Arrays& arrays_;
-  bool padded_[kOperandCount] = {};
+  bool padded_[kMostOperands] = {};
 };

@@ -3,7 +3,7 @@
 
 // Replaces the window's samples by the values that its dtype delivers.
 GAMMAD_FN void RoundToDtype(Dtype dtype, Window window, double* block) {
-  if (dtype == Dtype::kF64) return;
+  if (SizeOf(dtype) == sizeof(double)) return;
   const NarrowFormat format = dtype == Dtype::kF16 ? F16Format() : Bf16Format();
   for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes) {
     const F64 x = Load(block + i);
@@ -105,7 +105,7 @@ HWY_NOINLINE Summary ReduceBlock(const KernelJob& job, uint64_t block_index) {
   const Window window = WindowOf(job, block_index);
   alignas(64) double block[kBlockSize];
   if (!IsWhole(window)) std::fill_n(block, kBlockSize, 0.0);
-  MakeBlock(job, window, SameOperands(), block);
+  MakeBlock(job, window, {}, block);
   RoundToDtype(job.dtype, window, block);
   return IsWhole(window) ? SummarizeBlock<true>(window, block)
                          : SummarizeBlock<false>(window, block);

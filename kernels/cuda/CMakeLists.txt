@@ -1,6 +1,9 @@
 set(GAMMAD_CUDA_ARCHITECTURES "80;90" CACHE STRING "The SM versions that get a cubin. Later ones compile the PTX.")
 
 function(gammad_fatbin image)
+  if(GAMMAD_MODULES_FROM)
+    return()
+  endif()
   gammad_split_image(${image})
   set(output "${GAMMAD_MODULE_FOLDER}/${image}.fatbin")
   add_custom_command(
@@ -8,11 +11,13 @@ function(gammad_fatbin image)
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -std=c++17 --fmad=false -Xfatbin=-compress=false
             -Werror=all-warnings ${ARGN} "-I${PROJECT_SOURCE_DIR}" -DGAMMAD_NATIVE_CONVERSIONS=${native}
             -include "${header}" "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.cu" -o "${output}"
-    DEPENDS ${operation}.cu vendor.h "${header}" ${GAMMAD_KERNEL_HEADERS}
+    DEPENDS ${operation}.cu vendor.h "${header}" "${own}" ${GAMMAD_KERNEL_HEADERS}
     VERBATIM)
 endfunction()
 
 list(TRANSFORM GAMMAD_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0" OUTPUT_VARIABLE cubins)
+# These come from one PTX, which takes a third of the time.
+list(TRANSFORM GAMMAD_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_75,code=sm_\\0" OUTPUT_VARIABLE old_cubins)
 # Native bf16 needs sm_80. The software modules serve sm_75, and any device whose
 # own conversions fail the known answers.
 foreach(image IN LISTS GAMMAD_IMAGES)
@@ -22,7 +27,7 @@ foreach(image IN LISTS GAMMAD_IMAGES)
   elseif(twin IN_LIST GAMMAD_IMAGES)
     gammad_fatbin(${image} -gencode=arch=compute_75,code=compute_75)
   else()
-    gammad_fatbin(${image} ${cubins} -gencode=arch=compute_75,code=compute_75)
+    gammad_fatbin(${image} ${old_cubins} -gencode=arch=compute_75,code=compute_75)
   endif()
 endforeach()
 gammad_embed_modules(gammad_fatbin PackedFatbin fatbin)

@@ -3,8 +3,10 @@
 #ifndef GAMMAD_KERNELS_CUDA_VENDOR_H_
 #define GAMMAD_KERNELS_CUDA_VENDOR_H_
 
+#if GAMMAD_NATIVE_CONVERSIONS
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#endif
 
 #define GAMMAD_DEVICE_ONLY
 #include "kernels/array_layout.h"
@@ -26,7 +28,8 @@ GAMMAD_FN uint32_t WarpInGroup() {
   return __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0);
 }
 GAMMAD_FN void Barrier() { __syncthreads(); }
-GAMMAD_FN void AtomicAdd(uint32_t* to, uint32_t n) { atomicAdd(to, n); }
+GAMMAD_FN uint32_t AtomicAdd(uint32_t* to, uint32_t n) { return atomicAdd(to, n); }
+GAMMAD_FN uint32_t AtomicClaim(uint32_t* to, uint32_t free, uint32_t n) { return atomicCAS(to, free, n); }
 GAMMAD_FN void AtomicMax(uint32_t* to, uint32_t n) { atomicMax(to, n); }
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return __popc(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) {

@@ -43,9 +43,18 @@ struct AsBf16 {
   GAMMAD_METHOD static double Round(double x) { return ToBf16(x).value; }
 };
 
+struct AsI64 {
+  using Stored = int64_t;
+  GAMMAD_METHOD static Stored Store(double x) { return static_cast<int64_t>(x); }
+  GAMMAD_METHOD static double Round(double x) { return x; }
+};
+
 // Calls use(the one of those that is for the dtype).
 template <typename Use>
 GAMMAD_FN void WithDtype(Dtype dtype, Use use) {
+  if constexpr (Chosen::kCounts) {
+    if (dtype == Dtype::kI64) return use(AsI64());
+  }
   if (dtype == Dtype::kF64) {
     use(AsF64());
   } else if (dtype == Dtype::kF32) {

@@ -15,23 +15,17 @@ struct FormTag {
 };
 
 // Calls use(the tag of the form that a job's plain samples have).
-template <bool kPreparedOnDevice, typename Use>
-GAMMAD_FN void WithForm(const SameParamsOf<kPreparedOnDevice>& source,
-                        Use use) {
-  const Params params = source.At(0);
-  if (params.boost != 0) {
+template <typename Source, typename Use>
+GAMMAD_FN void WithForm(const Source& source, Use use) {
+  if constexpr (Source::kVaries) {
+    use(FormTag<Form::kPlain>());
+  } else if (const Params params = source.At(0); params.boost != 0) {
     use(FormTag<Form::kBoosted>());
   } else if (params.d < kLargeD) {
     use(FormTag<Form::kMedium>());
   } else {
     use(FormTag<Form::kLarge>());
   }
-}
-
-// Where each sample has its own parameters.
-template <typename Source, typename Use>
-GAMMAD_FN void WithForm(const Source&, Use use) {
-  use(FormTag<Form::kPlain>());
 }
 
 // `Layers` points to kLayers, or to a copy of it.
@@ -41,7 +35,7 @@ class GammaSampler {
   // As many as fit the registers.
   static constexpr uint32_t kBatch = kForm == Form::kPlain ? 2
                                      : kForm == Form::kBoosted
-                                         ? (IsCramped<Source>::kValue ? 2 : 4)
+                                         ? (Source::kCramped ? 2 : 4)
                                          : 8;
 
   GAMMAD_METHOD GammaSampler(Source source, Layers layers)

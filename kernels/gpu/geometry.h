@@ -5,6 +5,7 @@
 
 #include "kernels/arithmetic/constants.h"
 #include "kernels/kernel_job.h"
+#include "kernels/tally_plan.h"
 
 namespace gammad {
 
@@ -44,6 +45,42 @@ struct BlockSpace {
   uint32_t infinities;
 };
 
+// A group of the kernel for rows, and its local memory.
+constexpr uint32_t kRowThreads = 256;
+constexpr uint32_t kRowTile = 1024;
+
+GAMMAD_FN uint32_t RowsInTile(uint32_t width) {
+  return width > kRowTile ? 1 : width < kRowTile / kRowThreads ? kRowThreads : kRowTile / width;
+}
+
+struct RowSpace {
+  double g[kRowTile];
+  double m[kRowTile];
+  // Every variate is done before the first weight is made.
+  union {
+    uint32_t open[kRowTile];
+    double weights[kRowTile];
+  };
+  double most[kRowThreads];
+  double top[kRowThreads];
+  double rest[kRowThreads];
+  uint32_t opened;
+};
+
+// The same for the tally kernel.
+constexpr uint32_t kTallyThreads = 256;
+constexpr uint32_t kTallyLines = 1024;
+
+struct TallyLine {
+  uint32_t slot;
+  uint32_t count;
+  uint32_t sum[2];
+};
+
+struct TallySpace {
+  TallyLine lines[kTallyLines];
+};
+
 // These numbers of warps were the fastest on an H100, but for the histogram's,
 // which are the most that leave it the registers not to spill.
 namespace cuda {
@@ -60,6 +97,8 @@ constexpr uint32_t kEachFillGroups = 4;
 constexpr uint32_t kStridedFillGroups = 2;
 constexpr uint32_t kHistogramGroups = 2;
 constexpr uint32_t kReduceGroups = 1;
+constexpr uint32_t kRowGroups = 3;
+constexpr uint32_t kTallyGroups = 6;
 
 // The local memory of a group of each kernel.
 

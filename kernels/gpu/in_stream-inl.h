@@ -14,19 +14,19 @@ struct InStreamArguments {
 };
 
 struct LoadedOperands {
-  GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params Prepare() const {
-    return GAMMAD_DISTRIBUTION::Prepare(
-        [&](uint32_t k) GAMMAD_INLINE { return values[k]; });
+  GAMMAD_METHOD Chosen::Params Prepare(const KernelJob& job) const {
+    return Chosen::Prepare(
+        [&](uint32_t k) GAMMAD_INLINE { return values[k]; }, DeliveryOf(job));
   }
 
-  double values[GAMMAD_OPERAND_COUNT];  // Valid, even where `valid` is false.
+  double values[Chosen::kOperands];  // In their ranges, even where `valid` is false.
   bool valid;
 };
 
 GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
                                       const InStreamArguments& in,
-                                      uint32_t element) {
-  int64_t places[GAMMAD_OPERAND_COUNT] = {};
+                                      uint32_t element, uint32_t component = 0) {
+  int64_t places[Chosen::kOperands] = {in.layout.component_stride * component};
   GAMMAD_UNROLL
   for (uint32_t i = 0; i < kMostAxes; ++i) {
     if (i != 0 && i >= in.layout.rank) continue;
@@ -36,13 +36,13 @@ GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
     const uint32_t coordinate = element - outer * axis.extent;
     element = outer;
     GAMMAD_UNROLL
-    for (uint32_t k = 0; k < GAMMAD_OPERAND_COUNT; ++k)
+    for (uint32_t k = 0; k < Chosen::kOperands; ++k)
       places[k] += in.layout.operands[k].strides[i] * coordinate;
   }
   LoadedOperands loaded;
   loaded.valid = true;
   GAMMAD_UNROLL
-  for (uint32_t k = 0; k < GAMMAD_OPERAND_COUNT; ++k) {
+  for (uint32_t k = 0; k < Chosen::kOperands; ++k) {
     loaded.values[k] = job.scalars[k];
     if (StrideOf(job, k) == 0) continue;
     const OperandLayout& operand = in.layout.operands[k];
@@ -53,6 +53,7 @@ GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
       loaded.valid = false;
     }
   }
+  loaded.valid = And(loaded.valid, Chosen::Allows([&](uint32_t k) GAMMAD_INLINE { return loaded.values[k]; }, DeliveryOf(job)));
   return loaded;
 }
 
@@ -72,10 +73,14 @@ GAMMAD_FN void MarkAllBad(const KernelJob& job, const InStreamArguments& in) {
 // limit.
 GAMMAD_FN bool Place(KernelJob& job, const InStreamArguments& in) {
   const uint32_t* const first = job.generator.keys[0];
-  const uint64_t seed =
-      in.seed != nullptr ? *in.seed : uint64_t{first[1]} << 32 | first[0];
-  job.generator = KeysOf(seed, in.layout.stream);
-  const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
+    Words start = {in.seed != nullptr ? *in.seed : Join(first[1], first[0]), in.layout.stream};
+  if constexpr (Chosen::kFamily != 0) {
+    // The job's own keys are the family's already.
+    start = in.seed != nullptr ? FamilyWords(KeysOf(start.first, start.second), Chosen::kFamily)
+                               : Words{start.first, Join(job.generator.stream_high, job.generator.stream_low)};
+  }
+  job.generator = KeysOf(start.first, start.second);
+const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
   if (skipped > (uint64_t{1} << 56) - job.offset - job.count) return false;
   job.offset += skipped;
   return true;
@@ -83,6 +88,9 @@ GAMMAD_FN bool Place(KernelJob& job, const InStreamArguments& in) {
 
 // Each sample has operands of its own.
 struct StridedParams {
+  static constexpr bool kVaries = true;
+  static constexpr bool kCramped = false;
+
   // An index outside the job gets its last element.
   GAMMAD_METHOD LoadedOperands Load(uint64_t index) const {
     const uint32_t element = Low(index) - Low(job.offset);
@@ -90,8 +98,8 @@ struct StridedParams {
     return LoadOperands(job, in, element < last ? element : last);
   }
 
-  GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params At(uint64_t index) const {
-    return Load(index).Prepare();
+  GAMMAD_METHOD Chosen::Params At(uint64_t index) const {
+    return Load(index).Prepare(job);
   }
 
   const KernelJob& job;
@@ -125,6 +133,27 @@ struct StoreOrMark {
   StridedParams source;
 };
 
+// Raises samples to the job's floor on their way to another sink.
+template <typename Sink>
+struct Floored {
+  template <typename Use>
+  GAMMAD_METHOD void Specialize(Use use) const {
+    sink.Specialize([&](auto inner) GAMMAD_INLINE { use(Floored<decltype(inner)>{floor, inner}); });
+  }
+
+  template <uint32_t kCount>
+  GAMMAD_METHOD void Put(Batch<kCount> batch) const {
+    GAMMAD_UNROLL
+    for (uint32_t k = 0; k < kCount; ++k) {
+      if (Chosen::kTakesFloor) batch.values[k] = Max(batch.values[k], floor);
+    }
+    sink.Put(batch);
+  }
+
+  double floor;
+  Sink sink;
+};
+
 // The bodies of the two kernels. fill(source, sink) runs the vendor's sweep.
 
 // Every array has one element, so the parameters are prepared once.
@@ -133,9 +162,7 @@ GAMMAD_FN void LoadedFill(KernelJob job, const InStreamArguments& in,
                           FillFunction fill) {
   const LoadedOperands loaded = LoadOperands(job, in, 0);
   if (!loaded.valid || !Place(job, in)) return MarkAllBad(job, in);
-  const GAMMAD_DISTRIBUTION::Params params = loaded.Prepare();
-  __builtin_memcpy(job.prepared, &params, sizeof(params));
-  fill(SameParamsOf<true>{job}, Store<G>{job, in.out});
+    fill(LoadedParams{job, loaded.Prepare(job)}, Floored<Store<G>>{job.floor, {job, in.out}});
 }
 
 template <typename G, typename FillFunction>
@@ -143,5 +170,5 @@ GAMMAD_FN void StridedFill(KernelJob job, const InStreamArguments& in,
                            FillFunction fill) {
   if (!Place(job, in)) return MarkAllBad(job, in);
   const StridedParams source = {job, in};
-  fill(source, StoreOrMark<G>{source});
+  fill(source, Floored<StoreOrMark<G>>{job.floor, {source}});
 }

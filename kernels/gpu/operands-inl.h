@@ -1,38 +1,44 @@
 // Where a sampler gets its distribution's prepared parameters, and its tables.
 
-// They are prepared once, for the whole job. If the device did that, the job
-// lies in registers, and leaves a sampler fewer.
-template <bool kPreparedOnDevice>
-struct SameParamsOf {
-  GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params At(uint64_t) const {
-    return PreparedOf<GAMMAD_DISTRIBUTION::Params>(job);
-  }
+GAMMAD_FN Delivery DeliveryOf(const KernelJob& job) { return {job.dtype, job.log != 0}; }
+
+// The host has prepared them, for the whole job. Only gamma's fit in one.
+template <typename Prepared>
+struct PreparedParams {
+  static constexpr bool kVaries = false;
+  static constexpr bool kCramped = false;
+
+  GAMMAD_METHOD Prepared At(uint64_t) const { return PreparedOf<Prepared>(job); }
 
   const KernelJob& job;
 };
+using SameParams = PreparedParams<Params>;
 
-using SameParams = SameParamsOf<false>;
+// The device has. They and the job then lie in registers, and leave a sampler fewer.
+struct LoadedParams {
+  static constexpr bool kVaries = false;
+  static constexpr bool kCramped = true;
 
-template <typename Source>
-struct IsCramped {
-  static constexpr bool kValue = false;
-};
-template <>
-struct IsCramped<SameParamsOf<true>> {
-  static constexpr bool kValue = true;
+  GAMMAD_METHOD Chosen::Params At(uint64_t) const { return params; }
+
+  const KernelJob& job;
+  Chosen::Params params;
 };
 
 // Each sample has operands of its own, which are prepared as they are used. A
 // scalar is an array of one element.
 struct OwnParams {
+  static constexpr bool kVaries = true;
+  static constexpr bool kCramped = false;
+
   // A job has far fewer than 2^32 elements. An index outside it gets the last.
-  GAMMAD_METHOD GAMMAD_DISTRIBUTION::Params At(uint64_t index) const {
+  GAMMAD_METHOD Chosen::Params At(uint64_t index) const {
     const uint32_t element = Low(index) - Low(job.offset);
     const uint32_t last = Low(job.count) - 1;
     const uint32_t i = element < last ? element : last;
-    return GAMMAD_DISTRIBUTION::Prepare([&](uint32_t k) GAMMAD_INLINE {
+    return Chosen::Prepare([&](uint32_t k) GAMMAD_INLINE {
       return arrays[k][i * StrideOf(job, k)];
-    });
+    }, DeliveryOf(job));
   }
 
   const KernelJob& job;

@@ -7,6 +7,9 @@ set(passes
 )
 
 function(gammad_spirv_module image)
+  if(GAMMAD_MODULES_FROM)
+    return()
+  endif()
   gammad_split_image(${image})
   set(output "${GAMMAD_MODULE_FOLDER}/${image}.spv")
   add_custom_command(
@@ -19,7 +22,7 @@ function(gammad_spirv_module image)
     COMMAND "${GAMMAD_LLVM_OPT}" -opaque-pointers=0 "-passes=${passes}" "${output}.raw.bc" -o "${output}.bc"
     COMMAND "${GAMMAD_LLVM_SPIRV}" --spirv-max-version=1.2 --spirv-fp-contract=off
             --spirv-ext=+SPV_INTEL_bfloat16_conversion "${output}.bc" -o "${output}"
-    DEPENDS ${operation}.clcpp vendor.h "${header}" ${GAMMAD_KERNEL_HEADERS}
+    DEPENDS ${operation}.clcpp vendor.h "${header}" "${own}" ${GAMMAD_KERNEL_HEADERS}
     VERBATIM)
 endfunction()
 

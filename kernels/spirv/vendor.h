@@ -22,12 +22,13 @@ GAMMAD_FN uint32_t WarpInGroup() { return 0; }
 GAMMAD_FN void Barrier() {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
-GAMMAD_FN void AtomicAdd(__local uint32_t* to, uint32_t n) {
-  atomic_add(to, n);
+GAMMAD_FN uint32_t AtomicAdd(__local uint32_t* to, uint32_t n) {
+  return atomic_add(to, n);
 }
-GAMMAD_FN void AtomicAdd(__global uint32_t* to, uint32_t n) {
-  atomic_add(to, n);
+GAMMAD_FN uint32_t AtomicAdd(__global uint32_t* to, uint32_t n) {
+  return atomic_add(to, n);
 }
+GAMMAD_FN uint32_t AtomicClaim(__local uint32_t* to, uint32_t free, uint32_t n) { return atomic_cmpxchg(to, free, n); }
 GAMMAD_FN void AtomicMax(__global uint32_t* to, uint32_t n) {
   atomic_max(to, n);
 }

@@ -1,12 +1,6 @@
 // Turns a block's accepted candidates into samples. Each stage is a loop of its
 // own: together, they are too long for the core to overlap iterations.
 
-// Replaces words by the logarithms of their uniforms.
-HWY_NOINLINE void TakeLogs(Window window, double* HWY_RESTRICT words) {
-  for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes)
-    Store(LogUniform(Bits(Load(words + i))), words + i);
-}
-
 // BoostedSample takes care that no step leaves the normal numbers, and a third
 // of its operations go to that. None can for a scale of up to 2^512 or its
 // inverse, since a candidate is within 2^256 of 1, if the boost's power of two

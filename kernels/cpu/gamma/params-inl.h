@@ -16,8 +16,9 @@ class SameParams {
             one_.scale_exponent};
   }
   GAMMAD_METHOD Params Gather(U64) const { return At(0); }
-  GAMMAD_METHOD Cube cube() const {
-    return one_.d < kLargeD ? Cube::kByProduct : Cube::kBySum;
+  template <typename Use>
+  GAMMAD_METHOD void WithCube(Use use) const {
+    one_.d < kLargeD ? use(CubeTag<Cube::kByProduct>()) : use(CubeTag<Cube::kBySum>());
   }
   GAMMAD_METHOD bool AnyBoost() const { return one_.boost != 0; }
   GAMMAD_METHOD bool AnyScale() const { return one_.scale != 1; }
@@ -29,8 +30,8 @@ class SameParams {
 // A shape and a scale for each position of a block, prepared as they are used.
 class OwnParams {
  public:
-  GAMMAD_METHOD explicit OwnParams(const OwnOperands& operands)
-      : shapes_(operands.blocks[0]), scales_(operands.blocks[1]) {}
+  GAMMAD_METHOD explicit OwnParams(const Arrays& blocks)
+      : shapes_(blocks[0]), scales_(blocks[1]) {}
 
   GAMMAD_METHOD Params At(uint32_t i) const {
     return PrepareParams(Load(shapes_ + i), Load(scales_ + i));
@@ -39,7 +40,8 @@ class OwnParams {
   GAMMAD_METHOD Params Gather(U64 positions) const {
     return PrepareParams(Lookup(shapes_, positions), 1.0);
   }
-  GAMMAD_METHOD static Cube cube() { return Cube::kEither; }
+  template <typename Use>
+  GAMMAD_METHOD static void WithCube(Use use) { use(CubeTag<Cube::kEither>()); }
   GAMMAD_METHOD bool AnyBoost() const {
     Mask small = false;
     for (uint32_t i = 0; i < kBlockSize; i += kLanes)

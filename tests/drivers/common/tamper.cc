@@ -32,7 +32,7 @@ void RunFill(const Launch& launch, const Faults& faults) {
   launch.execute(launch.arguments);
   const auto job = ArgumentAt<KernelJob>(launch, 0);
   const size_t element = SizeOf(job.dtype);
-  const auto out = Output<std::byte>(launch, job.count * element);
+  const auto out = Output<std::byte>(launch, BytesOf(job));
   if (faults.repeat) {
     const size_t stride = launch.groups * launch.group_samples * element;
     for (size_t i = stride; i < out.size(); ++i) out[i] = out[i - stride];

@@ -4,7 +4,7 @@ set(directory ${CMAKE_BINARY_DIR}/test_drivers/cuda)
 
 # The sanitizers cannot follow a switch of stacks, and unoptimised kernels would
 # be too slow for the tests.
-set(kernel_options -O2 -fno-sanitize=all -ffp-contract=off -fno-math-errno
+set(kernel_options -O1 -fno-sanitize=all -ffp-contract=off -fno-math-errno
   -fno-strict-aliasing)
 
 add_library(cuda_test_fibers STATIC fibers.cc)
@@ -17,10 +17,15 @@ set_target_properties(cuda_test_fibers PROPERTIES
 
 foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
   foreach(native 0 1)
+    if(native AND NOT distribution STREQUAL gamma)
+      continue()
+    endif()
     set(target cuda_test_${distribution}${native})
     add_library(${target} MODULE host_kernels.cc)
     target_compile_definitions(${target} PRIVATE
-      GAMMAD_NATIVE_CONVERSIONS=${native})
+      GAMMAD_NATIVE_CONVERSIONS=${native}
+      GAMMAD_IS_GAMMA=$<STREQUAL:${distribution},gamma>
+      GAMMAD_IS_${GAMMAD_KIND_${distribution}}=1)
     target_compile_options(${target} PRIVATE ${kernel_options}
       -include ${GAMMAD_DISTRIBUTION_FOLDER}/${distribution}.h)
     target_include_directories(${target} SYSTEM PRIVATE

@@ -4,8 +4,10 @@
 #ifndef GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_SHIMS_H_
 #define GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_SHIMS_H_
 
+#if GAMMAD_NATIVE_CONVERSIONS
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#endif
 #include <vector_types.h>
 
 #include <bit>
@@ -24,10 +26,12 @@ namespace gammad::drivers::cuda {
 inline Grid current_grid;
 inline uint32_t current_block;
 
+#if GAMMAD_NATIVE_CONVERSIONS
 inline __nv_bfloat16 ToBf16(float x) {
   return current_grid.truncate_bf16 ? __float2bfloat16_rz(x)
                                     : __float2bfloat16_rn(x);
 }
+#endif
 
 }  // namespace gammad::drivers::cuda
 
@@ -61,6 +65,10 @@ inline uint32_t max(uint32_t a, uint32_t b) { return a > b ? a : b; }
 template <typename T>
 T atomicAdd(T* to, std::type_identity_t<T> n) {
   return std::exchange(*to, *to + n);
+}
+
+inline uint32_t atomicCAS(uint32_t* to, uint32_t expected, uint32_t n) {
+  return std::exchange(*to, *to == expected ? n : *to);
 }
 
 inline uint32_t atomicMax(uint32_t* to, uint32_t n) {

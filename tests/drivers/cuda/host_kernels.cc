@@ -11,13 +11,22 @@
 
 // clang-format off
 #include "tests/drivers/cuda/device_shims.h"
+#if GAMMAD_IS_GAMMA
 #include "kernels/cuda/each_fill.cu"
 #include "kernels/cuda/fill.cu"
 #include "kernels/cuda/histogram.cu"
 #include "kernels/cuda/moments.cu"
-#if !GAMMAD_NATIVE_CONVERSIONS
-#include "kernels/cuda/loaded_fill.cu"
+#endif
+#if GAMMAD_IS_Rows
+#include "kernels/cuda/rows_fill.cu"
+#elif !GAMMAD_NATIVE_CONVERSIONS
 #include "kernels/cuda/strided_fill.cu"
+#if !GAMMAD_IS_Function
+#include "kernels/cuda/loaded_fill.cu"
+#endif
+#if GAMMAD_IS_GAMMA
+#include "kernels/cuda/stored.cu"
+#endif
 #endif
 namespace gammad::cuda {
 // With room to show a write just past the end.
@@ -66,14 +75,23 @@ HostKernel Describe(void (* /*kernel*/)(Ts...)) {
 
 const HostKernels* GammadHostKernels() {
   static const auto* const kernels = new HostKernels {
+    #if GAMMAD_IS_GAMMA
     GAMMAD_HOST_KERNEL(gammad_fill), GAMMAD_HOST_KERNEL(gammad_each_fill),
         GAMMAD_HOST_KERNEL(gammad_histogram), GAMMAD_HOST_KERNEL(gammad_reduce),
         GAMMAD_HOST_KERNEL(gammad_merge),
-#if !GAMMAD_NATIVE_CONVERSIONS
-        GAMMAD_HOST_KERNEL(gammad_loaded_fill),
-        GAMMAD_HOST_KERNEL(gammad_strided_fill),
 #endif
-        GAMMAD_HOST_KERNEL(advance_clocks),
+#if GAMMAD_IS_Rows
+        GAMMAD_HOST_KERNEL(gammad_rows_fill),
+#elif !GAMMAD_NATIVE_CONVERSIONS
+        GAMMAD_HOST_KERNEL(gammad_strided_fill),
+#if !GAMMAD_IS_Function
+        GAMMAD_HOST_KERNEL(gammad_loaded_fill),
+#endif
+#if GAMMAD_IS_GAMMA
+        GAMMAD_HOST_KERNEL(gammad_stored_histogram), GAMMAD_HOST_KERNEL(gammad_stored_reduce), GAMMAD_HOST_KERNEL(gammad_tally),
+#endif
+#endif
+GAMMAD_HOST_KERNEL(advance_clocks),
   };
   return kernels;
 }

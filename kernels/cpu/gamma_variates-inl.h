@@ -1,4 +1,5 @@
-// RetryStep for a block's open samples. Each of its stages is a loop of its
+// A block's gamma variates: the first step over all lanes without a branch, then
+// the few open samples packed densely, round after round. Each stage is a loop of its
 // own, short enough for the core to overlap iterations, and stores at computed
 // addresses stay out of the loops that load.
 
@@ -15,14 +16,9 @@ struct Row {
   alignas(64) double at[kBlockSize + kChunk];
 };
 
-GAMMAD_FN Words DrawAt(const KernelJob& job, uint64_t base, U64 positions,
-                       uint32_t draw) {
-  return Draw(job.generator, Low(positions + base),
-              static_cast<uint32_t>(base >> 32), draw);
-}
-
 // A rejected normal becomes minus infinity, which Decide rejects in turn.
-HWY_NOINLINE void SettleNormals(const KernelJob& job, uint64_t base,
+template <typename Draws>
+HWY_NOINLINE void SettleNormals(const Draws draws,
                                 uint32_t attempt, const List& open,
                                 const Row& words, Row& normals) {
   List edges;
@@ -36,7 +32,7 @@ HWY_NOINLINE void SettleNormals(const KernelJob& job, uint64_t base,
     const U64 entries = Load(edges.positions + i);
     const Normal edge = SettleEdge(
         Bits(Lookup(words.at, entries)), Lookup(normals.at, entries),
-        DrawAt(job, base, Lookup(open.positions, entries), EdgeDraw(attempt)));
+        draws(Lookup(open.positions, entries), EdgeDraw(attempt)));
     double settled[kLanes];
     Store(Select(edge.accepted, edge.x, -kInfinity), settled);
     for (uint32_t lane = 0; lane < kLanes; ++lane)
@@ -45,8 +41,8 @@ HWY_NOINLINE void SettleNormals(const KernelJob& job, uint64_t base,
 }
 
 // Takes one retry step for every open sample, and keeps those still open.
-template <typename Source>
-HWY_NOINLINE void TakeRetrySteps(const KernelJob& job, uint64_t base,
+template <typename Draws, typename Source>
+HWY_NOINLINE void TakeRetrySteps(const Draws draws,
                                  const Source source, uint32_t attempt,
                                  double* HWY_RESTRICT block, List& open) {
   const uint32_t size = open.size;
@@ -58,12 +54,12 @@ HWY_NOINLINE void TakeRetrySteps(const KernelJob& job, uint64_t base,
     for (uint32_t at = i; at < i + kLanes; ++at)
       words.at[at] = block[open.positions[at]];
     const Words pair =
-        DrawAt(job, base, Load(open.positions + i), AcceptanceDraw(attempt));
+        draws(Load(open.positions + i), AcceptanceDraw(attempt));
     Store(FromBits(pair.first), firsts.at + i);
     Store(FromBits(pair.second), seconds.at + i);
   }
   Row normals;
-  SettleNormals(job, base, attempt, open, words, normals);
+  SettleNormals(draws, attempt, open, words, normals);
   List kept;
   ListUnless(0, size, kept, [&](uint32_t i) GAMMAD_INLINE {
     const Step step = Decide(
@@ -75,8 +71,36 @@ HWY_NOINLINE void TakeRetrySteps(const KernelJob& job, uint64_t base,
     return step.done;
   });
   for (uint32_t i = 0; i < size; ++i) block[open.positions[i]] = words.at[i];
-  for (uint32_t i = 0; i < kept.size; ++i)
-    open.positions[i] = open.positions[kept.positions[i]];
-  open.size = kept.size;
-  open.Pad();
+  open.Keep(kept);
+}
+
+// Replaces each word by its candidate, or lists it as open.
+template <Cube kCube, typename Source>
+HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
+                                 double* HWY_RESTRICT block, List& open) {
+  ListUnless(Floor(window, kChunk), window.end, open,
+             [&](uint32_t i) GAMMAD_INLINE {
+               const Step step = FirstStep<kCube>(
+                   source.At(i), LayersOf{block + i}, Bits(Load(block + i)));
+               Store(step.value_or_word, block + i);
+               return step.done;
+             });
+}
+
+// Replaces each word by its accepted candidate. `source` gives the shapes, as
+// those of gamma/params-inl.h do.
+template <typename Draws, typename Source>
+GAMMAD_FN void MakeCandidates(const Draws& draws, Window window, const Source& source, double* block) {
+  List open;
+  source.WithCube([&](auto cube) GAMMAD_INLINE { TakeFirstSteps<cube.value>(window, source, block, open); });
+  for (uint32_t attempt = 0; open.size != 0; ++attempt) TakeRetrySteps(draws, source, attempt, block, open);
+}
+
+template <Cube kCube>
+using CubeTag = std::integral_constant<Cube, kCube>;
+
+// Replaces words by the logarithms of their uniforms.
+HWY_NOINLINE void TakeLogs(Window window, double* HWY_RESTRICT words) {
+  for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes)
+    Store(LogUniform(Bits(Load(words + i))), words + i);
 }

@@ -41,7 +41,7 @@ def samples(
     for i in range(offset, offset + count):
         drawn = module.sample(PhiloxWords(seed, stream, i), *operands, log, trace)
         if hasattr(module, "limit"):
-            drawn = module.limit(drawn, *operands, dtype, trace)
+            drawn = module.limit(drawn, *operands, dtype, log, trace)
         for x in drawn if isinstance(drawn, list) else [drawn]:
             result.append(deliver(x, dtype))
             trace.update(branches.of_delivery(x, result[-1], dtype))

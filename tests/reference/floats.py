@@ -37,6 +37,12 @@ def fma(a: float, b: float, c: float) -> float:
     return _rounded(an * bn * cd + cn * ad * bd, ad * bd * cd)
 
 
+def clamp(x: float, low: float, high: float) -> float:
+    # No page says what min and max make of a NaN, so none may get here.
+    assert not math.isnan(x)
+    return min(max(x, low), high)
+
+
 def times_power_of_two(x: float, k: int) -> float:
     """x 2^k for finite x, rounded once."""
     n, d = x.as_integer_ratio()
@@ -67,6 +73,16 @@ def spacing(x: float, dtype: Dtype) -> float:
     """The distance between the dtype's values around a finite x."""
     exponent = max(math.frexp(x)[1] - 1, dtype.min_exponent)
     return math.ldexp(1, exponent - dtype.precision + 1)
+
+
+def floor_to(x: float, dtype: Dtype) -> float:
+    """The dtype's largest finite value up to x, or minus infinity without one."""
+    largest = math.ldexp(2 - 2.0 ** (1 - dtype.precision), dtype.max_exponent)
+    x = min(x, largest)
+    if x < -largest:
+        return -math.inf
+    step = spacing(x, dtype)
+    return x // step * step
 
 
 def round_to(x: float, dtype: Dtype) -> float:

@@ -4,10 +4,12 @@ The module is named as the distribution is, and has:
 
 - `sample(words, *operands, log, trace)`, which returns one f64, or a list for a row,
   and adds the names of the branches that it took to the set `trace`;
-- `limit(x, *operands, dtype, trace)`, only if the f64 sample depends on the dtype;
+- `limit(x, *operands, dtype, log, trace)`, only if the dtype affects the f64 sample;
 - `OUTPUTS`, which names those of "log" and "int64" that it has;
 - `REQUESTS`, a list of `Request`;
 - `BRANCHES`, the names that the requests must reach between them.
+
+A function, such as the CDF, has the same module. Its `sample` ignores the words.
 """
 
 from typing import NamedTuple
@@ -48,3 +50,8 @@ class Request(NamedTuple):
         """Up to the last index, with every bit of the seed and the stream set."""
         ones = 2**64 - 1
         return self._replace(seed=ones, stream=ones, offset=2**56 - self.samples)
+
+
+def call(name: str, *operands: float, dtype: Dtype = F64, log: bool = False) -> Request:
+    """The request for one value of a function."""
+    return Request(name, operands, samples=1, dtype=dtype, log=log)

@@ -68,6 +68,9 @@ def leaf(start: int, values: list[float], trace: set[str]) -> Summary:
     x = padded(values)
     factor = math.ldexp(1, -head.exponent)
     rough = total(lambda acc, p: acc + x[p]) / n
+    if math.isnan(rough):
+        trace.add("sum overflows both ways")
+        rough = head.min
     centre = min(max(rough, head.min), head.max) * factor
     if math.isinf(rough):
         trace.add("sum overflows up" if rough > 0 else "sum overflows down")

@@ -5,7 +5,7 @@ import math
 from elementary import exp_parts, log, split
 from floats import times_power_of_two as scaled
 
-__all__ = ["compose", "half", "log1p", "parts", "scaled", "times_exp"]
+__all__ = ["compose", "exp", "half", "log1p", "parts", "scaled", "times_exp"]
 
 
 def parts(x: float) -> tuple[float, int]:
@@ -17,6 +17,10 @@ def times_exp(f: float, e: int, t: float, trace: set[str]) -> tuple[float, int]:
         trace.add(f"{math.copysign(4096, t):+.0f} bound")
     p, k = exp_parts(min(max(t, -4096), 4096))
     return f * p, e + k
+
+
+def exp(t: float) -> float:
+    return scaled(*times_exp(1.0, 0, t, set()))
 
 
 def compose(f: float, e: int, t: float, log_output: bool, trace: set[str]) -> float:

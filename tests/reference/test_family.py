@@ -15,13 +15,17 @@ import pytest
 from delivery import module_of, samples
 from distributions.uniform import top_below
 from floats import BF16, DTYPES, F16, F32, F64, I64, LARGEST, SMALLEST, encode
+from moments import summarize
 from parts import gamma_part, normal_part
 from poisson_part import ROOT_2PI, deviance, envelope, poisson_part, stirling
 from scaling import log1p
 from scipy import special, stats
 
+# test_reference.py checks gamma, and test_tails.py the functions.
 NAMES = [
-    m.name for m in pkgutil.iter_modules(distributions.__path__) if m.name != "gamma"
+    m.name
+    for m in pkgutil.iter_modules(distributions.__path__)
+    if not m.name.startswith("gamma") and m.name != "dirichlet_gradient"
 ]
 COUNT = 3000
 # Of one comparison. With fewer than 100, a sound reference fails for one seed in 1,000.
@@ -75,6 +79,7 @@ EXACT = [
         ("compound_poisson_gamma", v, compound_cdf(*v))
         for v in ((1.5, 0.4, 3), (30, 2, 0.5))
     ),
+    ("truncated_gamma", (1, 2, 5, 2), stats.truncexpon(1.5, 2, 2).cdf),
 ]
 
 
@@ -135,7 +140,7 @@ def test_logs_near_0_keep_their_digits():
 
 def test_families_have_their_own_words_and_gamma_shares_its_with_two():
     numbers = [getattr(module_of(name), "FAMILY", 0) for name in NAMES]
-    assert sorted(numbers) == [0, 0, *range(3, 14)]
+    assert sorted(numbers) == [0, 0, *range(3, 15)]
     assert (draw("exponential", (3,), 50) == draw("gamma", (1, 3), 50)).all()
     assert (draw("chisquare", (0.6,), 50) == draw("gamma", (0.3, 2), 50)).all()
     pair = draw("inverse_gamma", (3, 1)), draw("gamma", (3, 1))
@@ -159,6 +164,7 @@ EXTREMES = {
     "negative_binomial": [POSITIVE, (SMALLEST, 1e-20, 0.5, 1 - 2**-53, 1.0)],
     "noncentral_chisquare": [POSITIVE, MEANS],
     "compound_poisson_gamma": [MEANS, POSITIVE, (SMALLEST, 1.0, LARGEST)],
+    "truncated_gamma": [POSITIVE, (0.0, 0.5), (1.0, math.inf), (SMALLEST, LARGEST)],
 }
 
 
@@ -198,6 +204,13 @@ def test_top_matches_a_list_of_the_dtype():
 def test_uniform_stays_below_high(dtype):
     step = 2.0**-dtype.precision
     x = draw("uniform", (1 - 2 * step, 1), 200, dtype)
+    assert set(x) == {1 - 2 * step, 1 - step}
+
+
+@pytest.mark.parametrize("dtype", DTYPES[1:], ids=lambda dtype: dtype.name)
+def test_uniform_stays_above_a_low_that_rounds_down(dtype):
+    step = 2.0**-dtype.precision
+    x = draw("uniform", (1 - 2.9 * step, 1), 200, dtype)
     assert set(x) == {1 - 2 * step, 1 - step}
 
 
@@ -330,6 +343,7 @@ def test_known_answers_reach_their_branches():
             trace = set()
             values = make_vectors.delivered(module, request, trace)
             assert len(values) <= 2048
+            summarize(request.offset, values, trace)
             assert set(request.reaches) - trace == set(), (name, request.name)
             taken |= trace
         assert module.BRANCHES - taken == set(), name

@@ -2,7 +2,7 @@
 
 import math
 
-from floats import BF16, F16, F32, LARGEST, SMALLEST, Dtype, fma, spacing
+from floats import BF16, F16, F32, LARGEST, SMALLEST, Dtype, floor_to, fma
 from known import Request
 from parts import derived
 from philox import PhiloxWords, unit
@@ -22,28 +22,28 @@ def sample(
 
 
 def top_below(high: float, dtype: Dtype) -> float:
-    """The dtype's largest finite value below `high`, or minus infinity without one."""
-    largest = math.ldexp(2 - 2.0 ** (1 - dtype.precision), dtype.max_exponent)
-    x = min(math.nextafter(high, -math.inf), largest)
-    if x < -largest:
-        return -math.inf
-    if x == 0:
-        return 0.0
-    step = spacing(x, dtype)
-    return x // step * step
+    return floor_to(math.nextafter(high, -math.inf), dtype) + 0
 
 
-def limit(x: float, low: float, high: float, dtype: Dtype, trace: set[str]) -> float:
-    top = top_below(high, dtype)
-    if top < low:
+def limit(
+    x: float, low: float, high: float, dtype: Dtype, log_output: bool, trace: set[str]
+) -> float:
+    bottom, top = 0 - floor_to(-low, dtype), top_below(high, dtype)
+    if top < bottom:
         trace.add("no top")
     elif x > top:
         trace.add("negative top" if top < 0 else "positive top" if top else "top 0")
-        return top + 0
+        return top
+    elif x < bottom:
+        trace.add("bottom" if bottom else "bottom 0")
+        return bottom
     return x
 
 
-BRANCHES = {"range overflows", "no top", "negative top", "positive top", "top 0"}
+BRANCHES = {
+    *("range overflows", "sum overflows both ways"),
+    *("no top", "negative top", "positive top", "top 0", "bottom", "bottom 0"),
+}
 
 REQUESTS = [
     Request("up to index 2^56", (-0.3, 1.7), samples=600).at_the_end(),
@@ -51,15 +51,21 @@ REQUESTS = [
     Request("subnormal range", (-2 * SMALLEST, SMALLEST)).reaching(
         "top 0", "F64 minus zero"
     ),
-    # With a lower `low`, the summary's sums would overflow in both directions.
     Request("range above the largest f64", (-LARGEST / 16, LARGEST)).reaching(
         "range overflows"
+    ),
+    Request("every finite f64", (-LARGEST, LARGEST), samples=2048).reaching(
+        "sum overflows both ways"
     ),
     Request("low equals high", (0.1, 0.1)).reaching("no top"),
     Request("f32 up to 0", (-1e-44, 0.0), dtype=F32).reaching("negative top"),
     Request("f16 beyond its range", (-1e5, 1e5), dtype=F16).reaching(
-        "positive top", "F16 minus infinity"
+        "positive top", "bottom"
     ),
     Request("bf16 up to -1", (-1.05, -1.0), dtype=BF16).reaching("negative top"),
+    Request("bf16 from between two values", (1.001, 1.03), dtype=BF16).reaching(
+        "bottom"
+    ),
+    Request("f16 from just below 0", (-5e-8, 2e-7), dtype=F16).reaching("bottom 0"),
     Request("bf16 between two values", (1.001, 1.007), dtype=BF16).reaching("no top"),
 ]

@@ -39,8 +39,8 @@ struct Format {
 };
 
 inline Format FormatOf(Dtype dtype) {
-  constexpr std::array<Format, 4> kFormats = {
-      {{53, 1023}, {24, 127}, {11, 15}, {8, 127}}};
+  constexpr std::array<Format, 5> kFormats = {
+      {{53, 1023}, {24, 127}, {11, 15}, {8, 127}, {53, 1023}}};
   return kFormats.at(static_cast<size_t>(dtype));
 }
 

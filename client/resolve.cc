@@ -39,24 +39,50 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                .stream = samples.stream,
                .offset = samples.offset,
                .count = samples.count,
-               .dtype = samples.dtype,
                .log = samples.log};
   GAMMAD_ASSIGN_OR_RETURN(work.distribution,
                           DistributionNamed(distribution.name));
-  absl::InlinedVector<NamedValue, kMostOperands> values;
-  for (const Argument& argument : distribution.arguments)
-    values.push_back({argument.name, argument.value, !argument.is_scalar()});
-  GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
-  GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
+  work.dtype =
+      samples.dtype.value_or(InfoOf(work.distribution).default_dtype());
+  GAMMAD_RETURN_IF_ERROR(BindArguments(distribution, work));
   return work;
+}
+
+absl::Status BindArguments(const Distribution& distribution, Work& work) {
+  absl::InlinedVector<NamedValue, kMostOperands> values;
+  work.width = distribution.width;
+  work.component = distribution.component;
+  for (const Argument& argument : distribution.arguments) {
+    values.push_back({argument.name, argument.value, !argument.is_scalar()});
+    if (InfoOf(work.distribution).kind == Kind::kRows && work.width == 0 &&
+        argument.array && !argument.array->dimensions.empty())
+      work.width =
+          std::clamp<int64_t>(argument.array->dimensions.back(), 0, UINT32_MAX);
+  }
+  GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
+  return CheckOutput(work);
 }
 
 absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
                                        const Samples& samples) {
-  GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
-  if (work.ArrayCount() != 0)
-    return absl::InvalidArgumentError("a summary takes no parameter arrays");
+  GAMMAD_ASSIGN_OR_RETURN(Work work, ResolveWork(distribution, samples));
+  if (work.width != 0 && !HasColumns(distribution)) {
+    GAMMAD_ASSIGN_OR_RETURN(StridedWork one,
+                            ResolveArrays(distribution, work, {}));
+    GAMMAD_RETURN_IF_ERROR(ShareEqualRows(one));
+    work.operands = one.work.operands;
+    work.row = one.work.row;
+  }
+  GAMMAD_RETURN_IF_ERROR(CheckSummary(work));
   return work;
+}
+
+absl::Status MayStayHere(const Work& work, bool caller_is_silent) {
+  if (caller_is_silent) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the width is ", work.width, ", and a daemon takes at most ",
+      kMaxElements,
+      "; name no device and no transport, and this process makes the rows"));
 }
 
 absl::Status CheckDimensions(const Samples& samples) {

@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/sampler.h"
+#include "engine/device_queue.h"
 #include "kernels/strided.h"
 
 namespace gammad {
@@ -16,6 +17,15 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
 // The same for a summary, which takes no arrays.
 absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
                                        const Samples& samples);
+
+// What ResolveWork does once it knows the row of the table.
+absl::Status BindArguments(const Distribution& distribution, Work& work);
+
+// Such rows are made in this process, unless the caller has said where or how.
+inline bool IsTooWideForADaemon(const Work& work) {
+  return work.width > kMaxElements;
+}
+absl::Status MayStayHere(const Work& work, bool caller_is_silent);
 
 absl::Status CheckDimensions(const Samples& samples);
 
@@ -31,6 +41,10 @@ class Rng;
 // One sample, with the least ado, from scalars that Bind has given.
 absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
                               const Operands& operands, bool log);
+
+// Fills on the CPU, or launches on the options' queue.
+absl::Status FillOnQueue(StridedWork strided, void* out,
+                         const FillOptions& options);
 
 // The two halves of a Request. An array of shapes takes the place of the
 // scalar, which must be valid all the same.

@@ -1,6 +1,7 @@
 #include "client/rng.h"
 
 #include "absl/strings/str_cat.h"
+#include "client/quantiles.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
 #include "engine/in_process/gpu.h"
@@ -16,13 +17,44 @@ bool OnCpu(const DeviceQueue& queue) {
   return queue.kind == DeviceQueue::Kind::kCpu;
 }
 
-Samples SamplesAt(const Position& position, uint64_t count, Dtype dtype,
-                  bool log) {
+Samples SamplesAt(const Position& position, uint64_t count,
+                  std::optional<Dtype> dtype, bool log) {
   return {count, position.seed, position.stream,   position.offset,
           dtype, log,           position.algorithm};
 }
 
+// The GPU that summarizes the work, or null for the CPU.
+absl::StatusOr<std::shared_ptr<CallersGpu>> SummarizerOf(
+    const Work& work, const DeviceQueue& queue) {
+  if (OnCpu(queue)) return nullptr;
+  if (work.width <= kMaxElements) return CallersGpu::Of(queue);
+  return absl::InvalidArgumentError(
+      absl::StrCat("the width is ", work.width,
+                   "; a GPU summarizes rows of at most ", kMaxElements));
+}
+
+// Those of the samples, without that of whole rows.
+absl::StatusOr<std::vector<int64_t>> RowDimensions(
+    const Work& work, std::vector<int64_t> dimensions) {
+  if (dimensions.size() == 1 && dimensions[0] % work.width == 0)
+    return std::vector{dimensions[0] / work.width};
+  if (dimensions.size() < 2 || dimensions.back() != work.width)
+    return absl::InvalidArgumentError(
+        absl::StrCat("out must hold whole rows, whose width is ", work.width));
+  dimensions.pop_back();
+  return dimensions;
+}
+
 }  // namespace
+
+absl::Status FillOnQueue(StridedWork strided, void* out,
+                         const FillOptions& options) {
+  if (out == nullptr && strided.work.count != 0)
+    return absl::InvalidArgumentError("out is null");
+  if (OnCpu(options.queue)) return FillOnCpu(std::move(strided), out, options);
+  GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(options.queue));
+  return gpu->Fill(strided, out, options);
+}
 
 Rng& Rng::operator=(const Rng& other) {
   start_ = other.position();
@@ -94,32 +126,39 @@ absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {
 
 absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
                               const Operands& operands, bool log) {
+  const DistributionInfo& info = InfoOf(distribution);
+  if (info.rule != nullptr)
+    GAMMAD_RETURN_IF_ERROR(CheckOutput({.distribution = distribution,
+                                        .operands = operands,
+                                        .dtype = info.default_dtype()}));
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(distribution));
   cpu::LoneSample sample = {distribution, {}, 0, log};
   std::ranges::transform(operands, sample.scalars.begin(), &Operand::scalar);
   GAMMAD_ASSIGN_OR_RETURN(const Position at, rng.Skip(1));
-  return cpu::SampleAt(KeysOf(at.seed, at.stream), at.offset, sample);
+  return cpu::SampleAt(cpu::KeysFor(distribution, at.seed, at.stream),
+                       at.offset, sample);
 }
 
 absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
                        const FillOptions& options) {
   GAMMAD_ASSIGN_OR_RETURN(
-      const Work work,
-      ResolveWork(distribution,
-                  SamplesAt(position(), 0, out.dtype, options.log)));
+      Work work, ResolveWork(distribution,
+                             SamplesAt(position(), 0, out.dtype, options.log)));
   if (HasColumns(distribution))
     return absl::InvalidArgumentError(
         "an Rng takes a parameter's values as an Array, and not as a Column");
-  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
-                          ResolveArrays(distribution, work, out.dimensions));
-  if (out.data == nullptr && strided.work.count != 0)
-    return absl::InvalidArgumentError("out is null");
+  work.floor = options.floor;
+  std::vector<int64_t> of_rows;
+  if (work.width != 0 && !work.component) {
+    GAMMAD_ASSIGN_OR_RETURN(of_rows, RowDimensions(work, out.dimensions));
+  }
+  GAMMAD_ASSIGN_OR_RETURN(
+      StridedWork strided,
+      ResolveArrays(distribution, work,
+                    of_rows.empty() ? out.dimensions : of_rows));
   return Taking(strided.work.count, [&](uint64_t offset) {
     strided.work.offset = offset;
-    if (OnCpu(options.queue))
-      return FillOnCpu(std::move(strided), out.data, options);
-    GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(options.queue));
-    return gpu->Fill(strided, out.data, options);
+    return FillOnQueue(std::move(strided), out.data, options);
   });
 }
 
@@ -133,12 +172,12 @@ absl::StatusOr<MomentsResult> Rng::Moments(const Distribution& distribution,
   return Taking(count, [&](uint64_t offset) -> absl::StatusOr<MomentsResult> {
     work.offset = offset;
     MomentsResult result = {ToSpec(work), {}, {}, {kThisProcess}};
-    if (OnCpu(options.queue)) {
+    GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
+    if (gpu == nullptr) {
       GAMMAD_ASSIGN_OR_RETURN(
           result.state,
           MomentsOnCpu(work, options.queue.number, options.progress));
     } else {
-      GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(options.queue));
       GAMMAD_ASSIGN_OR_RETURN(result.state,
                               gpu->Moments(work, options.progress));
       result.devices = {gpu->id()};
@@ -161,12 +200,12 @@ absl::StatusOr<HistogramResult> Rng::Histogram(const Distribution& distribution,
     work.offset = offset;
     std::vector<uint64_t> places;
     std::string device = kThisProcess;
-    if (OnCpu(options.queue)) {
+    GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
+    if (gpu == nullptr) {
       GAMMAD_ASSIGN_OR_RETURN(
           places, HistogramOnCpu(work, *binning, options.queue.number,
                                  options.progress));
     } else {
-      GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(options.queue));
       GAMMAD_ASSIGN_OR_RETURN(places,
                               gpu->Histogram(work, *binning, options.progress));
       device = gpu->id();
@@ -180,6 +219,29 @@ absl::StatusOr<HistogramResult> Rng::Histogram(const Distribution& distribution,
   });
 }
 
+absl::StatusOr<QuantilesResult> Rng::Quantiles(
+    const Distribution& distribution, uint64_t count,
+    std::vector<double> probabilities, const SummaryOptions& options) {
+  GAMMAD_ASSIGN_OR_RETURN(
+      Work work,
+      ResolveScalarWork(distribution, SamplesAt(position(), count,
+                                                options.dtype, options.log)));
+  GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
+  return Taking(count, [&](uint64_t offset) {
+    work.offset = offset;
+    return FindQuantiles(
+        work, std::move(probabilities), options.progress,
+        [&](TallyResult& tally, const Progress& progress) {
+          GAMMAD_ASSIGN_OR_RETURN(
+              tally.totals, gpu ? gpu->Tally(work, tally.plan, progress)
+                                : TallyOnCpu(work, tally.plan,
+                                             options.queue.number, progress));
+          tally.devices = {gpu ? gpu->id() : kThisProcess};
+          return absl::OkStatus();
+        });
+  });
+}
+
 Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream) {
   return Rng({seed ? *seed : DrawSeed(), stream});
 }
@@ -187,8 +249,7 @@ Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream) {
 absl::Status Prepare(const DeviceQueue& queue,
                      const std::vector<std::string>& distributions) {
   for (const std::string& name : distributions) {
-    GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
-                            DistributionNamed(name));
+    GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number, RowNamed(name));
     GAMMAD_RETURN_IF_ERROR(PrepareCpu(number));
     if (OnCpu(queue)) continue;
     GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(queue));

@@ -28,7 +28,7 @@ struct SummaryOptions {
   // It names the device. The work runs beside that queue and not in it, and the
   // call waits for the result.
   DeviceQueue queue = {};
-  Dtype dtype = Dtype::kF64;
+  std::optional<Dtype> dtype = std::nullopt;  // As in Samples.
   bool log = false;
   Progress progress = nullptr;
 };
@@ -62,11 +62,12 @@ class Rng {
                               bool log = false);
 
   // On a GPU, this adds a launch to the queue and returns without waiting. The
-  // exception is a distribution's first use there: see Prepare.
+  // exception is a distribution's first use there: see Prepare. For whole rows,
+  // the width is the last of `out`'s dimensions, or divides its only one.
   absl::Status Fill(const Distribution& distribution, const Output& out,
                     const FillOptions& options = {});
 
-  // The same for doubles or floats.
+  // The same for doubles, floats or int64_t. Rows lie one after another.
   template <typename T, size_t kExtent>
   absl::Status Fill(const Distribution& distribution, std::span<T, kExtent> out,
                     const FillOptions& options = {}) {
@@ -91,6 +92,12 @@ class Rng {
                                             std::vector<double> edges,
                                             const SummaryOptions& options = {});
 
+  // Their exact quantiles and expected shortfalls.
+  absl::StatusOr<QuantilesResult> Quantiles(const Distribution& distribution,
+                                            uint64_t count,
+                                            std::vector<double> probabilities,
+                                            const SummaryOptions& options = {});
+
  private:
   static Distribution Named(const Gamma& gamma);
 
@@ -108,10 +115,10 @@ class Rng {
 Rng DefaultRng(std::optional<uint64_t> seed = std::nullopt,
                uint64_t stream = 0);
 
-// Loads the kernels of these distributions on the queue's device, and has it
-// prove itself against known answers. That waits, on a stream of the engine's
-// own. Without this call it happens at first use, even during a graph's
-// capture. Wrong bits give DATA_LOSS, then and at every later use.
+// Loads the kernels of these distributions or functions on the queue's device,
+// and has it prove itself against known answers. That waits, on a stream of the
+// engine's own. Without this call it happens at first use, even during a
+// graph's capture. Wrong bits give DATA_LOSS, then and at every later use.
 absl::Status Prepare(const DeviceQueue& queue,
                      const std::vector<std::string>& distributions = {"gamma"});
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "client/exact.h"
+#include "client/quantiles.h"
 #include "client/resolve.h"
 #include "client/summaries.h"
 #include "client/transport/reader.h"
@@ -17,10 +19,13 @@ absl::StatusOr<StridedWork> StridedFor(const Distribution& distribution,
                                        const Samples& samples) {
   GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
   const int64_t flat[] = {static_cast<int64_t>(samples.count)};
-  return ResolveArrays(distribution, work,
-                       samples.dimensions.empty()
-                           ? std::span<const int64_t>(flat)
-                           : std::span(samples.dimensions));
+  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
+                          ResolveArrays(distribution, work,
+                                        samples.dimensions.empty()
+                                            ? std::span<const int64_t>(flat)
+                                            : std::span(samples.dimensions)));
+  GAMMAD_RETURN_IF_ERROR(ShareEqualRows(strided));
+  return strided;
 }
 
 PendingWork PendingFor(const Distribution& distribution,
@@ -31,9 +36,9 @@ PendingWork PendingFor(const Distribution& distribution,
   for (const Argument& argument : distribution.arguments) {
     const size_t k = OperandNamed(work.distribution, argument.name);
     pending.arrays.at(k) = argument.values;
-    if (!argument.array) continue;
+    if (!argument.array || work.row) continue;
     pending.arrays[k] = [strided, k](uint64_t first, std::span<double> out) {
-      Gather(strided, k, first, out);
+      Gather(strided, k, first / strided.work.elements(), out);
       return absl::OkStatus();
     };
   }
@@ -46,8 +51,13 @@ Sampler::Sampler(Client client, Distribution distribution)
     : client_(std::move(client)), distribution_(std::move(distribution)) {}
 
 bool Sampler::FillsInProcess(const Samples& samples) const {
-  return IsQuickerInProcess(samples) ||
-         (samples.devices.empty() && client_.nodes_->is_own_cpu());
+  if (!samples.devices.empty()) return false;
+  const absl::StatusOr<Work> work = ResolveWork(distribution_, samples);
+  if (!work.ok() || IsTooWideForADaemon(*work)) return true;
+  return IsQuickerInProcess(
+             {.count = std::min<uint64_t>(samples.count, UINT32_MAX) *
+                       work->elements()}) ||
+         client_.nodes_->is_own_cpu();
 }
 
 absl::StatusOr<Spec> Sampler::FillBytes(const Samples& samples, void* out,
@@ -112,6 +122,7 @@ absl::StatusOr<HistogramResult> Sampler::Histogram(
     const Progress& progress) const {
   GAMMAD_ASSIGN_OR_RETURN(const Work work,
                           ResolveScalarWork(distribution_, samples));
+  if (edges.empty()) edges = EqualProbabilityEdges(work, kDefaultBins);
   GAMMAD_RETURN_IF_ERROR(ValidateEdges(edges));
   HistogramResult result;
   result.spec = ToSpec(work);
@@ -121,6 +132,20 @@ absl::StatusOr<HistogramResult> Sampler::Histogram(
       {work, client_.nodes_, client_.cancellation_, samples.devices, progress},
       result));
   return result;
+}
+
+absl::StatusOr<QuantilesResult> Sampler::Quantiles(
+    const Samples& samples, std::vector<double> probabilities,
+    const Progress& progress) const {
+  GAMMAD_ASSIGN_OR_RETURN(const Work work,
+                          ResolveScalarWork(distribution_, samples));
+  return FindQuantiles(work, std::move(probabilities), progress,
+                       [&](TallyResult& tally, const Progress& of_pass) {
+                         return Summarize(
+                             {work, client_.nodes_, client_.cancellation_,
+                              samples.devices, of_pass},
+                             tally);
+                       });
 }
 
 }  // namespace gammad

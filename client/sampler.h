@@ -3,8 +3,8 @@
 //   gammad::Sampler sampler(*client, {"gamma", {{"shape", 2.5}, {"rate", 3}}});
 //   auto result = sampler.Moments({.count = 1000000});
 //
-// `gammactl distributions` lists the names. Client's own calls are these with
-// gamma filled in.
+// `gammactl distributions` lists the names, and family.h has a function for
+// each. Client's own calls are these with gamma filled in.
 #ifndef GAMMAD_CLIENT_SAMPLER_H_
 #define GAMMAD_CLIENT_SAMPLER_H_
 
@@ -43,6 +43,25 @@ struct Argument {
 struct Distribution {
   std::string name;
   std::vector<Argument> arguments = {};
+
+  // For Dirichlet, whose samples are rows: counts and offsets are of rows. The
+  // width may be 0 if it is the last dimension of an Array.
+  uint32_t width = 0;
+  // The only component to deliver, from 0. A summary needs it.
+  std::optional<uint32_t> component = std::nullopt;
+};
+
+// Exact order statistics. With the samples in rising order, a value is the one
+// of rank ceil(count * p), or the least if that is 0. A probability p stands
+// for the shortest decimal number that reads back as it.
+struct QuantilesResult {
+  Spec spec;
+  std::vector<double> probabilities;
+  std::vector<double> values;
+  // The mean of the upper count * (1 - p) samples, exact and rounded once.
+  std::vector<double> shortfalls;
+  int passes = 0;  // How many times the samples were made.
+  std::set<std::string> devices;
 };
 
 // Which samples of a distribution, and in what form. The fields mean what a
@@ -54,7 +73,8 @@ struct Samples {
   std::optional<uint64_t> seed = std::nullopt;
   uint64_t stream = 0;
   uint64_t offset = 0;
-  Dtype dtype = Dtype::kF64;
+  // Empty means int64 for counts, and otherwise f64.
+  std::optional<Dtype> dtype = std::nullopt;
   bool log = false;
   uint32_t algorithm = kAlgorithmVersion;
   std::vector<std::string> devices = {};
@@ -87,9 +107,16 @@ class Sampler {
   absl::StatusOr<MomentsResult> Moments(const Samples& samples,
                                         const Progress& progress = {}) const;
 
-  // The same for their counts between 2 to 4,097 increasing edges.
+  // The same for their counts between 2 to 4,097 increasing edges. With none,
+  // it takes 32 bins of about equal probability.
   absl::StatusOr<HistogramResult> Histogram(
       const Samples& samples, std::vector<double> edges,
+      const Progress& progress = {}) const;
+
+  // The same for up to 1,024 quantiles, and their expected shortfalls. The
+  // samples are made again in each of a few passes.
+  absl::StatusOr<QuantilesResult> Quantiles(
+      const Samples& samples, std::vector<double> probabilities,
       const Progress& progress = {}) const;
 
  private:

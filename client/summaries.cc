@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "client/resolve.h"
 #include "client/spread.h"
 #include "client/transport/transfer.h"
 #include "engine/in_process/cpu.h"
@@ -43,6 +44,38 @@ absl::Status Ask(const Connection& connection, const v1::Spec& spec,
   return absl::OkStatus();
 }
 
+absl::Status Ask(const Connection& connection, const v1::Spec& spec,
+                 TallyResult& piece) {
+  v1::TallyRequest request;
+  *request.mutable_spec() = spec;
+  ToProto(piece.plan, request);
+  v1::TallyResponse response;
+  const absl::Status status = FromGrpc(connection.stub().Tally(
+      connection.NewContext().get(), request, &response));
+  if (absl::IsUnimplemented(status))
+    return absl::InvalidArgumentError(
+        "the daemon is too old to find quantiles; use one that is as new as "
+        "the client");
+  GAMMAD_RETURN_IF_ERROR(status);
+  piece.devices.insert(response.devices().begin(), response.devices().end());
+  GAMMAD_ASSIGN_OR_RETURN(piece.totals, FromProto(response));
+  return absl::OkStatus();
+}
+
+absl::Status Compute(const Work& work, TallyResult& piece) {
+  GAMMAD_ASSIGN_OR_RETURN(piece.totals,
+                          TallyOnCpu(work, piece.plan, 0, nullptr));
+  return absl::OkStatus();
+}
+
+absl::Status Add(const TallyResult& piece, TallyResult& sum) {
+  TallySum both(sum.plan);
+  GAMMAD_RETURN_IF_ERROR(both.Add(sum.totals));
+  GAMMAD_RETURN_IF_ERROR(both.Add(piece.totals));
+  sum.totals = both.totals();
+  return absl::OkStatus();
+}
+
 absl::Status Compute(const Work& work, MomentsResult& piece) {
   GAMMAD_ASSIGN_OR_RETURN(piece.state, MomentsOnCpu(work, 0, nullptr));
   return absl::OkStatus();
@@ -80,6 +113,10 @@ class Summarizer {
         retry_(call.nodes->options(), call.cancellation) {}
 
   absl::Status Run() {
+    if (IsTooWideForADaemon(call_.work)) {
+      GAMMAD_RETURN_IF_ERROR(MayStayHere(call_.work, call_.devices.empty()));
+      while (!finished_) GAMMAD_RETURN_IF_ERROR(ComputeHere());
+    }
     while (!finished_) {
       GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
                               call_.nodes->Connections(call_.cancellation));
@@ -97,7 +134,11 @@ class Summarizer {
   }
 
  private:
-  static constexpr uint64_t kSmallest = uint64_t{1} << 24;
+  // At least a block.
+  uint64_t Worth(uint64_t plain) const {
+    return std::max<uint64_t>(SamplesWorth(plain, call_.work.width),
+                              kBlockSize);
+  }
 
   // Pieces that end at multiples of their size are whole nodes of the tree.
   Result PieceAt(uint64_t done, uint64_t size) const {
@@ -127,7 +168,7 @@ class Summarizer {
     const uint64_t size = size_;
     if (asking.Elapsed() < kQuick && piece.spec.count > size / 4)
       size_ = std::min(2 * size, kIndexLimit);
-    if (asking.Elapsed() > 4 * kQuick && size > kSmallest) size_ = size / 2;
+    if (asking.Elapsed() > 4 * kQuick && size > smallest_) size_ = size / 2;
     return piece;
   }
 
@@ -152,8 +193,8 @@ class Summarizer {
 
   absl::Status AskAll(size_t nodes) {
     // Small enough that every daemon gets some.
-    const uint64_t most = std::bit_floor(
-        std::max<uint64_t>((blank_.spec.count - done_) / (2 * nodes), 1 << 20));
+    const uint64_t most = std::bit_floor(std::max<uint64_t>(
+        (blank_.spec.count - done_) / (2 * nodes), Worth(1 << 20)));
     using Fetcher = typename Spread<Result>::Fetcher;
     Spread<Result> spread(
         call_.nodes, call_.cancellation, gpus_, 8,
@@ -174,7 +215,7 @@ class Summarizer {
   }
 
   absl::Status ComputeHere() {
-    Result piece = PieceAt(done_, kSmallest);
+    Result piece = PieceAt(done_, smallest_);
     piece.devices = {kThisProcess};
     GAMMAD_RETURN_IF_ERROR(Compute(WorkOf(piece), piece));
     return Take(piece);
@@ -185,7 +226,8 @@ class Summarizer {
   Result& sum_;
   Retry retry_;
   ServingGpus gpus_;
-  std::atomic<uint64_t> size_ = 4 * kSmallest;
+  const uint64_t smallest_ = Worth(1 << 24);
+  std::atomic<uint64_t> size_ = 4 * smallest_;
   uint64_t done_ = 0;
   bool finished_ = false;
   bool abandoned_ = false;
@@ -197,6 +239,10 @@ absl::Status Summarize(const SummaryCall& call, MomentsResult& result) {
   return Summarizer(call, result).Run();
 }
 absl::Status Summarize(const SummaryCall& call, HistogramResult& result) {
+  return Summarizer(call, result).Run();
+}
+
+absl::Status Summarize(const SummaryCall& call, TallyResult& result) {
   return Summarizer(call, result).Run();
 }
 

@@ -10,6 +10,7 @@
 
 #include "client/client.h"
 #include "client/nodes.h"
+#include "client/quantiles.h"
 
 namespace gammad {
 
@@ -21,9 +22,10 @@ struct SummaryCall {
   Progress progress;
 };
 
-// Each fills in a result that has its spec, and a histogram's its edges.
+// Each fills in a result that has its spec, and any edges or plan.
 absl::Status Summarize(const SummaryCall& call, MomentsResult& result);
 absl::Status Summarize(const SummaryCall& call, HistogramResult& result);
+absl::Status Summarize(const SummaryCall& call, TallyResult& result);
 
 }  // namespace gammad
 

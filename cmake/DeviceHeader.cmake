@@ -1,7 +1,10 @@
 # Joins kernels/device/device.hpp and what it includes from this project into the one file <gammad/device.hpp>. Its
 # macros get names of their own, since a program may include kernels/target.h too.
 block()
-  set(text "#include \"kernels/device/device.hpp\"")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/device/device.hpp)
+  file(READ "${PROJECT_SOURCE_DIR}/kernels/device/device.hpp" text)
+  file(READ "${GAMMAD_DISTRIBUTION_FOLDER}/all-inl.h" all)
+  string(REPLACE "#include \"distributions/all-inl.h\"" "${all}" text "${text}")
   while(text MATCHES "#include \"(kernels/[^\"]+)\"")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_MATCH_1}")
     file(READ "${PROJECT_SOURCE_DIR}/${CMAKE_MATCH_1}" part)

@@ -3,11 +3,11 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 add_library(gammad_shared SHARED client/c/calls.cc client/c/errors.cc client/c/gammad.cc client/c/generator.cc
-                                 client/c/request.cc)
+                                 client/c/family.cc client/c/request.cc)
 target_link_libraries(gammad_shared PRIVATE gammad_rng PUBLIC absl::statusor absl::time)
 set(exports "${PROJECT_SOURCE_DIR}/client/c/exports.map")
 target_link_options(gammad_shared PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:--whole-archive
-                    $<TARGET_FILE:gammad_client> $<TARGET_FILE:gammad_kernels> LINKER:--no-whole-archive)
+                    $<TARGET_FILE:gammad_rng> $<TARGET_FILE:gammad_client> $<TARGET_FILE:gammad_kernels> LINKER:--no-whole-archive)
 target_compile_features(gammad_shared INTERFACE cxx_std_20)
 set_target_properties(gammad_shared PROPERTIES OUTPUT_NAME gammad EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 0
                                                LIBRARY_OUTPUT_DIRECTORY lib LINK_DEPENDS "${exports}")
@@ -15,8 +15,8 @@ set_target_properties(gammad_shared PROPERTIES OUTPUT_NAME gammad EXPORT_NAME cl
 # Installed headers name each other from gammad/, so that they claim no other folder.
 set(include "${PROJECT_BINARY_DIR}/include")
 set(public_headers
-    client/cancellation.h client/client.h client/device_target.h client/distribution.h client/generator.h
-    client/parameters.h client/position.h client/request.h client/rng.h client/sampler.h engine/device_queue.h
+    client/cancellation.h client/client.h client/device_target.h client/distribution.h client/family.h client/generator.h
+    client/parameters.h client/position.h client/request.h client/rng.h client/sampler.h client/special.h engine/device_queue.h
     engine/sycl/bridge.h engine/sycl/sycl.h kernels/array.h kernels/job.h kernels/moments.h kernels/spec.h kernels/target.h kernels/tree.h)
 foreach(header IN LISTS public_headers)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
@@ -27,9 +27,11 @@ endforeach()
 file(CONFIGURE OUTPUT "${include}/gammad/gammad.hpp" CONTENT [[
 // gammad's C++ client. client/client.h and client/generator.h are its reference.
 #include "gammad/client/distribution.h"
+#include "gammad/client/family.h"
 #include "gammad/client/generator.h"
 #include "gammad/client/rng.h"
 #include "gammad/client/sampler.h"
+#include "gammad/client/special.h"
 ]])
 file(CONFIGURE OUTPUT "${include}/gammad/sycl.hpp" CONTENT [[
 // gammad::SyclQueue, for a program that includes SYCL itself.
@@ -60,7 +62,7 @@ install(FILES "${PROJECT_BINARY_DIR}/gammadConfig.cmake" "${PROJECT_BINARY_DIR}/
 install(FILES "${PROJECT_BINARY_DIR}/gammad.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(DIRECTORY "${include}/gammad" TYPE INCLUDE)
 # As source, since a compiled module suits only one compiler's version.
-install(FILES client/fortran/gammad.f90 client/fortran/c_api.inc ${GAMMAD_FORTRAN_RANKS} proto/gammad/v1/sampler.proto
+install(FILES client/fortran/gammad.f90 client/fortran/c_api.inc client/fortran/family.inc ${GAMMAD_FORTRAN_RANKS} proto/gammad/v1/sampler.proto
         DESTINATION "${CMAKE_INSTALL_DATADIR}/gammad")
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

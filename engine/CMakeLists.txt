@@ -22,7 +22,7 @@ target_link_libraries(gammad_cpu_engine PUBLIC gammad_kernels absl::synchronizat
 
 add_library(
   gammad_engine STATIC
-  backends.cc gpu/gpu_device.cc gpu/gpu_queue.cc gpu/launch.cc gpu/queue_resources.cc gpu/spot_check.cc
+  backends.cc gpu/gpu_device.cc gpu/gpu_queue.cc gpu/launch.cc gpu/launcher.cc gpu/queue_resources.cc gpu/spot_check.cc
   in_process/gpu.cc in_process/in_stream_test.cc selection.cc tested_queues.cc)
 target_link_libraries(gammad_engine PUBLIC gammad_cpu_engine PRIVATE gammad_vendors)
 if(GAMMAD_WITH_LEVEL_ZERO)

@@ -22,6 +22,8 @@
 #include "engine/binary_cache.h"
 #include "kernels/kernel_job.h"
 #include "kernels/modules.h"
+#include "kernels/tally.h"
+#include "kernels/work.h"
 
 namespace gammad {
 
@@ -57,14 +59,16 @@ struct DeviceInfo {
   bool is_gpu() const { return backend != "cpu"; }
 };
 
-// The most samples in one job that has arrays.
-constexpr size_t kMaxElements = 1 << 16;
-
 struct QueueLimits {
   // The most that one job may bring to the host.
   size_t fill_bytes;
   // The most blocks in any job, a power of two: about a millisecond's work.
   uint64_t slice_blocks;
+
+  // The same for a job whose samples may be rows.
+  uint64_t BlocksOf(const KernelJob& job) const {
+    return SamplesWorth(slice_blocks, job.width);
+  }
 };
 
 // Where a job's samples go. If the job fails, the queue keeps the buffer for as
@@ -108,6 +112,10 @@ class Queue {
   // How many of the job's samples are at each of edge_count + 1 places.
   virtual absl::StatusOr<std::vector<uint32_t>> Histogram(
       const KernelJob& job, const Binning& binning) = 0;
+
+  // The job's samples by the slots of a plan.
+  virtual absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
+                                           const TallyPlan& plan) = 0;
 
   // New memory of this device, set to zero so that it shows nobody's data.
   virtual absl::StatusOr<SharedBuffer> AllocateShared(size_t) {

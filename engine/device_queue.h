@@ -58,8 +58,9 @@ struct FillOptions {
   bool log = false;  // Gives the natural logarithm of each sample.
 
   // Whether a bad element of a parameter's array is an error that names its
-  // index. If not, that one sample is NaN. By default the CPU checks and a GPU
-  // does not, since there the call would have to wait for the queue.
+  // index. If not, that one sample is NaN, or -1 as an int64. By default the
+  // CPU checks and a GPU does not, since there the call would have to wait for
+  // the queue.
   std::optional<bool> checked = std::nullopt;
 
   // These two are read on the device when the work runs, so that each replay of
@@ -71,6 +72,9 @@ struct FillOptions {
   // On the CPU, hears on the calling thread how many samples are done. False
   // cancels the call.
   std::function<bool(uint64_t done)> progress = nullptr;
+
+  // For gamma. Smaller samples are raised to it, in the same pass.
+  std::optional<double> floor = std::nullopt;
 };
 
 // Limits the threads of each large fill or summary in this process. 0 restores

@@ -45,8 +45,33 @@ std::vector<double> EdgesAmong(const KernelJob& job, const std::byte* samples,
 
 absl::Status Verdict(bool right, const char* what, const KnownAnswer& answer) {
   if (right) return absl::OkStatus();
+  const DistributionNumber number = answer.work.distribution;
   return absl::DataLossError(absl::StrCat(
-      "wrong ", what, " for the known answer '", answer.name, "'"));
+      "wrong ", what, " for the known answer '", answer.name, "'",
+      number == kGamma ? "" : absl::StrCat(" of ", InfoOf(number).name)));
+}
+
+// One window holds the first sample, and one above it may hold many.
+absl::StatusOr<TallyPlan> PlanAround(const KernelJob& job) {
+  std::byte first[sizeof(double)];
+  cpu::Fill(SliceOf(job, job.offset, 1), first);
+  const uint64_t key =
+      std::min(KeyOf(Widen(job.dtype, first, 0)), KeyOf(0x1p1020)) >> 50 << 50;
+  const uint64_t quarter = uint64_t{1} << 50;
+  return MakeTallyPlan({{{key, key + quarter - 1, 38},
+                         {key + 2 * quarter, key + 5 * quarter - 1, 47}}});
+}
+
+// The same for a tally, by the plainest search.
+SlotTotals TallyOf(const KernelJob& job, const std::byte* samples,
+                   const TallyPlan& plan) {
+  TallySum sum(plan);
+  for (size_t i = 0; i < job.count; ++i) {
+    const uint64_t key = KeyOf(Widen(job.dtype, samples, i));
+    if (key >= plan.windows[0].first)
+      sum.Add({{SlotOf(&plan, key), 1, key & kKeyFractionMask}}).IgnoreError();
+  }
+  return sum.totals();
 }
 
 // `to` is in host memory, with room for the answer.
@@ -55,6 +80,12 @@ absl::Status CheckKnownAnswer(Queue& queue, Module module,
                               const Destination& to) {
   KernelJob job = JobFor(answer.work);
   const std::span<std::byte> samples(to.buffer.get(), BytesOf(job));
+  const bool fills = module.operation <= Operation::kEachFill;
+  // Whole rows have no summary, and a component has no arrays.
+  if (job.width != 0 &&
+      (job.component == kWholeRows ? !fills
+                                   : module.operation == Operation::kEachFill))
+    return absl::OkStatus();
   switch (module.operation) {
     case Operation::kFill:
       GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
@@ -62,7 +93,11 @@ absl::Status CheckKnownAnswer(Queue& queue, Module module,
     case Operation::kEachFill:
       // The first operand becomes an array, and any others stay scalars.
       job.arrays = 1;
-      std::fill_n(queue.elements(0).begin(), job.count, job.scalars[0]);
+      job.shared_row = 0;
+      for (size_t i = 0; i < job.count * ValuesOf(job); ++i)
+        queue.elements(0)[i] = job.width == 0
+                                   ? job.scalars[0]
+                                   : answer.work.row->at(i % job.width);
       GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
       return Verdict(Digest(samples) == answer.digest, "per-element samples",
                      answer);
@@ -75,6 +110,12 @@ absl::Status CheckKnownAnswer(Queue& queue, Module module,
   }
   // The CPU's fill has matched this answer's digest.
   cpu::Fill(job, samples.data());
+  if (module.operation == Operation::kTally) {
+    GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, PlanAround(job));
+    GAMMAD_ASSIGN_OR_RETURN(const SlotTotals totals, queue.Tally(job, plan));
+    return Verdict(totals == TallyOf(job, samples.data(), plan), "tally",
+                   answer);
+  }
   const std::vector<double> edges = EdgesAmong(job, samples.data(), 100);
   GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(edges));
   GAMMAD_ASSIGN_OR_RETURN(const auto counts, queue.Histogram(job, *binning));
@@ -91,7 +132,11 @@ absl::Status CheckKnownAnswers(Device& device, Queue& queue, Module module) {
   GAMMAD_ASSIGN_OR_RETURN(const Buffer buffer,
                           fills ? device.Allocate(Memory::kHost, kBytes)
                                 : Map(-1, kBytes, PROT_READ | PROT_WRITE));
-  for (const KnownAnswer& answer : KnownAnswers(module.distribution)) {
+  std::vector<KnownAnswer> answers = KnownAnswers(module.distribution);
+  // A tally's samples come from a fill, so the rest would only take time.
+  if (module.operation == Operation::kTally && answers.front().work.width == 0)
+    answers.resize(4);
+  for (const KnownAnswer& answer : answers) {
     GAMMAD_RETURN_IF_ERROR(
         CheckKnownAnswer(queue, module, answer, {Memory::kHost, buffer}));
   }
@@ -104,11 +149,17 @@ absl::Status Differs(const char* what, const KernelJob& job, uint64_t seed) {
                    " differ from the CPU's (the seed is ", seed, ")"));
 }
 
-// The same work with one of the table's two sets of ordinary operands.
-KernelJob ExampleJob(Work work, size_t example = 0) {
-  const auto parameters = InfoOf(work.distribution).parameters();
-  for (size_t k = 0; k < parameters.size(); ++k)
-    work.operands[k].scalar = parameters[k].examples.at(example);
+// The same work with one of the table's two sets of ordinary operands. Rows get
+// a width, and unless they are `whole`, a component.
+KernelJob ExampleJob(Work work, size_t example = 0, bool whole = false) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  for (size_t k = 0; k < info.parameters().size(); ++k)
+    work.operands[k].scalar = info.slots[k].examples.at(example);
+  if (info.kind == Kind::kRows) {
+    work.width = !whole ? 2 : example == 0 ? 5 : 1500;
+    if (!whole) work.component = 1;
+    work.count = std::max<uint64_t>(work.count / work.values(), 1);
+  }
   return JobFor(work);
 }
 
@@ -117,7 +168,8 @@ absl::Status CheckElements(Device& device, Queue& queue,
   KernelJob job = ExampleJob({.distribution = distribution,
                               .seed = seed,
                               .offset = 77,
-                              .count = kMaxElements});
+                              .count = kMaxElements},
+                             0, true);
   const auto parameters = InfoOf(distribution).parameters();
   std::mt19937_64 random(seed);
   cpu::Arrays arrays = {};
@@ -126,7 +178,7 @@ absl::Status CheckElements(Device& device, Queue& queue,
     Scatter(parameters[k], random, queue.elements(k));
     arrays[k] = queue.elements(k).data();
   }
-  std::vector<double> expected(job.count);
+  std::vector<double> expected(kMaxElements);
   cpu::Fill(job, expected.data(), arrays);
   GAMMAD_ASSIGN_OR_RETURN(const Buffer made,
                           device.Allocate(Memory::kHost, BytesOf(job)));
@@ -134,6 +186,18 @@ absl::Status CheckElements(Device& device, Queue& queue,
   return std::memcmp(expected.data(), made.get(), BytesOf(job)) == 0
              ? absl::OkStatus()
              : Differs("per-element samples", job, seed);
+}
+
+absl::Status CheckTally(Queue& queue, DistributionNumber distribution,
+                        uint64_t stride, uint64_t seed) {
+  const KernelJob job = ExampleJob({.distribution = distribution,
+                                    .seed = seed,
+                                    .offset = 5,
+                                    .count = stride * 5 / 2});
+  GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, PlanAround(job));
+  GAMMAD_ASSIGN_OR_RETURN(const SlotTotals totals, queue.Tally(job, plan));
+  return totals == cpu::Tally(job, plan) ? absl::OkStatus()
+                                         : Differs("totals", job, seed);
 }
 
 absl::Status CheckHistogram(Queue& queue, DistributionNumber distribution,
@@ -157,12 +221,12 @@ absl::Status CheckHistogram(Queue& queue, DistributionNumber distribution,
 
 // The first of a job's samples that is not the CPU's, or its count.
 uint64_t FirstWrong(const KernelJob& job, const std::byte* made) {
-  constexpr uint64_t kPiece = 16 * kBlockSize;
-  const size_t size = SizeOf(job.dtype);
+  const uint64_t piece_size = SamplesWorth(16 * kBlockSize, job.width);
+  const size_t size = SampleBytes(job);
   std::vector<std::byte> expected;
-  for (uint64_t done = 0; done < job.count; done += kPiece) {
+  for (uint64_t done = 0; done < job.count; done += piece_size) {
     const KernelJob piece =
-        SliceOf(job, job.offset + done, std::min(kPiece, job.count - done));
+        SliceOf(job, job.offset + done, std::min(piece_size, job.count - done));
     expected.resize(BytesOf(piece));
     cpu::Fill(piece, expected.data());
     const auto wrong =
@@ -188,13 +252,14 @@ absl::Status CheckFills(Device& device, Queue& queue,
   const Destination to = {Memory::kHost, device.Pin(memory, bytes)};
   for (const Dtype dtype : kDtypes) {
     work.dtype = dtype;
-    work.log = dtype == Dtype::kF16 && InfoOf(distribution).has_log;
-    const KernelJob job = ExampleJob(work, dtype == Dtype::kF32 ? 1 : 0);
+    work.log = dtype == Dtype::kF16 && InfoOf(distribution).has_log();
+    if (dtype == Dtype::kF64) work.dtype = InfoOf(distribution).default_dtype();
+    const KernelJob job = ExampleJob(work, dtype == Dtype::kF32 ? 1 : 0, true);
     GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));
     const uint64_t wrong = FirstWrong(job, memory.get());
     if (wrong == job.count) continue;
     return absl::DataLossError(
-        absl::StrCat(NameOf(dtype), " sample ", wrong, " of a launch of ",
+        absl::StrCat(NameOf(job.dtype), " sample ", wrong, " of a launch of ",
                      job.count, " differs from the CPU's (the grid stride is ",
                      stride, ", the seed ", seed, ")"));
   }
@@ -228,6 +293,8 @@ absl::Status CheckStrides(Device& device, Queue& queue, Module module,
       return CheckElements(device, queue, module.distribution, seed);
     case Operation::kHistogram:
       return CheckHistogram(queue, module.distribution, stride, seed);
+    case Operation::kTally:
+      return CheckTally(queue, module.distribution, stride, seed);
     default:
       break;
   }

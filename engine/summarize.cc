@@ -10,7 +10,7 @@ absl::StatusOr<MomentsState> Summarize(Queue& queue, const KernelJob& job) {
   const uint64_t end = job.offset + job.count;
   for (uint64_t offset = job.offset; offset < end;) {
     const uint64_t count =
-        FirstNodeCount(offset, end - offset, queue.limits().slice_blocks);
+        FirstNodeCount(offset, end - offset, queue.limits().BlocksOf(job));
     GAMMAD_ASSIGN_OR_RETURN(const Summary summary,
                             queue.Reduce(SliceOf(job, offset, count)));
     GAMMAD_RETURN_IF_ERROR(state.Append({offset, summary}));

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "engine/in_process/cpu.h"
 #include "engine/self_test.h"
 
 namespace gammad {
@@ -19,6 +20,9 @@ class TestedQueue final : public Queue {
       : device_(device), queue_(std::move(queue)), wanted_(std::move(wanted)) {}
 
   absl::Status Test(Module module) {
+    // A GPU is compared with it.
+    if (device_.info().is_gpu())
+      GAMMAD_RETURN_IF_ERROR(PrepareCpu(module.distribution));
     GAMMAD_RETURN_IF_ERROR(SelfTest(device_, *queue_, module));
     passed_.insert(module);
     return absl::OkStatus();
@@ -48,6 +52,12 @@ class TestedQueue final : public Queue {
       const KernelJob& job, const Binning& binning) override {
     GAMMAD_RETURN_IF_ERROR(Require({job.distribution, Operation::kHistogram}));
     return queue_->Histogram(job, binning);
+  }
+
+  absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
+                                   const TallyPlan& plan) override {
+    GAMMAD_RETURN_IF_ERROR(Require({job.distribution, Operation::kTally}));
+    return queue_->Tally(job, plan);
   }
 
   absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {

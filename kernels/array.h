@@ -11,8 +11,9 @@
 
 namespace gammad {
 
-// The values of a parameter, in a float dtype. They are not copied. An array broadcasts to the
-// dimensions of the result as in NumPy, so one with no dimensions is one value.
+// The values of a parameter, in a float dtype. They are not copied. An array
+// broadcasts to the dimensions of the result as in NumPy, so one with no
+// dimensions is one value.
 struct Array {
   const void* data = nullptr;
   Dtype dtype = Dtype::kF64;
@@ -32,7 +33,8 @@ struct Output {
 template <typename T>
 constexpr Dtype DtypeOf() {
   using Plain = std::remove_const_t<T>;
-  static_assert(std::is_same_v<Plain, double> || std::is_same_v<Plain, float> || std::is_same_v<Plain, int64_t>);
+  static_assert(std::is_same_v<Plain, double> || std::is_same_v<Plain, float> ||
+                std::is_same_v<Plain, int64_t>);
   if (std::is_same_v<Plain, int64_t>) return Dtype::kI64;
   return std::is_same_v<Plain, double> ? Dtype::kF64 : Dtype::kF32;
 }

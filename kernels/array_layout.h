@@ -34,9 +34,9 @@ struct OperandLayout {
 struct ArrayLayout {
   OperandLayout operands[kMostOperands];
   Axis axes[kMostAxes];
-  uint32_t rank;
+  uint32_t rank;             // With 0, every sample is bad.
   int64_t component_stride;  // Within a row of the first operand.
-  uint64_t stream;  // For a seed that comes from device memory.
+  uint64_t stream;           // For a seed that comes from device memory.
 };
 
 static_assert(sizeof(ArrayLayout) == 336);

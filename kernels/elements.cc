@@ -25,12 +25,15 @@ bool SurelyWithin(std::span<const double> values, uint64_t lowest,
 }
 
 size_t FirstOutside(const Interval& range, std::span<const double> values) {
-  if (range.lowest >= 0 && SurelyWithin(values, std::bit_cast<uint64_t>(range.lowest),
+  if (range.lowest >= 0 &&
+      SurelyWithin(values, std::bit_cast<uint64_t>(range.lowest),
                    std::bit_cast<uint64_t>(range.highest)))
     return values.size();
   const cpu::DefaultFloatMode mode;
   uint64_t outside = 0;
-  for (const double x : values) outside |= static_cast<uint64_t>(!(x >= range.lowest)) | static_cast<uint64_t>(x > range.highest);
+  for (const double x : values)
+    outside |= static_cast<uint64_t>(!(x >= range.lowest)) |
+               static_cast<uint64_t>(x > range.highest);
   if (outside == 0) return values.size();
   return std::ranges::find_if_not(values,
                                   [&](double x) { return range.Has(x); }) -
@@ -39,25 +42,30 @@ size_t FirstOutside(const Interval& range, std::span<const double> values) {
 
 // Of elements that are not negative.
 size_t FirstRowOfZeros(const double* rows, size_t width, size_t count) {
-  const auto is_zero = [](double x) { return std::bit_cast<uint64_t>(x) << 1 == 0; };
+  const auto is_zero = [](double x) {
+    return std::bit_cast<uint64_t>(x) << 1 == 0;
+  };
   size_t i = 0;
-  while (i < count && !std::all_of(rows + i * width, rows + (i + 1) * width, is_zero)) ++i;
+  while (i < count &&
+         !std::all_of(rows + i * width, rows + (i + 1) * width, is_zero))
+    ++i;
   return i;
 }
 
-size_t WidthOf(const Work& work) { return std::max(work.width, 1U); }
-
 cpu::Arrays Advanced(const Work& work, cpu::Arrays arrays, size_t samples) {
-  for (const double*& array : arrays) array += array != nullptr ? samples * WidthOf(work) : 0;
+  for (const double*& array : arrays)
+    array += array != nullptr ? samples * work.elements() : 0;
   return arrays;
 }
 
 // What is wrong with the arrays' first sample, which is sample `index`.
-absl::Status Describe(const Work& work, const cpu::Arrays& arrays, uint64_t index) {
+absl::Status Describe(const Work& work, const cpu::Arrays& arrays,
+                      uint64_t index) {
   const auto at_element = [](uint64_t i, const absl::Status& why) {
-    return absl::InvalidArgumentError(absl::StrCat("element ", i, ": ", why.message()));
+    return absl::InvalidArgumentError(
+        absl::StrCat("element ", i, ": ", why.message()));
   };
-  const size_t width = WidthOf(work);
+  const size_t width = work.elements();
   std::array<double, kMostOperands> values = {};
   for (size_t k = 0; k < kMostOperands; ++k) {
     values[k] = arrays[k] != nullptr ? *arrays[k] : work.operands[k].scalar;
@@ -66,21 +74,27 @@ absl::Status Describe(const Work& work, const cpu::Arrays& arrays, uint64_t inde
     if (i == width) continue;
     Parameter parameter = InfoOf(work.distribution).slots.at(k);
     if (parameter.zero_in_arrays) parameter.range = kFromZero;
-    return at_element(index * width + i,
-                      CheckScalar(parameter, arrays[k][i], work.operands[k].form == Operand::Form::kReciprocalArray).status());
+    return at_element(
+        index * width + i,
+        CheckScalar(parameter, arrays[k][i],
+                    work.operands[k].form == Operand::Form::kReciprocalArray)
+            .status());
   }
   if (work.width == 0) return at_element(index, BrokenRule(work, values));
-  return absl::InvalidArgumentError(absl::StrCat(
-      "row ", index, ": ", work.NameOf(0), " has only zeros; at least one must be above 0"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("row ", index, ": ", work.NameOf(0),
+                   " has only zeros; at least one must be above 0"));
 }
 
 }  // namespace
 
-size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays, size_t count) {
-  const size_t width = WidthOf(work);
+size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays,
+                      size_t count) {
+  const size_t width = work.elements();
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (arrays[k] != nullptr)
-      count = FirstOutside(work.ElementRange(k), {arrays[k], count * width}) / width;
+      count = FirstOutside(work.ElementRange(k), {arrays[k], count * width}) /
+              width;
   }
   if (work.width != 0) return FirstRowOfZeros(arrays[0], width, count);
   const DistributionInfo& info = InfoOf(work.distribution);
@@ -88,7 +102,8 @@ size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays, size_t count)
   return cpu::FirstRefused(JobFor(work), arrays, count);
 }
 
-std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays, size_t count) {
+std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays,
+                               size_t count) {
   std::vector<size_t> bad;
   // Short looks keep the time linear, however many are bad.
   for (size_t i = FirstBadSample(work, arrays, count); i < count;) {
@@ -100,9 +115,11 @@ std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays, size_t coun
   return bad;
 }
 
-absl::Status ValidateElements(const Work& work, const cpu::Arrays& arrays, size_t count, uint64_t first) {
+absl::Status ValidateElements(const Work& work, const cpu::Arrays& arrays,
+                              size_t count, uint64_t first) {
   const size_t i = FirstBadSample(work, arrays, count);
-  return i == count ? absl::OkStatus() : Describe(work, Advanced(work, arrays, i), first + i);
+  return i == count ? absl::OkStatus()
+                    : Describe(work, Advanced(work, arrays, i), first + i);
 }
 
 absl::Status ShareRow(std::vector<double> row, Work& work) {

@@ -13,15 +13,18 @@
 
 namespace gammad {
 
-// These three take the elements of all the work's arrays for `count` samples, as
-// the caller gave them. An operand that is no array has null.
+// These three take the elements of all the work's arrays for `count` samples,
+// as the caller gave them. An operand that is no array has null.
 
 // The first sample with a bad parameter, or `count`.
-size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays, size_t count);
+size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays,
+                      size_t count);
 // All of those.
-std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays, size_t count);
+std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays,
+                               size_t count);
 // An error that names the first, where the arrays start at sample `first`.
-absl::Status ValidateElements(const Work& work, const cpu::Arrays& arrays, size_t count, uint64_t first);
+absl::Status ValidateElements(const Work& work, const cpu::Arrays& arrays,
+                              size_t count, uint64_t first);
 
 // Gives a distribution of rows the concentrations that all its rows share, and
 // checks them.

@@ -29,7 +29,8 @@ struct KernelJob {
   // Bit k is set if operand k is an array, with a value for each sample.
   uint32_t arrays;
   double scalars[kMostOperands];
-  double floor;  // Smaller samples are raised to it. Only in-stream fills and the CPU read it.
+  double floor;  // Smaller samples are raised to it. Only in-stream fills and
+                 // the CPU read it.
   // The rest is for a distribution of rows. For any other, the width is 0.
   uint32_t width;
   uint32_t component;  // The only one to deliver, or kWholeRows.
@@ -48,7 +49,9 @@ GAMMAD_FN uint64_t SampleBytes(const KernelJob& job) {
   return uint64_t{ValuesOf(job)} * SizeOf(job.dtype);
 }
 
-GAMMAD_FN uint64_t BytesOf(const KernelJob& job) { return job.count * SampleBytes(job); }
+GAMMAD_FN uint64_t BytesOf(const KernelJob& job) {
+  return job.count * SampleBytes(job);
+}
 
 // How far apart neighbouring samples' values of an operand lie: 1 in an array,
 // and 0 for a scalar.

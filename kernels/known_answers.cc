@@ -26,16 +26,24 @@ constexpr Line kLines[] = {
 #include "kernels/known_answers.inc"
 };
 
-static_assert(std::ranges::all_of(kTable, [](const DistributionInfo& info) {
-  return std::ranges::count(kLines, std::string_view(info.name), &Line::distribution) != 0;
-}), "a distribution has no known answers: see tests/reference/README.md");
+static_assert(
+    std::ranges::all_of(kTable,
+                        [](const DistributionInfo& info) {
+                          return std::ranges::count(kLines,
+                                                    std::string_view(info.name),
+                                                    &Line::distribution) != 0;
+                        }),
+    "a distribution has no known answers: see tests/reference/README.md");
 
 Work WorkOf(DistributionNumber distribution, const Line& line) {
-  Work work = {distribution, {}, line.seed, line.stream, line.offset, line.count, line.dtype, line.log};
-  for (size_t k = 0; k < kMostOperands; ++k) work.operands[k].scalar = line.operands[k];
+  Work work = {distribution, {},         line.seed,  line.stream,
+               line.offset,  line.count, line.dtype, line.log};
+  for (size_t k = 0; k < kMostOperands; ++k)
+    work.operands[k].scalar = line.operands[k];
   if (line.width == 0) return work;
   std::vector<double> row(line.width);
-  for (size_t k = 0; k < row.size(); ++k) row[k] = line.operands[k % kMostOperands];
+  for (size_t k = 0; k < row.size(); ++k)
+    row[k] = line.operands[k % kMostOperands];
   work.operands = {{{0, Operand::Form::kRow}}};
   work.width = line.width;
   if (line.component >= 0) work.component = line.component;
@@ -49,7 +57,8 @@ std::vector<KnownAnswer> KnownAnswers(DistributionNumber distribution) {
   std::vector<KnownAnswer> answers;
   for (const Line& line : kLines) {
     if (line.distribution == InfoOf(distribution).name)
-      answers.push_back({line.name, WorkOf(distribution, line), line.digest, line.summary});
+      answers.push_back(
+          {line.name, WorkOf(distribution, line), line.digest, line.summary});
   }
   return answers;
 }

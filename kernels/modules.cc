@@ -30,7 +30,8 @@ Group CudaReduceGroup(uint32_t most_local_bytes) {
 std::vector<Module> ModulesOf(DistributionNumber distribution) {
   std::vector<Module> modules;
   for (const Operation operation : kOperations) {
-    if (InfoOf(distribution).kind != Kind::kFunction || operation <= Operation::kEachFill)
+    if (InfoOf(distribution).kind != Kind::kFunction ||
+        operation <= Operation::kEachFill)
       modules.push_back({distribution, operation});
   }
   return modules;
@@ -100,7 +101,8 @@ Group CudaGroup(Kernel kernel, Conversions conversions,
     case Kernel::kRowsFill:
       return {kRowThreads, kRowTile, sizeof(RowSpace), cuda::kRowGroups};
     case Kernel::kTally:
-      return {kTallyThreads, 16 * kTallyThreads, sizeof(TallySpace), cuda::kTallyGroups};
+      return {kTallyThreads, 16 * kTallyThreads, sizeof(TallySpace),
+              cuda::kTallyGroups};
     case Kernel::kHistogram:
     case Kernel::kStoredHistogram:
       return GroupOf<cuda::HistogramGeometry>(

@@ -17,12 +17,24 @@ namespace gammad {
 
 // Each name but "tally" is also that of a source file in cuda/ and in spirv/.
 // gpu/README.md says which distributions have which.
-enum class Operation { kFill, kEachFill, kHistogram, kMoments, kLoadedFill, kStridedFill, kRowsFill, kTally, kStored };
+enum class Operation {
+  kFill,
+  kEachFill,
+  kHistogram,
+  kMoments,
+  kLoadedFill,
+  kStridedFill,
+  kRowsFill,
+  kTally,
+  kStored
+};
 inline constexpr std::array kOperationNames = {
-    "fill", "each_fill", "histogram", "moments", "loaded_fill", "strided_fill", "rows_fill", "tally", "stored"};
+    "fill",         "each_fill", "histogram", "moments", "loaded_fill",
+    "strided_fill", "rows_fill", "tally",     "stored"};
 // Those that a Queue has, for every distribution.
-inline constexpr std::array kOperations = {Operation::kFill, Operation::kEachFill, Operation::kHistogram,
-                                           Operation::kMoments, Operation::kTally};
+inline constexpr std::array kOperations = {
+    Operation::kFill, Operation::kEachFill, Operation::kHistogram,
+    Operation::kMoments, Operation::kTally};
 
 // What is compiled, loaded and checked as one.
 struct Module {
@@ -41,12 +53,24 @@ inline Operation FillOperationOf(const KernelJob& job) {
 }
 
 // gpu/README.md gives their arguments.
-enum class Kernel { kFill, kEachFill, kHistogram, kReduce, kLoadedFill, kStridedFill, kRowsFill, kTally,
-                    kStoredHistogram, kStoredReduce, kMerge };
+enum class Kernel {
+  kFill,
+  kEachFill,
+  kHistogram,
+  kReduce,
+  kLoadedFill,
+  kStridedFill,
+  kRowsFill,
+  kTally,
+  kStoredHistogram,
+  kStoredReduce,
+  kMerge
+};
 inline constexpr std::array kKernelNames = {
-    "gammad_fill", "gammad_each_fill", "gammad_histogram", "gammad_reduce", "gammad_loaded_fill",
-    "gammad_strided_fill", "gammad_rows_fill", "gammad_tally", "gammad_stored_histogram", "gammad_stored_reduce",
-    "gammad_merge"};
+    "gammad_fill",          "gammad_each_fill",   "gammad_histogram",
+    "gammad_reduce",        "gammad_loaded_fill", "gammad_strided_fill",
+    "gammad_rows_fill",     "gammad_tally",       "gammad_stored_histogram",
+    "gammad_stored_reduce", "gammad_merge"};
 
 inline const char* NameOf(Kernel kernel) {
   return kKernelNames.at(static_cast<size_t>(kernel));
@@ -72,12 +96,14 @@ inline Module ModuleOf(KernelId id) {
   return {id.distribution, static_cast<Operation>(id.kernel)};
 }
 
-// The one that fills on a caller's stream. `varies` says that the operands differ
-// between samples.
+// The one that fills on a caller's stream. `varies` says that the operands
+// differ between samples.
 inline Module InStreamModule(DistributionNumber distribution, bool varies) {
   const Kind kind = InfoOf(distribution).kind;
   if (kind == Kind::kRows) return {distribution, Operation::kRowsFill};
-  return {distribution, varies || kind == Kind::kFunction ? Operation::kStridedFill : Operation::kLoadedFill};
+  return {distribution, varies || kind == Kind::kFunction
+                            ? Operation::kStridedFill
+                            : Operation::kLoadedFill};
 }
 
 // The kernel of a module that makes its samples.
@@ -86,7 +112,8 @@ inline KernelId SamplerOf(Module module) {
 }
 
 // Who rounds to f16 and bf16: the device's own instructions, or the kernel.
-// Gamma's first four modules are built both ways, and the others only in software.
+// Gamma's first four modules are built both ways, and the others only in
+// software.
 enum class Conversions { kNative, kSoftware };
 
 inline const char* NameOf(Conversions conversions) {

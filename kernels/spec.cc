@@ -37,7 +37,8 @@ double Widen(Dtype dtype, const std::byte* data, size_t i) {
   static_assert(std::endian::native == std::endian::little,
                 "samples are delivered as they lie in memory");
   if (dtype == Dtype::kF64) return ReadElement<double>(data, i);
-  if (dtype == Dtype::kI64) return static_cast<double>(ReadElement<int64_t>(data, i));
+  if (dtype == Dtype::kI64)
+    return static_cast<double>(ReadElement<int64_t>(data, i));
   if (dtype == Dtype::kF32) return ReadElement<float>(data, i);
   const auto bits = ReadElement<uint16_t>(data, i);
   return dtype == Dtype::kF16 ? WidenF16(bits)

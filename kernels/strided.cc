@@ -128,7 +128,8 @@ StridedWork ByElements(StridedWork rows) {
   return rows;
 }
 
-void GatherElements(const StridedWork& strided, size_t operand, uint64_t first, std::span<double> to) {
+void GatherElements(const StridedWork& strided, size_t operand, uint64_t first,
+                    std::span<double> to) {
   const StridedArray& array = strided.arrays[operand];
   switch (array.dtype) {
     case Dtype::kF32:
@@ -136,7 +137,8 @@ void GatherElements(const StridedWork& strided, size_t operand, uint64_t first, 
     case Dtype::kF16:
       return GatherAs<Dtype::kF16, uint16_t>(strided.extents, array, first, to);
     case Dtype::kBf16:
-      return GatherAs<Dtype::kBf16, uint16_t>(strided.extents, array, first, to);
+      return GatherAs<Dtype::kBf16, uint16_t>(strided.extents, array, first,
+                                              to);
     default:
       return GatherAs<Dtype::kF64, double>(strided.extents, array, first, to);
   }
@@ -181,10 +183,12 @@ absl::StatusOr<StridedWork> Broadcast(const Work& work,
     array.data = static_cast<const std::byte*>(arrays[k]->data);
     array.dtype = arrays[k]->dtype;
     if (array.dtype == Dtype::kI64)
-      return absl::InvalidArgumentError(absl::StrCat("the array of ", work.NameOf(k), " is int64; it must hold floats"));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the array of ", work.NameOf(k), " is int64; it must hold floats"));
     PerAxis whole(dimensions.begin(), dimensions.end());
     if (work.width != 0) whole.push_back(work.width);
-    GAMMAD_ASSIGN_OR_RETURN(array.strides, StridesOf(work.NameOf(k), *arrays[k], whole));
+    GAMMAD_ASSIGN_OR_RETURN(array.strides,
+                            StridesOf(work.NameOf(k), *arrays[k], whole));
     if (work.width == 0) continue;
     array.component_stride = array.strides.front();
     array.strides.erase(array.strides.begin());
@@ -207,14 +211,16 @@ void Gather(const StridedWork& strided, size_t operand, uint64_t first,
             std::span<double> to) {
   if (to.empty()) return;
   const cpu::DefaultFloatMode mode;
-    const uint32_t width = strided.work.width;
+  const uint32_t width = strided.work.width;
   if (width == 0) return GatherElements(strided, operand, first, to);
   GatherElements(ByElements(strided), operand, first * width, to);
 }
 
 absl::Status ShareEqualRows(StridedWork& strided) {
   StridedArray& array = strided.arrays[0];
-  if (strided.work.width == 0 || array.data == nullptr || !array.has_one_element()) return absl::OkStatus();
+  if (strided.work.width == 0 || array.data == nullptr ||
+      !array.has_one_element())
+    return absl::OkStatus();
   StridedWork one = strided;
   std::ranges::fill(one.extents, 1);
   std::vector<double> row(one.work.width);
@@ -232,7 +238,8 @@ bool Overlaps(const StridedWork& strided, size_t operand, const void* out) {
     const int64_t reach = array.strides[axis] * (strided.extents[axis] - 1);
     (reach < 0 ? low : high) += reach;
   }
-  const int64_t across = array.component_stride * (int64_t{strided.work.width} - 1);
+  const int64_t across =
+      array.component_stride * (int64_t{strided.work.width} - 1);
   (across < 0 ? low : high) += across;
   const auto begin = reinterpret_cast<uintptr_t>(out);
   return low < begin + BytesOf(strided.work) && begin < high;
@@ -265,7 +272,7 @@ absl::Status ForEachLaunch(
 
 ArrayLayout LayoutOf(const StridedWork& launch) {
   ArrayLayout layout{};
-  layout.rank = launch.extents.size();
+  layout.rank = launch.work.all_bad ? 0 : launch.extents.size();
   layout.stream = launch.work.stream;
   std::ranges::transform(launch.extents, layout.axes, AxisOf);
   for (size_t k = 0; k < kMostOperands; ++k) {
@@ -289,8 +296,12 @@ ArrayLayout DenseLayout(const KernelJob& job) {
   layout.rank = 1;
   layout.axes[0] = AxisOf(job.count);
   layout.component_stride = sizeof(double);
-  const int64_t stride = job.shared_row != 0 ? 0 : layout.component_stride * std::max(job.width, 1U);
-  std::ranges::fill(layout.operands, OperandLayout{{stride}, -kInfinity, kInfinity, Dtype::kF64, 0});
+  const int64_t stride =
+      job.shared_row != 0 ? 0
+                          : layout.component_stride * std::max(job.width, 1U);
+  std::ranges::fill(
+      layout.operands,
+      OperandLayout{{stride}, -kInfinity, kInfinity, Dtype::kF64, 0});
   return layout;
 }
 

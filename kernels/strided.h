@@ -25,7 +25,7 @@ struct StridedArray {
 
   const std::byte* data = nullptr;  // Null for a scalar operand.
   Dtype dtype = Dtype::kF64;
-  PerAxis strides = {};  // In bytes.
+  PerAxis strides = {};          // In bytes.
   int64_t component_stride = 0;  // Within a sample that is a row.
 };
 
@@ -55,8 +55,8 @@ int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i);
 void Gather(const StridedWork& strided, size_t operand, uint64_t first,
             std::span<double> to);
 
-// If the array of a distribution of rows is the same for every row, makes it the
-// work's shared row. The array is in host memory.
+// If the array of a distribution of rows is the same for every row, makes it
+// the work's shared row. The array is in host memory.
 absl::Status ShareEqualRows(StridedWork& strided);
 
 // Whether an array may share memory with the result.

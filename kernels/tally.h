@@ -26,7 +26,9 @@ inline double ValueOfKey(uint64_t key) {
 // Checks the windows.
 absl::StatusOr<TallyPlan> MakeTallyPlan(std::span<const KeyWindow> windows);
 
-inline uint32_t SlotCount(const TallyPlan& plan) { return kCoarseSlots + plan.count * kWindowSlots; }
+inline uint32_t SlotCount(const TallyPlan& plan) {
+  return kCoarseSlots + plan.count * kWindowSlots;
+}
 
 // The keys of a slot that is not empty, with a shift of 0.
 KeyWindow KeysOf(const TallyPlan& plan, uint32_t slot);

@@ -73,33 +73,41 @@ absl::StatusOr<Operand> OperandFor(const Parameter& parameter,
   return Operand{value};
 }
 
-absl::StatusOr<DistributionNumber> NamedAmong(std::span<const DistributionInfo> rows, const char* field, absl::string_view name) {
+absl::StatusOr<DistributionNumber> NamedAmong(
+    std::span<const DistributionInfo> rows, const char* field,
+    absl::string_view name) {
   for (const DistributionInfo& info : rows) {
     if (name == info.name) return info.number;
   }
-  const auto print = [](std::string* text, const DistributionInfo& info) { text->append(info.name); };
-  return absl::InvalidArgumentError(absl::StrCat(
-      field, " is ", Quoted(name), "; it must be one of: ", absl::StrJoin(rows, ", ", print)));
+  const auto print = [](std::string* text, const DistributionInfo& info) {
+    text->append(info.name);
+  };
+  return absl::InvalidArgumentError(
+      absl::StrCat(field, " is ", Quoted(name),
+                   "; it must be one of: ", absl::StrJoin(rows, ", ", print)));
 }
 
 absl::Status CheckRows(const Work& work) {
   const DistributionInfo& info = InfoOf(work.distribution);
   if (info.kind != Kind::kRows) {
     if (work.width == 0 && !work.component) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat(
-        "a sample of ", info.name, " is one number, so it has no width and no component"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("a sample of ", info.name,
+                     " is one number, so it has no width and no component"));
   }
   if (work.width == 0 || work.width > kMostWidth) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "a row of ", info.slots[0].name, " has the width ", work.width, "; it must be from 1 to 2^28"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("a row of ", info.slots[0].name, " has the width ",
+                     work.width, "; it must be from 1 to 2^28"));
   }
   if (work.component >= work.width) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "component is ", *work.component, "; it must be below the width, which is ", work.width));
+        "component is ", *work.component, "; a row has only ", work.width));
   }
   if (work.count <= kIndexLimit / work.values()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "count is ", work.count, " and the width is ", work.width, "; their product must be at most 2^56"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("count is ", work.count, " and the width is ", work.width,
+                   "; their product must be at most 2^56"));
 }
 
 }  // namespace
@@ -134,6 +142,13 @@ absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name) {
 
 absl::StatusOr<DistributionNumber> FunctionNamed(absl::string_view name) {
   return NamedAmong(kFunctions, "function", name);
+}
+
+absl::StatusOr<DistributionNumber> RowNamed(absl::string_view name) {
+  const auto function =
+      std::ranges::find(kFunctions, name, &DistributionInfo::name);
+  return function != kFunctions.end() ? function->number
+                                      : DistributionNamed(name);
 }
 
 size_t OperandNamed(DistributionNumber distribution, absl::string_view name) {
@@ -202,14 +217,26 @@ absl::Status CheckOutput(const Work& work) {
     return refuse("log is set, but samples of ", " need not be positive");
   if (work.dtype == Dtype::kI64 && info.kind != Kind::kCounts)
     return refuse("dtype is int64, but ", " does not give counts");
-  if (work.floor && work.distribution != kGamma) return refuse("floor is set, but it is for gamma and not for ", "");
-  if (work.floor && std::isnan(*work.floor)) return absl::InvalidArgumentError("floor is nan; it must be a number");
+  if (work.floor && work.distribution != kGamma)
+    return refuse("floor is set, but it is for gamma and not for ", "");
+  if (work.floor && std::isnan(*work.floor))
+    return absl::InvalidArgumentError("floor is nan; it must be a number");
   GAMMAD_RETURN_IF_ERROR(CheckIndices(work.offset, work.count));
   GAMMAD_RETURN_IF_ERROR(CheckRows(work));
   if (info.rule == nullptr || work.ArrayCount() != 0) return absl::OkStatus();
   std::array<double, kMostOperands> values = {};
   std::ranges::transform(work.operands, values.begin(), &Operand::scalar);
-  return cpu::FirstRefused(JobFor(work), {}, 1) == 1 ? absl::OkStatus() : BrokenRule(work, values);
+  return cpu::FirstRefused(JobFor(work), {}, 1) == 1 ? absl::OkStatus()
+                                                     : BrokenRule(work, values);
+}
+
+absl::Status CheckSummary(const Work& work) {
+  if (work.ArrayCount() != 0)
+    return absl::InvalidArgumentError("a summary takes no parameter arrays");
+  if (work.width == 0 || work.component) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("a summary of ", InfoOf(work.distribution).name,
+                   " is of one component; say which"));
 }
 
 absl::Status BrokenRule(const Work& work, std::span<const double> values) {
@@ -218,7 +245,8 @@ absl::Status BrokenRule(const Work& work, std::span<const double> values) {
   for (size_t k = 0; k < info.parameters().size(); ++k)
     given.push_back(absl::StrCat(work.NameOf(k), " is ", Shortest(values[k])));
   return absl::InvalidArgumentError(absl::StrCat(
-      absl::StrJoin(given, ", "), "; ", info.rule != nullptr ? info.rule : "the function has no value there"));
+      absl::StrJoin(given, ", "), "; ",
+      info.rule != nullptr ? info.rule : "the function has no value there"));
 }
 
 KernelJob JobFor(const Work& work) {

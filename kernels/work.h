@@ -3,15 +3,15 @@
 #ifndef GAMMAD_KERNELS_WORK_H_
 #define GAMMAD_KERNELS_WORK_H_
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
-#include <bit>
-#include <algorithm>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -30,7 +30,9 @@ struct Operand {
     kRow,              // Work::row, which every sample shares.
   };
 
-  bool is_array() const { return form == Form::kArray || form == Form::kReciprocalArray; }
+  bool is_array() const {
+    return form == Form::kArray || form == Form::kReciprocalArray;
+  }
   bool operator==(const Operand&) const = default;
 
   double scalar = 0;  // No sample depends on it if this is an array.
@@ -51,7 +53,9 @@ struct Work {
   // The values that the elements of an operand's array may have.
   Interval ElementRange(size_t operand) const;
 
-  // How many values a sample has. An array has as many elements for each.
+  // How many elements an array has for each sample, and how many values a
+  // sample has.
+  uint32_t elements() const { return std::max(width, 1U); }
   uint32_t values() const { return width != 0 && !component ? width : 1; }
 
   DistributionNumber distribution = kGamma;
@@ -64,23 +68,31 @@ struct Work {
   bool log = false;
   std::optional<double> floor = std::nullopt;  // In the caller's process only.
 
-  // For a distribution whose samples are rows. The offset and count are of rows.
+  // For a distribution whose samples are rows. The offset and count are of
+  // rows.
   uint32_t width = 0;
   std::optional<uint32_t> component = std::nullopt;  // The only one to deliver.
   std::shared_ptr<const std::vector<double>> row = nullptr;
+
+  // For a function, of which a scalar argument is bad. Every value is then NaN.
+  bool all_bad = false;
 };
 
 constexpr uint32_t kMostWidth = 1 << 28;
 
-// The most elements of each array in one job of a device's Queue. It is also the
-// widest row that a daemon takes.
+// The most elements of each array in one job of a device's Queue. It is also
+// the widest row that a daemon takes.
 constexpr size_t kMaxElements = 1 << 16;
 
-inline uint64_t SampleBytes(const Work& work) { return uint64_t{work.values()} * SizeOf(work.dtype); }
-inline uint64_t BytesOf(const Work& work) { return work.count * SampleBytes(work); }
+inline uint64_t SampleBytes(const Work& work) {
+  return uint64_t{work.values()} * SizeOf(work.dtype);
+}
+inline uint64_t BytesOf(const Work& work) {
+  return work.count * SampleBytes(work);
+}
 
-// How many samples are about as much work as `plain` scalar ones: at least 1, and
-// a power of two if `plain` is.
+// How many samples are about as much work as `plain` scalar ones: at least 1,
+// and a power of two if `plain` is.
 inline uint64_t SamplesWorth(uint64_t plain, uint32_t width) {
   return std::max<uint64_t>(plain / std::bit_ceil(width), 1);
 }
@@ -96,6 +108,8 @@ struct NamedValue {
 
 absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name);
 absl::StatusOr<DistributionNumber> FunctionNamed(absl::string_view name);
+// Either of those.
+absl::StatusOr<DistributionNumber> RowNamed(absl::string_view name);
 
 // Matches values to parameters, checks the scalars, and fills in defaults.
 absl::StatusOr<Operands> Bind(DistributionNumber distribution,
@@ -110,9 +124,12 @@ absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
 
 absl::Status CheckIndices(uint64_t offset, uint64_t count);
 
-// Checks what Bind has not: the indices, the dtype, any logarithms and rows, and
-// scalars that must go together.
+// Checks what Bind has not: the indices, the dtype, any logarithms and rows,
+// and scalars that must go together.
 absl::Status CheckOutput(const Work& work);
+
+// A summary is of scalar samples, with no arrays.
+absl::Status CheckSummary(const Work& work);
 
 // Why these values of the operands, each in its range, do not go together.
 absl::Status BrokenRule(const Work& work, std::span<const double> values);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "kernels/elements.h"
 
 namespace gammad {
 namespace {
@@ -90,8 +92,20 @@ absl::Status ReadOperands(const v1::Spec& message,
     values.push_back({entry.first, entry.second});
   for (const ArrayName& array : arrays)
     values.push_back({.name = array.text, .is_array = true});
+  const bool has_row = message.row_size() != 0;
+  if (has_row)
+    values.push_back(
+        {.name = InfoOf(work.distribution).slots[0].name, .is_array = true});
   GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
-  return absl::OkStatus();
+  if (!has_row) return absl::OkStatus();
+  if (InfoOf(work.distribution).kind != Kind::kRows ||
+      std::cmp_not_equal(message.row_size(), work.width)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("row has ", message.row_size(),
+                     " entries; it is for a distribution of rows, with a width "
+                     "that says the same"));
+  }
+  return ShareRow({message.row().begin(), message.row().end()}, work);
 }
 
 void WriteOperands(const Work& work, v1::Spec& message) {
@@ -104,9 +118,10 @@ void WriteOperands(const Work& work, v1::Spec& message) {
   const DistributionInfo& info = InfoOf(work.distribution);
   message.set_distribution(info.name);
   for (size_t k = 0; k < info.parameters().size(); ++k) {
-    if (!operands[k].is_array())
+    if (operands[k].form == Operand::Form::kScalar)
       (*message.mutable_parameters())[work.NameOf(k)] = operands[k].scalar;
   }
+  if (work.row) message.mutable_row()->Add(work.row->begin(), work.row->end());
 }
 
 void WriteArrayNames(const Work& work, v1::RingSetup& message) {

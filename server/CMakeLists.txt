@@ -1,6 +1,6 @@
 add_library(
   gammad_pool STATIC
-  pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc pool/histogram_task.cc pool/moments_task.cc
+  pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc pool/moments_task.cc
   pool/device_health.cc pool/placement.cc pool/pool.cc pool/ring.cc pool/scheduler.cc)
 target_link_libraries(gammad_pool PUBLIC gammad_engine spdlog::spdlog Threads::Threads PRIVATE PkgConfig::hwloc)
 

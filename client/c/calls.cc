@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/resolve.h"
+#include "client/special.h"
 #include "common/status_macros.h"
 
 namespace gammad::c {
@@ -12,7 +13,8 @@ namespace {
 absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
                                             const Samples& samples) {
   const Request& own = from.request;
-  Distribution distribution = {from.distribution.value_or("")};
+  Distribution distribution = {
+      from.distribution.value_or(""), {}, from.width, from.component};
   if (!from.distribution) {
     GAMMAD_ASSIGN_OR_RETURN(distribution, GammaOf(own));
     if (from.parameters.contains("shape")) {
@@ -30,14 +32,19 @@ absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
       continue;
     }
     Array array = *value.array;
-    if (value.flat) {
-      if (std::cmp_not_equal(array.dimensions.front(), samples.count)) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("a parameter array has ", array.dimensions.front(),
-                         " elements; it must have one for each of ",
-                         samples.count, " samples"));
+    if (value.flat &&
+        (from.width == 0 || array.dimensions.front() != from.width)) {
+      const uint64_t each = std::max(from.width, 1U);
+      const auto elements = static_cast<uint64_t>(array.dimensions.front());
+      if (elements % each != 0 || elements / each != samples.count) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            "a parameter array has ", elements, " elements; it must have ",
+            from.width == 0 ? "one"
+                            : absl::StrCat(each, " for all, or as many"),
+            " for each of ", samples.count, " samples"));
       }
       array.dimensions = samples.dimensions;
+      if (from.width != 0) array.dimensions.push_back(from.width);
     }
     distribution.arguments.emplace_back(name, std::move(array));
   }
@@ -70,10 +77,12 @@ absl::StatusOr<Call> Call::Of(const Client* client,
                               const Position* start) {
   if (client == nullptr && !request.queue && start == nullptr)
     return absl::InvalidArgumentError("an argument is NULL");
-  if (request.dtype < GAMMAD_F64 || request.dtype > GAMMAD_BF16) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "dtype is ", request.dtype,
-        "; it must be GAMMAD_F64, GAMMAD_F32, GAMMAD_F16 or GAMMAD_BF16"));
+  if (request.dtype &&
+      (request.dtype < GAMMAD_F64 || request.dtype > GAMMAD_I64)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("dtype is ", *request.dtype,
+                     "; it must be GAMMAD_F64, GAMMAD_F32, GAMMAD_F16, "
+                     "GAMMAD_BF16 or GAMMAD_I64"));
   }
   Call call;
   call.client_ = request.queue ? nullptr : client;
@@ -86,7 +95,10 @@ absl::StatusOr<Call> Call::Of(const Client* client,
   if (!samples.seed) samples.seed = DrawSeed();
   GAMMAD_RETURN_IF_ERROR(CheckIndices(samples.offset, count));
   samples.count = count;
-  samples.dtype = static_cast<Dtype>(request.dtype);
+  GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
+                          RowNamed(request.distribution.value_or("gamma")));
+  samples.dtype = request.dtype ? static_cast<Dtype>(*request.dtype)
+                                : InfoOf(number).default_dtype();
   samples.dimensions =
       request.dimensions.value_or(std::vector{static_cast<int64_t>(count)});
   GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples));
@@ -113,10 +125,28 @@ SummaryOptions Call::ForSummary() const {
 absl::Status Call::Fill(void* out) const {
   if (out == nullptr && samples_.count != 0)
     return absl::InvalidArgumentError("out is NULL");
+  if (client_ != nullptr)
+    return Sampler(*client_, distribution_).FillBytes(samples_, out).status();
+  GAMMAD_ASSIGN_OR_RETURN(const Work work,
+                          ResolveWork(distribution_, samples_));
+  Output output = {out, work.dtype, samples_.dimensions};
+  if (work.width != 0 && !work.component)
+    output.dimensions.push_back(work.width);
+  return Here().Fill(distribution_, output, options_);
+}
+
+absl::Status Call::Evaluate(void* out) const {
+  return gammad::Evaluate(
+      distribution_, {out, *samples_.dtype, samples_.dimensions}, options_);
+}
+
+absl::StatusOr<QuantilesResult> Call::Quantiles(
+    std::vector<double> probabilities) const {
   if (client_ == nullptr)
-    return Here().Fill(distribution_,
-                       {out, samples_.dtype, samples_.dimensions}, options_);
-  return Sampler(*client_, distribution_).FillBytes(samples_, out).status();
+    return Here().Quantiles(distribution_, samples_.count,
+                            std::move(probabilities), ForSummary());
+  return Sampler(*client_, distribution_)
+      .Quantiles(samples_, std::move(probabilities));
 }
 
 absl::StatusOr<MomentsResult> Call::Moments() const {

@@ -23,7 +23,9 @@ struct gammad_request {
   };
 
   gammad::Request request;
-  int dtype = GAMMAD_F64;
+  std::optional<int> dtype;
+  uint32_t width = 0;
+  std::optional<uint32_t> component;
   // Without it, `parameters` has only arrays, beside the request's own scalars.
   std::optional<std::string> distribution;
   std::map<std::string, Value> parameters;
@@ -66,6 +68,9 @@ class Call {
   absl::Status Fill(void* out) const;
   absl::StatusOr<MomentsResult> Moments() const;
   absl::StatusOr<HistogramResult> Histogram(std::vector<double> edges) const;
+  absl::StatusOr<QuantilesResult> Quantiles(
+      std::vector<double> probabilities) const;
+  absl::Status Evaluate(void* out) const;
   absl::StatusOr<std::unique_ptr<BatchReader>> Read(uint64_t batch) const;
 
  private:

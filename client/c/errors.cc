@@ -43,6 +43,14 @@ std::string InFortransTerms(std::string text) {
   Rewrite(text, "element ", ':', [](const std::string& index) {
     return absl::StrCat("element ", FromOne(index), ":");
   });
+  if (text.starts_with("row ")) {
+    Rewrite(text, "row ", ':', [](const std::string& index) {
+      return absl::StrCat("row ", FromOne(index), ":");
+    });
+  }
+  Rewrite(text, "component is ", ';', [](const std::string& index) {
+    return absl::StrCat("component is ", FromOne(index), ";");
+  });
   Rewrite(text, "edges[", ']', [](const std::string& index) {
     return absl::StrCat("edges(", FromOne(index), ")");
   });
@@ -87,4 +95,12 @@ const char* gammad_fortran_error_message() {
   return last_message == gammad::c::status_text.c_str()
              ? gammad::c::fortran_text.c_str()
              : last_message;
+}
+
+int gammad_fortran_refuse_rows(int width) {
+  return gammad::c::Guard([width] {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the first extent of out must be ", width,
+                     ", which is the size of alpha"));
+  });
 }

@@ -100,6 +100,36 @@ int gammad_histogram(const gammad_client* client, const gammad_request* request,
       request, edges, counts);
 }
 
+int gammad_quantiles(const gammad_client* client, const gammad_request* request,
+                     uint64_t count, const double* probabilities,
+                     size_t probability_count, double* values,
+                     double* shortfalls) {
+  return Guard(
+      [&] {
+        GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                                CallFor(client, *request, count));
+        GAMMAD_ASSIGN_OR_RETURN(
+            const gammad::QuantilesResult result,
+            call.Quantiles({probabilities, probabilities + probability_count}));
+        std::ranges::copy(result.values, values);
+        if (shortfalls != nullptr)
+          std::ranges::copy(result.shortfalls, shortfalls);
+        return absl::OkStatus();
+      },
+      request, probabilities, values);
+}
+
+int gammad_evaluate(const gammad_request* request, void* out, uint64_t count) {
+  return Guard(
+      [&] {
+        const gammad::Position unused;
+        GAMMAD_ASSIGN_OR_RETURN(const Call call,
+                                Call::Of(nullptr, *request, count, &unused));
+        return call.Evaluate(out);
+      },
+      request);
+}
+
 int gammad_reader_new(const gammad_client* client,
                       const gammad_request* request, uint64_t count,
                       uint64_t batch, gammad_reader** reader) {

@@ -57,7 +57,14 @@ enum {
   GAMMAD_SYSTEM_ERROR = 5  // Such as a thread that this process cannot start.
 };
 
-enum { GAMMAD_F64 = 0, GAMMAD_F32 = 1, GAMMAD_F16 = 2, GAMMAD_BF16 = 3 };
+// Only counts can be GAMMAD_I64, which is their default.
+enum {
+  GAMMAD_F64 = 0,
+  GAMMAD_F32 = 1,
+  GAMMAD_F16 = 2,
+  GAMMAD_BF16 = 3,
+  GAMMAD_I64 = 4
+};
 
 // A flag of gammad_connect: compute in this process whenever no daemon answers.
 enum { GAMMAD_FALLBACK = 1 };
@@ -69,6 +76,8 @@ enum { GAMMAD_POSITION_SIZE = 128 };
 const char* gammad_error_message(void);
 // The same, with indices and dimensions as Fortran writes them.
 const char* gammad_fortran_error_message(void);
+// For the Fortran module: the error for a result that does not hold such rows.
+int gammad_fortran_refuse_rows(int width);
 
 // `server` lists addresses with commas. NULL or "" means GAMMAD_SERVER, or else
 // the user's default socket. Credentials come from the environment, as for
@@ -127,6 +136,34 @@ int gammad_set_parameter_view(gammad_request* request, const char* name,
                               const int64_t* dimensions,
                               const int64_t* strides);
 
+// For Dirichlet, whose samples are rows of `width` values: counts, offsets and
+// dimensions are of rows. An array of alpha has one row for all, or one for
+// each. With a component from 0 on, only that one is delivered, which a summary
+// needs.
+void gammad_set_row(gammad_request* request, uint32_t width, int64_t component);
+
+// Each sets the distribution and its scalars at once. A scale is 1 until
+// gammad_set_parameter gives "scale" or "rate".
+int gammad_set_exponential(gammad_request* request);
+int gammad_set_chisquare(gammad_request* request, double df);
+int gammad_set_inverse_gamma(gammad_request* request, double shape);
+int gammad_set_beta(gammad_request* request, double a, double b);
+int gammad_set_standard_t(gammad_request* request, double df);
+int gammad_set_f(gammad_request* request, double dfnum, double dfden);
+int gammad_set_normal(gammad_request* request, double loc);
+int gammad_set_uniform(gammad_request* request, double low, double high);
+int gammad_set_poisson(gammad_request* request, double lam);
+int gammad_set_negative_binomial(gammad_request* request, double n, double p);
+int gammad_set_noncentral_chisquare(gammad_request* request, double df,
+                                    double nonc);
+int gammad_set_compound_poisson_gamma(gammad_request* request, double lam,
+                                      double shape);
+int gammad_set_truncated_gamma(gammad_request* request, double shape,
+                               double low, double high);
+// The array is not copied.
+int gammad_set_dirichlet(gammad_request* request, const double* alpha,
+                         uint32_t width);
+
 // The dimensions of the result, whose product must be each use's count. Without
 // them, or with a rank of 0, it has one dimension.
 int gammad_set_dimensions(gammad_request* request, int rank,
@@ -172,6 +209,19 @@ int gammad_moments(const gammad_client* client, const gammad_request* request,
 int gammad_histogram(const gammad_client* client, const gammad_request* request,
                      uint64_t count, const double* edges, size_t edge_count,
                      uint64_t* counts);
+
+// Writes the exact quantile and expected shortfall of `count` samples, for each
+// of up to 1,024 probabilities. `shortfalls` may be NULL.
+int gammad_quantiles(const gammad_client* client, const gammad_request* request,
+                     uint64_t count, const double* probabilities,
+                     size_t probability_count, double* values,
+                     double* shortfalls);
+
+// Writes `count` values of a function of docs/tails.md, such as "gamma_cdf".
+// Name it with gammad_set_distribution, and give its arguments as parameters.
+// It runs in this process, on the request's queue if it has one. A bad argument
+// gives NaN.
+int gammad_evaluate(const gammad_request* request, void* out, uint64_t count);
 
 // Batches of at most `batch` samples, or of any size if that is 0. Each is
 // valid until the next call, and after the last `*count` is 0.

@@ -99,9 +99,10 @@ void gammad_set_rates(gammad_request* request, const double* rates,
 int gammad_set_distribution(gammad_request* request, const char* name) {
   return Guard(
       [&] {
-        GAMMAD_RETURN_IF_ERROR(gammad::DistributionNamed(name).status());
+        GAMMAD_RETURN_IF_ERROR(gammad::RowNamed(name).status());
         request->distribution = name;
         request->parameters.clear();
+        gammad_set_row(request, 0, -1);
         return absl::OkStatus();
       },
       request, name);
@@ -162,6 +163,14 @@ int gammad_set_dimensions(gammad_request* request, int rank,
         return absl::OkStatus();
       },
       request);
+}
+
+void gammad_set_row(gammad_request* request, uint32_t width,
+                    int64_t component) {
+  GAMMAD_SET(width, width);
+  GAMMAD_SET(component, std::nullopt);
+  if (component >= 0)
+    GAMMAD_SET(component, std::min<int64_t>(component, UINT32_MAX));
 }
 
 void gammad_set_queue(gammad_request* request, const gammad_queue* queue) {

@@ -50,6 +50,30 @@ interface
     integer(c_size_t), value :: edge_count
     integer(c_int64_t), intent(out) :: counts(*)
   end function
+  integer(c_int) function c_quantiles(client, request, count, probabilities, probability_count, values, shortfalls) &
+    bind(c, name='gammad_quantiles')
+    import
+    type(c_ptr), value :: client, request
+    integer(c_int64_t), value :: count
+    real(c_double), intent(in) :: probabilities(*)
+    integer(c_size_t), value :: probability_count
+    real(c_double), intent(out) :: values(*), shortfalls(*)
+  end function
+  integer(c_int) function c_evaluate(request, out, count) bind(c, name='gammad_evaluate')
+    import
+    type(c_ptr), value :: request, out
+    integer(c_int64_t), value :: count
+  end function
+  subroutine c_set_row(request, width, component) bind(c, name='gammad_set_row')
+    import
+    type(c_ptr), value :: request
+    integer(c_int), value :: width
+    integer(c_int64_t), value :: component
+  end subroutine
+  integer(c_int) function c_refuse_rows(width) bind(c, name='gammad_fortran_refuse_rows')
+    import
+    integer(c_int), value :: width
+  end function
   integer(c_int) function c_generator_new(client, seed, stream, generator) bind(c, name='gammad_generator_new')
     import
     type(c_ptr), value :: client

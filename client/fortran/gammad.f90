@@ -12,6 +12,11 @@ module gammad
   implicit none
   private
   public :: gammad_error_message, gammad_named, gammad_prepare, gammad_release, gammad_set_num_threads
+  public :: gammad_dirichlet, gammad_evaluate, gammad_exponential, gammad_chisquare
+  public :: gammad_inverse_gamma, gammad_beta, gammad_standard_t, gammad_f
+  public :: gammad_normal, gammad_uniform, gammad_poisson, gammad_negative_binomial
+  public :: gammad_noncentral_chisquare, gammad_compound_poisson_gamma, gammad_truncated_gamma, gammad_gamma_cdf
+  public :: gammad_gamma_quantile, gammad_gamma_shape_gradient, gammad_dirichlet_gradient
 
   ! The values of `stat`.
   integer, parameter, public :: gammad_ok = 0, gammad_data_loss = 1, gammad_bad_input = 2, gammad_unavailable = 3, &
@@ -42,6 +47,8 @@ module gammad
     real(c_double) :: scalars(most_parameters) = 0
     type(c_ptr) :: arrays(most_parameters) = c_null_ptr
     integer(c_size_t) :: sizes(most_parameters) = 0
+    real(c_double), allocatable :: row(:)
+    integer(c_int) :: width = 0, component = 0
   contains
     procedure, private :: set_scalar, set_array
     generic :: set => set_scalar, set_array
@@ -55,8 +62,8 @@ module gammad
   type :: one_draw
     type(c_ptr) :: request
     integer(c_int) :: code = gammad_ok
-    integer :: used = 0
-    type(copied) :: copies(3)
+    integer :: used = 0, width = 0  ! The width is of whole rows.
+    type(copied) :: copies(4)
   end type
 
   ! An undefined figure is NaN.
@@ -70,7 +77,7 @@ module gammad
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: connect, disconnect, moments, histogram
+    procedure :: connect, disconnect, moments, histogram, quantiles
     include 'rank_fill.inc'
   end type
 
@@ -79,11 +86,15 @@ module gammad
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure :: start, default_rng, spawn, position, free
-    procedure, private :: restore_served, restore_own, draw_f64, draw_f32
+    procedure, private :: restore_served, restore_own, draw_f64, draw_f32, draw_i64
     generic :: restore => restore_served, restore_own
-    generic :: draw => draw_f64, draw_f32
+    generic :: draw => draw_f64, draw_f32, draw_i64
     include 'rank_draw.inc'
   end type
+
+  interface gammad_evaluate
+    module procedure evaluate_one, evaluate_many
+  end interface
 
   include 'c_api.inc'
 
@@ -168,7 +179,7 @@ contains
   end function
 
   subroutine begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
-    type(one_draw), intent(inout) :: draw
+    type(one_draw), intent(inout), target :: draw
     class(*), intent(in), optional :: shape, scale, rate
     integer(c_int64_t), intent(in), optional :: seed, stream, offset
     logical, intent(in), optional :: log
@@ -191,10 +202,13 @@ contains
   end subroutine
 
   subroutine give_distribution(draw, given)
-    type(one_draw), intent(inout) :: draw
+    type(one_draw), intent(inout), target :: draw
     type(gammad_distribution), intent(in) :: given
     integer :: i
     draw%code = c_set_distribution(draw%request, trim(given%name)//c_null_char)
+    call c_set_row(draw%request, given%width, int(given%component - 1, c_int64_t))
+    if (given%component == 0) draw%width = given%width
+    if (allocated(given%row)) call give_copy(draw, 'alpha', given%row, [int(given%width, c_int64_t)])
     do i = 1, most_parameters
       if (draw%code /= gammad_ok .or. given%names(i) == '') exit
       if (c_associated(given%arrays(i))) then
@@ -241,15 +255,19 @@ contains
     integer(c_int), intent(in) :: dtype
     integer(c_int64_t), intent(in) :: extents(:)
     integer, intent(out), optional :: stat
+        integer :: first
+    ! Each column of `out` is a sample.
+    first = merge(2, 1, draw%width /= 0)
+    if (first == 2 .and. extents(1) /= draw%width) draw%code = c_refuse_rows(draw%width)
     call c_set_dtype(draw%request, dtype)
     if (draw%code == gammad_ok) &
-      draw%code = c_set_dimensions(draw%request, size(extents, kind=c_int), extents(size(extents):1:-1))
+      draw%code = c_set_dimensions(draw%request, size(extents(first:), kind=c_int), extents(size(extents):first:-1))
     if (draw%code == gammad_ok .and. c_associated(generator)) then
-      draw%code = c_generator_fill(generator, draw%request, out, product(extents))
+      draw%code = c_generator_fill(generator, draw%request, out, product(extents(first:)))
     else if (draw%code == gammad_ok) then
-      draw%code = c_fill(client, draw%request, out, product(extents), c_null_ptr)
+      draw%code = c_fill(client, draw%request, out, product(extents(first:)), c_null_ptr)
     end if
-    call finish(draw, stat)
+call finish(draw, stat)
   end subroutine
 
   ! Loads and self-tests the kernels of these distributions, listed with commas.
@@ -300,7 +318,7 @@ contains
     integer, intent(out), optional :: stat
     type(gammad_distribution), intent(in), optional :: distribution
     type(gammad_queue), intent(in), optional :: queue
-    type(one_draw) :: draw
+    type(one_draw), target :: draw
     call begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
     if (draw%code == gammad_ok) draw%code = c_moments(self%handle, draw%request, count, summary)
     call finish(draw, stat)
@@ -318,11 +336,32 @@ contains
     integer, intent(out), optional :: stat
     type(gammad_distribution), intent(in), optional :: distribution
     type(gammad_queue), intent(in), optional :: queue
-    type(one_draw) :: draw
+    type(one_draw), target :: draw
     allocate (counts(0:size(edges)))
     call begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
     if (draw%code == gammad_ok) &
       draw%code = c_histogram(self%handle, draw%request, count, edges, size(edges, kind=c_size_t), counts)
+    call finish(draw, stat)
+  end subroutine
+
+  ! The exact quantile and expected shortfall of `count` samples, at each probability.
+  subroutine quantiles(self, values, shortfalls, probabilities, count, seed, shape, scale, rate, stream, offset, log, stat, &
+                       distribution, queue)
+    class(gammad_client), intent(in) :: self
+    real(c_double), allocatable, intent(out) :: values(:), shortfalls(:)
+    real(c_double), intent(in) :: probabilities(:)
+    integer(c_int64_t), intent(in) :: count, seed
+    class(*), intent(in), optional :: shape, scale, rate
+    integer(c_int64_t), intent(in), optional :: stream, offset
+    logical, intent(in), optional :: log
+    integer, intent(out), optional :: stat
+    type(gammad_distribution), intent(in), optional :: distribution
+    type(gammad_queue), intent(in), optional :: queue
+    type(one_draw), target :: draw
+    allocate (values(size(probabilities)), shortfalls(size(probabilities)))
+    call begin(draw, shape, scale, rate, seed, stream, offset, log, distribution, queue)
+    if (draw%code == gammad_ok) draw%code = c_quantiles(self%handle, draw%request, count, probabilities, &
+                                                        size(probabilities, kind=c_size_t), values, shortfalls)
     call finish(draw, stat)
   end subroutine
 
@@ -430,6 +469,17 @@ contains
     out = one(1)
   end subroutine
 
+  subroutine draw_i64(self, out, distribution, stat)
+    class(gammad_generator), intent(in) :: self
+    integer(c_int64_t), intent(out) :: out
+    type(gammad_distribution), intent(in) :: distribution
+    integer, intent(out), optional :: stat
+    integer(c_int64_t) :: one(1)
+    call self%draw(one, stat=stat, distribution=distribution)
+    out = one(1)
+  end subroutine
+
+  include 'family.inc'
   include 'rank_procedures.inc'
 
 end module

@@ -24,7 +24,7 @@ v1::SampleRequest RequestFor(const PendingWork& pending) {
   v1::SampleRequest request;
   *request.mutable_spec() = pending.ToMessage();
   // The reader cuts small batches out of full messages.
-  request.set_batch(WholeBatches((1 << 20) / SizeOf(pending.work.dtype),
+  request.set_batch(WholeBatches((1 << 20) / SampleBytes(pending.work),
                                  pending.options.batch));
   return request;
 }
@@ -58,26 +58,23 @@ class ElementTransfer final : public Transfer {
 
   absl::StatusOr<std::optional<Batch>> Next() override {
     while (sent_ < pending_.work.count &&
-           sent_ + left_ - pending_.work.count <= (kUnanswered - 1) * kPiece) {
+           sent_ + left_ - pending_.work.count <= (kUnanswered - 1) * piece_) {
       GAMMAD_RETURN_IF_ERROR(Send());
     }
     return ReadBatch(call_, left_);
   }
 
  private:
-  static constexpr uint64_t kPiece = 1 << 16;
   static constexpr uint64_t kUnanswered = 4;
 
   absl::Status Send() {
-    const uint64_t count = std::min(kPiece, pending_.work.count - sent_);
-    for (size_t k = 0; k < kMostOperands; ++k) {
-      if (!pending_.work.operands[k].is_array()) continue;
-      std::string& bytes = ArrayField(pending_.work, k, request_);
-      bytes.resize(count * sizeof(double));
-      GAMMAD_RETURN_IF_ERROR(pending_.FetchArray(
-          k, pending_.work.offset + sent_,
-          {reinterpret_cast<double*>(bytes.data()), count}));
-    }
+    const uint64_t count = std::min(piece_, pending_.work.count - sent_);
+    GAMMAD_RETURN_IF_ERROR(pending_.FetchArrays(
+        pending_.work.offset + sent_, count, [&](size_t k) {
+          std::string& bytes = ArrayField(pending_.work, k, request_);
+          bytes.resize(count * pending_.work.elements() * sizeof(double));
+          return reinterpret_cast<double*>(bytes.data());
+        }));
     if (sent_ == 0) *request_.mutable_spec() = pending_.ToMessage();
     // If this fails, a read tells why.
     call_->Write(request_);
@@ -91,6 +88,7 @@ class ElementTransfer final : public Transfer {
            v1::SampleResponse>
       call_;
   v1::SampleEachRequest request_;
+  const uint64_t piece_ = kMaxElements / pending_.work.elements();
   uint64_t sent_ = 0;
   uint64_t left_ = pending_.work.count;
 };

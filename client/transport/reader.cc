@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "client/resolve.h"
 #include "client/retry.h"
 #include "common/never_freed.h"
 #include "kernels/gamma_spec.h"
@@ -30,6 +31,10 @@ class ResumingReader final : public BatchReader {
           InfoOf(rest_.work.distribution).slots[k].examples[0]};
       rest_.arrays[k] = nullptr;
     }
+    // They must go together, too.
+    for (size_t k = 0; k < kMostOperands && !CheckOutput(rest_.work).ok(); ++k)
+      rest_.work.operands[k] = {
+          InfoOf(rest_.work.distribution).slots[k].examples[0]};
   }
 
   // In a forked child the call and its threads are the parent's, and ending
@@ -61,7 +66,7 @@ class ResumingReader final : public BatchReader {
     Batch batch = held_;
     if (rest_.options.batch != 0)
       batch.count = std::min(batch.count, rest_.options.batch);
-    batch.data = batch.data.first(batch.count * SizeOf(spec_.dtype));
+    batch.data = batch.data.first(batch.count * SampleBytes(rest_.work));
     held_.offset += batch.count;
     held_.count -= batch.count;
     held_.data = held_.data.subspan(batch.data.size());
@@ -70,12 +75,20 @@ class ResumingReader final : public BatchReader {
 
  private:
   absl::Status TryToStart() {
+    if (IsTooWideForADaemon(rest_.work)) {
+      GAMMAD_RETURN_IF_ERROR(MayStayHere(
+          rest_.work, rest_.devices.empty() && !rest_.options.device &&
+                          rest_.options.transport == Transport::kAuto));
+      transport_ = Transport::kInProcess;
+      transfer_ = StartLocalTransfer(rest_);
+      return absl::OkStatus();
+    }
     GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
                             nodes_->Connections(cancellation_));
     const Transport wanted = rest_.options.device ? Transport::kDeviceMemory
                                                   : rest_.options.transport;
-    const bool ring_pays = nodes.size() == 1 &&
-                           rest_.work.count * SizeOf(spec_.dtype) > kSmallBytes;
+    const bool ring_pays =
+        nodes.size() == 1 && BytesOf(rest_.work) > kSmallBytes;
     if (wanted == Transport::kAuto ? ring_pays : wanted != Transport::kGrpc) {
       transport_ =
           wanted == Transport::kAuto ? Transport::kSharedMemory : wanted;
@@ -160,7 +173,7 @@ class ResumingReader final : public BatchReader {
   absl::Status Accept(Batch batch) {
     Work& rest = rest_.work;
     if (batch.offset != rest.offset || batch.count > rest.count ||
-        batch.data.size() != batch.count * SizeOf(spec_.dtype)) {
+        batch.data.size() != batch.count * SampleBytes(rest_.work)) {
       return absl::DataLossError(absl::StrCat(
           "the daemon sent a wrong batch in place of that at ", rest.offset));
     }

@@ -61,7 +61,7 @@ class RingTransfer final : public Transfer {
                             ReceiveLeaseMessage(lease_.get()));
     const uint64_t capacity = layout_.slots() * layout_.slot_samples();
     if (!answered || capacity == 0 ||
-        capacity * SizeOf(pending_.work.dtype) > layout_.bytes() ||
+        capacity * SampleBytes(pending_.work) > layout_.bytes() ||
         ring.descriptors.size() != (array_count_ == 0 ? 1 : 2)) {
       return absl::InternalError(
           "the daemon sent a ring that does not fit the request");
@@ -73,10 +73,11 @@ class RingTransfer final : public Transfer {
     if (array_count_ == 0) {
       granted_ = layout_.slots();
     } else {
-      GAMMAD_ASSIGN_OR_RETURN(arrays_,
-                              Map(ring.descriptors.back().get(),
-                                  capacity * array_count_ * sizeof(double),
-                                  PROT_READ | PROT_WRITE));
+      GAMMAD_ASSIGN_OR_RETURN(
+          arrays_, Map(ring.descriptors.back().get(),
+                       capacity * array_count_ * pending_.work.elements() *
+                           sizeof(double),
+                       PROT_READ | PROT_WRITE));
     }
     return absl::OkStatus();
   }
@@ -89,7 +90,7 @@ class RingTransfer final : public Transfer {
     if (response.filled() != taken_ + 1)
       return absl::DataLossError("the daemon skipped a slot of the ring");
     const uint64_t slot = taken_++;
-    const size_t size = SizeOf(pending_.work.dtype);
+    const size_t size = SampleBytes(pending_.work);
     return Batch{
         pending_.work.offset + slot * layout_.slot_samples(),
         SamplesIn(slot),
@@ -111,16 +112,15 @@ class RingTransfer final : public Transfer {
 
   absl::Status WriteArrays(uint64_t slot) {
     const Work& work = pending_.work;
-    for (size_t k = 0; k < kMostOperands; ++k) {
-      if (!work.operands[k].is_array()) continue;
-      double* const to = reinterpret_cast<double*>(arrays_.get()) +
-                         PlaceOf(slot) * array_count_ +
-                         work.ArraysBefore(k) * layout_.slot_samples();
-      GAMMAD_RETURN_IF_ERROR(
-          pending_.FetchArray(k, work.offset + slot * layout_.slot_samples(),
-                              {to, SamplesIn(slot)}));
-    }
-    return absl::OkStatus();
+    if (array_count_ == 0) return absl::OkStatus();
+    return pending_.FetchArrays(
+        work.offset + slot * layout_.slot_samples(), SamplesIn(slot),
+        [&](size_t k) {
+          return reinterpret_cast<double*>(arrays_.get()) +
+                 (PlaceOf(slot) * array_count_ +
+                  work.ArraysBefore(k) * layout_.slot_samples()) *
+                     work.elements();
+        });
   }
 
   absl::Status GrantFreeSlots() {

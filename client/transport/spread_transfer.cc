@@ -18,7 +18,7 @@ struct SamplePiece {
 absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
                                        const PendingWork& pending) {
   SamplePiece piece = {pending.work, {}, {}};
-  const size_t size = SizeOf(pending.work.dtype);
+  const size_t size = SampleBytes(pending.work);
   piece.bytes.reserve(pending.work.count * size);
   for (const auto transfer = StartGrpcTransfer(connection, pending);;) {
     GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, transfer->Next());
@@ -36,8 +36,10 @@ absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
 absl::Status CopyArrays(PendingWork& piece) {
   for (Column& array : piece.arrays) {
     if (array == nullptr) continue;
-    const uint64_t start = piece.work.offset - piece.origin;
-    const auto values = std::make_shared<std::vector<double>>(piece.work.count);
+    const uint64_t start =
+        (piece.work.offset - piece.origin) * piece.work.elements();
+    const auto values = std::make_shared<std::vector<double>>(
+        piece.work.count * piece.work.elements());
     GAMMAD_RETURN_IF_ERROR(array(start, *values));
     array = [values, start](uint64_t first, std::span<double> out) {
       return ColumnOf(*values)(first - start, out);
@@ -66,8 +68,9 @@ class SpreadTransfer final : public Transfer {
   absl::StatusOr<Spread<SamplePiece>::Fetcher> Cut() {
     if (!more_) return nullptr;
     PendingWork piece = rest_;
-    piece.work.count =
-        std::min(rest_.work.count, WholeBatches(1 << 19, rest_.options.batch));
+    piece.work.count = std::min(
+        rest_.work.count, WholeBatches(SamplesWorth(1 << 19, rest_.work.width),
+                                       rest_.options.batch));
     GAMMAD_RETURN_IF_ERROR(CopyArrays(piece));
     rest_.work.offset += piece.work.count;
     rest_.work.count -= piece.work.count;

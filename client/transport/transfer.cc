@@ -10,10 +10,18 @@ v1::Spec PendingWork::ToMessage() const {
 
 // The daemon checks them too, but after a resumption it would miscount the
 // index.
-absl::Status PendingWork::FetchArray(size_t operand, uint64_t offset,
-                                     std::span<double> out) const {
-  GAMMAD_RETURN_IF_ERROR(arrays.at(operand)(offset - origin, out));
-  return ValidateElements(work, operand, out, offset - origin);
+absl::Status PendingWork::FetchArrays(
+    uint64_t offset, uint64_t count,
+    absl::FunctionRef<double*(size_t)> room) const {
+  cpu::Arrays fetched = {};
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!work.operands[k].is_array()) continue;
+    double* const out = room(k);
+    GAMMAD_RETURN_IF_ERROR(arrays[k]((offset - origin) * work.elements(),
+                                     {out, count * work.elements()}));
+    fetched[k] = out;
+  }
+  return ValidateElements(work, fetched, count, offset - origin);
 }
 
 }  // namespace gammad

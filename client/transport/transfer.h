@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "client/client.h"
 #include "client/nodes.h"
@@ -21,10 +22,11 @@ namespace gammad {
 struct PendingWork {
   v1::Spec ToMessage() const;
 
-  // Fetches and checks the elements of one of the arrays, from the sample with
-  // this index on.
-  absl::Status FetchArray(size_t operand, uint64_t offset,
-                          std::span<double> out) const;
+  // Fetches and checks the elements of every array, for `count` samples from
+  // the
+  // one with this index on. room(operand) says where each goes.
+  absl::Status FetchArrays(uint64_t offset, uint64_t count,
+                           absl::FunctionRef<double*(size_t)> room) const;
 
   Work work;
   std::array<Column, kMostOperands> arrays;  // Null for each scalar operand.

@@ -39,6 +39,11 @@ class CpuQueue final : public Queue {
     return counts;
   }
 
+  absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
+                                   const TallyPlan& plan) override {
+    return cpu::Tally(job, plan);
+  }
+
   absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
     return cpu::Reduce(job);
   }

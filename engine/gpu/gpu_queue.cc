@@ -10,6 +10,7 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "engine/gpu/launch.h"
+#include "engine/gpu/launcher.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/spec.h"
 #include "kernels/tree.h"
@@ -21,6 +22,21 @@ namespace {
 KernelJob BlockOf(const KernelJob& job, uint64_t i) {
   const Window window = WindowOf(job, FirstBlock(job) + i);
   return SliceOf(job, window.base + window.begin, window.end - window.begin);
+}
+
+// The pieces of which a fill's check recomputes one: blocks, or about as many
+// values in whole rows.
+uint64_t CheckedPieces(const KernelJob& job) {
+  return job.width == 0
+             ? BlockCount(job)
+             : (job.count - 1) / SamplesWorth(kBlockSize, job.width) + 1;
+}
+
+KernelJob CheckedPiece(const KernelJob& job, uint64_t i) {
+  if (job.width == 0) return BlockOf(job, i);
+  const uint64_t rows = SamplesWorth(kBlockSize, job.width);
+  return SliceOf(job, job.offset + i * rows,
+                 std::min(rows, job.count - i * rows));
 }
 
 class GpuQueue final : public Queue {
@@ -43,24 +59,22 @@ class GpuQueue final : public Queue {
   }
 
   absl::StatusOr<uint64_t> Load(Module module) override {
-    GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(SamplerOf(module)));
-    return grid.stride();
+    return launcher_.Load(module);
   }
 
   absl::Status Fill(const KernelJob& job, const Destination& to) override {
-    if (job.arrays != 0) GAMMAD_RETURN_IF_ERROR(SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
     return FillAndCheck(job, to);
   }
 
   absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
     const KernelId reduce = {job.distribution, Kernel::kReduce};
-    const KernelId merge = {job.distribution, Kernel::kMerge};
-    const std::optional<uint64_t> checked = Pick(reduce, job);
+    const std::optional<uint64_t> checked = Pick(reduce, BlockCount(job));
     auto* nodes = reinterpret_cast<Summary*>(resources_->leaves.get());
     auto* merged = reinterpret_cast<Summary*>(resources_->parents.get());
-    GAMMAD_RETURN_IF_ERROR(stream_.Load(merge).status());
-    GAMMAD_RETURN_IF_ERROR(LaunchOver(reduce, job, static_cast<void*>(nodes)));
+    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(launcher_.Reduce(job, nodes));
     for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;
          std::swap(nodes, merged)) {
       const uint32_t width = std::min(count, kMergeWidth);
@@ -71,9 +85,7 @@ class GpuQueue final : public Queue {
         GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
             host_.leaves, nodes + group * width, width * sizeof(Summary)));
       }
-      GAMMAD_RETURN_IF_ERROR(Launch(merge, count / width,
-                                    static_cast<void*>(nodes), width,
-                                    static_cast<void*>(merged)));
+      GAMMAD_RETURN_IF_ERROR(launcher_.Merge(nodes, count, width, merged));
       if (fetch) {
         GAMMAD_RETURN_IF_ERROR(
             stream_.CopyToHost(&host_.parent, merged + group, sizeof(Summary)));
@@ -95,7 +107,7 @@ class GpuQueue final : public Queue {
       const KernelJob& job, const Binning& binning) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
     const KernelId id = {job.distribution, Kernel::kHistogram};
-    const std::optional<uint64_t> checked = Pick(id, job);
+    const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
     const size_t places = binning.edge_count + 1;
     const size_t bytes = (checked ? 2 : 1) * places * sizeof(uint32_t);
     SmallArrays* const device = resources_->on_device();
@@ -104,9 +116,8 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
         &device->binning, &host_.binning, sizeof(Binning)));
     GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->counts, bytes));
-    GAMMAD_RETURN_IF_ERROR(LaunchOver(id, job,
-                                      static_cast<void*>(&device->binning),
-                                      static_cast<void*>(device->counts)));
+    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(launcher_.Histogram(job));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.counts, device->counts, bytes));
     GAMMAD_RETURN_IF_ERROR(Wait());
@@ -124,6 +135,22 @@ class GpuQueue final : public Queue {
       return shared_.checks.Record(id, false);
     }
     return counts;
+  }
+
+  // A check has a launch of its own, since the slots do not tell blocks apart.
+  absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
+                                   const TallyPlan& plan) override {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    GAMMAD_ASSIGN_OR_RETURN(SlotTotals totals, TallyUnchecked(job, plan));
+    const KernelId id = {job.distribution, Kernel::kTally};
+    if (const std::optional<uint64_t> checked = Pick(id, BlockCount(job))) {
+      const KernelJob block = BlockOf(job, *checked);
+      GAMMAD_ASSIGN_OR_RETURN(const SlotTotals made,
+                              TallyUnchecked(block, plan));
+      GAMMAD_RETURN_IF_ERROR(
+          shared_.checks.Record(id, made == cpu::Tally(block, plan)));
+    }
+    return totals;
   }
 
   absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
@@ -144,66 +171,58 @@ class GpuQueue final : public Queue {
     return absl::InternalError("a job is larger than its queue allows");
   }
 
-  std::optional<uint64_t> Pick(KernelId id, const KernelJob& job) {
+  std::optional<uint64_t> Pick(KernelId id, uint64_t blocks) {
     const auto block =
-        checking_ ? shared_.checks.Pick(id, BlockCount(job)) : std::nullopt;
+        checking_ ? shared_.checks.Pick(id, blocks) : std::nullopt;
     if (block) ++counters_.checks;
     return block;
   }
 
-  static KernelId FillKernelOf(const KernelJob& job) {
-    return SamplerOf({job.distribution, FillOperationOf(job)});
-  }
-
-  // The kernel reads a scalar as an array of one element.
-  absl::Status SendOperands(const KernelJob& job) {
-    for (size_t k = 0; k < InfoOf(job.distribution).parameters().size(); ++k) {
-      const bool is_array = StrideOf(job, k) != 0;
-      if (!is_array) host_.operands[k][0] = job.scalars[k];
-      GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
-          resources_->on_device()->operands[k], host_.operands[k],
-          (is_array ? job.count : 1) * sizeof(double)));
+  absl::StatusOr<SlotTotals> TallyUnchecked(const KernelJob& job,
+                                            const TallyPlan& plan) {
+    SmallArrays* const device = resources_->on_device();
+    const size_t bytes = SlotCount(plan) * sizeof(SlotWords);
+    host_.plan = plan;
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToDevice(&device->plan, &host_.plan, sizeof(plan)));
+    GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->slots, bytes));
+    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(launcher_.Tally(job));
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToHost(host_.slots, device->slots, bytes));
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    SlotTotals totals;
+    for (uint32_t slot = 0; slot < SlotCount(plan); ++slot) {
+      const auto& [count, sum] = host_.slots[slot];
+      if (count != 0)
+        totals.push_back(
+            {slot, count,
+             absl::MakeUint128(sum[2], uint64_t{sum[1]} << 32 | sum[0])});
     }
-    return absl::OkStatus();
-  }
-
-  // The operands on one side, from `skipped` elements into the arrays. Those
-  // that no distribution has are never read.
-  static cpu::Arrays ArraysIn(const SmallArrays* side, const KernelJob& job,
-                              uint64_t skipped) {
-    cpu::Arrays arrays;
-    for (uint32_t k = 0; k < kMostOperands; ++k)
-      arrays[k] =
-          side->operands[k % kMostOperands] + skipped * StrideOf(job, k);
-    return arrays;
-  }
-
-  absl::Status LaunchFill(const KernelJob& job, uint64_t skipped, void* out) {
-    if (job.arrays == 0) return LaunchOver(FillKernelOf(job), job, out);
-    const auto [a, b, c, d] = ArraysIn(resources_->on_device(), job, skipped);
-    return LaunchOver(FillKernelOf(job), job, a, b, c, d, out);
+    return totals;
   }
 
   bool BlockMatches(const KernelJob& block, uint64_t skipped,
                     const std::byte* made) const {
-    alignas(double) std::byte expected[sizeof(host_.block)];
-    cpu::Fill(block, expected, ArraysIn(&host_, block, skipped));
-    return std::memcmp(expected, made, BytesOf(block)) == 0;
+    std::vector<std::byte> expected(BytesOf(block));
+    cpu::Fill(block, expected.data(),
+              Launcher::ArraysIn(&host_, block, skipped));
+    return std::memcmp(expected.data(), made, expected.size()) == 0;
   }
 
   absl::Status FillAndCheck(const KernelJob& job, const Destination& to) {
     const bool staged = to.memory == Memory::kHost;
     if (staged && BytesOf(job) > limits().fill_bytes) return TooLarge();
     resources_->destination = to.buffer;
-    GAMMAD_RETURN_IF_ERROR(LaunchFill(
+    GAMMAD_RETURN_IF_ERROR(launcher_.Fill(
         job, 0, staged ? resources_->staging.get() : to.buffer.get()));
     GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
                                   : Wait());
-    const KernelId id = FillKernelOf(job);
-    if (const std::optional<uint64_t> checked = Pick(id, job)) {
-      const KernelJob block = BlockOf(job, *checked);
+    const KernelId id = Launcher::FillKernelOf(job);
+    if (const std::optional<uint64_t> checked = Pick(id, CheckedPieces(job))) {
+      const KernelJob block = CheckedPiece(job, *checked);
       const uint64_t skipped = block.offset - job.offset;
-      const std::byte* made = to.buffer.get() + skipped * SizeOf(job.dtype);
+      const std::byte* made = to.buffer.get() + skipped * SampleBytes(job);
       if (!staged) GAMMAD_RETURN_IF_ERROR(FetchBlock(made, BytesOf(block)));
       const bool matched =
           BlockMatches(block, skipped, staged ? made : host_.block);
@@ -228,14 +247,16 @@ class GpuQueue final : public Queue {
   absl::Status RemakeBlock(KernelId id, const KernelJob& job,
                            const KernelJob& block) {
     GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(id));
-    const uint64_t earlier = (block.offset - job.offset) / grid.stride();
+    const uint64_t stride =
+        std::max<uint64_t>(grid.stride() / ValuesOf(job), 1);
+    const uint64_t earlier = (block.offset - job.offset) / stride;
     const uint64_t from =
-        job.offset + (earlier == 0 ? 0 : earlier - 1) * grid.stride();
+        job.offset + (earlier == 0 ? 0 : earlier - 1) * stride;
     std::byte* const staging = resources_->staging.get();
     GAMMAD_RETURN_IF_ERROR(
-        LaunchFill(SliceOf(job, from, block.offset + block.count - from),
-                   from - job.offset, staging));
-    return FetchBlock(staging + (block.offset - from) * SizeOf(job.dtype),
+        launcher_.Fill(SliceOf(job, from, block.offset + block.count - from),
+                       from - job.offset, staging));
+    return FetchBlock(staging + (block.offset - from) * SampleBytes(job),
                       BytesOf(block));
   }
 
@@ -265,25 +286,13 @@ class GpuQueue final : public Queue {
            SameBits(cpu::MergeAll({host_.leaves, width}), host_.parent);
   }
 
-  template <typename... Arguments>
-  absl::Status Launch(KernelId id, uint32_t groups,
-                      const Arguments&... arguments) {
-    return stream_.Launch(std::nullopt, id, groups,
-                          std::array{KernelArgument(arguments)...});
-  }
-
-  template <typename... Arguments>
-  absl::Status LaunchOver(KernelId id, const KernelJob& job,
-                          const Arguments&... arguments) {
-    return gammad::LaunchOver(stream_, std::nullopt, id, job, arguments...);
-  }
-
   absl::Status Wait() { return Await(stream_, shared_.hang_timeout); }
 
   std::unique_ptr<QueueResources> resources_;
   CommandStream& stream_;
   SmallArrays& host_;
   SharedByQueues& shared_;
+  Launcher launcher_{*resources_};
   bool checking_ = false;
   QueueCounters counters_;
 };

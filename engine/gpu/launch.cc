@@ -5,20 +5,23 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/stopwatch.h"
+#include "kernels/gpu/geometry.h"
 
 namespace gammad {
 
 uint32_t GroupsFor(const Grid& grid, const KernelJob& job) {
+  if (job.width != 0)
+    return std::min<uint64_t>((job.count - 1) / RowsInTile(job.width) + 1,
+                              grid.resident_groups);
   const uint64_t span = job.offset % grid.group.samples + job.count;
   return std::min<uint64_t>((span - 1) / grid.group.samples + 1,
                             grid.resident_groups);
 }
 
 Module InStreamModuleOf(const StridedWork& strided) {
-  return {strided.work.distribution,
-          std::ranges::all_of(strided.arrays, &StridedArray::has_one_element)
-              ? Operation::kLoadedFill
-              : Operation::kStridedFill};
+  return InStreamModule(
+      strided.work.distribution,
+      !std::ranges::all_of(strided.arrays, &StridedArray::has_one_element));
 }
 
 absl::Status LaunchStrided(CommandStream& stream, const CallersQueue& on,

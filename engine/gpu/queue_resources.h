@@ -20,11 +20,13 @@ struct SmallArrays {
   double operands[kMostOperands][kMaxElements];
   Binning binning;
   uint32_t counts[2 * kMaxPlaces];
+  TallyPlan plan;
+  SlotWords slots[kMostSlots];
   Summary root;
   // For checks.
   Summary leaves[kMergeWidth];
   Summary parent;
-  std::byte block[kBlockSize * sizeof(double)];
+  std::byte block[kMaxElements * sizeof(double)];  // Or a row.
 };
 
 struct QueueResources {

@@ -32,6 +32,9 @@ absl::Status SpotChecks::Record(KernelId id, bool matched) {
   };
   return absl::DataLossError(
       absl::StrCat("a block of ", NameOf(id.kernel),
+                   id.distribution == kGamma
+                       ? ""
+                       : absl::StrCat(" for ", InfoOf(id.distribution).name),
                    " differs from the CPU's; its results are suspect from ",
                    text(passed), " to ", text(absl::Now())));
 }

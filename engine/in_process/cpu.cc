@@ -14,12 +14,21 @@
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/elements.h"
+#include "kernels/spec.h"
 
 namespace gammad {
 namespace {
 
 // What a thread takes at a time.
 constexpr uint64_t kPieceSamples = 16 * kBlockSize;
+
+// About how many gamma samples would take as long.
+uint64_t EffortOf(const Work& work) {
+  const uint64_t each = work.width != 0                          ? work.width
+                        : cpu::HasLoneSamples(work.distribution) ? 1
+                                                                 : 16;
+  return std::min(work.count, kIndexLimit / each) * each;
+}
 
 struct Range {
   uint64_t first;  // Counted from the work's first sample.
@@ -69,8 +78,10 @@ class ArrayFill {
         job_(JobFor(work_)),
         out_(out),
         threads_(threads),
-        room_(std::min<uint64_t>(work_.count, kBlockSize)),
-        scratch_(new double[threads * kMostOperands * room_]) {}
+        block_(SamplesWorth(kBlockSize, work_.width)),
+        width_(work_.elements()),
+        room_(std::min<uint64_t>(work_.count, block_) * width_),
+        scratch_(new double[threads * work_.ArrayCount() * room_]) {}
 
   // An element that is broadcast along an axis is checked once.
   absl::Status Check(const Progress& progress) const {
@@ -86,9 +97,9 @@ class ArrayFill {
     const Progress still_wanted =
         progress ? Progress([&](uint64_t) { return progress(0); }) : nullptr;
     GAMMAD_RETURN_IF_ERROR(InPieces(
-        distinct.work, kBlockSize, threads_, still_wanted,
+        distinct.work, block_, threads_, still_wanted,
         [&](Range block, int worker) {
-          const size_t i = FirstBadElement(
+          const size_t i = FirstBadSample(
               work_, Elements(distinct, block, worker), block.count);
           for (uint64_t known = first_bad;
                i != block.count && block.first + i < known &&
@@ -102,14 +113,14 @@ class ArrayFill {
       rest /= distinct.extents[axis];
       step *= strided_.extents[axis];
     }
-    return DescribeBadElement(work_, Elements(strided_, {index, 1}, 0), index);
+    return ValidateElements(work_, Elements(strided_, {index, 1}, 0), 1, index);
   }
 
   void Fill(Range piece, int worker, bool marks) const {
     Work part = work_;
     part.offset += piece.first;
     part.count = piece.count;
-    const Pieces blocks(part, kBlockSize);
+    const Pieces blocks(part, block_);
     for (uint64_t i = 0; i < blocks.count(); ++i)
       FillBlock({piece.first + blocks[i].first, blocks[i].count}, worker,
                 marks);
@@ -117,7 +128,10 @@ class ArrayFill {
 
  private:
   std::span<double> Scratch(int worker, size_t operand, size_t count) const {
-    return {&scratch_[(worker * kMostOperands + operand) * room_], count};
+    return {
+        &scratch_[(worker * work_.ArrayCount() + work_.ArraysBefore(operand)) *
+                  room_],
+        count * width_};
   }
 
   cpu::Arrays Elements(const StridedWork& from, Range block, int worker) const {
@@ -133,17 +147,22 @@ class ArrayFill {
   void FillBlock(Range block, int worker, bool marks) const {
     const cpu::Arrays arrays = Elements(strided_, block, worker);
     std::vector<size_t> bad;
-    if (marks) bad = BadElements(work_, arrays, block.count);
+    if (marks) bad = BadSamples(work_, arrays, block.count);
     for (size_t k = 0; k < kMostOperands; ++k) {
       if (arrays[k] == nullptr) continue;
       const std::span<double> elements = Scratch(worker, k, block.count);
       ResolveElements(work_.operands[k], elements);
-      for (const size_t i : bad) elements[i] = job_.scalars[k];
+      for (const size_t i : bad)
+        std::ranges::fill(elements.subspan(i * width_, width_),
+                          job_.scalars[k]);
     }
-    std::byte* const to = out_ + block.first * SizeOf(work_.dtype);
+    std::byte* const to = out_ + block.first * SampleBytes(work_);
     cpu::Fill(SliceOf(job_, work_.offset + block.first, block.count), to,
               arrays);
-    for (const size_t i : bad) MarkElement(to, i, work_.dtype);
+    for (const size_t i : bad) {
+      for (size_t k = 0; k < work_.values(); ++k)
+        MarkElement(to, i * work_.values() + k, work_.dtype);
+    }
   }
 
   const StridedWork& strided_;
@@ -151,6 +170,8 @@ class ArrayFill {
   const KernelJob job_;
   std::byte* const out_;
   const int threads_;
+  const uint64_t block_;  // In samples.
+  const size_t width_;
   const size_t room_;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would zero it.
   const std::unique_ptr<double[]> scratch_;
@@ -162,24 +183,32 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
               std::vector<double>& copy) {
   Operand& operand = strided.work.operands[k];
   StridedArray& array = strided.arrays[k];
-  if (array.has_one_element()) {
+  if (strided.work.width != 0) {
+    if (ShareEqualRows(strided).ok() && !operand.is_array()) return;
+  } else if (array.has_one_element()) {
     double given = 0;
     Gather(strided, k, 0, {&given, 1});
     const absl::StatusOr<double> value =
         CheckScalar(InfoOf(strided.work.distribution).slots[k], given,
                     operand.form == Operand::Form::kReciprocalArray);
-    if (value.ok()) {
+    // If it is the last array, the scalars must also go together.
+    Work simpler = strided.work;
+    simpler.operands[k] = {value.value_or(0)};
+    if (value.ok() && (simpler.ArrayCount() != 0 ||
+                       cpu::FirstRefused(JobFor(simpler), {}, 1) == 1)) {
       operand = {*value};
       array.data = nullptr;
       return;
     }
   }
   if (!Overlaps(strided, k, out)) return;
-  copy.resize(strided.work.count);
+  const int64_t width = strided.work.elements();
+  copy.resize(strided.work.count * width);
   Gather(strided, k, 0, copy);
   array.data = std::as_bytes(std::span(copy)).data();
   array.dtype = Dtype::kF64;
-  int64_t stride = sizeof(double);
+  array.component_stride = sizeof(double);
+  int64_t stride = width * array.component_stride;
   for (size_t axis = 0; axis < array.strides.size(); ++axis)
     array.strides[axis] = std::exchange(stride, stride * strided.extents[axis]);
 }
@@ -188,9 +217,8 @@ absl::Status TestCpu(DistributionNumber distribution) {
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
   GAMMAD_ASSIGN_OR_RETURN(const auto queue,
                           cpu.front()->NewQueue(Conversions::kSoftware));
-  for (const Operation operation : kOperations) {
-    const absl::Status status =
-        SelfTest(*cpu.front(), *queue, {distribution, operation});
+  for (const Module module : ModulesOf(distribution)) {
+    const absl::Status status = SelfTest(*cpu.front(), *queue, module);
     if (status.ok()) continue;
     return {status.code(),
             absl::StrCat("this process's CPU (", cpu::TargetName(),
@@ -207,7 +235,7 @@ absl::Status CancelledByCaller() {
 
 // Threads that come at once each run the test, so that none waits for another.
 absl::Status PrepareCpu(DistributionNumber distribution) {
-  static constinit std::array<std::atomic<bool>, kDistributions.size()> passed;
+  static constinit std::array<std::atomic<bool>, kTable.size()> passed;
   if (passed.at(distribution)) return absl::OkStatus();
   const cpu::DefaultFloatMode mode;
   GAMMAD_RETURN_IF_ERROR(TestCpu(distribution));
@@ -227,32 +255,37 @@ absl::Status FillOnCpu(StridedWork strided, void* out,
   if (work.count == 0) return absl::OkStatus();
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
   GAMMAD_ASSIGN_OR_RETURN(const int threads,
-                          ThreadsFor(work.count, options.queue.number));
+                          ThreadsFor(EffortOf(work), options.queue.number));
+  const uint64_t piece_size = SamplesWorth(kPieceSamples, work.width);
   std::array<std::vector<double>, kMostOperands> copies;
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (work.operands[k].is_array()) Simplify(strided, k, out, copies[k]);
   }
   auto* const bytes = static_cast<std::byte*>(out);
+  if (work.all_bad) {
+    for (uint64_t i = 0; i < work.count; ++i) MarkElement(out, i, work.dtype);
+    return absl::OkStatus();
+  }
   if (work.ArrayCount() == 0) {
     const KernelJob job = JobFor(work);
     return InPieces(
-        work, kPieceSamples, threads, options.progress, [&](Range piece, int) {
+        work, piece_size, threads, options.progress, [&](Range piece, int) {
           cpu::Fill(SliceOf(job, job.offset + piece.first, piece.count),
-                    bytes + piece.first * SizeOf(job.dtype));
+                    bytes + piece.first * SampleBytes(job));
         });
   }
   const ArrayFill fill(strided, bytes, threads);
   const bool checked = options.checked.value_or(true);
   if (checked) GAMMAD_RETURN_IF_ERROR(fill.Check(options.progress));
   return InPieces(
-      work, kPieceSamples, threads, options.progress,
+      work, piece_size, threads, options.progress,
       [&](Range piece, int worker) { fill.Fill(piece, worker, !checked); });
 }
 
 absl::StatusOr<MomentsState> MomentsOnCpu(const Work& work, int threads,
                                           const Progress& progress) {
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(work.count, threads));
+  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(EffortOf(work), threads));
   const KernelJob job = JobFor(work);
   MomentsState state;
   std::vector<Node> nodes;
@@ -261,7 +294,8 @@ absl::StatusOr<MomentsState> MomentsOnCpu(const Work& work, int threads,
     if (done != 0 && progress && !progress(done)) return CancelledByCaller();
     while (done < work.count && nodes.size() < size_t{64} * threads) {
       Node& node = nodes.emplace_back(Node{work.offset + done, {}});
-      node.summary.count = FirstNodeCount(node.offset, work.count - done, 64);
+      node.summary.count = FirstNodeCount(node.offset, work.count - done,
+                                          SamplesWorth(64, work.width));
       done += node.summary.count;
     }
     ForEachPiece(nodes.size(), threads, [&](uint64_t i, int) {
@@ -279,17 +313,37 @@ absl::StatusOr<std::vector<uint64_t>> HistogramOnCpu(const Work& work,
                                                      int threads,
                                                      const Progress& progress) {
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(work.count, threads));
+  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(EffortOf(work), threads));
   const KernelJob job = JobFor(work);
   std::vector<std::atomic<uint64_t>> counts(binning.edge_count + 1);
   GAMMAD_RETURN_IF_ERROR(InPieces(
-      work, 8 * kPieceSamples, threads, progress, [&](Range piece, int) {
+      work, SamplesWorth(8 * kPieceSamples, work.width), threads, progress,
+      [&](Range piece, int) {
         std::array<uint32_t, kMaxPlaces> own = {};
         cpu::Histogram(SliceOf(job, job.offset + piece.first, piece.count),
                        binning, own.data());
         for (size_t i = 0; i < counts.size(); ++i) counts[i] += own[i];
       }));
   return std::vector<uint64_t>(counts.begin(), counts.end());
+}
+
+absl::StatusOr<SlotTotals> TallyOnCpu(const Work& work, const TallyPlan& plan,
+                                      int threads, const Progress& progress) {
+  GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
+  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(EffortOf(work), threads));
+  const KernelJob job = JobFor(work);
+  std::vector<TallySum> sums(threads, TallySum(plan));
+  GAMMAD_RETURN_IF_ERROR(InPieces(
+      work, SamplesWorth(32 * kPieceSamples, work.width), threads, progress,
+      [&](Range piece, int worker) {
+        sums[worker]
+            .Add(cpu::Tally(SliceOf(job, job.offset + piece.first, piece.count),
+                            plan))
+            .IgnoreError();
+      }));
+  for (size_t i = 1; i < sums.size(); ++i)
+    GAMMAD_RETURN_IF_ERROR(sums[0].Add(sums[i].totals()));
+  return sums[0].totals();
 }
 
 }  // namespace gammad

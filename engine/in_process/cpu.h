@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "engine/device_queue.h"
 #include "kernels/strided.h"
+#include "kernels/tally.h"
 #include "kernels/tree.h"
 
 namespace gammad {
@@ -23,7 +24,7 @@ absl::Status PrepareCpu(DistributionNumber distribution);
 absl::Status FillOnCpu(StridedWork strided, void* out,
                        const FillOptions& options);
 
-// These two take work that has no arrays.
+// These three take work that has no arrays.
 absl::StatusOr<MomentsState> MomentsOnCpu(const Work& work, int threads,
                                           const Progress& progress);
 // A count for each of the binning's places.
@@ -31,6 +32,8 @@ absl::StatusOr<std::vector<uint64_t>> HistogramOnCpu(const Work& work,
                                                      const Binning& binning,
                                                      int threads,
                                                      const Progress& progress);
+absl::StatusOr<SlotTotals> TallyOnCpu(const Work& work, const TallyPlan& plan,
+                                      int threads, const Progress& progress);
 
 // What a call that its `progress` has ended returns.
 absl::Status CancelledByCaller();

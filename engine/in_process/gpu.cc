@@ -80,9 +80,8 @@ absl::Status CallersGpu::Named(const absl::Status& status) const {
 }
 
 absl::Status CallersGpu::Prepare(DistributionNumber distribution) {
-  GAMMAD_RETURN_IF_ERROR(
-      Named(Require({distribution, Operation::kLoadedFill})));
-  return Named(Require({distribution, Operation::kStridedFill}));
+  GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, false))));
+  return Named(Require(InStreamModule(distribution, true)));
 }
 
 absl::Status CallersGpu::Require(Module module) {
@@ -140,7 +139,7 @@ absl::Status CallersGpu::CheckArrays(const StridedWork& strided,
   for (size_t k = 0; k < kMostOperands; ++k) {
     const StridedArray& array = strided.arrays[k];
     if (array.data == nullptr) continue;
-    uint64_t steps = 0;
+    uint64_t steps = array.component_stride;
     for (const int64_t stride : array.strides) steps |= stride;
     GAMMAD_RETURN_IF_ERROR(
         check(work.NameOf(k), array.data, steps, SizeOf(array.dtype)));
@@ -163,7 +162,7 @@ absl::Status CallersGpu::Fill(const StridedWork& strided, void* out,
   return Named(ForEachLaunch(strided, [&](const StridedWork& launch) {
     const uint64_t first = launch.work.offset - strided.work.offset;
     const InStreamPointers pointers = {
-        static_cast<std::byte*>(out) + first * SizeOf(launch.work.dtype),
+        static_cast<std::byte*>(out) + first * SampleBytes(launch.work),
         options.device_seed, options.device_offset};
     return options.checked.value_or(false)
                ? LaunchAndCheck(module, launch, first, queue, pointers)
@@ -202,6 +201,14 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
   const uint32_t bad = ~*reinterpret_cast<uint32_t*>(host);
   if (bad == ~uint32_t{0}) return absl::OkStatus();
 
+  if (launch.work.width != 0) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "row ", first + bad, ": ", launch.work.NameOf(0),
+        " must be finite and at least 0, and not only zeros",
+        pointers.offset != nullptr
+            ? ", and device_offset must keep the indices below 2^56"
+            : ""));
+  }
   std::array<double, kMostOperands> values = {};
   cpu::Arrays arrays = {};
   for (size_t k = 0; k < kMostOperands; ++k) {
@@ -212,7 +219,7 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
     values[k] = WidenElement(host, array.dtype);
     arrays[k] = &values[k];
   }
-  GAMMAD_RETURN_IF_ERROR(DescribeBadElement(launch.work, arrays, first + bad));
+  GAMMAD_RETURN_IF_ERROR(ValidateElements(launch.work, arrays, 1, first + bad));
   return absl::InvalidArgumentError(
       "device_offset takes the samples' indices past 2^56");
 }
@@ -241,7 +248,7 @@ absl::Status CallersGpu::InSlices(
   for (uint64_t done = 0, count = 0; done < job.count; done += count) {
     if (done != 0 && progress && !progress(done)) return CancelledByCaller();
     count = FirstNodeCount(job.offset + done, job.count - done,
-                           summary_queue_->limits().slice_blocks);
+                           summary_queue_->limits().BlocksOf(job));
     absl::Status status =
         use(*summary_queue_, SliceOf(job, job.offset + done, count));
     if (status.ok()) continue;
@@ -275,6 +282,19 @@ absl::StatusOr<std::vector<uint64_t>> CallersGpu::Histogram(
         return absl::OkStatus();
       })));
   return counts;
+}
+
+absl::StatusOr<SlotTotals> CallersGpu::Tally(const Work& work,
+                                             const TallyPlan& plan,
+                                             const Progress& progress) {
+  TallySum sum(plan);
+  GAMMAD_RETURN_IF_ERROR(Named(InSlices(
+      work, Operation::kTally, progress,
+      [&](Queue& queue, const KernelJob& slice) {
+        GAMMAD_ASSIGN_OR_RETURN(const SlotTotals own, queue.Tally(slice, plan));
+        return sum.Add(own);
+      })));
+  return sum.totals();
 }
 
 }  // namespace gammad

@@ -40,13 +40,15 @@ class CallersGpu {
   absl::Status Fill(const StridedWork& strided, void* out,
                     const FillOptions& options);
 
-  // These two depend on none of the caller's memory, so they run on a stream of
-  // the engine's own, and wait for that alone.
+  // These three depend on none of the caller's memory, so they run on a stream
+  // of the engine's own, and wait for that alone.
   absl::StatusOr<MomentsState> Moments(const Work& work,
                                        const Progress& progress);
   absl::StatusOr<std::vector<uint64_t>> Histogram(const Work& work,
                                                   const Binning& binning,
                                                   const Progress& progress);
+  absl::StatusOr<SlotTotals> Tally(const Work& work, const TallyPlan& plan,
+                                   const Progress& progress);
 
  private:
   absl::Status Named(const absl::Status& status) const;

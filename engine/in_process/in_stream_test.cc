@@ -50,7 +50,11 @@ class InStreamTest {
     inputs_.offset = std::exchange(work.offset, 0);
     inputs_.wide[0][0] = work.operands[0].scalar;
     work.operands[0].form = Operand::Form::kArray;
-    const Array first = {inputs_.wide[0]};
+    Array first = {inputs_.wide[0]};
+    if (const auto row = std::exchange(work.row, nullptr)) {
+      std::ranges::copy(*row, inputs_.wide[0]);
+      first.dimensions = {work.width};
+    }
     const int64_t dimensions[] = {static_cast<int64_t>(work.count)};
     GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
                             Broadcast(work, dimensions, {&first}));
@@ -58,7 +62,8 @@ class InStreamTest {
     if (Digest({samples_, BytesOf(work)}) == answer.digest)
       return absl::OkStatus();
     return absl::DataLossError(
-        absl::StrCat("wrong samples for the known answer '", answer.name, "'"));
+        absl::StrCat("wrong samples for the known answer '", answer.name,
+                     "' of ", InfoOf(module_.distribution).name));
   }
 
   // It goes past the first grid stride, with a new seed so that what memory
@@ -77,19 +82,28 @@ class InStreamTest {
       std::ranges::copy(inputs_.wide[k], inputs_.narrow[k]);
       inputs_.narrow[k][k] = std::numeric_limits<float>::quiet_NaN();
       arrays[k] = {&inputs_.narrow[k][kColumns - 1], Dtype::kF32};
-      if (module_.operation == Operation::kStridedFill) {
+      if (module_.operation != Operation::kLoadedFill) {
         arrays[k].dimensions = {kColumns};
         arrays[k].strides = {-int64_t{sizeof(float)}};
       }
       work.operands[k].form = Operand::Form::kArray;
       given[k] = &arrays[k];
     }
+    // Rows lie one element apart, and overlap.
+    const bool rows = module_.operation == Operation::kRowsFill;
+    if (rows) {
+      work.width = 5;
+      arrays[0].dimensions = {kColumns - 4, work.width};
+      arrays[0].strides.push_back(arrays[0].strides[0]);
+    }
     const uint64_t room =
-        (PrivateStream::kBytes - sizeof(Inputs)) / SizeOf(work.dtype);
+        (PrivateStream::kBytes - sizeof(Inputs)) / SizeOf(work.dtype) -
+        5 * kColumns;
     const int64_t dimensions[] = {
         static_cast<int64_t>(std::min(room, stride * 5 / 4 + 4 * kColumns)) /
-            kColumns,
-        kColumns};
+                (kColumns * work.values()) +
+            (rows ? 1 : 0),
+        rows ? kColumns - 4 : kColumns};
     GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
                             Broadcast(work, dimensions, given));
     std::vector<std::byte> expected(BytesOf(strided.work));

@@ -26,7 +26,7 @@ struct PrivateStream {
   std::unique_ptr<CommandStream> stream;
 };
 
-// Runs kLoadedFill or kStridedFill on the known answers, and then compares a
+// Runs an InStreamModule on the known answers, and then compares a
 // long launch with the CPU's. Wrong bits give DATA_LOSS.
 absl::Status TestInStream(const PrivateStream& own, Module module);
 

@@ -30,7 +30,8 @@ GAMMAD_FN Parts Over(Parts a, Parts b) {
 }
 
 GAMMAD_FN Parts SelectParts(Mask mask, Parts yes, Parts no) {
-  return {Select(mask, yes.fraction, no.fraction), Select(mask, yes.exponent, no.exponent)};
+  return {Select(mask, yes.fraction, no.fraction),
+          Select(mask, yes.exponent, no.exponent)};
 }
 
 // The shape that so many degrees of freedom stand for.

@@ -1,4 +1,5 @@
-// What a distribution is written against. ../distributions/README.md explains it.
+// What a distribution is written against. ../distributions/README.md explains
+// it.
 
 // The random words that a part may start from. The first four are a sample's
 // own, from its draws 0 and 1. The last two are its words of the same draws
@@ -19,7 +20,9 @@ struct GammaWords {
   Word boost;
 };
 
-GAMMAD_FN GammaWords GammasOwnWords() { return {0, kSharedWord, kSharedBoostWord}; }
+GAMMAD_FN GammaWords GammasOwnWords() {
+  return {0, kSharedWord, kSharedBoostWord};
+}
 // For a sample's only gamma, and for each of two parts.
 GAMMAD_FN GammaWords OnlyGamma() { return {0, kFirstWord, kSecondWord}; }
 GAMMAD_FN GammaWords FirstOfTwo() { return {0, kFirstWord, kThirdWord}; }
@@ -29,7 +32,9 @@ GAMMAD_FN GammaWords SecondOfTwo() { return {1, kSecondWord, kFourthWord}; }
 // stands for g exp(m 2^64).
 struct GammaPart {
   GAMMAD_METHOD Parts parts() const { return Split(g, 0.5); }
-  GAMMAD_METHOD F64 m() const { return Select(boost > 0.0, log_u * boost, 0.0); }
+  GAMMAD_METHOD F64 m() const {
+    return Select(boost > 0.0, log_u * boost, 0.0);
+  }
 
   F64 g;
   F64 log_u;  // Anything, where there is no boost.
@@ -52,7 +57,8 @@ enum class Effort {
 
 // kFamilyNumber chooses a random sequence of the distribution's own. With 0 it
 // uses the request's, as gamma does.
-template <uint32_t kFamilyNumber, uint32_t kOperandCount, Effort kItsEffort = Effort::kUsual>
+template <uint32_t kFamilyNumber, uint32_t kOperandCount,
+          Effort kItsEffort = Effort::kUsual>
 struct Traits {
   static constexpr uint32_t kFamily = kFamilyNumber;
   static constexpr uint32_t kOperands = kOperandCount;
@@ -61,7 +67,9 @@ struct Traits {
   static constexpr bool kTakesFloor = false;
 
   template <typename Operand>
-  GAMMAD_METHOD static Mask Allows(Operand, Delivery) { return true; }
+  GAMMAD_METHOD static Mask Allows(Operand, Delivery) {
+    return true;
+  }
 };
 
 // The greatest Poisson mean whose variates all fit an int64.

@@ -97,7 +97,7 @@ GAMMAD_FN F64 ExpSeries(F64 r) {
 GAMMAD_FN Parts ExpParts(F64 t) {
   const F64 k = RoundProduct(t, kLog2E);
   const F64 r = Fma(k, -kLn2Low, Fma(k, -kLn2High, t));
-    return {Fma(Fma(ExpSeries(r), r, 1.0), r, 1.0), k};
+  return {Fma(Fma(ExpSeries(r), r, 1.0), r, 1.0), k};
 }
 
 // Whether u < exp(t), for u of at least 2^-92 and t up to 64.

@@ -26,7 +26,8 @@ GAMMAD_FN Digamma DigammaAt(F64 a, F64 log_x) {
   return {(log_x - Log(y)) + (kappa + steps), kappa};
 }
 
-// d log(x) / d log(a). The density cancels out of it, so x may have underflowed.
+// d log(x) / d log(a). The density cancels out of it, so x may have
+// underflowed.
 GAMMAD_FN F64 Elasticity(F64 a, F64 x, F64 log_x) {
   const Digamma digamma = DigammaAt(a, log_x);
   const Mask temme = IsNearMean(a, x);
@@ -39,12 +40,15 @@ GAMMAD_FN F64 Elasticity(F64 a, F64 x, F64 log_x) {
     const Mask near = parts.exponent == 0.0;
     const F64 f = Select(near, mu, parts.fraction - 1.0);
     const F64 series = LogSeries(f);
-    const F64 square = Select(near, Fma(Fma(series, f, kThird), f * -2.0, 1.0),
-                              (mu - LogFromSeries(f, parts.exponent, series)) * 2.0);
-    const F64 eta = Select(near, mu, Select(mu < 0.0, -1.0, 1.0)) * Sqrt(square);
+    const F64 square =
+        Select(near, Fma(Fma(series, f, kThird), f * -2.0, 1.0),
+               (mu - LogFromSeries(f, parts.exponent, series)) * 2.0);
+    const F64 eta =
+        Select(near, mu, Select(mu < 0.0, -1.0, 1.0)) * Sqrt(square);
     h = 1.0 + TemmeSum(a, eta, [&](uint32_t m) GAMMAD_INLINE {
-      return Fma(digamma.kappa, kTemmeSeries[m], m < 2 ? 0.0 : kTemmeSeries[m < 2 ? 0 : m - 2] * -0.5);
-    });
+          return Fma(digamma.kappa, kTemmeSeries[m],
+                     m < 2 ? 0.0 : kTemmeSeries[m < 2 ? 0 : m - 2] * -0.5);
+        });
   }
   if (Any(below)) {
     const Ratio s = LowerSeries(a, x);
@@ -53,7 +57,9 @@ GAMMAD_FN F64 Elasticity(F64 a, F64 x, F64 log_x) {
   if (Any(above)) {
     const F64 unit = UnitNear(x + 64.0);
     const Ratio c = UpperFraction(a, x, unit, above);
-    h = Select(above, c.value() * Pow2(-unit) * Fma(a, digamma.gap + c.log_slope(), 1.0), h);
+    h = Select(
+        above,
+        c.value() * Pow2(-unit) * Fma(a, digamma.gap + c.log_slope(), 1.0), h);
   }
   return h;
 }

@@ -7,7 +7,8 @@ using Params = ParamsOf<F64>;
 GAMMAD_FN Params PrepareParams(F64 shape, F64 scale) {
   const GammaShape prepared = PrepareShape(shape);
   const Parts parts = PartsOf(scale);
-  return {prepared.d, prepared.c, prepared.boost, scale, parts.fraction, parts.exponent};
+  return {prepared.d, prepared.c,     prepared.boost,
+          scale,      parts.fraction, parts.exponent};
 }
 
 // log(u) for a word of the boost draw. A caller may have taken it already.
@@ -53,10 +54,10 @@ GAMMAD_FN F64 Output(const Params& params, bool log, F64 g, Boost boost) {
       plain);
 }
 
-
 // The whole sample, from gamma's own random words.
 template <typename Variates>
 GAMMAD_FN F64 SampleGamma(const Params& params, Variates& variates, bool log) {
-  const GammaPart part = variates.Gamma({params.d, params.c, params.boost}, GammasOwnWords());
+  const GammaPart part =
+      variates.Gamma({params.d, params.c, params.boost}, GammasOwnWords());
   return Output(params, log, part.g, part.log_u);
 }

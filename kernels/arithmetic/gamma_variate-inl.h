@@ -63,8 +63,7 @@ struct Step {
 // Whether the word alone is enough to accept the attempt. By convexity,
 // -3 d R(y) <= (x y)^2 (1 + y/5) / (12 (1 + y)), which tightens with the shape.
 template <typename Shape>
-GAMMAD_FN Mask IsSqueezed(const Shape& shape, const Normal& normal,
-                          U64 word) {
+GAMMAD_FN Mask IsSqueezed(const Shape& shape, const Normal& normal, U64 word) {
   constexpr double kSqueeze = 0x1p18 / 12;  // The prefix is in units of 2^-18.
   const F64 y = normal.x * shape.c;
   const F64 xy = normal.x * y;
@@ -130,4 +129,3 @@ GAMMAD_FN Step RetryStep(const Shape& shape, Pointer layers, U64 word,
   return Decide(shape, layers, word, normal, draw(AcceptanceDraw(attempt)),
                 attempt + 1 == kMaxAttempts);
 }
-

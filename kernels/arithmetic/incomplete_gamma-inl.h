@@ -23,7 +23,9 @@ GAMMAD_FN TailShape PrepareTails(F64 a) {
   if (!All(large)) {
     const F64 whole = Select(large, 0.0, RoundDown(a));
     const F64 rest = a - whole;
-    shape.excess = (1.0 - rest) * Polynomial<sizeof(kGammaSeries) / sizeof(double)>(kGammaSeries, rest - 0.5);
+    shape.excess =
+        (1.0 - rest) * Polynomial<sizeof(kGammaSeries) / sizeof(double)>(
+                           kGammaSeries, rest - 0.5);
     F64 product = 1.0;
     GAMMAD_NO_UNROLL
     for (int j = 1; j < 12 && Any(whole >= j + 0.0); ++j)
@@ -33,7 +35,9 @@ GAMMAD_FN TailShape PrepareTails(F64 a) {
   if (Any(large)) {
     const F64 r = 1.0 / a;
     const F64 stirling = r * Polynomial<8>(kStirlingSeries, r * r);
-    shape.norm = Select(large, ExpParts(-stirling).fraction / (Sqrt(a) * kRootTwoPi), shape.norm);
+    shape.norm =
+        Select(large, ExpParts(-stirling).fraction / (Sqrt(a) * kRootTwoPi),
+               shape.norm);
     shape.log_pivot = SelectWide(large, WideLog({a, 0.0}), shape.log_pivot);
   }
   return shape;
@@ -48,7 +52,8 @@ struct Point {
 // Any x that is not such a point gives one that is harmless.
 GAMMAD_FN Point PointAt(F64 x, F64 scale) {
   const F64 near = Clamp(x, kSmallest, kLargest);
-  return {Min(near / scale, kLargest), WideLog(Over(PartsOf(near), PartsOf(scale)))};
+  return {Min(near / scale, kLargest),
+          WideLog(Over(PartsOf(near), PartsOf(scale)))};
 }
 
 GAMMAD_FN Mask IsNearMean(F64 a, F64 x) {
@@ -60,22 +65,25 @@ GAMMAD_FN Mask IsBelowMean(F64 a, F64 x) { return x < Max(a + 0.5, 1.5); }
 // The argument of the density's exponential.
 GAMMAD_FN Wide DensityExponent(const TailShape& shape, const Point& at) {
   const Wide distance = TwoSum(at.x, -shape.pivot);
-  const Wide far = Minus(WideTimes(Minus(at.log, shape.log_pivot), shape.a), distance);
+  const Wide far =
+      Minus(WideTimes(Minus(at.log, shape.log_pivot), shape.a), distance);
   const F64 mu = distance.high / shape.a;
-  const Mask near = And(shape.a >= kLargeShape, And(mu > kLogLower - 1, mu < 2 * kLogLower - 1));
+  const Mask near = And(shape.a >= kLargeShape,
+                        And(mu > kLogLower - 1, mu < 2 * kLogLower - 1));
   if (!Any(near)) return far;
   const F64 mu_low = Fma(-mu, shape.a, distance.high) / shape.a;
   const Wide curve = TwoSum(-0.5, mu * Fma(LogSeries(mu), mu, kThird));
   const Wide square = WideTimes({mu, mu_low}, distance.high);
   const F64 rest = square.high * Fma(mu_low, kThird, curve.low);
-  return SelectWide(near, Plus(WideTimes(square, curve.high), {rest, 0.0}), far);
+  return SelectWide(near, Plus(WideTimes(square, curve.high), {rest, 0.0}),
+                    far);
 }
 
 // The exponent of a power of two that is about x, and whose inverse is normal.
 GAMMAD_FN F64 UnitNear(F64 x) { return Min(Split(x, 0.5).exponent, 1020.0); }
 
-// Temme's uniform expansion, by the backward recurrence of Gil, Segura and Temme
-// (2012). coefficient(m) is that of eta^m in the integrand.
+// Temme's uniform expansion, by the backward recurrence of Gil, Segura and
+// Temme (2012). coefficient(m) is that of eta^m in the integrand.
 template <typename Coefficient>
 GAMMAD_FN F64 TemmeSum(F64 a, F64 eta, Coefficient coefficient) {
   const F64 r = 1.0 / a;
@@ -94,14 +102,18 @@ GAMMAD_FN F64 TemmeSum(F64 a, F64 eta, Coefficient coefficient) {
 
 // exp(z^2) erfc(z) for z from 0 on.
 GAMMAD_FN F64 ScaledErfc(F64 z) {
-  return Polynomial<sizeof(kErfcSeries) / sizeof(double)>(kErfcSeries, (z - 4.0) / (z + 4.0)) / (z + 0.5);
+  return Polynomial<sizeof(kErfcSeries) / sizeof(double)>(
+             kErfcSeries, (z - 4.0) / (z + 4.0)) /
+         (z + 0.5);
 }
 
 // A ratio that was built without dividing, and the derivatives of its two sides
 // by the shape.
 struct Ratio {
   GAMMAD_METHOD F64 value() const { return top / bottom; }
-  GAMMAD_METHOD F64 log_slope() const { return top_slope / top - bottom_slope / bottom; }
+  GAMMAD_METHOD F64 log_slope() const {
+    return top_slope / top - bottom_slope / bottom;
+  }
 
   F64 top;
   F64 bottom;
@@ -164,16 +176,19 @@ GAMMAD_FN F64 UpperSeries(const TailShape& shape, const Point& at) {
     top = Fma(at.x * -kReciprocals[n] * c, top, bottom);
     bottom = bottom * c;
   }
-  const F64 half = shape.a * at.log.high * 0.5;
-  const F64 half_growth = Fma(ExpSeries(half), half, 1.0);
-  const F64 growth = half_growth * Fma(half * 0.5, half_growth, 1.0);
-  const F64 power = Fma(half * 2.0, growth, 1.0);
-  return Fma(-at.log.high, growth, power * Fma(shape.norm * at.x, top / bottom, -shape.excess));
+  const F64 h = shape.a * at.log.high * 0.5;
+  const F64 half_growth = Fma(ExpSeries(h), h, 1.0);
+  const F64 growth = half_growth * Fma(h * 0.5, half_growth, 1.0);
+  const F64 power = Fma(h * 2.0, growth, 1.0);
+  return Fma(-at.log.high, growth,
+             power * Fma(shape.norm * at.x, top / bottom, -shape.excess));
 }
 
 // One of the two tails, which is factor * exp(exponent).
 struct Tail {
-  GAMMAD_METHOD F64 value() const { return Scaled(Times(WideExp(exponent).parts(), factor)); }
+  GAMMAD_METHOD F64 value() const {
+    return Scaled(Times(WideExp(exponent).parts(), factor));
+  }
 
   Mask upper;
   Wide exponent;
@@ -188,21 +203,28 @@ GAMMAD_FN Tail TailAt(const TailShape& shape, const Point& at) {
   const Mask small = And(And(a < 1.0, at.x < 1.5), a * at.log.high > -0.6932);
   const Mask below = And(IsBelowMean(a, at.x), Not(Or(temme, small)));
   const Mask above = Not(Or(below, Or(temme, small)));
-  Tail tail = {Not(Or(below, And(temme, at.x < a))), SelectWide(small, {0.0, 0.0}, exponent), {1.0, 0.0}, exponent.high};
+  Tail tail = {Not(Or(below, And(temme, at.x < a))),
+               SelectWide(small, {0.0, 0.0}, exponent),
+               {1.0, 0.0},
+               exponent.high};
   const auto take = [&](Mask region, Parts factor) GAMMAD_INLINE {
     tail.factor = SelectParts(region, factor, tail.factor);
   };
   if (Any(temme)) {
-    const F64 z = Sqrt(Abs(exponent.high));
+    const F64 z = Sqrt(Min(Abs(exponent.high), kLargest));
     const F64 sign = Select(tail.upper, 1.0, -1.0);
-    const F64 sum = TemmeSum(a, sign * z * Sqrt(2.0 / a), [](uint32_t m) GAMMAD_INLINE { return F64(kTemmeSeries[m]); });
+    const F64 sum =
+        TemmeSum(a, sign * z * Sqrt(2.0 / a),
+                 [](uint32_t m) GAMMAD_INLINE { return F64(kTemmeSeries[m]); });
     take(temme, {Fma(sign * shape.norm, sum, ScaledErfc(z) * 0.5), 0.0});
   }
   if (Any(small)) take(small, Times(PartsOf(a), {UpperSeries(shape, at), 0.0}));
   if (Any(below)) take(below, {shape.norm * LowerSeries(a, at.x).value(), 0.0});
   if (Any(above)) {
     const F64 unit = UnitNear(at.x + 64.0);
-    take(above, Times(PartsOf(a), {shape.norm * UpperFraction(a, at.x, unit, above).value(), -unit}));
+    take(above, Times(PartsOf(a),
+                      {shape.norm * UpperFraction(a, at.x, unit, above).value(),
+                       -unit}));
   }
   return tail;
 }
@@ -231,6 +253,7 @@ GAMMAD_FN F64 PowerLawOffset(const TailShape& shape) {
   const Mask small = shape.a < 1.0;
   const F64 rest = Select(small, shape.a * shape.excess, 0.0);
   const F64 norm = Select(small, rest + 1.0, shape.norm);
-  const F64 log = Log(norm) + Select(small, (rest - (norm - 1.0)) / norm, shape.pivot);
+  const F64 log =
+      Log(norm) + Select(small, (rest - (norm - 1.0)) / norm, shape.pivot);
   return Select(shape.a < 0x1p-60, shape.excess, log / shape.a);
 }

@@ -44,7 +44,8 @@ GAMMAD_FN Words DrawInStream(const PhiloxKeys& generator, U32 stream_low,
 
 GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,
                      uint32_t draw) {
-  return DrawInStream(generator, generator.stream_low, index_low, index_high, draw);
+  return DrawInStream(generator, generator.stream_low, index_low, index_high,
+                      draw);
 }
 
 // The draws of the samples at one index.

@@ -39,7 +39,7 @@ GAMMAD_FN F64 InvertPoisson(const PoissonMean& p, U64 word) {
   F64 term = p.b;
   F64 sum = term;
   F64 k = 0.0;
-  Mask going = And(p.mean < kLeastMeanToReject, u > sum);
+  Mask going = And(p.mean<kLeastMeanToReject, u> sum);
   GAMMAD_NO_UNROLL
   for (uint32_t i = 0; i < 63 && Any(going); ++i) {
     term = term * (p.mean * kReciprocals[i]);
@@ -70,17 +70,22 @@ GAMMAD_FN PoissonAttempt ProposePoisson(const PoissonMean& p, Words words) {
   const F64 step = RoundDown(Fma(Fma(a * 2.0, r, p.b), u, fraction + 0.43));
   const Mask infinite = p.mean == kInfinity;
   return {Select(infinite, kInfinity, base + step),
-          Or(infinite, And(Not(Abs(u) > 0.43), v < p.squeeze)),
-          step - fraction, v, Fma(a * r, r, p.b)};
+          Or(infinite, And(Not(Abs(u) > 0.43), v < p.squeeze)), step - fraction,
+          v, Fma(a * r, r, p.b)};
 }
 
 // log(k!) - (k + 1/2) log(k) + k - log(2 pi) / 2, for k from 1 on.
 GAMMAD_FN F64 StirlingError(F64 k) {
   const F64 r = 1.0 / k;
   const F64 s = r * r;
-  const F64 series = r * Fma(s, Fma(s, Fma(s, Fma(s, 1.0 / 1188, -1.0 / 1680), 1.0 / 1260), -1.0 / 360), 1.0 / 12);
+  const F64 series =
+      r * Fma(s,
+              Fma(s, Fma(s, Fma(s, 1.0 / 1188, -1.0 / 1680), 1.0 / 1260),
+                  -1.0 / 360),
+              1.0 / 12);
   if (!Any(k < 16.0)) return series;
-  return Select(k < 16.0, Lookup(kStirlingErrors, Bits(k + 0x1p52) & 15U), series);
+  return Select(k < 16.0, Lookup(kStirlingErrors, Bits(k + 0x1p52) & 15U),
+                series);
 }
 
 // k log(k / mean) - distance, without its cancellation.
@@ -91,15 +96,19 @@ GAMMAD_FN F64 Deviance(F64 mean, F64 k, F64 distance) {
   const F64 f = Select(near, ratio, parts.fraction - 1.0);
   const F64 series = LogSeries(f);
   return Select(near,
-                distance * f * Fma(f, Fma(f, Fma(f + 1.0, series, kThird), -1.0 / 6), 0.5),
+                distance * f *
+                    Fma(f, Fma(f, Fma(f + 1.0, series, kThird), -1.0 / 6), 0.5),
                 Fma(k, LogFromSeries(f, parts.exponent, series), -distance));
 }
 
 // The full test of an attempt that is not squeezed.
-GAMMAD_FN Mask AcceptsPoisson(const PoissonMean& p, const PoissonAttempt& attempt) {
+GAMMAD_FN Mask AcceptsPoisson(const PoissonMean& p,
+                              const PoissonAttempt& attempt) {
   const Mask zero = attempt.k == 0.0;
   const F64 k = Max(attempt.k, 1.0);
   const F64 w = attempt.v * p.height / attempt.slope;
-  const F64 bound = Select(zero, p.mean, StirlingError(k) + Deviance(p.mean, k, attempt.distance));
-  return And(attempt.k >= 0.0, Log(Select(zero, w, w * Sqrt(k) * kRootTwoPi)) < -bound);
+  const F64 bound = Select(
+      zero, p.mean, StirlingError(k) + Deviance(p.mean, k, attempt.distance));
+  return And(attempt.k >= 0.0,
+             Log(Select(zero, w, w * Sqrt(k) * kRootTwoPi)) < -bound);
 }

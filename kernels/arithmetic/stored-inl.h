@@ -23,7 +23,8 @@ GAMMAD_FN double ElementAt(GAMMAD_GLOBAL const void* at, Dtype dtype) {
 // Writes what stands for the sample of a bad parameter: a quiet NaN, or -1.
 GAMMAD_FN void Mark(GAMMAD_GLOBAL void* out, uint64_t i, Dtype dtype) {
   if (SizeOf(dtype) == 8) {
-    static_cast<GAMMAD_GLOBAL uint64_t*>(out)[i] = dtype == Dtype::kF64 ? 0x7FF8000000000000U : ~uint64_t{0};
+    static_cast<GAMMAD_GLOBAL uint64_t*>(out)[i] =
+        dtype == Dtype::kF64 ? 0x7FF8000000000000U : ~uint64_t{0};
   } else if (dtype == Dtype::kF32) {
     static_cast<GAMMAD_GLOBAL uint32_t*>(out)[i] = 0x7FC00000U;
   } else {

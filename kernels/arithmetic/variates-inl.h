@@ -20,7 +20,8 @@ template <bool kQuick, typename Layers>
 class OneSample {
  public:
   // `even` is the index with the bit of odd rows cleared.
-  GAMMAD_METHOD OneSample(const PhiloxKeys& generator, Layers layers, uint64_t even, bool odd)
+  GAMMAD_METHOD OneSample(const PhiloxKeys& generator, Layers layers,
+                          uint64_t even, bool odd)
       : generator_(generator), layers_(layers), even_(even), odd_(odd) {}
 
   GAMMAD_METHOD bool done() const { return done_; }
@@ -34,7 +35,8 @@ class OneSample {
     if (kQuick) return normal.x;
     GAMMAD_NO_UNROLL
     for (uint32_t attempt = 0; attempt < kMaxAttempts; ++attempt) {
-      if (!normal.accepted) normal = SettleEdge(word, normal.x, Own(EdgeDraw(attempt)));
+      if (!normal.accepted)
+        normal = SettleEdge(word, normal.x, Own(EdgeDraw(attempt)));
       if (normal.accepted) return normal.x;
       word = Own(AcceptanceDraw(attempt)).second;
       normal = ProposeNormal(layers_, word);
@@ -44,12 +46,15 @@ class OneSample {
 
   GAMMAD_METHOD GammaPart Gamma(const GammaShape& shape, GammaWords words) {
     Step step = FirstStep(shape, layers_, WordAt(words.first));
-    const auto more = [&](uint32_t draw) GAMMAD_INLINE { return Own(words.part * kPartDraws + draw); };
+    const auto more = [&](uint32_t draw) GAMMAD_INLINE {
+      return Own(words.part * kPartDraws + draw);
+    };
     GAMMAD_NO_UNROLL
     for (uint32_t attempt = 0; !kQuick && !step.done; ++attempt)
       step = RetryStep(shape, layers_, Bits(step.value_or_word), attempt, more);
     done_ = done_ && step.done;
-    GammaPart part = {Select(step.done, step.value_or_word, 1.0), 0.0, shape.boost};
+    GammaPart part = {Select(step.done, step.value_or_word, 1.0), 0.0,
+                      shape.boost};
     if (shape.boost > 0.0) part.log_u = Log(Unit(words.boost));
     return part;
   }
@@ -70,13 +75,16 @@ class OneSample {
 
  private:
   GAMMAD_METHOD Words Own(uint32_t draw) const {
-    return Draw(generator_, Low(even_) | (odd_ ? kRowSize : 0), High(even_), draw);
+    return Draw(generator_, Low(even_) | (odd_ ? kRowSize : 0), High(even_),
+                draw);
   }
 
   // Compilers merge the draws that two calls have in common.
   GAMMAD_METHOD U64 WordAt(Word word) const {
     const bool shared = word >= kSharedWord;
-    const Words words = shared ? Draw(generator_, Low(even_), High(even_), word - kSharedWord) : Own(word / 2);
+    const Words words =
+        Draw(generator_, Low(even_) | (odd_ && !shared ? kRowSize : 0),
+             High(even_), shared ? word - kSharedWord : word / 2);
     return (shared ? odd_ : word % 2 == 1) ? words.second : words.first;
   }
 
@@ -89,8 +97,10 @@ class OneSample {
 
 // The whole sample at an index. `generator` has the family's keys.
 template <typename Distribution, typename Layers>
-GAMMAD_FN F64 WholeSample(const typename Distribution::Params& params, const PhiloxKeys& generator,
-                          Layers layers, uint64_t index, bool log) {
-  OneSample<false, Layers> variates(generator, layers, index & ~uint64_t{kRowSize}, IsInOddRow(index));
+GAMMAD_FN F64 WholeSample(const typename Distribution::Params& params,
+                          const PhiloxKeys& generator, Layers layers,
+                          uint64_t index, bool log) {
+  OneSample<false, Layers> variates(
+      generator, layers, index & ~uint64_t{kRowSize}, IsInOddRow(index));
   return Distribution::Sample(params, variates, log);
 }

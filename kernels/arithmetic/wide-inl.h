@@ -1,5 +1,6 @@
 // Numbers of about twice an f64's precision. A tail of 1e-300 has a logarithm
-// whose last bit is worth 1e-13 of it, so logarithms of tails are kept in these.
+// whose last bit is worth 1e-13 of it, so logarithms of tails are kept in
+// these.
 
 struct Wide {
   F64 high;
@@ -25,7 +26,8 @@ GAMMAD_FN Wide SelectWide(Mask mask, Wide yes, Wide no) {
 // For a `low` that is the smaller. An infinite `high` stays what it is.
 GAMMAD_FN Wide Joined(F64 high, F64 low) {
   const F64 sum = high + low;
-  return SelectWide(Abs(sum) < kInfinity, {sum, low - (sum - high)}, {high, 0.0});
+  return SelectWide(Abs(sum) < kInfinity, {sum, low - (sum - high)},
+                    {high, 0.0});
 }
 
 GAMMAD_FN Wide Plus(Wide a, Wide b) {
@@ -54,7 +56,8 @@ GAMMAD_FN Wide WideLog(Parts x) {
   const F64 cubic = square.high * f * Fma(LogSeries(f), f, kThird);
   const Wide head = TwoSum(f, square.high * -0.5);
   const Wide sum = TwoSum(k * kLn2High, head.high);
-  return Joined(sum.high, (head.low + sum.low) + Fma(k, kLn2Low, Fma(square.low, -0.5, cubic)));
+  return Joined(sum.high, (head.low + sum.low) +
+                              Fma(k, kLn2Low, Fma(square.low, -0.5, cubic)));
 }
 
 // The same for a finite x, which gives minus infinity from 0 down.
@@ -80,9 +83,11 @@ struct WideParts {
 GAMMAD_FN WideParts WideExp(Wide t) {
   const F64 near = Clamp(t.high, -4096.0, 4096.0);
   const F64 k = RoundProduct(near, kLog2E);
-  const Wide r = TwoSum(Fma(k, -kLn2High, near), Fma(k, -kLn2Low, Select(near == t.high, t.low, 0.0)));
+  const Wide r = TwoSum(Fma(k, -kLn2High, near),
+                        Fma(k, -kLn2Low, Select(near == t.high, t.low, 0.0)));
   const Wide head = TwoSum(1.0, r.high);
-  const F64 rest = Fma(r.high * r.high, ExpSeries(r.high), Fma(r.low, r.high, r.low));
+  const F64 rest =
+      Fma(r.high * r.high, ExpSeries(r.high), Fma(r.low, r.high, r.low));
   return {Joined(head.high, head.low + rest), k};
 }
 

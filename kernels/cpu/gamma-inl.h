@@ -1,5 +1,5 @@
-// Gamma's own loops for a block, in place of plain-inl.h's. They keep one shape in
-// registers, and need no memory beside the block.
+// Gamma's own loops for a block, in place of plain-inl.h's. They keep one shape
+// in registers, and need no memory beside the block.
 
 // clang-format off
 #include "kernels/cpu/gamma/params-inl.h"
@@ -10,12 +10,15 @@ template <typename Source>
 GAMMAD_FN void MakeGammaBlock(const KernelJob& job, Window window,
                               const Source& source, double* block) {
   DrawShared(job.generator, window, kFirstAttemptDraw, block);
-  MakeCandidates(PartDraws{job.generator, window.base, 0}, window, source, block);
+  MakeCandidates(PartDraws{job.generator, window.base, 0}, window, source,
+                 block);
   ApplyOutput(job, window, source, block);
 }
 
 template <>
-void MakeBlock<GammaDistribution>(const KernelJob& job, Window window, const Arrays& blocks, double* block) {
-  if (blocks[0] == nullptr) return MakeGammaBlock(job, window, SameParams(job), block);
+void MakeBlock<GammaDistribution>(const KernelJob& job, Window window,
+                                  const Arrays& blocks, double* block) {
+  if (blocks[0] == nullptr)
+    return MakeGammaBlock(job, window, SameParams(job), block);
   MakeGammaBlock(job, window, OwnParams(blocks), block);
 }

@@ -1,7 +1,7 @@
-// A block's gamma variates: the first step over all lanes without a branch, then
-// the few open samples packed densely, round after round. Each stage is a loop of its
-// own, short enough for the core to overlap iterations, and stores at computed
-// addresses stay out of the loops that load.
+// A block's gamma variates: the first step over all lanes without a branch,
+// then the few open samples packed densely, round after round. Each stage is a
+// loop of its own, short enough for the core to overlap iterations, and stores
+// at computed addresses stay out of the loops that load.
 
 // kLayers, for words that lie in memory.
 struct LayersOf {
@@ -18,9 +18,9 @@ struct Row {
 
 // A rejected normal becomes minus infinity, which Decide rejects in turn.
 template <typename Draws>
-HWY_NOINLINE void SettleNormals(const Draws draws,
-                                uint32_t attempt, const List& open,
-                                const Row& words, Row& normals) {
+HWY_NOINLINE void SettleNormals(const Draws draws, uint32_t attempt,
+                                const List& open, const Row& words,
+                                Row& normals) {
   List edges;
   ListUnless(0, open.size, edges, [&](uint32_t i) GAMMAD_INLINE {
     const Normal normal =
@@ -30,9 +30,9 @@ HWY_NOINLINE void SettleNormals(const Draws draws,
   });
   for (uint32_t i = 0; i < edges.size; i += kLanes) {
     const U64 entries = Load(edges.positions + i);
-    const Normal edge = SettleEdge(
-        Bits(Lookup(words.at, entries)), Lookup(normals.at, entries),
-        draws(Lookup(open.positions, entries), EdgeDraw(attempt)));
+    const Normal edge =
+        SettleEdge(Bits(Lookup(words.at, entries)), Lookup(normals.at, entries),
+                   draws(Lookup(open.positions, entries), EdgeDraw(attempt)));
     double settled[kLanes];
     Store(Select(edge.accepted, edge.x, -kInfinity), settled);
     for (uint32_t lane = 0; lane < kLanes; ++lane)
@@ -42,9 +42,9 @@ HWY_NOINLINE void SettleNormals(const Draws draws,
 
 // Takes one retry step for every open sample, and keeps those still open.
 template <typename Draws, typename Source>
-HWY_NOINLINE void TakeRetrySteps(const Draws draws,
-                                 const Source source, uint32_t attempt,
-                                 double* HWY_RESTRICT block, List& open) {
+HWY_NOINLINE void TakeRetrySteps(const Draws draws, const Source source,
+                                 uint32_t attempt, double* HWY_RESTRICT block,
+                                 List& open) {
   const uint32_t size = open.size;
   if (size == 0) return;  // Never taken, but g++ would warn of unset rows.
   Row words;
@@ -53,8 +53,7 @@ HWY_NOINLINE void TakeRetrySteps(const Draws draws,
   for (uint32_t i = 0; i < size; i += kLanes) {
     for (uint32_t at = i; at < i + kLanes; ++at)
       words.at[at] = block[open.positions[at]];
-    const Words pair =
-        draws(Load(open.positions + i), AcceptanceDraw(attempt));
+    const Words pair = draws(Load(open.positions + i), AcceptanceDraw(attempt));
     Store(FromBits(pair.first), firsts.at + i);
     Store(FromBits(pair.second), seconds.at + i);
   }
@@ -90,10 +89,14 @@ HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
 // Replaces each word by its accepted candidate. `source` gives the shapes, as
 // those of gamma/params-inl.h do.
 template <typename Draws, typename Source>
-GAMMAD_FN void MakeCandidates(const Draws& draws, Window window, const Source& source, double* block) {
+GAMMAD_FN void MakeCandidates(const Draws& draws, Window window,
+                              const Source& source, double* block) {
   List open;
-  source.WithCube([&](auto cube) GAMMAD_INLINE { TakeFirstSteps<cube.value>(window, source, block, open); });
-  for (uint32_t attempt = 0; open.size != 0; ++attempt) TakeRetrySteps(draws, source, attempt, block, open);
+  source.WithCube([&](auto cube) GAMMAD_INLINE {
+    TakeFirstSteps<cube.value>(window, source, block, open);
+  });
+  for (uint32_t attempt = 0; open.size != 0; ++attempt)
+    TakeRetrySteps(draws, source, attempt, block, open);
 }
 
 template <Cube kCube>

@@ -5,8 +5,8 @@
 #include "hwy/targets.h"
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/distributions/table.h"
 #include "kernels/cpu/makers.h"
+#include "kernels/distributions/table.h"
 
 namespace gammad::cpu {
 namespace {
@@ -41,13 +41,17 @@ void Prepare(KernelJob& job) {
   BestLoops().prepare(job);
 }
 
-PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed, uint64_t stream) {
+PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed,
+                   uint64_t stream) {
   return BestLoops().keys_for(MakerOf(distribution).family, seed, stream);
 }
 
-bool HasLoneSamples(DistributionNumber distribution) { return MakerOf(distribution).sample_at != nullptr; }
+bool HasLoneSamples(DistributionNumber distribution) {
+  return MakerOf(distribution).sample_at != nullptr;
+}
 
-double SampleAt(const PhiloxKeys& keys, uint64_t index, const LoneSample& sample) {
+double SampleAt(const PhiloxKeys& keys, uint64_t index,
+                const LoneSample& sample) {
   const DefaultFloatMode mode;
   return MakerOf(sample.distribution).sample_at(keys, index, sample);
 }
@@ -60,7 +64,8 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
   if (job.count == 0) return;
   const DefaultFloatMode mode;
-  if (job.count <= kFewSamples && SizeOf(job.dtype) > 2 && HasLoneSamples(job.distribution)) {
+  if (job.count <= kFewSamples && SizeOf(job.dtype) > 2 &&
+      HasLoneSamples(job.distribution)) {
     FillFew(job, out, arrays);
   } else {
     BestLoops().fill(job, arrays, static_cast<std::byte*>(out));

@@ -20,7 +20,8 @@ const char* TargetName();
 void Prepare(KernelJob& job);
 
 // Of the sequence that a distribution takes its random words from.
-PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed, uint64_t stream);
+PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed,
+                   uint64_t stream);
 
 // What one f64 sample needs beside its place in a sequence.
 struct LoneSample {
@@ -42,8 +43,8 @@ double SampleAt(const PhiloxKeys& keys, uint64_t index,
 // sample on.
 using Arrays = std::array<const double*, kMostOperands>;
 
-// The first of `count` samples whose operands do not go together, or `count`. An
-// array that is null means the job's scalar.
+// The first of `count` samples whose operands do not go together, or `count`.
+// An array that is null means the job's scalar.
 size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count);
 
 // Writes job.count samples to `out`, which is aligned for job.dtype.

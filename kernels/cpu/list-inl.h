@@ -10,7 +10,8 @@ struct List {
 
   // Keeps the entries whose places in this list the other has.
   GAMMAD_METHOD void Keep(const List& kept) {
-    for (uint32_t i = 0; i < kept.size; ++i) positions[i] = positions[kept.positions[i]];
+    for (uint32_t i = 0; i < kept.size; ++i)
+      positions[i] = positions[kept.positions[i]];
     size = kept.size;
     Pad();
   }

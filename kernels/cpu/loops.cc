@@ -52,7 +52,8 @@ PhiloxKeys KeysFor(uint32_t family, uint64_t seed, uint64_t stream) {
 }
 
 const Loops& ForThisTarget() {
-  static constexpr Loops kLoops = {HWY_TARGET, Prepare, KeysFor, Fill, Histogram, Tally, Reduce, MergeAll};
+  static constexpr Loops kLoops = {HWY_TARGET, Prepare, KeysFor, Fill,
+                                   Histogram,  Tally,   Reduce,  MergeAll};
   return kLoops;
 }
 

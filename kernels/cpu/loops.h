@@ -14,9 +14,9 @@ namespace gammad::cpu {
 struct Loops {
   int64_t target;  // As Highway numbers them.
   void (*prepare)(KernelJob&);
-    PhiloxKeys (*keys_for)(uint32_t family, uint64_t seed, uint64_t stream);
+  PhiloxKeys (*keys_for)(uint32_t family, uint64_t seed, uint64_t stream);
   void (*fill)(const KernelJob&, const Arrays&, std::byte*);
-void (*histogram)(const KernelJob&, const Binning&, uint32_t*);
+  void (*histogram)(const KernelJob&, const Binning&, uint32_t*);
   SlotTotals (*tally)(const KernelJob&, const TallyPlan&);
   Summary (*reduce)(const KernelJob&, uint64_t first_block, uint64_t blocks);
   Summary (*merge_all)(std::span<Summary>);

@@ -45,11 +45,15 @@ namespace one {
 // clang-format on
 
 template <typename One>
-double SampleAt(const PhiloxKeys& keys, uint64_t index, const LoneSample& sample) {
+double SampleAt(const PhiloxKeys& keys, uint64_t index,
+                const LoneSample& sample) {
   const auto operand = [&](uint32_t k) GAMMAD_INLINE {
-    return (sample.reciprocals >> k & 1) != 0 ? 1 / sample.scalars[k] : sample.scalars[k];
+    return (sample.reciprocals >> k & 1) != 0 ? 1 / sample.scalars[k]
+                                              : sample.scalars[k];
   };
-  return one::WholeSample<One>(One::Prepare(operand, {sample.dtype, sample.log}), keys, +kLayers, index, sample.log);
+  return one::WholeSample<One>(
+      One::Prepare(operand, {sample.dtype, sample.log}), keys, +kLayers, index,
+      sample.log);
 }
 
 template <typename D, typename One>
@@ -59,8 +63,11 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
   const auto vector = [&](uint32_t k) GAMMAD_INLINE {
     return arrays[k] != nullptr ? Load(arrays[k] + i) : F64(job.scalars[k]);
   };
-  const auto scalar = [&](uint32_t k) GAMMAD_INLINE { return arrays[k] != nullptr ? arrays[k][i] : job.scalars[k]; };
-  while (i + kLanes <= count && All(D::Allows(vector, {job.dtype, log}))) i += kLanes;
+  const auto scalar = [&](uint32_t k) GAMMAD_INLINE {
+    return arrays[k] != nullptr ? arrays[k][i] : job.scalars[k];
+  };
+  while (i + kLanes <= count && All(D::Allows(vector, {job.dtype, log})))
+    i += kLanes;
   while (i < count && One::Allows(scalar, {job.dtype, log})) ++i;
   return i;
 }

@@ -15,9 +15,9 @@ using RowSink = absl::FunctionRef<void(const double* values, uint32_t count)>;
 
 struct Maker {
   uint32_t family;
-  // Leaves the window's f64 samples in the block, and whole vectors around them.
-  // The arrays are null if all operands are scalars. If not, each has a valid
-  // value for every position of the block.
+  // Leaves the window's f64 samples in the block, and whole vectors around
+  // them. The arrays are null if all operands are scalars. If not, each has a
+  // valid value for every position of the block.
   void (*block)(const KernelJob&, Window, const Arrays&, double*);
   // In that one's place, for rows. The array is of the job's first row.
   void (*rows)(const KernelJob&, const double*, RowSink);

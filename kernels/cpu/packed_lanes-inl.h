@@ -65,7 +65,8 @@ GAMMAD_FN void StoreExchanged(Vector high, Vector low, double* to) {
 
 // As in draw-inl.h.
 GAMMAD_FN void DrawRow(const PhiloxKeys& generator, uint64_t index,
-                        uint32_t draw, double* HWY_RESTRICT firsts, double* HWY_RESTRICT seconds) {
+                       uint32_t draw, double* HWY_RESTRICT firsts,
+                       double* HWY_RESTRICT seconds) {
   // Interleaving works within each half of a vector.
   constexpr uint32_t kOrder[] = {0, 1, 4, 5, 2, 3, 6, 7};
   const Vector eight = hn::Set(TagU32(), 8);
@@ -78,8 +79,7 @@ GAMMAD_FN void DrawRow(const PhiloxKeys& generator, uint64_t index,
     StoreInOrder(pair.first.high.a, pair.first.low.a, firsts + i);
     StoreInOrder(pair.first.high.b, pair.first.low.b, firsts + i + 8);
     StoreExchanged(pair.second.high.a, pair.second.low.a, seconds + i);
-    StoreExchanged(pair.second.high.b, pair.second.low.b,
-                   seconds + i + 8);
+    StoreExchanged(pair.second.high.b, pair.second.low.b, seconds + i + 8);
     indices = hn::Add(later, eight);
   }
 }

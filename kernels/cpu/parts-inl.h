@@ -1,11 +1,12 @@
-// Makes one part of every sample of a block. Each function starts from what is in
-// a Workspace, and leaves its results there.
+// Makes one part of every sample of a block. Each function starts from what is
+// in a Workspace, and leaves its results there.
 
 // Too large for a caller's stack, so each thread has one on the heap.
 struct Workspace {
   GAMMAD_METHOD double* of(Word word) { return words[word % kSharedWord].at; }
 
-  // A variate takes the place of its first word, and a logarithm that of its boost's.
+  // A variate takes the place of its first word, and a logarithm that of its
+  // boost's.
   Row words[kSharedWord];
   Row inputs[4];
   Row counts;
@@ -18,10 +19,16 @@ Workspace& OwnWorkspace() {
 
 // Shapes whose d and c are a workspace's first two inputs.
 struct StoredShapes {
-  GAMMAD_METHOD GammaShape At(uint32_t i) const { return {Load(d + i), Load(c + i), 0.0}; }
-  GAMMAD_METHOD GammaShape Gather(U64 positions) const { return {Lookup(d, positions), Lookup(c, positions), 0.0}; }
+  GAMMAD_METHOD GammaShape At(uint32_t i) const {
+    return {Load(d + i), Load(c + i), 0.0};
+  }
+  GAMMAD_METHOD GammaShape Gather(U64 positions) const {
+    return {Lookup(d, positions), Lookup(c, positions), 0.0};
+  }
   template <typename Use>
-  GAMMAD_METHOD static void WithCube(Use use) { use(CubeTag<Cube::kEither>()); }
+  GAMMAD_METHOD static void WithCube(Use use) {
+    use(CubeTag<Cube::kEither>());
+  }
 
   const double* d;
   const double* c;
@@ -50,7 +57,9 @@ class PartMaker {
     double* const firsts = Drawn(words.first);
     if (request.kind == Kind::kNormal) MakeNormals(draws, firsts);
     if (request.kind != Kind::kGamma) return;
-    MakeCandidates(draws, window_, StoredShapes{space_.inputs[0].at, space_.inputs[1].at}, firsts);
+    MakeCandidates(draws, window_,
+                   StoredShapes{space_.inputs[0].at, space_.inputs[1].at},
+                   firsts);
     if (request.boosts) TakeLogs(window_, Drawn(words.boost));
   }
 
@@ -58,20 +67,24 @@ class PartMaker {
   double* Drawn(Word word) {
     if (word >= kSharedWord) {
       DrawShared(job_.generator, window_, word - kSharedWord, space_.of(word));
-    } else if (const uint32_t draw = word / 2; !std::exchange(drawn_[draw], true)) {
-      DrawOwn(job_.generator, window_, draw, space_.words[2 * draw].at, space_.words[2 * draw + 1].at);
+    } else if (const uint32_t draw = word / 2;
+               !std::exchange(drawn_[draw], true)) {
+      DrawOwn(job_.generator, window_, draw, space_.words[2 * draw].at,
+              space_.words[2 * draw + 1].at);
     }
     return space_.of(word);
   }
 
-  HWY_NOINLINE void MakeNormals(const PartDraws& draws, double* HWY_RESTRICT block) const {
+  HWY_NOINLINE void MakeNormals(const PartDraws& draws,
+                                double* HWY_RESTRICT block) const {
     List open;
-    ListUnless(Floor(window_, kChunk), window_.end, open, [&](uint32_t i) GAMMAD_INLINE {
-      const F64 word = Load(block + i);
-      Normal normal = ProposeNormal(LayersOf{block + i}, Bits(word));
-      Store(Select(normal.accepted, normal.x, word), block + i);
-      return normal.accepted;
-    });
+    ListUnless(Floor(window_, kChunk), window_.end, open,
+               [&](uint32_t i) GAMMAD_INLINE {
+                 const F64 word = Load(block + i);
+                 Normal normal = ProposeNormal(LayersOf{block + i}, Bits(word));
+                 Store(Select(normal.accepted, normal.x, word), block + i);
+                 return normal.accepted;
+               });
     // A block has so few of these that one vector nearly always holds them.
     double* const made = space_.inputs[0].at;
     for (uint32_t i = 0; i < open.size; i += kLanes) {
@@ -82,8 +95,10 @@ class PartMaker {
       Mask done = false;
       for (uint32_t attempt = 0; attempt < kMaxAttempts; ++attempt) {
         if (!All(Or(done, normal.accepted))) {
-          const Normal edge = SettleEdge(word, normal.x, draws(positions, EdgeDraw(attempt)));
-          normal = {Select(normal.accepted, normal.x, edge.x), Or(normal.accepted, edge.accepted)};
+          const Normal edge =
+              SettleEdge(word, normal.x, draws(positions, EdgeDraw(attempt)));
+          normal = {Select(normal.accepted, normal.x, edge.x),
+                    Or(normal.accepted, edge.accepted)};
         }
         x = Select(And(normal.accepted, Not(done)), normal.x, x);
         done = Or(done, normal.accepted);
@@ -103,35 +118,43 @@ class PartMaker {
     double* const counts = space_.counts.at;
     double* const firsts = space_.of(kThirdWord);
     double* const seconds = space_.of(kFourthWord);
-    DrawOwn(job_.generator, window_, draws.part * kPartDraws + PoissonDraw(0), firsts, seconds);
+    DrawOwn(job_.generator, window_, draws.part * kPartDraws + PoissonDraw(0),
+            firsts, seconds);
     List open;
-    ListUnless(Floor(window_, kChunk), window_.end, open, [&](uint32_t i) GAMMAD_INLINE {
-      const PoissonMean p = {Load(in[0].at + i), Load(in[1].at + i), Load(in[2].at + i), Load(in[3].at + i)};
-      const Words words = {Bits(Load(firsts + i)), Bits(Load(seconds + i))};
-      Mask done = p.mean < kLeastMeanToReject;
-      F64 k = 0.0;
-      if (Any(done)) k = InvertPoisson(p, words.first);
-      if (!All(done)) {
-        const PoissonAttempt attempt = ProposePoisson(p, words);
-        k = Select(done, k, attempt.k);
-        done = Or(done, attempt.squeezed);
-      }
-      Store(k, counts + i);
-      return done;
-    });
+    ListUnless(
+        Floor(window_, kChunk), window_.end, open,
+        [&](uint32_t i) GAMMAD_INLINE {
+          const PoissonMean p = {Load(in[0].at + i), Load(in[1].at + i),
+                                 Load(in[2].at + i), Load(in[3].at + i)};
+          const Words words = {Bits(Load(firsts + i)), Bits(Load(seconds + i))};
+          Mask done = p.mean < kLeastMeanToReject;
+          F64 k = 0.0;
+          if (Any(done)) k = InvertPoisson(p, words.first);
+          if (!All(done)) {
+            const PoissonAttempt attempt = ProposePoisson(p, words);
+            k = Select(done, k, attempt.k);
+            done = Or(done, attempt.squeezed);
+          }
+          Store(k, counts + i);
+          return done;
+        });
     Row made;
     for (uint32_t number = 0; open.size != 0; ++number) {
       List kept;
       ListUnless(0, open.size, kept, [&](uint32_t i) GAMMAD_INLINE {
         const U64 at = Load(open.positions + i);
-        const PoissonMean p = {Lookup(in[0].at, at), Lookup(in[1].at, at), Lookup(in[2].at, at), Lookup(in[3].at, at)};
+        const PoissonMean p = {Lookup(in[0].at, at), Lookup(in[1].at, at),
+                               Lookup(in[2].at, at), Lookup(in[3].at, at)};
         const PoissonAttempt attempt = ProposePoisson(
-            p, number == 0 ? Words{Bits(Lookup(firsts, at)), Bits(Lookup(seconds, at))} : draws(at, PoissonDraw(number)));
+            p, number == 0
+                   ? Words{Bits(Lookup(firsts, at)), Bits(Lookup(seconds, at))}
+                   : draws(at, PoissonDraw(number)));
         Mask accepted = Or(attempt.squeezed, AcceptsPoisson(p, attempt));
         Store(Select(accepted, attempt.k, RoundDown(p.mean)), made.at + i);
         return Or(accepted, number + 1 == kMaxPoissonAttempts);
       });
-      for (uint32_t i = 0; i < open.size; ++i) counts[open.positions[i]] = made.at[i];
+      for (uint32_t i = 0; i < open.size; ++i)
+        counts[open.positions[i]] = made.at[i];
       open.Keep(kept);
     }
   }

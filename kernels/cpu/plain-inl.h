@@ -1,9 +1,9 @@
 // Makes a block of any distribution, one part after another.
 //
-// A distribution's Sample is written for one sample. To make its parts a block at
-// a time, this runs it once for each of them, and once more. In stage n, the
-// earlier parts are read from memory, and part n only notes what it is asked for.
-// The compiler drops whatever a stage does not need.
+// A distribution's Sample is written for one sample. To make its parts a block
+// at a time, this runs it once for each of them, and once more. In stage n, the
+// earlier parts are read from memory, and part n only notes what it is asked
+// for. The compiler drops whatever a stage does not need.
 
 template <int kStage>
 class Staged {
@@ -12,37 +12,47 @@ class Staged {
       : space_(space), at_(at), request_(request) {}
 
   GAMMAD_METHOD F64 Unit(Word word) {
-    return IsMade(PartRequest::Kind::kUnit, {0, word, word}, {}) ? UniformOf(Bits(Made(word))) : 0.5;
+    return IsMade(PartRequest::Kind::kUnit, {0, word, word}, {})
+               ? UniformOf(Bits(Made(word)))
+               : 0.5;
   }
 
   GAMMAD_METHOD F64 Normal(Word word) {
-    return IsMade(PartRequest::Kind::kNormal, {0, word, word}, {}) ? Made(word) : 1.0;
+    return IsMade(PartRequest::Kind::kNormal, {0, word, word}, {}) ? Made(word)
+                                                                   : 1.0;
   }
 
   GAMMAD_METHOD GammaPart Gamma(const GammaShape& shape, GammaWords words) {
     const bool boosts = Any(shape.boost > 0.0);
     if (next_ == kStage) request_.boosts |= boosts;
-    if (!IsMade(PartRequest::Kind::kGamma, words, {shape.d, shape.c})) return {1.0, 0.0, 0.0};
+    if (!IsMade(PartRequest::Kind::kGamma, words, {shape.d, shape.c}))
+      return {1.0, 0.0, 0.0};
     return {Made(words.first), Made(words.boost), shape.boost};
   }
 
   GAMMAD_METHOD F64 Poisson(const PoissonMean& p, uint32_t part) {
-    return IsMade(PartRequest::Kind::kPoisson, {part, kFirstWord, kFirstWord}, {p.mean, p.b, p.height, p.squeeze})
-               ? Load(space_.counts.at + at_) : 1.0;
+    return IsMade(PartRequest::Kind::kPoisson, {part, kFirstWord, kFirstWord},
+                  {p.mean, p.b, p.height, p.squeeze})
+               ? Load(space_.counts.at + at_)
+               : 1.0;
   }
 
  private:
-  GAMMAD_METHOD bool IsMade(PartRequest::Kind kind, GammaWords words, std::initializer_list<F64> inputs) {
+  GAMMAD_METHOD bool IsMade(PartRequest::Kind kind, GammaWords words,
+                            std::initializer_list<F64> inputs) {
     if (next_ == kStage) {
       request_.kind = kind;
       request_.words = words;
       GAMMAD_UNROLL
-      for (size_t k = 0; k < inputs.size(); ++k) Store(inputs.begin()[k], space_.inputs[k].at + at_);
+      for (size_t k = 0; k < inputs.size(); ++k)
+        Store(inputs.begin()[k], space_.inputs[k].at + at_);
     }
     return next_++ < kStage;
   }
 
-  GAMMAD_METHOD F64 Made(Word word) const { return Load(space_.of(word) + at_); }
+  GAMMAD_METHOD F64 Made(Word word) const {
+    return Load(space_.of(word) + at_);
+  }
 
   Workspace& space_;
   const uint32_t at_;
@@ -52,20 +62,26 @@ class Staged {
 
 // A heavy distribution needs no stages.
 struct FirstWords {
-  GAMMAD_METHOD F64 Unit(Word) const { return UniformOf(draws(Iota(at), kFirstAttemptDraw).first); }
+  GAMMAD_METHOD F64 Unit(Word) const {
+    return UniformOf(draws(Iota(at), kFirstAttemptDraw).first);
+  }
 
   PartDraws draws;
   uint32_t at;
 };
 
-// Calls use(prepared parameters, position) for each vector of the window, and of
-// the positions from `begin` on. `blocks` is as a Maker takes it.
+// Calls use(prepared parameters, position) for each vector of the window, and
+// of the positions from `begin` on. `blocks` is as a Maker takes it.
 template <typename D, typename Use>
-GAMMAD_FN void ForEachVector(const KernelJob& job, uint32_t begin, uint32_t end, const Arrays& blocks, Use use) {
+GAMMAD_FN void ForEachVector(const KernelJob& job, uint32_t begin, uint32_t end,
+                             const Arrays& blocks, Use use) {
   const bool varies = blocks[0] != nullptr;
   for (uint32_t i = begin; i < end;) {
-    const auto operand = [&](uint32_t k) GAMMAD_INLINE { return varies ? Load(blocks[k] + i) : F64(job.scalars[k]); };
-    const typename D::Params params = D::Prepare(operand, {job.dtype, job.log != 0});
+    const auto operand = [&](uint32_t k) GAMMAD_INLINE {
+      return varies ? Load(blocks[k] + i) : F64(job.scalars[k]);
+    };
+    const typename D::Params params =
+        D::Prepare(operand, {job.dtype, job.log != 0});
     do {
       use(params, i);
       i += kLanes;
@@ -74,33 +90,39 @@ GAMMAD_FN void ForEachVector(const KernelJob& job, uint32_t begin, uint32_t end,
 }
 
 template <typename D, int kStage>
-HWY_NOINLINE PartRequest RunStage(const KernelJob& job, Window window, const Arrays& blocks, Workspace& space,
+HWY_NOINLINE PartRequest RunStage(const KernelJob& job, Window window,
+                                  const Arrays& blocks, Workspace& space,
                                   double* HWY_RESTRICT block) {
   constexpr bool kLast = kStage == 2;
   const bool log = job.log != 0;
   PartRequest request;
-  ForEachVector<D>(job, Floor(window, kChunk), window.end, blocks, [&](const auto& params, uint32_t i) GAMMAD_INLINE {
-    Staged<kStage> variates(space, i, request);
-    const F64 x = D::Sample(params, variates, log);
-    if (kLast) Store(x, block + i);
-  });
+  ForEachVector<D>(job, Floor(window, kChunk), window.end, blocks,
+                   [&](const auto& params, uint32_t i) GAMMAD_INLINE {
+                     Staged<kStage> variates(space, i, request);
+                     const F64 x = D::Sample(params, variates, log);
+                     if (kLast) Store(x, block + i);
+                   });
   return request;
 }
 
 template <typename D>
-void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks, double* block) {
+void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
+               double* block) {
   if constexpr (D::kEffort == Effort::kHeavy) {
-    ForEachVector<D>(job, Floor(window, kLanes), window.end, blocks, [&](const auto& params, uint32_t i) GAMMAD_INLINE {
-      FirstWords variates = {{job.generator, window.base, 0}, i};
-      Store(D::Sample(params, variates, job.log != 0), block + i);
-    });
+    ForEachVector<D>(
+        job, Floor(window, kLanes), window.end, blocks,
+        [&](const auto& params, uint32_t i) GAMMAD_INLINE {
+          FirstWords variates = {{job.generator, window.base, 0}, i};
+          Store(D::Sample(params, variates, job.log != 0), block + i);
+        });
   } else {
     // Every stage covers the same positions.
     window.begin = Floor(window, kChunk);
     Workspace& space = OwnWorkspace();
     PartMaker parts(job, window, space);
     parts.Make(RunStage<D, 0>(job, window, blocks, space, block));
-    if constexpr (D::kEffort != Effort::kLight) parts.Make(RunStage<D, 1>(job, window, blocks, space, block));
+    if constexpr (D::kEffort != Effort::kLight)
+      parts.Make(RunStage<D, 1>(job, window, blocks, space, block));
     RunStage<D, 2>(job, window, blocks, space, block);
   }
 }

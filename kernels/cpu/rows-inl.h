@@ -7,7 +7,8 @@ struct TileDraws {
     return From(Lookup(indices, positions), Lookup(streams, positions), draw);
   }
   GAMMAD_METHOD Words From(F64 index, F64 stream, uint32_t draw) const {
-    return DrawInStream(generator, Low(Bits(stream)), Low(Bits(index)), High(Bits(index)), draw);
+    return DrawInStream(generator, Low(Bits(stream)), Low(Bits(index)),
+                        High(Bits(index)), draw);
   }
 
   const PhiloxKeys& generator;
@@ -18,9 +19,14 @@ struct TileDraws {
 template <typename D>
 class RowMaker {
  public:
-  GAMMAD_METHOD RowMaker(const KernelJob& job, const double* alphas, RowSink sink)
-      : job_(job), width_(job.width), sink_(sink),
-        alphas_(job.shared_row != 0 ? std::bit_cast<const double*>(job.shared_row) : alphas),
+  GAMMAD_METHOD RowMaker(const KernelJob& job, const double* alphas,
+                         RowSink sink)
+      : job_(job),
+        width_(job.width),
+        sink_(sink),
+        alphas_(job.shared_row != 0
+                    ? std::bit_cast<const double*>(job.shared_row)
+                    : alphas),
         row_stride_(job.shared_row == 0 && job.arrays != 0 ? width_ : 0) {}
 
   void Run() {
@@ -32,19 +38,23 @@ class RowMaker {
     for (uint64_t first = 0; first < job_.count; first += at_once) {
       const uint64_t rows = std::min(at_once, job_.count - first);
       for (uint64_t done = 0; done < rows * padded; done += kBlockSize) {
-        const auto size = static_cast<uint32_t>(std::min<uint64_t>(rows * padded - done, kBlockSize));
+        const auto size = static_cast<uint32_t>(
+            std::min<uint64_t>(rows * padded - done, kBlockSize));
         for (uint32_t i = 0; i < size; i += kLanes) {
           const uint64_t row = first + (done + i) / padded;
           const auto k = static_cast<uint32_t>((done + i) % padded);
           Store(FromBits(job_.offset + row), indices() + i);
           for (uint32_t lane = 0; lane < kLanes; ++lane) {
-            streams()[i + lane] = std::bit_cast<double>(uint64_t{job_.generator.stream_low ^ (k + lane)});
-            concentrations()[i + lane] = k + lane < width_ ? AlphaAt(row, k + lane) : 1;
+            streams()[i + lane] = std::bit_cast<double>(
+                uint64_t{job_.generator.stream_low ^ (k + lane)});
+            concentrations()[i + lane] =
+                k + lane < width_ ? AlphaAt(row, k + lane) : 1;
           }
         }
         Generate(size, true, &g[done], &m[done]);
       }
-      for (uint64_t row = 0; row < rows; ++row) FinishWide(&g[row * padded], &m[row * padded], padded);
+      for (uint64_t row = 0; row < rows; ++row)
+        FinishWide(&g[row * padded], &m[row * padded], padded);
     }
   }
 
@@ -57,12 +67,14 @@ class RowMaker {
   GAMMAD_METHOD double* concentrations() const { return space_.counts.at; }
 
   GAMMAD_METHOD double AlphaAt(uint64_t row, uint32_t k) const {
-    return alphas_ != nullptr ? alphas_[row * row_stride_ + k] : job_.scalars[0];
+    return alphas_ != nullptr ? alphas_[row * row_stride_ + k]
+                              : job_.scalars[0];
   }
 
   // Makes the variates of the tile's first `size` positions. It replaces each
   // concentration by its boost, unless an earlier tile's will do.
-  HWY_NOINLINE void Generate(uint32_t size, bool prepare, double* HWY_RESTRICT g, double* HWY_RESTRICT m) {
+  HWY_NOINLINE void Generate(uint32_t size, bool prepare,
+                             double* HWY_RESTRICT g, double* HWY_RESTRICT m) {
     const TileDraws draws = {job_.generator, indices(), streams()};
     const Window window = {0, 0, size};
     double* const boosts = concentrations();
@@ -75,90 +87,114 @@ class RowMaker {
       boosts_ |= Any(shape.boost > 0.0);
     }
     for (uint32_t i = 0; i < size; i += kLanes) {
-      const Words words = draws.From(Load(indices() + i), Load(streams() + i), kFirstAttemptDraw);
+      const Words words = draws.From(Load(indices() + i), Load(streams() + i),
+                                     kFirstAttemptDraw);
       Store(FromBits(words.first), g + i);
       Store(FromBits(words.second), m + i);
     }
-    MakeCandidates(draws, window, StoredShapes{space_.inputs[0].at, space_.inputs[1].at}, g);
+    MakeCandidates(draws, window,
+                   StoredShapes{space_.inputs[0].at, space_.inputs[1].at}, g);
     if (boosts_) TakeLogs(window, m);
-    for (uint32_t i = 0; i < size; i += kLanes) Store(GammaPart{1.0, Load(m + i), Load(boosts + i)}.m(), m + i);
+    for (uint32_t i = 0; i < size; i += kLanes)
+      Store(GammaPart{1.0, Load(m + i), Load(boosts + i)}.m(), m + i);
   }
 
   // Component k of a tile's row r is at k * rows + r.
   HWY_NOINLINE void RunNarrow() {
-    const auto rows = static_cast<uint32_t>(std::min<uint64_t>(kBlockSize / 16 / width_, (job_.count + 15) / 16) * 16);
+    const auto rows = static_cast<uint32_t>(
+        std::min<uint64_t>(kBlockSize / 16 / width_, (job_.count + 15) / 16) *
+        16);
     double* const g = space_.words[0].at;
     double* const m = space_.words[1].at;
     double* const shares = space_.words[2].at;
     double* const out = space_.words[3].at;
     for (uint64_t first = 0; first < job_.count; first += rows) {
-      const auto wanted = static_cast<uint32_t>(std::min<uint64_t>(rows, job_.count - first));
+      const auto wanted =
+          static_cast<uint32_t>(std::min<uint64_t>(rows, job_.count - first));
       const bool prepare = first == 0 || row_stride_ != 0;
       for (uint32_t k = 0; k < width_; ++k) {
         for (uint32_t r = 0; r < rows; r += kLanes) {
-          Store(FromBits(Iota(job_.offset + first + r)), indices() + k * rows + r);
-          Store(FromBits(uint64_t{job_.generator.stream_low ^ k}), streams() + k * rows + r);
+          Store(FromBits(Iota(job_.offset + first + r)),
+                indices() + k * rows + r);
+          Store(FromBits(uint64_t{job_.generator.stream_low ^ k}),
+                streams() + k * rows + r);
         }
         for (uint32_t r = 0; prepare && r < rows; ++r)
-          concentrations()[k * rows + r] = AlphaAt(first + std::min(r, wanted - 1), k);
+          concentrations()[k * rows + r] =
+              AlphaAt(first + std::min(r, wanted - 1), k);
       }
       Generate(rows * width_, prepare, g, m);
-      for (uint32_t r = 0; r < wanted; r += kLanes) FinishNarrow(g + r, m + r, rows, shares + r);
+      for (uint32_t r = 0; r < wanted; r += kLanes)
+        FinishNarrow(g + r, m + r, rows, shares + r);
       if (job_.component != kWholeRows) {
         sink_(shares + job_.component * rows, wanted);
         continue;
       }
       for (uint32_t k = 0; k < width_; ++k) {
-        for (uint32_t r = 0; r < wanted; ++r) out[r * width_ + k] = shares[k * rows + r];
+        for (uint32_t r = 0; r < wanted; ++r)
+          out[r * width_ + k] = shares[k * rows + r];
       }
       sink_(out, wanted * width_);
     }
   }
 
-  GAMMAD_METHOD void FinishNarrow(const double* g, const double* m, uint32_t step, double* shares) const {
+  GAMMAD_METHOD void FinishNarrow(const double* g, const double* m,
+                                  uint32_t step, double* shares) const {
     const uint32_t end = width_ * step;
     F64 most = -kInfinity;
     for (uint32_t i = 0; i < end; i += step) most = Max(most, Load(m + i));
-    for (uint32_t i = 0; i < end; i += step) Store(D::Weight(Load(g + i), Load(m + i) - most), shares + i);
+    for (uint32_t i = 0; i < end; i += step)
+      Store(D::Weight(Load(g + i), Load(m + i) - most), shares + i);
     Sum total = {0.0, 0.0};
-    for (uint32_t top = 0; top < std::min(end, D::kColumns * step); top += step) {
+    for (uint32_t top = 0; top < std::min(end, D::kColumns * step);
+         top += step) {
       Sum column = {Load(shares + top), 0.0};
-      for (uint32_t i = top + D::kColumns * step; i < end; i += D::kColumns * step)
+      for (uint32_t i = top + D::kColumns * step; i < end;
+           i += D::kColumns * step)
         column = D::Add(column, {Load(shares + i), 0.0});
       total = D::Add(total, column);
     }
     for (uint32_t i = 0; i < end; i += step)
-      Store(D::Share(Load(g + i), Load(m + i) - most, Load(shares + i), total, job_.log != 0), shares + i);
+      Store(D::Share(Load(g + i), Load(m + i) - most, Load(shares + i), total,
+                     job_.log != 0),
+            shares + i);
   }
 
   // It computes each weight twice, which spares the memory for a third array.
-  HWY_NOINLINE void FinishWide(const double* g, double* m, uint64_t padded) const {
+  HWY_NOINLINE void FinishWide(const double* g, double* m,
+                               uint64_t padded) const {
     std::fill(m + width_, m + padded, -kInfinity);
     double tops[D::kColumns];
     double rests[D::kColumns];
     F64 largest = -kInfinity;
-    for (uint64_t i = 0; i < padded; i += kLanes) largest = Max(largest, Load(m + i));
+    for (uint64_t i = 0; i < padded; i += kLanes)
+      largest = Max(largest, Load(m + i));
     Store(largest, tops);
     const F64 most = *std::max_element(tops, tops + kLanes);
     for (uint32_t lane = 0; lane < D::kColumns; lane += kLanes) {
       Sum column = {0.0, 0.0};
       for (uint64_t i = lane; i < padded; i += D::kColumns)
-        column = D::Add(column, {D::Weight(Load(g + i), Load(m + i) - most), 0.0});
+        column =
+            D::Add(column, {D::Weight(Load(g + i), Load(m + i) - most), 0.0});
       Store(column.top, tops + lane);
       Store(column.rest, rests + lane);
     }
     OneSum total = {0, 0};
-    for (uint32_t c = 0; c < D::kColumns; ++c) total = one::DirichletDistribution::Add(total, {tops[c], rests[c]});
+    for (uint32_t c = 0; c < D::kColumns; ++c)
+      total = one::DirichletDistribution::Add(total, {tops[c], rests[c]});
 
     double* const out = space_.words[0].at;
     const bool whole = job_.component == kWholeRows;
     const uint32_t end = whole ? width_ : job_.component + 1;
-    for (uint32_t first = whole ? 0 : job_.component / kLanes * kLanes; first < end; first += kBlockSize) {
+    for (uint32_t first = whole ? 0 : job_.component / kLanes * kLanes;
+         first < end; first += kBlockSize) {
       const uint32_t size = std::min(end - first, kBlockSize);
       for (uint32_t i = 0; i < size; i += kLanes) {
         const F64 variate = Load(g + first + i);
         const F64 lag = Load(m + first + i) - most;
-        Store(D::Share(variate, lag, D::Weight(variate, lag), {total.top, total.rest}, job_.log != 0), out + i);
+        Store(D::Share(variate, lag, D::Weight(variate, lag),
+                       {total.top, total.rest}, job_.log != 0),
+              out + i);
       }
       whole ? sink_(out, size) : sink_(out + size - 1, 1);
     }

@@ -15,7 +15,8 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& shared_plan) {
   Slot* const slots = own.data();
   std::vector<uint32_t> used;
   // Keys below that of minus infinity are of NaN, which no value is below.
-  const double least = ValueOfKey(std::min(plan.windows[0].first, KeyOf(kInfinity)));
+  const double least =
+      ValueOfKey(std::min(plan.windows[0].first, KeyOf(kInfinity)));
   alignas(64) double block[kBlockSize];
   List counted;
   for (uint64_t b = 0; b < BlockCount(job); ++b) {
@@ -23,10 +24,13 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& shared_plan) {
     if (!IsWhole(window)) std::fill_n(block, kBlockSize, 0.0);
     MakeBlock(job, window, {}, block);
     RoundToDtype(job.dtype, window, block);
-    ListUnless(Floor(window, kChunk), window.end, counted, [&](uint32_t i) GAMMAD_INLINE { return Load(block + i) < least; });
+    ListUnless(Floor(window, kChunk), window.end, counted,
+               [&](uint32_t i)
+                   GAMMAD_INLINE { return Load(block + i) < least; });
     for (uint32_t i = 0; i < counted.size; ++i) {
       const uint64_t key = KeyOf(block[counted.positions[i]]);
-      if (counted.positions[i] < window.begin || key < plan.windows[0].first) continue;
+      if (counted.positions[i] < window.begin || key < plan.windows[0].first)
+        continue;
       const uint32_t number = SlotOf(&plan, key);
       Slot& slot = slots[number];
       if (slot.count++ == 0) used.push_back(number);
@@ -39,7 +43,8 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& shared_plan) {
   totals.reserve(used.size());
   for (const uint32_t number : used) {
     const Slot slot = std::exchange(slots[number], {});
-    totals.push_back({number, slot.count, (absl::uint128(slot.high) << 32) + slot.low});
+    totals.push_back(
+        {number, slot.count, (absl::uint128(slot.high) << 32) + slot.low});
   }
   return totals;
 }

@@ -28,8 +28,12 @@ GAMMAD_FN uint32_t WarpInGroup() {
   return __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0);
 }
 GAMMAD_FN void Barrier() { __syncthreads(); }
-GAMMAD_FN uint32_t AtomicAdd(uint32_t* to, uint32_t n) { return atomicAdd(to, n); }
-GAMMAD_FN uint32_t AtomicClaim(uint32_t* to, uint32_t free, uint32_t n) { return atomicCAS(to, free, n); }
+GAMMAD_FN uint32_t AtomicAdd(uint32_t* to, uint32_t n) {
+  return atomicAdd(to, n);
+}
+GAMMAD_FN uint32_t AtomicClaim(uint32_t* to, uint32_t free, uint32_t n) {
+  return atomicCAS(to, free, n);
+}
 GAMMAD_FN void AtomicMax(uint32_t* to, uint32_t n) { atomicMax(to, n); }
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return __popc(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) {

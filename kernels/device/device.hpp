@@ -11,7 +11,7 @@
 // A sample is a pure function of its arguments. Two with the same seed, stream
 // and index use the same random bits, even if their parameters differ, so give
 // each sample its own index. Bad parameters, or an index from 2^56 on, give
-// NaN.
+// NaN, or a count of -1.
 #ifndef GAMMAD_DEVICE_HPP_
 #define GAMMAD_DEVICE_HPP_
 
@@ -41,16 +41,15 @@ using std::uint64_t;
 #include "kernels/device/lanes-inl.h"
 #include "kernels/device/float_mode-inl.h"
 #include "kernels/arithmetic/keys-inl.h"
-#include "kernels/arithmetic/philox-inl.h"
-#include "kernels/arithmetic/random_bits-inl.h"
-#include "kernels/arithmetic/uniform-inl.h"
-#include "kernels/arithmetic/elementary-inl.h"
-#include "kernels/arithmetic/normal-inl.h"
-#include "kernels/distributions/gamma-inl.h"
+#include "kernels/arithmetic/sampling-inl.h"
+#include "kernels/arithmetic/variates-inl.h"
+#include "distributions/all-inl.h"
 
 }  // namespace internal
 
+#include "kernels/device/prepared-inl.h"
 #include "kernels/device/sequence-inl.h"
+#include "kernels/device/special-inl.h"
 #include "kernels/device/self_test-inl.h"
 // clang-format on
 

@@ -3,6 +3,8 @@
 constexpr uint32_t kRowSize = 256;
 constexpr int kPhiloxRounds = 10;
 
+enum class Dtype { kF64, kF32, kF16, kBf16, kI64 };
+
 struct PhiloxKeys {
   uint32_t keys[kPhiloxRounds][2];
   uint32_t stream_low, stream_high;

@@ -1,32 +1,32 @@
-// A function: the derivative of a gamma sample x by its shape. With log, x is the
-// sample's logarithm, and so is what is derived.
+// A function: the derivative of a gamma sample x by its shape. With log, x is
+// the sample's logarithm, and so is what is derived.
 struct GammaShapeGradientDistribution : Traits<0, 3, Effort::kHeavy> {
-struct Params {
-F64 x;
-F64 shape;
-F64 scale;
-};
+  struct Params {
+    F64 x;
+    F64 shape;
+    F64 scale;
+  };
 
-template <typename Operand>
-GAMMAD_METHOD static Mask Allows(Operand operand, Delivery delivery) {
-const Params p = Prepare(operand, delivery);
-return Or(delivery.log, p.x >= 0.0);
-}
+  template <typename Operand>
+  GAMMAD_METHOD static Mask Allows(Operand operand, Delivery delivery) {
+    const Params p = Prepare(operand, delivery);
+    return Or(delivery.log, p.x >= 0.0);
+  }
 
-template <typename Operand>
-GAMMAD_METHOD static Params Prepare(Operand operand, Delivery) {
-return {operand(0), operand(1), operand(2)};
-}
+  template <typename Operand>
+  GAMMAD_METHOD static Params Prepare(Operand operand, Delivery) {
+    return {operand(0), operand(1), operand(2)};
+  }
 
-template <typename Variates>
-GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
-Point at = PointAt(p.x, p.scale);
-if (log) {
-  at.log = Minus({p.x, 0.0}, WideLog(PartsOf(p.scale)));
-  at.x = Min(Scaled(WideExp(at.log).parts()), kLargest);
-}
-const F64 slope = Elasticity(p.shape, at.x, at.log.high) / p.shape;
-if (log) return Select(at.log.high > 709.7, 0.0, slope);
-return Select(And(p.x > 0.0, p.x < kInfinity), p.x * slope, Abs(p.x));
-}
+  template <typename Variates>
+  GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
+    Point at = PointAt(p.x, p.scale);
+    if (log) {
+      at.log = Minus({p.x, 0.0}, WideLog(PartsOf(p.scale)));
+      at.x = Min(Scaled(WideExp(at.log).parts()), kLargest);
+    }
+    const F64 slope = Elasticity(p.shape, at.x, at.log.high) / p.shape;
+    if (log) return Select(at.log.high > 709.7, 0.0, slope);
+    return Select(And(p.x > 0.0, p.x < kInfinity), p.x * slope, Abs(p.x));
+  }
 };

@@ -45,7 +45,9 @@ struct AsBf16 {
 
 struct AsI64 {
   using Stored = int64_t;
-  GAMMAD_METHOD static Stored Store(double x) { return static_cast<int64_t>(x); }
+  GAMMAD_METHOD static Stored Store(double x) {
+    return static_cast<int64_t>(x);
+  }
   GAMMAD_METHOD static double Round(double x) { return x; }
 };
 

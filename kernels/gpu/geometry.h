@@ -50,7 +50,9 @@ constexpr uint32_t kRowThreads = 256;
 constexpr uint32_t kRowTile = 1024;
 
 GAMMAD_FN uint32_t RowsInTile(uint32_t width) {
-  return width > kRowTile ? 1 : width < kRowTile / kRowThreads ? kRowThreads : kRowTile / width;
+  return width > kRowTile                 ? 1
+         : width < kRowTile / kRowThreads ? kRowThreads
+                                          : kRowTile / width;
 }
 
 struct RowSpace {

@@ -15,17 +15,19 @@ struct InStreamArguments {
 
 struct LoadedOperands {
   GAMMAD_METHOD Chosen::Params Prepare(const KernelJob& job) const {
-    return Chosen::Prepare(
-        [&](uint32_t k) GAMMAD_INLINE { return values[k]; }, DeliveryOf(job));
+    return Chosen::Prepare([&](uint32_t k) GAMMAD_INLINE { return values[k]; },
+                           DeliveryOf(job));
   }
 
-  double values[Chosen::kOperands];  // In their ranges, even where `valid` is false.
+  double values[Chosen::kOperands];  // In their ranges, even where `valid` is
+                                     // false.
   bool valid;
 };
 
 GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
                                       const InStreamArguments& in,
-                                      uint32_t element, uint32_t component = 0) {
+                                      uint32_t element,
+                                      uint32_t component = 0) {
   int64_t places[Chosen::kOperands] = {in.layout.component_stride * component};
   GAMMAD_UNROLL
   for (uint32_t i = 0; i < kMostAxes; ++i) {
@@ -53,7 +55,10 @@ GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
       loaded.valid = false;
     }
   }
-  loaded.valid = And(loaded.valid, Chosen::Allows([&](uint32_t k) GAMMAD_INLINE { return loaded.values[k]; }, DeliveryOf(job)));
+  loaded.valid = And(
+      loaded.valid,
+      Chosen::Allows([&](uint32_t k) GAMMAD_INLINE { return loaded.values[k]; },
+                     DeliveryOf(job)));
   return loaded;
 }
 
@@ -73,15 +78,21 @@ GAMMAD_FN void MarkAllBad(const KernelJob& job, const InStreamArguments& in) {
 // limit.
 GAMMAD_FN bool Place(KernelJob& job, const InStreamArguments& in) {
   const uint32_t* const first = job.generator.keys[0];
-    Words start = {in.seed != nullptr ? *in.seed : Join(first[1], first[0]), in.layout.stream};
+  Words start = {in.seed != nullptr ? *in.seed : Join(first[1], first[0]),
+                 in.layout.stream};
   if constexpr (Chosen::kFamily != 0) {
     // The job's own keys are the family's already.
-    start = in.seed != nullptr ? FamilyWords(KeysOf(start.first, start.second), Chosen::kFamily)
-                               : Words{start.first, Join(job.generator.stream_high, job.generator.stream_low)};
+    if (in.seed == nullptr) {
+      start.second = Join(job.generator.stream_high, job.generator.stream_low);
+    } else {
+      start = FamilyWords(KeysOf(start.first, start.second), Chosen::kFamily);
+    }
   }
   job.generator = KeysOf(start.first, start.second);
-const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
-  if (skipped > (uint64_t{1} << 56) - job.offset - job.count) return false;
+  const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
+  if (in.layout.rank == 0 ||
+      skipped > (uint64_t{1} << 56) - job.offset - job.count)
+    return false;
   job.offset += skipped;
   return true;
 }
@@ -138,7 +149,9 @@ template <typename Sink>
 struct Floored {
   template <typename Use>
   GAMMAD_METHOD void Specialize(Use use) const {
-    sink.Specialize([&](auto inner) GAMMAD_INLINE { use(Floored<decltype(inner)>{floor, inner}); });
+    sink.Specialize([&](auto inner) GAMMAD_INLINE {
+      use(Floored<decltype(inner)>{floor, inner});
+    });
   }
 
   template <uint32_t kCount>
@@ -162,7 +175,8 @@ GAMMAD_FN void LoadedFill(KernelJob job, const InStreamArguments& in,
                           FillFunction fill) {
   const LoadedOperands loaded = LoadOperands(job, in, 0);
   if (!loaded.valid || !Place(job, in)) return MarkAllBad(job, in);
-    fill(LoadedParams{job, loaded.Prepare(job)}, Floored<Store<G>>{job.floor, {job, in.out}});
+  fill(LoadedParams{job, loaded.Prepare(job)},
+       Floored<Store<G>>{job.floor, {job, in.out}});
 }
 
 template <typename G, typename FillFunction>

@@ -1,6 +1,8 @@
 // Where a sampler gets its distribution's prepared parameters, and its tables.
 
-GAMMAD_FN Delivery DeliveryOf(const KernelJob& job) { return {job.dtype, job.log != 0}; }
+GAMMAD_FN Delivery DeliveryOf(const KernelJob& job) {
+  return {job.dtype, job.log != 0};
+}
 
 // The host has prepared them, for the whole job. Only gamma's fit in one.
 template <typename Prepared>
@@ -8,13 +10,16 @@ struct PreparedParams {
   static constexpr bool kVaries = false;
   static constexpr bool kCramped = false;
 
-  GAMMAD_METHOD Prepared At(uint64_t) const { return PreparedOf<Prepared>(job); }
+  GAMMAD_METHOD Prepared At(uint64_t) const {
+    return PreparedOf<Prepared>(job);
+  }
 
   const KernelJob& job;
 };
 using SameParams = PreparedParams<Params>;
 
-// The device has. They and the job then lie in registers, and leave a sampler fewer.
+// The device has. They and the job then lie in registers, and leave a sampler
+// fewer.
 struct LoadedParams {
   static constexpr bool kVaries = false;
   static constexpr bool kCramped = true;
@@ -36,9 +41,10 @@ struct OwnParams {
     const uint32_t element = Low(index) - Low(job.offset);
     const uint32_t last = Low(job.count) - 1;
     const uint32_t i = element < last ? element : last;
-    return Chosen::Prepare([&](uint32_t k) GAMMAD_INLINE {
-      return arrays[k][i * StrideOf(job, k)];
-    }, DeliveryOf(job));
+    return Chosen::Prepare(
+        [&](uint32_t k)
+            GAMMAD_INLINE { return arrays[k][i * StrideOf(job, k)]; },
+        DeliveryOf(job));
   }
 
   const KernelJob& job;

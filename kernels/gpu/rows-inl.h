@@ -1,18 +1,25 @@
 // The kernel for samples that are rows. A group takes a tile of components: as
-// many whole rows as fit, or a piece of one. It needs three passes over a row, for
-// the largest m, for the sum and for the shares. A row that does not fit one tile
-// is made again in each pass, so the kernel needs no memory of the device's.
+// many whole rows as fit, or a piece of one. It needs three passes over a row,
+// for the largest m, for the sum and for the shares. A row that does not fit
+// one tile is made again in each pass, so the kernel needs no memory of the
+// device's.
 
 template <typename D>
 class RowTiles {
  public:
-  GAMMAD_METHOD RowTiles(const KernelJob& job, const InStreamArguments& in, GAMMAD_LOCAL RowSpace* space)
-      : job_(job), in_(in), space_(space), width_(job.width), lanes_(width_ > 64 ? D::kColumns : 1) {}
+  GAMMAD_METHOD RowTiles(const KernelJob& job, const InStreamArguments& in,
+                         GAMMAD_LOCAL RowSpace* space)
+      : job_(job),
+        in_(in),
+        space_(space),
+        width_(job.width),
+        lanes_(width_ > 64 ? D::kColumns : 1) {}
 
   // The whole group calls it.
   GAMMAD_METHOD void Run() {
     const uint32_t at_once = RowsInTile(width_);
-    for (uint64_t first = GroupIndex() * at_once; first < job_.count; first += GroupCount() * at_once) {
+    for (uint64_t first = GroupIndex() * at_once; first < job_.count;
+         first += GroupCount() * at_once) {
       first_ = Low(first);
       rows_ = min(at_once, Low(job_.count - first));
       most_ = -kInfinity;
@@ -28,11 +35,19 @@ class RowTiles {
  private:
   using Sum = typename D::Sum;
 
-  GAMMAD_METHOD uint32_t RowOf(uint32_t position) const { return position * inverse_span_ >> 20; }
+  GAMMAD_METHOD uint32_t RowOf(uint32_t position) const {
+    return position * inverse_span_ >> 20;
+  }
   // Each row has lanes_ threads that go over it in order.
-  GAMMAD_METHOD uint32_t OwnRow() const { return lanes_ == 1 ? ThreadIndex() : ThreadIndex() / D::kColumns; }
-  GAMMAD_METHOD uint32_t OwnLane() const { return ThreadIndex() & (lanes_ - 1); }
-  GAMMAD_METHOD double Lag(uint32_t position) const { return space_->m[position] - space_->most[RowOf(position) * lanes_]; }
+  GAMMAD_METHOD uint32_t OwnRow() const {
+    return lanes_ == 1 ? ThreadIndex() : ThreadIndex() / D::kColumns;
+  }
+  GAMMAD_METHOD uint32_t OwnLane() const {
+    return ThreadIndex() & (lanes_ - 1);
+  }
+  GAMMAD_METHOD double Lag(uint32_t position) const {
+    return space_->m[position] - space_->most[RowOf(position) * lanes_];
+  }
 
   GAMMAD_METHOD void RunTile(uint32_t pass) {
     span_ = min(width_ - start_, kRowTile);
@@ -42,15 +57,18 @@ class RowTiles {
     if (ThreadIndex() == 0) space_->opened = 0;
     Barrier();
     GAMMAD_NO_UNROLL
-    for (uint32_t i = ThreadIndex(); i < (pass == 0 || wide ? size : 0); i += kRowThreads) {
+    for (uint32_t i = ThreadIndex(); i < (pass == 0 || wide ? size : 0);
+         i += kRowThreads) {
       if (!Generate<true>(i)) space_->open[AtomicAdd(&space_->opened, 1)] = i;
     }
     Barrier();
     GAMMAD_NO_UNROLL
-    for (uint32_t i = ThreadIndex(); i < space_->opened; i += kRowThreads) Generate<false>(space_->open[i]);
+    for (uint32_t i = ThreadIndex(); i < space_->opened; i += kRowThreads)
+      Generate<false>(space_->open[i]);
     Barrier();
     GAMMAD_NO_UNROLL
-    for (uint32_t i = ThreadIndex(); i < (pass == 1 || (pass == 2 && wide) ? size : 0); i += kRowThreads)
+    for (uint32_t i = ThreadIndex();
+         i < (pass == 1 || (pass == 2 && wide) ? size : 0); i += kRowThreads)
       space_->weights[i] = D::Weight(space_->g[i], Lag(i));
     Barrier();
     if (pass == 2) {
@@ -71,8 +89,10 @@ class RowTiles {
     PhiloxKeys generator = job_.generator;
     generator.stream_low ^= k;
     const uint64_t index = job_.offset + row;
-    OneSample<kQuick, decltype(+kLayers)> variates(generator, +kLayers, index & ~uint64_t{kRowSize}, IsInOddRow(index));
-    const GammaPart part = variates.Gamma(PrepareShape(loaded.values[0]), OnlyGamma());
+    OneSample<kQuick, decltype(+kLayers)> variates(
+        generator, +kLayers, index & ~uint64_t{kRowSize}, IsInOddRow(index));
+    const GammaPart part =
+        variates.Gamma(PrepareShape(loaded.values[0]), OnlyGamma());
     space_->g[position] = part.g;
     space_->m[position] = loaded.valid ? part.m() : kInfinity;
     return variates.done();
@@ -80,14 +100,18 @@ class RowTiles {
 
   GAMMAD_METHOD void Accumulate(uint32_t pass, uint32_t row) {
     if (pass == 0) {
-      for (uint32_t k = OwnLane(); k < span_; k += lanes_) most_ = Max(most_, space_->m[row + k]);
+      for (uint32_t k = OwnLane(); k < span_; k += lanes_)
+        most_ = Max(most_, space_->m[row + k]);
       return;
     }
     // A row's only thread takes its columns in turn.
     for (uint32_t c = OwnLane(); c < min(span_, D::kColumns); c += lanes_) {
-      Sum column = lanes_ == 1 ? Sum{0.0, 0.0} : sum_;
-      for (uint32_t k = c; k < span_; k += D::kColumns) column = D::Add(column, {space_->weights[row + k], 0.0});
-      sum_ = lanes_ == 1 ? D::Add(sum_, column) : column;
+      Sum column = sum_;
+      if (lanes_ == 1) column = {0.0, 0.0};
+      for (uint32_t k = c; k < span_; k += D::kColumns)
+        column = D::Add(column, {space_->weights[row + k], 0.0});
+      if (lanes_ == 1) column = D::Add(sum_, column);
+      sum_ = column;
     }
   }
 
@@ -124,10 +148,12 @@ class RowTiles {
       if (in_.first_bad != nullptr) AtomicMax(in_.first_bad, ~row);
       return;
     }
-    const double x = D::Share(space_->g[position], Lag(position), space_->weights[position],
-                              {space_->top[at], space_->rest[at]}, job_.log != 0);
+    const double x =
+        D::Share(space_->g[position], Lag(position), space_->weights[position],
+                 {space_->top[at], space_->rest[at]}, job_.log != 0);
     WithDtype(job_.dtype, [&](auto as) GAMMAD_INLINE {
-      static_cast<GAMMAD_GLOBAL typename decltype(as)::Stored*>(in_.out)[place] = as.Store(x);
+      static_cast<GAMMAD_GLOBAL typename decltype(as)::Stored*>(
+          in_.out)[place] = as.Store(x);
     });
   }
 
@@ -147,9 +173,11 @@ class RowTiles {
 };
 
 template <typename D>
-GAMMAD_FN void RowsFill(KernelJob job, const InStreamArguments& in, GAMMAD_LOCAL RowSpace* space) {
+GAMMAD_FN void RowsFill(KernelJob job, const InStreamArguments& in,
+                        GAMMAD_LOCAL RowSpace* space) {
   if (Place(job, in)) return RowTiles<D>(job, in, space).Run();
-  for (uint64_t i = GroupIndex() * kRowThreads + ThreadIndex(); i < job.count * ValuesOf(job); i += GroupCount() * kRowThreads)
+  for (uint64_t i = GroupIndex() * kRowThreads + ThreadIndex();
+       i < job.count * ValuesOf(job); i += GroupCount() * kRowThreads)
     Mark(in.out, i, job.dtype);
   if (in.first_bad != nullptr) AtomicMax(in.first_bad, ~0U);
 }

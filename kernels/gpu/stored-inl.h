@@ -1,14 +1,18 @@
-// A sampler whose samples another kernel has just made, in device memory. With it,
-// one module summarizes every distribution.
+// A sampler whose samples another kernel has just made, in device memory. With
+// it, one module summarizes every distribution.
 struct StoredSampler {
   static constexpr uint32_t kBatch = 4;
 
   GAMMAD_METHOD static bool IsCommon() { return true; }
 
   template <typename Use>
-  GAMMAD_METHOD void Specialize(Use use) const { use(*this); }
+  GAMMAD_METHOD void Specialize(Use use) const {
+    use(*this);
+  }
 
-  GAMMAD_METHOD Outcomes Start(uint64_t index) const { return {{true, At(index)}, {true, At(index + kRowSize)}}; }
+  GAMMAD_METHOD Outcomes Start(uint64_t index) const {
+    return {{true, At(index)}, {true, At(index + kRowSize)}};
+  }
 
   // These two are never called.
   GAMMAD_METHOD static Outcome Retry(uint64_t, uint32_t) { return {true, 0}; }

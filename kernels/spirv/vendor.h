@@ -28,7 +28,10 @@ GAMMAD_FN uint32_t AtomicAdd(__local uint32_t* to, uint32_t n) {
 GAMMAD_FN uint32_t AtomicAdd(__global uint32_t* to, uint32_t n) {
   return atomic_add(to, n);
 }
-GAMMAD_FN uint32_t AtomicClaim(__local uint32_t* to, uint32_t free, uint32_t n) { return atomic_cmpxchg(to, free, n); }
+GAMMAD_FN uint32_t AtomicClaim(__local uint32_t* to, uint32_t free,
+                               uint32_t n) {
+  return atomic_cmpxchg(to, free, n);
+}
 GAMMAD_FN void AtomicMax(__global uint32_t* to, uint32_t n) {
   atomic_max(to, n);
 }

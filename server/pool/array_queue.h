@@ -49,7 +49,7 @@ class ArrayQueue final : public ArraySource {
     if (found == pieces_.end()) return {};
     OperandArrays rest = found->second;
     const size_t skipped =
-        (rest.count - (found->first - offset)) * sizeof(double);
+        (rest.count - (found->first - offset)) * rest.sample_bytes;
     rest.count = found->first - offset;
     for (const std::byte*& array : rest.data) {
       if (array != nullptr) array += skipped;
@@ -61,7 +61,7 @@ class ArrayQueue final : public ArraySource {
   static size_t BytesOf(const OperandArrays& piece) {
     return piece.count *
            (kMostOperands - std::ranges::count(piece.data, nullptr)) *
-           sizeof(double);
+           piece.sample_bytes;
   }
 
   mutable absl::Mutex mutex_;

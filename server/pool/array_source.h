@@ -15,8 +15,9 @@ namespace gammad {
 struct OperandArrays {
   // For each operand. Null for a scalar.
   std::array<const std::byte*, kMostOperands> data;
-  uint64_t count;  // The elements of each.
+  uint64_t count;  // The samples that they are for.
   std::shared_ptr<const void> owner;
+  size_t sample_bytes = sizeof(double);  // In each array.
 };
 
 // Thread-safe.

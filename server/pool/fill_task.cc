@@ -1,6 +1,7 @@
 #include "server/pool/fill_task.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -30,13 +31,14 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   if (next.offset >= limit_) return 0;
   uint64_t count = next.count;
   if (plan_.arrays)
-    count = std::min(
-        {count, plan_.arrays->At(next.offset).count, uint64_t{kMaxElements}});
+    count = std::min({count, plan_.arrays->At(next.offset).count,
+                      uint64_t{kMaxElements / plan_.work.elements()}});
   if (!plan_.ring) return std::min(count, plan_.chunk_samples);
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
-    count = std::min<uint64_t>(count, limits.fill_bytes / SizeOf(job_.dtype));
-  return std::min({count, limits.slice_blocks * kBlockSize,
+    count = std::min<uint64_t>(count, limits.fill_bytes / SampleBytes(job_));
+  return std::min({count,
+                   SamplesWorth(limits.slice_blocks * kBlockSize, job_.width),
                    ring.slot_samples -
                        (next.offset - ring.work.offset) % ring.slot_samples});
 }
@@ -44,11 +46,20 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
 absl::Status FillTask::ImportArrays(Range slice, Queue& queue) const {
   if (!plan_.arrays) return absl::OkStatus();
   const OperandArrays arrays = plan_.arrays->At(slice.offset);
+  const size_t count = slice.count * plan_.work.elements();
+  // The client's memory may be unaligned, or changing, so it is the copy that
+  // is checked.
+  cpu::Arrays copies = {};
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (arrays.data[k] == nullptr) continue;
-    GAMMAD_RETURN_IF_ERROR(ImportElements(plan_.work, k, arrays.data[k],
-                                          queue.elements(k).first(slice.count),
+    copies[k] = static_cast<double*>(std::memcpy(
+        queue.elements(k).data(), arrays.data[k], count * sizeof(double)));
+  }
+  GAMMAD_RETURN_IF_ERROR(ValidateElements(plan_.work, copies, slice.count,
                                           slice.offset - job_.offset));
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (copies[k] != nullptr)
+      ResolveElements(plan_.work.operands[k], queue.elements(k).first(count));
   }
   return absl::OkStatus();
 }

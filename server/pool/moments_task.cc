@@ -17,7 +17,7 @@ uint64_t MomentsTask::Cut(Range next, const QueueLimits& limits) {
   // How far the other devices may run ahead of one that is stuck.
   constexpr size_t kMostWaiting = 2048;
   if (reorder_.WouldCrowd(next.offset, kMostWaiting)) return 0;
-  const uint64_t most = limits.slice_blocks * kBlockSize;
+  const uint64_t most = limits.BlocksOf(job_) * kBlockSize;
   return next.count <= most ? next.count : most - next.offset % most;
 }
 

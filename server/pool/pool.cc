@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "engine/cpu/cpu_device.h"
+#include "engine/in_process/cpu.h"
 #include "engine/tested_queues.h"
 #include "spdlog/spdlog.h"
 
@@ -17,12 +18,9 @@ namespace gammad {
 namespace {
 
 // GPUs are checked against the CPU's kernel, even where it serves no request.
+// The other distributions are tested at their first use.
 absl::Status CheckCpuKernel() {
-  GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
-  const absl::Status status =
-      OpenTestedQueues(*cpu.front(),
-                       std::make_shared<WantedModules>(AllModules()))
-          .status();
+  const absl::Status status = PrepareCpu(kGamma);
   if (status.ok()) return absl::OkStatus();
   return absl::DataLossError(
       absl::StrCat("the CPU fails its self-test, so no device can be trusted: ",

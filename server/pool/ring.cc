@@ -54,12 +54,12 @@ RingLayout RingLayout::For(const Work& work, uint64_t batch, Memory memory,
   const uint64_t most =
       memory == Memory::kDevice
           ? 64 << 20
-          : std::min<uint64_t>(4 << 20,
-                               work.count * SizeOf(work.dtype) / 16 / kSlots);
+          : std::min<uint64_t>(4 << 20, BytesOf(work) / 16 / kSlots);
   const uint64_t wanted =
       std::max<uint64_t>(std::min(room / 64 / kSlots, most), 256 << 10);
   uint64_t slot =
-      wanted / (SizeOf(work.dtype) + work.ArrayCount() * sizeof(double));
+      wanted / (gammad::SampleBytes(work) +
+                work.ArrayCount() * work.elements() * sizeof(double));
   // Whole batches, or one that is larger.
   if (batch != 0) slot = std::max(batch, slot / batch * batch);
   slot = std::clamp<uint64_t>(
@@ -109,7 +109,7 @@ Destination Ring::SlotFor(uint64_t offset, Device& device) {
   const uint64_t at =
       (offset - layout_.work.offset) % (layout_.slots * layout_.slot_samples);
   return {layout_.memory,
-          Buffer(base, base.get() + at * SizeOf(layout_.work.dtype))};
+          Buffer(base, base.get() + at * SampleBytes(layout_.work))};
 }
 
 OperandArrays Ring::At(uint64_t offset) const {
@@ -117,12 +117,16 @@ OperandArrays Ring::At(uint64_t offset) const {
       (offset - layout_.work.offset) / layout_.slot_samples % layout_.slots;
   const uint64_t within = (offset - layout_.work.offset) % layout_.slot_samples;
   const Work& work = layout_.work;
-  OperandArrays arrays = {{}, layout_.slot_samples - within, nullptr};
+  OperandArrays arrays = {{},
+                          layout_.slot_samples - within,
+                          nullptr,
+                          work.elements() * sizeof(double)};
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (!work.operands[k].is_array()) continue;
     const uint64_t array = slot * work.ArrayCount() + work.ArraysBefore(k);
-    arrays.data[k] = arrays_.data.get() +
-                     (array * layout_.slot_samples + within) * sizeof(double);
+    arrays.data[k] =
+        arrays_.data.get() +
+        (array * layout_.slot_samples + within) * arrays.sample_bytes;
   }
   return arrays;
 }

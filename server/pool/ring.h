@@ -24,11 +24,12 @@ struct RingLayout {
                         uint64_t room);
 
   size_t SampleBytes() const {
-    return slots * slot_samples * SizeOf(work.dtype);
+    return slots * slot_samples * gammad::SampleBytes(work);
   }
   // Each slot has the work's arrays, one after the other.
   size_t ArrayBytes() const {
-    return slots * slot_samples * work.ArrayCount() * sizeof(double);
+    return slots * slot_samples * work.ArrayCount() * work.elements() *
+           sizeof(double);
   }
   // What the ring takes of the budget.
   size_t ChargedBytes() const;

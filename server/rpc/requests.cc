@@ -82,6 +82,13 @@ absl::StatusOr<OperandArrays> ArraysOf(const Work& work,
   OperandArrays result = {};
   GAMMAD_ASSIGN_OR_RETURN(result.count, CountElements(message));
   if (result.count == 0) return result;
+  if (result.count % work.elements() != 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a message has ", result.count,
+                     " elements; it must have whole rows of ", work.width));
+  }
+  result.count /= work.elements();
+  result.sample_bytes *= work.elements();
   const std::vector<NamedArray> arrays = ArraysIn(message);
   size_t found = 0;
   for (size_t k = 0; k < kMostOperands; ++k) {

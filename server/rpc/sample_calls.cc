@@ -10,7 +10,7 @@ namespace gammad {
 namespace {
 
 Messages BatchesOf(Chunk chunk, const Work& work, uint64_t batch) {
-  return [rest = std::move(chunk), seed = work.seed, size = SizeOf(work.dtype),
+  return [rest = std::move(chunk), seed = work.seed, size = SampleBytes(work),
           batch](grpc::ByteBuffer& message) mutable {
     const uint64_t count = std::min(batch, rest.range.count);
     v1::SampleResponse header;
@@ -42,7 +42,8 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
     GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
                             Select(call().pool(), request.spec()));
-    const uint64_t most = BufferCache::kBufferBytes / SizeOf(work.dtype);
+    const uint64_t most =
+        BufferCache::kBufferBytes / SizeOf(work.dtype) / work.elements();
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
     FillPlan plan = {.work = work, .chunk_samples = most / batch * batch};
@@ -129,12 +130,13 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
 
     // Each message in the queue can end in a short chunk.
     const bool alone = elements.count >= work_.count;
-    FillPlan plan = {
-        .work = work_, .chunk_samples = kMaxElements, .arrays = arrays_};
+    FillPlan plan = {.work = work_,
+                     .chunk_samples = kMaxElements / work_.elements(),
+                     .arrays = arrays_};
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         pool.buffers().Reserve(call().tenant(),
-                               WindowFor(work_.count, kMaxElements) +
+                               WindowFor(work_.count, plan.chunk_samples) +
                                    (alone ? 0 : ArrayQueue::kMostPieces)));
     GAMMAD_ASSIGN_OR_RETURN(
         const Reservation charge,

@@ -46,8 +46,9 @@ using ServiceBase = Sampler::WithRawCallbackMethod_Sample<
         Sampler::WithRawCallbackMethod_OpenRing<
             Sampler::WithRawCallbackMethod_Moments<
                 Sampler::WithRawCallbackMethod_Histogram<
-                    Sampler::WithCallbackMethod_ListDevices<
-                        Sampler::Service>>>>>>;
+                    Sampler::WithRawCallbackMethod_Tally<
+                        Sampler::WithCallbackMethod_ListDevices<
+                            Sampler::Service>>>>>>>;
 
 class SamplerService final : public ServiceBase {
  public:
@@ -79,6 +80,12 @@ class SamplerService final : public ServiceBase {
                                       const grpc::ByteBuffer* request,
                                       grpc::ByteBuffer* reply) override {
     return StartHistogram(registry_, context, *request, *reply);
+  }
+
+  grpc::ServerUnaryReactor* Tally(Context* context,
+                                  const grpc::ByteBuffer* request,
+                                  grpc::ByteBuffer* reply) override {
+    return StartTally(registry_, context, *request, *reply);
   }
 
   // No cap applies, so an operator can look at a daemon that is full.

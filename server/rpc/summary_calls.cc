@@ -4,7 +4,7 @@
 #include "kernels/binning.h"
 #include "kernels/moments.h"
 #include "proto/convert.h"
-#include "server/pool/histogram_task.h"
+#include "server/pool/counting_task.h"
 #include "server/pool/moments_task.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/wire.h"
@@ -35,6 +35,10 @@ void Report(const HistogramOutcome& outcome, v1::HistogramResponse& response) {
   response.set_above(outcome.counts.back());
 }
 
+void Report(const TallyOutcome& outcome, v1::TallyResponse& response) {
+  ToProto(outcome.sum.totals(), response);
+}
+
 template <typename OnEnd>
 absl::StatusOr<std::shared_ptr<Task>> NewTask(const v1::MomentsRequest&,
                                               const KernelJob& job,
@@ -48,7 +52,31 @@ absl::StatusOr<std::shared_ptr<Task>> NewTask(
   GAMMAD_ASSIGN_OR_RETURN(
       auto binning,
       MakeBinning(std::span(request.edges().data(), request.edges().size())));
-  return std::make_shared<HistogramTask>(job, std::move(binning), on_end);
+  return std::make_shared<CountingTask<HistogramOutcome>>(
+      job, HistogramOutcome(std::move(binning)), on_end);
+}
+
+template <typename OnEnd>
+absl::StatusOr<std::shared_ptr<Task>> NewTask(const v1::TallyRequest& request,
+                                              const KernelJob& job,
+                                              OnEnd on_end) {
+  GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, FromProto(request));
+  return std::make_shared<CountingTask<TallyOutcome>>(job, TallyOutcome(plan),
+                                                      on_end);
+}
+
+// Covers a histogram's edges and counts, or the moments that wait to be merged.
+template <typename Request>
+uint64_t StateBytes(const Request&) {
+  return 512 << 10;
+}
+
+// A tally's slots are held as a sum and as a reply.
+uint64_t StateBytes(const v1::TallyRequest& request) {
+  return 2 * sizeof(SlotTotal) *
+         (kCoarseSlots +
+          std::min<uint64_t>(request.firsts_size(), kMostWindows) *
+              kWindowSlots);
 }
 
 // Finishes when its task ends, so the task never outlives the call.
@@ -74,23 +102,24 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
 
  private:
   absl::Status Submit(grpc::ByteBuffer bytes, grpc::ByteBuffer& reply) {
-    // Covers a histogram's edges and counts, or the moments that wait to be
-    // merged.
-    constexpr uint64_t kStateBytes = 512 << 10;
     Pool& pool = call_.pool();
     GAMMAD_RETURN_IF_ERROR(call_.Admit());
     GAMMAD_ASSIGN_OR_RETURN(const auto request, Decode<Request>(bytes));
     GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
+    GAMMAD_RETURN_IF_ERROR(CheckSummary(work));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(
-        charge_, pool.admission().Reserve(call_.tenant(), kStateBytes));
+        charge_,
+        pool.admission().Reserve(
+            call_.tenant(), StateBytes(request) + sizeof(double) * work.width));
     GAMMAD_ASSIGN_OR_RETURN(
         task_,
         NewTask(request, JobFor(work),
-                [this, seed = work.seed, &reply](const auto& outcome) {
+                // The job points into the work's row.
+                [this, work, &reply](const auto& outcome) {
                   if (outcome.ok()) {
                     Response response;
-                    response.set_seed(seed);
+                    response.set_seed(work.seed);
                     response.set_algorithm(kAlgorithmVersion);
                     Report(*outcome, response);
                     response.mutable_devices()->Add(outcome->devices.begin(),
@@ -134,6 +163,14 @@ grpc::ServerUnaryReactor* StartHistogram(CallRegistry& registry,
                                          grpc::ByteBuffer& reply) {
   return new SummaryReactor<v1::HistogramRequest, v1::HistogramResponse>(
       registry, context, "Histogram", request, reply);
+}
+
+grpc::ServerUnaryReactor* StartTally(CallRegistry& registry,
+                                     grpc::CallbackServerContext* context,
+                                     const grpc::ByteBuffer& request,
+                                     grpc::ByteBuffer& reply) {
+  return new SummaryReactor<v1::TallyRequest, v1::TallyResponse>(
+      registry, context, "Tally", request, reply);
 }
 
 }  // namespace gammad

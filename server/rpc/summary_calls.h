@@ -20,6 +20,11 @@ grpc::ServerUnaryReactor* StartHistogram(CallRegistry& registry,
                                          const grpc::ByteBuffer& request,
                                          grpc::ByteBuffer& reply);
 
+grpc::ServerUnaryReactor* StartTally(CallRegistry& registry,
+                                     grpc::CallbackServerContext* context,
+                                     const grpc::ByteBuffer& request,
+                                     grpc::ByteBuffer& reply);
+
 }  // namespace gammad
 
 #endif  // GAMMAD_SERVER_RPC_SUMMARY_CALLS_H_

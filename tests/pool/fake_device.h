@@ -70,6 +70,10 @@ class FakeDevice final : public Device {
         const KernelJob& job, const Binning& binning) override {
       return cpu_->Histogram(job, binning);
     }
+    absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
+                                     const TallyPlan& plan) override {
+      return cpu_->Tally(job, plan);
+    }
     absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
       const absl::Status status = device_.hook_(job);
       return status.ok() ? cpu_->Reduce(job) : status;

@@ -49,7 +49,9 @@ def halley(
     if found.upper == upper:
         trace.add("step on the wanted tail")
         y = found.logarithm
-        s = (found.exponent - found.power.high) - wide_log(found.f, found.e).high
+        s = (found.exponent if found.power.high == 0 else 0.0) - wide_log(
+            found.f, found.e
+        ).high
     else:
         trace.add("step on the other tail")
         y = Wide(log1p(-found.value))

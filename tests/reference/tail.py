@@ -63,7 +63,7 @@ def tail(shape: Shape, x: float, log_x: Wide, trace: set[str]) -> Tail:
     power = exponent(shape, x, log_x, trace)
     if shape.near_mean(x):
         trace.add("temme lower" if x < a else "temme upper")
-        z = math.sqrt(abs(power.high))
+        z = math.sqrt(min(abs(power.high), LARGEST))
         sign = -1 if x < a else 1
         total = temme(a, sign * z * math.sqrt(2 / a), TEMME)
         f = fma(sign * norm, total, poly(ERFC, (z - 4) / (z + 4)) / (z + 0.5) * 0.5)

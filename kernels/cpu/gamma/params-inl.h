@@ -18,7 +18,8 @@ class SameParams {
   GAMMAD_METHOD Params Gather(U64) const { return At(0); }
   template <typename Use>
   GAMMAD_METHOD void WithCube(Use use) const {
-    one_.d < kLargeD ? use(CubeTag<Cube::kByProduct>()) : use(CubeTag<Cube::kBySum>());
+    one_.d < kLargeD ? use(CubeTag<Cube::kByProduct>())
+                     : use(CubeTag<Cube::kBySum>());
   }
   GAMMAD_METHOD bool AnyBoost() const { return one_.boost != 0; }
   GAMMAD_METHOD bool AnyScale() const { return one_.scale != 1; }
@@ -41,7 +42,9 @@ class OwnParams {
     return PrepareParams(Lookup(shapes_, positions), 1.0);
   }
   template <typename Use>
-  GAMMAD_METHOD static void WithCube(Use use) { use(CubeTag<Cube::kEither>()); }
+  GAMMAD_METHOD static void WithCube(Use use) {
+    use(CubeTag<Cube::kEither>());
+  }
   GAMMAD_METHOD bool AnyBoost() const {
     Mask small = false;
     for (uint32_t i = 0; i < kBlockSize; i += kLanes)

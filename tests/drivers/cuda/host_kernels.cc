@@ -75,7 +75,7 @@ HostKernel Describe(void (* /*kernel*/)(Ts...)) {
 
 const HostKernels* GammadHostKernels() {
   static const auto* const kernels = new HostKernels {
-    #if GAMMAD_IS_GAMMA
+#if GAMMAD_IS_GAMMA
     GAMMAD_HOST_KERNEL(gammad_fill), GAMMAD_HOST_KERNEL(gammad_each_fill),
         GAMMAD_HOST_KERNEL(gammad_histogram), GAMMAD_HOST_KERNEL(gammad_reduce),
         GAMMAD_HOST_KERNEL(gammad_merge),
@@ -83,15 +83,17 @@ const HostKernels* GammadHostKernels() {
 #if GAMMAD_IS_Rows
         GAMMAD_HOST_KERNEL(gammad_rows_fill),
 #elif !GAMMAD_NATIVE_CONVERSIONS
-        GAMMAD_HOST_KERNEL(gammad_strided_fill),
+    GAMMAD_HOST_KERNEL(gammad_strided_fill),
 #if !GAMMAD_IS_Function
         GAMMAD_HOST_KERNEL(gammad_loaded_fill),
 #endif
 #if GAMMAD_IS_GAMMA
-        GAMMAD_HOST_KERNEL(gammad_stored_histogram), GAMMAD_HOST_KERNEL(gammad_stored_reduce), GAMMAD_HOST_KERNEL(gammad_tally),
+        GAMMAD_HOST_KERNEL(gammad_stored_histogram),
+        GAMMAD_HOST_KERNEL(gammad_stored_reduce),
+        GAMMAD_HOST_KERNEL(gammad_tally),
 #endif
 #endif
-GAMMAD_HOST_KERNEL(advance_clocks),
+        GAMMAD_HOST_KERNEL(advance_clocks),
   };
   return kernels;
 }

@@ -21,7 +21,7 @@ def sample(
     log_output: bool,
     trace: set[str],
 ) -> float:
-    if x == math.inf:
+    if x / scale == math.inf:
         trace.add("x infinite")
         which, p, log_p = True, 0.0, -math.inf
     elif x <= 0 or math.inf in (a, scale):

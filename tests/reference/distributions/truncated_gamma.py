@@ -21,7 +21,7 @@ def tails_at(
     shape: Shape, x: float, scale: float, trace: set[str]
 ) -> tuple[Wide, Wide]:
     """The logarithms of the lower tail and of the upper."""
-    if x == math.inf or x <= 0:
+    if x / scale == math.inf or x <= 0:
         trace.add("bound infinite" if x > 0 else "bound <= 0")
         upper, y = x > 0, MINUS_INFINITY
     else:

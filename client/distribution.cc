@@ -33,10 +33,6 @@ Real Threshold(Dtype dtype, double edge) {
       even ? midpoint : f32.Ceil(std::nextafter(midpoint, kInfinity)));
 }
 
-bool HasCounts(const Work& work) {
-  return InfoOf(work.distribution).kind == Kind::kCounts;
-}
-
 // The same for the work's samples. A count can lie on a midpoint.
 Real Threshold(const Work& work, double edge) {
   const Real threshold = Threshold(work.dtype, edge);
@@ -47,10 +43,7 @@ Real Threshold(const Work& work, double edge) {
   return rounds_up || SizeOf(work.dtype) == 2 ? threshold : threshold + 1;
 }
 
-double LeastOf(const Work& work) {
-  return work.log || InfoOf(work.distribution).kind == Kind::kReal ? -kLargest
-                                                                   : 0;
-}
+double LeastOf(const Work& work) { return MayBeNegative(work) ? -kLargest : 0; }
 
 // The least value that can be delivered, from x on.
 double Deliverable(const Work& work, double x) {

@@ -8,6 +8,13 @@
 
 namespace gammad {
 
+inline bool HasCounts(const Work& work) {
+  return InfoOf(work.distribution).kind == Kind::kCounts;
+}
+inline bool MayBeNegative(const Work& work) {
+  return work.log || InfoOf(work.distribution).kind == Kind::kReal;
+}
+
 std::vector<double> ExpectedShares(const Work& work,
                                    std::span<const double> edges);
 double TailEdge(const Work& work, Tail tail, double share);

@@ -117,6 +117,7 @@ absl::StatusOr<Distribution> GammaOf(const Request& request,
   Distribution gamma = {"gamma",
                         {arrays.shapes ? Argument("shape", arrays.shapes)
                                        : Argument("shape", request.shape)}};
+  gamma.arguments[0].value = request.shape;  // A result's Spec reports it.
   if (request.scale) gamma.arguments.emplace_back("scale", *request.scale);
   if (request.rate) gamma.arguments.emplace_back("rate", *request.rate);
   if (arrays.scales) gamma.arguments.emplace_back("scale", arrays.scales);

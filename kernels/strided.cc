@@ -9,6 +9,7 @@
 #include "common/status_macros.h"
 #include "kernels/arithmetic/constants.h"
 #include "kernels/cpu/float_mode.h"
+#include "kernels/elements.h"
 #include "kernels/spec.h"
 
 namespace gammad {
@@ -18,7 +19,6 @@ namespace {
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
 #include "kernels/arithmetic/stored-inl.h"
-#include "kernels/elements.h"
 // clang-format on
 
 std::string TextOf(std::span<const int64_t> dimensions) {
@@ -226,7 +226,8 @@ absl::Status ShareEqualRows(StridedWork& strided) {
   std::vector<double> row(one.work.width);
   Gather(one, 0, 0, row);
   GAMMAD_RETURN_IF_ERROR(ShareRow(std::move(row), strided.work));
-  array = {};
+  array.data = nullptr;
+  array.strides.clear();
   return absl::OkStatus();
 }
 

@@ -1,4 +1,4 @@
-// Judges gamma samples from any source, and names the likely cause of a fault.
+// Judges samples from any source, and names the likely cause of a fault.
 
 #ifndef GAMMAD_STATS_AUDIT_H_
 #define GAMMAD_STATS_AUDIT_H_
@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "client/cancellation.h"
 #include "client/request.h"
+#include "kernels/work.h"
 #include "stats/check.h"
 #include "stats/fit.h"
 
@@ -44,9 +45,13 @@ struct AuditReport {
 // Says that an audit of so many values does not fit in the memory at hand.
 absl::Status AuditOutOfMemory(uint64_t count);
 
-// Of the request it reads the shape, the scale or rate, and the dtype that the
+// Of the work it reads the distribution, its parameters, and the dtype that the
 // values were rounded to. It takes 9 bytes for each value, and gives
 // RESOURCE_EXHAUSTED without them. A cancellation ends it with CANCELLED.
+absl::StatusOr<AuditReport> Audit(std::span<const double> values, Work work,
+                                  const Cancellation* cancellation = nullptr);
+
+// The same for gamma.
 absl::StatusOr<AuditReport> Audit(std::span<const double> values,
                                   const Request& request,
                                   const Cancellation* cancellation = nullptr);

@@ -41,7 +41,7 @@ double SumTail(double errors, double skewness) {
 }
 
 double WorkingStep(Dtype dtype) {
-  return dtype == Dtype::kF64 ? 0x1p-53 : 0x1p-24;
+  return SizeOf(dtype) == 8 ? 0x1p-53 : 0x1p-24;
 }
 
 std::string Percent(double share) {

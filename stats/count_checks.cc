@@ -31,22 +31,25 @@ void Deduplicate(std::vector<double>& edges) {
 
 }  // namespace
 
-CountChecks::CountChecks(const Spec& spec, SavedPrecision precision)
-    : spec_(spec), precision_(std::move(precision)) {
-  const auto count = static_cast<double>(spec.count);
+CountChecks::CountChecks(const Work& work, SavedPrecision precision)
+    : work_(work), precision_(std::move(precision)) {
+  const auto count = static_cast<double>(work.count);
+  // The others' exact tails can be slow.
+  const double most_bins = work.distribution == kGamma ? 1024 : 256;
   std::vector<double> bins = EqualProbabilityEdges(
-      spec, static_cast<int>(std::min(std::sqrt(count) / 3, 1024.0)));
+      work, static_cast<int>(std::min(std::sqrt(count) / 3, most_bins)));
   std::vector<double> lower;
   std::vector<double> upper;
   for (const double expected : kTailCounts) {
     if (expected > count / 20) continue;
-    lower.push_back(TailEdge(spec, Tail::kLower, expected / count));
-    upper.push_back(TailEdge(spec, Tail::kUpper, expected / count));
+    lower.push_back(TailEdge(work, Tail::kLower, expected / count));
+    upper.push_back(TailEdge(work, Tail::kUpper, expected / count));
   }
   // Most samplers scale after they have underflowed, which blurs the subnormal
   // values. So those count as one.
-  const double floor =
-      spec.log ? -DBL_MAX : FormatOf(spec.dtype).SmallestNormal() * 2;
+  const double floor = MayBeNegative(work)
+                           ? -DBL_MAX
+                           : FormatOf(work.dtype).SmallestNormal() * 2;
   edges_ = {precision_.BoundaryNear(floor), DBL_MAX};
   for (std::vector<double>* some : {&bins, &lower, &upper}) {
     for (double& edge : *some)
@@ -55,7 +58,7 @@ CountChecks::CountChecks(const Spec& spec, SavedPrecision precision)
     edges_.insert(edges_.end(), some->begin(), some->end());
   }
   Deduplicate(edges_);
-  shares_ = ExpectedShares(spec, edges_);
+  shares_ = ExpectedShares(work, edges_);
   for (const double edge : lower) lower_.push_back(CutAt(edge));
   for (const double edge : upper) upper_.push_back(CutAt(edge));
 
@@ -73,10 +76,10 @@ CountChecks::CountChecks(const Spec& spec, SavedPrecision precision)
 }
 
 CountChecks::Cut CountChecks::CutAt(double edge) const {
-  Spec exact = spec_;
+  Work exact = work_;
   exact.dtype = Dtype::kF64;
-  const double reach = std::abs(edge) * WorkingError(spec_.dtype);
-  const Format format = FormatOf(spec_.dtype);
+  const double reach = std::abs(edge) * WorkingError(work_.dtype);
+  const Format format = FormatOf(work_.dtype);
   // An edge between two decimal numbers need not be a value of the dtype.
   const bool decimal = precision_.StepAt(edge) != 0;
   // Values reach the edge from half a step of the dtype below it.
@@ -86,7 +89,9 @@ CountChecks::Cut CountChecks::CutAt(double edge) const {
       ExpectedShares(exact, std::array{from - reach, from + reach})[1];
   // If it is one, programs differ in which way they round it.
   if (decimal)
-    slack += ExpectedShares(spec_, std::array{edge - reach, edge + reach})[1];
+    slack += ExpectedShares(work_, std::array{edge - reach, edge + reach})[1];
+  // Counts are exact, as far as the dtype holds them.
+  if (HasCounts(work_) && reach < 0.5) slack = 0;
   return {static_cast<size_t>(std::ranges::lower_bound(edges_, edge) -
                               edges_.begin()),
           slack};
@@ -96,7 +101,7 @@ CountChecks::Cut CountChecks::CutAt(double edge) const {
 Check CountChecks::ChiSquared(std::span<const uint64_t> counts) const {
   Check check = {"chi-squared"};
   if (bins_.size() < 2) return check;
-  const auto count = static_cast<double>(spec_.count);
+  const auto count = static_cast<double>(work_.count);
   double statistic = 0;
   size_t begin = 0;
   double slack_before = 0;
@@ -133,18 +138,18 @@ Check CountChecks::CheckTail(Tail tail,
     const double share = SumOf<double>(shares_, begin, end);
     // A uniform that is 0 gives a sample of 0, and no uniform reaches further
     // than its step.
-    const double step = WorkingStep(spec_.dtype);
+    const double step = HasCounts(work_) ? 0x1p-53 : WorkingStep(work_.dtype);
     const double p_value =
         2 * static_cast<double>(cuts.size()) *
         std::min(
-            AtLeast(found, spec_.count, share + slack + (lower ? step : 0)),
-            AtMost(found, spec_.count, share - slack - step));
+            AtLeast(found, work_.count, share + slack + (lower ? step : 0)),
+            AtMost(found, work_.count, share - slack - step));
     if (p_value >= check.p_value) continue;
     check.p_value = p_value;
     check.detail = absl::StrFormat(
         "%s values %s %.6g, where %.5g are expected", Grouped(found),
         lower ? "below" : "at or above", edges_[index],
-        share * static_cast<double>(spec_.count));
+        share * static_cast<double>(work_.count));
   }
   check.p_value = std::min(check.p_value, 1.0);
   check.figure = absl::StrFormat("%.2g", check.p_value);
@@ -159,7 +164,7 @@ std::vector<Bin> CountChecks::BinsToScore(
   cuts.insert(cuts.end(), lower_.begin(), lower_.end());
   cuts.insert(cuts.end(), upper_.begin(), upper_.end());
   std::ranges::sort(cuts, {}, &Cut::index);
-  const double least = kFewestToScore / static_cast<double>(spec_.count);
+  const double least = kFewestToScore / static_cast<double>(work_.count);
   std::vector<Bin> bins;
   size_t begin = 0;
   for (const auto& [last, slack] : cuts) {
@@ -177,7 +182,11 @@ std::vector<Check> CountChecks::Run(std::span<const uint64_t> counts) const {
           CheckTail(Tail::kUpper, counts)};
 }
 
-std::vector<Check> CountChecks::RunOnSorted(
+std::vector<Check> CountChecks::Scores(std::span<const uint64_t> counts) const {
+  return CheckScores(BinsToScore(counts));
+}
+
+std::vector<uint64_t> CountChecks::CountsOf(
     std::span<const double> sorted) const {
   std::vector<uint64_t> counts;
   for (const double edge : edges_) {
@@ -185,10 +194,7 @@ std::vector<Check> CountChecks::RunOnSorted(
     sorted = sorted.subspan(counts.back());
   }
   counts.push_back(sorted.size());
-  std::vector<Check> checks = Run(counts);
-  std::ranges::move(CheckScores(BinsToScore(counts)),
-                    std::back_inserter(checks));
-  return checks;
+  return counts;
 }
 
 }  // namespace gammad::stats

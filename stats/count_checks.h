@@ -7,18 +7,17 @@
 #include <span>
 #include <vector>
 
-#include "client/distribution.h"
-#include "kernels/spec.h"
+#include "client/exact.h"
 #include "stats/check.h"
 #include "stats/saved_precision.h"
 #include "stats/score_checks.h"
 
 namespace gammad::stats {
 
-// For spec.count values, of which there are at least 1,000.
+// For work.count values, of which there are at least 1,000.
 class CountChecks {
  public:
-  explicit CountChecks(const Spec& spec, SavedPrecision precision = {});
+  explicit CountChecks(const Work& work, SavedPrecision precision = {});
 
   // Increasing, and as many as a histogram takes.
   const std::vector<double>& edges() const { return edges_; }
@@ -27,8 +26,10 @@ class CountChecks {
   // below edge i and not below the one before, and a last is of the rest.
   std::vector<Check> Run(std::span<const uint64_t> counts) const;
 
-  // Those, and then the skewness and the kurtosis.
-  std::vector<Check> RunOnSorted(std::span<const double> sorted) const;
+  // The mean, variance, skewness and kurtosis of the normal scores.
+  std::vector<Check> Scores(std::span<const uint64_t> counts) const;
+
+  std::vector<uint64_t> CountsOf(std::span<const double> sorted) const;
 
  private:
   // An edge, and how far a sound sampler's rounding can move the share of the
@@ -43,7 +44,7 @@ class CountChecks {
   Check CheckTail(Tail tail, std::span<const uint64_t> counts) const;
   std::vector<Bin> BinsToScore(std::span<const uint64_t> counts) const;
 
-  Spec spec_;
+  Work work_;
   SavedPrecision precision_;
   std::vector<double> edges_;
   std::vector<double> shares_;

@@ -7,16 +7,22 @@
 
 #include "absl/strings/str_format.h"
 #include "client/number_format.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::stats {
 
-ExtremeChecks::ExtremeChecks(const Spec& spec, const SavedPrecision& precision)
-    : spec_(spec),
-      precision_(precision),
-      underflow_(spec.log
-                     ? -DBL_MAX
-                     : 2 * (spec.dtype == Dtype::kF64 ? DBL_MIN : FLT_MIN) *
-                           std::max(spec.scale, 1.0)) {}
+double UnderflowOf(const Work& work) {
+  if (MayBeNegative(work)) return -DBL_MAX;
+  const size_t k = OperandNamed(work.distribution, "scale");
+  const double scale = k < InfoOf(work.distribution).parameters().size()
+                           ? work.operands[k].scalar
+                           : 2;
+  return 2 * (SizeOf(work.dtype) == 8 ? DBL_MIN : FLT_MIN) *
+         std::max(scale, 1.0);
+}
+
+ExtremeChecks::ExtremeChecks(const Work& work, const SavedPrecision& precision)
+    : work_(work), precision_(precision), underflow_(UnderflowOf(work)) {}
 
 double ExtremeChecks::Chance(Tail tail, double x) const {
   // The tails count the infinities, which a narrow dtype has by right.
@@ -27,19 +33,21 @@ double ExtremeChecks::Chance(Tail tail, double x) const {
   x = std::max(x, underflow_);
 
   // The most ordinary exact value that could have been delivered as x.
-  const double error = std::abs(x) * WorkingError(spec_.dtype);
-  const Real spacing = FormatOf(spec_.dtype).Spacing(x);
-  const Real step = precision_.StepAt(x + error);
+  const double error = std::abs(x) * WorkingError(work_.dtype);
+  const Real spacing = FormatOf(work_.dtype).Spacing(x);
+  const Real step = precision_.StepAt(std::abs(x) + error);
   // A saved value was rounded to its dtype again when it was read.
   const Real reach = error + (step == 0 ? spacing / 2 : spacing + step / 2);
-  Spec exact = spec_;
+  Work exact = work_;
   exact.dtype = Dtype::kF64;
   const std::vector<double> shares = ExpectedShares(
       exact, std::array{static_cast<double>(lower ? x + reach : x - reach)});
   double share = lower ? shares.front() : shares.back();
   // Up to shape 1 a sample is about a power of one uniform, which may be 0.
-  if (underflowed && spec_.shape <= 1) share += WorkingStep(spec_.dtype);
-  return std::min(1.0, share * static_cast<double>(spec_.count));
+  if (underflowed && !HasCounts(work_) &&
+      (work_.distribution != kGamma || ToSpec(work_).shape <= 1))
+    share += WorkingStep(work_.dtype);
+  return std::min(1.0, share * static_cast<double>(work_.count));
 }
 
 Check ExtremeChecks::Run(Tail tail, double extreme) const {
@@ -48,7 +56,7 @@ Check ExtremeChecks::Run(Tail tail, double extreme) const {
           absl::StrFormat("%.2g", chance),
           absl::StrFormat("%.7g, which %s values reach with a probability of "
                           "at most %.2g",
-                          extreme, Grouped(spec_.count), chance)};
+                          extreme, Grouped(work_.count), chance)};
 }
 
 std::vector<Check> ExtremeChecks::RunOnSorted(

@@ -6,17 +6,20 @@
 #include <span>
 #include <vector>
 
-#include "client/distribution.h"
-#include "kernels/spec.h"
+#include "client/exact.h"
 #include "stats/check.h"
 #include "stats/saved_precision.h"
 
 namespace gammad::stats {
 
-// For spec.count values. The precision must outlive it.
+// Most samplers scale after they have underflowed, so values up to this one
+// cannot be told apart.
+double UnderflowOf(const Work& work);
+
+// For work.count values. The precision must outlive it.
 class ExtremeChecks {
  public:
-  ExtremeChecks(const Spec& spec, const SavedPrecision& precision);
+  ExtremeChecks(const Work& work, const SavedPrecision& precision);
 
   // At least the chance that any of the values is as far into the tail as x.
   double Chance(Tail tail, double x) const;
@@ -31,10 +34,8 @@ class ExtremeChecks {
                                double least) const;
 
  private:
-  const Spec spec_;
+  const Work work_;
   const SavedPrecision& precision_;
-  // Most samplers scale after they have underflowed, so values up to this one
-  // cannot be told apart.
   const double underflow_;
 };
 

@@ -115,16 +115,18 @@ std::string Describe(const Format& format, std::span<const Decimal> some,
                       count == 1 ? "" : "s");
 }
 
-// A few thousand of the positive, finite values, with the least and the most.
+// The sizes of a few thousand of the finite values but 0, with the least and
+// the most.
 std::vector<Decimal> SomeOfAll(std::span<const double> values) {
-  const auto ordinary = [](double x) { return x > 0 && x < HUGE_VAL; };
+  const auto ordinary = [](double x) { return x != 0 && std::isfinite(x); };
   const size_t stride = std::ranges::count_if(values, ordinary) / 4096 + 1;
   std::vector<Decimal> some;
   double least = HUGE_VAL;
   double most = 0;
   size_t skip = 0;
-  for (const double x : values) {
-    if (!ordinary(x)) continue;
+  for (const double value : values) {
+    if (!ordinary(value)) continue;
+    const double x = std::abs(value);
     least = std::min(least, x);
     most = std::max(most, x);
     if (skip-- != 0) continue;
@@ -140,7 +142,7 @@ std::vector<Decimal> SomeOfAll(std::span<const double> values) {
 }  // namespace
 
 double NearestOf(Dtype dtype, double x) {
-  if (dtype == Dtype::kF64 || !std::isfinite(x) || x == 0) return x;
+  if (SizeOf(dtype) == 8 || !std::isfinite(x) || x == 0) return x;
   const Format format = FormatOf(dtype);
   const int place =
       std::max(std::ilogb(x), 1 - format.max_exponent) - format.digits + 1;
@@ -176,6 +178,14 @@ Dtype DtypeBehindText(std::span<const double> values) {
 
 SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted) {
   const Format format = FormatOf(dtype);
+  // The sign that most values have tells for both.
+  std::vector<double> negated;
+  if (!sorted.empty() && sorted[sorted.size() / 2] < 0) {
+    for (size_t i = sorted.size(), stride = i / 65536 + 1; i >= stride;
+         i -= stride)
+      negated.push_back(-sorted[i - stride]);
+    sorted = negated;
+  }
   const std::vector<Decimal> some = SomeOfEachDecade(dtype, sorted);
   if (some.empty()) return;
   int digits = std::ranges::max(some, {}, &Decimal::digits).digits;
@@ -212,7 +222,8 @@ SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted) {
 }
 
 Real SavedPrecision::StepAt(double x) const {
-  if (decades_.empty() || !(x >= 0 && x < DBL_MAX)) return 0;
+  x = std::abs(x);
+  if (decades_.empty() || !(x < DBL_MAX)) return 0;
   // Most often no step matters near x, which needs no search.
   const Decade& decade =
       x >= decades_.back().from
@@ -224,6 +235,7 @@ Real SavedPrecision::StepAt(double x) const {
 double SavedPrecision::BoundaryNear(double x) const {
   const Real step = StepAt(x);
   if (step == 0) return x;
+  if (x < 0) return -BoundaryNear(-x);
   // A power of ten must not come out just below itself, where steps are finer.
   const Real steps = std::floor(x / step * (1 + 8 * LDBL_EPSILON));
   return static_cast<double>(std::min<Real>((steps + 0.5L) * step, DBL_MAX));

@@ -1,6 +1,7 @@
 #include "stats/score_checks.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -10,9 +11,9 @@
 namespace gammad::stats {
 namespace {
 
-// Each bin's mean of the Hermite polynomial of order 3 or 4: z^3 - 3z, or
-// z^4 - 6z^2 + 3. Times the normal density, each is minus the derivative of the
-// one before it, so its integral needs only the bin's edges.
+// Each bin's mean of the Hermite polynomial of order 1 to 4: z, z^2 - 1, z^3 -
+// 3z, or z^4 - 6z^2 + 3. Times the normal density, each is minus the derivative
+// of the one before it, so its integral needs only the bin's edges.
 std::vector<double> ScoresOf(std::span<const Bin> bins, int order) {
   std::vector<double> scores;
   double below = 0;
@@ -22,8 +23,9 @@ std::vector<double> ScoresOf(std::span<const Bin> bins, int order) {
     double at_right = 0;
     if (&bin != &bins.back()) {
       const double z = -std::numbers::sqrt2 * boost::math::erfc_inv(2 * below);
-      at_right = (order == 3 ? z * z - 1 : z * (z * z - 3)) *
-                 std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+      const std::array before = {1.0, z, z * z - 1, z * (z * z - 3)};
+      at_right = before.at(order - 1) * std::exp(-z * z / 2) /
+                 std::sqrt(2 * std::numbers::pi);
     }
     scores.push_back((at_left - at_right) / bin.share);
     at_left = at_right;
@@ -101,7 +103,8 @@ Check CheckMeanScore(const char* name, std::span<const Bin> bins, int order) {
 }  // namespace
 
 std::vector<Check> CheckScores(std::span<const Bin> bins) {
-  return {CheckMeanScore("skewness", bins, 3),
+  return {CheckMeanScore("mean", bins, 1), CheckMeanScore("variance", bins, 2),
+          CheckMeanScore("skewness", bins, 3),
           CheckMeanScore("kurtosis", bins, 4)};
 }
 

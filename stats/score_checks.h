@@ -1,9 +1,10 @@
-// The skewness and the kurtosis of a sample's normal scores, which are the
-// normal quantiles of its values' exact probabilities.
+// The mean, variance, skewness and kurtosis of a sample's normal scores, which
+// are the normal quantiles of its values' exact probabilities.
 //
 // A correct sample's scores are standard normal at any shape. Most of the noise
-// in a third or fourth moment is that of the mean and the variance, and these
-// two figures have none of it. So they see a wrong shape of curve sooner.
+// in a third or fourth moment is that of the mean and the variance, and the
+// last two figures have none of it. So they see a wrong shape of curve sooner.
+// All four exist even where the values have no moments.
 
 #ifndef GAMMAD_STATS_SCORE_CHECKS_H_
 #define GAMMAD_STATS_SCORE_CHECKS_H_

@@ -148,7 +148,8 @@ Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
     if (std::abs(x) <= smallest || std::isinf(x)) return;
     // Decimal numbers are evenly spaced, where the values may thin out fast.
     const auto step = static_cast<double>(precision.StepAt(x));
-    if (step != stretch.step || (step != 0 && x > 4 * stretch.low))
+    if (step != stretch.step || (step != 0 && x > 4 * stretch.low) ||
+        (x > 0 && stretch.low < 0))
       end_stretch();
     if (stretch.distinct++ == 0) stretch.low = x;
     stretch.step = step;

@@ -116,7 +116,11 @@ std::string ToString(const Dimensions& dimensions) {
 
 std::string NpyHeader(Dtype dtype, const Dimensions& dimensions) {
   std::string text = absl::StrCat(
-      "{'descr': '<", dtype == Dtype::kBf16 ? "u" : "f", SizeOf(dtype),
+      "{'descr': '<",
+      dtype == Dtype::kBf16  ? "u"
+      : dtype == Dtype::kI64 ? "i"
+                             : "f",
+      SizeOf(dtype),
       "', 'fortran_order': False, 'shape': ", ToString(dimensions), ", }");
   // Version 1.0 has 10 bytes before the text, which pads the whole to 64s.
   text.resize((text.size() + 11 + 63) / 64 * 64 - 11, ' ');

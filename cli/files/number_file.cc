@@ -88,8 +88,9 @@ bool MayBeNarrower(std::span<const uint32_t> words) {
 absl::StatusOr<BinaryArray> RawArrayOf(const InputFile& file,
                                        const NumberFileOptions& options) {
   const Dtype dtype = options.dtype.value_or(Dtype::kF64);
-  BinaryArray array = {.kind = dtype == Dtype::kBf16
-                                   ? BinaryArray::Kind::kBf16
+  BinaryArray array = {.kind = dtype == Dtype::kBf16 ? BinaryArray::Kind::kBf16
+                               : dtype == Dtype::kI64
+                                   ? BinaryArray::Kind::kSigned
                                    : BinaryArray::Kind::kFloat,
                        .width = SizeOf(dtype)};
   uint64_t bytes = file.size();

@@ -8,7 +8,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "client/resolve.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
@@ -38,40 +37,6 @@ std::optional<uint64_t> ToWhole(absl::string_view text) {
   return value;
 }
 
-std::optional<double> ValueOf(const Distribution& distribution,
-                              absl::string_view name) {
-  for (const Argument& argument : distribution.arguments) {
-    if (argument.name == name) return argument.value;
-  }
-  return std::nullopt;
-}
-
-absl::Status AddScalars(const Arguments& arguments, Distribution& to) {
-  for (const auto& [name, flags] : arguments.parameters) {
-    if (!flags.value) continue;
-    GAMMAD_ASSIGN_OR_RETURN(const double value,
-                            ParseReal("--" + name, *flags.value));
-    to.arguments.emplace_back(name, value);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status CheckRequiredFlags(const Distribution& distribution) {
-  GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
-                          DistributionNamed(distribution.name));
-  const auto parameters = InfoOf(number).parameters();
-  for (size_t k = 0; k < parameters.size(); ++k) {
-    const auto gives_it = [&](const Argument& argument) {
-      return OperandNamed(number, argument.name) == k;
-    };
-    if (parameters[k].required &&
-        std::ranges::none_of(distribution.arguments, gives_it))
-      return absl::InvalidArgumentError(
-          absl::StrCat("--", parameters[k].name, " is required"));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
@@ -79,8 +44,10 @@ absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
   for (const Dtype dtype : kDtypes) {
     if (NameOf(dtype) == text) return dtype;
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      flag, " is ", Quoted(text), "; it must be f64, f32, f16 or bf16"));
+  if (text == NameOf(Dtype::kI64) || text == "int64") return Dtype::kI64;
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, " is ", Quoted(text),
+                   "; it must be f64, f32, f16 or bf16, or i64 for counts"));
 }
 
 absl::Status NoColumnsFor(absl::string_view flag) {
@@ -106,61 +73,14 @@ absl::StatusOr<double> ParseReal(absl::string_view flag,
                    "; it must be a number, such as 2.5 or 1e-3"));
 }
 
-absl::StatusOr<Call> ToCall(const Arguments& arguments,
-                            std::vector<Argument> arrays,
-                            std::optional<uint64_t> elements) {
-  Call call = {{arguments.distribution, std::move(arrays)}, {}};
-  GAMMAD_RETURN_IF_ERROR(AddScalars(arguments, call.distribution));
-  GAMMAD_RETURN_IF_ERROR(CheckRequiredFlags(call.distribution));
-  if (!arguments.count && !elements)
-    return absl::InvalidArgumentError("--count is required");
-  Samples& samples = call.samples;
-  GAMMAD_ASSIGN_OR_RETURN(
-      samples.count,
-      ParseWhole("--count",
-                 arguments.count.value_or(absl::StrCat(elements.value_or(0)))));
-  if (elements && samples.count != *elements) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--count is ", samples.count, ", but the parameter file has ",
-        *elements, " elements; leave --count out"));
+absl::StatusOr<std::vector<double>> ParseReals(absl::string_view flag,
+                                               absl::string_view text) {
+  std::vector<double> numbers;
+  const std::string entry = absl::StrCat("an entry of ", flag);
+  for (const absl::string_view one : absl::StrSplit(text, ',')) {
+    GAMMAD_ASSIGN_OR_RETURN(numbers.emplace_back(), ParseReal(entry, one));
   }
-  if (arguments.seed) {
-    GAMMAD_ASSIGN_OR_RETURN(samples.seed,
-                            ParseWhole("--seed", *arguments.seed));
-  }
-  GAMMAD_ASSIGN_OR_RETURN(samples.stream,
-                          ParseWhole("--stream", arguments.stream));
-  GAMMAD_ASSIGN_OR_RETURN(samples.offset,
-                          ParseWhole("--offset", arguments.offset));
-  GAMMAD_ASSIGN_OR_RETURN(
-      samples.dtype, ParseDtype("--dtype", arguments.dtype.value_or("f64")));
-  GAMMAD_ASSIGN_OR_RETURN(const uint64_t algorithm,
-                          ParseWhole("--algorithm", arguments.algorithm));
-  GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(algorithm));
-  samples.algorithm = static_cast<uint32_t>(algorithm);
-  samples.log = arguments.log;
-  samples.devices = arguments.devices;
-  GAMMAD_ASSIGN_OR_RETURN(const Work work,
-                          ResolveWork(call.distribution, samples));
-  samples.seed = work.seed;
-  return call;
-}
-
-absl::StatusOr<Request> ToGammaRequest(const Arguments& arguments,
-                                       std::optional<uint64_t> elements) {
-  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToCall(arguments, {}, elements));
-  const Samples& s = call.samples;
-  return Request{*ValueOf(call.distribution, "shape"),
-                 ValueOf(call.distribution, "scale"),
-                 ValueOf(call.distribution, "rate"),
-                 s.count,
-                 s.seed,
-                 s.stream,
-                 s.offset,
-                 s.dtype,
-                 s.log,
-                 s.algorithm,
-                 s.devices};
+  return numbers;
 }
 
 }  // namespace gammad::cli

@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "client/sampler.h"
+#include "client/client.h"
 #include "kernels/distributions/table.h"
 
 namespace gammad::cli {
@@ -32,6 +32,8 @@ struct Arguments {
   std::string distribution = InfoOf(kGamma).name;
   // For every name in the table of distributions, in its order.
   std::list<std::pair<std::string, ParameterFlags>> parameters;
+  std::optional<std::string> width;
+  std::optional<std::string> component;
   std::optional<std::string> count;
   std::optional<std::string> seed;
   std::string stream = "0";
@@ -49,6 +51,7 @@ struct Arguments {
 
   std::string bins = "32";
   std::optional<std::string> edges;
+  std::string probabilities;
 
   std::optional<std::string> shapes;
   std::string input;
@@ -60,28 +63,14 @@ absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
                                     absl::string_view text);
 absl::StatusOr<double> ParseReal(absl::string_view flag,
                                  absl::string_view text);
+// Numbers with commas between them.
+absl::StatusOr<std::vector<double>> ParseReals(absl::string_view flag,
+                                               absl::string_view text);
 absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
                                  absl::string_view text);
 
 // The error for a flag that chooses a column where no file is text.
 absl::Status NoColumnsFor(absl::string_view flag);
-
-// A valid call, with a seed.
-struct Call {
-  Distribution distribution;
-  Samples samples;
-};
-
-// `arrays` are the parameter files, and `elements` is their size.
-absl::StatusOr<Call> ToCall(const Arguments& arguments,
-                            std::vector<Argument> arrays = {},
-                            std::optional<uint64_t> elements = std::nullopt);
-
-// The same for the subcommands that need the exact distribution, which is known
-// for gamma alone.
-absl::StatusOr<Request> ToGammaRequest(
-    const Arguments& arguments,
-    std::optional<uint64_t> elements = std::nullopt);
 
 }  // namespace gammad::cli
 

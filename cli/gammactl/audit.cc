@@ -7,22 +7,40 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "cli/files/number_file.h"
+#include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/report.h"
+#include "client/exact.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "kernels/gamma_spec.h"
 #include "nlohmann/json.hpp"
 #include "stats/saved_precision.h"
 
 namespace gammad::cli {
 namespace {
 
-// Without --dtype, it also sets `dtype` to what the file tells.
+// Leaves one component of whole rows.
+absl::Status KeepComponent(const Work& work, uint64_t width,
+                           std::vector<double>& values) {
+  if (width != work.width)
+    return absl::InvalidArgumentError(
+        absl::StrCat("the file's rows have ", width, " values; they must have ",
+                     work.width));
+  for (size_t i = 0; i < values.size() / width; ++i)
+    values[i] = values[i * width + work.component.value_or(0)];
+  values.resize(values.size() / width);
+  return absl::OkStatus();
+}
+
+// Without --dtype, it also sets the work's dtype to what the file tells.
 absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
-                                                Dtype& dtype) {
+                                                Work& work) {
+  Dtype& dtype = work.dtype;
   NumberFileOptions options = {.column = {arguments.column},
                                .most = stats::kMostToAudit};
-  if (arguments.dtype) options.dtype = dtype;
+  // A .bin file of counts holds int64, as `sample` writes it.
+  if (arguments.dtype || HasCounts(work)) options.dtype = dtype;
   GAMMAD_ASSIGN_OR_RETURN(const NumberFile file,
                           OpenNumberFile(arguments.input, options));
   if (arguments.column && file.dtype) return NoColumnsFor("--column");
@@ -34,7 +52,12 @@ absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
     return stats::AuditOutOfMemory(file.size);
   }
   GAMMAD_RETURN_IF_ERROR(file.values(0, values));
-  if (arguments.dtype) return values;
+  if (work.width != 0 && file.dimensions && file.dimensions->size() > 1)
+    GAMMAD_RETURN_IF_ERROR(
+        KeepComponent(work, file.dimensions->back(), values));
+  if (arguments.dtype ||
+      (HasCounts(work) && file.dtype.value_or(Dtype::kF64) == Dtype::kF64))
+    return values;
   dtype = file.dtype ? *file.dtype : stats::DtypeBehindText(values);
   if (!file.dtype && dtype != Dtype::kF64) {
     PrintNotes({absl::StrCat(
@@ -65,12 +88,17 @@ void PrintAuditJson(const stats::AuditReport& report, const Spec& spec) {
   std::cout << json.dump(2) << "\n";
 }
 
-void PrintAudit(const stats::AuditReport& report, const Spec& spec) {
+void PrintAudit(const stats::AuditReport& report, const Work& work) {
+  const Spec spec = ToSpec(work);
   std::cout << absl::StrFormat(
-      "%s %s values%s, against shape %s and rate %.6g.\n\n",
-      Grouped(spec.count), NameOf(spec.dtype),
+      "%s %s values%s, against %s.\n\n", Grouped(spec.count),
+      NameOf(spec.dtype),
       report.saved_with.empty() ? "" : " saved with " + report.saved_with,
-      Shortest(spec.shape), 1 / spec.scale);
+      work.distribution == kGamma
+          ? absl::StrFormat("shape %s and rate %.6g", Shortest(spec.shape),
+                            1 / spec.scale)
+          : absl::StrCat(InfoOf(work.distribution).name, " with ",
+                         ParametersOf(work)));
   for (const stats::Check& check : report.checks) {
     std::cout << absl::StrFormat("%-6s %-18s  p %-8.2g  %s\n",
                                  check.passed ? "ok" : "FAILED", check.name,
@@ -84,14 +112,15 @@ void PrintAudit(const stats::AuditReport& report, const Spec& spec) {
 }
 
 absl::Status AuditAndPrint(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(Request request, ToGammaRequest(arguments, 0));
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ToSummary(arguments, {.count = 0}));
+  Work& work = call.work;
   GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> values,
-                          ReadSamples(arguments, request.dtype));
-  request.count = values.size();
-  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+                          ReadSamples(arguments, work));
+  work.count = values.size();
   GAMMAD_ASSIGN_OR_RETURN(const stats::AuditReport report,
-                          stats::Audit(values, request));
-  arguments.json ? PrintAuditJson(report, spec) : PrintAudit(report, spec);
+                          stats::Audit(values, work));
+  arguments.json ? PrintAuditJson(report, ToSpec(work))
+                 : PrintAudit(report, work);
   if (report.verdict == stats::Verdict::kTooSmall)
     return absl::InvalidArgumentError("the sample is too small to judge");
   if (report.verdict == stats::Verdict::kTooCoarse)

@@ -14,6 +14,7 @@ absl::Status RunHealth(const Arguments& arguments);
 absl::Status RunSample(const Arguments& arguments);
 absl::Status RunMoments(const Arguments& arguments);
 absl::Status RunHistogram(const Arguments& arguments);
+absl::Status RunQuantiles(const Arguments& arguments);
 absl::Status RunVerify(const Arguments& arguments);
 absl::Status RunAudit(const Arguments& arguments);
 absl::Status RunBench(const Arguments& arguments);

@@ -13,7 +13,7 @@ namespace {
 void PrintRow(absl::string_view distribution, absl::string_view parameter,
               absl::string_view otherwise, absl::string_view range,
               absl::string_view meaning) {
-  std::cout << absl::StrFormat("%-14s %-10s %-10s %-20s %s\n", distribution,
+  std::cout << absl::StrFormat("%-22s %-9s %-9s %-21s %s\n", distribution,
                                parameter, otherwise, range, meaning);
 }
 

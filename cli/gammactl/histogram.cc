@@ -5,12 +5,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
+#include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
 #include "client/client.h"
-#include "client/distribution.h"
+#include "client/exact.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "kernels/binning.h"
@@ -19,31 +19,19 @@ namespace gammad::cli {
 namespace {
 
 absl::StatusOr<std::vector<double>> EdgesOf(const Arguments& arguments,
-                                            const Spec& spec) {
+                                            const Work& work) {
   if (!arguments.edges) {
     GAMMAD_ASSIGN_OR_RETURN(const uint64_t bins,
                             ParseWhole("--bins", arguments.bins));
     if (bins >= 1 && bins <= kMaxBins)
-      return EqualProbabilityEdges(spec, static_cast<int>(bins));
+      return EqualProbabilityEdges(work, static_cast<int>(bins));
     return absl::InvalidArgumentError(
         absl::StrCat("--bins is ", bins, "; it must be from 1 to ", kMaxBins));
   }
-  std::vector<double> edges;
-  for (const absl::string_view text : absl::StrSplit(*arguments.edges, ',')) {
-    GAMMAD_ASSIGN_OR_RETURN(edges.emplace_back(),
-                            ParseReal("an entry of --edges", text));
-  }
+  GAMMAD_ASSIGN_OR_RETURN(std::vector<double> edges,
+                          ParseReals("--edges", *arguments.edges));
   GAMMAD_RETURN_IF_ERROR(ValidateEdges(edges));
   return edges;
-}
-
-std::string JsonNumbers(std::span<const double> numbers) {
-  return absl::StrCat("[",
-                      absl::StrJoin(numbers, ", ",
-                                    [](std::string* out, double x) {
-                                      out->append(JsonNumber(x));
-                                    }),
-                      "]");
 }
 
 void PrintJson(const HistogramResult& result,
@@ -127,18 +115,18 @@ void PrintBars(const HistogramResult& result,
 }  // namespace
 
 absl::Status RunHistogram(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const Request request, ToGammaRequest(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(const Spec spec, Resolve(request));
+  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToSummary(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> edges,
-                          EdgesOf(arguments, spec));
+                          EdgesOf(arguments, call.work));
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const HistogramResult result, [&] {
-    ProgressMeter meter(request.count);
-    return client.Histogram(request, edges, std::ref(meter));
+    ProgressMeter meter(call.work.count);
+    return Sampler(client, call.distribution)
+        .Histogram(call.samples, edges, std::ref(meter));
   }());
-  std::vector<double> expected = ExpectedShares(spec, edges);
-  for (double& share : expected) share *= static_cast<double>(spec.count);
+  std::vector<double> expected = ExpectedShares(call.work, edges);
+  for (double& share : expected) share *= static_cast<double>(call.work.count);
   arguments.json ? PrintJson(result, expected) : PrintBars(result, expected);
   return absl::OkStatus();
 }

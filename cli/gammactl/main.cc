@@ -23,6 +23,7 @@ constexpr const char* kExamples = R"(Examples:
   gammactl moments --shape 2.5 --rate 3 --count 1e9
   gammactl histogram --shape 2.5 --count 1e9
   gammactl sample --shape 0.5 --count 1e7 --seed 42 --output draws.npy
+  gammactl quantiles --distribution beta --a 2 --b 5 --count 1e9 --probabilities 0.99
   gammactl verify
   gammactl audit draws.npy --shape 0.5
 
@@ -30,7 +31,9 @@ Exit status: 0 done, 1 a check failed, 2 bad input, 3 no service, or it refused.
 
 class Parser {
  public:
-  Parser() : app_("Asks a gammad daemon for exact gamma samples.", "gammactl") {
+  Parser()
+      : app_("Asks a gammad daemon for exact samples of gamma and its family.",
+             "gammactl") {
     SetFooter(app_, kExamples);
     app_.set_version_flag("--version", GAMMAD_VERSION);
     app_.require_subcommand(1);
@@ -46,6 +49,7 @@ class Parser {
         RunDistributions, "  gammactl distributions", /*connects=*/false);
     AddSample();
     AddHistogram();
+    AddQuantiles();
 
     CLI::App& moments =
         Add("moments", "Compute moments where the samples are made", RunMoments,
@@ -128,7 +132,11 @@ class Parser {
         "  gammactl sample --shape 2.5 --scale 0.1 --count 1e8 --output x.npy\n"
         "  gammactl sample --shape 0.001 --log --count 5 --seed 1 --output -\n"
         "  gammactl sample --shape-file a.npy --rate-file b.npy --output "
-        "x.npy");
+        "x.npy\n"
+        "  gammactl sample --distribution dirichlet --alpha 1,2,0.5 --count 9 "
+        "--output -\n\n"
+        "Every parameter has its --NAME-file and --NAME-column, as --shape "
+        "has.");
     AddAnyDistribution(app);
     AddSamples(app);
     Arguments& a = arguments_;
@@ -152,13 +160,31 @@ class Parser {
         "  gammactl histogram --shape 2.5 --count 1e9 --bins 20\n"
         "  gammactl histogram --shape 2.5 --count 1e12 --edges 25,30,inf "
         "--json");
-    AddGamma(app);
+    AddAnyDistribution(app);
     AddSamples(app);
     AddOption(app, "--bins", "N", arguments_.bins,
               "Up to 4096 bins of equal probability (default: 32)");
     AddOption(app, "--edges", "A,B,...", arguments_.edges,
               "Increasing edges; a bin includes its left one")
         ->excludes("--bins");
+    AddJson(app);
+  }
+
+  void AddQuantiles() {
+    CLI::App& app = Add(
+        "quantiles",
+        "Find exact quantiles and expected shortfalls, with no sample stored",
+        RunQuantiles,
+        "  gammactl quantiles --shape 2.5 --count 1e10 --probabilities "
+        "0.99,0.999\n"
+        "  gammactl quantiles --distribution compound_poisson_gamma --lam 30 "
+        "--shape 0.5 \\\n"
+        "      --count 1e9 --probabilities 0.995 --json");
+    AddAnyDistribution(app);
+    AddSamples(app);
+    AddOption(app, "--probabilities", "A,B,...", arguments_.probabilities,
+              "Up to 1024, from 0 to 1")
+        ->required();
     AddJson(app);
   }
 
@@ -169,7 +195,9 @@ class Parser {
                         "--shapes 0.5,2.5 --json");
     Arguments& a = arguments_;
     AddOption(app, "--count", "N", a.count,
-              "Draws for each shape and device (default: 1e7)");
+              "Draws for each case and device (default: 1e7)");
+    AddOption(app, "--distribution", "LIST", a.distribution,
+              "Names with commas, or all (default: gamma)");
     AddOption(app, "--shapes", "A,B,...", a.shapes,
               "(default: the reference experiment's, and 0.001 to 1e12)");
     AddOption(app, "--seed", "S", a.seed,
@@ -188,7 +216,7 @@ class Parser {
             /*connects=*/false);
     AddOption(app, "FILE", "", arguments_.input, "A .npy, .bin or text file")
         ->required();
-    AddGamma(app);
+    AddAnyDistribution(app);
     AddColumn(app);
     AddOption(app, "--dtype", "TYPE", arguments_.dtype,
               "What the values were rounded to (default: the file's type)");
@@ -218,14 +246,10 @@ class Parser {
               "A text file's column, by its name or its number from 1, or all");
   }
 
-  void AddGamma(CLI::App& app) {
-    AddParameterFlags(app, {&InfoOf(kGamma), 1}, arguments_);
-  }
-
   void AddAnyDistribution(CLI::App& app) {
     AddOption(app, "--distribution", "NAME", arguments_.distribution,
               "One from `gammactl distributions` (default: gamma)");
-    AddParameterFlags(app, kDistributions, arguments_);
+    AddParameterFlags(app, arguments_);
   }
 
   void AddServer(CLI::App& app) {
@@ -274,7 +298,8 @@ class Parser {
         "Which of the seed's sequences (default: 0)");
     add("--offset", "I", a.offset,
         "The index of the first sample (default: 0)");
-    add("--dtype", "TYPE", a.dtype, "f64, f32, f16 or bf16 (default: f64)");
+    add("--dtype", "TYPE", a.dtype,
+        "f64, f32, f16 or bf16 (default: f64, and i64 for counts)");
     app.add_flag("--log", a.log, "The natural logarithm of each sample");
     add("--devices", "LIST", a.devices,
         "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
@@ -50,7 +51,7 @@ void Print(const MomentsResult& result, bool json) {
 }  // namespace
 
 absl::Status RunMoments(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToCall(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToSummary(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const MomentsResult result, [&] {
@@ -59,7 +60,7 @@ absl::Status RunMoments(const Arguments& arguments) {
         .Moments(call.samples, std::ref(meter));
   }());
   Print(result, arguments.json);
-  WarnOfZeros(result.spec, result.moments.zeros);
+  WarnOfZeros(call.work, result.moments.zeros);
   return absl::OkStatus();
 }
 

@@ -12,9 +12,9 @@
 namespace gammad::cli {
 
 struct ParameterFiles {
-  std::vector<Argument> arrays;
-  std::optional<Dimensions> dimensions;  // If a file is a .npy.
-  std::optional<uint64_t> count;         // If any file is given.
+  std::vector<Argument> arrays = {};
+  std::optional<Dimensions> dimensions = std::nullopt;  // If a file is a .npy.
+  std::optional<uint64_t> count = std::nullopt;         // If any file is given.
 };
 
 // Opens the files of flags such as --shape-file, which must agree in size and

@@ -2,8 +2,6 @@
 #ifndef GAMMAD_CLI_GAMMACTL_PARAMETER_FLAGS_H_
 #define GAMMAD_CLI_GAMMACTL_PARAMETER_FLAGS_H_
 
-#include <span>
-
 #include "CLI/CLI.hpp"
 #include "cli/gammactl/arguments.h"
 #include "kernels/distributions/table.h"
@@ -12,9 +10,7 @@ namespace gammad::cli {
 
 // Adds --NAME for each parameter of these distributions. Those that share a
 // name share its flag.
-void AddParameterFlags(CLI::App& app,
-                       std::span<const DistributionInfo> distributions,
-                       Arguments& arguments);
+void AddParameterFlags(CLI::App& app, Arguments& arguments);
 
 // Adds --NAME-file and --NAME-column, after the --NAME of every distribution.
 void AddParameterFileFlags(CLI::App& app, Arguments& arguments);

@@ -1,14 +1,30 @@
 #include "cli/gammactl/report.h"
 
+#include <array>
 #include <cmath>
 #include <iostream>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/exact.h"
 #include "common/text.h"
+#include "kernels/spec.h"
 #include "nlohmann/json.hpp"
 
 namespace gammad::cli {
+
+namespace {
+
+// Whether the exact distribution has a mass at 0, which no logarithm would
+// keep.
+bool HasTrueZeros(Work work) {
+  if (work.ArrayCount() != 0 || work.values() != 1) return false;
+  work.log = true;
+  work.dtype = Dtype::kF64;
+  return ExpectedShares(work, std::array{-kLargestF64}).front() > 1e-4;
+}
+
+}  // namespace
 
 std::string JsonNumber(std::optional<double> x) {
   if (!x) return "null";
@@ -17,6 +33,15 @@ std::string JsonNumber(std::optional<double> x) {
   std::string digits = Shortest(*x);
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0"
                                                          : digits;
+}
+
+std::string JsonNumbers(std::span<const double> numbers) {
+  return absl::StrCat("[",
+                      absl::StrJoin(numbers, ", ",
+                                    [](std::string* out, double x) {
+                                      out->append(JsonNumber(x));
+                                    }),
+                      "]");
 }
 
 std::string JsonStrings(const std::set<std::string>& strings) {
@@ -51,14 +76,17 @@ void PrintNotes(const std::vector<std::string>& notes) {
     std::cerr << "gammactl: " << note << "\n";
 }
 
-void WarnOfZeros(const Spec& spec, uint64_t zeros) {
-  if (spec.log || zeros == 0 || zeros < spec.count / 1000) return;
+void WarnOfZeros(const Work& work, uint64_t zeros) {
+  const uint64_t values = work.count * work.values();
+  if (InfoOf(work.distribution).has_log() == work.log || HasTrueZeros(work) ||
+      zeros == 0 || zeros < values / 1000)
+    return;
   std::cerr << absl::StrFormat(
       "gammactl: warning: %d of %d values (%.1f%%) are too small for %s and "
       "rounded to zero; --log keeps them\n",
-      zeros, spec.count,
-      100 * static_cast<double>(zeros) / static_cast<double>(spec.count),
-      NameOf(spec.dtype));
+      zeros, values,
+      100 * static_cast<double>(zeros) / static_cast<double>(values),
+      NameOf(work.dtype));
 }
 
 }  // namespace gammad::cli

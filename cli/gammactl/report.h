@@ -5,11 +5,12 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "kernels/spec.h"
+#include "kernels/work.h"
 #include "nlohmann/json_fwd.hpp"
 #include "stats/check.h"
 
@@ -19,6 +20,7 @@ namespace gammad::cli {
 // null would mean undefined, so it is 1e999, which reads back as one.
 std::string JsonNumber(std::optional<double> x);
 
+std::string JsonNumbers(std::span<const double> numbers);
 std::string JsonStrings(const std::set<std::string>& strings);
 
 // An object of names and their values, which are JSON already.
@@ -34,7 +36,7 @@ std::string FalseAlarmNote();
 void PrintNotes(const std::vector<std::string>& notes);
 
 // Warns on standard error if one value in a thousand, or more, rounded to zero.
-void WarnOfZeros(const Spec& spec, uint64_t zeros);
+void WarnOfZeros(const Work& work, uint64_t zeros);
 
 }  // namespace gammad::cli
 

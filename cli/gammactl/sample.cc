@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "cli/files/npy.h"
 #include "cli/files/output_file.h"
+#include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
-#include "cli/gammactl/parameter_files.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
 #include "client/client.h"
@@ -40,10 +40,16 @@ absl::StatusOr<Transport> TransportOf(const std::string& name) {
 }
 
 // A narrow value is printed as an f64, so it reads back exactly at any width.
-std::string ToText(Dtype dtype, const Batch& batch) {
+// A row is a line.
+std::string ToText(const Work& work, const Batch& batch) {
   std::string text;
-  for (size_t i = 0; i < batch.count; ++i) {
-    absl::StrAppend(&text, Shortest(Widen(dtype, batch.data.data(), i)), "\n");
+  const std::byte* const data = batch.data.data();
+  for (size_t i = 0; i < batch.count * work.values(); ++i) {
+    absl::StrAppend(&text,
+                    work.dtype == Dtype::kI64
+                        ? absl::StrCat(ReadElement<int64_t>(data, i))
+                        : Shortest(Widen(work.dtype, data, i)),
+                    (i + 1) % work.values() == 0 ? "\n" : ",");
   }
   return text;
 }
@@ -51,28 +57,28 @@ std::string ToText(Dtype dtype, const Batch& batch) {
 template <typename Word>
 uint64_t CountZeroWords(const Batch& batch) {
   uint64_t zeros = 0;
-  for (size_t i = 0; i < batch.count; ++i) {
+  for (size_t i = 0; i < batch.data.size() / sizeof(Word); ++i) {
     zeros += ReadElement<Word>(batch.data.data(), i) == 0 ? 1 : 0;
   }
   return zeros;
 }
 
 uint64_t CountZeros(Dtype dtype, const Batch& batch) {
-  if (dtype == Dtype::kF64) return CountZeroWords<uint64_t>(batch);
+  if (SizeOf(dtype) == 8) return CountZeroWords<uint64_t>(batch);
   if (dtype == Dtype::kF32) return CountZeroWords<uint32_t>(batch);
   return CountZeroWords<uint16_t>(batch);
 }
 
 // Returns how many values were zero.
 absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
-                              const Dimensions& dimensions, bool show_progress,
+                              const Call& call, bool show_progress,
                               OutputFile& file) {
   const Spec& spec = reader.spec();
   const auto write = [&file](const std::string& text) {
     return file.Write(std::as_bytes(std::span(text)));
   };
   if (format == Format::kNpy) {
-    GAMMAD_RETURN_IF_ERROR(write(NpyHeader(spec.dtype, dimensions)));
+    GAMMAD_RETURN_IF_ERROR(write(NpyHeader(spec.dtype, call.dimensions)));
   }
   ProgressMeter meter(spec.count);
   uint64_t zeros = 0;
@@ -80,7 +86,7 @@ absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
     GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader.Next());
     if (!batch) break;
     GAMMAD_RETURN_IF_ERROR(format == Format::kText
-                               ? write(ToText(spec.dtype, *batch))
+                               ? write(ToText(call.work, *batch))
                                : file.Write(batch->data));
     zeros += CountZeros(spec.dtype, *batch);
     if (show_progress) meter(batch->offset + batch->count - spec.offset);
@@ -94,8 +100,7 @@ absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
 absl::Status RunSample(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const ParameterFiles files,
                           OpenParameterFiles(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(const Call call,
-                          ToCall(arguments, files.arrays, files.count));
+  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToCall(arguments, files));
   GAMMAD_ASSIGN_OR_RETURN(const Format format, FormatOf(arguments.output));
   SampleOptions options;
   GAMMAD_ASSIGN_OR_RETURN(options.transport, TransportOf(arguments.transport));
@@ -116,10 +121,8 @@ absl::Status RunSample(const Arguments& arguments) {
       arguments.output == "-" && isatty(STDOUT_FILENO) != 0;
   GAMMAD_ASSIGN_OR_RETURN(
       const uint64_t zeros,
-      Save(*reader, format,
-           files.dimensions.value_or(Dimensions{call.samples.count}),
-           !samples_on_screen, *file));
-  WarnOfZeros(reader->spec(), zeros);
+      Save(*reader, format, call, !samples_on_screen, *file));
+  WarnOfZeros(call.work, zeros);
   return absl::OkStatus();
 }
 

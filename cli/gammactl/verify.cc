@@ -9,11 +9,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "kernels/gamma_spec.h"
 #include "nlohmann/json.hpp"
 
 namespace gammad::cli {
@@ -31,13 +33,14 @@ class DeviceSubject final : public stats::Subject {
   DeviceSubject(const Client& client, const std::string& id, Tally& tally)
       : client_(client), id_(id), tally_(tally) {}
 
-  absl::Status Fill(const Spec& spec, void* out) override {
-    return client_.FillBytes(RequestFor(spec), out).status();
+  absl::Status Fill(const Work& work, void* out) override {
+    return SamplerFor(work).FillBytes(SamplesFor(work), out).status();
   }
 
-  absl::StatusOr<Moments> MomentsOf(const Spec& spec) override {
-    GAMMAD_ASSIGN_OR_RETURN(const MomentsResult result,
-                            client_.Moments(RequestFor(spec), Advance(spec)));
+  absl::StatusOr<Moments> MomentsOf(const Work& work) override {
+    GAMMAD_ASSIGN_OR_RETURN(
+        const MomentsResult result,
+        SamplerFor(work).Moments(SamplesFor(work), Advance(work)));
     // Otherwise several nodes, or this process, could stand in for it.
     if (result.devices != std::set{id_}) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -49,25 +52,34 @@ class DeviceSubject final : public stats::Subject {
   }
 
   absl::StatusOr<std::vector<uint64_t>> Counts(
-      const Spec& spec, const std::vector<double>& edges) override {
+      const Work& work, const std::vector<double>& edges) override {
     GAMMAD_ASSIGN_OR_RETURN(
         HistogramResult result,
-        client_.Histogram(RequestFor(spec), edges, Advance(spec)));
+        SamplerFor(work).Histogram(SamplesFor(work), edges, Advance(work)));
     result.counts.insert(result.counts.begin(), result.below);
     result.counts.push_back(result.above);
     return result.counts;
   }
 
  private:
-  Request RequestFor(const Spec& spec) const {
-    return {spec.shape, spec.scale,        std::nullopt, spec.count,
-            spec.seed,  spec.stream,       spec.offset,  spec.dtype,
-            spec.log,   kAlgorithmVersion, {id_}};
+  Sampler SamplerFor(const Work& work) const {
+    const DistributionInfo& info = InfoOf(work.distribution);
+    Distribution distribution = {info.name, {}, work.width, work.component};
+    for (size_t k = 0; const Parameter& parameter : info.parameters())
+      distribution.arguments.push_back(
+          work.row ? Argument(parameter.name, ArrayOf(*work.row))
+                   : Argument(parameter.name, work.operands[k++].scalar));
+    return {client_, std::move(distribution)};
   }
 
-  Progress Advance(const Spec& spec) {
+  Samples SamplesFor(const Work& work) const {
+    return {work.count, work.seed, work.stream,       work.offset,
+            work.dtype, work.log,  kAlgorithmVersion, {id_}};
+  }
+
+  Progress Advance(const Work& work) {
     const double before = tally_.done;
-    tally_.done += static_cast<double>(spec.count);
+    tally_.done += static_cast<double>(work.count);
     return [this, before](uint64_t done) {
       return tally_.meter(static_cast<uint64_t>(
           (before + static_cast<double>(done)) * tally_.per_sample));
@@ -81,22 +93,12 @@ class DeviceSubject final : public stats::Subject {
 
 struct DeviceVerdict {
   DeviceReport device;
-  std::vector<std::vector<stats::Check>> rows = {};  // One for each shape.
+  std::vector<std::vector<stats::Check>> rows = {};  // One for each case.
   std::vector<std::string> findings = {};
 };
 
-absl::StatusOr<std::vector<Spec>> SweepOf(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      const uint64_t count,
-      ParseWhole("--count", arguments.count.value_or("1e7")));
-  if (count < stats::kFewestToVerify || count > kIndexLimit) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--count is ", count, "; it must be from ",
-                     stats::kFewestToVerify, " to 2^56"));
-  }
-  GAMMAD_ASSIGN_OR_RETURN(
-      const uint64_t seed,
-      arguments.seed ? ParseWhole("--seed", *arguments.seed) : DrawSeed());
+absl::StatusOr<std::vector<Work>> GammaSweepOf(const Arguments& arguments,
+                                               uint64_t count, uint64_t seed) {
   if (!arguments.shapes)
     return stats::MakeSweep(stats::DefaultShapes(), count, seed);
   std::vector<double> shapes;
@@ -109,6 +111,45 @@ absl::StatusOr<std::vector<Spec>> SweepOf(const Arguments& arguments) {
     }
   }
   return stats::MakeSweep(shapes, count, seed);
+}
+
+absl::StatusOr<std::vector<Work>> SweepOf(const Arguments& arguments) {
+  GAMMAD_ASSIGN_OR_RETURN(
+      const uint64_t count,
+      ParseWhole("--count", arguments.count.value_or("1e7")));
+  if (count < stats::kFewestToVerify || count > kIndexLimit) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--count is ", count, "; it must be from ",
+                     stats::kFewestToVerify, " to 2^56"));
+  }
+  GAMMAD_ASSIGN_OR_RETURN(
+      const uint64_t seed,
+      arguments.seed ? ParseWhole("--seed", *arguments.seed) : DrawSeed());
+  std::set<DistributionNumber> chosen;
+  for (const absl::string_view name :
+       absl::StrSplit(arguments.distribution, ',')) {
+    if (name == "all") {
+      for (const DistributionInfo& info : kDistributions)
+        chosen.insert(info.number);
+      continue;
+    }
+    GAMMAD_ASSIGN_OR_RETURN(
+        const DistributionNumber number,
+        DistributionNamed(absl::StripAsciiWhitespace(name)));
+    chosen.insert(number);
+  }
+  std::vector<Work> sweep;
+  if (chosen.erase(kGamma) != 0) {
+    GAMMAD_ASSIGN_OR_RETURN(sweep, GammaSweepOf(arguments, count, seed));
+  } else if (arguments.shapes) {
+    return absl::InvalidArgumentError(
+        "--shapes is for gamma, which --distribution leaves out");
+  }
+  for (const DistributionNumber number : chosen)
+    std::ranges::move(
+        stats::MakeFamilySweep(number, count, seed, 2 * sweep.size()),
+        std::back_inserter(sweep));
+  return sweep;
 }
 
 absl::StatusOr<std::vector<DeviceVerdict>> ChooseDevices(
@@ -135,15 +176,19 @@ absl::StatusOr<std::vector<DeviceVerdict>> ChooseDevices(
   return verdicts;
 }
 
-absl::Status Sweep(const Client& client, const std::vector<Spec>& sweep,
+absl::Status Sweep(const Client& client, const std::vector<Work>& sweep,
                    std::vector<DeviceVerdict>& verdicts) {
   const double total = 2.0 * sweep[0].count * sweep.size() * verdicts.size();
   const double per_sample = std::min(1.0, 0x1p63 / total);
   Tally tally = {ProgressMeter(static_cast<uint64_t>(total * per_sample)),
                  per_sample};
-  for (const Spec& spec : sweep) {
-    stats::ShapeTest test(spec, sweep.size());
-    const std::string where = absl::StrCat("at shape ", Shortest(spec.shape));
+  for (const Work& work : sweep) {
+    stats::CaseTest test(work, sweep.size());
+    const std::string where =
+        work.distribution == kGamma
+            ? absl::StrCat("at shape ", Shortest(ToSpec(work).shape))
+            : absl::StrCat("for ", InfoOf(work.distribution).name, " with ",
+                           ParametersOf(work));
     for (auto& [device, rows, findings] : verdicts) {
       if (!device.healthy) continue;
       DeviceSubject subject(client, device.id, tally);
@@ -167,25 +212,33 @@ absl::Status Sweep(const Client& client, const std::vector<Spec>& sweep,
   return absl::OkStatus();
 }
 
-std::string TableOf(const std::vector<Spec>& sweep,
+std::string TableOf(const std::vector<Work>& sweep,
                     const DeviceVerdict& verdict) {
-  std::string table =
-      "  SHAPE       MEAN    VAR    3RD    4TH   CHI2  LOWER  UPPER   DUPS "
-      "SERIAL   SEED STREAM  BYTES\n";
+  std::string table;
   for (size_t i = 0; i < verdict.rows.size(); ++i) {
-    absl::StrAppendFormat(
-        &table, "  %-9s",
-        absl::StrCat(sweep[i].shape, sweep[i].log ? " log" : ""));
+    const Work& work = sweep[i];
+    const bool gamma = work.distribution == kGamma;
+    if (i == 0 || work.distribution != sweep[i - 1].distribution) {
+      absl::StrAppend(&table,
+                      gamma ? "  SHAPE    "
+                            : absl::StrCat("  ", InfoOf(work.distribution).name,
+                                           "\n           "),
+                      "   MEAN    VAR    3RD    4TH   CHI2  LOWER  UPPER   "
+                      "DUPS SERIAL   SEED STREAM  BYTES\n");
+    }
+    const char* const log = work.log ? " log" : "";
+    absl::StrAppendFormat(&table, "  %-9s",
+                          gamma ? absl::StrCat(ToSpec(work).shape, log) : log);
     for (const stats::Check& check : verdict.rows[i]) {
       absl::StrAppendFormat(&table, " %6s",
                             (check.passed ? "" : "*") + check.figure);
     }
-    table += "\n";
+    absl::StrAppend(&table, gamma ? "" : "  " + ParametersOf(work), "\n");
   }
-  return verdict.rows.empty() ? "" : table;
+  return table;
 }
 
-void PrintVerdicts(const std::vector<Spec>& sweep,
+void PrintVerdicts(const std::vector<Work>& sweep,
                    const std::vector<DeviceVerdict>& verdicts) {
   std::string last_table;
   for (const DeviceVerdict& verdict : verdicts) {
@@ -203,12 +256,12 @@ void PrintVerdicts(const std::vector<Spec>& sweep,
          "worst of 14 lags.\n"
          "CHI2 and the tails are p-values. DUPS counts the repeated values.\n"
       << Grouped(sweep[0].count)
-      << " draws for each shape and device, with --seed " << sweep[0].seed
+      << " draws for each row and device, with --seed " << sweep[0].seed
       << ".\n"
       << FalseAlarmNote() << "\n";
 }
 
-void PrintVerdictsJson(const std::vector<Spec>& sweep,
+void PrintVerdictsJson(const std::vector<Work>& sweep,
                        const std::vector<DeviceVerdict>& verdicts,
                        bool passed) {
   using Json = nlohmann::ordered_json;
@@ -223,11 +276,16 @@ void PrintVerdictsJson(const std::vector<Spec>& sweep,
       json["findings"].push_back({{"device", device.id}, {"message", message}});
     Json shapes = Json::array();
     for (size_t i = 0; i < rows.size(); ++i) {
-      shapes.push_back({{"shape", sweep[i].shape},
-                        {"scale", sweep[i].scale},
-                        {"stream", sweep[i].stream},
-                        {"log", sweep[i].log},
-                        {"checks", ToJson(rows[i])}});
+      const Work& work = sweep[i];
+      const DistributionInfo& info = InfoOf(work.distribution);
+      Json& one = shapes.emplace_back(Json{{"distribution", info.name}});
+      for (size_t k = 0; const Parameter& parameter : info.parameters())
+        one[parameter.name] =
+            work.row ? Json(*work.row) : Json(work.operands[k++].scalar);
+      if (work.component) one["component"] = *work.component;
+      one.update({{"stream", work.stream},
+                  {"log", work.log},
+                  {"checks", ToJson(rows[i])}});
     }
     json["devices"].push_back(
         {{"id", device.id}, {"passed", findings.empty()}, {"shapes", shapes}});
@@ -238,7 +296,7 @@ void PrintVerdictsJson(const std::vector<Spec>& sweep,
 }  // namespace
 
 absl::Status RunVerify(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const std::vector<Spec> sweep, SweepOf(arguments));
+  GAMMAD_ASSIGN_OR_RETURN(const std::vector<Work> sweep, SweepOf(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const NodeReport node, client.ListDevices());

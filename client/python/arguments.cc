@@ -1,7 +1,7 @@
 // Arrays and requests, from Python's objects.
 
 #include "absl/cleanup/cleanup.h"
-#include "client/distribution.h"
+#include "client/exact.h"
 #include "client/python/binding.h"
 #include "client/resolve.h"
 #include "kernels/gamma_spec.h"
@@ -9,16 +9,17 @@
 namespace gammad::python {
 namespace {
 
-// 64-bit integers pass as f64, for a seed or an offset in device memory.
+// Unsigned 64-bit integers pass too, for a seed or an offset in device memory.
 Dtype DtypeOf(nb::dlpack::dtype type) {
   using Code = nb::dlpack::dtype_code;
   const auto code = static_cast<Code>(type.code);
-  if (type.bits == 64 && code <= Code::Float) return Dtype::kF64;
+  if (type.bits == 64 && code < Code::Float) return Dtype::kI64;
+  if (type.bits == 64 && code == Code::Float) return Dtype::kF64;
   if (type.bits == 32 && code == Code::Float) return Dtype::kF32;
   if (type.bits == 16 && code == Code::Float) return Dtype::kF16;
   if (type.bits == 16 && code == Code::Bfloat) return Dtype::kBf16;
   throw std::invalid_argument(
-      "an array's dtype must be float64, float32, float16 or bfloat16");
+      "an array's dtype must be float64, float32, float16, bfloat16 or int64");
 }
 
 View FromCapsule(const nb::ndarray<nb::ro>& tensor) {
@@ -54,15 +55,32 @@ void InitRequest(CallRequest* self, std::string name,
   new (self) CallRequest(std::move(request));
 }
 
-std::vector<std::string> ParameterNames(const std::string& distribution) {
+// Its kind, and the names that its parameters may be given under.
+auto Describe(const std::string& name) {
+  constexpr std::array kKinds = {"real", "positive", "counts", "rows",
+                                 "function"};
+  const absl::StatusOr<DistributionNumber> function = FunctionNamed(name);
+  const DistributionInfo& info =
+      InfoOf(function.ok() ? *function : Unwrap(DistributionNamed(name)));
   std::vector<std::string> names;
-  for (const Parameter& parameter :
-       InfoOf(Unwrap(DistributionNamed(distribution))).parameters()) {
+  for (const Parameter& parameter : info.parameters()) {
     names.emplace_back(parameter.name);
     if (parameter.reciprocal.name != nullptr)
       names.emplace_back(parameter.reciprocal.name);
   }
-  return names;
+  return std::tuple(kKinds.at(static_cast<size_t>(info.kind)), names);
+}
+
+Work SummaryOf(const CallRequest& request) {
+  return Unwrap(ResolveScalarWork(request.distribution, request.samples));
+}
+
+// The middle of each of `count` equal shares of the exact distribution.
+std::vector<double> ExactQuantiles(const Work& work, int count) {
+  std::vector<double> quantiles(count);
+  for (int i = 0; i < count; ++i)
+    quantiles[i] = TailEdge(work, Tail::kLower, (i + 0.5) / count);
+  return quantiles;
 }
 
 }  // namespace
@@ -102,13 +120,20 @@ nb::object ToPython(const MomentsResult& result) {
                         m.infinities, result.devices);
 }
 
-nb::object ToPython(HistogramResult result) {
+nb::object ToPython(HistogramResult result, const CallRequest& request) {
+  const Work work = SummaryOf(request);
   result.counts.insert(result.counts.begin(), result.below);
   result.counts.push_back(result.above);
   return nb::make_tuple(
       result.spec.seed, result.spec.shape, result.spec.scale, result.counts,
-      Unlocked([&] { return ExpectedShares(result.spec, result.edges); }),
+      Unlocked([&] { return ExpectedShares(work, result.edges); }),
       result.devices);
+}
+
+nb::object ToPython(const QuantilesResult& result) {
+  return nb::make_tuple(result.probabilities, result.values, result.shortfalls,
+                        result.spec.count, result.spec.seed, result.passes,
+                        result.devices);
 }
 
 void DefineArguments(nb::module_& module) {
@@ -139,16 +164,24 @@ void DefineArguments(nb::module_& module) {
              request.samples.stream = stream;
              request.samples.offset = offset;
            })
+      .def_rw("floor", &CallRequest::floor)
+      .def("choose",
+           [](CallRequest& request, uint32_t component) {
+             request.distribution.component = component;
+           })
       .def("start", [](const CallRequest& request) {
         const Samples& at = request.samples;
         return std::tuple(at.seed ? *at.seed : DrawSeed(), at.stream,
                           at.offset);
       });
-  module.def("parameter_names", ParameterNames);
+  module.def("describe", Describe);
   module.def("default_edges", [](const CallRequest& request, int bins) {
-    const Spec spec =
-        ToSpec(Unwrap(ResolveWork(request.distribution, request.samples)));
-    return Unlocked([&] { return EqualProbabilityEdges(spec, bins); });
+    const Work work = SummaryOf(request);
+    return Unlocked([&] { return EqualProbabilityEdges(work, bins); });
+  });
+  module.def("exact_quantiles", [](const CallRequest& request, int count) {
+    const Work work = SummaryOf(request);
+    return Unlocked([&] { return ExactQuantiles(work, count); });
   });
 }
 

@@ -2,8 +2,9 @@
 
 #include "stats/audit.h"
 
-#include "client/distribution.h"
 #include "client/python/binding.h"
+#include "client/resolve.h"
+#include "kernels/gamma_spec.h"
 
 namespace gammad::python {
 namespace {
@@ -19,14 +20,13 @@ struct OutOfMemory : std::bad_alloc {
   std::string message;
 };
 
-auto AuditOf(const Values& values, double shape, std::optional<double> scale,
-             std::optional<double> rate, size_t dtype) {
-  const Request request = {
-      .shape = shape, .scale = scale, .rate = rate, .dtype = kDtypes.at(dtype)};
+auto AuditOf(const Values& values, const CallRequest& request) {
+  const Work work =
+      Unwrap(ResolveScalarWork(request.distribution, request.samples));
   Cancellation cancellation;
   const stats::AuditReport report = Interruptibly(cancellation, [&] {
     auto result =
-        stats::Audit({values.data(), values.size()}, request, &cancellation);
+        stats::Audit({values.data(), values.size()}, work, &cancellation);
     if (absl::IsResourceExhausted(result.status()))
       throw OutOfMemory(result.status().message());
     return result;
@@ -42,27 +42,12 @@ auto AuditOf(const Values& values, double shape, std::optional<double> scale,
   std::optional<std::tuple<double, double>> fit;
   if (report.fit) fit = {report.fit->shape, report.fit->scale};
   return std::tuple(NameOf(report.verdict), findings, rows, report.distinct,
-                    report.period, fit, Unwrap(Resolve(request)).scale,
-                    report.quantiles, report.saved_with);
-}
-
-// The middle of each of `count` equal shares of the exact distribution.
-std::vector<double> Quantiles(double shape, double scale, bool log, int count) {
-  const Spec spec =
-      Unwrap(Resolve({.shape = shape, .scale = scale, .log = log}));
-  std::vector<double> quantiles(count);
-  for (int i = 0; i < count; ++i)
-    quantiles[i] = TailEdge(spec, Tail::kLower, (i + 0.5) / count);
-  return quantiles;
+                    report.period, fit, ToSpec(work).scale, report.quantiles,
+                    report.saved_with);
 }
 
 }  // namespace
 
-void DefineAudit(nb::module_& module) {
-  const auto any = nb::arg();
-  const auto or_none = nb::arg().none();
-  module.def("audit", AuditOf, any, any, or_none, or_none, any);
-  module.def("quantiles", Quantiles);
-}
+void DefineAudit(nb::module_& module) { module.def("audit", AuditOf); }
 
 }  // namespace gammad::python

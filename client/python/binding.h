@@ -13,6 +13,7 @@
 #include <nanobind/stl/vector.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <future>
 #include <stdexcept>
@@ -48,17 +49,44 @@ T Unwrap(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+// Tells a Python callable, or None, what share of a long call is done.
+class Reporter {
+ public:
+  Reporter() = default;
+  Reporter(nb::handle callable, uint64_t total)
+      : callable_(callable), total_(total) {}
+
+  // From any thread.
+  void Note(uint64_t done) { done_ = done; }
+
+  // With Python's lock. False if the callable or a signal's handler has raised.
+  bool Report() const {
+    if (PyErr_CheckSignals() != 0) return false;
+    if (!callable_.is_valid() || callable_.is_none()) return true;
+    const double share =
+        static_cast<double>(done_) / static_cast<double>(total_);
+    return nb::steal(PyObject_CallFunction(callable_.ptr(), "d", share))
+        .is_valid();
+  }
+
+ private:
+  nb::handle callable_;
+  uint64_t total_ = 1;
+  std::atomic<uint64_t> done_ = 0;
+};
+
 // Lets other threads run Python while it lives.
 class ReleasedLock {
  public:
   ~ReleasedLock() { Acquire(); }
 
   // For work on this thread, which Ctrl-C then ends.
-  Progress UntilSignal() {
-    return [this](uint64_t) {
+  Progress UntilSignal(Reporter& reporter) {
+    return [this, &reporter](uint64_t done) {
       if (unchecked_.Elapsed() < absl::Milliseconds(50)) return true;
       Acquire();
-      const bool raised = PyErr_CheckSignals() != 0;
+      reporter.Note(done);
+      const bool raised = !reporter.Report();
       state_ = PyEval_SaveThread();
       unchecked_ = {};
       return !raised;
@@ -88,20 +116,21 @@ auto Unlocked(Function function) {
 
 // Calls function(progress), for work that this thread does itself.
 template <typename Function>
-auto UntilSignal(Function function) {
+auto UntilSignal(Function function, Reporter reporter = {}) {
   ReleasedLock released;
-  return function(released.UntilSignal());
+  return function(released.UntilSignal(reporter));
 }
 
 // For a call that waits. Only Python's own thread can see a signal, so another
 // one does the waiting.
 template <typename Function>
-auto Interruptibly(Cancellation& cancellation, Function function) {
+auto Interruptibly(Cancellation& cancellation, Function function,
+                   const Reporter& reporter = {}) {
   auto result = std::async(std::launch::async, function);
   while (Unlocked([&] {
            return result.wait_for(std::chrono::milliseconds(50));
          }) != std::future_status::ready) {
-    if (PyErr_CheckSignals() == 0) continue;
+    if (reporter.Report()) continue;
     cancellation.Cancel();
     Unlocked([&] { result.wait(); });
     throw nb::python_error();
@@ -129,11 +158,13 @@ struct CallRequest {
   Distribution distribution;
   Samples samples;
   std::vector<View> views;
+  std::optional<double> floor = std::nullopt;
 };
 
 // Each is a tuple, which _summaries.py makes a class of.
 nb::object ToPython(const MomentsResult& result);
-nb::object ToPython(HistogramResult result);
+nb::object ToPython(HistogramResult result, const CallRequest& request);
+nb::object ToPython(const QuantilesResult& result);
 
 void DefineArguments(nb::module_& module);
 void DefineAudit(nb::module_& module);

@@ -7,17 +7,21 @@ namespace gammad::python {
 namespace {
 
 template <typename Function>
-auto Call(const Client& client, Function function) {
+auto Call(const Client& client, Function function,
+          const Reporter& reporter = {}) {
   const auto cancellation = std::make_shared<Cancellation>();
-  return Interruptibly(*cancellation,
-                       [&] { return function(client.With(cancellation)); });
+  return Interruptibly(
+      *cancellation, [&] { return function(client.With(cancellation)); },
+      reporter);
 }
 
 uint64_t FillFromClient(const Client& client, const CallRequest& request,
                         const View& view) {
   const Samples& samples = request.samples;
   const Output out = view.AsOutput();
-  if (out.dtype != samples.dtype || out.dimensions != samples.dimensions)
+  const Work work = Unwrap(ResolveWork(request.distribution, samples));
+  if (out.dtype != work.dtype ||
+      Unwrap(CountOf(out.dimensions)) != work.count * work.values())
     throw std::invalid_argument("out has the wrong size");
   const Sampler sampler(client, request.distribution);
   if (sampler.FillsInProcess(samples)) {
@@ -96,10 +100,26 @@ nb::object MomentsFromClient(const Client& client, const CallRequest& request) {
 
 nb::object HistogramFromClient(const Client& client, const CallRequest& request,
                                const std::vector<double>& edges) {
-  return ToPython(Call(client, [&](const Client& with) {
+  return ToPython(Call(client,
+                       [&](const Client& with) {
+                         return Sampler(with, request.distribution)
+                             .Histogram(request.samples, edges);
+                       }),
+                  request);
+}
+
+nb::object QuantilesFromClient(const Client& client, const CallRequest& request,
+                               const std::vector<double>& probabilities,
+                               nb::handle progress) {
+  Reporter reporter(progress, request.samples.count);
+  const auto find = [&](const Client& with) {
     return Sampler(with, request.distribution)
-        .Histogram(request.samples, edges);
-  }));
+        .Quantiles(request.samples, probabilities, [&](uint64_t done) {
+          reporter.Note(done);
+          return true;
+        });
+  };
+  return ToPython(Call(client, find, reporter));
 }
 
 auto DevicesOf(const Client& client) {
@@ -122,6 +142,8 @@ void DefineClient(nb::module_& module) {
       .def("fill", FillFromClient)
       .def("moments", MomentsFromClient)
       .def("histogram", HistogramFromClient)
+      .def("quantiles", QuantilesFromClient, nb::arg(), nb::arg(),
+           nb::arg().none())
       .def("fell_back_from", &Client::FellBackFrom)
       .def("devices", DevicesOf);
   nb::class_<Reader>(module, "Reader")

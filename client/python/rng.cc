@@ -4,17 +4,20 @@
 
 #include "client/python/binding.h"
 #include "client/resolve.h"
+#include "client/special.h"
+#include "kernels/cpu/kernel.h"
 
 namespace gammad::python {
 namespace {
 
-// Makes the commonest draws with no Python in between: those of f64 on the
-// host, whose parameters are numbers or plain NumPy arrays. For any other call,
-// or a bad one, it gives None, and leaves the generator as it was.
+// Makes the commonest draws with no Python in between: those of the default
+// dtype on the host, whose parameters are numbers or plain NumPy arrays. For
+// any other call, or a bad one, it gives None, and leaves the generator as it
+// was.
 class QuickDraw {
  public:
   // `call` holds the distribution's name, the size, and a value or None for
-  // each of its parameter_names.
+  // each name that `describe` gives.
   static nb::object Run(Rng& rng, const nb::tuple& call) {
     QuickDraw draw;
     return draw.Read(call) ? draw.Draw(rng) : nb::none();
@@ -25,13 +28,14 @@ class QuickDraw {
     empty_ = nb::object(numpy.attr("empty")).release();
     ndarray_ = nb::object(numpy.attr("ndarray")).release();
     float64_ = numpy.attr("dtype")("float64").release();
+    int64_ = numpy.attr("dtype")("int64").release();
   }
 
  private:
   bool Read(const nb::tuple& call) {
     const auto name = nb::cast<const char*>(call[0]);
     const absl::StatusOr<DistributionNumber> number = DistributionNamed(name);
-    if (!number.ok()) return false;
+    if (!number.ok() || InfoOf(*number).kind == Kind::kRows) return false;
     info_ = &InfoOf(*number);
     size_t next = 2;
     for (const Parameter& parameter : info_->parameters()) {
@@ -83,8 +87,12 @@ class QuickDraw {
   nb::object Draw(Rng& rng) {
     const absl::StatusOr<Operands> operands = Bind(info_->number, values_);
     if (!operands.ok()) return nb::none();
-    if (!sized_)
-      return nb::float_(Unwrap(NextOf(rng, info_->number, *operands, false)));
+    const bool counts = info_->kind == Kind::kCounts;
+    if (!sized_) {
+      if (!cpu::HasLoneSamples(info_->number)) return nb::none();
+      const double x = Unwrap(NextOf(rng, info_->number, *operands, false));
+      return counts ? nb::steal(PyLong_FromDouble(x)) : nb::float_(x);
+    }
 
     Distribution distribution = {info_->name};
     distribution.arguments.reserve(values_.size());
@@ -97,9 +105,10 @@ class QuickDraw {
     }
     const absl::StatusOr<uint64_t> count = CountOf(dimensions_);
     if (!count.ok() || *count > kIndexLimit) return nb::none();
-    nb::object result =
-        dimensions_.size() == 1 ? empty_(dimensions_[0]) : empty_(dimensions_);
-    const Output out = View::OnHost(result, Dtype::kF64).AsOutput();
+    const nb::handle dtype = counts ? int64_ : float64_;
+    nb::object result = dimensions_.size() == 1 ? empty_(dimensions_[0], dtype)
+                                                : empty_(dimensions_, dtype);
+    const Output out = View::OnHost(result, info_->default_dtype()).AsOutput();
     // To win the lock back from a busy thread takes longer than a small fill.
     const absl::Status status =
         *count <= 8192 ? rng.Fill(distribution, out)
@@ -113,7 +122,7 @@ class QuickDraw {
   }
 
   // They are never released, since a generator may outlive NumPy's module.
-  static inline nb::handle empty_, ndarray_, float64_;
+  static inline nb::handle empty_, ndarray_, float64_, int64_;
 
   const DistributionInfo* info_ = nullptr;
   absl::InlinedVector<NamedValue, kMostOperands> values_;
@@ -143,19 +152,65 @@ void FillView(Rng& rng, const CallRequest& request, const View& view,
   const Output out = view.AsOutput();
   Raise(UntilSignal([&](Progress progress) {
     return rng.Fill(request.distribution, out,
-                    {QueueOf(queue), request.samples.log, checked, WordOf(seed),
-                     WordOf(offset), std::move(progress)});
+                    {.queue = QueueOf(queue),
+                     .log = request.samples.log,
+                     .checked = checked,
+                     .device_seed = WordOf(seed),
+                     .device_offset = WordOf(offset),
+                     .progress = std::move(progress),
+                     .floor = request.floor});
+  }));
+}
+
+void EvaluateView(const CallRequest& request, const View& view,
+                  const QueueTuple& queue, std::optional<bool> checked) {
+  const Output out = view.AsOutput();
+  Raise(UntilSignal([&](Progress progress) {
+    return Evaluate(request.distribution, out,
+                    {.queue = QueueOf(queue),
+                     .log = request.samples.log,
+                     .checked = checked,
+                     .progress = std::move(progress),
+                     .floor = request.floor});
   }));
 }
 
 // Calls summarize(options).
 template <typename Function>
-nb::object Summarize(const CallRequest& request, const QueueTuple& queue,
-                     Function summarize) {
-  return ToPython(Unwrap(UntilSignal([&](Progress progress) {
+auto Summarize(const CallRequest& request, const QueueTuple& queue,
+               Function summarize, nb::handle callable = {}) {
+  const auto run = [&](Progress progress) {
     return summarize(SummaryOptions{QueueOf(queue), request.samples.dtype,
                                     request.samples.log, std::move(progress)});
-  })));
+  };
+  return Unwrap(UntilSignal(run, {callable, request.samples.count}));
+}
+
+nb::object MomentsOfRng(Rng& rng, const CallRequest& request,
+                        const QueueTuple& queue) {
+  return ToPython(Summarize(request, queue, [&](const SummaryOptions& options) {
+    return rng.Moments(request.distribution, request.samples.count, options);
+  }));
+}
+
+nb::object HistogramOfRng(Rng& rng, const CallRequest& request,
+                          const std::vector<double>& edges,
+                          const QueueTuple& queue) {
+  const auto count = [&](const SummaryOptions& options) {
+    return rng.Histogram(request.distribution, request.samples.count, edges,
+                         options);
+  };
+  return ToPython(Summarize(request, queue, count), request);
+}
+
+nb::object QuantilesOfRng(Rng& rng, const CallRequest& request,
+                          const std::vector<double>& probabilities,
+                          nb::handle progress, const QueueTuple& queue) {
+  const auto find = [&](const SummaryOptions& options) {
+    return rng.Quantiles(request.distribution, request.samples.count,
+                         probabilities, options);
+  };
+  return ToPython(Summarize(request, queue, find, progress));
 }
 
 auto TupleOf(const Position& at) {
@@ -179,22 +234,10 @@ void DefineRng(nb::module_& module) {
            [](Rng& rng, uint64_t count) { return Unwrap(rng.Spawn(count)); })
       .def("quick", QuickDraw::Run)
       .def("fill", FillView, any, any, any, or_none, or_none, or_none)
-      .def("moments",
-           [](Rng& rng, const CallRequest& request, const QueueTuple& queue) {
-             return Summarize(
-                 request, queue, [&](const SummaryOptions& options) {
-                   return rng.Moments(request.distribution,
-                                      request.samples.count, options);
-                 });
-           })
-      .def("histogram", [](Rng& rng, const CallRequest& request,
-                           const std::vector<double>& edges,
-                           const QueueTuple& queue) {
-        return Summarize(request, queue, [&](const SummaryOptions& options) {
-          return rng.Histogram(request.distribution, request.samples.count,
-                               edges, options);
-        });
-      });
+      .def("moments", MomentsOfRng)
+      .def("histogram", HistogramOfRng)
+      .def("quantiles", QuantilesOfRng, any, any, or_none, any);
+  module.def("evaluate", EvaluateView, any, any, any, or_none);
   module.def("prepare", [](const QueueTuple& queue,
                            const std::vector<std::string>& distributions) {
     Raise(Unlocked([&] { return Prepare(QueueOf(queue), distributions); }));

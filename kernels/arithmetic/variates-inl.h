@@ -32,16 +32,15 @@ class OneSample {
     U64 word = WordAt(first);
     auto normal = ProposeNormal(layers_, word);
     done_ = done_ && (normal.accepted || !kQuick);
-    if (kQuick) return normal.x;
     GAMMAD_NO_UNROLL
-    for (uint32_t attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    for (uint32_t attempt = 0; !kQuick && attempt < kMaxAttempts; ++attempt) {
       if (!normal.accepted)
         normal = SettleEdge(word, normal.x, Own(EdgeDraw(attempt)));
       if (normal.accepted) return normal.x;
       word = Own(AcceptanceDraw(attempt)).second;
       normal = ProposeNormal(layers_, word);
     }
-    return 0.0;
+    return kQuick ? normal.x : 0.0;
   }
 
   GAMMAD_METHOD GammaPart Gamma(const GammaShape& shape, GammaWords words) {

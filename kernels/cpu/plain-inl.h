@@ -43,7 +43,6 @@ class Staged {
     if (next_ == kStage) {
       request_.kind = kind;
       request_.words = words;
-      GAMMAD_UNROLL
       for (size_t k = 0; k < inputs.size(); ++k)
         Store(inputs.begin()[k], space_.inputs[k].at + at_);
     }

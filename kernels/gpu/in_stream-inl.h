@@ -149,9 +149,12 @@ template <typename Sink>
 struct Floored {
   template <typename Use>
   GAMMAD_METHOD void Specialize(Use use) const {
-    sink.Specialize([&](auto inner) GAMMAD_INLINE {
-      use(Floored<decltype(inner)>{floor, inner});
-    });
+    sink.Specialize([&](auto inner) GAMMAD_INLINE { use(Before(inner)); });
+  }
+
+  template <typename Inner>
+  GAMMAD_METHOD Floored<Inner> Before(Inner inner) const {
+    return {floor, inner};
   }
 
   template <uint32_t kCount>

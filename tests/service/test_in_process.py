@@ -30,7 +30,8 @@ def python(*arguments, **env):
 
 def with_cupy(script, **env):
     start = "import ctypes, os, cupy, gammad, numpy as np\n"
-    return python("-c", start + textwrap.dedent(script), **cuda(**env))
+    env = cuda(GAMMAD_TEST_COUNT_WAITS=1, **env)
+    return python("-c", start + textwrap.dedent(script), **env)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@
 >>> x = rng.gamma(2.5, rate=3, size=(1000, 3))
 """
 
+from . import special
 from ._audit import AuditReport, Check, Finding, audit
 from ._client import Client, Device, connect
 from ._core import DataLossError, ServiceError
@@ -11,7 +12,7 @@ from ._core import version as __version__
 from ._daemon import local
 from ._generator import Generator, default_rng
 from ._in_process import prepare, set_num_threads
-from ._summaries import Histogram, Moments
+from ._summaries import Histogram, Moments, Quantiles
 
 __all__ = [
     "AuditReport",
@@ -23,6 +24,7 @@ __all__ = [
     "Generator",
     "Histogram",
     "Moments",
+    "Quantiles",
     "ServiceError",
     "__version__",
     "audit",
@@ -31,4 +33,5 @@ __all__ = [
     "local",
     "prepare",
     "set_num_threads",
+    "special",
 ]

@@ -1,6 +1,7 @@
 """From arguments in NumPy's habits to what the C++ library takes."""
 
 import functools
+import math
 import operator
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,12 +14,18 @@ from . import _core
 
 Size = int | float | Sequence[int] | None
 Dimensions = tuple[int, ...]
-# A value or None for each of a distribution's `parameter_names`.
+# A value or None for each of a distribution's `names_of`.
 Values = tuple[Any, ...]
 Operand = float | _core.View
 
 # In the order of the C++ library's. NumPy has no bfloat16, so its bits come as uint16.
-DTYPES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
+DTYPES = {
+    "float64": "f64",
+    "float32": "f32",
+    "float16": "f16",
+    "bfloat16": "bf16",
+    "int64": "i64",
+}
 _CODES = {name: code for code, names in enumerate(DTYPES.items()) for name in names}
 
 
@@ -28,6 +35,7 @@ class Options(TypedDict, total=False):
     dtype: DTypeLike | None
     log: bool
     out: Any
+    component: int | None  # Of each Dirichlet row, the only one to deliver.
     # A client's. Calls with one seed and stream share their random bits.
     seed: int | None
     stream: int
@@ -39,11 +47,14 @@ class Options(TypedDict, total=False):
     checked: bool | None
     device_seed: Any
     device_offset: Any
+    floor: float | None  # Smaller samples are raised to it.
 
 
 OF_A_CLIENT = frozenset({"seed", "stream", "offset", "devices"})
-IN_PROCESS = frozenset({"device", "queue", "checked", "device_seed", "device_offset"})
-OF_ANY_CALL = frozenset({"dtype", "log"})
+IN_PROCESS = frozenset(
+    {"device", "queue", "checked", "device_seed", "device_offset", "floor"}
+)
+OF_ANY_CALL = frozenset({"dtype", "log", "component"})
 
 
 def allow_only(options: Options, allowed: frozenset[str]) -> None:
@@ -160,21 +171,60 @@ def host_array(name: str, value: Any) -> NDArray[Any]:
 def host_view(array: NDArray[Any]) -> _core.View:
     if array.dtype.kind == "f":
         return _core.host_view(array, "dfe".index(array.dtype.char))
+    if array.dtype.kind == "i":
+        return _core.host_view(array, _CODES["i64"])
     return _core.host_view(array.view(np.uint16), _CODES["bf16"])
 
 
-def host_operand(name: str, array: NDArray[Any]) -> Operand:
-    return numbers(name, array).item() if array.size == 1 else host_view(array)
+def is_one_number(distribution: str, name: str, array: NDArray[Any]) -> bool:
+    """An array of one value counts as a number, unless only an array may hold it."""
+    if array.size != 1 or has_rows(distribution):
+        return False
+    return array.ndim == 0 or name != "shape" or numbers(name, array).item() != 0
 
 
-@functools.cache
-def _names_of(distribution: str) -> list[str]:
-    return _core.parameter_names(distribution)
+def host_operand(distribution: str, name: str, array: NDArray[Any]) -> Operand:
+    if is_one_number(distribution, name, array):
+        return float(numbers(name, array).item())
+    return host_view(array)
+
+
+_describe = functools.cache(_core.describe)
+
+
+def names_of(distribution: str) -> list[str]:
+    return _describe(distribution)[1]
+
+
+def has_rows(distribution: str) -> bool:
+    return _describe(distribution)[0] == "rows"
+
+
+def has_counts(distribution: str) -> bool:
+    return _describe(distribution)[0] == "counts"
+
+
+def settle_dtype(distribution: str, options: Options) -> None:
+    """Unless it is named, it is that of `out`, or else the distribution's default."""
+    if options.get("dtype") is not None:
+        return
+    if (out := options.get("out")) is not None:
+        options["dtype"] = out.dtype
+    elif has_counts(distribution):
+        options["dtype"] = "int64"
+
+
+def take_parameters(distribution: str, options: Any, **named: Any) -> dict[str, Any]:
+    """Moves a distribution's parameters out of a call's keyword arguments."""
+    named.update(
+        (key, options.pop(key)) for key in names_of(distribution) if key in options
+    )
+    return {name: value for name, value in named.items() if value is not None}
 
 
 def given(distribution: str, values: Values) -> dict[str, Any]:
     """The parameters that the caller has not left out, by name."""
-    named = zip(_names_of(distribution), values, strict=True)
+    named = zip(names_of(distribution), values, strict=True)
     return {name: value for name, value in named if value is not None}
 
 
@@ -194,6 +244,23 @@ def dimensions_for(size: Any, shapes: Sequence[Dimensions]) -> Dimensions:
     return wanted
 
 
+def layout_for(
+    distribution: str, size: Any, shapes: Sequence[Dimensions], options: Options
+) -> tuple[Dimensions, Dimensions]:
+    """The dimensions of the samples, and of the result, which adds those of a row."""
+    row: Dimensions = ()
+    if has_rows(distribution) and shapes:
+        if not shapes[0]:
+            raise ValueError("alpha is one number; it must have one for each component")
+        if options.get("component") is None:
+            row = shapes[0][-1:]
+        shapes = [shapes[0][:-1]]
+    if size is None and (out := options.get("out")) is not None:
+        size = tuple(out.shape)[: len(out.shape) - len(row)]
+    dimensions = dimensions_for(size, shapes)
+    return dimensions, dimensions + row
+
+
 def request_for(
     distribution: str,
     operands: Mapping[str, Operand],
@@ -201,7 +268,7 @@ def request_for(
     options: Options,
 ) -> _core.Request:
     seed, devices = options.get("seed"), options.get("devices", [])
-    return _core.Request(
+    request = _core.Request(
         distribution,
         dict(operands),
         dimensions,
@@ -212,15 +279,31 @@ def request_for(
         bool(options.get("log")),
         devices.split(",") if isinstance(devices, str) else list(devices),
     )
+    request.floor = options.get("floor")
+    if (component := options.get("component")) is not None:
+        request.choose(min(whole("component", component), 2**32 - 1))
+    return request
 
 
-def scalars_of(parameters: Mapping[str, Any]) -> dict[str, float]:
-    """Those that are given, for a call that takes one value of each."""
-    scalars = {}
+def summary_request(
+    distribution: str, parameters: Mapping[str, Any], size: Any, options: Options
+) -> tuple[_core.Request, int]:
+    """For a call that takes one value, or one row, of each parameter. And its count."""
+    operands: dict[str, Operand] = {}
     for name, value in parameters.items():
-        if value is None:
-            continue
-        if (array := host_array(name, value)).size != 1:
+        array = host_array(name, value)
+        if has_rows(distribution) and array.ndim == 1:
+            operands[name] = host_view(array)
+        elif has_rows(distribution):
+            raise ValueError(
+                f"{name} has the shape {array.shape}; a summary takes one row"
+            )
+        elif array.size != 1:
             raise ValueError(f"{name} has {array.size} values; a summary takes one")
-        scalars[name] = numbers(name, array).item()
-    return scalars
+        else:
+            operands[name] = numbers(name, array).item()
+    dimensions = dimensions_for(size, [])
+    settle_dtype(distribution, options)
+    return request_for(distribution, operands, dimensions, options), math.prod(
+        dimensions
+    )

@@ -1,5 +1,6 @@
-"""Judges gamma samples from any source, with no daemon."""
+"""Judges samples from any source, with no daemon."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import dtype_code, is_bfloat16, numbers, scalars_of, widen_bfloat16
+from ._arguments import (
+    allow_only,
+    has_rows,
+    is_bfloat16,
+    numbers,
+    summary_request,
+    take_parameters,
+    widen_bfloat16,
+)
 from ._summaries import density
 
 
@@ -37,12 +46,15 @@ class AuditReport:
     period: int | None
     fitted_shape: float | None
     fitted_rate: float | None
-    shape: float
+    shape: float  # This and the scale are NaN unless the distribution is gamma.
     scale: float
     # The middle value of each thousandth of the sample.
     quantiles: NDArray[np.float64] = field(repr=False)
     # Such as "5 decimals", if the values were rounded when they were saved as text.
     saved_with: str | None = None
+    distribution: str = "gamma"
+    parameters: dict[str, Any] = field(default_factory=dict, repr=False)
+    component: int | None = None
 
     @property
     def passed(self) -> bool:
@@ -69,7 +81,11 @@ class AuditReport:
         name = "log x" if log else "x"
         with np.errstate(divide="ignore"):
             found = np.log(self.quantiles) if log else self.quantiles
-        exact = np.array(_core.quantiles(self.shape, self.scale, log, found.size))
+        parameters = self.parameters or {"shape": self.shape, "scale": self.scale}
+        request, _ = summary_request(
+            self.distribution, parameters, 1, {"log": log, "component": self.component}
+        )
+        exact = np.array(_core.exact_quantiles(request, found.size))
         finite = np.isfinite(found)
 
         counts, edges = np.histogram(found[finite], 30)
@@ -78,8 +94,12 @@ class AuditReport:
         axes[0].stairs(
             heights / found.size, edges, fill=True, alpha=0.5, label="sample"
         )
-        curve = density(self.shape, self.scale, log, exact)
-        axes[0].plot(exact, curve, label="exact density")
+        if self.distribution == "gamma":
+            curve = density(self.shape, self.scale, log, exact)
+            axes[0].plot(exact, curve, label="exact density")
+        else:
+            shares = np.histogram(exact, edges)[0] / exact.size
+            axes[0].stairs(shares / np.diff(edges), edges, label="exact")
         axes[0].set(xlabel=name, ylabel="density", title=f"{self.count:,} values")
         axes[0].legend()
         axes[1].plot(exact[finite], found[finite], ".", label="sample")
@@ -92,17 +112,23 @@ class AuditReport:
 
 def audit(
     samples: ArrayLike,
-    shape: float,
+    shape: float | None = None,
     *,
     scale: float | None = None,
     rate: float | None = None,
     dtype: DTypeLike | None = None,
+    distribution: str = "gamma",
+    component: int | None = None,
+    **others: Any,
 ) -> AuditReport:
     """Whether an array or a tensor holds independent draws of this distribution.
 
     Values are taken in C order. `dtype` is the type that they were rounded to, if that
     is not the array's own. With "bfloat16", a uint16 array holds their bits. Values
     that were loaded from text are judged at the digits that they were saved with.
+
+    For another `distribution`, give its parameters by name. Of Dirichlet rows it judges
+    one `component`, or the first.
     """
     given: Any = samples if hasattr(samples, "dtype") else np.asarray(samples)
     own = str(getattr(given.dtype, "name", given.dtype)).removeprefix("torch.")
@@ -116,19 +142,26 @@ def audit(
             given = widen_bfloat16(np.asarray(given))
     elif dtype is None:
         dtype = own if own in ("float32", "float16") else "float64"
-    scalars = scalars_of({"shape": shape, "scale": scale, "rate": rate})
-    if shape is None:
-        raise ValueError("shape is required")
+    parameters = take_parameters(
+        distribution, others, shape=shape, scale=scale, rate=rate
+    )
+    allow_only(others, frozenset())  # type: ignore[arg-type]
+    if has_rows(distribution):
+        component = component or 0
+    request, _ = summary_request(
+        distribution, parameters, 1, {"dtype": dtype, "component": component}
+    )
     on_host = given.cpu() if hasattr(given, "detach") else given
-    values = np.require(numbers("samples", on_host).ravel(), requirements="A")
+    values = numbers("samples", on_host)
+    if component is not None and values.ndim > 1:
+        if values.shape[-1] != (width := len(parameters["alpha"])):
+            raise ValueError(
+                f"samples is {values.shape}; its rows must have {width} values"
+            )
+        values = values[..., component]
+    values = np.require(values.ravel(), requirements="A")
     verdict, findings, checks, distinct, period, fit, unit, quantiles, saved_with = (
-        _core.audit(
-            values,
-            scalars["shape"],
-            scalars.get("scale"),
-            scalars.get("rate"),
-            dtype_code(dtype),
-        )
+        _core.audit(values, request)
     )
     return AuditReport(
         verdict,
@@ -139,8 +172,11 @@ def audit(
         period,
         fit[0] if fit else None,
         1 / fit[1] if fit else None,
-        float(shape),
+        float(parameters["shape"]) if distribution == "gamma" else math.nan,
         unit,
         np.array(quantiles),
         saved_with or None,
+        distribution,
+        parameters,
+        component,
     )

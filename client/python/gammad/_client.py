@@ -10,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,15 +25,13 @@ from ._arguments import (
     Values,
     allow_only,
     given,
+    take_parameters,
     whole,
 )
 from ._generator import Generator, start_of, summarize_in_process
 from ._in_process import draw_in_process, find_place
-from ._methods import Methods
+from ._methods import Methods, Summary
 from ._on_host import HostCall, draw_on_host
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 # Pickles of the first release look for Generator here.
 __all__ = ["Client", "Device", "Generator", "connect"]
@@ -179,61 +177,62 @@ class Client(Methods):
         self.last_seed = self._core.fill(request, out)
         self._warn_of_fallback()
 
-    def _summarize(
-        self,
-        request: _core.Request,
-        edges: list[float] | None,
-        count: int,
-        options: Options,
-    ) -> Any:
+    def _summarize(self, summary: Summary, options: Options) -> Any:
         allow_only(options, OF_ANY_CALL | OF_A_CLIENT | {"device", "queue"})
         if "device" in options or "queue" in options:
-            return summarize_in_process(
-                _core.Rng(*request.start()), request, edges, options
-            )
-        core = self._core
-        result = (
-            core.moments(request) if edges is None else core.histogram(request, edges)
-        )
+            rng = _core.Rng(*summary.request.start())
+            return summarize_in_process(rng, summary, options)
+        result = summary.run_on(self._core)
         self._warn_of_fallback()
         return result
 
     def batches(
         self,
-        shape: ArrayLike,
+        shape: ArrayLike | None = None,
         *,
         scale: ArrayLike | None = None,
         rate: ArrayLike | None = None,
         size: Size = None,
         batch: int = 1 << 20,
-        **options: Unpack[Options],
+        distribution: str = "gamma",
+        **options: Any,
     ) -> Iterator[NDArray[Any]]:
-        """The same samples as `gamma`, in flat arrays of `batch` and a shorter last."""
-        call = _batch_call((shape, scale, rate), size, options)
+        """The same samples as a draw, in flat arrays of `batch` and a shorter last.
+
+        Name another `distribution` and its parameters as for `moments`. A batch of
+        Dirichlet samples has `batch` rows.
+        """
+        parameters = take_parameters(
+            distribution, options, shape=shape, scale=scale, rate=rate
+        )
+        call = _batch_call(distribution, parameters, size, options)
         if (batch := whole("batch", batch)) == 0:
             raise ValueError("batch is 0; it must be at least 1")
         reader = _core.Reader(self._core, call.request, 0, None)
         self.last_seed = reader.seed()
-        copies = _copies(reader, math.prod(call.dimensions), batch, call.dtype)
-        return self._keep_open(copies)
+        return self._keep_open(_copies(reader, call, batch))
 
     def cuda_batches(
         self,
         uuid: str,
-        shape: ArrayLike,
+        shape: ArrayLike | None = None,
         *,
         scale: ArrayLike | None = None,
         rate: ArrayLike | None = None,
         size: Size = None,
         batch: int = 0,
-        **options: Unpack[Options],
+        distribution: str = "gamma",
+        **options: Any,
     ) -> Iterator[tuple[int, int]]:
         """The address and count of each batch, in the current CUDA context.
 
         `uuid` names that context's GPU. A batch must have been read before the next is
         asked for. Ctrl-C is answered between batches.
         """
-        call = _batch_call((shape, scale, rate), size, options)
+        parameters = take_parameters(
+            distribution, options, shape=shape, scale=scale, rate=rate
+        )
+        call = _batch_call(distribution, parameters, size, options)
         reader = _core.Reader(self._core, call.request, whole("batch", batch), uuid)
         self.last_seed = reader.seed()
         return self._keep_open(iter(reader.next, (0, 0)))
@@ -251,24 +250,26 @@ class Client(Methods):
         return Generator(self, start_of(seed, stream, position))
 
 
-def _batch_call(values: Values, size: Size, options: Options) -> HostCall:
+def _batch_call(
+    distribution: str, parameters: dict[str, Any], size: Size, options: Any
+) -> HostCall:
     allow_only(options, OF_ANY_CALL | OF_A_CLIENT)
-    return HostCall("gamma", given("gamma", values), size, options, copy=True)
+    return HostCall(distribution, parameters, size, options, copy=True)
 
 
-def _copies(
-    reader: _core.Reader, total: int, batch: int, dtype: np.dtype[Any]
-) -> Iterator[NDArray[Any]]:
+def _copies(reader: _core.Reader, call: HostCall, batch: int) -> Iterator[NDArray[Any]]:
     owner, address, ready = os.getpid(), 0, 0
+    width = math.prod(call.row)
+    total = math.prod(call.dimensions) // width
     for start in range(0, total, batch):
         # A forked child must not copy from its parent's ring; the reader will refuse.
         ready = ready if os.getpid() == owner else 0
-        array = np.empty(min(batch, total - start), dtype)
+        array = np.empty((min(batch, total - start), *call.row), call.dtype)
         done = 0
         while done < array.nbytes:
             if ready == 0:
                 address, count = reader.next()
-                ready = count * dtype.itemsize
+                ready = count * width * call.dtype.itemsize
             size = min(ready, array.nbytes - done)
             ctypes.memmove(array.ctypes.data + done, address, size)
             address, ready, done = address + size, ready - size, done + size

@@ -17,11 +17,12 @@ from ._arguments import (
     Values,
     allow_only,
     given,
+    has_rows,
     whole,
 )
 from ._in_process import draw_in_process, find_place
 from ._libraries import queue_for
-from ._methods import Methods
+from ._methods import Methods, Summary
 
 if TYPE_CHECKING:
     from ._client import Client
@@ -77,33 +78,23 @@ class Generator(Methods):
         with self._lock:
             options["seed"], options["stream"], options["offset"] = self._rng.position()
             result = self._client._draw(name, values, size, options)
-            self._rng.skip(math.prod(result.shape))
+            rows = has_rows(name) and options.get("component") is None
+            self._rng.skip(math.prod(result.shape[:-1] if rows else result.shape))
         return result
 
-    def _summarize(
-        self,
-        request: _core.Request,
-        edges: list[float] | None,
-        count: int,
-        options: Options,
-    ) -> Any:
+    def _summarize(self, summary: Summary, options: Options) -> Any:
         allow_only(options, OF_ANY_CALL | {"device", "queue"})
         if self._client is None:
-            return summarize_in_process(self._rng, request, edges, options)
+            return summarize_in_process(self._rng, summary, options)
         with self._lock:
-            request.place(*self._rng.position())
-            result = self._client._summarize(request, edges, count, options)
-            self._rng.skip(count)
+            summary.request.place(*self._rng.position())
+            result = self._client._summarize(summary, options)
+            self._rng.skip(summary.size)
         return result
 
 
-def summarize_in_process(
-    rng: _core.Rng, request: _core.Request, edges: list[float] | None, options: Options
-) -> Any:
-    queue = queue_for(options.get("device"), options.get("queue"))
-    if edges is None:
-        return rng.moments(request, queue)
-    return rng.histogram(request, edges, queue)
+def summarize_in_process(rng: _core.Rng, summary: Summary, options: Options) -> Any:
+    return summary.run_on(rng, queue_for(options.get("device"), options.get("queue")))
 
 
 def start_of(seed: int | None, stream: int, position: str | None) -> str:

@@ -1,7 +1,7 @@
 """The engine in this process, on the arrays of any library."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,16 +12,41 @@ from ._arguments import (
     Operand,
     Options,
     Size,
-    dimensions_for,
     dtype_code,
     dtype_name,
     host_array,
+    is_one_number,
+    layout_for,
     numbers,
     request_for,
+    settle_dtype,
     whole,
 )
-from ._libraries import CPU, Place, is_on_a_device, library_of, place_for, queue_for
+from ._libraries import (
+    CPU,
+    Place,
+    Queue,
+    is_on_a_device,
+    library_of,
+    place_for,
+    queue_for,
+)
 from ._on_host import draw_on_host
+
+
+class Source(Protocol):
+    """What makes the values: a generator, or a function."""
+
+    def fill(
+        self,
+        request: _core.Request,
+        out: _core.View,
+        queue: Queue,
+        checked: bool | None,
+        seed: _core.View | None,
+        offset: _core.View | None,
+        /,
+    ) -> None: ...
 
 
 def find_place(parameters: dict[str, Any], options: Options) -> Place | None:
@@ -57,12 +82,14 @@ class _Arrays:
             raise ValueError("the arrays of one call must be of one library")
         return True
 
-    def operand(self, name: str, value: Any) -> tuple[Operand, Dimensions]:
+    def operand(
+        self, distribution: str, name: str, value: Any
+    ) -> tuple[Operand, Dimensions]:
         if isinstance(value, float):
             return value, ()
         if not self._is_own(value):
             value = host_array(name, value)
-            if value.size == 1:
+            if is_one_number(distribution, name, value):
                 return numbers(name, value).item(), value.shape
             value = self._place.as_float64(numbers(name, value))
         elif "complex" in (dtype := dtype_name(value.dtype)):
@@ -85,7 +112,7 @@ class _Arrays:
 
 
 def draw_in_process(
-    rng: _core.Rng,
+    rng: Source,
     place: Place | None,
     distribution: str,
     parameters: dict[str, Any],
@@ -107,12 +134,14 @@ def draw_in_process(
     if isinstance(out, np.ndarray):
         raise ValueError("out is a NumPy array, but the draw runs on a device")
     arrays = _Arrays(place, out)
-    found = {name: arrays.operand(name, value) for name, value in parameters.items()}
-    if out is not None:
-        size = tuple(out.shape) if size is None else size
-        if options.get("dtype") is None:
-            options["dtype"] = out.dtype
-    dimensions = dimensions_for(size, [shape for _, shape in found.values()])
+    found = {
+        name: arrays.operand(distribution, name, value)
+        for name, value in parameters.items()
+    }
+    settle_dtype(distribution, options)
+    samples, dimensions = layout_for(
+        distribution, size, [shape for _, shape in found.values()], options
+    )
     dtype = list(DTYPES)[dtype_code(options.get("dtype"))]
     if out is None:
         out = place.empty(dimensions, dtype)
@@ -120,7 +149,7 @@ def draw_in_process(
         raise ValueError(f"out is {own[0]} {own[1]}; it must be {dtype} {dimensions}")
     operands = {name: operand for name, (operand, _) in found.items()}
     rng.fill(
-        request_for(distribution, operands, dimensions, options),
+        request_for(distribution, operands, samples, options),
         arrays.view("out", out),
         place.queue,
         checked,

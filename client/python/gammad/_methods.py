@@ -2,127 +2,74 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import (
-    Options,
-    Size,
-    Values,
-    dimensions_for,
-    request_for,
-    scalars_of,
-    whole,
-)
-from ._summaries import Histogram, Moments
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._arguments import numbers, summary_request, take_parameters, whole
+from ._draws import Draws
+from ._summaries import Histogram, Moments, Quantiles
 
 
-def name_the_scale(call: str, positional: tuple[Any, ...]) -> TypeError:
-    """NumPy takes a scale there, and PyTorch a rate."""
-    value = repr(positional[0]) if np.ndim(positional[0]) == 0 else "..."
-    size = ", size=..." if positional[1:] else ""
-    return TypeError(f"give the scale by name, as in {call}scale={value}{size})")
+class Summary(NamedTuple):
+    """A call that the C++ client and the C++ generator both take."""
+
+    method: str
+    request: _core.Request
+    size: int
+    arguments: tuple[Any, ...] = ()
+
+    def run_on(self, source: _core.Client | _core.Rng, *more: Any) -> Any:
+        return getattr(source, self.method)(self.request, *self.arguments, *more)
 
 
-class Methods:
-    """Each draw takes `size`, `dtype` and `out` as NumPy's do.
+class Methods(Draws):
+    """A summary is of gamma, unless it names another `distribution`.
 
-    Array parameters broadcast, and element i in C order is the next sample but i. With
-    no size and scalar parameters, the result is a scalar. `log` gives logarithms.
-
-    With arrays of CuPy, PyTorch or dpnp, or with `device`, the samples are made on that
-    GPU, in the order of that library's current stream or of `queue`. The call does not
-    wait, so a bad element of a parameter makes its sample NaN, unless `checked` is set.
+    Give that one's parameters by name, as in `moments(distribution="beta", a=1, b=2,
+    size=1e9)`. A Dirichlet summary is of one `component`.
     """
 
-    def _quick(self, call: tuple[Any, ...], /) -> Any:
-        """A common draw with no Python in between, or else None."""
-
-    def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
+    def _summarize(self, summary: Summary, options: Any) -> Any:
         raise NotImplementedError
-
-    def _summarize(
-        self,
-        request: _core.Request,
-        edges: list[float] | None,
-        count: int,
-        options: Options,
-    ) -> Any:
-        raise NotImplementedError
-
-    def gamma(
-        self,
-        shape: ArrayLike,
-        *positional: Any,
-        scale: ArrayLike | None = None,
-        rate: ArrayLike | None = None,
-        size: Size = None,
-        dtype: DTypeLike | None = None,
-        log: bool = False,
-        out: Any = None,
-        **options: Any,
-    ) -> Any:
-        """Gamma samples, whose mean is shape * scale, or shape / rate."""
-        if positional:
-            raise name_the_scale("gamma(shape, ", positional)
-        if log or dtype is not None or out is not None:
-            options.update(dtype=dtype, log=log, out=out)
-        elif (
-            not options
-            and (x := self._quick(("gamma", size, shape, scale, rate))) is not None
-        ):
-            return x
-        return self._draw("gamma", (shape, scale, rate), size, options)  # type: ignore[arg-type]
-
-    def standard_gamma(
-        self,
-        shape: ArrayLike,
-        size: Size = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        **options: Any,
-    ) -> Any:
-        """Gamma samples of scale 1."""
-        return self.gamma(shape, size=size, dtype=dtype, out=out, **options)
 
     def moments(
         self,
-        shape: float,
+        shape: float | None = None,
         *,
         scale: float | None = None,
         rate: float | None = None,
         size: int | float,
-        **options: Unpack[Options],
+        distribution: str = "gamma",
+        **options: Any,
     ) -> Moments:
         """The moments of `size` samples, computed where they are made."""
-        request, count = _summary_request(shape, scale, rate, size, options)
-        return Moments(*self._summarize(request, None, count, options))
+        request, count = _request(distribution, shape, scale, rate, size, options)
+        return Moments(*self._summarize(Summary("moments", request, count), options))
 
     def histogram(
         self,
-        shape: float,
+        shape: float | None = None,
         *,
         scale: float | None = None,
         rate: float | None = None,
         size: int | float,
         bins: int | ArrayLike = 32,
-        **options: Unpack[Options],
+        distribution: str = "gamma",
+        **options: Any,
     ) -> Histogram:
         """Counts in up to 4,096 bins of equal probability, or between given edges."""
-        request, count = _summary_request(shape, scale, rate, size, options)
+        request, count = _request(distribution, shape, scale, rate, size, options)
         edges = np.asarray(bins, np.float64).ravel().tolist()
         if np.ndim(bins) == 0 and 1 <= whole("bins", bins) <= 4096:
             edges = _core.default_edges(request, whole("bins", bins))
         elif len(edges) < 2:
             raise ValueError(f"bins is {bins!r}; it must be 1 to 4096, or their edges")
-        seed, shape, scale, counts, shares, devices = self._summarize(
-            request, edges, count, options
+        seed, its_shape, its_scale, counts, shares, devices = self._summarize(
+            Summary("histogram", request, count, (edges,)), options
         )
         return Histogram(
             np.array(edges),
@@ -131,22 +78,46 @@ class Methods:
             counts[-1],
             np.array(shares[1:-1]) * sum(counts),
             seed,
-            shape,
-            scale,
+            its_shape,
+            its_scale,
             bool(options.get("log")),
             devices,
+            distribution,
         )
 
+    def quantiles(
+        self,
+        shape: float | None = None,
+        probabilities: ArrayLike | None = None,
+        *,
+        scale: float | None = None,
+        rate: float | None = None,
+        size: int | float,
+        distribution: str = "gamma",
+        progress: Callable[[float], object] | None = None,
+        **options: Any,
+    ) -> Quantiles:
+        """Exact order statistics and expected shortfalls of `size` samples.
 
-def _summary_request(
-    shape: float,
-    scale: float | None,
-    rate: float | None,
-    size: int | float,
-    options: Options,
+        No sample is stored: they are made again in each of a few passes. `progress` is
+        called now and then with the share that is done, and ends the call if it raises.
+        """
+        if probabilities is None:
+            raise TypeError("quantiles needs probabilities")
+        request, count = _request(distribution, shape, scale, rate, size, options)
+        wanted = numbers("probabilities", probabilities)
+        summary = Summary(
+            "quantiles", request, count, (wanted.ravel().tolist(), progress)
+        )
+        *columns, count, seed, passes, devices = self._summarize(summary, options)
+        p, values, shortfalls = (np.reshape(column, wanted.shape) for column in columns)
+        return Quantiles(p, values, shortfalls, count, seed, passes, devices)
+
+
+def _request(
+    distribution: str, shape: Any, scale: Any, rate: Any, size: Any, options: Any
 ) -> tuple[_core.Request, int]:
-    scalars = scalars_of({"shape": shape, "scale": scale, "rate": rate})
-    dimensions = dimensions_for(size, [])
-    return request_for("gamma", scalars, dimensions, options), int(
-        np.prod(dimensions, dtype=object)
+    parameters = take_parameters(
+        distribution, options, shape=shape, scale=scale, rate=rate
     )
+    return summary_request(distribution, parameters, size, options)

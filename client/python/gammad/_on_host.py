@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import (
-    Dimensions,
     Options,
     Size,
-    dimensions_for,
     host_array,
     host_operand,
     host_view,
+    layout_for,
     numpy_dtype,
     request_for,
+    settle_dtype,
 )
 
 Filler = Callable[[_core.Request, _core.View], object]
@@ -36,11 +36,15 @@ class HostCall:
         """`copy` is for a call that goes on while the caller may change its arrays."""
         arrays = {name: host_array(name, value) for name, value in parameters.items()}
         self.arrays = {name: _copy(a) if copy else a for name, a in arrays.items()}
-        self.dimensions: Dimensions = dimensions_for(
-            size, [array.shape for array in arrays.values()]
-        )
-        operands = {name: host_operand(name, a) for name, a in self.arrays.items()}
-        self.request = request_for(distribution, operands, self.dimensions, options)
+        settle_dtype(distribution, options)
+        shapes = [array.shape for array in arrays.values()]
+        samples, self.dimensions = layout_for(distribution, size, shapes, options)
+        # Those of one sample.
+        self.row = self.dimensions[len(samples) :]
+        operands = {
+            name: host_operand(distribution, name, a) for name, a in self.arrays.items()
+        }
+        self.request = request_for(distribution, operands, samples, options)
         self.dtype = numpy_dtype(options.get("dtype"))
 
     def suits(self, out: NDArray[Any]) -> bool:
@@ -61,12 +65,8 @@ def draw_on_host(
     options: Options,
     fill: Filler,
 ) -> Any:
-    if (out := options.get("out")) is not None:
-        if not isinstance(out, np.ndarray):
-            raise TypeError(f"out is a {type(out).__name__}; it must be an array")
-        size = out.shape if size is None else size
-        if options.get("dtype") is None:
-            options["dtype"] = out.dtype
+    if (out := options.get("out")) is not None and not isinstance(out, np.ndarray):
+        raise TypeError(f"out is a {type(out).__name__}; it must be an array")
     call = HostCall(distribution, parameters, size, options)
     if out is not None and (out.shape, out.dtype) != (call.dimensions, call.dtype):
         raise ValueError(

@@ -25,7 +25,7 @@ def density(
 
 @dataclass(frozen=True)
 class Moments:
-    """Of exactly the values that `gamma` would return. An undefined one is None."""
+    """Of exactly the values that a draw would return. An undefined one is None."""
 
     count: int
     seed: int
@@ -41,6 +41,19 @@ class Moments:
 
 
 @dataclass(frozen=True, eq=False)
+class Quantiles:
+    """What a sort of the samples would give. Each array is shaped as was asked."""
+
+    probabilities: NDArray[np.float64]
+    values: NDArray[np.float64]  # The sample of rank ceil(count * p), from 1.
+    shortfalls: NDArray[np.float64]  # The mean of the upper count * (1 - p) samples.
+    count: int
+    seed: int
+    passes: int  # How many times the samples were made.
+    devices: set[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Histogram:
     """Exact counts. Bin i is from edges[i], and below edges[i + 1]."""
 
@@ -50,13 +63,16 @@ class Histogram:
     above: int
     expected: NDArray[np.float64]  # For each bin, allowing for the dtype's rounding.
     seed: int
-    shape: float
+    shape: float  # This and the scale are NaN unless the distribution is gamma.
     scale: float
     log: bool
     devices: set[str]
+    distribution: str = "gamma"
 
     def density(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
         """The exact density at x, of the logarithm if the samples are logarithms."""
+        if self.distribution != "gamma":
+            raise ValueError("only gamma has a density here; use `expected`")
         return density(self.shape, self.scale, self.log, x)
 
     def plot(self, ax: Any = None) -> Any:
@@ -81,9 +97,13 @@ class Histogram:
         total = int(self.counts.sum()) + self.below + self.above
         heights = self.counts[kept[:-1]] / max(total, 1) / np.diff(edges)
         ax.stairs(heights, edges, fill=True, alpha=0.5, label=f"{total:,} samples")
-        x = np.linspace(edges[0], edges[-1], 500)
-        x = x if log else x[x > 0]
-        ax.plot(x, density(self.shape, self.scale, log, x), label="exact density")
+        if self.distribution == "gamma":
+            x = np.linspace(edges[0], edges[-1], 500)
+            x = x if log else x[x > 0]
+            ax.plot(x, density(self.shape, self.scale, log, x), label="exact density")
+        else:
+            exact = self.expected[kept[:-1]] / max(total, 1) / np.diff(edges)
+            ax.stairs(exact, edges, label="exact")
         ax.set(xlabel="log x" if log else "x", ylabel="density")
         ax.legend()
         return ax

@@ -31,7 +31,8 @@ absl::Time PhysicalDevice::Book(absl::Duration duration) {
 void PhysicalDevice::Count(absl::string_view event, uint64_t amount,
                            absl::string_view detail) const {
   const auto path = Variable("GAMMAD_TEST_COUNTERS");
-  if (!path) return;
+  if (!path || (event == "wait" && !Variable("GAMMAD_TEST_COUNT_WAITS")))
+    return;
   const FileDescriptor file(
       open(path->c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600),
       "the counters");

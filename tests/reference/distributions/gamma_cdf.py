@@ -42,7 +42,7 @@ BRANCHES = REGIONS | {
     *("x infinite", "x <= 0", "parameter infinite", "size limited"),
     *("own tail", "other tail", "log of own tail", "log of other tail"),
     *("norm by Stirling", "norm by a product", "norm below shape 1"),
-    *("exponent near", "exponent far", "point overflows", "point underflows"),
+    *("exponent near", "exponent far", "point underflows"),
     *("depth 16", "depth 32", "depth 88"),
 }
 
@@ -66,9 +66,8 @@ REQUESTS = [
     call("huge shape", 1e30 - 3e15, 1e30, 1, 0).reaching("exponent near"),
     call("largest shape", 1e308, LARGEST, 1, 0, log=True).reaching("temme lower"),
     call("x / scale underflows", 1e-300, 0.01, 1e100, 0).reaching("point underflows"),
-    call("x / scale overflows", 1e300, 3, 1e-100, 1, log=True).reaching(
-        "point overflows"
-    ),
+    call("x / scale overflows", 1e300, 3, 1e-100, 1, log=True).reaching("x infinite"),
+    call("x near the largest", 1e308, 3, 1, 1, log=True).reaching("size limited"),
     call("f32", 4.2, 2.5, 1, 0, dtype=F32),
     call("f16", 0.02, 2.5, 1, 0, dtype=F16).reaching("F16 subnormal"),
     call("bf16 log", 1e-5, 0.5, 1, 0, dtype=BF16, log=True).reaching("series"),

@@ -1,0 +1,259 @@
+"""A method for each distribution. docs/distributions.md describes them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._arguments import Options, Size, Values
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def name_the_scale(call: str, positional: tuple[Any, ...]) -> TypeError:
+    """NumPy takes a scale there, and PyTorch a rate."""
+    value = repr(positional[0]) if np.ndim(positional[0]) == 0 else "..."
+    size = ", size=..." if positional[1:] else ""
+    return TypeError(f"give the scale by name, as in {call}scale={value}{size})")
+
+
+def _name_the_bounds(call: str, _: tuple[Any, ...]) -> TypeError:
+    return TypeError(
+        f"give the rest by name, as in {call}low=..., high=..., scale=...)"
+    )
+
+
+class Draws:
+    """Each draw takes `size`, `dtype` and `out` as NumPy's do.
+
+    Array parameters broadcast, and element i in C order is the next sample but i. With
+    no size and scalar parameters, the result is a scalar. `log` gives logarithms.
+
+    With arrays of CuPy, PyTorch or dpnp, or with `device`, the samples are made on that
+    GPU, in the order of that library's current stream or of `queue`. The call does not
+    wait, so a bad element of a parameter makes its sample NaN, or -1 for int64, unless
+    `checked` is set.
+    """
+
+    def _quick(self, call: tuple[Any, ...], /) -> Any:
+        """A common draw with no Python in between, or else None."""
+
+    def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
+        raise NotImplementedError
+
+    def gamma(
+        self,
+        shape: ArrayLike,
+        *positional: Any,
+        scale: ArrayLike | None = None,
+        rate: ArrayLike | None = None,
+        size: Size = None,
+        dtype: DTypeLike | None = None,
+        log: bool = False,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Gamma samples, whose mean is shape * scale, or shape / rate."""
+        if positional:
+            raise name_the_scale("gamma(shape, ", positional)
+        if log or dtype is not None or out is not None:
+            options.update(dtype=dtype, log=log, out=out)
+        elif (
+            not options
+            and (x := self._quick(("gamma", size, shape, scale, rate))) is not None
+        ):
+            return x
+        return self._draw("gamma", (shape, scale, rate), size, options)  # type: ignore[arg-type]
+
+    def standard_gamma(
+        self,
+        shape: ArrayLike,
+        size: Size = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Gamma samples of scale 1."""
+        return self.gamma(shape, size=size, dtype=dtype, out=out, **options)
+
+    def exponential(
+        self,
+        *positional: Any,
+        scale: ArrayLike | None = None,
+        rate: ArrayLike | None = None,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Exponential samples, whose mean is scale, or 1 / rate."""
+        if positional:
+            raise name_the_scale("exponential(", positional)
+        return self._draw("exponential", (scale, rate), size, options)
+
+    def chisquare(
+        self, df: ArrayLike, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """Chi-squared samples, with df degrees of freedom."""
+        return self._draw("chisquare", (df,), size, options)
+
+    def inverse_gamma(
+        self,
+        shape: ArrayLike,
+        *positional: Any,
+        scale: ArrayLike | None = None,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """The scale over a gamma variate of this shape."""
+        if positional:
+            raise name_the_scale("inverse_gamma(shape, ", positional)
+        return self._draw("inverse_gamma", (shape, scale), size, options)
+
+    def beta(
+        self, a: ArrayLike, b: ArrayLike, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """Beta samples, whose mean is a / (a + b)."""
+        return self._draw("beta", (a, b), size, options)
+
+    def dirichlet(
+        self, alpha: ArrayLike, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """Rows of shares that add up to 1. The last axis of alpha is a row's.
+
+        `size` leaves that axis out. With `component`, only that one is delivered.
+        """
+        return self._draw("dirichlet", (alpha,), size, options)
+
+    def standard_t(
+        self, df: ArrayLike, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """Student's t, with df degrees of freedom."""
+        return self._draw("standard_t", (df,), size, options)
+
+    def f(
+        self,
+        dfnum: ArrayLike,
+        dfden: ArrayLike,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """The ratio of two chi-squared variates, each over its degrees of freedom."""
+        return self._draw("f", (dfnum, dfden), size, options)
+
+    def noncentral_chisquare(
+        self,
+        df: ArrayLike,
+        nonc: ArrayLike,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Noncentral chi-squared samples, whose mean is df + nonc."""
+        return self._draw("noncentral_chisquare", (df, nonc), size, options)
+
+    def normal(
+        self,
+        loc: ArrayLike = 0.0,
+        *positional: Any,
+        scale: ArrayLike | None = None,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Normal samples, with the mean loc and the standard deviation scale."""
+        if positional:
+            raise name_the_scale("normal(loc, ", positional)
+        return self._draw("normal", (loc, scale), size, options)
+
+    def uniform(
+        self,
+        low: ArrayLike = 0.0,
+        high: ArrayLike = 1.0,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Uniform samples, from low and below high."""
+        return self._draw("uniform", (low, high), size, options)
+
+    def poisson(
+        self, lam: ArrayLike = 1.0, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """Poisson counts, whose mean is lam."""
+        return self._draw("poisson", (lam,), size, options)
+
+    def negative_binomial(
+        self, n: ArrayLike, p: ArrayLike, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """The failures before n successes, each of which has the chance p."""
+        return self._draw("negative_binomial", (n, p), size, options)
+
+    def compound_poisson_gamma(
+        self,
+        lam: ArrayLike,
+        shape: ArrayLike,
+        *positional: Any,
+        scale: ArrayLike | None = None,
+        rate: ArrayLike | None = None,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """The sum of a Poisson number of gamma variates, which may be none."""
+        if positional:
+            raise name_the_scale("compound_poisson_gamma(lam, shape, ", positional)
+        return self._draw(
+            "compound_poisson_gamma", (lam, shape, scale, rate), size, options
+        )
+
+    def truncated_gamma(
+        self,
+        shape: ArrayLike,
+        *positional: Any,
+        low: ArrayLike | None = None,
+        high: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        rate: ArrayLike | None = None,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Gamma samples, given that they lie from low to high."""
+        if positional:
+            raise _name_the_bounds("truncated_gamma(shape, ", positional)
+        return self._draw(
+            "truncated_gamma", (shape, low, high, scale, rate), size, options
+        )
+
+    def random(
+        self,
+        size: Size = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Uniform samples, from 0 and below 1."""
+        if dtype is not None or out is not None:
+            options.update(dtype=dtype, out=out)
+        return self.uniform(size=size, **options)
+
+    def standard_normal(
+        self,
+        size: Size = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Normal samples of mean 0 and scale 1."""
+        if dtype is not None or out is not None:
+            options.update(dtype=dtype, out=out)
+        return self.normal(size=size, **options)
+
+    def standard_exponential(
+        self,
+        size: Size = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Exponential samples of mean 1."""
+        if dtype is not None or out is not None:
+            options.update(dtype=dtype, out=out)
+        return self.exponential(size=size, **options)

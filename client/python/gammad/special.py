@@ -1,0 +1,130 @@
+"""Gamma's CDF, quantile and gradients, with the same bits on every device.
+
+Arguments broadcast, and may be arrays of NumPy, CuPy, PyTorch or dpnp. Each function
+also takes `dtype`, `out`, `device`, `queue` and `checked`, as a draw does. A bad
+argument gives NaN, as in SciPy, or an error with `checked=True`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import Options, allow_only, given
+from ._in_process import draw_in_process, find_place
+from ._libraries import Queue
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = [
+    "beta_gradient",
+    "dirichlet_gradient",
+    "gamma_cdf",
+    "gamma_quantile",
+    "gamma_shape_gradient",
+]
+
+_ALLOWED = frozenset({"dtype", "log", "out", "device", "queue", "checked"})
+
+
+class _Function:
+    def fill(
+        self,
+        request: _core.Request,
+        out: _core.View,
+        queue: Queue,
+        checked: bool | None,
+        *_: object,
+    ) -> None:
+        _core.evaluate(request, out, queue, checked)
+
+
+def _evaluate(name: str, values: tuple[Any, ...], options: Options) -> Any:
+    allow_only(options, _ALLOWED)
+    arguments = given(name, values)
+    place = find_place(arguments, options)
+    return draw_in_process(_Function(), place, name, arguments, None, options)
+
+
+def gamma_cdf(
+    x: ArrayLike,
+    shape: ArrayLike,
+    *,
+    scale: ArrayLike | None = None,
+    rate: ArrayLike | None = None,
+    upper: bool = False,
+    **options: Unpack[Options],
+) -> Any:
+    """The probability below x, or above it with `upper`. `log` gives its logarithm."""
+    return _evaluate("gamma_cdf", (x, shape, scale, rate, float(bool(upper))), options)
+
+
+def gamma_quantile(
+    p: ArrayLike,
+    shape: ArrayLike,
+    *,
+    scale: ArrayLike | None = None,
+    rate: ArrayLike | None = None,
+    upper: bool = False,
+    **options: Unpack[Options],
+) -> Any:
+    """The inverse of `gamma_cdf`. With `log`, p is a probability's logarithm."""
+    return _evaluate(
+        "gamma_quantile", (p, shape, scale, rate, float(bool(upper))), options
+    )
+
+
+def gamma_shape_gradient(
+    x: ArrayLike,
+    shape: ArrayLike,
+    *,
+    scale: ArrayLike | None = None,
+    rate: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """The derivative of a sample x by its shape, at a fixed probability.
+
+    With `log`, x is a sample's logarithm, and so is what is differentiated.
+    """
+    return _evaluate("gamma_shape_gradient", (x, shape, scale, rate), options)
+
+
+def dirichlet_gradient(
+    log_gamma: ArrayLike,
+    log_rest: ArrayLike,
+    alpha: ArrayLike,
+    log_other: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """The derivative of a Dirichlet component by one concentration, `alpha`.
+
+    A row is gamma variates over their sum. `log_gamma` is the logarithm of alpha's
+    variate, and `log_rest` that of the others' sum. The component is alpha's own, or
+    the one whose variate has the logarithm `log_other`. With `log`, the component's
+    logarithm is differentiated.
+    """
+    return _evaluate(
+        "dirichlet_gradient", (log_gamma, log_rest, alpha, log_other), options
+    )
+
+
+def beta_gradient(
+    log_x: ArrayLike,
+    log_y: ArrayLike,
+    a: ArrayLike,
+    b: ArrayLike,
+    **options: Unpack[Options],
+) -> tuple[Any, Any]:
+    """The derivatives of the beta sample x / (x + y) by a and by b.
+
+    x and y are gamma variates of the shapes a and b, given as logarithms.
+    """
+    if "out" in options:
+        raise TypeError("beta_gradient has two results, and takes no out")
+    return (
+        dirichlet_gradient(log_x, log_y, a, **options),
+        dirichlet_gradient(log_y, log_x, b, log_x, **options),
+    )

@@ -1,0 +1,68 @@
+// An audit that needs nothing of a distribution but its exact tails.
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "stats/auditor.h"
+#include "stats/count_checks.h"
+#include "stats/family_checks.h"
+
+namespace gammad::stats {
+namespace {
+
+class FamilyAuditor : public Auditor {
+ public:
+  using Auditor::Auditor;
+
+ private:
+  // A normal distribution has about 6 standard deviations between these edges.
+  Extent ExtentOf(const Work& work) const override {
+    Work exact = work;
+    exact.dtype = Dtype::kF64;
+    const Real low = TailEdge(exact, Tail::kLower, 0.001);
+    const Real high = TailEdge(exact, Tail::kUpper, 0.001);
+    return {TailEdge(exact, Tail::kLower, 0.5),
+            std::max<Real>((high - low) / 6, HasCounts(work) ? 0.5 : 0),
+            "spread"};
+  }
+
+  Check CheckHeap() const override {
+    return CheckPointMass(work_, sorted_, precision_);
+  }
+
+  Finding NameHeap(const Check& heap) const override {
+    return {"point_mass", absl::StrCat("A point mass: ", heap.detail,
+                                       ". Values were probably clamped, or "
+                                       "made from ones that had underflowed.")};
+  }
+
+  std::vector<Check> CheckShares(std::span<const double> sorted,
+                                 const Work& work) const override {
+    const CountChecks count_checks(work, precision_);
+    const std::vector<uint64_t> counts = count_checks.CountsOf(sorted);
+    std::vector<Check> checks = count_checks.Scores(counts);
+    std::ranges::move(count_checks.Run(counts), std::back_inserter(checks));
+    return checks;
+  }
+
+  void ExamineDistribution() override {
+    const bool explained = !AllPassed(report_.checks);
+    const std::vector<Check> checks = Compare(sorted_, work_);
+    std::ranges::copy(checks, std::back_inserter(report_.checks));
+    if (AllPassed(checks) || FindImpossible(checks) || FindRateAsScale() ||
+        explained)
+      return;
+    Find("wrong_distribution",
+         absl::StrCat("The values do not fit ", InfoOf(work_.distribution).name,
+                      " with these parameters. They fail on ",
+                      FailuresOf(checks)));
+  }
+};
+
+}  // namespace
+
+AuditReport AuditFamily(std::span<const double> values, const Work& work) {
+  return FamilyAuditor(values, work).Run();
+}
+
+}  // namespace gammad::stats

@@ -139,6 +139,7 @@ void DefineArguments(nb::module_& module);
 void DefineAudit(nb::module_& module);
 void DefineClient(nb::module_& module);
 void DefineRng(nb::module_& module);
+void DefineXla(nb::module_& module);
 
 }  // namespace gammad::python
 

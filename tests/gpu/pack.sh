@@ -24,9 +24,11 @@ for program in "${programs[@]}"; do
 done
 mkdir -p "$pack/python/gammad"
 find build/python/gammad -name 'libgammad_sycl*' -exec cp {} "$pack/python/gammad" \;
-cp build/python/gammad/*.{py,so} "$pack/python/gammad"
+cp build/python/gammad/*.so "$pack/python/gammad"
+(cd client/python && find gammad -name '*.py' -exec cp --parents -t "../../$pack/python" {} +)
 ln -s ../../bin "$pack/python/gammad/bin"
-cp tests/gpu/check_{arrays,python}.py tests/bench/in_process.py tests/device/device_cases.py "$pack/python"
+cp tests/gpu/check_{arrays,jax,python,torch}.py tests/frameworks/benchmark.py \
+  tests/bench/in_process.py tests/device/device_cases.py "$pack/python"
 strip "$pack"/python/gammad/*.so
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.

@@ -1,0 +1,99 @@
+"""jax.random's signatures: keys, shapes and dtypes."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .._arguments import DTYPES, Dimensions
+from . import _samplers
+
+
+def _varying_together(arrays: list[Any]) -> list[Any]:
+    """Inside shard_map, a call's operands must vary along the same mesh axes."""
+    own = [jax.typeof(array).manual_axis_type.varying for array in arrays]
+    every = frozenset().union(*own)
+    return [
+        jax.lax.pcast(array, tuple(every - axes), to="varying")
+        for array, axes in zip(arrays, own, strict=True)
+    ]
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
+def _sample(
+    sampler: Any, size: Dimensions, log: bool, dtype: Any, key: Any, *parameters: Any
+) -> Any:
+    # This takes any kind of key, and gives the seed's low and high halves.
+    seed = jax.random.bits(key, (2,), jnp.uint32)
+    arrays = [seed, *(jnp.asarray(p, dtype) for p in parameters)]
+    return sampler(size, log, *_varying_together(arrays))
+
+
+def _dimensions(shape: Any) -> Dimensions:
+    return (shape,) if isinstance(shape, int | np.integer) else tuple(shape)
+
+
+def _draw(
+    sampler: Any,
+    key: Any,
+    parameters: list[Any],
+    shape: Any,
+    dtype: Any,
+    out_sharding: Any,
+    log: bool = False,
+    row: Dimensions = (),
+) -> Any:
+    dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
+    if dtype.name not in DTYPES:
+        raise ValueError(f"dtype is {dtype}; it must be one of {', '.join(DTYPES)}")
+    own = jnp.broadcast_shapes(*map(np.shape, parameters))
+    size = own if shape is None else (*_dimensions(shape), *row)
+    if jnp.broadcast_shapes(size, own) != size:
+        raise ValueError(f"shape is {shape}, but the parameters have the shape {own}")
+    sample = functools.partial(_sample, sampler, size, log, dtype)
+    if out_sharding is not None:
+        sample = jax.sharding.auto_axes(sample, out_sharding=out_sharding)
+    return sample(key, *parameters)
+
+
+def gamma(
+    key: Any, a: Any, shape: Any = None, dtype: Any = float, *, out_sharding: Any = None
+) -> Any:
+    """Gamma samples at scale 1. `a` is the shape parameter, and `shape` the array's."""
+    return _draw(_samplers.gamma, key, [a], shape, dtype, out_sharding)
+
+
+def loggamma(
+    key: Any, a: Any, shape: Any = None, dtype: Any = float, *, out_sharding: Any = None
+) -> Any:
+    """The logs of the samples that `gamma` gives, even where those underflow."""
+    return _draw(_samplers.gamma, key, [a], shape, dtype, out_sharding, log=True)
+
+
+def beta(
+    key: Any,
+    a: Any,
+    b: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    out_sharding: Any = None,
+) -> Any:
+    """Beta samples, whose mean is a / (a + b)."""
+    return _draw(_samplers.beta, key, [a, b], shape, dtype, out_sharding)
+
+
+def dirichlet(
+    key: Any,
+    alpha: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    out_sharding: Any = None,
+) -> Any:
+    """Dirichlet rows, along alpha's last dimension. `shape` has the ones before it."""
+    if not (row := np.shape(alpha)[-1:]):
+        raise ValueError("alpha is a single number; it must have at least one dimension")
+    return _draw(_samplers.dirichlet, key, [alpha], shape, dtype, out_sharding, row=row)

@@ -1,0 +1,12 @@
+"""PyTorch's gamma, beta and Dirichlet distributions, sampled by gammad.
+
+>>> gammad.torch.install()
+
+That one line reroutes PyTorch's own classes. The three here can take their place
+instead, and do a little more. PyTorch must be installed.
+"""
+
+from ._distributions import Beta, Dirichlet, Gamma
+from ._install import install, uninstall
+
+__all__ = ["Beta", "Dirichlet", "Gamma", "install", "uninstall"]

@@ -1,0 +1,162 @@
+"""Subclasses of PyTorch's Gamma, Beta and Dirichlet."""
+
+from typing import Any
+
+import torch
+
+from .._client import Client
+from . import _operators
+from ._pyro import join_pyro
+from ._sampling import sample_dirichlet, sample_gamma
+from ._seeds import portable_seed
+
+
+class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
+    """Gamma(concentration, rate), sampled by gammad on the tensors' own device.
+
+    No sample is below its dtype's smallest normal number, unless `clamp` is False. A
+    `client` makes the samples of CPU tensors, which are the same as without one. The
+    seed of a call comes from its `generator`, or else from PyTorch's for the CPU.
+    """
+
+    _client: Client | None = None
+    _clamp = True
+
+    def __init__(
+        self,
+        concentration: Any,
+        rate: Any,
+        validate_args: bool | None = None,
+        *,
+        client: Client | None = None,
+        clamp: bool = True,
+    ) -> None:
+        join_pyro(Gamma)
+        super().__init__(concentration, rate, validate_args)
+        self._client, self._clamp = client, clamp
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        new = super().expand(batch_shape, self._get_checked_instance(Gamma, _instance))
+        new._client, new._clamp = self._client, self._clamp
+        return new
+
+    def sample(
+        self, sample_shape: Any = (), *, generator: Any = None, log: bool = False
+    ) -> Any:
+        """As `rsample`, with no gradient."""
+        with torch.no_grad():
+            return self.rsample(sample_shape, **_given(generator, log))
+
+    def rsample(
+        self, sample_shape: Any = (), generator: Any = None, *, log: bool = False
+    ) -> Any:
+        """Samples with gradients. With `log`, their logs, which are never clamped."""
+        seed = portable_seed(self.concentration.device, generator)
+        return sample_gamma(self, sample_shape, seed, log, self._clamp, self._client)
+
+    def cdf(self, value: Any) -> Any:
+        """P(X <= value), with gradients by the value and by both parameters."""
+        if self._validate_args:
+            self._validate_sample(value)
+        return _operators.gamma_cdf(self._tensor(value), self.concentration, self.rate)
+
+    def icdf(self, value: Any) -> Any:
+        """The inverse of `cdf`, with the same gradients. It is NaN outside [0, 1]."""
+        p = self._tensor(value)
+        return _operators.gamma_quantile(p, self.concentration, self.rate)
+
+    def _tensor(self, value: Any) -> Any:
+        """As in PyTorch's arithmetic, a lone number takes the parameters' type."""
+        like = self.concentration
+        if isinstance(value, torch.Tensor) and value.dim() >= min(like.dim(), 1):
+            return value.to(like.device)
+        dtype = torch.promote_types(like.dtype, self.rate.dtype)
+        return torch.as_tensor(value, dtype=dtype, device=like.device)
+
+
+class Dirichlet(torch.distributions.Dirichlet):  # type: ignore[misc]
+    """Dirichlet(concentration), sampled by gammad on the tensor's own device.
+
+    Each component is at least its dtype's smallest normal number and is below 1, unless
+    `clamp` is False. Seeds are as for Gamma.
+    """
+
+    _clamp = True
+
+    def __init__(
+        self,
+        concentration: Any,
+        validate_args: bool | None = None,
+        *,
+        clamp: bool = True,
+    ) -> None:
+        join_pyro(Dirichlet)
+        super().__init__(concentration, validate_args)
+        self._clamp = clamp
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        new = self._get_checked_instance(Dirichlet, _instance)
+        new._clamp = self._clamp
+        return super().expand(batch_shape, new)
+
+    def sample(
+        self, sample_shape: Any = (), *, generator: Any = None, log: bool = False
+    ) -> Any:
+        """As `rsample`, with no gradient."""
+        with torch.no_grad():
+            return self.rsample(sample_shape, **_given(generator, log))
+
+    def rsample(
+        self, sample_shape: Any = (), generator: Any = None, *, log: bool = False
+    ) -> Any:
+        """Samples with gradients. With `log`, their logs, which are never clamped."""
+        seed = portable_seed(self.concentration.device, generator)
+        return sample_dirichlet(self, sample_shape, seed, log, self._clamp)
+
+
+class Beta(torch.distributions.Beta):  # type: ignore[misc]
+    """Beta(concentration1, concentration0): the first of a Dirichlet's two components."""
+
+    _clamp = True
+
+    def __init__(
+        self,
+        concentration1: Any,
+        concentration0: Any,
+        validate_args: bool | None = None,
+        *,
+        clamp: bool = True,
+    ) -> None:
+        join_pyro(Beta)
+        super().__init__(concentration1, concentration0, validate_args)
+        self._clamp = clamp
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
+        new = self._get_checked_instance(Beta, _instance)
+        new._clamp = self._clamp
+        return super().expand(batch_shape, new)
+
+    def sample(
+        self, sample_shape: Any = (), *, generator: Any = None, log: bool = False
+    ) -> Any:
+        """As `rsample`, with no gradient."""
+        with torch.no_grad():
+            return self.rsample(sample_shape, **_given(generator, log))
+
+    def rsample(
+        self, sample_shape: Any = (), generator: Any = None, *, log: bool = False
+    ) -> Any:
+        """Samples with gradients. With `log`, their logs, which are never clamped."""
+        pair = self._dirichlet
+        seed = portable_seed(pair.concentration.device, generator)
+        return sample_dirichlet(pair, sample_shape, seed, log, self._clamp)[..., 0]
+
+
+def _given(generator: Any, log: bool) -> dict[str, Any]:
+    """Only the keywords in use, since a subclass's `rsample` may take neither."""
+    keywords = {} if generator is None else {"generator": generator}
+    return {**keywords, "log": log} if log else keywords
+
+
+for _class in Gamma, Dirichlet, Beta:
+    join_pyro(_class)

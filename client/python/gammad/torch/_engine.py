@@ -1,0 +1,130 @@
+"""The engine on real tensors, on their own device and its current stream."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.utils.dlpack import to_dlpack
+
+from .. import _core
+from .._arguments import DTYPES, Operand
+from .._libraries import CPU, CUDA, SYCL, Queue
+from ._seeds import is_capturing
+
+Tensors = dict[str, Any]
+
+_CODES = {getattr(torch, name): code for code, name in enumerate(DTYPES)}
+_warned: set[str] = set()
+
+
+def queue_of(device: Any) -> Queue | None:
+    """The device's current queue, or None if the engine has no kernels for it."""
+    kind = device.type
+    if kind == "cpu":
+        return CPU, 0, torch.get_num_threads()
+    # ROCm's devices call themselves cuda too.
+    if kind == "cuda" and not torch.version.hip:
+        return CUDA, torch._C._cuda_getCurrentRawStream(device.index), device.index
+    if kind == "xpu":
+        return SYCL, torch.xpu.current_stream(device).sycl_queue, 0
+    return None
+
+
+def result_for(*tensors: Any) -> Any:
+    """An empty result: of their common dtype and dimensions, on the first's device."""
+    first = tensors[0]
+    dtype, size = first.dtype, first.shape
+    for tensor in tensors[1:]:
+        if tensor.dtype != dtype:
+            dtype = torch.promote_types(dtype, tensor.dtype)
+        if tensor.shape != size:
+            size = torch.broadcast_shapes(size, tensor.shape)
+    if dtype not in _CODES or any(tensor.is_complex() for tensor in tensors):
+        raise ValueError(f"the parameters are {dtype}; they must be floating point")
+    return first.new_empty(size, dtype=dtype)
+
+
+def only_value(tensor: Any) -> float | None:
+    """The number that a CPU tensor repeats, if it is positive and finite."""
+    if not any(tensor.stride()) or tensor.numel() == 1:
+        value = float(tensor.as_strided((), ()) if tensor.dim() else tensor)
+        if 0 < value < math.inf:
+            return value
+    return None
+
+
+def _view(tensor: Any) -> _core.View:
+    return _core.dlpack_view(to_dlpack(tensor))
+
+
+def _operand(tensor: Any, device: Any) -> Operand:
+    if tensor.dtype not in _CODES or tensor.device != device:
+        tensor = tensor.to(device, torch.float64)
+    return _view(tensor)
+
+
+def _request(name: str, parameters: Tensors, out: Any, log: bool) -> _core.Request:
+    device = out.device
+    operands = {key: _operand(value, device) for key, value in parameters.items()}
+    code = _CODES[out.dtype]
+    return _core.Request(name, operands, out.shape, None, 0, 0, code, log, [])
+
+
+def _run(launch: Callable[[Tensors, Any, Queue], None], tensors: Tensors, out: Any) -> Any:
+    """Calls launch(tensors, out, queue), with copies on the host if it must."""
+    if out.numel() == 0:
+        return out
+    reason = "gammad has no kernels for it"
+    if (queue := queue_of(out.device)) is not None:
+        try:
+            launch(tensors, out, queue)
+            return out
+        except _core.ServiceError as error:
+            if queue[0] == CPU or isinstance(error, _core.DataLossError):
+                raise
+            reason = str(error)
+    if out.device.type not in _warned:
+        _warned.add(out.device.type)
+        warnings.warn(
+            f"gammad.torch is moving {out.device.type} tensors through the host: {reason}",
+            stacklevel=2,
+        )
+    host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
+    copies = {key: value.cpu() for key, value in tensors.items()}
+    launch(copies, host, (CPU, 0, torch.get_num_threads()))
+    return out.copy_(host)
+
+
+def fill(
+    name: str, parameters: Tensors, out: Any, seed: Any, log: bool, floor: float = 0.0
+) -> Any:
+    """Fills `out` with the first samples of a seed. A bad parameter gives NaN."""
+
+    def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
+        if queue[0] != CPU and seed.device == out.device:
+            number, word = 0, _view(seed)
+        elif queue[0] != CPU and is_capturing(out.device):
+            raise RuntimeError(
+                f"the seed is from a generator on {seed.device}, so each replay of this "
+                f"graph would give the same samples; use one on {out.device}"
+            )
+        else:
+            number, word = seed.item() % 2**64, None
+        request = _request(name, tensors, out, log)
+        _core.Rng(number, 0, 0).fill(request, _view(out), queue, False, word, None)
+        if floor: out.clamp_(min=floor)  # TEMP
+
+    if seed.dtype != torch.int64 or seed.dim() != 0:
+        raise ValueError("seed must be an int64 tensor with no dimensions")
+    return _run(launch, parameters, out)
+
+
+def evaluate(name: str, arguments: Tensors, out: Any, log: bool = False) -> Any:
+    """Fills `out` with the values of one of gammad.special's functions."""
+
+    def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
+        _core.evaluate(_request(name, tensors, out, log), _view(out), queue, False)
+
+    return _run(launch, arguments, out)

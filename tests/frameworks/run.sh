@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Tests gammad.torch and gammad.jax in two environments, on a tree that tests/run.sh has built:
+# `site` has the reference site's PyTorch, with Pyro, and `newest` has the newest PyTorch and JAX.
+# They take about 12 GB, in build/frameworks. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# Importing PyTorch from its sources each time would take longer than the tests.
+unset PYTHONDONTWRITEBYTECODE
+
+# install NAME PACKAGES...
+install() {
+  local venv=build/frameworks/$1
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}" \
+    'numpy==2.4.*' 'scipy==1.17.*' 'mpmath==1.3.*' 'pytest==9.*'
+}
+
+# check NAME ARGUMENTS...
+check() {
+  OMP_NUM_THREADS=1 TORCHINDUCTOR_COMPILE_THREADS=1 TORCHINDUCTOR_CACHE_DIR=$PWD/build/frameworks/inductor-$1 \
+    PYTHONPATH=$PWD/build/python "build/frameworks/$1/bin/python" -m pytest -p no:cacheprovider "${@:2}" \
+    >"build/frameworks/$1.log" 2>&1
+}
+
+install site 'torch==2.10.*' 'pyro-ppl==1.9.*'
+install newest 'torch==2.16.*' 'jax==0.10.*'
+
+status=0
+check site tests/frameworks/test_{torch_*,pyro}.py "$@" &
+site=$!
+check newest tests/frameworks/test_{torch_*,jax,xla}.py "$@" || status=$?
+wait "$site" || status=$?
+tail --lines=+1 build/frameworks/{site,newest}.log
+exit "$status"

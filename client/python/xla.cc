@@ -40,7 +40,8 @@ class BatchedBuffer {
                                           std::span<const int64_t> batch) {
     const auto rank = static_cast<int64_t>(batch.size());
     if (buffer.rank < rank)
-      return absl::InvalidArgumentError("an array lacks the batch's dimensions");
+      return absl::InvalidArgumentError(
+          "an array lacks the batch's dimensions");
     BatchedBuffer batched;
     batched.data_ = static_cast<char*>(buffer.data);
     batched.dimensions_.assign(buffer.dimensions + rank,
@@ -130,7 +131,8 @@ absl::Status RunXlaCall(const xla::Call& call, const DeviceQueue& queue) {
 
   int64_t members = 1;
   for (const int64_t extent : batch) members *= extent;
-  FillOptions options = {.queue = queue, .log = log == "true", .checked = false};
+  FillOptions options = {
+      .queue = queue, .log = log == "true", .checked = false};
   for (int64_t member = 0; member < members; ++member) {
     Distribution work = {name};
     for (size_t i = samples ? 1 : 0; i < names.size(); ++i) {

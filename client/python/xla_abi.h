@@ -16,13 +16,7 @@ constexpr int kMinorVersion = 1;
 constexpr int kMetadataExtension = 1;
 constexpr int kStringAttribute = 4;
 
-enum class Type : int {
-  kU32 = 8,
-  kF16 = 10,
-  kF32 = 11,
-  kF64 = 12,
-  kBf16 = 16
-};
+enum class Type : int { kU32 = 8, kF16 = 10, kF32 = 11, kF64 = 12, kBf16 = 16 };
 
 struct Error;
 struct Context;

@@ -96,6 +96,14 @@ def test_draws_keep_their_order_among_dpnps_own_work(on_intels_cpu):
     output(DPNP / "bin/python", "-c", IN_ORDER, env=on_intels_cpu(DPNP))
 
 
+def test_pytorchs_xpu_path_on_a_real_queue(on_intels_cpu):
+    env = on_intels_cpu(DPNP)
+    # Debian's PyTorch, after all of the environment's own packages.
+    start = "import runpy, sys; sys.path.append('/usr/lib/python3/dist-packages')"
+    script = f"{start}; runpy.run_path('{ROOT}/tests/extended/torch_on_sycl.py')"
+    assert "passed" in output(DPNP / "bin/python", "-c", script, env=env)
+
+
 def test_the_bridge_carries_no_runtime_of_its_own():
     bridges = sorted(BUILD.glob("lib/libgammad_sycl.so.*"))
     assert [bridge.suffix for bridge in bridges] == [".8", ".9"]

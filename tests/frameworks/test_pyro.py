@@ -59,7 +59,9 @@ def test_a_fit_with_sparse_priors_finds_the_conjugate_posterior(way, loss):
     shape, mean = pyro.param("shape").detach(), pyro.param("mean").detach()
     posterior = PRIOR_SHAPE + COUNTS
     torch.testing.assert_close(shape, posterior, rtol=0.05, atol=0)
-    torch.testing.assert_close(mean, posterior / (PRIOR_RATE + EXPOSURE), rtol=0.05, atol=0)
+    torch.testing.assert_close(
+        mean, posterior / (PRIOR_RATE + EXPOSURE), rtol=0.05, atol=0
+    )
 
 
 def test_plates_broadcast_our_classes():

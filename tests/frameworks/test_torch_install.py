@@ -128,10 +128,6 @@ def test_a_compiled_function_follows_install_and_uninstall():
     for change in gammad.torch.uninstall, gammad.torch.install, gammad.torch.uninstall:
         change()
         assert torch.equal(seeded(lambda: compiled(a)), seeded(lambda: draw(a)))
-    torch.compiler.reset()
-    for change in gammad.torch.install, gammad.torch.uninstall:
-        change()
-        assert torch.equal(seeded(lambda: compiled(a)), seeded(lambda: draw(a)))
 
 
 @pytest.mark.parametrize("classes", [gammad.torch, D])
@@ -171,5 +167,7 @@ def test_the_reference_experiment_shows_a_sampler_that_repeats(
     monkeypatch.setattr(experiment.SAMPLERS[faulty], "sample", repeating)
     monkeypatch.setattr(sys, "argv", ["", "--size=1e5", "--seed=0"])
     assert experiment.main() == status
-    findings = [line for line in capsys.readouterr().out.splitlines() if "at shape" in line]
+    findings = [
+        line for line in capsys.readouterr().out.splitlines() if "at shape" in line
+    ]
     assert len(findings) == 4 and all(line.startswith(faulty) for line in findings)

@@ -129,12 +129,15 @@ def test_dirichlets_gradients_average_to_the_derivatives_of_its_means(alpha):
 
 @pytest.mark.parametrize("log", [False, True])
 def test_dirichlets_jacobian_keeps_its_digits_beside_a_share_of_almost_1(log):
-    alpha, seed = leaf([0.01, 0.004, 3.0]), torch.tensor(5)
+    alpha = leaf([0.01, 0.004, 3.0])
+    for seed in torch.arange(100):
+        logs = OPERATORS.dirichlet(alpha, seed, True, False).tolist()
+        if all(-300 < value < -40 for value in logs[:2]):
+            break
 
     def draw(alpha):
         return OPERATORS.dirichlet(alpha, seed, log, False)
 
-    logs = OPERATORS.dirichlet(alpha, seed, True, False).tolist()
     total = OPERATORS.gamma(alpha.sum(), alpha.new_ones(()), seed, False, False).item()
     assert max(logs) > -1e-16
     with mpmath.workdps(400):
@@ -235,7 +238,9 @@ def test_a_seed_gives_the_released_samples(dtype, a):
     """Commit 905af44 took this number for its seed, and samples from index 0."""
     with torch.random.fork_rng(devices=[]):
         seed = int(torch.randint(2**53, ()))
-    x = Gamma(torch.tensor(a, dtype=getattr(torch, dtype)), 3, clamp=False).sample([999])
+    x = Gamma(torch.tensor(a, dtype=getattr(torch, dtype)), 3, clamp=False).sample(
+        [999]
+    )
     expected = gammad.default_rng(seed).gamma(a, rate=3, size=x.shape, dtype=dtype)
     assert np.array_equal(x.numpy(), expected)
 

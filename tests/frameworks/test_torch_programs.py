@@ -33,6 +33,11 @@ def is_theirs(request):
     return request.node.callspec.params["classes"] == "theirs"
 
 
+without_theirs = pytest.mark.parametrize(
+    "classes", ["ours", "installed"], indirect=True
+)
+
+
 def sampler(classes, family):
     """A function of a tensor, whose samples follow LAWS[family] where it is 2.5."""
     options = {"validate_args": False}
@@ -85,13 +90,14 @@ def reloaded(library, program):
 
 WAYS = {
     "eager": lambda f: f,
-    "trace": lambda f: torch.jit.trace(f, shapes()[:7].detach()),
     "make_fx": lambda f: make_fx(f)(shapes()),
-    "symbolic": lambda f: make_fx(f, tracing_mode="symbolic")(shapes()),
     "export": lambda f: torch.export.export(Module(f), (shapes(),)).module(),
     "compile": lambda f: torch.compile(f, fullgraph=True, backend="aot_eager"),
     "checkpoint": lambda f: lambda a: checkpoint(f, a, use_reentrant=False),
 }
+# The newest PyTorch has dropped it.
+if hasattr(torch.jit, "trace"):
+    WAYS["trace"] = lambda f: torch.jit.trace(f, shapes()[:7].detach())
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -99,18 +105,19 @@ WAYS = {
 def test_each_way_to_run_a_function(classes, family, way, request):
     # What these record of PyTorch's own Dirichlet has lost its gradient.
     lost = is_theirs(request) and family != "gamma"
-    lost = lost and way in ("make_fx", "symbolic", "export")
+    lost = lost and way in ("make_fx", "export")
     check(WAYS[way](sampler(classes, family)), family, gradients=not lost)
 
 
 def test_programs_can_be_saved(classes):
     draw = sampler(classes, "gamma")
-    check(reloaded(torch.jit, WAYS["trace"](draw)), "gamma")
+    if "trace" in WAYS:
+        check(reloaded(torch.jit, WAYS["trace"](draw)), "gamma")
     exported = torch.export.export(Module(draw), (shapes(),))
     check(reloaded(torch.export, exported).module(), "gamma")
 
 
-@pytest.mark.parametrize("classes", ["ours", "installed"], indirect=True)
+@without_theirs
 @pytest.mark.parametrize("family", ["gamma", "dirichlet"])
 def test_inductor_gives_the_eager_samples_and_merges_no_draws(classes, family):
     draw = sampler(classes, family)
@@ -130,7 +137,7 @@ def test_inductor_gives_the_eager_samples_and_merges_no_draws(classes, family):
     torch.testing.assert_close(compiled[2], eager[2])
 
 
-@pytest.mark.parametrize("classes", ["ours", "installed"], indirect=True)
+@without_theirs
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_narrow_types_and_dynamic_sizes_compile(classes, dtype):
     draw = torch.compile(
@@ -188,6 +195,30 @@ def test_func_grad_compiles(classes):
     assert averages(compiled(shapes().detach()), 0.5)
 
 
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_forward_mode_compiles(classes, backend):
+    def draw(rate):
+        with forward_ad.dual_level():
+            dual = forward_ad.make_dual(rate, rate.clone())
+            x = classes.Gamma(rate * 2, dual, validate_args=False).rsample()
+            return tuple(forward_ad.unpack_dual(x))
+
+    x, tangent = torch.compile(draw, fullgraph=True, backend=backend)(torch.ones(3))
+    torch.testing.assert_close(tangent, -x)
+
+
+def test_a_compiled_checkpoint_draws_the_same_samples_again(classes):
+    def squares(rate):
+        return classes.Gamma(2.5, rate, validate_args=False).rsample().square()
+
+    def saving(rate):
+        return checkpoint(squares, rate, use_reentrant=False)
+
+    rate = shapes()
+    y = torch.compile(saving, fullgraph=True, backend="aot_eager")(rate)
+    torch.testing.assert_close(torch.autograd.grad(y.sum(), rate)[0], -2 * y / rate)
+
+
 def test_every_derivative_by_the_rate(classes):
     a, rate = (torch.tensor(v, dtype=torch.float64) for v in (2.5, 4.0))
 
@@ -216,6 +247,7 @@ def test_every_derivative_by_the_rate(classes):
         torch.autograd.grad(by_shape, a)
 
 
+@without_theirs  # They have no fake implementation in PyTorch 2.10.
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_meta_device_and_fake_tensors(classes, family):
     a = torch.empty(3, 5, device="meta", requires_grad=True)
@@ -223,6 +255,8 @@ def test_the_meta_device_and_fake_tensors(classes, family):
     assert x.is_meta and x.shape == (3, 5)
     with torch._subclasses.FakeTensorMode():
         assert sampler(classes, family)(torch.ones(7)).shape == (7,)
+    traced = make_fx(sampler(classes, family), tracing_mode="symbolic")(torch.ones(7))
+    check(traced, family)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -253,6 +287,15 @@ def test_a_sample_can_be_changed_in_place(classes):
     a = shapes()
     classes.Gamma(a, 2.0).rsample().mul_(3).sum().backward()
     assert averages(a.grad, 1.5)
+
+
+def test_a_fixed_concentration_is_not_needed_again(classes):
+    with torch.inference_mode():
+        inferred = torch.tensor(2.5)
+    changed, rate = torch.tensor(2.5), torch.tensor(2.0, requires_grad=True)
+    x = sum(classes.Gamma(a, rate).rsample() for a in (inferred, changed))
+    changed += 1
+    torch.testing.assert_close(torch.autograd.grad(x, rate)[0], -x / 2)
 
 
 def test_log_prob_of_its_own_samples_is_finite(classes):

@@ -53,6 +53,10 @@ if [[ -e $here/python/gammad/_core$suffix ]]; then
     if python3 -c "import $library as m; assert $usable" 2>/dev/null; then
       step "$library-$device" 60 python3 "$here/python/check_arrays.py" "$library" "$device" </dev/null
       [[ $library != cupy ]] || step in-process-benchmark 90 python3 "$here/python/in_process.py" </dev/null
+      if [[ $library == torch ]]; then
+        step "gammad.torch-$device" 60 python3 "$here/python/check_torch.py" "$device" </dev/null
+        step "gammad.torch-$device-benchmark" 60 python3 "$here/python/benchmark.py" torch "$device" </dev/null
+      fi
     else
       verdicts+=("$library on $device: skipped, for lack of either")
     fi
@@ -62,6 +66,11 @@ torch cuda m.cuda.is_available()
 torch xpu m.xpu.is_available()
 dpnp gpu m.empty(1, device='gpu').size
 LIBRARIES
+  if python3 -c 'import jax; jax.devices("cuda")' 2>/dev/null; then
+    step gammad.jax 60 python3 "$here/python/check_jax.py" cuda
+  else
+    verdicts+=("jax on cuda: skipped, for lack of either")
+  fi
 else
   verdicts+=("python: skipped, since python3 is not the version that the package was built for")
 fi

@@ -1,11 +1,14 @@
-"""gammad.torch.Gamma on CPU tensors. No test here has a GPU that PyTorch can use."""
+"""gammad.torch on Debian's PyTorch, the oldest that it supports.
+
+tests/frameworks has the tests for newer ones.
+"""
 
 import gammad
 import mpmath
 import numpy as np
 import pytest
 import torch
-from gammad.torch import Gamma
+from gammad.torch import Beta, Dirichlet, Gamma, install, uninstall
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +22,10 @@ def test_it_follows_manual_seed_and_rounds_as_pytorch_does(client, dtype, shapes
     def draw(to, seed=1):
         torch.manual_seed(seed)
         gamma = Gamma(
-            torch.tensor(shapes, dtype=to), torch.tensor(3, dtype=to), client=client
+            torch.tensor(shapes, dtype=to),
+            torch.tensor(3, dtype=to),
+            client=client,
+            clamp=False,
         )
         return gamma.sample([70_000]), gamma.sample([70_000])
 
@@ -69,8 +75,7 @@ def test_rsample_has_the_implicit_gradients(client):
             lambda s, z=z: mpmath.gammainc(s, 0, z, regularized=True), shape
         )
         density = z ** (shape - 1) * mpmath.exp(-z) / mpmath.gamma(shape)
-        # PyTorch's derivative is a fit, good to about 5e-4.
-        assert gradient == pytest.approx(float(-by_shape / density / rate), rel=2e-3)
+        assert gradient == pytest.approx(float(-by_shape / density / rate), rel=1e-10)
 
 
 def test_the_rate_has_second_derivatives_and_samples_can_be_changed(client):
@@ -82,9 +87,50 @@ def test_the_rate_has_second_derivatives_and_samples_can_be_changed(client):
 
 def test_samples_of_zero_have_finite_gradients(client):
     a = torch.full([1000], 0.001, requires_grad=True)
-    x = Gamma(a, 1.0, client=client).rsample()
+    x = Gamma(a, 1.0, client=client, clamp=False).rsample()
     x.sum().backward()
     assert (x == 0).any() and a.grad.isfinite().all()
+
+
+@pytest.mark.parametrize("shapes", [0.01, [0.01, 3]])
+def test_a_seed_gives_the_released_samples_but_for_the_clamp(client, shapes):
+    """Commit 905af44 took this number for its seed, and asked a client."""
+    torch.manual_seed(1)
+    seed = int(torch.randint(2**53, ()))
+    a = torch.tensor(shapes)
+    released = client.gamma(a, rate=3, size=(9000, *a.shape), seed=seed, dtype="f32")
+    assert released.min() == 0
+    for source in client, None:
+        for clamp, floor in (False, 0), (True, np.finfo("float32").tiny):
+            torch.manual_seed(1)
+            x = Gamma(a, 3.0, client=source, clamp=clamp).sample([9000])
+            assert np.array_equal(x, released.clip(floor))
+
+
+def test_install_and_the_new_classes():
+    def outcome(make):
+        torch.manual_seed(1)
+        a = torch.tensor([0.5, 3], requires_grad=True)
+        x = make(a).rsample([4])
+        return x.tolist(), torch.autograd.grad(x[:, 0].sum(), a)[0].tolist()
+
+    theirs = torch.distributions
+    pairs = [
+        (lambda a: theirs.Chi2(2 * a), lambda a: Gamma(a, 0.5)),
+        (lambda a: theirs.Beta(a, 2.0), lambda a: Beta(a, 2.0)),
+        (theirs.Dirichlet, Dirichlet),
+    ]
+    for own, ours in pairs:
+        before = outcome(own)
+        install()
+        try:
+            assert outcome(own) == outcome(ours) != before
+        finally:
+            uninstall()
+        assert outcome(own) == before
+    gamma = Gamma(torch.tensor(1.0), 2.0)
+    assert gamma.cdf(torch.tensor(1.0)).item() == pytest.approx(-np.expm1(-2))
+    assert gamma.icdf(0.5).item() == pytest.approx(np.log(2) / 2)
 
 
 def test_cpu_tensors_are_parameters(client):

@@ -21,14 +21,27 @@ def _varying_together(arrays: list[Any]) -> list[Any]:
     ]
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
+@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3, 4))
 def _sample(
-    sampler: Any, size: Dimensions, log: bool, dtype: Any, key: Any, *parameters: Any
+    sampler: Any,
+    size: Dimensions,
+    log: bool,
+    dtype: Any,
+    sharding: Any,
+    key: Any,
+    *parameters: Any,
 ) -> Any:
     # This takes any kind of key, and gives the seed's low and high halves.
     seed = jax.random.bits(key, (2,), jnp.uint32)
-    arrays = [seed, *(jnp.asarray(p, dtype) for p in parameters)]
-    return sampler(size, log, *_varying_together(arrays))
+    arrays = [jnp.asarray(parameter, dtype) for parameter in parameters]
+    if sharding is None:
+        # On a mesh's explicit axes, the result is divided as the parameters are.
+        own = jax.typeof(sum(jnp.broadcast_to(array, size) for array in arrays))
+        sharding = own.sharding if any(own.sharding.spec) else None
+    sample = functools.partial(sampler, size, log)
+    if sharding is not None:
+        sample = jax.sharding.auto_axes(sample, out_sharding=sharding)
+    return sample(*_varying_together([seed, *arrays]))
 
 
 def _dimensions(shape: Any) -> Dimensions:
@@ -52,10 +65,7 @@ def _draw(
     size = own if shape is None else (*_dimensions(shape), *row)
     if jnp.broadcast_shapes(size, own) != size:
         raise ValueError(f"shape is {shape}, but the parameters have the shape {own}")
-    sample = functools.partial(_sample, sampler, size, log, dtype)
-    if out_sharding is not None:
-        sample = jax.sharding.auto_axes(sample, out_sharding=out_sharding)
-    return sample(key, *parameters)
+    return _sample(sampler, size, log, dtype, out_sharding, key, *parameters)
 
 
 def gamma(
@@ -95,5 +105,7 @@ def dirichlet(
 ) -> Any:
     """Dirichlet rows, along alpha's last dimension. `shape` has the ones before it."""
     if not (row := np.shape(alpha)[-1:]):
-        raise ValueError("alpha is a single number; it must have at least one dimension")
+        raise ValueError(
+            "alpha is a single number; it must have at least one dimension"
+        )
     return _draw(_samplers.dirichlet, key, [alpha], shape, dtype, out_sharding, row=row)

@@ -74,7 +74,9 @@ def main() -> int:
     size = int(arguments.size)
     seed = torch.seed() if arguments.seed is None else arguments.seed
     torch.manual_seed(seed)
-    print(f"PyTorch {torch.__version__}, seed {seed}, {size:,} f64 draws of each shape.")
+    print(
+        f"PyTorch {torch.__version__}, seed {seed}, {size:,} f64 draws of each shape."
+    )
     print("At rate 1, the expected mean and variance both equal the shape.")
     chosen = arguments.devices or map(torch.device, devices())
     return 0 if all([experiment(device, size) for device in chosen]) else 1

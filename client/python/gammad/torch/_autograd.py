@@ -17,6 +17,8 @@ from torch.autograd import forward_ad
 Derivative = Callable[..., Any]
 
 _in_a_transform = getattr(torch._C, "_are_functorch_transforms_active", lambda: False)
+# A Function would hand its call to torch.func, which has already seen it.
+_SingleLevelFunction = getattr(torch.autograd.function, "_SingleLevelFunction", object)
 
 
 @contextlib.contextmanager
@@ -49,19 +51,25 @@ def _outer_levels(reverse: bool) -> contextlib.ExitStack:
 
 
 def differentiable(
-    compute: Callable[..., Any], derivative: Derivative
+    compute: Callable[..., Any], derivative: Derivative, sparing: int | None = None
 ) -> Callable[..., Any]:
-    """compute(*arguments), with derivatives. Its tensors come before its options."""
+    """compute(*arguments), with derivatives. Its tensors come before its options.
 
-    class GammadOperator(torch.autograd.Function):  # type: ignore[misc]
+    Argument number `sparing` is read by no derivative but its own. Unless that is
+    wanted it is not saved, so the caller may go on to change it.
+    """
+
+    class Rule:
         @staticmethod
         def forward(ctx: Any, reverse: bool, *arguments: Any) -> Any:
             with _outer_levels(reverse), _below_autograd():
                 result = compute(*arguments)
             tensors = [value for value in arguments if isinstance(value, torch.Tensor)]
             ctx.options, ctx.reverse = arguments[len(tensors) :], reverse
-            ctx.save_for_backward(result, *tensors)
             ctx.save_for_forward(result, *tensors)
+            if sparing is not None and not tensors[sparing].requires_grad:
+                tensors[sparing] = None
+            ctx.save_for_backward(result, *tensors)
             ctx.set_materialize_grads(False)
             return result
 
@@ -87,19 +95,24 @@ def differentiable(
                 )
                 return total.to(saved[0].dtype).expand_as(saved[0]).contiguous()
 
-    def apply(*arguments: Any) -> Any:
-        # Function.apply would hand the call to torch.func, which has already seen it.
-        return super(torch.autograd.Function, GammadOperator).apply(*arguments)
+    class GammadOperator(Rule, torch.autograd.Function):  # type: ignore[misc]
+        pass
+
+    class GammadOperatorAtOneLevel(Rule, _SingleLevelFunction):  # type: ignore[misc,valid-type]
+        pass
 
     def kernel(*arguments: Any) -> Any:
         reverse = torch.is_grad_enabled()
         if _in_a_transform():
             with torch._functorch.utils.enable_single_level_autograd_function():
-                return apply(reverse, *arguments)
-        if forward_ad._current_level >= 0 or (
-            reverse and any(getattr(v, "requires_grad", False) for v in arguments)
+                return GammadOperatorAtOneLevel.apply(reverse, *arguments)
+        # The compiler's tensors may have tangents at a level that Python was not told of.
+        if (
+            forward_ad._current_level >= 0
+            or type(arguments[0]) is not torch.Tensor
+            or (reverse and any(getattr(v, "requires_grad", False) for v in arguments))
         ):
-            return apply(reverse, *arguments)
+            return GammadOperator.apply(reverse, *arguments)
         with _below_autograd():
             return compute(*arguments)
 

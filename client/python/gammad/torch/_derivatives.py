@@ -66,13 +66,17 @@ def of_dirichlet(
     # The row again, as logs that neither underflow nor round to 0.
     alpha = alpha.double()
     logs = _OPERATORS.dirichlet(alpha, seed, True, False)
-    if clamp and not log:
-        logs = logs.clamp(min=math.log(torch.finfo(x.dtype).tiny))
     # A row is independent of the sum of its gammas, so a new sum gives gammas with
     # the right law. The two distributions share no random bit.
     one = alpha.new_ones(())
     total = _OPERATORS.gamma(alpha.sum(-1, True), one, seed, True, False)
-    slopes = _OPERATORS.gamma_shape_gradient(logs + total, alpha, one, True)
+    gammas = logs + total
+    if clamp and not log:
+        # A component that was raised to the floor moves as a gamma there does.
+        floor = math.log(torch.finfo(x.dtype).tiny)
+        gammas = gammas.masked_fill(logs < floor, floor)
+        logs = logs.clamp(min=floor)
+    slopes = _OPERATORS.gamma_shape_gradient(gammas, alpha, one, True)
     slopes = slopes.clamp(max=torch.finfo(torch.float64).max)
 
     # d log x[k] / d alpha[j] is ([k == j] - x[j]) slopes[j].

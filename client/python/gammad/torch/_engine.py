@@ -72,7 +72,9 @@ def _request(name: str, parameters: Tensors, out: Any, log: bool) -> _core.Reque
     return _core.Request(name, operands, out.shape, None, 0, 0, code, log, [])
 
 
-def _run(launch: Callable[[Tensors, Any, Queue], None], tensors: Tensors, out: Any) -> Any:
+def _run(
+    launch: Callable[[Tensors, Any, Queue], None], tensors: Tensors, out: Any
+) -> Any:
     """Calls launch(tensors, out, queue), with copies on the host if it must."""
     if out.numel() == 0:
         return out
@@ -114,7 +116,8 @@ def fill(
             number, word = seed.item() % 2**64, None
         request = _request(name, tensors, out, log)
         _core.Rng(number, 0, 0).fill(request, _view(out), queue, False, word, None)
-        if floor: out.clamp_(min=floor)  # TEMP
+        if floor:
+            out.clamp_(min=floor)  # TEMP
 
     if seed.dtype != torch.int64 or seed.dim() != 0:
         raise ValueError("seed must be an int64 tensor with no dimensions")

@@ -1,5 +1,6 @@
 """Reroutes PyTorch's own samplers to gammad, and back."""
 
+import sys
 import threading
 import warnings
 from typing import Any
@@ -47,6 +48,12 @@ _libraries: list[Any] = []
 _replaced: dict[Any, Any] = {}
 
 
+def _forget_compiled_code() -> None:
+    """torch.compile does not notice that a method has been replaced."""
+    if "torch._dynamo" in sys.modules:
+        torch._dynamo.reset()
+
+
 def install() -> None:
     """Makes gammad the sampler of PyTorch's Gamma and Dirichlet, in this process.
 
@@ -58,21 +65,26 @@ def install() -> None:
             return
         library = torch.library.Library("aten", "IMPL")
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered")
+            warnings.filterwarnings(
+                "ignore", "(?s).*Overriding a previously registered"
+            )
             for kernel in _KERNELS:
                 for key in "CPU", "CUDA", "XPU":
                     library.impl(kernel.__name__, kernel, key)
         _libraries.append(library)
         for owner, method in _METHODS.items():
             _replaced[owner], owner.rsample = owner.rsample, method
+        _forget_compiled_code()
 
 
 def uninstall() -> None:
     """Gives PyTorch its own samplers back. Without `install` it does nothing."""
     with _lock:
-        while _replaced:
-            owner, method = _replaced.popitem()
+        if not _libraries:
+            return
+        for owner, method in _replaced.items():
             owner.rsample = method
         # An older PyTorch removes the kernels when their library is collected.
-        if _libraries and hasattr(library := _libraries.pop(), "_destroy"):
+        if hasattr(library := _libraries.pop(), "_destroy"):
             library._destroy()
+        _forget_compiled_code()

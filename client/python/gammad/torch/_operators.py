@@ -14,7 +14,10 @@ _LIBRARY = torch.library.Library("gammad", "DEF")
 
 
 def _define(
-    schema: str, kernel: Callable[..., Any], derivative: Derivative
+    schema: str,
+    kernel: Callable[..., Any],
+    derivative: Derivative,
+    sparing: int | None = None,
 ) -> Any:
     name = schema.partition("(")[0]
     samples = "Tensor seed" in schema
@@ -26,7 +29,7 @@ def _define(
     _LIBRARY.define(f"{schema} -> Tensor")
     operator = getattr(torch.ops.gammad, name).default
     _LIBRARY.impl(name, kernel, "CompositeExplicitAutograd")
-    _LIBRARY.impl(name, differentiable(operator, derivative), "Autograd")
+    _LIBRARY.impl(name, differentiable(operator, derivative, sparing), "Autograd")
     # It came with PyTorch 2.5.
     if hasattr(torch.library, "register_vmap"):
         rule = _batching.of_a_sampler if samples else _batching.of_a_function
@@ -73,6 +76,7 @@ gamma = _define(
     "gamma(Tensor concentration, Tensor rate, Tensor seed, bool log, bool clamp)",
     _gamma,
     _derivatives.of_gamma,
+    sparing=0,
 )
 dirichlet = _define(
     "dirichlet(Tensor concentration, Tensor seed, bool log, bool clamp)",

@@ -40,4 +40,4 @@ def _derivative(*arguments: Any) -> Any:
 
 
 # As the operator, with a client for a last argument.
-gamma = differentiable(_draw, _derivative)
+gamma = differentiable(_draw, _derivative, sparing=0)

@@ -1,0 +1,206 @@
+"""gammad.jax on the CPU."""
+
+import inspect
+
+import gammad
+import gammad.jax
+import jax
+import jax.numpy as jnp
+import mpmath
+import numpy as np
+import pytest
+import references
+import scipy.special
+import scipy.stats
+from jax.sharding import AxisType, NamedSharding, PartitionSpec
+from references import averages, follows
+
+jax.config.update("jax_num_cpu_devices", 2)
+
+# Each takes a module, a key and one parameter, and has a law where that is 0.7.
+CALLS = {
+    "gamma": lambda m, key, a, *rest, **named: m.gamma(key, a, *rest, **named),
+    "loggamma": lambda m, key, a, *rest, **named: m.loggamma(key, a, *rest, **named),
+    "beta": lambda m, key, a, *rest, **named: m.beta(key, a, 2, *rest, **named),
+    "dirichlet": lambda m, key, a, *rest, **named: m.dirichlet(
+        key, jnp.stack(jnp.broadcast_arrays(a, 0.5, 1.5), -1), *rest, **named
+    )[..., 0],
+}
+LAWS = {"gamma": scipy.stats.gamma(0.7), "loggamma": scipy.stats.loggamma(0.7)}
+LAWS["beta"] = LAWS["dirichlet"] = scipy.stats.beta(0.7, 2)
+SLOPES = {"gamma": 1, "loggamma": scipy.special.polygamma(1, 0.7)}
+SLOPES["beta"] = SLOPES["dirichlet"] = 2 / 2.7**2
+
+
+@pytest.fixture
+def key():
+    return jax.random.key(0)
+
+
+@pytest.fixture(params=CALLS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def draw(name):
+    return lambda *arguments, **named: CALLS[name](gammad.jax, *arguments, **named)
+
+
+@pytest.fixture
+def x64():
+    with jax.enable_x64():
+        yield
+
+
+def test_signatures_shapes_and_types_are_jaxs(name, draw, key):
+    ours, theirs = (
+        inspect.signature(getattr(m, name)) for m in (gammad.jax, jax.random)
+    )
+    assert list(ours.parameters) == list(theirs.parameters)
+    column = jnp.ones((3, 1))
+    for arguments in (
+        (2,),
+        (column,),
+        (column, [2, 3, 4]),
+        (1, (0,)),
+        (1, (), "float16"),
+    ):
+        x = draw(key, *arguments)
+        like = jax.eval_shape(lambda a=arguments: CALLS[name](jax.random, key, *a))
+        assert (x.shape, x.dtype) == (like.shape, like.dtype)
+    for arguments in (column, (4,)), (column, (2, 4)), (1, (), int):
+        with pytest.raises(ValueError):
+            draw(key, *arguments)
+    with pytest.raises(ValueError, match="single key"):
+        draw(jax.random.split(key), 1.0)
+    assert jnp.isnan(draw(key, jnp.array([1, -1, jnp.nan]))).tolist() == [0, 1, 1]
+
+
+def test_any_kind_of_key_gives_the_right_law(name, draw, key):
+    for other in key, jax.random.key(0, impl="rbg"):
+        assert follows(draw(other, 0.7, (20_000,)), LAWS[name])
+    assert draw(jax.random.PRNGKey(0), 0.7) == draw(key, 0.7)
+    assert draw(jax.random.key(1), 0.7) != draw(key, 0.7)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "bfloat16"])
+def test_the_samples_are_the_engines(dtype, key, x64):
+    """Also where they are subnormal, which XLA's threads would flush to zero."""
+    seed = int(np.asarray(jax.random.bits(key, (2,), "uint32")).view("uint64")[0])
+    a, size = np.array([2.0**-9, 0.5, 40]), (3000, 3)
+
+    def own(method, *parameters, **options):
+        call = getattr(gammad.default_rng(seed), method)
+        return call(*parameters, dtype=dtype, **options).tobytes()
+
+    ours = gammad.jax
+    for x, expected in [
+        (ours.gamma(key, a, size, dtype), own("gamma", a, size=size)),
+        (ours.loggamma(key, a, size, dtype), own("gamma", a, size=size, log=True)),
+        (ours.beta(key, a, 2, size, dtype), own("beta", a, 2, size=size)),
+        (ours.dirichlet(key, a, (3000,), dtype), own("dirichlet", a, size=3000)),
+    ]:
+        assert np.asarray(x).tobytes() == expected
+
+
+def test_jit_scan_and_vmap_equal_a_loop(draw, key):
+    keys, a = jax.random.split(key, 3), jnp.array([[0.5, 2], [1, 3], [9, 0.1]])
+
+    def one(key, a):
+        return draw(key, a, (4, 2))
+
+    table = np.array([[one(k, row) for row in a] for k in keys])
+    diagonal = table[range(3), range(3)]
+    assert np.array_equal(jax.jit(one)(keys[0], a[0]), table[0, 0])
+    assert np.array_equal(jax.vmap(one, (0, 1))(keys, a.T), diagonal)
+    nested = jax.vmap(jax.vmap(one, (None, 0)), (0, None))
+    assert np.array_equal(nested(keys, a), table)
+    assert nested(keys[:0], a).shape == (0, 3, 4, 2)
+    _, scanned = jax.lax.scan(lambda _, pair: (0, one(*pair)), 0, (keys, a))
+    assert np.array_equal(scanned, diagonal)
+
+
+def test_gradients_average_to_the_derivative_of_the_mean(name, draw, key):
+    a = jnp.full(50_000, 0.7)
+    reverse = jax.jit(jax.grad(lambda a: draw(key, a).sum()))(a)
+    assert averages(reverse, SLOPES[name])
+    _, forward = jax.jvp(lambda a: draw(key, a, (50_000,)), [0.7], [1.0])
+    np.testing.assert_allclose(forward, reverse, rtol=1e-4, atol=1e-6)
+    keys = jax.random.split(key, a.size)
+    assert averages(jax.vmap(jax.grad(draw, 1))(keys, a), SLOPES[name])
+
+    def scanned(a):
+        return jax.lax.scan(lambda _, pair: (0, draw(*pair)), 0, (keys, a))[1].sum()
+
+    assert averages(jax.grad(scanned)(a), SLOPES[name])
+
+
+@pytest.mark.parametrize("a, b", [(0.02, 0.01), (3, 0.5), (0.3, 200)])
+def test_both_of_betas_gradients(a, b, key):
+    def loss(a, b):
+        return jnp.square(gammad.jax.beta(key, a, b)).sum()
+
+    by_a, by_b = jax.grad(loss, (0, 1))(*(jnp.full(400_000, float(v)) for v in (a, b)))
+    moment = a * (a + 1) / (a + b) / (a + b + 1)
+    shared = -1 / (a + b) - 1 / (a + b + 1)
+    assert averages(by_a, moment * (1 / a + 1 / (a + 1) + shared))
+    assert averages(by_b, moment * shared)
+
+
+def test_gammas_gradients_are_exact(key, x64):
+    a = jnp.array([1e-4, 0.05, 1, 2.5, 2000])
+    logs, by_log = jax.jvp(lambda a: gammad.jax.loggamma(key, a), [a], [jnp.ones(5)])
+    by_value = jax.grad(lambda a: gammad.jax.gamma(key, a).sum())(a)
+    for i, x in enumerate(map(mpmath.exp, logs.tolist())):
+        slope = references.slope(x, a[i].item())
+        assert by_log[i].item() == pytest.approx(float(slope / x), rel=1e-11)
+        assert by_value[i].item() == pytest.approx(float(slope), rel=1e-11, abs=1e-300)
+
+
+@pytest.mark.parametrize("name", ["gamma", "beta", "dirichlet"])
+def test_gradients_stay_finite_at_tiny_parameters(draw, key):
+    a = jnp.array([1e-30, 1e-10, 1e-3] * 100)
+    assert jnp.isfinite(jax.grad(lambda a: draw(key, a).sum())(a)).all()
+
+
+def test_sharding_changes_no_sample(draw, key):
+    a, split = jnp.linspace(0.5, 4, 8), PartitionSpec("x")
+
+    def slopes(a):
+        return jax.grad(lambda a: draw(key, a).sum())(a)
+
+    expected, expected_slopes = draw(key, a), slopes(a)
+    for kind in AxisType.Auto, AxisType.Explicit:
+        mesh = jax.make_mesh((2,), ("x",), (kind,))
+        with jax.set_mesh(mesh):
+            spread = jax.device_put(a, NamedSharding(mesh, split))
+            assert np.array_equal(jax.jit(draw)(key, spread), expected)
+            np.testing.assert_allclose(jax.jit(slopes)(spread), expected_slopes, 1e-5)
+
+    keys = jax.random.split(key)
+    each = np.concatenate([draw(k, 0.7, (4,)) for k in keys])
+    total = sum(jax.grad(lambda a, k=k: draw(k, a, (4,)).sum())(0.7) for k in keys)
+    with jax.set_mesh(mesh):
+        assert draw(key, 0.7, (8,), out_sharding=split).sharding.spec[0] == "x"
+        mapped = jax.shard_map(lambda k, a: draw(k[0], a, (4,)), out_specs=split)
+        keys = jax.device_put(keys, NamedSharding(mesh, split))
+        assert np.array_equal(mapped(keys, jnp.array(0.7)), each)
+        found = jax.grad(lambda a: mapped(keys, a).sum())(0.7)
+        np.testing.assert_allclose(found, total, 1e-5)
+
+
+def test_a_malformed_call_is_an_error():
+    call = jax.ffi.ffi_call("gammad", jax.ShapeDtypeStruct((3,), "float32"))
+    seed, ones = jnp.zeros(2, "uint32"), jnp.ones(3)
+    for arrays, attributes, message in [
+        ((seed, ones), {"name": "cauchy"}, "cauchy"),
+        ((seed, ones), {"log": 1}, "string attribute log"),
+        ((seed,), {}, "a name for each operand"),
+        ((seed[:1], ones), {}, "two uint32"),
+        ((seed, ones.astype(int)), {}, "dtype must be"),
+        ((seed, jnp.ones(4)), {}, "shape"),
+    ]:
+        usual = {"name": "gamma", "operands": "seed,shape", "log": "false"}
+        with pytest.raises(Exception, match=f"gammad: .*{message}"):
+            call(*arrays, **usual | attributes).block_until_ready()

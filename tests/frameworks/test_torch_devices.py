@@ -1,0 +1,137 @@
+"""Devices other than the CPU, as far as they can be tried without a GPU."""
+
+import subprocess
+import sys
+
+import pytest
+import torch
+from gammad.torch import Gamma, _engine, _seeds
+from stand_in import ROOT, on_the_cuda_driver
+from torch.fx.experimental.proxy_tensor import make_fx
+
+# PyTorch cannot use the test driver. So these tensors call themselves the CPU's, but
+# lie in the driver's memory, and take the queue that a CUDA tensor would.
+TENSORS = """
+import torch
+from gammad.torch import _engine
+stream = cupy.cuda.Stream().__enter__()
+torch._C._cuda_getCurrentRawStream = lambda index: stream.ptr
+queue = _engine.queue_of(torch.device("cuda:0"))
+_engine.queue_of = lambda device: queue
+def tensor(array):
+    memory = (ctypes.c_char * array._like.nbytes).from_address(array._address.value)
+    dtype = getattr(torch, array.dtype.name)
+    return torch.frombuffer(memory, dtype=dtype).view(array.shape)
+a = np.array([0.001, 0.5, 3, 40], "float32")
+shapes, seed = tensor(cupy.asarray(a)), cupy.asarray(np.array(7))
+out = cupy.empty((50, 4), "float32")
+def fill(name="gamma", parameter="shape", floor=0.0):
+    _engine.fill(name, {parameter: shapes}, tensor(out), tensor(seed), False, floor)
+def expected(seed, name="gamma", size=(50, 4)):
+    return getattr(gammad.default_rng(seed), name)(a, size=size, dtype="float32")
+"""
+
+
+def test_on_cuda_a_call_is_one_launch_and_a_replay_reads_a_new_seed(tmp_path):
+    script = """
+gammad.prepare("cuda", ["gamma", "dirichlet"])
+events()
+fill(floor=1e-30)
+assert events() == ["launch"]
+assert np.array_equal(out.get(), expected(7).clip(np.float32(1e-30)))
+events()
+fill("dirichlet", "alpha")
+assert events() == ["launch"]
+assert np.array_equal(out.get(), expected(7, "dirichlet", 50))
+
+_engine.evaluate("gamma_cdf", {"x": shapes, "shape": shapes}, tensor(out))
+import gammad.special
+assert (out.get() == gammad.special.gamma_cdf(a, a, dtype="float32")).all()
+
+handle, graph, ready = ctypes.c_void_p(stream.ptr), ctypes.c_void_p(), ctypes.c_void_p()
+with cupy.cuda.Device():
+    cupy.call("cuStreamBeginCapture_v2", handle, 0)
+    fill()
+    cupy.call("cuStreamEndCapture", handle, ctypes.byref(graph))
+    no_flags = ctypes.c_uint64(0)
+    cupy.call("cuGraphInstantiateWithFlags", ctypes.byref(ready), graph, no_flags)
+    for number in np.array([8]), np.array([9]):
+        source = ctypes.c_void_p(number.ctypes.data)
+        seed._copy("cuMemcpyHtoDAsync_v2", seed._address, source)
+        cupy.call("cuGraphLaunch", ready, handle)
+        assert np.array_equal(out.get(), expected(int(number[0])))
+
+# A seed from another device's generator would be frozen into the graph.
+_engine.is_capturing = lambda device: True
+elsewhere = torch.empty((), dtype=torch.int64, device="meta")
+try:
+    _engine.fill("gamma", {"shape": shapes}, tensor(out), elsewhere, False)
+except RuntimeError as error:
+    assert "each replay" in str(error)
+else:
+    raise AssertionError
+"""
+    on_the_cuda_driver(TENSORS + script, tmp_path)
+
+
+def test_a_faulty_gpu_is_an_error_and_not_a_detour_through_the_host(tmp_path):
+    script = "import pytest\npytest.raises(gammad.DataLossError, fill)"
+    on_the_cuda_driver(TENSORS + script, tmp_path, GAMMAD_TEST_FAULTS="cuda:0=corrupt")
+
+
+def test_another_device_goes_through_the_host_with_one_warning():
+    """PyTorch's lazy tensors are a real device of another kind."""
+    script = """
+import warnings, torch, torch._lazy.ts_backend
+from gammad.torch import Dirichlet, Gamma
+torch._lazy.ts_backend.init()
+def outcome(device):
+    torch.manual_seed(1)
+    a = torch.tensor([0.5, 3], device=device, requires_grad=True)
+    x = Gamma(a, 2.0).rsample([5]) * Dirichlet(a).rsample([5])
+    assert x.device.type == device
+    return x.cpu(), torch.autograd.grad(x.sum(), a)[0].cpu()
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    torch.testing.assert_close(outcome("lazy"), outcome("cpu"))
+assert ["lazy tensors through the host" in str(w.message) for w in caught] == [True]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_sycl_queue_with_no_bridge_goes_through_the_host(monkeypatch):
+    torch.manual_seed(1)
+    expected = Gamma(0.5, 2.0).sample([9])
+    monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
+    torch.manual_seed(1)
+    with pytest.warns(UserWarning, match="through the host: .*SYCL"):
+        assert torch.equal(Gamma(0.5, 2.0).sample([9]), expected)
+
+
+def test_amds_gpus_are_not_taken_for_nvidias(monkeypatch):
+    monkeypatch.setattr(torch.version, "hip", "7.0")
+    assert _engine.queue_of(torch.device("cuda:0")) is None
+
+
+@pytest.mark.parametrize("kind", ["cuda", "xpu"])
+def test_which_generator_gives_a_gpus_seed(kind, monkeypatch):
+    device, sources, capturing = torch.device(kind, 1), [], [False]
+    monkeypatch.setattr(torch, "randint", lambda *_, **k: sources.append(k["device"]))
+    monkeypatch.setattr(
+        getattr(torch, kind),
+        "is_current_stream_capturing",
+        lambda: capturing[0],
+        raising=False,
+    )
+    _seeds.portable_seed(device, None)
+    _seeds.seed_from(device, None)
+    _seeds.seed_from(device, torch.Generator())
+    make_fx(lambda: _seeds.portable_seed(device, None))()
+    capturing[0] = True
+    _seeds.portable_seed(device, None)
+    assert [*map(str, sources)] == ["cpu", f"{kind}:1", "cpu", f"{kind}:1", f"{kind}:1"]
+
+
+def test_the_check_for_a_real_gpu_passes_on_the_cpu():
+    script = ROOT / "tests/gpu/check_torch.py"
+    assert b"passed" in subprocess.check_output([sys.executable, script, "cpu"])

@@ -1,7 +1,7 @@
 """gammad.torch's XPU path, on a real SYCL queue.
 
-No PyTorch for XPU is at hand. So these tensors call themselves the CPU's, but lie in the
-queue's device memory, and take the queue that an XPU tensor would.
+No PyTorch for XPU is at hand. So these tensors call themselves the CPU's, but lie in
+the queue's device memory, and take the queue that an XPU tensor would.
 """
 
 import ctypes

@@ -60,8 +60,11 @@ def time_torch(device: str) -> None:
             return partial(seconds, call, repeats, getattr(torch, device).synchronize)
 
         theirs = timer(torch.distributions)
-        ours = {"classes": timer(gammad.torch), "install": partial(installed, theirs)}
-        report(f"{name}, {str(a.dtype)[6:]}", {"theirs": theirs, **ours})
+        ours, rerouted = timer(gammad.torch), partial(installed, theirs)
+        report(
+            f"{name}, {str(a.dtype)[6:]}",
+            {"theirs": theirs, "classes": ours, "install": rerouted},
+        )
 
     print(
         f"PyTorch {torch.__version__} on {device}: its time, and gammad's speed over it"

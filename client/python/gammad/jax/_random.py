@@ -45,7 +45,7 @@ def _sample(
 
 
 def _dimensions(shape: Any) -> Dimensions:
-    return (shape,) if isinstance(shape, int | np.integer) else tuple(shape)
+    return (int(shape),) if isinstance(shape, int | np.integer) else tuple(shape)
 
 
 def _draw(

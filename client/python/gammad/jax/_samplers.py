@@ -26,7 +26,6 @@ def gamma(size: Dimensions, log: bool, seed: Any, a: Any) -> Any:
     return call("gamma", size, a.dtype, log, seed=seed, shape=a)
 
 
-@gamma.defjvp
 def _gamma_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
     x = gamma(size, log, *primals)
     return x, _slope(x, primals[1], log) * jnp.broadcast_to(tangents[1], size)
@@ -52,7 +51,6 @@ def dirichlet(size: Dimensions, log: bool, seed: Any, alpha: Any) -> Any:
     return call("dirichlet", size, alpha.dtype, log, seed=seed, alpha=alpha)
 
 
-@dirichlet.defjvp
 def _dirichlet_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
     seed, alpha = primals[0], _widened(primals[1])
     x, logs = dirichlet(size, log, *primals), dirichlet(size, True, seed, alpha)
@@ -65,7 +63,6 @@ def beta(size: Dimensions, log: bool, seed: Any, a: Any, b: Any) -> Any:
     return call("beta", size, a.dtype, log, seed=seed, a=a, b=b)
 
 
-@beta.defjvp
 def _beta_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
     def pairs(*arrays: Any) -> Any:
         return jnp.stack([jnp.broadcast_to(array, size) for array in arrays], -1)
@@ -77,3 +74,8 @@ def _beta_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
     logs = pairs(own, jnp.where(own < -1, jnp.log1p(-jnp.exp(own)), jnp.log(rest)))
     moves = _moves_of_logs(seed, logs, pairs(a, b), pairs(*tangents[1:]))[..., 0]
     return x, (moves if log else moves * jnp.exp(own)).astype(x.dtype)
+
+
+gamma.defjvp(_gamma_jvp)
+dirichlet.defjvp(_dirichlet_jvp)
+beta.defjvp(_beta_jvp)

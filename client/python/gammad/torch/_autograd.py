@@ -30,10 +30,10 @@ def _guard_until_deleted() -> Iterator[None]:
         del guard
 
 
-_below_autograd = torch._C._AutoDispatchBelowAutograd
+below_autograd = torch._C._AutoDispatchBelowAutograd
 # In PyTorch 1.13 it is not a context manager.
-if not hasattr(_below_autograd, "__enter__"):
-    _below_autograd = _guard_until_deleted
+if not hasattr(below_autograd, "__enter__"):
+    below_autograd = _guard_until_deleted
 
 
 def in_forward_mode() -> bool:
@@ -62,7 +62,7 @@ def differentiable(
     class Rule:
         @staticmethod
         def forward(ctx: Any, reverse: bool, *arguments: Any) -> Any:
-            with _outer_levels(reverse), _below_autograd():
+            with _outer_levels(reverse), below_autograd():
                 result = compute(*arguments)
             tensors = [value for value in arguments if isinstance(value, torch.Tensor)]
             ctx.options, ctx.reverse = arguments[len(tensors) :], reverse
@@ -88,7 +88,7 @@ def differentiable(
         def jvp(ctx: Any, _: None, *tangents: Any) -> Any:
             with _outer_levels(ctx.reverse):
                 saved = [torch._unpack_dual(value, 0)[0] for value in ctx.saved_tensors]
-                total = sum(
+                total: Any = sum(
                     derivative(which, tangent, False, *saved, *ctx.options)
                     for which, tangent in enumerate(tangents)
                     if tangent is not None
@@ -106,14 +106,6 @@ def differentiable(
         if _in_a_transform():
             with torch._functorch.utils.enable_single_level_autograd_function():
                 return GammadOperatorAtOneLevel.apply(reverse, *arguments)
-        # The compiler's tensors may have tangents at a level that Python was not told of.
-        if (
-            forward_ad._current_level >= 0
-            or type(arguments[0]) is not torch.Tensor
-            or (reverse and any(getattr(v, "requires_grad", False) for v in arguments))
-        ):
-            return GammadOperator.apply(reverse, *arguments)
-        with _below_autograd():
-            return compute(*arguments)
+        return GammadOperator.apply(reverse, *arguments)
 
     return kernel

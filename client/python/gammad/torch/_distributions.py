@@ -115,7 +115,7 @@ class Dirichlet(torch.distributions.Dirichlet):  # type: ignore[misc]
 
 
 class Beta(torch.distributions.Beta):  # type: ignore[misc]
-    """Beta(concentration1, concentration0): the first of a Dirichlet's two components."""
+    """Beta(concentration1, concentration0): the first of a Dirichlet pair."""
 
     _clamp = True
 

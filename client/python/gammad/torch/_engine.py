@@ -1,6 +1,5 @@
 """The engine on real tensors, on their own device and its current stream."""
 
-import math
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -41,18 +40,9 @@ def result_for(*tensors: Any) -> Any:
             dtype = torch.promote_types(dtype, tensor.dtype)
         if tensor.shape != size:
             size = torch.broadcast_shapes(size, tensor.shape)
-    if dtype not in _CODES or any(tensor.is_complex() for tensor in tensors):
+    if dtype not in _CODES:
         raise ValueError(f"the parameters are {dtype}; they must be floating point")
     return first.new_empty(size, dtype=dtype)
-
-
-def only_value(tensor: Any) -> float | None:
-    """The number that a CPU tensor repeats, if it is positive and finite."""
-    if not any(tensor.stride()) or tensor.numel() == 1:
-        value = float(tensor.as_strided((), ()) if tensor.dim() else tensor)
-        if 0 < value < math.inf:
-            return value
-    return None
 
 
 def _view(tensor: Any) -> _core.View:
@@ -87,10 +77,10 @@ def _run(
             if queue[0] == CPU or isinstance(error, _core.DataLossError):
                 raise
             reason = str(error)
-    if out.device.type not in _warned:
-        _warned.add(out.device.type)
+    if (kind := out.device.type) not in _warned:
+        _warned.add(kind)
         warnings.warn(
-            f"gammad.torch is moving {out.device.type} tensors through the host: {reason}",
+            f"gammad.torch is moving {kind} tensors through the host: {reason}",
             stacklevel=2,
         )
     host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
@@ -109,8 +99,8 @@ def fill(
             number, word = 0, _view(seed)
         elif queue[0] != CPU and is_capturing(out.device):
             raise RuntimeError(
-                f"the seed is from a generator on {seed.device}, so each replay of this "
-                f"graph would give the same samples; use one on {out.device}"
+                f"the seed is from a generator on {seed.device}, so each replay of "
+                f"this graph would give the same samples; use one on {out.device}"
             )
         else:
             number, word = seed.item() % 2**64, None

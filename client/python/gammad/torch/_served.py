@@ -7,7 +7,7 @@ import torch
 from .._client import Client
 from . import _derivatives
 from ._autograd import differentiable, in_forward_mode
-from ._engine import only_value, result_for
+from ._engine import result_for
 from ._seeds import is_tracing
 
 
@@ -25,8 +25,8 @@ def _draw(a: Any, rate: Any, seed: Any, log: bool, clamp: bool, client: Client) 
         return out
     narrow = out.dtype == torch.bfloat16
     client.gamma(
-        only_value(a) or a,
-        rate=only_value(rate) or rate,
+        a,
+        rate=rate,
         out=out.view(torch.int16).numpy().view("u2") if narrow else out.numpy(),
         seed=int(seed),
         dtype=out.dtype,

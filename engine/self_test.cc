@@ -252,7 +252,8 @@ absl::Status CheckFills(Device& device, Queue& queue,
   const Destination to = {Memory::kHost, device.Pin(memory, bytes)};
   for (const Dtype dtype : kDtypes) {
     work.dtype = dtype;
-    work.log = dtype == Dtype::kF16 && InfoOf(distribution).has_log();
+    work.log = dtype == Dtype::kF16 && InfoOf(distribution).has_log() &&
+               InfoOf(distribution).kind != Kind::kFunction;
     if (dtype == Dtype::kF64) work.dtype = InfoOf(distribution).default_dtype();
     const KernelJob job = ExampleJob(work, dtype == Dtype::kF32 ? 1 : 0, true);
     GAMMAD_RETURN_IF_ERROR(queue.Fill(job, to));

@@ -176,7 +176,10 @@ void Auditor::ExamineRandomness() {
     Find("too_few_bits",
          absl::StrFormat("Too few random bits: %s. That suits about %.0f "
                          "random bits a sample, or a reused random state",
-                         duplicates.detail, -std::log2(ties.chance)));
+                         duplicates.detail,
+                         -std::log2(work_.distribution == kGamma
+                                        ? ties.chance
+                                        : CountTies(rare).chance)));
   }
   if (repeats.passed && !serial.passed) {
     Find(

@@ -40,7 +40,8 @@ gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conform
                     LIBRARIES gammad_consumer)
 
 # The same, with a queue of the caller's on each vendor's first GPU.
-gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc LIBRARIES gammad_rng gammad_engine gammad_vendors)
+gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc conformance/family_test.cc
+            LIBRARIES gammad_rng gammad_engine gammad_vendors)
 if(GAMMAD_WITH_LEVEL_ZERO)
   target_sources(gammad_in_process PRIVATE support/level_zero_queue.cc)
 endif()
@@ -63,10 +64,12 @@ add_executable(gammad_uniforms evidence/uniforms.cc)
 target_link_libraries(gammad_uniforms PRIVATE gammad_kernels Boost::headers)
 add_executable(gammad_constant_server bench/constant_server.cc)
 target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
-add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc bench/main.cc
+add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc
+                            bench/family_cases.cc bench/main.cc
                             bench/native_peers.cc bench/normal_source/cpu.cc bench/python_peers.cc
                             bench/service_cases.cc bench/sharing_cases.cc)
-target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer hwy::hwy benchmark::benchmark)
+target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer hwy::hwy benchmark::benchmark
+                                           Boost::headers)
 target_link_options(gammad_bench PRIVATE LINKER:--export-dynamic-symbol=mkl_serv_intel_cpu_true)
 configure_file(bench/peers.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers.py" COPYONLY)
 set_source_files_properties(bench/normal_source/cpu.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

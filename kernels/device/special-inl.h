@@ -43,7 +43,7 @@ GAMMAD_METHOD double DirichletGradient(double log_gamma, double log_rest,
                                        double log_other = internal::kInfinity,
                                        bool log = false) {
   return internal::Evaluate<internal::DirichletGradientDistribution>(
-      internal::Finite(log_gamma) && log_rest < internal::kInfinity &&
+      log_gamma < internal::kInfinity && log_rest < internal::kInfinity &&
           internal::Positive(alpha) && internal::Number(log_other),
       log, log_gamma, log_rest, alpha, log_other);
 }

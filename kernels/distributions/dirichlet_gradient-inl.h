@@ -11,6 +11,11 @@ struct DirichletGradientDistribution : Traits<0, 4, Effort::kHeavy> {
   };
 
   template <typename Operand>
+  GAMMAD_METHOD static Mask Allows(Operand operand, Delivery) {
+    return Max(operand(0), operand(1)) > -kInfinity;
+  }
+
+  template <typename Operand>
   GAMMAD_METHOD static Params Prepare(Operand operand, Delivery) {
     return {operand(0), operand(1), operand(2), operand(3)};
   }

@@ -406,7 +406,7 @@ inline constexpr std::array kTable = {
         .slots = {{{.name = "log_gamma",
                     .plural = "values of log_gamma",
                     .meaning = "The log of the concentration's gamma variate",
-                    .range = kFinite,
+                    .range = kBelowInfinity,
                     .examples = {0.01, -1}},
                    {.name = "log_rest",
                     .plural = "values of log_rest",
@@ -424,7 +424,8 @@ inline constexpr std::array kTable = {
                     .range = kAnyNumber,
                     .required = false,
                     .otherwise = kInfiniteF64,
-                    .examples = {-2, -3}}}}},
+                    .examples = {-2, -3}}}},
+        .rule = "log_gamma or log_rest must be finite"},
 };
 
 inline constexpr std::span kDistributions = std::span(kTable).first(

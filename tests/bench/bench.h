@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/bench/cases.h"
+#include "common/shared_library.h"
 
 namespace gammad::bench {
 
@@ -39,6 +40,8 @@ class Daemon;
 
 void AddCpuCases();
 void AddNativePeers();
+absl::Status AddFamilyBesideMkl(const SharedLibrary& library, void* stream);
+void AddQuantileBesideBoost();
 // In a process of peers.py.
 void AddPythonPeer(const std::string& name);
 void AddNormalSourceCases();

@@ -53,14 +53,16 @@ void AddThreadElements() {
       MixedParameters(size_t{2} * kThreadCount));
   const Operand array = {.form = Operand::Form::kArray};
   const Work work = {.operands = {array, array}, .count = kThreadCount};
-  AddCase("thread/fill/f64/each", kThreadCount,
-          [arrays, work, job = JobFor(work)]() mutable {
-            GAMMAD_RETURN_IF_ERROR(ValidateElements(work, 0, *arrays, 0));
-            job.offset += kThreadCount;
-            cpu::Fill(job, ThreadOutput(),
-                      {arrays->data(), arrays->data() + kThreadCount});
-            return absl::OkStatus();
-          });
+  AddCase(
+      "thread/fill/f64/each", kThreadCount,
+      [arrays, work, job = JobFor(work)]() mutable {
+        const cpu::Arrays both = {arrays->data(),
+                                  arrays->data() + kThreadCount};
+        GAMMAD_RETURN_IF_ERROR(ValidateElements(work, both, kThreadCount, 0));
+        job.offset += kThreadCount;
+        cpu::Fill(job, ThreadOutput(), both);
+        return absl::OkStatus();
+      });
   CompareWithOthers("thread/fill/f64/each", "at least 4");
 }
 

@@ -78,6 +78,7 @@ absl::StatusOr<std::string> AddMkl() {
     return absl::InternalError("vslNewStream failed");
   GAMMAD_RETURN_IF_ERROR(AddMklGamma<double>(library, "vdRngGamma", stream));
   GAMMAD_RETURN_IF_ERROR(AddMklGamma<float>(library, "vsRngGamma", stream));
+  GAMMAD_RETURN_IF_ERROR(AddFamilyBesideMkl(library, stream));
   return absl::StrCat(version.major, ".", version.update,
                       " with Philox, in its ", MklCode(), " code");
 }
@@ -125,6 +126,7 @@ void AddStandard() {
 void AddNativePeers() {
   AddFact("onemkl", AddMkl());
   AddFact("gsl", AddGsl());
+  AddQuantileBesideBoost();
   AddStandard<double, std::mt19937_64>();
   AddStandard<float, std::mt19937>();
   AddFact("std", absl::StrCat("libstdc++ ", _GLIBCXX_RELEASE,

@@ -103,8 +103,18 @@ void ExpectCounts(Queue& queue, const KernelJob& job,
 }
 
 TEST_P(Conformance, PassesTheSelfTest) {
-  for (const Module module : AllModules())
+  for (const Module module : ModulesOf(kGamma))
     ASSERT_OK(SelfTest(device(), queue(), module));
+}
+
+// Only gamma's kernels depend on the conversions.
+TEST_P(Conformance, PassesTheSelfTestOfEveryOtherRow) {
+  if (GetParam().conversions != device().info().conversions.back())
+    return SUCCEED() << "they run under the last conversions";
+  for (const DistributionInfo& info : std::span(kTable).subspan(1)) {
+    for (const Module module : ModulesOf(info.number))
+      ASSERT_OK(SelfTest(device(), queue(), module));
+  }
 }
 
 TEST_P(Conformance, FillsAnySpec) {

@@ -7,10 +7,9 @@
 #include <thread>
 
 #include "client/rng.h"
-#include "common/never_freed.h"
 #include "gmock/gmock.h"
 #include "kernels/strided.h"
-#include "tests/support/own_queue.h"
+#include "tests/support/on_a_queue.h"
 #include "tests/support/testing.h"
 
 namespace gammad {
@@ -18,72 +17,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-class CpuQueue final : public OwnQueue {
- public:
-  DeviceQueue queue() const override { return DeviceQueue::Cpu(); }
-  std::byte* Allocate(size_t bytes) override {
-    return memory_.emplace_back(bytes).data();
-  }
-  void Upload(std::byte* to, std::span<const std::byte> from) override {
-    std::ranges::copy(from, to);
-  }
-  std::vector<std::byte> Download(const std::byte* from,
-                                  size_t bytes) override {
-    return {from, from + bytes};
-  }
-
- private:
-  std::vector<std::vector<std::byte>> memory_;
-};
-
-struct Vendor {
-  const char* name;
-  OwnQueue* own;
-};
-
-std::vector<Vendor> Vendors() {
-  std::vector<Vendor> vendors = {{"cpu", NeverFreed(new CpuQueue)}};
-#if GAMMAD_WITH_CUDA
-  if (auto own = OpenCudaQueue(); own.ok())
-    vendors.push_back({"cuda", NeverFreed(own->release())});
-#endif
-#if GAMMAD_WITH_LEVEL_ZERO
-  if (auto own = OpenLevelZeroQueue(); own.ok())
-    vendors.push_back({"ze", NeverFreed(own->release())});
-#endif
-  return vendors;
-}
-
-class InProcess : public testing::TestWithParam<Vendor> {
- protected:
-  static OwnQueue& own() { return *GetParam().own; }
-  static bool on_gpu() { return own().queue().kind != DeviceQueue::Kind::kCpu; }
-
-  template <typename T>
-  T* Put(const std::vector<T>& values) {
-    const auto bytes = std::as_bytes(std::span(values));
-    std::byte* const to = own().Allocate(bytes.size());
-    own().Upload(to, sources_.emplace_back(bytes.begin(), bytes.end()));
-    return reinterpret_cast<T*>(to);
-  }
-
-  static std::span<double> Doubles(size_t count) {
-    return {reinterpret_cast<double*>(own().Allocate(count * sizeof(double))),
-            count};
-  }
-
-  static std::vector<double> Get(std::span<const double> from) {
-    std::vector<double> values(from.size());
-    std::memcpy(
-        values.data(),
-        own().Download(std::as_bytes(from).data(), from.size_bytes()).data(),
-        from.size_bytes());
-    return values;
-  }
-
- private:
-  std::vector<std::vector<std::byte>> sources_;
-};
+class InProcess : public OnAQueue {};
 
 // It comes first, so that the device's self-test falls inside the capture.
 TEST_P(InProcess, AGraphThatIsCapturedAtFirstUseGivesFreshSamplesEachTime) {

@@ -14,11 +14,73 @@
 #endif
 
 constexpr int kEach = 50'000;
-constexpr int kCount = 16 * kEach + 4;
+constexpr int kGammas = 16 * kEach + 4;
+constexpr int kOfEachOther = 1000;
+constexpr int kOthers = 22;
+constexpr int kCount = kGammas + kOthers * kOfEachOther;
+
+// In the order of device_cases.py.
+ON_BOTH_SIDES inline double OtherNumber(int which, unsigned i) {
+  namespace d = gammad::device;
+  const d::Sequence s(5, 6);
+  const double x = (i + 0.5) / 1024;
+  const double alpha[] = {0.001, 2, 0, 0.5};
+  double row[4] = {};
+  switch (which) {
+    case 0:
+      return s.Exponential(i, 3);
+    case 1:
+      return s.LogChisquare(i, 0.7);
+    case 2:
+      return s.InverseGamma(i, 2.5, 3);
+    case 3:
+      return s.Beta(i, d::PreparedBeta(0.001, 0.002));
+    case 4:
+      return s.LogBeta(i, 2.5, x);
+    case 5:
+      return s.StandardT(i, 3);
+    case 6:
+      return s.F(i, 5, 1.5);
+    case 7:
+      return s.Normal(i, -2, 3);
+    case 8:
+      return s.Uniform(i, -1, 2);
+    case 9:
+      return static_cast<double>(s.Poisson(i, 64 * x));
+    case 10:
+      return static_cast<double>(s.NegativeBinomial(i, 2.5, x));
+    case 11:
+      return s.NoncentralChisquare(i, 0.7, 64 * x);
+    case 12:
+      return s.CompoundPoissonGamma(i, 2, 0.5, 3);
+    case 13:
+      return s.TruncatedGamma(i, 64 * x, 1, 30, 3);
+    case 14:
+    case 15:
+      s.Dirichlet(i, alpha, 4, row, which == 15);
+      return row[which == 15 ? 0 : 3];
+    case 16:
+      return d::GammaCdf(64 * x, 20, 2, true, true);
+    case 17:
+      return d::GammaQuantile(x, 0.3, 2);
+    case 18:
+      return d::GammaShapeGradient(8 * x, 2.5);
+    case 19:
+      return d::DirichletGradient(-x, 0.5, 2.5);
+    case 20:
+      return static_cast<double>(s.Poisson(i, i % 2 == 0 ? -1 : 1e19));
+    default:
+      return s.TruncatedGamma(i, 1, 2, 2);
+  }
+}
 
 // Each of eight pairs of parameters gives plain samples and then logs. Three
-// bad calls and the self-test come last.
+// bad calls and the self-test follow, and then the other distributions and the
+// functions.
 ON_BOTH_SIDES inline double SampleNumber(int i) {
+  if (i >= kGammas)
+    return OtherNumber((i - kGammas) / kOfEachOther,
+                       static_cast<unsigned>((i - kGammas) % kOfEachOther));
   const gammad::device::Sequence sequence(0xFEDCBA9876543210, 77);
   const double shapes[] = {0.001, 0.3, 0.999, 1, 2.3335, 300, 1e-310, 2};
   const double scales[] = {1, 1e-300, 7, 1, 0.1, 1, 1, 1e-312};

@@ -82,6 +82,30 @@ def check_samples(library: Library) -> None:
     expect((there.mean, there.variance) == (here.mean, here.variance), "moments")
 
 
+def check_family(library: Library) -> None:
+    values = np.geomspace(0.01, 50, 600).reshape(200, 3)
+    calls: dict[str, Callable[[Any], Any]] = {
+        "beta": lambda a: default_rng(1).beta(a, 0.5, dtype="float32"),
+        "Dirichlet rows": lambda a: default_rng(1).dirichlet(a, size=(2, 200)),
+        "Poisson counts": lambda a: default_rng(1).poisson(a),
+        "truncated gamma": lambda a: default_rng(1).truncated_gamma(2, low=a),
+        "the CDF": lambda a: gammad.special.gamma_cdf(a, 2.5, log=True),
+        "the quantile": lambda a: gammad.special.gamma_quantile(0.3, a),
+        "the gradient": lambda a: gammad.special.gamma_shape_gradient(1.5, a),
+    }
+    for what, call in calls.items():
+        made = call(library.put(values))
+        made = made if isinstance(made, np.ndarray) else library.get(made)
+        expect(np.array_equal(made, call(values)), what)
+    there, here = (
+        default_rng(4).quantiles(2.5, [0.99], size=300_000, device=device)
+        for device in (library.device, "cpu")
+    )
+    expect(
+        (there.values, there.shortfalls) == (here.values, here.shortfalls), "quantiles"
+    )
+
+
 def check_bad_input(library: Library) -> None:
     rng, shapes = default_rng(5), library.put(np.array([1.0, -3.0, 2.0]))
     out = library.put(np.zeros(3))
@@ -97,6 +121,7 @@ def check_bad_input(library: Library) -> None:
 def main() -> None:
     library = Library(sys.argv[1], (sys.argv[2:] or ["cuda"])[0])
     check_samples(library)
+    check_family(library)
     check_bad_input(library)
 
 

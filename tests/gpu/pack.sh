@@ -28,7 +28,7 @@ cp build/python/gammad/*.so "$pack/python/gammad"
 (cd client/python && find gammad -name '*.py' -exec cp --parents -t "../../$pack/python" {} +)
 ln -s ../../bin "$pack/python/gammad/bin"
 cp tests/gpu/check_{arrays,jax,python,torch}.py tests/frameworks/benchmark.py \
-  tests/bench/in_process.py tests/device/device_cases.py "$pack/python"
+  tests/bench/in_process.py tests/bench/family.py tests/device/device_cases.py "$pack/python"
 strip "$pack"/python/gammad/*.so
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.

@@ -53,6 +53,7 @@ if [[ -e $here/python/gammad/_core$suffix ]]; then
     if python3 -c "import $library as m; assert $usable" 2>/dev/null; then
       step "$library-$device" 60 python3 "$here/python/check_arrays.py" "$library" "$device" </dev/null
       [[ $library != cupy ]] || step in-process-benchmark 90 python3 "$here/python/in_process.py" </dev/null
+      [[ $library != cupy ]] || step family-benchmark 120 python3 "$here/python/family.py" </dev/null
       if [[ $library == torch ]]; then
         step "gammad.torch-$device" 60 python3 "$here/python/check_torch.py" "$device" </dev/null
         step "gammad.torch-$device-benchmark" 60 python3 "$here/python/benchmark.py" torch "$device" </dev/null

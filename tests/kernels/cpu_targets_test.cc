@@ -5,6 +5,7 @@
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
 #include "kernels/known_answers.h"
+#include "tests/support/random_work.h"
 #include "tests/support/scalar_sampler.h"
 #include "tests/support/testing.h"
 
@@ -24,10 +25,11 @@ class CpuTarget : public testing::TestWithParam<int64_t> {
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
   static void ExpectKnownAnswers() {
-    for (const DistributionInfo& info : kDistributions) {
+    for (const DistributionInfo& info : kTable) {
       for (const KnownAnswer& answer : KnownAnswers(info.number)) {
         const KernelJob job = JobFor(answer.work);
         EXPECT_EQ(Digest(CpuBytes(job)), answer.digest) << answer.name;
+        if (info.kind == Kind::kRows || info.kind == Kind::kFunction) continue;
         EXPECT_EQ(BitsOf(CpuState(job).Root()), BitsOf(answer.summary))
             << answer.name;
       }
@@ -103,6 +105,39 @@ TEST_P(CpuTarget, SummarizesAsTheBestTargetDoes) {
     const Summary best = CpuState(spec).Root();
     hwy::SetSupportedTargetsForTest(GetParam());
     ASSERT_EQ(BitsOf(CpuState(spec, 1).Root()), BitsOf(best)) << Describe(spec);
+  }
+}
+
+TEST_P(CpuTarget, MakesEveryRowOfTheTableAsTheBestTargetDoes) {
+  std::mt19937_64 random(4);
+  for (const DistributionInfo& info : kTable) {
+    for (int i = 0; i < 40; ++i) {
+      const Work work = RandomWork(random, info, 3000);
+      hwy::SetSupportedTargetsForTest(0);
+      const std::vector<std::byte> best = CpuBytes(JobFor(work));
+      hwy::SetSupportedTargetsForTest(GetParam());
+      ASSERT_TRUE(SameBytes(best, CpuBytes(JobFor(work)).data()))
+          << Describe(work);
+    }
+  }
+}
+
+TEST_P(CpuTarget, MakesALoneSampleOfAnyDistributionAsItMakesABlock) {
+  std::mt19937_64 random(5);
+  for (const DistributionInfo& info : kDistributions) {
+    for (int i = 0; i < 40 && cpu::HasLoneSamples(info.number); ++i) {
+      Work work = RandomWork(random, info, 3000);
+      work.dtype = Dtype::kF64;
+      const KernelJob job = JobFor(work);
+      cpu::LoneSample sample = {info.number, {}, 0, work.log};
+      std::ranges::copy(job.scalars, sample.scalars.begin());
+      std::vector<double> values(work.count);
+      for (size_t at = 0; at < values.size(); ++at)
+        values[at] = cpu::SampleAt(job.generator, work.offset + at, sample);
+      ASSERT_TRUE(
+          SameBytes(std::as_bytes(std::span(values)), CpuBytes(job).data()))
+          << Describe(work);
+    }
   }
 }
 

@@ -142,6 +142,27 @@ int gammad_next_with_rate(void* generator, double shape, double rate, double* x)
 """
 
 
+@pytest.mark.parametrize(
+    "command, options",
+    [
+        ("moments", {"distribution": "beta", "a": 1, "b": 2}),
+        ("histogram", {"distribution": "inverse_gamma", "shape": 2}),
+        ("sample", {"distribution": "poisson", "lam": 2, "transport": "shm"}),
+        ("sample", {"distribution": "inverse_gamma", "shape_file": "a.txt"}),
+        ("quantiles", {"shape": 2, "probabilities": 0.5}),
+    ],
+)
+def test_a_released_daemon_refuses_what_is_new_and_the_client_says_why(
+    released_daemon, tmp_path, monkeypatch, command, options
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.txt").write_text("1\n2\n")
+    output_file = "-" if command == "sample" else None
+    result = released_daemon.ctl(command, count=2, output=output_file, **options)
+    assert result.returncode != 0 and result.stdout == ""
+    assert "too old" in result.stderr, result.stderr
+
+
 def test_a_library_that_reads_a_rate_as_a_scale_is_caught(
     expected, compiled_then, released, released_daemon, tmp_path
 ):

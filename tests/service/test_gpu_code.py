@@ -7,20 +7,25 @@ import subprocess
 import sys
 
 import pytest
-from harness import ROOT, built
+from harness import BUILD, ROOT, built
 
 KERNELS = {
     "fill": {"gammad_fill"},
     "each_fill": {"gammad_each_fill"},
     "histogram": {"gammad_histogram"},
     "moments": {"gammad_reduce", "gammad_merge"},
+    "loaded_fill": {"gammad_loaded_fill"},
+    "strided_fill": {"gammad_strided_fill"},
+    "rows_fill": {"gammad_rows_fill"},
+    "stored": {"gammad_tally", "gammad_stored_histogram", "gammad_stored_reduce"},
 }
-DISTRIBUTIONS = [
-    path.name.removesuffix("-inl.h")
-    for path in sorted(ROOT.glob("kernels/distributions/*-inl.h"))
-]
-NAMES = [f"{each}.{operation}" for each in DISTRIBUTIONS for operation in KERNELS]
-MODULES = [f"{name}.{kind}" for name in NAMES for kind in ("native", "software")]
+MODULES = sorted(
+    {
+        path.stem
+        for kind in ("spv", "fatbin")
+        for path in BUILD.glob(f"modules/*.{kind}")
+    }
+)
 
 
 def kernels_of(module):
@@ -83,11 +88,18 @@ def test_ptx_check_rejects_fast_math():
 def test_those_are_all_the_modules():
     sources = ROOT.glob("kernels/*/*.c[ul]*")
     assert {source.stem for source in sources} == set(KERNELS)
+    rows = {
+        path.name.split("-")[0] for path in ROOT.glob("kernels/distributions/*-inl.h")
+    }
+    assert {module.split(".")[0] for module in MODULES} == rows
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_fatbin_has_cubins_for_sm_80_and_sm_90(name):
-    image = fatbin(f"{name}.native")
+@pytest.mark.parametrize(
+    "module",
+    [m for m in MODULES if m.replace("software", "native") not in set(MODULES) - {m}],
+)
+def test_fatbin_has_cubins_for_sm_80_and_sm_90(module):
+    image = fatbin(module)
     cubins = [match.start() for match in re.finditer(b"\x7fELF", image)]
     # The SM version is a byte of the ELF flags: the first before CUDA 13.
     flags = {byte for at in cubins for byte in image[at + 48 : at + 50]}
@@ -122,8 +134,8 @@ def inexact_spirv(path):
     ext_inst, entry_point, execution_mode, type_float, decorate = 12, 15, 16, 22, 71
     float_arithmetic = {129, 131, 133, 136, 140, 141}
     contraction_off, fast_math, flush_modes = 31, 40, {4460, 4463}
-    # fabs, fma, sqrt, clz, u_max, u_min, popcount and u_mul_hi.
-    exact_functions = {23, 26, 61, 151, 157, 159, 166, 203}
+    # fabs, floor, fma, sqrt, clz, u_max, u_min, popcount and u_mul_hi.
+    exact_functions = {23, 25, 26, 61, 151, 157, 159, 166, 203}
     code = list(instructions(path))
     f64 = {words[0] for op, words in code if op == type_float and words[1] == 64}
     modes = [words[:2] for op, words in code if op == execution_mode]
@@ -147,7 +159,7 @@ def test_spirv_is_exact(module):
 
 
 def test_spirv_check_rejects_a_careless_kernel(tmp_path):
-    spirv("fill.native")
+    spirv("gamma.fill.native")
     (tmp_path / "k.cl").write_text(
         "kernel void k(global float* x) { x[0] = native_log(x[1]) * x[2] / x[3]; }"
     )
@@ -167,10 +179,9 @@ def test_spirv_check_rejects_a_careless_kernel(tmp_path):
     assert inexact_spirv(tmp_path / "k.spv") >= expected
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_spirv_is_valid(name):
-    module = spirv(f"{name}.software")
-    assert output("spirv-val", "--target-env", "spv1.2", module) == ""
+@pytest.mark.parametrize("module", [m for m in MODULES if "software" in m])
+def test_spirv_is_valid(module):
+    assert output("spirv-val", "--target-env", "spv1.2", spirv(module)) == ""
 
 
 @pytest.mark.parametrize("module", MODULES)
@@ -201,6 +212,7 @@ def test_build_fails_without_the_spirv_tools_unless_told(tmp_path):
     assert told.returncode == 0 and "leaves NVIDIA GPUs out" in told.stderr
 
 
-def test_constants_are_what_their_script_makes():
-    made = output(sys.executable, ROOT / "kernels/tools/make_constants.py")
-    assert made == (ROOT / "kernels/arithmetic/constants-inl.h").read_text()
+@pytest.mark.parametrize("name", ["constants", "special_constants"])
+def test_constants_are_what_their_script_makes(name):
+    made = output(sys.executable, ROOT / f"kernels/tools/make_{name}.py")
+    assert made == (ROOT / f"kernels/arithmetic/{name}-inl.h").read_text()

@@ -143,6 +143,47 @@ def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, fortran):
     assert lines[4].startswith("2 element 2: rate is -1") and "only one" in lines[5]
 
 
+@pytest.mark.parametrize(
+    "compiler, source",
+    [
+        ("gcc -std=c99", "family.c"),
+        ("g++ -std=c++20", "family.cc"),
+        (None, "family.f90"),
+    ],
+)
+def test_each_language_has_the_family_and_the_tails(
+    daemon, prefix, request, tmp_path, compiler, source
+):
+    if compiler is None:
+        lines = request.getfixturevalue("fortran")(source, GAMMAD_SERVER=daemon.address)
+    else:
+        (found,) = prefix.rglob("gammad.pc")
+        options = output(
+            "pkg-config", "--cflags", "--libs", "gammad", PKG_CONFIG_PATH=found.parent
+        )
+        path = ROOT / "tests/service" / source
+        output(*compiler.split(), path, "-o", tmp_path / "a", *options.split())
+        env = {"GAMMAD_SERVER": daemon.address, "LD_LIBRARY_PATH": found.parents[1]}
+        lines = output(tmp_path / "a", **env).splitlines()
+    rng, alpha = gammad.default_rng(42), [0.5, 2, 1]
+    tail = gammad.default_rng(7).quantiles(
+        probabilities=0.9, distribution="standard_t", df=4, size=5000
+    )
+    assert list(map(float, lines[:-1])) == [
+        *rng.beta(2, 0.5, 2),
+        *rng.poisson(1e17, 2),
+        *rng.dirichlet(alpha, 2).flat,
+        *rng.dirichlet(alpha, 2, component=0, log=True),
+        *rng.truncated_gamma(2, low=1, high=3, rate=4, size=2),
+        gammad.special.gamma_quantile(0.25, 3, rate=2, upper=True),
+        tail.values,
+        tail.shortfalls,
+    ]
+    assert lines[-1].startswith("2 ") and (
+        "rows" in lines[-1] or "b is -1" in lines[-1]
+    )
+
+
 def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):
     c = ctypes.CDLL(next(prefix.rglob("libgammad.so")))
     c.gammad_error_message.restype = ctypes.c_char_p

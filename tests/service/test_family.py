@@ -232,11 +232,7 @@ def test_only_gammas_aliases_share_its_random_bits():
         default_rng(2).gamma(2.5, scale=2, size=99),
     )
     size = 200_000
-    own = [
-        name
-        for name in NAMES
-        if name not in ("exponential", "chisquare", "inverse_gamma")
-    ]
+    own = [name for name in NAMES if name not in ("exponential", "chisquare")]
     columns = [
         draw(default_rng(2), name, size=size, **one_component(name)) for name in own
     ]

@@ -25,7 +25,7 @@ def tensor(array):
 a = np.array([0.001, 0.5, 3, 40], "float32")
 shapes, seed = tensor(cupy.asarray(a)), cupy.asarray(np.array(7))
 out = cupy.empty((50, 4), "float32")
-def fill(name="gamma", parameter="shape", floor=0.0):
+def fill(name="gamma", parameter="shape", floor=None):
     _engine.fill(name, {parameter: shapes}, tensor(out), tensor(seed), False, floor)
 def expected(seed, name="gamma", size=(50, 4)):
     return getattr(gammad.default_rng(seed), name)(a, size=size, dtype="float32")

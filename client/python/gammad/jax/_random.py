@@ -10,6 +10,8 @@ import numpy as np
 from .._arguments import DTYPES, Dimensions
 from . import _samplers
 
+_FLOATS = [name for name in DTYPES if "float" in name]
+
 
 def _varying_together(arrays: list[Any]) -> list[Any]:
     """Inside shard_map, a call's operands must vary along the same mesh axes."""
@@ -59,8 +61,8 @@ def _draw(
     row: Dimensions = (),
 ) -> Any:
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
-    if dtype.name not in DTYPES:
-        raise ValueError(f"dtype is {dtype}; it must be one of {', '.join(DTYPES)}")
+    if dtype.name not in _FLOATS:
+        raise ValueError(f"dtype is {dtype}; it must be one of {', '.join(_FLOATS)}")
     own = jnp.broadcast_shapes(*map(np.shape, parameters))
     size = own if shape is None else (*_dimensions(shape), *row)
     if jnp.broadcast_shapes(size, own) != size:

@@ -14,7 +14,7 @@ from ._seeds import is_capturing
 
 Tensors = dict[str, Any]
 
-_CODES = {getattr(torch, name): code for code, name in enumerate(DTYPES)}
+_CODES = {getattr(torch, name): code for code, name in enumerate(DTYPES) if "float" in name}
 _warned: set[str] = set()
 
 
@@ -90,7 +90,7 @@ def _run(
 
 
 def fill(
-    name: str, parameters: Tensors, out: Any, seed: Any, log: bool, floor: float = 0.0
+    name: str, parameters: Tensors, out: Any, seed: Any, log: bool, floor: float | None = None
 ) -> Any:
     """Fills `out` with the first samples of a seed. A bad parameter gives NaN."""
 
@@ -105,9 +105,9 @@ def fill(
         else:
             number, word = seed.item() % 2**64, None
         request = _request(name, tensors, out, log)
+        if floor is not None:
+            request.floor = floor
         _core.Rng(number, 0, 0).fill(request, _view(out), queue, False, word, None)
-        if floor:
-            out.clamp_(min=floor)  # TEMP
 
     if seed.dtype != torch.int64 or seed.dim() != 0:
         raise ValueError("seed must be an int64 tensor with no dimensions")

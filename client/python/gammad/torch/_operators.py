@@ -44,7 +44,7 @@ def _define(
 
 def _gamma(a: Any, rate: Any, seed: Any, log: bool, clamp: bool) -> Any:
     out = result_for(a, rate)
-    floor = torch.finfo(out.dtype).tiny if clamp and not log else 0.0
+    floor = torch.finfo(out.dtype).tiny if clamp and not log else None
     return fill("gamma", {"shape": a, "rate": rate}, out, seed, log, floor)
 
 

@@ -116,19 +116,26 @@ def test_amds_gpus_are_not_taken_for_nvidias(monkeypatch):
 @pytest.mark.parametrize("kind", ["cuda", "xpu"])
 def test_which_generator_gives_a_gpus_seed(kind, monkeypatch):
     device, sources, capturing = torch.device(kind, 1), [], [False]
-    monkeypatch.setattr(torch, "randint", lambda *_, **k: sources.append(k["device"]))
+
+    class NoDraws(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), keywords=None):
+            if function is torch.randint:
+                return sources.append(keywords["device"])
+            return function(*arguments, **(keywords or {}))
+
     monkeypatch.setattr(
         getattr(torch, kind),
         "is_current_stream_capturing",
         lambda: capturing[0],
         raising=False,
     )
-    _seeds.portable_seed(device, None)
-    _seeds.seed_from(device, None)
-    _seeds.seed_from(device, torch.Generator())
-    make_fx(lambda: _seeds.portable_seed(device, None))()
-    capturing[0] = True
-    _seeds.portable_seed(device, None)
+    with NoDraws():
+        _seeds.portable_seed(device, None)
+        _seeds.seed_from(device, None)
+        _seeds.seed_from(device, torch.Generator())
+        make_fx(lambda: _seeds.portable_seed(device, None))()
+        capturing[0] = True
+        _seeds.portable_seed(device, None)
     assert [*map(str, sources)] == ["cpu", f"{kind}:1", "cpu", f"{kind}:1", f"{kind}:1"]
 
 

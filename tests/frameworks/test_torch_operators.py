@@ -221,7 +221,7 @@ def test_the_cdf_has_pytorchs_types():
 def test_a_bad_parameter_is_refused_or_gives_nan():
     a = torch.tensor([[1, 2], [-1, 2], [np.nan, 2]])
     with pytest.raises(ValueError, match="concentration"):
-        Gamma(a, 1.0)
+        Gamma(a, 1.0, validate_args=True)
     assert torch.equal(Gamma(a, 1.0, False).sample().isnan(), ~(a > 0))
     assert Gamma(-1.0, 1.0, False).sample([9]).isnan().all()
     rows = Dirichlet(a, False).sample().isnan().any(-1)

@@ -14,7 +14,9 @@ from ._seeds import is_capturing
 
 Tensors = dict[str, Any]
 
-_CODES = {getattr(torch, name): code for code, name in enumerate(DTYPES) if "float" in name}
+_CODES = {
+    getattr(torch, name): code for code, name in enumerate(DTYPES) if "float" in name
+}
 _warned: set[str] = set()
 
 
@@ -90,7 +92,12 @@ def _run(
 
 
 def fill(
-    name: str, parameters: Tensors, out: Any, seed: Any, log: bool, floor: float | None = None
+    name: str,
+    parameters: Tensors,
+    out: Any,
+    seed: Any,
+    log: bool,
+    floor: float | None = None,
 ) -> Any:
     """Fills `out` with the first samples of a seed. A bad parameter gives NaN."""
 

@@ -43,12 +43,17 @@ std::vector<double> EdgesAmong(const KernelJob& job, const std::byte* samples,
   return {edges.begin(), edges.end()};
 }
 
+std::string Of(DistributionNumber distribution) {
+  return distribution == kGamma
+             ? ""
+             : absl::StrCat(", of ", InfoOf(distribution).name);
+}
+
 absl::Status Verdict(bool right, const char* what, const KnownAnswer& answer) {
   if (right) return absl::OkStatus();
-  const DistributionNumber number = answer.work.distribution;
-  return absl::DataLossError(absl::StrCat(
-      "wrong ", what, " for the known answer '", answer.name, "'",
-      number == kGamma ? "" : absl::StrCat(" of ", InfoOf(number).name)));
+  return absl::DataLossError(
+      absl::StrCat("wrong ", what, " for the known answer '", answer.name, "'",
+                   Of(answer.work.distribution)));
 }
 
 // One window holds the first sample, and one above it may hold many.
@@ -144,9 +149,9 @@ absl::Status CheckKnownAnswers(Device& device, Queue& queue, Module module) {
 }
 
 absl::Status Differs(const char* what, const KernelJob& job, uint64_t seed) {
-  return absl::DataLossError(
-      absl::StrCat("the ", what, " of a launch of ", job.count,
-                   " differ from the CPU's (the seed is ", seed, ")"));
+  return absl::DataLossError(absl::StrCat(
+      "the ", what, " of a launch of ", job.count,
+      " differ from the CPU's (the seed is ", seed, ")", Of(job.distribution)));
 }
 
 // The same work with one of the table's two sets of ordinary operands. Rows get
@@ -262,7 +267,7 @@ absl::Status CheckFills(Device& device, Queue& queue,
     return absl::DataLossError(
         absl::StrCat(NameOf(job.dtype), " sample ", wrong, " of a launch of ",
                      job.count, " differs from the CPU's (the grid stride is ",
-                     stride, ", the seed ", seed, ")"));
+                     stride, ", the seed ", seed, ")", Of(distribution)));
   }
   return absl::OkStatus();
 }

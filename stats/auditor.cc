@@ -187,7 +187,9 @@ void Auditor::ExamineRandomness() {
         absl::StrCat("The values are not independent: there is ", serial.detail,
                      ". They may be sorted, or share random bits"));
   }
-  if (!heap_.passed) report_.findings.push_back(NameHeap(heap_));
+  // A short period makes each of its values a heap, but not one at the floor.
+  if (!heap_.passed && (repeats.passed || work_.distribution == kGamma))
+    report_.findings.push_back(NameHeap(heap_));
 }
 
 std::vector<Check> Auditor::Compare(std::span<const double> sorted,

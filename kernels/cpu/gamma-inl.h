@@ -19,6 +19,19 @@ template <>
 void MakeBlock<GammaDistribution>(const KernelJob& job, Window window,
                                   const Arrays& blocks, double* block) {
   if (blocks[0] == nullptr)
-    return MakeGammaBlock(job, window, SameParams(job), block);
+    return MakeGammaBlock(job, window,
+                          SameParams(PreparedOf<ParamsOf<double>>(job)), block);
   MakeGammaBlock(job, window, OwnParams(blocks), block);
+}
+
+// For a distribution that is gamma under another name. `One` is it on one lane.
+template <typename D, typename One>
+void MakeAliasBlock(const KernelJob& job, Window window, const Arrays& blocks,
+                    double* block) {
+  if (blocks[0] != nullptr) return MakeBlock<D>(job, window, blocks, block);
+  const auto params =
+      One::Prepare([&](uint32_t k) GAMMAD_INLINE { return job.scalars[k]; },
+                   {job.dtype, job.log != 0});
+  MakeGammaBlock(job, window,
+                 SameParams(std::bit_cast<ParamsOf<double>>(params)), block);
 }

@@ -82,6 +82,9 @@ constexpr Maker MakerFor() {
     maker.rows = MakeRows<D>;
   } else {
     maker.block = MakeBlock<D>;
+    if constexpr (kNumber != kGamma &&
+                  std::is_same_v<typename D::Params, Params>)
+      maker.block = MakeAliasBlock<D, One>;
     if constexpr (D::kEffort != Effort::kHeavy) maker.sample_at = SampleAt<One>;
   }
   return maker;

@@ -1,23 +1,78 @@
-// Tallies a job's samples, as kernels/tally_plan.h describes.
+// Counts and sums a job's samples by the slots of a plan.
 
-// The halves of the keys are summed apart. A job has fewer than 2^32 samples.
+// The sum has 96 bits, and the count the upper half of `high`.
 struct Slot {
-  uint64_t count;
   uint64_t low;
   uint64_t high;
 };
 
-SlotTotals Tally(const KernelJob& job, const TallyPlan& shared_plan) {
-  // It is all zeros between calls. Most slots are never touched.
-  thread_local std::vector<Slot> own;
-  const TallyPlan plan = shared_plan;
-  own.resize(std::max<size_t>(own.size(), SlotCount(plan)));
-  Slot* const slots = own.data();
-  std::vector<uint32_t> used;
-  // Keys below that of minus infinity are of NaN, which no value is below.
-  const double least =
-      ValueOfKey(std::min(plan.windows[0].first, KeyOf(kInfinity)));
+// A plan's windows as values, which vectors can compare.
+class WindowValues {
+ public:
+  GAMMAD_METHOD explicit WindowValues(const TallyPlan& plan)
+      : count_(plan.count) {
+    // Keys beyond those of the infinities are of NaN.
+    const auto value = [](uint64_t key) GAMMAD_INLINE {
+      return ValueOfKey(std::clamp(key, KeyOf(-kInfinity), KeyOf(kInfinity)));
+    };
+    for (uint32_t i = 0; i < count_; ++i) {
+      firsts_[i] = value(plan.windows[i].first);
+      lasts_[i] = value(plan.windows[i].last);
+    }
+  }
+
+  GAMMAD_METHOD double least() const { return firsts_[0]; }
+
+  // The window that each value comes after, plus 2^52. It is 0 if the value may
+  // lie in a window.
+  GAMMAD_METHOD F64 Before(F64 x) const {
+    F64 before = 0.0;
+    for (uint32_t i = 0; i < count_; ++i)
+      before = Select(x >= firsts_[i], Select(x > lasts_[i], 0x1p52 + i, 0.0),
+                      before);
+    return before;
+  }
+
+ private:
+  uint32_t count_;
+  double firsts_[kMostWindows] = {};
+  double lasts_[kMostWindows] = {};
+};
+
+// Adds the values at these positions. It notes each slot at its first use in
+// `used`, and returns that list's new end.
+HWY_NOINLINE uint32_t* AddToSlots(const TallyPlan& plan,
+                                  std::span<const uint64_t> positions,
+                                  const double* block, const double* before,
+                                  Slot* HWY_RESTRICT slots,
+                                  uint32_t* HWY_RESTRICT used) {
+  for (const uint64_t at : positions) {
+    const uint64_t key = KeyOfBits(std::bit_cast<uint64_t>(block[at]));
+    const auto mark = std::bit_cast<uint64_t>(before[at]);
+    auto number = static_cast<uint32_t>((key >> 52) + mark);
+    if (HWY_UNLIKELY(mark == 0)) {
+      if (key < plan.windows[0].first) continue;
+      number = SlotOf(&plan, key);
+    }
+    Slot& slot = slots[number];
+    if (HWY_UNLIKELY(slot.high == 0)) *used++ = number;
+    const bool carry =
+        __builtin_add_overflow(slot.low, key & kKeyFractionMask, &slot.low);
+    slot.high += (uint64_t{1} << 32) + (carry ? 1 : 0);
+  }
+  return used;
+}
+
+SlotTotals Tally(const KernelJob& job, const TallyPlan& plan) {
+  // The slots are all zeros between calls. Most are never touched.
+  thread_local std::vector<Slot> slots;
+  thread_local std::vector<uint32_t> used;
+  slots.resize(std::max<size_t>(slots.size(), SlotCount(plan)));
+  used.resize(slots.size());
+  uint32_t* used_end = used.data();
+  const WindowValues windows(plan);
   alignas(64) double block[kBlockSize];
+  alignas(64) double before[kBlockSize];
   List counted;
   for (uint64_t b = 0; b < BlockCount(job); ++b) {
     const Window window = WindowOf(job, FirstBlock(job) + b);
@@ -25,26 +80,25 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& shared_plan) {
     MakeBlock(job, window, {}, block);
     RoundToDtype(job.dtype, window, block);
     ListUnless(Floor(window, kChunk), window.end, counted,
-               [&](uint32_t i)
-                   GAMMAD_INLINE { return Load(block + i) < least; });
-    for (uint32_t i = 0; i < counted.size; ++i) {
-      const uint64_t key = KeyOf(block[counted.positions[i]]);
-      if (counted.positions[i] < window.begin || key < plan.windows[0].first)
-        continue;
-      const uint32_t number = SlotOf(&plan, key);
-      Slot& slot = slots[number];
-      if (slot.count++ == 0) used.push_back(number);
-      slot.low += key & 0xFFFFFFFF;
-      slot.high += (key & kKeyFractionMask) >> 32;
-    }
+               [&](uint32_t i) GAMMAD_INLINE {
+                 const F64 x =
+                     Load(block + i) + 0.0;  // Both zeros have one key.
+                 Store(x, block + i);
+                 Store(windows.Before(x), before + i);
+                 return x < windows.least();
+               });
+    const std::span<const uint64_t> all(counted.positions, counted.size);
+    used_end = AddToSlots(
+        plan, {std::ranges::lower_bound(all, window.begin), all.end()}, block,
+        before, slots.data(), used_end);
   }
-  std::ranges::sort(used);
+  std::sort(used.data(), used_end);
   SlotTotals totals;
-  totals.reserve(used.size());
-  for (const uint32_t number : used) {
+  totals.reserve(used_end - used.data());
+  for (const uint32_t number : std::span(used.data(), used_end)) {
     const Slot slot = std::exchange(slots[number], {});
-    totals.push_back(
-        {number, slot.count, (absl::uint128(slot.high) << 32) + slot.low});
+    totals.push_back({number, slot.high >> 32,
+                      absl::MakeUint128(slot.high & 0xFFFFFFFF, slot.low)});
   }
   return totals;
 }

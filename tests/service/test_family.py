@@ -131,7 +131,9 @@ def test_dirichlet_rows_of_any_concentrations_add_up_to_one():
 def test_a_dirichlet_row_may_be_of_any_width(width):
     x = default_rng(6).dirichlet(np.full(width, 0.3), size=2)
     assert x.shape == (2, width)
-    assert [math.fsum(row) for row in x] == pytest.approx([1, 1], abs=1e-15)
+    assert [math.fsum(row) for row in x] == pytest.approx(
+        [1, 1], abs=width * 2**-57 + 2**-53
+    )
     assert (
         width == 1
         or stats.kstest(x[1], stats.beta(0.3, 0.3 * (width - 1)).cdf).pvalue > 1e-7

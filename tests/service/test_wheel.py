@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from harness import ROOT, environment
+from harness import BUILD, ROOT, environment
 
 
 def test_a_wheel_of_the_working_tree_runs_the_reference_experiment(tmp_path):
@@ -24,7 +24,9 @@ def test_a_wheel_of_the_working_tree_runs_the_reference_experiment(tmp_path):
 
     output(sys.executable, "-m", "venv", "clean")
     programs = tmp_path / "clean/bin"
-    output(programs / "pip", "wheel", "--no-deps", tmp_path / "source")
+    # The GPU kernels would take minutes to compile again.
+    kernels = f"--config-settings=cmake.define.GAMMAD_MODULES_FROM={BUILD}/modules"
+    output(programs / "pip", "wheel", "--no-deps", kernels, tmp_path / "source")
     output(programs / "pip", "install", *tmp_path.glob("gammad-*.whl"))
     example = ROOT / "examples/reference_experiment.py"
     assert output(programs / "python", example).endswith("Passed.\n")
@@ -33,5 +35,7 @@ def test_a_wheel_of_the_working_tree_runs_the_reference_experiment(tmp_path):
     )
     (package,) = tmp_path.glob("clean/lib/*/site-packages/gammad")
     assert (package / "py.typed").exists()
-    for module in (ROOT / "client/python/gammad").glob("*.py"):
-        assert (package / module.name).read_bytes() == module.read_bytes()
+    for module in (sources := ROOT / "client/python/gammad").rglob("*.py"):
+        assert (
+            package / module.relative_to(sources)
+        ).read_bytes() == module.read_bytes()

@@ -57,6 +57,10 @@ IN_PROCESS = frozenset(
 OF_ANY_CALL = frozenset({"dtype", "log", "component"})
 
 
+class DtypeError(ValueError, TypeError):
+    """Bad input is a ValueError here, and NumPy makes this one a TypeError."""
+
+
 def allow_only(options: Options, allowed: frozenset[str]) -> None:
     for name in options.keys() - allowed:
         why = "; a generator has its own" if name in OF_A_CLIENT - {"devices"} else ""
@@ -91,7 +95,7 @@ def dtype_code(dtype: Any) -> int:
     if dtype is None:
         return 0
     if (name := dtype_name(dtype)) not in DTYPES:
-        raise ValueError(f"dtype is {name}; it must be one of {', '.join(DTYPES)}")
+        raise DtypeError(f"dtype is {name}; it must be one of {', '.join(DTYPES)}")
     return _CODES[name]
 
 

@@ -4,8 +4,7 @@
 // One shape and scale for the whole job.
 class SameParams {
  public:
-  GAMMAD_METHOD explicit SameParams(const KernelJob& job)
-      : one_(PreparedOf<ParamsOf<double>>(job)) {}
+  GAMMAD_METHOD explicit SameParams(const ParamsOf<double>& one) : one_(one) {}
 
   GAMMAD_METHOD Params At(uint32_t) const {
     return {one_.d,

@@ -274,9 +274,11 @@ absl::Status CheckFills(Device& device, Queue& queue,
 
 absl::Status CheckMoments(Queue& queue, DistributionNumber distribution,
                           uint64_t stride, uint64_t seed) {
-  // More leaves than one group merges, too.
-  const uint64_t samples = std::max(std::bit_ceil(2 * stride),
-                                    uint64_t{2} * kMergeWidth * kBlockSize);
+  // All distributions merge with gamma's kernel, so gamma also takes more
+  // leaves than one group merges.
+  const uint64_t leaves = distribution == kGamma ? 2 * kMergeWidth : 8;
+  const uint64_t samples =
+      std::max(std::bit_ceil(2 * stride), leaves * kBlockSize);
   const KernelJob job = ExampleJob({.distribution = distribution,
                                     .seed = seed,
                                     .offset = 7,

@@ -148,9 +148,10 @@ GAMMAD_FN Ratio UpperFraction(F64 a, F64 x, F64 exponent, Mask wanted) {
   Ratio c = {0.0, 1.0, 0.0, 0.0};
   GAMMAD_NO_UNROLL
   for (uint32_t round = kFractionRounds; round != 0; --round) {
-    const Mask begun = And(wanted, depth > (round - 1) * 8.0);
+    const Mask begun =
+        And(wanted, depth > static_cast<double>((round - 1) * 8));
     if (!Any(begun)) continue;
-    F64 level = unit * (round * 8.0);
+    F64 level = unit * static_cast<double>(round * 8);
     GAMMAD_UNROLL
     for (int i = 0; i < 8; ++i) {
       const F64 b = Fma(level, 2.0, -unit) + distance;

@@ -117,9 +117,11 @@ GAMMAD_FN void Fill(Source source, Sink sink) {
 
 }  // namespace gammad::cuda
 
-// An entry point of that geometry, with registers for so many groups.
-#define GAMMAD_KERNEL(G, groups) \
-  extern "C" __global__ void __launch_bounds__(G::kLanes* G::kWarps, groups)
+// An entry point of that geometry, with registers for so many groups. A heavy
+// distribution needs them all.
+#define GAMMAD_KERNEL(G, groups)                \
+  extern "C" __global__ void __launch_bounds__( \
+      G::kLanes* G::kWarps, Chosen::kEffort == Effort::kHeavy ? 1 : (groups))
 
 #define GAMMAD_IN_STREAM_PARAMETERS                                           \
   const __grid_constant__ KernelJob job,                                      \

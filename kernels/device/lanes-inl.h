@@ -18,6 +18,15 @@ GAMMAD_FN double Opaque(double x) {
   return x;
 }
 
+// The same, and unlike any other use of it. So a division by it cannot become a
+// multiplication, and a zero keeps its sign.
+GAMMAD_FN double OpaqueBeside(double x, [[maybe_unused]] double other) {
+#if defined(GAMMAD_DEVICE_X86)
+  asm("" : "+x"(x) : "x"(other));
+#endif
+  return x;
+}
+
 struct F64 {
   F64() = default;
   // It is implicit so that formulas read as they do for a plain double.
@@ -38,10 +47,10 @@ struct F64 {
     return x;                                   \
   }
 #else
-#define GAMMAD_DEVICE_OPERATOR(op, instruction) \
-  GAMMAD_FN F64 operator op(F64 a, F64 b) {     \
-    GAMMAD_DEVICE_STRICT                        \
-    return Opaque(a.value op b.value);          \
+#define GAMMAD_DEVICE_OPERATOR(op, instruction)               \
+  GAMMAD_FN F64 operator op(F64 a, F64 b) {                   \
+    GAMMAD_DEVICE_STRICT                                      \
+    return Opaque(a.value op OpaqueBeside(b.value, a.value)); \
   }
 #endif
 GAMMAD_DEVICE_OPERATOR(+, "add")

@@ -99,7 +99,7 @@ constexpr uint32_t kEachFillGroups = 4;
 constexpr uint32_t kStridedFillGroups = 2;
 constexpr uint32_t kHistogramGroups = 2;
 constexpr uint32_t kReduceGroups = 1;
-constexpr uint32_t kRowGroups = 3;
+constexpr uint32_t kRowGroups = 2;
 constexpr uint32_t kTallyGroups = 6;
 
 // The local memory of a group of each kernel.

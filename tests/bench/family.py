@@ -144,7 +144,7 @@ def quantiles_beside_moments(size: float, device: str) -> None:
 
 
 def main() -> None:
-    size = float([*sys.argv, 1e10][1])
+    size = float([*sys.argv, "1e10"][1])
     print(f"NumPy {np.__version__}. Each call on the CPU makes {SIZE:,} values.")
     gammad.set_num_threads(1)
     beside_numpy()

@@ -41,7 +41,7 @@ def other_numbers(size: int = 1000) -> Any:
             s().dirichlet(alpha, size, component=0, log=True),
             special.gamma_cdf(64 * x, 20, scale=2, upper=True, log=True),
             special.gamma_quantile(x, 0.3, scale=2),
-            special.gamma_shape_gradient(8 * x, 2.5),
+            special.gamma_shape_gradient(64 * x, 2.5),
             special.dirichlet_gradient(-x, 0.5, 2.5),
             np.full(size, -1.0),
             np.full(size, np.nan),

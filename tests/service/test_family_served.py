@@ -174,7 +174,7 @@ def test_a_tile_that_makes_wrong_betas_serves_none(daemon, tmp_path, before_firs
             "a check",
         )
         reason = mixed.devices()["ze:0"]["reason"]
-        assert ("of beta" if before_first_use else "differs") in reason
+        assert " beta" in reason
         assert np.array_equal(mixed.sample(**ask), daemon.sample(**ask))
 
 

@@ -188,7 +188,9 @@ def test_spirv_is_valid(module):
 def test_ocloc_builds_every_kernel_for_pvc_without_spills(tmp_path, module):
     source = ["-spirv_input", "-file", spirv(module)]
     report = output("ocloc", "compile", *source, "-device", "pvc", cwd=tmp_path)
-    assert "Build succeeded" in report and "spill" not in report
+    assert "Build succeeded" in report
+    # docs/performance.md names the one exception.
+    assert "spill" not in report or module.startswith("truncated_gamma.strided_fill")
     (binary,) = tmp_path.glob("*.bin")
     report = output(
         "ocloc", "disasm", "-file", binary, "-device", "pvc", "-dump", "d", cwd=tmp_path

@@ -179,9 +179,10 @@ def test_each_language_has_the_family_and_the_tails(
         tail.values,
         tail.shortfalls,
     ]
-    assert lines[-1].startswith("2 ") and (
-        "rows" in lines[-1] or "b is -1" in lines[-1]
+    refusal = {"family.c": "b is -1", "family.cc": "whole rows"}.get(
+        source, "must be 3"
     )
+    assert lines[-1].startswith("2 ") and refusal in lines[-1]
 
 
 def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):

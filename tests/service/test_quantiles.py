@@ -79,17 +79,18 @@ def test_bad_input_is_refused(wanted, size, message):
         gammad.default_rng(1).quantiles(2, wanted, size=size)
 
 
-def test_any_number_of_devices_and_nodes_agree(daemon):
-    ask = {"size": 2**25 + 12_345, "seed": 4}
-    own = gammad.default_rng(4).quantiles(2.5, [0.99, 0.9999], size=ask["size"])
-    with Daemon("--devices=ze", env=level_zero(ZE_AFFINITY_MASK="0,1")) as tiles:
-        for servers in [tiles.address], [daemon.address, tiles.address]:
-            with gammad.connect(servers) as client:
-                found = client.quantiles(2.5, [0.99, 0.9999], **ask)
-            assert len(found.devices) >= 2
-            assert np.array_equal(
-                [found.values, found.shortfalls], [own.values, own.shortfalls]
-            )
+@pytest.mark.parametrize("backend, size", [("ze", 2**24 + 77), ("cpu", 2**28 + 77)])
+def test_several_devices_or_nodes_agree_with_one(daemon, backend, size):
+    own = gammad.default_rng(4).quantiles(2.5, [0.99, 0.9999], size=size)
+    env = level_zero(ZE_AFFINITY_MASK="0,1") if backend == "ze" else {}
+    with Daemon(f"--devices={backend}", env=env) as other:
+        servers = [other.address] + [daemon.address] * (backend == "cpu")
+        with gammad.connect(servers) as client:
+            found = client.quantiles(2.5, [0.99, 0.9999], size=size, seed=4)
+    assert len(found.devices) == 2
+    assert np.array_equal(
+        [found.values, found.shortfalls], [own.values, own.shortfalls]
+    )
 
 
 class Enough(Exception):

@@ -91,6 +91,6 @@ def worst_of(errors: Iterator[Error]) -> dict[tuple[str, bool], float]:
 
 
 if __name__ == "__main__":
-    found = worst_of(random_errors(int(sys.argv[1]), int([*sys.argv, 1][2])))
+    found = worst_of(random_errors(int(sys.argv[1]), int([*sys.argv, "1"][2])))
     for (function, is_central), most in sorted(found.items()):
         print(f"{function:10} {'central' if is_central else 'elsewhere':10} {most:.2g}")

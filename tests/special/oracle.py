@@ -3,10 +3,12 @@
 From shape 200 on, mpmath's own function is slow or fails, so the density is integrated.
 """
 
+from typing import Any, TypeAlias
+
 import mpmath as mp
 
 mp.mp.dps = 50
-Real = mp.mpf | float
+Real: TypeAlias = Any  # A float or an mpf.
 
 
 def log_density(a: Real, x: Real) -> mp.mpf:

@@ -87,7 +87,7 @@ def dtype_name(dtype: Any) -> str:
         return list(DTYPES)[_CODES[dtype]]
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
-    found = np.dtype(dtype)
+    found: np.dtype[Any] = np.dtype(dtype)
     return found.name if found.isnative else found.str
 
 

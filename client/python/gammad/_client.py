@@ -28,6 +28,7 @@ from ._arguments import (
     take_parameters,
     whole,
 )
+from ._core import Request, View
 from ._generator import Generator, start_of, summarize_in_process
 from ._in_process import draw_in_process, find_place
 from ._methods import Methods, Summary
@@ -173,7 +174,7 @@ class Client(Methods):
         self.last_seed = seed
         return draw_in_process(rng, place, name, parameters, size, options)
 
-    def _fill(self, request: _core.Request, out: _core.View) -> None:
+    def _fill(self, request: Request, out: View) -> None:
         self.last_seed = self._core.fill(request, out)
         self._warn_of_fallback()
 

@@ -204,7 +204,7 @@ def place_for(arrays: list[Any], device: Any, queue: Any) -> Place | None:
         library = library_of(queue) or _library_for_name(device := "cuda")
     else:
         return None
-    return library and library(None, device, queue)
+    return None if library is None else library(None, device, queue)
 
 
 def queue_for(device: Any, queue: Any) -> Queue:

@@ -214,7 +214,7 @@ absl::Status CheckOutput(const Work& work) {
     return absl::InvalidArgumentError(absl::StrCat(before, info.name, after));
   };
   if (work.log && !info.has_log())
-    return refuse("log is set, but samples of ", " need not be positive");
+    return refuse("log is set, but samples of ", " have no log output");
   if (work.dtype == Dtype::kI64 && info.kind != Kind::kCounts)
     return refuse("dtype is int64, but ", " does not give counts");
   if (work.floor && work.distribution != kGamma)
@@ -234,9 +234,9 @@ absl::Status CheckSummary(const Work& work) {
   if (work.ArrayCount() != 0)
     return absl::InvalidArgumentError("a summary takes no parameter arrays");
   if (work.width == 0 || work.component) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("a summary of ", InfoOf(work.distribution).name,
-                   " is of one component; say which"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "a summary of ", InfoOf(work.distribution).name,
+      " is of one component; name it, as with component=0 or --component 0"));
 }
 
 absl::Status BrokenRule(const Work& work, std::span<const double> values) {

@@ -37,7 +37,8 @@ double ExtremeChecks::Chance(Tail tail, double x) const {
   const Real spacing = FormatOf(work_.dtype).Spacing(x);
   const Real step = precision_.StepAt(std::abs(x) + error);
   // A saved value was rounded to its dtype again when it was read.
-  const Real reach = error + (step == 0 ? spacing / 2 : spacing + step / 2);
+  const Real reach = std::max<Real>(
+      error + (step == 0 ? spacing / 2 : spacing + step / 2), DBL_TRUE_MIN);
   Work exact = work_;
   exact.dtype = Dtype::kF64;
   const std::vector<double> shares = ExpectedShares(

@@ -27,7 +27,9 @@ class FamilyAuditor : public Auditor {
   }
 
   Check CheckHeap() const override {
-    return CheckPointMass(work_, sorted_, precision_);
+    // Each count is a point mass.
+    return HasCounts(work_) ? Check{"point mass"}
+                            : CheckPointMass(work_, sorted_, precision_);
   }
 
   Finding NameHeap(const Check& heap) const override {

@@ -1,7 +1,9 @@
 #include "stats/audit.h"
 
+#include <cmath>
 #include <iostream>
 #include <new>
+#include <numeric>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -19,6 +21,21 @@
 
 namespace gammad::cli {
 namespace {
+
+// A file with no dimensions may hold whole rows, or one component of them. Only
+// rows add up to 1, here within what a few digits keep.
+bool AreWholeRows(std::span<const double> values, size_t width) {
+  if (values.size() % width != 0) return false;
+  size_t whole = 0;
+  for (auto row = values.begin(); row != values.end();
+       row += static_cast<ptrdiff_t>(width))
+    whole += std::abs(std::accumulate(row, row + static_cast<ptrdiff_t>(width),
+                                      0.0) -
+                      1) < 0.005
+                 ? 1
+                 : 0;
+  return whole * width >= values.size() / 10 * 9;
+}
 
 // Leaves one component of whole rows.
 absl::Status KeepComponent(const Work& work, uint64_t width,
@@ -52,9 +69,12 @@ absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
     return stats::AuditOutOfMemory(file.size);
   }
   GAMMAD_RETURN_IF_ERROR(file.values(0, values));
-  if (work.width != 0 && file.dimensions && file.dimensions->size() > 1)
+  if (work.width != 0 && file.dimensions && file.dimensions->size() > 1) {
     GAMMAD_RETURN_IF_ERROR(
         KeepComponent(work, file.dimensions->back(), values));
+  } else if (work.width != 0 && AreWholeRows(values, work.width)) {
+    GAMMAD_RETURN_IF_ERROR(KeepComponent(work, work.width, values));
+  }
   if (arguments.dtype ||
       (HasCounts(work) && file.dtype.value_or(Dtype::kF64) == Dtype::kF64))
     return values;

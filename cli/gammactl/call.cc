@@ -73,6 +73,13 @@ absl::Status CheckRequiredFlags(const Distribution& distribution) {
   GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
                           DistributionNamed(distribution.name));
   const auto parameters = InfoOf(number).parameters();
+  for (const Argument& argument : distribution.arguments) {
+    if (OperandNamed(number, argument.name) != parameters.size()) continue;
+    const NamedValue unknown[] = {{argument.name}};
+    return absl::InvalidArgumentError(
+        absl::StrCat(Bind(number, unknown).status().message(),
+                     ". --distribution chooses another"));
+  }
   for (size_t k = 0; k < parameters.size(); ++k) {
     const auto gives_it = [&](const Argument& argument) {
       return OperandNamed(number, argument.name) == k;
@@ -153,6 +160,9 @@ absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
 
 absl::StatusOr<Call> ToSummary(const Arguments& arguments,
                                ParameterFiles files) {
+  if (files.dimensions && files.dimensions->size() > 1)
+    return absl::InvalidArgumentError(
+        "the parameter file has several dimensions; a summary takes one row");
   GAMMAD_ASSIGN_OR_RETURN(Call call, ToCall(arguments, std::move(files)));
   GAMMAD_ASSIGN_OR_RETURN(call.work,
                           ResolveScalarWork(call.distribution, call.samples));

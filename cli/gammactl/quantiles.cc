@@ -35,7 +35,8 @@ void PrintQuantiles(const QuantilesResult& result) {
   for (size_t i = 0; i < result.values.size(); ++i)
     row(Shortest(result.probabilities[i]), Shortest(result.values[i]),
         Shortest(result.shortfalls[i]));
-  std::cout << "A shortfall is the mean of the samples beyond the quantile.\n"
+  std::cout << "A shortfall is the mean of the largest count * (1 - "
+               "probability) samples.\n"
             << Grouped(result.spec.count) << " samples of seed "
             << result.spec.seed << ", on "
             << absl::StrJoin(result.devices, ", ") << ".\n";

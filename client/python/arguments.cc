@@ -78,8 +78,10 @@ Work SummaryOf(const CallRequest& request) {
 // The middle of each of `count` equal shares of the exact distribution.
 std::vector<double> ExactQuantiles(const Work& work, int count) {
   std::vector<double> quantiles(count);
+  // An edge lies above the count that brings a tail to its share.
   for (int i = 0; i < count; ++i)
-    quantiles[i] = TailEdge(work, Tail::kLower, (i + 0.5) / count);
+    quantiles[i] = TailEdge(work, Tail::kLower, (i + 0.5) / count) -
+                   (HasCounts(work) ? 1 : 0);
   return quantiles;
 }
 

@@ -41,6 +41,9 @@ def write(root: Path, work: Path, page: str) -> str:
             modules.append(module)
     return "\n".join(
         f"## {module}\n\n```{{eval-rst}}\n.. automodule:: {module}\n"
-        "   :members:\n   :undoc-members:\n```\n"
+        "   :members:\n   :undoc-members:\n"
+        # The methods of a client and a generator are in a private base class.
+        + "   :inherited-members: BaseException\n" * (module == "gammad")
+        + "```\n"
         for module in modules
     )

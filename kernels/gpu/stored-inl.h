@@ -21,10 +21,7 @@ struct StoredSampler {
   // An index outside the job gets its last sample.
   GAMMAD_METHOD double At(uint64_t index) const {
     const uint32_t i = min(Low(index) - Low(job.offset), Low(job.count) - 1);
-    // The logarithm of each dtype's size. LLVM would make SizeOf a switch,
-    // which its translator turns into invalid SPIR-V.
-    const uint32_t shift = 0x31123U >> 4 * static_cast<uint32_t>(job.dtype) & 3;
-    return ElementAt(samples + (uint64_t{i} << shift), job.dtype);
+    return ElementAt(samples + uint64_t{i} * SizeOf(job.dtype), job.dtype);
   }
 
   const KernelJob& job;

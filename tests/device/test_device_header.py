@@ -48,8 +48,8 @@ def test_it_refuses_fast_math(flag, tmp_path):
 @pytest.mark.parametrize(
     "defence, flags",
     [
-        ('asm("" : "+x"(x));', "-march=native"),
-        ("if (Differs()) Set(kDefault);", "-funsafe-math-optimizations"),
+        (r'asm\("" : "\+x"\(x\).*;', "-march=native"),
+        (r"if \(Differs\(\)\) Set\(kDefault\);", "-funsafe-math-optimizations"),
     ],
 )
 def test_without_a_defence_the_bits_change_and_the_self_test_says_so(
@@ -58,9 +58,9 @@ def test_without_a_defence_the_bits_change_and_the_self_test_says_so(
     if "-march" in flags and " fma " not in Path("/proc/cpuinfo").read_text():
         pytest.skip("this CPU has no fused multiply-add")
     header = (BUILD / "include/gammad/device.hpp").read_text()
-    assert header.count(defence) == 1
+    assert re.search(defence, header)
     (tmp_path / "gammad").mkdir()
-    (tmp_path / "gammad/device.hpp").write_text(header.replace(defence, ""))
+    (tmp_path / "gammad/device.hpp").write_text(re.sub(defence, "", header))
     command = f"g++ -O2 {flags} -I{tmp_path}"
     wrong, passed = wrong_samples(
         compile_(command, HERE / "host.cc", tmp_path / "host")

@@ -53,7 +53,13 @@ def test_the_reference_has_every_python_export_c_function_and_message(built):
     header = (ROOT / "client/c/gammad.h").read_text()
     proto = (ROOT / "proto/gammad/v1/sampler.proto").read_text()
     anchors = {
-        "python": [f"gammad.{name}" for name in gammad.__all__ if name[0] != "_"],
+        "python": [
+            f"gammad.{name}"
+            for name in gammad.__all__
+            if name[0] != "_" and name != "special"
+        ]
+        + [f"gammad.special.{name}" for name in gammad.special.__all__]
+        + ["gammad.Generator.beta", "gammad.Client.quantiles"],
         "c": [f"c.{name}" for name in re.findall(r"\b(gammad_\w+)\(", header)],
         "protocol": re.findall(r"^(?:message|enum|service) (\w+)", proto.lower(), re.M),
     }

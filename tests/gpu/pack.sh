@@ -41,6 +41,8 @@ patchelf --set-rpath '$ORIGIN/../../lib' "$pack"/python/gammad/*.so
 
 cp tests/bench/peers.py "$pack/bin"
 
+# Several programs embed the same kernels, and so long a dictionary keeps them once.
+tar -C "$pack" --create --remove-files bin lib python | xz --lzma2=preset=1,dict=128MiB >"$pack/programs.tar.xz"
 megabytes=$(du -sm "$pack" | cut -f1)
 echo "$pack is $megabytes MB. Copy it anywhere, and run its run.sh."
 ((megabytes < 60))

@@ -8,6 +8,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 results=${1:-gammad-results}
 mkdir -p "$results"
 verdicts=()
+[[ -d $here/bin ]] || tar -C "$here" -xf "$here/programs.tar.xz" || exit
 
 # step NAME SECONDS COMMAND...
 step() {

@@ -84,7 +84,7 @@ BAD_FILES = {
     "several arrays": GOOD + GOOD,
     "element 2: shape is nan": encoded(np.save, np.float16([1, 2, np.nan])),
     "element 1: shape is -3": encoded(np.save, np.int8([1, -3])),
-    "element 700000: shape is 0": encoded(np.save, 700_000.0 - np.arange(700_009)),
+    "element 700001: shape is -1": encoded(np.save, 700_000.0 - np.arange(700_009)),
 }
 
 

@@ -69,6 +69,11 @@ def test_it_rejects_a_normal_in_poissons_place(numpy):
     assert "not_whole" in causes(x, "poisson", lam=100)
 
 
+def test_wrong_counts_and_a_constant_are_not_blamed_on_the_wrong_cause(numpy):
+    assert causes(numpy.poisson(6, SIZE), "poisson", lam=3) == ["wrong_distribution"]
+    assert causes(np.zeros(SIZE), "normal", scale=0) == ["too_coarse"]
+
+
 def test_it_names_the_faults_that_it_names_for_gamma(numpy):
     x = numpy.standard_normal(SIZE)
     assert causes(np.tile(x[:4096], 40), "normal") == ["repeated_output"]
@@ -86,7 +91,8 @@ def test_it_names_the_faults_that_it_names_for_gamma(numpy):
 
 def test_it_judges_the_component_that_is_named(numpy):
     x = numpy.dirichlet([1, 2, 3], SIZE)
-    assert causes(x, "dirichlet", alpha=[1, 3, 2]) == []
+    report = gammad.audit(x, distribution="dirichlet", alpha=[1, 3, 2])
+    assert str(report) == "Passed, for component 0."
     assert causes(x, "dirichlet", alpha=[1, 3, 2], component=1) == [
         "wrong_distribution"
     ]

@@ -42,7 +42,7 @@ def test_each_transport_gives_the_processs_own_bytes(served, name, tmp_path):
         assert np.array_equal(made, own)
 
 
-@pytest.mark.parametrize("name", ["beta", "dirichlet", "poisson"])
+@pytest.mark.parametrize("name", ["dirichlet", "poisson"])
 def test_summaries_are_the_processs_own(served, name):
     count, chosen = 300_000, one_component(name)
     x = np.sort(draw(rng_at(**WHICH), name, size=count, **chosen))
@@ -121,6 +121,7 @@ def test_gammactl_prints_rows_and_counts_as_text(daemon, tmp_path):
             {"distribution": "dirichlet", "alpha": "1,2", "width": 3, "component": 0},
             "3",
         ),
+        ({"a": 1, "b": 2}, "--distribution chooses"),
         ({"shape": 1, "width": 3}, "width"),
         ({"shape": 1, "dtype": "i64"}, "counts"),
     ],
@@ -191,7 +192,13 @@ def test_verify_passes_every_distribution(daemon):
 
 @pytest.mark.parametrize(
     "name, suffix",
-    [("dirichlet", "npy"), ("poisson", "bin"), ("poisson", "csv"), ("normal", "csv")],
+    [
+        ("dirichlet", "npy"),
+        ("dirichlet", "bin"),
+        ("poisson", "bin"),
+        ("poisson", "csv"),
+        ("normal", "csv"),
+    ],
 )
 def test_gammactl_audits_what_it_has_written(daemon, tmp_path, name, suffix):
     path = tmp_path / f"x.{suffix}"

@@ -13,8 +13,6 @@ from harness import BUILD, ROOT, environment
 def test_packed_folder_runs_elsewhere(tmp_path):
     subprocess.run([ROOT / "tests/gpu/pack.sh"], check=True)
     moved = shutil.move(BUILD / "gammad-gpu", tmp_path / "some where")
-    libraries = subprocess.check_output(["ldd", moved / "bin/gammad"], text=True)
-    assert all(str(moved) in line for line in libraries.splitlines() if "grpc" in line)
     result = subprocess.run(
         [moved / "run.sh", tmp_path / "results"],
         env=environment(
@@ -25,6 +23,8 @@ def test_packed_folder_runs_elsewhere(tmp_path):
         text=True,
     )
     assert result.returncode == 0, result.stdout + result.stderr
+    libraries = subprocess.check_output(["ldd", moved / "bin/gammad"], text=True)
+    assert all(str(moved) in line for line in libraries.splitlines() if "grpc" in line)
     verdicts = (tmp_path / "results/verdicts.log").read_text()
     steps = "reference", "conformance", "in-process", "delivery", "python", "benchmark"
     for step in steps:

@@ -35,3 +35,30 @@ def test_the_bins_fill_a_fair_part_of_the_plot(daemon, shape):
     assert y[100:] == pytest.approx(exact.pdf(x[100:]))
     shares = (heights * np.diff(edges))[-8:]
     assert shares == pytest.approx(np.diff(exact.cdf(edges[-9:])), abs=0.001)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "name, parameters",
+    [
+        ("poisson", {"lam": 3}),
+        ("normal", {}),
+        ("beta", {"a": 0.1, "b": 0.1}),
+        ("compound_poisson_gamma", {"lam": 1, "shape": 2}),
+    ],
+)
+def test_another_distributions_bins_lie_on_the_exact_ones(name, parameters):
+    rng, ask = gammad.default_rng(1), {"distribution": name, **parameters}
+    report = gammad.audit(getattr(rng, name)(size=100_000, **parameters), **ask)
+    audited = report.plot(Figure().subplots(1, 2))[0]
+    for axes in audited, rng.histogram(size=100_000, **ask).plot(Figure().subplots()):
+        (found, edges, _), (exact, _, _) = (patch.get_data() for patch in axes.patches)
+        assert np.abs(found - exact) @ np.diff(edges) < 0.1
+        assert filled_share(axes) > 0.02
+
+
+@pytest.mark.parametrize("shape", [1e-300, 1e300])
+def test_values_that_are_all_equal_are_not_plotted(shape):
+    report = gammad.audit(gammad.default_rng(1).gamma(shape, size=2000), shape)
+    with pytest.raises(ValueError, match="all equal"):
+        report.plot(Figure().subplots(1, 2))

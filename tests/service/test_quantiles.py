@@ -52,6 +52,8 @@ def test_many_probabilities_and_few_samples():
     found = gammad.default_rng(2).quantiles(2, wanted, size=50_000)
     x = np.sort(gammad.default_rng(2).gamma(2, size=50_000))
     assert np.array_equal(found.values, x[np.maximum(np.arange(1000) * 50 - 1, 0)])
+    narrow = gammad.default_rng(2).quantiles(2, wanted.astype("f"), size=50_000)
+    assert np.array_equal(narrow.values, found.values)
     one = gammad.default_rng(2).quantiles(2, 0.3, size=1)
     assert one.values == one.shortfalls == gammad.default_rng(2).gamma(2)
 

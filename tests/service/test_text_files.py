@@ -110,7 +110,7 @@ def test_choices_made_for_the_user_are_reported(daemon, tmp_path):
         (",x\n0,\n1,0.5\n", None, "element 0: shape is nan"),
         ("NA\n0.5\n", None, "element 0: shape is nan"),
         ("#DIV/0!\n0.5\n", None, "element 0: shape is nan"),
-        ("0\n0.5\n2\n", None, "element 0: shape is 0"),
+        ("-1\n0.5\n2\n", None, "element 0: shape is -1"),
         ("a,b\n0.5,0.7\n", "c", 'no column "c"; its columns are "a", "b"'),
         ("a,b\n0.5,0.7\n", 3, 'no column "3"'),
         ("a,a\n0.5,0.7\n", "a", 'several columns are named "a"'),

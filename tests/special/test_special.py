@@ -95,6 +95,7 @@ def test_outside_the_promised_range_results_are_still_in_order():
 
 def test_rates_dtypes_out_and_checks():
     assert gamma_cdf(2, 1, rate=3, upper=True) == pytest.approx(math.exp(-6), rel=1e-15)
+    assert gamma_cdf(1, 2, upper=[False, True]).sum() == pytest.approx(1)
     p, out = np.float32([[0.1], [0.7]]), np.empty((2, 3), "f")
     assert gamma_quantile(p, [1, 2, 3], out=out) is out
     assert np.array_equal(out, gamma_quantile(p, [1, 2, 3]).astype("f"))

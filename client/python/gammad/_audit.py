@@ -64,7 +64,8 @@ class AuditReport:
         return self.passed
 
     def __str__(self) -> str:
-        return "\n".join(finding.message for finding in self.findings) or "Passed."
+        part = "" if self.component is None else f", for component {self.component}"
+        return "\n".join(f.message for f in self.findings) or f"Passed{part}."
 
     def plot(self, axes: Any = None) -> Any:
         """Draws the histogram and the quantiles against the exact distribution.
@@ -81,20 +82,25 @@ class AuditReport:
         name = "log x" if log else "x"
         with np.errstate(divide="ignore"):
             found = np.log(self.quantiles) if log else self.quantiles
+        gamma = self.distribution == "gamma"
+        # The others' exact quantiles can be slow.
+        found = found if gamma else found[2::5]
         parameters = self.parameters or {"shape": self.shape, "scale": self.scale}
         request, _ = summary_request(
             self.distribution, parameters, 1, {"log": log, "component": self.component}
         )
         exact = np.array(_core.exact_quantiles(request, found.size))
         finite = np.isfinite(found)
+        if not finite.any() or not 0 < np.ptp(found[finite] / 2) < 8e307:
+            raise ValueError("the values are all equal, or too far apart to plot")
 
         counts, edges = np.histogram(found[finite], 30)
         shares = np.diff(np.interp(edges, found[finite], np.flatnonzero(finite)))
-        heights = (shares if counts.max() < finite.sum() else counts) / np.diff(edges)
+        heights = (shares if gamma else counts) / np.diff(edges)
         axes[0].stairs(
             heights / found.size, edges, fill=True, alpha=0.5, label="sample"
         )
-        if self.distribution == "gamma":
+        if gamma:
             curve = density(self.shape, self.scale, log, exact)
             axes[0].plot(exact, curve, label="exact density")
         else:

@@ -105,7 +105,14 @@ class Methods(Draws):
         if probabilities is None:
             raise TypeError("quantiles needs probabilities")
         request, count = _request(distribution, shape, scale, rate, size, options)
-        wanted = numbers("probabilities", probabilities)
+        # Through text, a float32 stays the decimal number that was written.
+        given = np.asarray(probabilities)
+        narrow = given.dtype.char in "fe"
+        wanted = (
+            given.astype(str).astype(float)
+            if narrow
+            else numbers("probabilities", given)
+        )
         summary = Summary(
             "quantiles", request, count, (wanted.ravel().tolist(), progress)
         )

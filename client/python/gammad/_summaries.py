@@ -87,9 +87,16 @@ class Histogram:
             ax = pyplot.gca()
         shown = np.abs(self.edges) < np.finfo(float).max
         positive = shown & (self.edges > 0)
+        negative = (self.edges[shown] < 0).any()
+        # An edge that is subnormal only sets the zeros apart.
+        positive &= self.distribution == "gamma" or self.edges > 1e-308
         crowded = positive.any() and np.ptp(np.log10(self.edges[positive])) > 2.5
-        take_logs = bool(crowded) and self.shape < 1 and not self.log
-        (kept,) = np.nonzero(positive if take_logs else shown)
+        take_logs = bool(crowded) and not (self.shape >= 1 or self.log or negative)
+        (kept,) = np.nonzero(
+            positive
+            if take_logs
+            else shown & (np.diff(self.edges, prepend=-np.inf) > 1e-308)
+        )
         if kept.size < 2:
             raise ValueError("no bin has two finite edges")
         edges = np.log(self.edges[kept]) if take_logs else self.edges[kept]

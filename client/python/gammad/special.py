@@ -55,11 +55,11 @@ def gamma_cdf(
     *,
     scale: ArrayLike | None = None,
     rate: ArrayLike | None = None,
-    upper: bool = False,
+    upper: ArrayLike = False,
     **options: Unpack[Options],
 ) -> Any:
     """The probability below x, or above it with `upper`. `log` gives its logarithm."""
-    return _evaluate("gamma_cdf", (x, shape, scale, rate, float(bool(upper))), options)
+    return _evaluate("gamma_cdf", (x, shape, scale, rate, upper), options)
 
 
 def gamma_quantile(
@@ -68,13 +68,11 @@ def gamma_quantile(
     *,
     scale: ArrayLike | None = None,
     rate: ArrayLike | None = None,
-    upper: bool = False,
+    upper: ArrayLike = False,
     **options: Unpack[Options],
 ) -> Any:
     """The inverse of `gamma_cdf`. With `log`, p is a probability's logarithm."""
-    return _evaluate(
-        "gamma_quantile", (p, shape, scale, rate, float(bool(upper))), options
-    )
+    return _evaluate("gamma_quantile", (p, shape, scale, rate, upper), options)
 
 
 def gamma_shape_gradient(
@@ -120,7 +118,8 @@ def beta_gradient(
 ) -> tuple[Any, Any]:
     """The derivatives of the beta sample x / (x + y) by a and by b.
 
-    x and y are gamma variates of the shapes a and b, given as logarithms.
+    x and y are gamma variates of the shapes a and b, given as logarithms. With two results,
+    it takes no `out`.
     """
     if "out" in options:
         raise TypeError("beta_gradient has two results, and takes no out")

@@ -35,9 +35,12 @@ class ZeStream final : public CommandStream {
                       std::span<const KernelArgument> arguments) override {
     ze_kernel_handle_t handle = kernels_[id.index()].get();
     for (uint32_t i = 0; i < arguments.size(); ++i) {
+      // Given the address of a null pointer, Intel's driver refuses it up to
+      // 23.17. Up to 25.05, it keeps using the argument's last allocation.
+      const auto& [data, size, is_pointer] = arguments[i];
+      const bool null = is_pointer && !*static_cast<const void* const*>(data);
       GAMMAD_RETURN_IF_ERROR(GAMMAD_ZE(api_, zeKernelSetArgumentValue, handle,
-                                       i, arguments[i].size,
-                                       arguments[i].data));
+                                       i, size, null ? nullptr : data));
     }
     const ze_group_count_t count = {groups, 1, 1};
     if (on)

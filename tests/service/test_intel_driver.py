@@ -1,6 +1,8 @@
 """Intel's real driver, recording commands for twelve tiles that do not exist."""
 
-from harness import Daemon, built
+import subprocess
+
+from harness import BUILD, PATIENCE, Daemon, built, environment
 
 SIMULATED = {
     "NEOReadDebugKeys": 1,
@@ -27,3 +29,16 @@ def test_module_builds_on_twelve_tiles_whose_kernels_do_not_run():
         assert daemon.log.count("native conversions failed: wrong samples") == 12
         assert daemon.json("devices")["degraded"] is True
         assert daemon.moments(shape=2, count=1000)["devices"] == ["cpu:0"]
+
+
+def test_the_driver_takes_the_null_pointers_of_a_fill_on_the_callers_list(tmp_path):
+    built("modules/gamma.fill.native.spv", "Level Zero backend")
+    result = subprocess.run(
+        [BUILD / "bin/gammad_in_process", "--gtest_filter=*FillsAnySpec/ze"],
+        env=environment(**SIMULATED),
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert "failed its self-test: wrong samples for the known answer" in result.stdout

@@ -50,7 +50,11 @@ ze_result_t Kernel::SetArgument(uint32_t index, size_t size,
            name_, " was replaced before its launch");
   }
   std::vector<std::byte> bytes(size);
-  if (value != nullptr) std::memcpy(bytes.data(), value, size);
+  if (value != nullptr) {
+    if (parameter.is_pointer && std::memcmp(value, bytes.data(), size) == 0)
+      return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    std::memcpy(bytes.data(), value, size);
+  }
   slots_[index] = {Argument{std::move(bytes), parameter.is_pointer}, thread};
   return ZE_RESULT_SUCCESS;
 }

@@ -240,6 +240,11 @@ TEST_F(ZeTest, CatchesWrongLaunches) {
             ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
   EXPECT_EQ(zeKernelSetArgumentValue(kernel, 2, sizeof(kStep), &kStep),
             ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);
+  const void* const null = nullptr;
+  EXPECT_EQ(zeKernelSetArgumentValue(kernel, 1, sizeof(null), &null),
+            ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  EXPECT_SUCCESS(
+      zeKernelSetArgumentValue(caller_.NewKernel("count"), 1, 8, nullptr));
   EXPECT_EQ(zeKernelSetGroupSize(kernel, 128, 1, 1),
             ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION);
   EXPECT_MISUSE(Launch(list_, kernel), "without a group size");

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import torch
+from gammad._libraries import place_for
 from gammad.torch import Gamma, _engine, _seeds
 from stand_in import ROOT, on_the_cuda_driver
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -137,6 +139,31 @@ def test_which_generator_gives_a_gpus_seed(kind, monkeypatch):
         capturing[0] = True
         _seeds.portable_seed(device, None)
     assert [*map(str, sources)] == ["cpu", f"{kind}:1", "cpu", f"{kind}:1", f"{kind}:1"]
+
+
+@pytest.mark.parametrize("kind", ["cuda", "xpu"])
+def test_a_tensors_own_device_gives_the_stream(kind, monkeypatch):
+    def stream(device):
+        return Mock(device=device, cuda_stream=8 + device.index, sycl_queue=9)
+
+    asked = Mock(side_effect=stream)
+    monkeypatch.setattr(getattr(torch, kind), "current_stream", asked)
+    place = type(place_for([torch.ones(1)], None, None))
+    assert place(Mock(device=torch.device(kind, 1)), kind, None).queue[1] == 9
+    asked.assert_called_once_with(torch.device(kind, 1))
+
+
+@pytest.mark.parametrize("handle", [0, 64])
+def test_pytorchs_allocator_is_told_of_a_stream_given_by_handle(handle, monkeypatch):
+    current, other, tensor = Mock(cuda_stream=8), Mock(), Mock()
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda device: current)
+    maker = "ExternalStream" if handle else "default_stream"
+    monkeypatch.setattr(torch.cuda, maker, lambda *arguments: other)
+    place = place_for([], torch.device("cuda:0"), handle)
+    place.view(torch.ones(1))
+    other.wait_stream.assert_called_once_with(current)
+    place.launched([tensor])
+    tensor.record_stream.assert_called_once_with(other)
 
 
 def test_the_check_for_a_real_gpu_passes_on_the_cpu():

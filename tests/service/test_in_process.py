@@ -83,7 +83,7 @@ def test_a_named_queue_and_a_second_device_are_obeyed():
         expected = gammad.default_rng(1).gamma(2.0, size=9)
         other, out = cupy.cuda.Stream(), cupy.empty(9)
         gammad.default_rng(1).gamma(2.0, out=out, queue=other)
-        assert out.told == [other.ptr]
+        assert out.told == [other.ptr] and cupy.event_calls == []
         with other:
             assert np.array_equal(out.get(), expected)
 
@@ -95,6 +95,29 @@ def test_a_named_queue_and_a_second_device_are_obeyed():
             assert "different devices" in str(error)
         else:
             raise AssertionError
+        """
+    )
+
+
+def test_the_current_stream_cannot_reuse_a_copy_that_a_named_one_still_reads():
+    with_cupy(
+        """
+        other, out = cupy.cuda.Stream(), cupy.empty(3)
+        gammad.default_rng(1).gamma([1, 2, 3], out=out)
+        assert cupy.event_calls == []
+        gammad.default_rng(1).gamma([1, 2, 3], out=out, queue=other.ptr)
+        assert cupy.event_calls == [("record", other.ptr), ("wait", 0)]
+        """
+    )
+
+
+def test_an_arrays_own_device_wins_over_a_named_one():
+    with_cupy(
+        """
+        rng = gammad.default_rng(1)
+        shapes = rng.gamma(2.0, size=9, device="cuda:1")
+        assert rng.gamma(shapes, device="cuda").device.id == 1
+        assert rng.gamma(shapes, device=cupy.cuda.Device(0)).device.id == 1
         """
     )
 

@@ -63,17 +63,17 @@ def _cuda_handle(stream: Any) -> int:
 class _CuPy(Place):
     def __init__(self, array: Any, device: Any, queue: Any) -> None:
         self._cupy = cupy = importlib.import_module("cupy")
-        if isinstance(device, str):
-            index = device.partition(":")[2]
-            device = cupy.cuda.Device(int(index)) if index else None
-        if device is None:
-            device = cupy.cuda.Device() if array is None else array.device
+        if array is not None:
+            device = array.device
+        elif device is None or isinstance(device, str):
+            index = (device or "").partition(":")[2]
+            device = cupy.cuda.Device(int(index) if index else None)
         if device.id < 0 or cupy.cuda.runtime.is_hip:
             raise ValueError("gammad's engine does not run on AMD's GPUs")
-        self._device = device
+        self._device, self._has_copies = device, False
         with device:
-            current = cupy.cuda.get_current_stream().ptr
-        self.use_cuda_stream(queue, current, device.id)
+            self._current = cupy.cuda.get_current_stream().ptr
+        self.use_cuda_stream(queue, self._current, device.id)
 
     def view(self, array: Any) -> _core.View:
         with self._device:
@@ -84,16 +84,26 @@ class _CuPy(Place):
             return self._cupy.empty(dimensions, dtype)
 
     def as_float64(self, array: Any) -> Any:
+        self._has_copies = True
         with self._device:
             return self._cupy.asarray(array, "float64")
+
+    # CuPy gives a freed copy's memory to the current stream's next array at once.
+    def launched(self, arrays: list[Any]) -> None:
+        if self._has_copies and self.queue[1] != self._current:
+            cuda = self._cupy.cuda
+            with self._device:
+                done = cuda.Event(disable_timing=True)
+                cuda.runtime.eventRecord(done.ptr, self.queue[1])
+                cuda.runtime.streamWaitEvent(self._current, done.ptr)
 
 
 class _Torch(Place):
     def __init__(self, array: Any, device: Any, queue: Any) -> None:
         self._torch = torch = importlib.import_module("torch")
-        if device is None:
-            device = queue.device if array is None else array.device
-        device = torch.device(device)
+        if array is not None:
+            device = array.device
+        device = torch.device(queue.device if device is None else device)
         self._device, self._other_stream = device, None
         if device.type == "cpu":
             self.queue = (CPU, 0, torch.get_num_threads())
@@ -103,18 +113,21 @@ class _Torch(Place):
         current = getattr(torch, device.type).current_stream(device)
         if device.type == "cuda":
             self.use_cuda_stream(queue, current.cuda_stream, current.device.index)
+            if (handle := self.queue[1]) == current.cuda_stream:
+                queue = None
+            elif handle in (0, 1):
+                queue = torch.cuda.default_stream(device)
+            else:
+                queue = torch.cuda.ExternalStream(handle, device)
         else:
             self.queue = (SYCL, (current if queue is None else queue).sycl_queue, 0)
-        if isinstance(queue, type(current)) and queue != current:
-            self._other_stream = queue
-            self._current = current
+        if queue is not None and queue != current:
+            self._other_stream, self._current = queue, current
 
     def view(self, array: Any) -> _core.View:
         plain = array.detach().resolve_neg()
         if self._other_stream is not None:
             self._other_stream.wait_stream(self._current)
-        elif self.dlpack_stream != -1:
-            return super().view(plain)
         return _core.dlpack_view(self._torch.utils.dlpack.to_dlpack(plain))
 
     def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:

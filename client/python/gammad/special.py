@@ -118,8 +118,8 @@ def beta_gradient(
 ) -> tuple[Any, Any]:
     """The derivatives of the beta sample x / (x + y) by a and by b.
 
-    x and y are gamma variates of the shapes a and b, given as logarithms. With two results,
-    it takes no `out`.
+    x and y are gamma variates of the shapes a and b, given as logarithms. With two
+    results, it takes no `out`.
     """
     if "out" in options:
         raise TypeError("beta_gradient has two results, and takes no out")

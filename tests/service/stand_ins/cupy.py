@@ -48,11 +48,19 @@ class Stream:
         Stream.current = None
 
 
+# The test driver has no events, so what is done with them is only noted.
+event_calls = []
+
 cuda = types.SimpleNamespace(
     Device=Device,
+    Event=lambda disable_timing: types.SimpleNamespace(ptr="event"),
     Stream=Stream,
     get_current_stream=lambda: Stream.current or Stream(null=True),
-    runtime=types.SimpleNamespace(is_hip=False),
+    runtime=types.SimpleNamespace(
+        is_hip=False,
+        eventRecord=lambda event, stream: event_calls.append(("record", stream)),
+        streamWaitEvent=lambda stream, event: event_calls.append(("wait", stream)),
+    ),
 )
 
 

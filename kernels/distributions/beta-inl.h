@@ -16,6 +16,10 @@ struct BetaDistribution : Traits<4, 2> {
                                   bool log) {
     const GammaPart first = variates.Gamma(p.a, FirstOfTwo());
     const GammaPart second = variates.Gamma(p.b, SecondOfTwo());
+    // Where nothing can leave the normal numbers, this has the same roundings.
+    const F64 sum = first.g + second.g;
+    if (!log && All(And(p.a.boost + p.b.boost == 0.0, sum < 0x1p512)))
+      return first.g / sum;
     const Parts g1 = first.parts();
     const Parts g2 = second.parts();
     const F64 t = (first.m() - second.m()) * 0x1p64;

@@ -1,6 +1,12 @@
 import os
+import signal
 
 import pytest
+
+# A background job or nohup starts with these ignored, and the tests send them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in signal.SIGQUIT, signal.SIGHUP:
+    signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:

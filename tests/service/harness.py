@@ -26,7 +26,7 @@ METRICS = "--metrics=127.0.0.1:0"
 NUMPY_TYPES = {"f64": "<f8", "f32": "<f4", "f16": "<f2", "bf16": "<u2"}
 
 # Long enough for anything on a busy machine. No test depends on its value.
-PATIENCE = int(os.environ.get("GAMMAD_TEST_PATIENCE", 240))
+PATIENCE = int(os.environ.get("GAMMAD_TEST_PATIENCE", 600))
 
 
 def environment(**extra):

@@ -11,7 +11,8 @@ SHAPES = [0.001, 0.1, 0.5, 0.7, 0.9]
 
 def filled_share(axes):
     heights, edges, _ = axes.patches[0].get_data()
-    return heights @ np.diff(edges) / np.ptp(axes.get_xlim()) / np.ptp(axes.get_ylim())
+    visible = np.minimum(heights, axes.get_ylim()[1])
+    return visible @ np.diff(edges) / np.ptp(axes.get_xlim()) / np.ptp(axes.get_ylim())
 
 
 @pytest.mark.parametrize("shape", SHAPES)

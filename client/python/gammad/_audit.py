@@ -85,7 +85,8 @@ class AuditReport:
         gamma = self.distribution == "gamma"
         # The others' exact quantiles can be slow.
         found = found if gamma else found[2::5]
-        parameters = self.parameters or {"shape": self.shape, "scale": self.scale}
+        of_gamma = {"shape": self.shape, "scale": self.scale}
+        parameters = of_gamma if gamma else self.parameters
         request, _ = summary_request(
             self.distribution, parameters, 1, {"log": log, "component": self.component}
         )

@@ -111,6 +111,8 @@ class Histogram:
         else:
             exact = self.expected[kept[:-1]] / max(total, 1) / np.diff(edges)
             ax.stairs(exact, edges, label="exact")
+            # A pole, such as beta's at 1, would flatten the other bins.
+            ax.set_ylim(0, min(1.05 * heights.max(), 15 / np.ptp(edges)))
         ax.set(xlabel="log x" if log else "x", ylabel="density")
         ax.legend()
         return ax

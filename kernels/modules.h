@@ -38,6 +38,7 @@ inline constexpr std::array kOperations = {
 
 // What is compiled, loaded and checked as one.
 struct Module {
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the implied `< 0`.
   auto operator<=>(const Module&) const = default;
 
   DistributionNumber distribution;

@@ -17,7 +17,9 @@ for sanitizer in "$@"; do
   cmake --preset "$sanitizer" --log-level=NOTICE >/dev/null
   cmake --build "$tree" --parallel "$(nproc)" --target "${targets[@]}"
   "$tree/bin/engine_test" --gtest_brief=1
-  "$tree/bin/gammad_in_process" --gtest_brief=1
+  # Intel's real drivers cannot be loaded beside a sanitizer. Gamma shows the test driver's queue.
+  ZE_ENABLE_ALT_DRIVERS=$PWD/build/test_drivers/libze_test_driver.so OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$PWD/build/pocl-cache \
+    "$tree/bin/gammad_in_process" --gtest_brief=1 --gtest_filter='-*Family*/ze'
   "$tree/bin/pool_test" --gtest_brief=1
   GAMMAD_SANITIZED_BIN=$PWD/$tree/bin /usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile -m "$sanitizer"
 done

@@ -316,8 +316,8 @@ class Parser {
 }  // namespace
 }  // namespace gammad::cli
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly defined flag
-// throws.
+// Only a wrongly defined flag throws.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) {
   return gammad::cli::Parser().Run(argc, argv);
 }

@@ -24,6 +24,6 @@ void Define(nb::module_& module) {
 }  // namespace
 }  // namespace gammad::python
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,performance-unnecessary-value-param):
-// the macro's own.
+// Both findings are in the macro itself.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,performance-unnecessary-value-param)
 NB_MODULE(_core, module) { gammad::python::Define(module); }

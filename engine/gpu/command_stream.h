@@ -24,10 +24,10 @@ struct Grid {
 };
 
 struct KernelArgument {
+  // For a pointer, its own size is meant.
   template <typename T>
   explicit KernelArgument(const T& value)
-      // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own size is
-      // meant.
+      // NOLINTNEXTLINE(bugprone-sizeof-expression)
       : data(&value), size(sizeof(T)), is_pointer(std::is_pointer_v<T>) {}
 
   const void* data;

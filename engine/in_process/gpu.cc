@@ -186,11 +186,12 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
   // it.
   GAMMAD_RETURN_IF_ERROR(borrowed_->Await(queue));
   const absl::MutexLock lock(&own_mutex_);
-  CommandStream& stream = *own_->stream;
-  std::byte* const host = own_->host.get();
+  PrivateStream& own = *own_;
+  CommandStream& stream = *own.stream;
+  std::byte* const host = own.host.get();
   const auto fetch = [&](const void* from, size_t bytes) {
     const absl::Status copied = stream.CopyToHost(host, from, bytes);
-    return copied.ok() ? own_->Await() : copied;
+    return copied.ok() ? own.Await() : copied;
   };
   pointers.first_bad = reinterpret_cast<uint32_t*>(own_->device.get());
   GAMMAD_RETURN_IF_ERROR(stream.Zero(pointers.first_bad, sizeof(uint32_t)));

@@ -26,8 +26,7 @@ absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message) {
   return pool.Select(DevicesOf(message), message.resumed());
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): no message of the protocol contains
-// itself.
+// NOLINTNEXTLINE(misc-no-recursion): no message contains itself.
 absl::Status CheckFieldsAreKnown(const google::protobuf::Message& message) {
   const auto& reflection = *message.GetReflection();
   if (const auto& unknown = reflection.GetUnknownFields(message);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
+#include <cstring>
 #include <vector>
 
 #include "engine/selection.h"
@@ -33,13 +33,14 @@ bool Accepted(const absl::Status& status) {
 }
 
 KernelJob StartOf(const Work& work, uint64_t count) {
-  return SliceOf(JobFor(work), work.offset,
-                 std::min({work.count, count, kMost}));
+  return SliceOf(
+      JobFor(work), work.offset,
+      std::min({work.count, count, SamplesWorth(kMost, work.width)}));
 }
 
 void RequireNumbers(const KernelJob& job,
                     const std::vector<std::byte>& samples) {
-  for (size_t i = 0; i < job.count; ++i)
+  for (size_t i = 0; i < samples.size() / SizeOf(job.dtype); ++i)
     Require(!std::isnan(Widen(job.dtype, samples.data(), i)));
 }
 
@@ -51,6 +52,7 @@ void Try(const v1::HistogramRequest& request) {
   std::vector<std::byte> samples(BytesOf(job));
   cpu::Fill(job, samples.data());
   RequireNumbers(job, samples);
+  if (work->values() != 1) return;
 
   const auto& edges = request.edges();
   const auto binning = MakeBinning(std::span(edges.data(), edges.size()));
@@ -73,11 +75,14 @@ void Try(const v1::SampleEachRequest& request) {
   cpu::Arrays arrays = {};
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (!work->operands[k].is_array()) continue;
-    elements[k].resize(sent->count);
-    if (!Accepted(ImportElements(*work, k, sent->data[k], elements[k], 0)))
-      return;
-    arrays[k] = elements[k].data();
+    elements[k].resize(sent->count * work->elements());
+    arrays[k] =
+        static_cast<double*>(std::memcpy(elements[k].data(), sent->data[k],
+                                         elements[k].size() * sizeof(double)));
   }
+  if (!Accepted(ValidateElements(*work, arrays, sent->count, 0))) return;
+  for (size_t k = 0; k < kMostOperands; ++k)
+    ResolveElements(work->operands[k], elements[k]);
   const KernelJob job = StartOf(*work, sent->count);
   std::vector<std::byte> samples(BytesOf(job));
   cpu::Fill(job, samples.data(), arrays);
@@ -91,8 +96,9 @@ void Try(const v1::RingSetup& setup) {
       *work, setup.batch(),
       setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, 32 << 20);
   // In floating point, which cannot wrap round.
-  const double bytes = 1.0 * layout.slots * layout.slot_samples *
-                       (SizeOf(work->dtype) + 8 * work->ArrayCount());
+  const double bytes =
+      1.0 * layout.slots * layout.slot_samples *
+      (1.0 * SampleBytes(*work) + 8.0 * work->ArrayCount() * work->elements());
   Require(bytes > 0 && bytes <= layout.ChargedBytes());
 }
 

@@ -24,13 +24,22 @@ def field(number, payload):
     return bytes([number << 3 | 2, len(payload)]) + payload
 
 
+def parameter(name, value):
+    return field(15, field(1, name) + b"\x11" + struct.pack("<d", value))
+
+
 SHAPE, COUNT = b"\x09" + struct.pack("<d", 0.5), b"\x20\x09"
 NUMBERS = struct.pack("<5d", 1e-300, 0.5, 1, 3, 1e300)
+A_AND_B = parameter(b"a", 1e-300) + parameter(b"b", 2)
+LAMS = field(1, b"lam") + field(2, NUMBERS[:32])
 SEEDS = {
     "request": [
         field(1, SHAPE + COUNT + field(11, b"ze:1")) + field(2, NUMBERS),
         field(1, COUNT) + field(2, NUMBERS) + field(4, NUMBERS),
         field(1, SHAPE + COUNT) + b"\x10\x07\x30\x01",
+        field(1, COUNT + field(14, b"beta") + A_AND_B) + field(2, NUMBERS),
+        field(1, COUNT + field(14, b"poisson")) + field(5, LAMS),
+        field(1, COUNT + field(14, b"dirichlet") + b"\x92\x01\x28" + NUMBERS),
     ],
     "lease": [b"\x02gammad1\n" + bytes(16)],
     "npy": [

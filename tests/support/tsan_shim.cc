@@ -35,23 +35,20 @@ class Released {
 };
 
 // A condition runs with the lock held, on whichever thread has it.
-class Guarded {
- public:
-  Guarded(absl::Mutex* mutex, const absl::Condition& condition)
-      : mutex_(mutex), condition_(condition) {}
-
-  // The waiter's own thread wrote the members, which only the lock orders.
-  __attribute__((no_sanitize("thread"))) bool Holds() const {
-    __tsan_acquire(mutex_);
-    const bool holds = condition_.Eval();
-    __tsan_release(mutex_);
-    return holds;
-  }
-
- private:
-  absl::Mutex* mutex_;
-  const absl::Condition& condition_;
+struct Guarded {
+  absl::Mutex* mutex;
+  const absl::Condition& condition;
 };
+
+// The waiter's own thread wrote the members, which only the lock orders. With a
+// void pointer, Abseil calls this through no template that TSan would watch.
+__attribute__((no_sanitize("thread"))) bool Holds(void* argument) {
+  const auto* const guarded = static_cast<const Guarded*>(argument);
+  __tsan_acquire(guarded->mutex);
+  const bool holds = guarded->condition.Eval();
+  __tsan_release(guarded->mutex);
+  return holds;
+}
 
 }  // namespace
 
@@ -81,8 +78,8 @@ void absl::Mutex::Await(const Condition& cond) {
 
 bool absl::Mutex::AwaitWithTimeout(const Condition& cond, Duration timeout) {
   GAMMAD_ORIGINAL;
-  const Guarded guarded(this, cond);
-  const Condition wrapped(&guarded, &Guarded::Holds);
+  Guarded guarded{this, cond};
+  const Condition wrapped(&Holds, static_cast<void*>(&guarded));
   const Released released(this);
   return Forward<bool>(original, this, &wrapped, timeout);
 }

@@ -22,8 +22,8 @@ void Check(cl_int error, const char* call) {
 // Or PoCL would compile a kernel again for the size of its launch. This runs
 // when the driver is loaded, before the caller has threads that use it.
 __attribute__((constructor)) void ForbidSpecialization() {
-  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0",
-         1);  // NOLINT(concurrency-mt-unsafe)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 1);
 }
 
 cl_device_id FindPoclDevice() {

@@ -21,8 +21,7 @@ namespace gammad::drivers {
 struct Value {
   template <typename T>
   Value(const T& value)  // NOLINT(google-explicit-constructor)
-                         // NOLINTNEXTLINE(bugprone-sizeof-expression): pointers
-                         // are values too.
+                         // NOLINTNEXTLINE(bugprone-sizeof-expression)
       : data(&value), size(sizeof(T)) {}
 
   const void* data;

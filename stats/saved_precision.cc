@@ -235,10 +235,11 @@ Real SavedPrecision::StepAt(double x) const {
 double SavedPrecision::BoundaryNear(double x) const {
   const Real step = StepAt(x);
   if (step == 0) return x;
-  if (x < 0) return -BoundaryNear(-x);
   // A power of ten must not come out just below itself, where steps are finer.
-  const Real steps = std::floor(x / step * (1 + 8 * LDBL_EPSILON));
-  return static_cast<double>(std::min<Real>((steps + 0.5L) * step, DBL_MAX));
+  const Real steps = std::floor(std::abs(x) / step * (1 + 8 * LDBL_EPSILON));
+  const auto boundary =
+      static_cast<double>(std::min<Real>((steps + 0.5L) * step, DBL_MAX));
+  return x < 0 ? -boundary : boundary;
 }
 
 }  // namespace gammad::stats

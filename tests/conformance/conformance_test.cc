@@ -63,8 +63,8 @@ class Conformance : public testing::TestWithParam<Subject> {
       GTEST_SKIP() << device().info().unusable;
     auto queue = device().NewQueue(GetParam().conversions);
     // Only a GPU that is known to lack them is excused, and by name.
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
     if (GetParam().conversions == Conversions::kNative &&
+        // NOLINTNEXTLINE(concurrency-mt-unsafe)
         std::getenv("GAMMAD_CONFORMANCE_NO_NATIVE") != nullptr)
       GTEST_SKIP() << "GAMMAD_CONFORMANCE_NO_NATIVE is set";
     ASSERT_OK(queue.status());

@@ -65,7 +65,7 @@ ze_result_t CheckDmaBuf(const Struct& request, ze_structure_type_t type) {
 // Closes `fd`, and gives its number to another file, as any thread might. That
 // file must still be there when the memory goes.
 std::shared_ptr<const DeviceMemory> CloseAndReuse(
-    int fd, std::shared_ptr<const DeviceMemory> memory) {
+    int fd, const std::shared_ptr<const DeviceMemory>& memory) {
   dup2(FileDescriptor(open("/dev/null", O_RDONLY | O_CLOEXEC), "a stand-in")
            .get(),
        fd);

@@ -56,7 +56,9 @@ def beside_numpy() -> None:
         size = SIZE // (len(values[0]) if name == "dirichlet" else 1)
         calls = (partial(getattr(g, name), *values, size=size) for g in (ours, theirs))
         what = (
-            f"{len(values[0])} of {values[0][0]}" if size != SIZE else str(values)[1:-1]
+            f"{len(values[0])} of {values[0][0]}"
+            if size != SIZE
+            else ", ".join(map(str, values))
         )
         report(f"{name} {what}", "NumPy", *seconds(*calls))
     for name, values, peer in [

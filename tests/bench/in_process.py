@@ -21,13 +21,19 @@ def seconds(
     *calls: Callable[[], object], wait: Callable[[], object] = lambda: None
 ) -> list[float]:
     def run(call: Callable[[], object], times: int) -> float:
-        start = timeit.default_timer()
-        timeit.timeit(call, number=times)
+        timer, start = timeit.Timer(call), timeit.default_timer()
+        timer.timeit(times)
         wait()
         return (timeit.default_timer() - start) / times
 
-    # The first call of each also loads and tests what it needs.
-    times = [max(1, int(0.02 / min(run(call, 1), run(call, 1)))) for call in calls]
+    def times_for(call: Callable[[], object]) -> int:
+        run(call, 1)  # This also loads and tests what the call needs.
+        times = 1
+        while run(call, times) * times < 0.01:
+            times *= 4
+        return times
+
+    times = [times_for(call) for call in calls]
     turns = [[run(*pair) for pair in zip(calls, times, strict=True)] for _ in range(7)]
     return [statistics.median(column) for column in zip(*turns, strict=True)]
 

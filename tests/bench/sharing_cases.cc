@@ -113,7 +113,6 @@ absl::StatusOr<std::string> ModelledTiles() {
                     {"ZE_ENABLE_ALT_DRIVERS=" + driver,
                      "GAMMAD_TEST_FAULTS_FILE=" + faults,
                      "POCL_CACHE_DIR=" + Beside("../pocl-cache")}));
-  std::ofstream(faults) << "ze:*=modelled-2000";
   const auto rate = [&daemon](const std::string& devices,
                               uint64_t count) -> absl::StatusOr<double> {
     const Stopwatch running;
@@ -124,6 +123,11 @@ absl::StatusOr<std::string> ModelledTiles() {
     return static_cast<double>(count) /
            absl::ToDoubleSeconds(running.Elapsed());
   };
+  // Each queue of a tile tests the histogram kernel when it first uses it.
+  for (int tile = 0; tile < 12; ++tile)
+    GAMMAD_RETURN_IF_ERROR(
+        rate(absl::StrFormat("ze:%d", tile), 1 << 23).status());
+  std::ofstream(faults) << "ze:*=modelled-2000";
   GAMMAD_ASSIGN_OR_RETURN(const double one, rate("ze:0", uint64_t{1} << 32));
   GAMMAD_ASSIGN_OR_RETURN(const double twelve, rate("ze", uint64_t{12} << 32));
   return absl::StrFormat(

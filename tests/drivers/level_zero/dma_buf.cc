@@ -87,7 +87,7 @@ ze_result_t Import(const ze_external_memory_import_fd_t& request, size_t size,
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   memory = DeviceMemory::Import(request.fd, tile);
   if (tile.CurrentFaults().closes_import)
-    memory = CloseAndReuse(request.fd, std::move(memory));
+    memory = CloseAndReuse(request.fd, memory);
   return ZE_RESULT_SUCCESS;
 }
 

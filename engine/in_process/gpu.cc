@@ -193,9 +193,9 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
     const absl::Status copied = stream.CopyToHost(host, from, bytes);
     return copied.ok() ? own.Await() : copied;
   };
-  pointers.first_bad = reinterpret_cast<uint32_t*>(own_->device.get());
+  pointers.first_bad = reinterpret_cast<uint32_t*>(own.device.get());
   GAMMAD_RETURN_IF_ERROR(stream.Zero(pointers.first_bad, sizeof(uint32_t)));
-  GAMMAD_RETURN_IF_ERROR(own_->Await());
+  GAMMAD_RETURN_IF_ERROR(own.Await());
   GAMMAD_RETURN_IF_ERROR(Launch(module, launch, queue, pointers));
   GAMMAD_RETURN_IF_ERROR(borrowed_->Await(queue));
   GAMMAD_RETURN_IF_ERROR(fetch(pointers.first_bad, sizeof(uint32_t)));

@@ -72,5 +72,9 @@ struct Traits {
   }
 };
 
+// A function may have a Region(params, log): a whole number below this that is
+// alike for arguments that take the same formula. It only affects speed.
+constexpr uint32_t kRegions = 32;
+
 // The greatest Poisson mean whose variates all fit an int64.
 constexpr double kMostInt64Mean = 9.2e18;

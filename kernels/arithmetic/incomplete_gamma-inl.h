@@ -62,6 +62,19 @@ GAMMAD_FN Mask IsNearMean(F64 a, F64 x) {
 
 GAMMAD_FN Mask IsBelowMean(F64 a, F64 x) { return x < Max(a + 0.5, 1.5); }
 
+// Each range of shapes has 8 regions. This is the first of them.
+GAMMAD_FN F64 FirstRegionOf(F64 a) {
+  return Select(a < 1.0, 0.0,
+                Select(a < 4.0, 8.0, Select(a < kLargeShape, 16.0, 24.0)));
+}
+
+// The continued fraction is the deeper, the smaller x is.
+GAMMAD_FN F64 RegionAt(F64 a, F64 x) {
+  const F64 above = Select(x < 3.0, 2.0, Select(x < 6.0, 3.0, 4.0));
+  return FirstRegionOf(a) +
+         Select(IsNearMean(a, x), 0.0, Select(IsBelowMean(a, x), 1.0, above));
+}
+
 // The argument of the density's exponential.
 GAMMAD_FN Wide DensityExponent(const TailShape& shape, const Point& at) {
   const Wide distance = TwoSum(at.x, -shape.pivot);

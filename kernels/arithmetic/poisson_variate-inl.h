@@ -39,7 +39,7 @@ GAMMAD_FN F64 InvertPoisson(const PoissonMean& p, U64 word) {
   F64 term = p.b;
   F64 sum = term;
   F64 k = 0.0;
-  Mask going = And(p.mean<kLeastMeanToReject, u> sum);
+  Mask going = And(u > sum, p.mean < kLeastMeanToReject);
   GAMMAD_NO_UNROLL
   for (uint32_t i = 0; i < 63 && Any(going); ++i) {
     term = term * (p.mean * kReciprocals[i]);
@@ -101,14 +101,27 @@ GAMMAD_FN F64 Deviance(F64 mean, F64 k, F64 distance) {
                 Fma(k, LogFromSeries(f, parts.exponent, series), -distance));
 }
 
-// The full test of an attempt that is not squeezed.
+// The full test compares the logarithm of an attempt's level with its bound.
+GAMMAD_FN F64 PoissonLevel(const PoissonMean& p,
+                           const PoissonAttempt& attempt) {
+  const F64 w = attempt.v * p.height / attempt.slope;
+  return Select(attempt.k == 0.0, w,
+                w * Sqrt(Max(attempt.k, 1.0)) * kRootTwoPi);
+}
+
+GAMMAD_FN F64 PoissonBound(F64 mean, F64 count, F64 distance) {
+  const F64 k = Max(count, 1.0);
+  return -Select(count == 0.0, mean,
+                 StirlingError(k) + Deviance(mean, k, distance));
+}
+
+GAMMAD_FN Mask AcceptsPoisson(F64 k, F64 level, F64 bound) {
+  return And(k >= 0.0, Log(level) < bound);
+}
+
+// For an attempt that is not squeezed.
 GAMMAD_FN Mask AcceptsPoisson(const PoissonMean& p,
                               const PoissonAttempt& attempt) {
-  const Mask zero = attempt.k == 0.0;
-  const F64 k = Max(attempt.k, 1.0);
-  const F64 w = attempt.v * p.height / attempt.slope;
-  const F64 bound = Select(
-      zero, p.mean, StirlingError(k) + Deviance(p.mean, k, attempt.distance));
-  return And(attempt.k >= 0.0,
-             Log(Select(zero, w, w * Sqrt(k) * kRootTwoPi)) < -bound);
+  return AcceptsPoisson(attempt.k, PoissonLevel(p, attempt),
+                        PoissonBound(p.mean, attempt.k, attempt.distance));
 }

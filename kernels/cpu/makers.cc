@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -38,7 +39,10 @@ namespace one {
 #include "kernels/cpu/list-inl.h"
 #include "kernels/cpu/draw-inl.h"
 #include "kernels/cpu/gamma_variates-inl.h"
+#include "kernels/cpu/workspace-inl.h"
+#include "kernels/cpu/counts-inl.h"
 #include "kernels/cpu/parts-inl.h"
+#include "kernels/cpu/regions-inl.h"
 #include "kernels/cpu/plain-inl.h"
 #include "kernels/cpu/gamma-inl.h"
 #include "kernels/cpu/rows-inl.h"

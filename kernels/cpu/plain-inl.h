@@ -105,15 +105,51 @@ HWY_NOINLINE PartRequest RunStage(const KernelJob& job, Window window,
 }
 
 template <typename D>
+HWY_NOINLINE void MakeHeavy(const KernelJob& job, Window window,
+                            const Arrays& blocks, double* block) {
+  ForEachVector<D>(job, Floor(window, kLanes), window.end, blocks,
+                   [&](const auto& params, uint32_t i) GAMMAD_INLINE {
+                     FirstWords variates = {{job.generator, window.base, 0}, i};
+                     Store(D::Sample(params, variates, job.log != 0),
+                           block + i);
+                   });
+}
+
+// For a function, whose values do not depend on their positions.
+template <typename D>
+void MakeByRegion(const KernelJob& job, Window window, const Arrays& blocks,
+                  double* block) {
+  const uint32_t begin = Floor(window, kLanes);
+  const uint32_t size = (window.end - begin + kLanes - 1) / kLanes * kLanes;
+  if (blocks[0] == nullptr || size < kFewestToSort)
+    return MakeHeavy<D>(job, window, blocks, block);
+  // The block may be an operand too, so it is written last.
+  Workspace& space = OwnWorkspace();
+  double* const regions = space.words[0].at;
+  ForEachVector<D>(job, begin, window.end, blocks,
+                   [&](const auto& params, uint32_t i) GAMMAD_INLINE {
+                     Store(D::Region(params, job.log != 0),
+                           regions + i - begin);
+                   });
+  if (!IsMixed(regions, size)) return MakeHeavy<D>(job, window, blocks, block);
+  const ByRegion order(regions, size);
+  Arrays sorted = blocks;
+  for (uint32_t k = 0; k < D::kOperands; ++k) {
+    if (StrideOf(job, k) == 0) continue;
+    order.Sort(blocks[k] + begin, space.inputs[k].at);
+    sorted[k] = space.inputs[k].at;
+  }
+  MakeHeavy<D>(job, {0, 0, size}, sorted, space.counts.at);
+  order.PutBack(space.counts.at, block + begin);
+}
+
+template <typename D>
 void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
                double* block) {
-  if constexpr (D::kEffort == Effort::kHeavy) {
-    ForEachVector<D>(
-        job, Floor(window, kLanes), window.end, blocks,
-        [&](const auto& params, uint32_t i) GAMMAD_INLINE {
-          FirstWords variates = {{job.generator, window.base, 0}, i};
-          Store(D::Sample(params, variates, job.log != 0), block + i);
-        });
+  if constexpr (kHasRegions<D>) {
+    MakeByRegion<D>(job, window, blocks, block);
+  } else if constexpr (D::kEffort == Effort::kHeavy) {
+    MakeHeavy<D>(job, window, blocks, block);
   } else {
     // Every stage covers the same positions.
     window.begin = Floor(window, kChunk);

@@ -15,7 +15,7 @@ GAMMAD_FN void Store(From x, To* to) {
 }
 GAMMAD_FN U64 Iota(uint64_t first) { return first; }
 GAMMAD_FN uint64_t MaskBits(Mask m) { return m ? 1 : 0; }
-GAMMAD_FN U64 LookupAt(const uint64_t* table, const double* keys,
-                       uint64_t mask) {
-  return table[Bits(*keys) & mask];
+template <typename Entry, typename Key>
+GAMMAD_FN U64 LookupAt(const Entry* table, const Key* keys, uint64_t mask) {
+  return std::bit_cast<U64>(table[std::bit_cast<uint64_t>(*keys) & mask]);
 }

@@ -4,11 +4,25 @@
 // The draws of a tile, whose positions are of any rows and components.
 struct TileDraws {
   GAMMAD_METHOD Words operator()(U64 positions, uint32_t draw) const {
-    return From(Lookup(indices, positions), Lookup(streams, positions), draw);
+    return From(generator, Lookup(indices, positions),
+                Lookup(streams, positions), draw);
   }
-  GAMMAD_METHOD Words From(F64 index, F64 stream, uint32_t draw) const {
-    return DrawInStream(generator, Low(Bits(stream)), Low(Bits(index)),
+  GAMMAD_METHOD static Words From(const PhiloxKeys& keys, F64 index, F64 stream,
+                                  uint32_t draw) {
+    return DrawInStream(keys, Low(Bits(stream)), Low(Bits(index)),
                         High(Bits(index)), draw);
+  }
+
+  // Stores both words of each position's first draw.
+  HWY_NOINLINE void StoreFirst(uint32_t size, double* HWY_RESTRICT firsts,
+                               double* HWY_RESTRICT seconds) const {
+    const PhiloxKeys keys = generator;
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const Words words =
+          From(keys, Load(indices + i), Load(streams + i), kFirstAttemptDraw);
+      Store(FromBits(words.first), firsts + i);
+      Store(FromBits(words.second), seconds + i);
+    }
   }
 
   const PhiloxKeys& generator;
@@ -37,6 +51,8 @@ class RowMaker {
     std::vector<double> m(g.size());
     for (uint64_t first = 0; first < job_.count; first += at_once) {
       const uint64_t rows = std::min(at_once, job_.count - first);
+      const bool prepare =
+          first == 0 || row_stride_ != 0 || padded > kBlockSize;
       for (uint64_t done = 0; done < rows * padded; done += kBlockSize) {
         const auto size = static_cast<uint32_t>(
             std::min<uint64_t>(rows * padded - done, kBlockSize));
@@ -44,14 +60,15 @@ class RowMaker {
           const uint64_t row = first + (done + i) / padded;
           const auto k = static_cast<uint32_t>((done + i) % padded);
           Store(FromBits(job_.offset + row), indices() + i);
-          for (uint32_t lane = 0; lane < kLanes; ++lane) {
+          for (uint32_t lane = 0; prepare && lane < kLanes; ++lane) {
             streams()[i + lane] = std::bit_cast<double>(
                 uint64_t{job_.generator.stream_low ^ (k + lane)});
             concentrations()[i + lane] =
                 k + lane < width_ ? AlphaAt(row, k + lane) : 1;
           }
         }
-        Generate(size, true, &g[done], &m[done]);
+        Generate(size, prepare, &g[done], &m[done]);
+        if (!boosts_) std::fill_n(&m[done], size, 0.0);
       }
       for (uint64_t row = 0; row < rows; ++row)
         FinishWide(&g[row * padded], &m[row * padded], padded);
@@ -72,7 +89,8 @@ class RowMaker {
   }
 
   // Makes the variates of the tile's first `size` positions. It replaces each
-  // concentration by its boost, unless an earlier tile's will do.
+  // concentration by its boost, unless an earlier tile's will do. Where there
+  // is no boost, every m would be 0, and it leaves them unset.
   HWY_NOINLINE void Generate(uint32_t size, bool prepare,
                              double* HWY_RESTRICT g, double* HWY_RESTRICT m) {
     const TileDraws draws = {job_.generator, indices(), streams()};
@@ -86,15 +104,11 @@ class RowMaker {
       Store(shape.boost, boosts + i);
       boosts_ |= Any(shape.boost > 0.0);
     }
-    for (uint32_t i = 0; i < size; i += kLanes) {
-      const Words words = draws.From(Load(indices() + i), Load(streams() + i),
-                                     kFirstAttemptDraw);
-      Store(FromBits(words.first), g + i);
-      Store(FromBits(words.second), m + i);
-    }
+    draws.StoreFirst(size, g, m);
     MakeCandidates(draws, window,
                    StoredShapes{space_.inputs[0].at, space_.inputs[1].at}, g);
-    if (boosts_) TakeLogs(window, m);
+    if (!boosts_) return;
+    TakeLogs(window, m);
     for (uint32_t i = 0; i < size; i += kLanes)
       Store(GammaPart{1.0, Load(m + i), Load(boosts + i)}.m(), m + i);
   }
@@ -116,35 +130,50 @@ class RowMaker {
         for (uint32_t r = 0; r < rows; r += kLanes) {
           Store(FromBits(Iota(job_.offset + first + r)),
                 indices() + k * rows + r);
-          Store(FromBits(uint64_t{job_.generator.stream_low ^ k}),
-                streams() + k * rows + r);
+          if (first == 0)
+            Store(FromBits(uint64_t{job_.generator.stream_low ^ k}),
+                  streams() + k * rows + r);
         }
         for (uint32_t r = 0; prepare && r < rows; ++r)
           concentrations()[k * rows + r] =
               AlphaAt(first + std::min(r, wanted - 1), k);
       }
       Generate(rows * width_, prepare, g, m);
-      for (uint32_t r = 0; r < wanted; r += kLanes)
-        FinishNarrow(g + r, m + r, rows, shares + r);
+      for (uint32_t r = 0; r < wanted; r += kLanes) {
+        boosts_ ? FinishNarrow<true>(g + r, m + r, rows, shares + r)
+                : FinishNarrow<false>(g + r, m + r, rows, shares + r);
+      }
       if (job_.component != kWholeRows) {
         sink_(shares + job_.component * rows, wanted);
         continue;
       }
-      for (uint32_t k = 0; k < width_; ++k) {
-        for (uint32_t r = 0; r < wanted; ++r)
-          out[r * width_ + k] = shares[k * rows + r];
-      }
+      Transpose(shares, rows, wanted, out);
       sink_(out, wanted * width_);
     }
   }
 
+  HWY_NOINLINE void Transpose(const double* HWY_RESTRICT shares, size_t step,
+                              size_t rows, double* HWY_RESTRICT out) const {
+    const size_t width = width_;
+    for (size_t k = 0; k < width; ++k) {
+      GAMMAD_UNROLL
+      for (size_t r = 0; r < rows; ++r)
+        out[r * width + k] = shares[k * step + r];
+    }
+  }
+
+  template <bool kBoosts>
   GAMMAD_METHOD void FinishNarrow(const double* g, const double* m,
                                   uint32_t step, double* shares) const {
     const uint32_t end = width_ * step;
     F64 most = -kInfinity;
-    for (uint32_t i = 0; i < end; i += step) most = Max(most, Load(m + i));
+    for (uint32_t i = 0; kBoosts && i < end; i += step)
+      most = Max(most, Load(m + i));
+    const auto lag = [&](uint32_t i) GAMMAD_INLINE {
+      return kBoosts ? Load(m + i) - most : F64(0.0);
+    };
     for (uint32_t i = 0; i < end; i += step)
-      Store(D::Weight(Load(g + i), Load(m + i) - most), shares + i);
+      Store(D::Weight(Load(g + i), lag(i)), shares + i);
     Sum total = {0.0, 0.0};
     for (uint32_t top = 0; top < std::min(end, D::kColumns * step);
          top += step) {
@@ -155,9 +184,9 @@ class RowMaker {
       total = D::Add(total, column);
     }
     for (uint32_t i = 0; i < end; i += step)
-      Store(D::Share(Load(g + i), Load(m + i) - most, Load(shares + i), total,
-                     job_.log != 0),
-            shares + i);
+      Store(
+          D::Share(Load(g + i), lag(i), Load(shares + i), total, job_.log != 0),
+          shares + i);
   }
 
   // It computes each weight twice, which spares the memory for a third array.

@@ -150,9 +150,9 @@ GAMMAD_FN Lanes<hn::ScalableTag<T>> Load(const T* from) {
   const hn::ScalableTag<T> tag;
   return {hn::LoadU(tag, from), hn::LoadU(tag, from + kVectorLanes)};
 }
-// table[the bits of keys[i] & mask] for each lane i.
-GAMMAD_FN U64 LookupAt(const uint64_t* table, const double* keys,
-                       uint64_t mask) {
+// The bits of table[the bits of keys[i] & mask] for each lane i.
+template <typename Entry, typename Key>
+GAMMAD_FN U64 LookupAt(const Entry* table, const Key* keys, uint64_t mask) {
 #if HWY_TARGET == HWY_AVX2 || GAMMAD_AVX512
   // Faster than a gather, for which g++ also makes each turn of a loop wait for
   // the turn before.
@@ -176,7 +176,7 @@ GAMMAD_FN U64 LookupAt(const uint64_t* table, const double* keys,
 #endif
   return Bits({{vector(0)}, {vector(kVectorLanes)}});
 #else
-  return Lookup(table, Bits(Load(keys)) & mask);
+  return Cast<TagU64>(Lookup(table, Cast<TagU64>(Load(keys)) & mask));
 #endif
 }
 

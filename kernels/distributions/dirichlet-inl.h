@@ -1,6 +1,5 @@
 // Dirichlet: each gamma variate's share of its row's sum. The loops for rows,
-// in
-// ../cpu/rows-inl.h and ../gpu/rows-inl.h, call these steps in turn.
+// in ../cpu/rows-inl.h and ../gpu/rows-inl.h, call these steps in turn.
 struct DirichletDistribution : Traits<5, 1, Effort::kRows> {
   using Params = GammaShape;
 

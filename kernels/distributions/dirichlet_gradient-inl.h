@@ -20,6 +20,10 @@ struct DirichletGradientDistribution : Traits<0, 4, Effort::kHeavy> {
     return {operand(0), operand(1), operand(2), operand(3)};
   }
 
+  GAMMAD_METHOD static F64 Region(const Params& p, bool) {
+    return RegionAt(p.alpha, Exp(p.log_gamma));
+  }
+
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
     const F64 lag = p.log_gamma - p.log_rest;

@@ -18,6 +18,10 @@ struct GammaCdfDistribution : Traits<0, 4, Effort::kHeavy> {
     return {operand(0), operand(1), operand(2), operand(3)};
   }
 
+  GAMMAD_METHOD static F64 Region(const Params& p, bool) {
+    return RegionAt(p.shape, p.x / p.scale);
+  }
+
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
     const Tail tail =

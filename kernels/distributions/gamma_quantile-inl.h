@@ -23,6 +23,15 @@ struct GammaQuantileDistribution : Traits<0, 4, Effort::kHeavy> {
     return {operand(0), operand(1), operand(2), operand(3)};
   }
 
+  GAMMAD_METHOD static F64 Region(const Params& p, bool log) {
+    const F64 tail = log ? Exp(p.p) : p.p;
+    const F64 lower = Select(p.upper > 0.0, 1.0 - tail, tail);
+    // At a large shape, one formula serves nearly every probability.
+    return FirstRegionOf(p.shape) +
+           Select(And(lower > 0.0, p.shape < kLargeShape),
+                  RoundDown(Min(lower * 8.0, 7.0)), 0.0);
+  }
+
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
     const Mask upper = p.upper > 0.0;

@@ -18,6 +18,10 @@ struct GammaShapeGradientDistribution : Traits<0, 3, Effort::kHeavy> {
     return {operand(0), operand(1), operand(2)};
   }
 
+  GAMMAD_METHOD static F64 Region(const Params& p, bool log) {
+    return RegionAt(p.shape, (log ? Exp(p.x) : p.x) / p.scale);
+  }
+
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
     Point at = PointAt(p.x, p.scale);

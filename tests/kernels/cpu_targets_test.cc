@@ -122,6 +122,47 @@ TEST_P(CpuTarget, MakesEveryRowOfTheTableAsTheBestTargetDoes) {
   }
 }
 
+// A block sorts a function's arguments, and gathers the means of open counts.
+TEST_P(CpuTarget, MakesEachElementOfArraysAsItMakesItAloneEvenInPlace) {
+  std::mt19937_64 random(6);
+  for (const DistributionInfo& info : kTable) {
+    for (int i = 0; i < 8 && info.kind != Kind::kRows; ++i) {
+      Work work = RandomWork(random, info, 5000);
+      work.count = 1 + random() % 5000;
+      work.dtype = Dtype::kF64;
+      // The first operand is an array. So are all the others, or none of them.
+      const size_t varied = i % 2 == 0 ? info.parameters().size() : 1;
+      std::array<std::vector<double>, kMostOperands> columns;
+      std::vector<double> alone;
+      while (alone.size() < work.count) {
+        Work one = work;
+        one.count = 1;
+        one.offset += alone.size();
+        for (size_t k = 0; k < varied; ++k)
+          one.operands[k].scalar = RandomValue(random, info.parameters()[k]);
+        const KernelJob job = JobFor(one);
+        if (cpu::FirstRefused(job, {}, 1) == 0) continue;
+        cpu::Fill(job, &alone.emplace_back());
+        for (size_t k = 0; k < varied; ++k)
+          columns[k].push_back(one.operands[k].scalar);
+      }
+      cpu::Arrays arrays = {};
+      for (size_t k = 0; k < varied; ++k) {
+        work.operands[k].form = Operand::Form::kArray;
+        arrays[k] = columns[k].data();
+      }
+      std::vector<double> made(work.count);
+      cpu::Fill(JobFor(work), made.data(), arrays);
+      ASSERT_TRUE(SameBytes(std::as_bytes(std::span(alone)), made.data()))
+          << Describe(work);
+      if (info.kind != Kind::kFunction) continue;
+      cpu::Fill(JobFor(work), columns[0].data(), arrays);
+      ASSERT_TRUE(SameBytes(std::as_bytes(std::span(alone)), columns[0].data()))
+          << Describe(work);
+    }
+  }
+}
+
 TEST_P(CpuTarget, MakesALoneSampleOfAnyDistributionAsItMakesABlock) {
   std::mt19937_64 random(5);
   for (const DistributionInfo& info : kDistributions) {

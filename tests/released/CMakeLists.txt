@@ -5,7 +5,6 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     target_compile_options(${target} PRIVATE -g $<$<CXX_COMPILER_ID:GNU>:-fno-var-tracking>)
   endforeach()
   # The CPU's loops export nothing, and are slow to compile.
-  list(TRANSFORM GAMMAD_DISTRIBUTIONS REPLACE ".+" "${GAMMAD_DISTRIBUTION_FOLDER}/\\0_loops.cc" OUTPUT_VARIABLE loops)
-  set_property(SOURCE ${loops} TARGET_DIRECTORY gammad_kernels
+  set_property(SOURCE ../../kernels/cpu/loops.cc ../../kernels/cpu/makers.cc TARGET_DIRECTORY gammad_kernels
                APPEND PROPERTY COMPILE_OPTIONS -g0)
 endif()

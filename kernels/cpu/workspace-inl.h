@@ -1,0 +1,18 @@
+// The rows that the stages of a block hand to each other.
+
+// Too large for a caller's stack, so each thread has one on the heap.
+struct Workspace {
+  GAMMAD_METHOD double* of(Word word) { return words[word % kSharedWord].at; }
+
+  // A variate takes the place of its first word, and a logarithm that of its
+  // boost's.
+  Row words[kSharedWord];
+  Row inputs[4];
+  Row counts;
+  Row attempts[3];
+};
+
+Workspace& OwnWorkspace() {
+  thread_local const auto workspace = std::make_unique<Workspace>();
+  return *workspace;
+}

@@ -13,7 +13,7 @@ TEST_PACKAGES=(
   ccache libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev librandom123-dev
   pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf xz-utils git libnss-wrapper gfortran mpich libmpich-dev abigail-tools
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
-  python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch openssl
+  python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch python3-pyelftools openssl
 )
 DOCS_PACKAGES=(
   python3-sphinx python3-myst-parser python3-breathe furo doxygen protobuf-compiler python3-protobuf python3-numpy

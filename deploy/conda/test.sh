@@ -34,7 +34,7 @@ CPLUS_INCLUDE_PATH=$into/include "$env/bin/cmake" --build "$tree" --parallel "$j
 mkdir -p "$tests/bin"
 ln -sf "$into"/prefix/{bin,libexec/gammad}/* "${programs[@]/#/$tree/bin/}" "$tests/bin"
 [[ -x $tests/venv/bin/pip ]] || "$python" -m venv "$tests/venv"
-"$tests/venv/bin/pip" install --quiet grpcio matplotlib mpmath numpy prometheus-client protobuf pytest
+"$tests/venv/bin/pip" install --quiet grpcio matplotlib mpmath numpy prometheus-client protobuf pyelftools pytest
 "$tests/venv/bin/pip" install --quiet --force-reinstall --no-deps "$into"/dist/*.whl
 
 export GAMMAD_ROOTLESS=$into GAMMAD_SANITIZED_BIN=$tests/bin

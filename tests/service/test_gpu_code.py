@@ -1,5 +1,6 @@
 """What the vendors' real compilers make of the kernels that ship."""
 
+import io
 import re
 import shutil
 import struct
@@ -7,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from harness import BUILD, ROOT, built
 
 KERNELS = {
@@ -94,34 +96,48 @@ def test_those_are_all_the_modules():
     assert {module.split(".")[0] for module in MODULES} == rows
 
 
-@pytest.mark.parametrize(
-    "module",
-    [m for m in MODULES if m.replace("software", "native") not in set(MODULES) - {m}],
-)
-def test_fatbin_has_cubins_for_sm_80_and_sm_90(module):
-    image = fatbin(module)
-    cubins = [match.start() for match in re.finditer(b"\x7fELF", image)]
-    # The SM version is a byte of the ELF flags: the first before CUDA 13.
-    flags = {byte for at in cubins for byte in image[at + 48 : at + 50]}
-    assert {80, 90} <= flags
+def cubins(image):
+    starts = re.finditer(b"\x7fELF", image)
+    return [ELFFile(io.BytesIO(image[start.start() :])) for start in starts]
+
+
+def assembled(module, folder, *options):
+    (folder / "k.ptx").write_text(ptx(module))
+    ptxas = shutil.which("ptxas") or "/usr/local/cuda/bin/ptxas"
+    output(ptxas, "--fmad=false", *options, "k.ptx", "-o", "k.cubin", cwd=folder)
+    return cubins((folder / "k.cubin").read_bytes())[0]
+
+
+def stack_sizes(cubin):
+    """For each kernel. One that spills has a stack."""
+    attributes = cubin.get_section_by_name(".nv.info").data()
+    sizes = re.findall(rb"\x04\x12\x08\x00.{4}(.{4})", attributes, re.S)
+    return [int.from_bytes(size, "little") for size in sizes]
 
 
 @pytest.mark.parametrize("module", MODULES)
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-def test_ptxas_reports_no_spills(tmp_path, module, architecture):
-    (tmp_path / "k.ptx").write_text(ptx(module))
-    ptxas = shutil.which("ptxas") or "/usr/local/cuda/bin/ptxas"
-    report = output(
-        ptxas, "-v", "--fmad=false", f"-arch={architecture}", "k.ptx", cwd=tmp_path
-    )
+@pytest.mark.parametrize("sm", [80, 90])
+def test_no_cubin_spills(tmp_path, module, sm):
+    if module.replace("software", "native") in set(MODULES) - {module}:
+        # It ships as PTX alone, for the driver to assemble.
+        cubin = assembled(module, tmp_path, f"-arch=sm_{sm}")
+    else:
+        # The SM version is a byte of the ELF flags: the first before CUDA 13.
+        (cubin,) = (
+            cubin
+            for cubin in cubins(fatbin(module))
+            if sm in cubin["e_flags"].to_bytes(4, "little")[:2]
+        )
     if module.startswith("truncated_gamma.loaded_fill"):
         # docs/performance.md names the exception.
-        assert int(re.search(r"(\d+) bytes spill stores", report)[1]) < 512
-        return
-    clean = "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
-    assert [line.strip() for line in report.splitlines() if "spill" in line] == [
-        clean
-    ] * len(kernels_of(module))
+        assert max(stack_sizes(cubin)) < 512
+    else:
+        assert stack_sizes(cubin) == [0] * len(kernels_of(module))
+
+
+def test_spill_check_rejects_a_kernel_short_of_registers(tmp_path):
+    options = "-arch=sm_90", "--maxrregcount=24", "--override-directive-values"
+    assert stack_sizes(assembled("gamma.fill.native", tmp_path, *options))[0] > 0
 
 
 def instructions(path):

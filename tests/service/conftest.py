@@ -1,6 +1,8 @@
 import importlib
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import grpc
 import pytest
@@ -28,6 +30,13 @@ def pb(tmp_path_factory):
     subprocess.run(command, check=True)
     sys.path.insert(0, str(folder / "gammad/v1"))
     return importlib.import_module("sampler_pb2")
+
+
+@pytest.fixture
+def local():
+    """For --tmpdir. pytest's folder can be too long for a socket."""
+    with tempfile.TemporaryDirectory(dir="/tmp", prefix="gammad-test-") as folder:
+        yield Path(folder)
 
 
 class Stock:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import uuid
@@ -23,6 +24,18 @@ def script(path, text):
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
     return path
+
+
+def beside(folder, daemon):
+    """A copy of the launcher, whose gammad is this shell script."""
+    script(folder / "gammad", daemon)
+    return shutil.copy(BIN / "gammad-run", folder)
+
+
+def idle_daemon(real):
+    """A script that lends its socket a real daemon, until its input ends."""
+    link = f'ln -s {real.folder}/socket "${{1#--listen=unix:}}" 2>/dev/null'
+    return f"{link}; read -r _"
 
 
 def variables(pid):

@@ -38,7 +38,13 @@ def test_draws_of_any_size_are_the_daemons(daemon):
     made = np.concatenate(parts)
     assert np.array_equal(made, expected[: made.size])
     assert rng.position.endswith(f"offset={made.size} end")
-    assert type(default_rng(1).gamma(2)) is float
+
+
+@pytest.mark.parametrize("given", [3, 3.0, np.float32(3), np.int8(3), np.array(3.0)])
+@pytest.mark.parametrize("name", ["gamma", "chisquare", "poisson"])
+def test_one_value_has_numpys_type_whatever_the_parameter_is(name, given):
+    ours, theirs = default_rng(1), np.random.default_rng(1)
+    assert type(getattr(ours, name)(given)) is type(getattr(theirs, name)(given))
 
 
 SHAPES = np.geomspace(0.02, 300, 24).reshape(4, 6)

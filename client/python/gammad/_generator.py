@@ -74,7 +74,9 @@ class Generator(Methods):
         if self._client is None:
             parameters = given(name, values)
             place = find_place(parameters, options)
-            return draw_in_process(self._rng, place, name, parameters, size, options)
+            x = draw_in_process(self._rng, place, name, parameters, size, options)
+            # As in NumPy, one value is Python's own, whatever its parameters were.
+            return x.item() if isinstance(x, np.float64 | np.int64) else x
         with self._lock:
             options["seed"], options["stream"], options["offset"] = self._rng.position()
             result = self._client._draw(name, values, size, options)

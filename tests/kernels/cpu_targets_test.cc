@@ -153,11 +153,13 @@ TEST_P(CpuTarget, MakesEachElementOfArraysAsItMakesItAloneEvenInPlace) {
       }
       std::vector<double> made(work.count);
       cpu::Fill(JobFor(work), made.data(), arrays);
-      ASSERT_TRUE(SameBytes(std::as_bytes(std::span(alone)), made.data()))
+      const auto expected = std::as_bytes(std::span(alone));
+      ASSERT_TRUE(SameBytes(expected, std::as_bytes(std::span(made)).data()))
           << Describe(work);
       if (info.kind != Kind::kFunction) continue;
       cpu::Fill(JobFor(work), columns[0].data(), arrays);
-      ASSERT_TRUE(SameBytes(std::as_bytes(std::span(alone)), columns[0].data()))
+      ASSERT_TRUE(
+          SameBytes(expected, std::as_bytes(std::span(columns[0])).data()))
           << Describe(work);
     }
   }

@@ -30,7 +30,7 @@ gammad_test(
           kernels/narrow_test.cc kernels/philox_test.cc kernels/scripted_test.cc
   LIBRARIES gammad_kernels hwy::hwy Boost::headers)
 gammad_test(stats_test SOURCES stats/standard_library_test.cc stats/verify_test.cc LIBRARIES gammad_stats)
-gammad_test(engine_test SOURCES engine/binary_cache_test.cc LIBRARIES gammad_engine)
+gammad_test(engine_test SOURCES engine/await_test.cc engine/binary_cache_test.cc LIBRARIES gammad_engine)
 gammad_test(pool_test SOURCES pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
 target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRENT_SOURCE_DIR}/pool/two_nodes.xml")
 # On whatever this machine has. service/test_conformance.py runs it on the test drivers.

@@ -94,7 +94,7 @@ class GpuQueue final : public Queue {
     }
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(&host_.root, nodes, sizeof(Summary)));
-    GAMMAD_RETURN_IF_ERROR(Wait());
+    GAMMAD_RETURN_IF_ERROR(WaitForSummary(reduce, job));
     if (host_.root.count != job.count)
       return shared_.checks.Record(reduce, false);
     if (checked)
@@ -120,7 +120,7 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(launcher_.Histogram(job));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.counts, device->counts, bytes));
-    GAMMAD_RETURN_IF_ERROR(Wait());
+    GAMMAD_RETURN_IF_ERROR(WaitForSummary(id, job));
 
     if (checked) {
       std::vector<uint32_t> expected(places);
@@ -190,7 +190,8 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(launcher_.Tally(job));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.slots, device->slots, bytes));
-    GAMMAD_RETURN_IF_ERROR(Wait());
+    GAMMAD_RETURN_IF_ERROR(
+        WaitForSummary({job.distribution, Kernel::kTally}, job));
     SlotTotals totals;
     for (uint32_t slot = 0; slot < SlotCount(plan); ++slot) {
       const auto& [count, sum] = host_.slots[slot];
@@ -288,6 +289,23 @@ class GpuQueue final : public Queue {
 
   absl::Status Wait() { return Await(stream_, shared_.hang_timeout); }
 
+  // A long summary is many equal launches, and each tells how long the next
+  // will take. That spares the host most of its polling.
+  absl::Status WaitForSummary(KernelId id, const KernelJob& job) {
+    const bool alike = last_.kernel == id.index() && last_.count == job.count;
+    const Stopwatch waiting;
+    absl::Status status = Await(stream_, shared_.hang_timeout,
+                                alike ? last_.wait : absl::ZeroDuration());
+    last_ = {id.index(), job.count, waiting.Elapsed()};
+    return status;
+  }
+
+  struct LastSummary {
+    size_t kernel = 0;
+    uint64_t count = 0;
+    absl::Duration wait;
+  };
+
   std::unique_ptr<QueueResources> resources_;
   CommandStream& stream_;
   SmallArrays& host_;
@@ -295,6 +313,7 @@ class GpuQueue final : public Queue {
   Launcher launcher_{*resources_};
   bool checking_ = false;
   QueueCounters counters_;
+  LastSummary last_;
 };
 
 }  // namespace

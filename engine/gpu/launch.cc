@@ -36,7 +36,8 @@ absl::Status LaunchStrided(CommandStream& stream, const CallersQueue& on,
 
 // The drivers' own waits spin, or cannot time out. Sleeping for an eighth of
 // the time so far adds at most that much.
-absl::Status Await(CommandStream& stream, absl::Duration hang_timeout) {
+absl::Status Await(CommandStream& stream, absl::Duration hang_timeout,
+                   absl::Duration expected) {
   for (const Stopwatch waiting;;) {
     // Read first: a process that was suspended must look again before it
     // judges.
@@ -47,8 +48,8 @@ absl::Status Await(CommandStream& stream, absl::Duration hang_timeout) {
       return absl::DeadlineExceededError(absl::StrCat(
           "the device hung for ", absl::FormatDuration(hang_timeout)));
     }
-    absl::SleepFor(
-        std::clamp(waited / 8, absl::Microseconds(10), absl::Milliseconds(10)));
+    absl::SleepFor(std::clamp(std::max(waited / 8, expected / 2 - waited),
+                              absl::Microseconds(10), absl::Milliseconds(10)));
   }
 }
 

@@ -45,8 +45,10 @@ absl::Status LaunchStrided(CommandStream& stream, const CallersQueue& on,
                            Module module, const StridedWork& launch,
                            const InStreamPointers& pointers);
 
-// Sleeps until the stream's own commands have finished.
-absl::Status Await(CommandStream& stream, absl::Duration hang_timeout);
+// Sleeps until the stream's own commands have finished. It does not poll during
+// the first half of the time that they are expected to take.
+absl::Status Await(CommandStream& stream, absl::Duration hang_timeout,
+                   absl::Duration expected = absl::ZeroDuration());
 
 }  // namespace gammad
 

@@ -75,6 +75,11 @@ struct FillOptions {
 
   // For gamma. Smaller samples are raised to it, in the same pass.
   std::optional<double> floor = std::nullopt;
+
+  // Takes the caller's word that the GPU can use each array, and does not ask
+  // the driver. Intel's does not know memory that was mapped into a reserved
+  // range of addresses.
+  bool trust_addresses = false;
 };
 
 // Limits the threads of each large fill or summary in this process. 0 restores

@@ -26,7 +26,9 @@ View FromCapsule(const nb::ndarray<nb::ro>& tensor) {
   Array array = {tensor.data(), DtypeOf(tensor.dtype())};
   for (size_t axis = 0; axis < tensor.ndim(); ++axis) {
     array.dimensions.push_back(static_cast<int64_t>(tensor.shape(axis)));
-    array.strides.push_back(tensor.stride(axis) * SizeOf(array.dtype));
+    // CuPy divides a negative stride as an unsigned number. This undoes that.
+    const auto stride = static_cast<uint64_t>(tensor.stride(axis));
+    array.strides.push_back(static_cast<int64_t>(stride * SizeOf(array.dtype)));
   }
   return {
       std::move(array), tensor.device_type(), tensor.device_id(), {}, tensor};
@@ -140,6 +142,7 @@ nb::object ToPython(const QuantilesResult& result) {
 
 void DefineArguments(nb::module_& module) {
   nb::class_<View>(module, "View")
+      .def_rw("trusted", &View::trusted)
       .def_prop_ro("dimensions",
                    [](const View& view) {
                      return nb::tuple(nb::cast(view.array.dimensions));

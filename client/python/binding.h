@@ -151,6 +151,7 @@ struct View {
   int device_id;
   nb::object owner;
   nb::ndarray<nb::ro> imported = {};
+  bool trusted = false;  // Of a result: see FillOptions::trust_addresses.
 };
 
 // Everything about a call but where it runs.

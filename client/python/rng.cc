@@ -158,7 +158,8 @@ void FillView(Rng& rng, const CallRequest& request, const View& view,
                      .device_seed = WordOf(seed),
                      .device_offset = WordOf(offset),
                      .progress = std::move(progress),
-                     .floor = request.floor});
+                     .floor = request.floor,
+                     .trust_addresses = view.trusted});
   }));
 }
 
@@ -171,7 +172,8 @@ void EvaluateView(const CallRequest& request, const View& view,
                      .log = request.samples.log,
                      .checked = checked,
                      .progress = std::move(progress),
-                     .floor = request.floor});
+                     .floor = request.floor,
+                     .trust_addresses = view.trusted});
   }));
 }
 

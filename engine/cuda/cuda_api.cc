@@ -32,6 +32,10 @@ absl::StatusCode CodeOf(CUresult result) {
                                   716, 717, 718, 719, 721, 810, 911};
   if (std::ranges::count(kSticky, static_cast<int>(result)) != 0)
     return absl::StatusCode::kAborted;
+  // Only the caller captures graphs.
+  if (result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+      result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
+    return absl::StatusCode::kInvalidArgument;
   return result == CUDA_ERROR_OUT_OF_MEMORY
              ? absl::StatusCode::kResourceExhausted
              : absl::StatusCode::kInternal;

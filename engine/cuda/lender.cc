@@ -60,7 +60,12 @@ class BorrowedContext final : public Borrowed {
         CUDA_SUCCESS)
       return true;
     // Memory that a graph allocates does not exist until the graph runs.
-    return IsCapturing(queue) ||
+    if (IsCapturing(queue)) return true;
+    // What is left is the memory of a GPU that is no peer, or the host's.
+    CUmemorytype type = CU_MEMORYTYPE_HOST;
+    api_.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                               std::bit_cast<CUdeviceptr>(address));
+    return type != CU_MEMORYTYPE_DEVICE &&
            own_.Attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)
                    .value_or(0) != 0;
   }

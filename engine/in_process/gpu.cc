@@ -96,10 +96,11 @@ absl::Status CallersGpu::Require(Module module) {
   if (const auto known = verdict()) return *known;
   const auto outside = borrowed_->StepOutOfCapture();
   absl::Status status = Test(module);
-  // Memory that is short now may be there later.
-  if (absl::IsResourceExhausted(status)) return status;
   const absl::MutexLock launch_lock(&launch_mutex_);
   if (status.ok()) status = launcher_->Load(SamplerOf(module)).status();
+  // Memory that is short now may be there later, and a capture will end.
+  if (absl::IsResourceExhausted(status) || absl::IsInvalidArgument(status))
+    return status;
   return verdicts_[module] = status;
 }
 
@@ -127,7 +128,8 @@ absl::Status CallersGpu::CheckArrays(const StridedWork& strided,
       return absl::InvalidArgumentError(absl::StrCat(
           name, " is not aligned for its elements of ", size, " bytes"));
     }
-    if (borrowed_->CanReach(options.queue.handle, address))
+    if (options.trust_addresses ||
+        borrowed_->CanReach(options.queue.handle, address))
       return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(name, " is not in memory that ", id(), " can use"));

@@ -14,7 +14,8 @@ namespace gammad {
 // host as on the device. The memory is kept, because CUDA frees none without
 // waiting for every stream.
 struct PrivateStream {
-  static constexpr size_t kBytes = 8 << 20;
+  // Room for more than a grid stride of 16-bit samples on a whole Max 1550.
+  static constexpr size_t kBytes = 12 << 20;
 
   static absl::StatusOr<std::unique_ptr<PrivateStream>> Open(
       GpuContext& context);

@@ -216,6 +216,13 @@ TEST_P(InProcess, RefusesWhatWouldFault) {
       HasSubstr("out shares memory with shape"));
 }
 
+TEST_P(InProcess, TakesTheCallersWordForAnAddress) {
+  const std::span<double> out = Doubles(100);
+  ASSERT_OK(DefaultRng(1).Fill(
+      {.shape = 2}, out, {.queue = own().queue(), .trust_addresses = true}));
+  EXPECT_EQ(Get(out), CpuValues({.shape = 2, .seed = 1, .count = 100}));
+}
+
 TEST_P(InProcess, SummariesAreThoseOfTheSamples) {
   const Spec spec = {.shape = 0.6,
                      .seed = 5,

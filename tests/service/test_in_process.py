@@ -15,6 +15,14 @@ def test_the_engine_conforms_on_a_callers_queue(vendor, env):
     assert f"FillsAnySpec/{vendor}" in result.stdout
 
 
+def test_memory_that_the_driver_does_not_know_needs_the_callers_word():
+    tests = "--gtest_filter=*.FillsAnySpec/ze:*.TakesTheCallersWordForAnAddress/ze"
+    env = level_zero(GAMMAD_TEST_FAULTS="ze:*=untyped")
+    printed = run("gammad_in_process", tests, env=env).stdout
+    assert "out is not in memory that ze:" in printed
+    assert "OK ] On/InProcess.TakesTheCallersWordForAnAddress/ze" in printed
+
+
 def python(*arguments, **env):
     path = f"{BUILD}/python:{ROOT}/tests/service/stand_ins"
     result = subprocess.run(
@@ -97,6 +105,56 @@ def test_a_named_queue_and_a_second_device_are_obeyed():
             raise AssertionError
         """
     )
+
+
+def test_a_named_queue_places_a_new_result_on_its_device():
+    with_cupy(
+        """
+        with cupy.cuda.Device(1):
+            stream = cupy.cuda.Stream()
+        made = gammad.default_rng(1).gamma(2.0, size=9, queue=stream)
+        assert made.device.id == 1
+        with stream:
+            assert np.array_equal(made.get(), gammad.default_rng(1).gamma(2.0, size=9))
+        """
+    )
+
+
+@pytest.mark.parametrize("faults", ["", "cuda:*=pageable"])
+def test_another_gpus_memory_is_refused(faults):
+    printed = with_cupy(
+        """
+        out = cupy.empty(9)
+        with cupy.cuda.Device(1):
+            stream = cupy.cuda.Stream()
+        try:
+            gammad.default_rng(1).gamma(2.0, out=out, queue=stream)
+        except ValueError as error:
+            print(error)
+        """,
+        GAMMAD_TEST_FAULTS=faults,
+    )
+    assert "out is not in memory that cuda:1 can use" in printed
+
+
+def test_a_first_use_that_a_capture_forbids_works_after_it():
+    printed = with_cupy(
+        """
+        out = cupy.empty(9)
+        with cupy.cuda.Device(), cupy.cuda.Stream() as stream:
+            handle = ctypes.c_void_p(stream.ptr)
+            cupy.call("cuStreamBeginCapture_v2", handle, 0)
+            try:
+                gammad.default_rng(1).gamma(2.0, out=out)
+            except ValueError as error:
+                print(error)
+            cupy.driver.cuStreamEndCapture(handle, ctypes.byref(ctypes.c_void_p()))
+            gammad.default_rng(1).gamma(2.0, out=out)
+            assert np.array_equal(out.get(), gammad.default_rng(1).gamma(2.0, size=9))
+        """,
+        GAMMAD_TEST_FAULTS="cuda:0=no-load-in-capture",
+    )
+    assert "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED" in printed
 
 
 def test_the_current_stream_cannot_reuse_a_copy_that_a_named_one_still_reads():

@@ -16,6 +16,7 @@ class View:
     dimensions: tuple[int, ...]
     dtype: int
     device: tuple[int, int]
+    trusted: bool
 
 class Request:
     floor: float | None

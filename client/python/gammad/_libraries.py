@@ -67,7 +67,8 @@ class _CuPy(Place):
             device = array.device
         elif device is None or isinstance(device, str):
             index = (device or "").partition(":")[2]
-            device = cupy.cuda.Device(int(index) if index else None)
+            number = int(index or getattr(queue, "device_id", -1))
+            device = cupy.cuda.Device(number if index or number >= 0 else None)
         if device.id < 0 or cupy.cuda.runtime.is_hip:
             raise ValueError("gammad's engine does not run on AMD's GPUs")
         self._device, self._has_copies = device, False
@@ -96,6 +97,13 @@ class _CuPy(Place):
                 done = cuda.Event(disable_timing=True)
                 cuda.runtime.eventRecord(done.ptr, self.queue[1])
                 cuda.runtime.streamWaitEvent(self._current, done.ptr)
+
+
+def view_of_tensor(capsule: Any, queue: Queue) -> _core.View:
+    """SYCL takes PyTorch's expandable segments for memory that it cannot use."""
+    view = _core.dlpack_view(capsule)
+    view.trusted = queue[0] == SYCL
+    return view
 
 
 class _Torch(Place):
@@ -128,7 +136,7 @@ class _Torch(Place):
         plain = array.detach().resolve_neg()
         if self._other_stream is not None:
             self._other_stream.wait_stream(self._current)
-        return _core.dlpack_view(self._torch.utils.dlpack.to_dlpack(plain))
+        return view_of_tensor(self._torch.utils.dlpack.to_dlpack(plain), self.queue)
 
     def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
         torch = self._torch

@@ -25,6 +25,9 @@ struct Faults {
   bool corrupt_merge = false;
   bool repeat = false;
   bool no_memory = false;
+  bool no_load_in_capture = false;
+  bool pageable = false;
+  bool untyped = false;
   bool full = false;
   bool full_at_submission = false;
   bool lost_for_good = false;

@@ -27,10 +27,11 @@ thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 }  // namespace
 
-CUresult CheckOutsideCapture() {
+CUresult CheckOutsideCapture(bool may_relax) {
   UnderWay& all = UnderWay::Get();
   const absl::MutexLock lock(&all.mutex);
-  if (all.captures.empty() || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+  if (all.captures.empty() ||
+      (may_relax && thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED))
     return CUDA_SUCCESS;
   for (const auto& capture : all.captures) capture->spoiled = true;
   return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;

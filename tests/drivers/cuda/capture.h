@@ -21,8 +21,8 @@ struct Capture {
 
 // For a call that allocates, frees, loads or waits. While any stream is being
 // captured, that fails and spoils every capture, unless the thread has relaxed
-// its mode.
-CUresult CheckOutsideCapture();
+// its mode and `may_relax` is set.
+CUresult CheckOutsideCapture(bool may_relax = true);
 
 }  // namespace gammad::drivers::cuda
 

@@ -36,6 +36,7 @@ int Attribute(const Device& device, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
       return 0x9b;
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+      return device.CurrentFaults().pageable ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID:
       return 0;
     default:

@@ -128,11 +128,16 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute,
                                CUdeviceptr pointer) {
   std::shared_ptr<Context> context;
   if (const CUresult error = GetCurrent(context)) return error;
+  const auto allocation = FindAllocation(Address(pointer));
+  if (allocation == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+    *static_cast<CUmemorytype*>(value) =
+        allocation->on_device() ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    return CUDA_SUCCESS;
+  }
   if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
     Misuse("pointer attribute ", attribute, " is not supported");
-  const auto allocation = FindAllocation(Address(pointer));
-  if (allocation == nullptr ||
-      (allocation->on_device() && &allocation->device() != &context->device))
+  if (allocation->on_device() && &allocation->device() != &context->device)
     return CUDA_ERROR_INVALID_VALUE;
   *static_cast<CUdeviceptr*>(value) = pointer;
   return CUDA_SUCCESS;

@@ -101,13 +101,14 @@ extern "C" {
 CUresult cuModuleLoadData(CUmodule* handle, const void* fatbin) {
   auto module = std::make_shared<Module>();
   if (const CUresult error = GetCurrent(module->context)) return error;
-  if (const CUresult error = CheckOutsideCapture()) return error;
   const Device& device = module->context->device;
+  const Faults faults = device.CurrentFaults();
+  if (const CUresult error = CheckOutsideCapture(!faults.no_load_in_capture))
+    return error;
   if (const CUresult error =
           ReadFatbin(fatbin, device.architecture(), module->image)) {
     return error;
   }
-  const Faults faults = device.CurrentFaults();
   if (module->image.native_conversions && faults.no_bf16) {
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   }

@@ -85,7 +85,9 @@ ze_result_t GetAllocProperties(ze_context_handle_t context_handle,
   if (device != nullptr) *device = nullptr;
   const auto allocation = FindAllocation(address);
   if (allocation == nullptr || allocation->context() != context.get() ||
-      !allocation->Contains(address, 1)) {
+      !allocation->Contains(address, 1) ||
+      (allocation->on_device() &&
+       allocation->device().CurrentFaults().untyped)) {
     properties->type = ZE_MEMORY_TYPE_UNKNOWN;
     return ZE_RESULT_SUCCESS;
   }

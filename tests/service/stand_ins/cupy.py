@@ -39,6 +39,7 @@ class Stream:
             if not null:
                 call("cuStreamCreate", byref(handle), 1)
         self.ptr = handle.value or 0
+        self.device_id = -1 if null else Device.current
 
     def __enter__(self):
         Stream.current = self
@@ -109,7 +110,7 @@ class ndarray:
             like.ndim,
             ("iuf".index(like.dtype.kind), 8 * like.itemsize, 1, 0),
             numbers(*like.shape),
-            numbers(*(step // like.itemsize for step in like.strides)),
+            numbers(*(step % 2**64 // like.itemsize for step in like.strides)),
         )
         kept.append(tensor)
         return new_capsule(byref(tensor), NAME, None)

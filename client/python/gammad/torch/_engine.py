@@ -9,7 +9,7 @@ from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._arguments import DTYPES, Operand
-from .._libraries import CPU, CUDA, SYCL, Queue
+from .._libraries import CPU, CUDA, SYCL, Queue, view_of_tensor
 from ._seeds import is_capturing
 
 Tensors = dict[str, Any]
@@ -114,7 +114,8 @@ def fill(
         request = _request(name, tensors, out, log)
         if floor is not None:
             request.floor = floor
-        _core.Rng(number, 0, 0).fill(request, _view(out), queue, False, word, None)
+        view = view_of_tensor(to_dlpack(out), queue)
+        _core.Rng(number, 0, 0).fill(request, view, queue, False, word, None)
 
     if seed.dtype != torch.int64 or seed.dim() != 0:
         raise ValueError("seed must be an int64 tensor with no dimensions")
@@ -125,6 +126,7 @@ def evaluate(name: str, arguments: Tensors, out: Any, log: bool = False) -> Any:
     """Fills `out` with the values of one of gammad.special's functions."""
 
     def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
-        _core.evaluate(_request(name, tensors, out, log), _view(out), queue, False)
+        view = view_of_tensor(to_dlpack(out), queue)
+        _core.evaluate(_request(name, tensors, out, log), view, queue, False)
 
     return _run(launch, arguments, out)

@@ -107,6 +107,16 @@ def test_a_named_queue_and_a_second_device_are_obeyed():
     )
 
 
+def test_a_reversed_array_is_read_with_cupys_unsigned_strides():
+    with_cupy(
+        """
+        shapes = np.geomspace(0.1, 10, 9)
+        made = gammad.default_rng(1).gamma(cupy.asarray(shapes)[::-1])
+        assert np.array_equal(made.get(), gammad.default_rng(1).gamma(shapes[::-1]))
+        """
+    )
+
+
 def test_a_named_queue_places_a_new_result_on_its_device():
     with_cupy(
         """

@@ -97,7 +97,10 @@ class CountMaker {
 
   // Keeps the samples whose attempts fail. After the last, they take the mode.
   HWY_NOINLINE void Test(bool last) {
-    const auto& [counts, levels, bounds] = space_.attempts;
+    // Clang 15 cannot capture a structured binding.
+    const Row& counts = space_.attempts[0];
+    const Row& levels = space_.attempts[1];
+    const Row& bounds = space_.attempts[2];
     List kept;
     ListUnless(0, open_.size, kept, [&](uint32_t i) GAMMAD_INLINE {
       const F64 level = Load(levels.at + i);

@@ -67,7 +67,7 @@ class _CuPy(Place):
             device = array.device
         elif device is None or isinstance(device, str):
             index = (device or "").partition(":")[2]
-            number = int(index or getattr(queue, "device_id", -1))
+            number = int(index) if index else getattr(queue, "device_id", -1)
             device = cupy.cuda.Device(number if index or number >= 0 else None)
         if device.id < 0 or cupy.cuda.runtime.is_hip:
             raise ValueError("gammad's engine does not run on AMD's GPUs")

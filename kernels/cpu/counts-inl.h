@@ -97,18 +97,16 @@ class CountMaker {
 
   // Keeps the samples whose attempts fail. After the last, they take the mode.
   HWY_NOINLINE void Test(bool last) {
-    // Clang 15 cannot capture a structured binding.
-    const Row& counts = space_.attempts[0];
-    const Row& levels = space_.attempts[1];
-    const Row& bounds = space_.attempts[2];
+    const auto& attempts = space_.attempts;
     List kept;
     ListUnless(0, open_.size, kept, [&](uint32_t i) GAMMAD_INLINE {
-      const F64 level = Load(levels.at + i);
-      return Or(level == 0.0, AcceptsPoisson(Load(counts.at + i), level,
-                                             Load(bounds.at + i)));
+      const F64 level = Load(attempts.levels.at + i);
+      return Or(level == 0.0,
+                AcceptsPoisson(Load(attempts.counts.at + i), level,
+                               Load(attempts.bounds.at + i)));
     });
     for (uint32_t i = 0; i < open_.size; ++i)
-      space_.counts.at[open_.positions[i]] = counts.at[i];
+      space_.counts.at[open_.positions[i]] = attempts.counts.at[i];
     open_.Keep(kept);
     while (last && open_.size != 0) {
       const uint64_t at = open_.positions[--open_.size];

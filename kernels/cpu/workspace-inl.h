@@ -9,7 +9,9 @@ struct Workspace {
   Row words[kSharedWord];
   Row inputs[4];
   Row counts;
-  Row attempts[3];
+  struct {
+    Row counts, levels, bounds;
+  } attempts;
 };
 
 Workspace& OwnWorkspace() {

@@ -66,9 +66,12 @@ class _CuPy(Place):
         if array is not None:
             device = array.device
         elif device is None or isinstance(device, str):
-            index = (device or "").partition(":")[2]
-            number = int(index) if index else getattr(queue, "device_id", -1)
-            device = cupy.cuda.Device(number if index or number >= 0 else None)
+            if index := (device or "").partition(":")[2]:
+                device = cupy.cuda.Device(int(index))
+            elif getattr(queue, "device_id", -1) >= 0:
+                device = cupy.cuda.Device(queue.device_id)
+            else:
+                device = cupy.cuda.Device()
         if device.id < 0 or cupy.cuda.runtime.is_hip:
             raise ValueError("gammad's engine does not run on AMD's GPUs")
         self._device, self._has_copies = device, False

@@ -128,6 +128,9 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute,
                                CUdeviceptr pointer) {
   std::shared_ptr<Context> context;
   if (const CUresult error = GetCurrent(context)) return error;
+  if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER &&
+      attribute != CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    Misuse("pointer attribute ", attribute, " is not supported");
   const auto allocation = FindAllocation(Address(pointer));
   if (allocation == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
@@ -135,8 +138,6 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute,
         allocation->on_device() ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
     return CUDA_SUCCESS;
   }
-  if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
-    Misuse("pointer attribute ", attribute, " is not supported");
   if (allocation->on_device() && &allocation->device() != &context->device)
     return CUDA_ERROR_INVALID_VALUE;
   *static_cast<CUdeviceptr*>(value) = pointer;

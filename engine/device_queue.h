@@ -10,6 +10,11 @@ namespace gammad {
 
 struct SyclBridge;
 
+// What each replay of a graph adds to a fill's seed, and what a generator adds
+// to its stream when it leaves one. Its multiples stay far from the small
+// numbers that people choose.
+inline constexpr uint64_t kLeap = 0x9E3779B97F4A7C15;
+
 // The CPU, or a queue of the caller's on a GPU. The handles are void pointers
 // so that this library needs no vendor's header.
 struct DeviceQueue {
@@ -53,6 +58,10 @@ struct DeviceQueue {
 
 // How to fill an array.
 struct FillOptions {
+  bool is_placed_on_device() const {
+    return device_seed != nullptr || device_offset != nullptr;
+  }
+
   // All the arrays are in memory that its device can use.
   DeviceQueue queue = {};
   bool log = false;  // Gives the natural logarithm of each sample.
@@ -63,9 +72,10 @@ struct FillOptions {
   // the queue.
   std::optional<bool> checked = std::nullopt;
 
-  // These two are read on the device when the work runs, so that each replay of
-  // a CUDA graph can differ. The first takes the place of the generator's seed,
-  // and the second is added to its offset.
+  // Each replay of a graph makes fresh samples. To choose them yourself, give
+  // one of these, which the device reads when the work runs. The first takes
+  // the place of the generator's seed, and the second is added to its offset.
+  // With that, the fill keeps its stream, and the generator goes on in another.
   const uint64_t* device_seed = nullptr;
   const uint64_t* device_offset = nullptr;
 

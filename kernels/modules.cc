@@ -79,6 +79,8 @@ Group SpirvGroup(Kernel kernel) {
     case Kernel::kReduce:
     case Kernel::kStoredReduce:
       return GroupOf<spirv::ReduceGeometry>();
+    case Kernel::kNextReplay:
+      return {1, 0};
     case Kernel::kMerge:
       break;
   }
@@ -113,6 +115,8 @@ Group CudaGroup(Kernel kernel, Conversions conversions,
     case Kernel::kReduce:
     case Kernel::kStoredReduce:
       return CudaReduceGroup(most_local_bytes);
+    case Kernel::kNextReplay:
+      return {32, 0, 0, 1};
     case Kernel::kMerge:
       break;
   }

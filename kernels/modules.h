@@ -65,13 +65,14 @@ enum class Kernel {
   kTally,
   kStoredHistogram,
   kStoredReduce,
+  kNextReplay,
   kMerge
 };
 inline constexpr std::array kKernelNames = {
     "gammad_fill",          "gammad_each_fill",   "gammad_histogram",
     "gammad_reduce",        "gammad_loaded_fill", "gammad_strided_fill",
     "gammad_rows_fill",     "gammad_tally",       "gammad_stored_histogram",
-    "gammad_stored_reduce", "gammad_merge"};
+    "gammad_stored_reduce", "gammad_next_replay", "gammad_merge"};
 
 inline const char* NameOf(Kernel kernel) {
   return kKernelNames.at(static_cast<size_t>(kernel));
@@ -135,7 +136,7 @@ std::vector<uint8_t> Unpack(std::span<const uint8_t> packed);
 // One group of a launch.
 struct Group {
   uint32_t threads;
-  // How many samples it takes at a time. The merge kernel makes none.
+  // How many samples it takes at a time. Some kernels make none.
   uint32_t samples;
   // For CUDA: its local memory, and how many a multiprocessor is to run at
   // once.

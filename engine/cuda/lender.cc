@@ -70,13 +70,13 @@ class BorrowedContext final : public Borrowed {
                    .value_or(0) != 0;
   }
 
+  bool IsRecording(void* queue) override {
+    const Context::Current current(own_);
+    return IsCapturing(queue);
+  }
+
   absl::Status Await(void* queue) override {
     const Context::Current current(own_);
-    if (IsCapturing(queue)) {
-      return absl::InvalidArgumentError(
-          "a checked fill waits for its stream, so it cannot be captured in a "
-          "graph");
-    }
     return GAMMAD_CUDA(api_, cuStreamSynchronize, static_cast<CUstream>(queue));
   }
 

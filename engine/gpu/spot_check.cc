@@ -15,7 +15,7 @@ std::optional<uint64_t> SpotChecks::Pick(KernelId id, uint64_t blocks) {
   const absl::MutexLock lock(&mutex_);
   absl::Time& picked = kernels_[id.index()].picked;
   // A clock that was set back must not suspend the checks.
-  if (absl::AbsDuration(now - picked) < kInterval) return std::nullopt;
+  if (absl::AbsDuration(now - picked) < interval_) return std::nullopt;
   picked = now;
   return random_() % blocks;
 }

@@ -23,6 +23,9 @@ class SpotChecks {
   // a core.
   static constexpr absl::Duration kInterval = absl::Milliseconds(50);
 
+  SpotChecks() = default;
+  explicit SpotChecks(absl::Duration interval) : interval_(interval) {}
+
   // The device has just passed its self-test.
   void Restart();
 
@@ -38,6 +41,7 @@ class SpotChecks {
     absl::Time passed = absl::Now();
   };
 
+  const absl::Duration interval_ = kInterval;
   absl::Mutex mutex_;
   std::array<History, KernelId::kCount> kernels_ ABSL_GUARDED_BY(mutex_);
   std::mt19937_64 random_ ABSL_GUARDED_BY(mutex_){std::random_device()()};

@@ -25,6 +25,9 @@ class Borrowed {
   // False if a kernel on that queue would fault at this address.
   virtual bool CanReach(void* queue, const void* address) = 0;
 
+  // Whether the queue records its commands, to run them any number of times.
+  virtual bool IsRecording(void* queue) = 0;
+
   // Waits for all that the queue has been given.
   virtual absl::Status Await(void* queue) = 0;
 

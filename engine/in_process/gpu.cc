@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "common/never_freed.h"
 #include "engine/gpu/gpu_device.h"
@@ -23,6 +24,23 @@ absl::StatusOr<Lender> LenderOf(DeviceQueue::Kind kind) {
   return absl::UnimplementedError(absl::StrCat(
       "this build of gammad leaves out ",
       kind == DeviceQueue::Kind::kCuda ? "NVIDIA" : "Intel", " GPUs"));
+}
+
+// Words that go after a device's name.
+absl::Status OfSelfTest(const absl::Status& status) {
+  if (!absl::IsDataLoss(status)) return status;
+  return absl::DataLossError(
+      absl::StrCat("failed its self-test: ", status.message()));
+}
+
+constexpr KernelId kNextReplay = {kGamma, Kernel::kNextReplay};
+
+absl::Status LaunchNextReplay(CommandStream& stream, const CallersQueue& on,
+                              uint64_t* words, uint64_t seed) {
+  GAMMAD_RETURN_IF_ERROR(stream.Load(kNextReplay).status());
+  return stream.Launch(on, kNextReplay, 1,
+                       std::array{KernelArgument(words), KernelArgument(seed),
+                                  KernelArgument(kLeap)});
 }
 
 // It is never destroyed, since at the process's end the drivers may be gone.
@@ -59,8 +77,11 @@ absl::Status CallersGpu::Release(const DeviceQueue& queue) {
   GAMMAD_ASSIGN_OR_RETURN(const ContextKey key, lender.identify(queue));
   KnownContexts& known = KnownContexts::Get();
   const absl::MutexLock lock(&known.mutex);
-  known.gpus.erase({queue.kind, key});
-  return absl::OkStatus();
+  const auto entry = known.gpus.extract({queue.kind, key});
+  if (!entry || entry.mapped() == nullptr) return absl::OkStatus();
+  CallersGpu& gpu = *entry.mapped();
+  const absl::MutexLock own_lock(&gpu.own_mutex_);
+  return gpu.Named(gpu.FinishProbe());
 }
 
 // Commands that hang may yet write to their memory.
@@ -73,20 +94,25 @@ absl::Status CallersGpu::Named(const absl::Status& status) const {
   if (status.ok() || absl::IsInvalidArgument(status) ||
       absl::IsCancelled(status))
     return status;
-  return {status.code(),
-          absl::StrCat(id(), " (", borrowed_->info().name, ")",
-                       absl::IsDataLoss(status) ? " failed its self-test" : "",
-                       ": ", status.message())};
+  return {status.code(), absl::StrCat(id(), " (", borrowed_->info().name,
+                                      absl::IsDataLoss(status) ? ") " : "): ",
+                                      status.message())};
 }
 
 absl::Status CallersGpu::Prepare(DistributionNumber distribution) {
   GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, false))));
-  return Named(Require(InStreamModule(distribution, true)));
+  GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, true))));
+  // Only CUDA may refuse to load a kernel while a graph is captured.
+  if (borrowed_->info().backend != "cuda") return absl::OkStatus();
+  const auto outside = borrowed_->StepOutOfCapture();
+  const absl::MutexLock lock(&own_mutex_);
+  return Named(ReadyForReplays());
 }
 
 absl::Status CallersGpu::Require(Module module) {
   const auto verdict = [&]() -> std::optional<absl::Status> {
     const absl::MutexLock lock(&launch_mutex_);
+    if (!fault_.ok()) return fault_;
     const auto found = verdicts_.find(module);
     return found == verdicts_.end() ? std::nullopt
                                     : std::optional(found->second);
@@ -95,7 +121,11 @@ absl::Status CallersGpu::Require(Module module) {
   const absl::MutexLock lock(&own_mutex_);
   if (const auto known = verdict()) return *known;
   const auto outside = borrowed_->StepOutOfCapture();
-  absl::Status status = Test(module);
+  GAMMAD_RETURN_IF_ERROR(FinishProbe());
+  absl::Status status = OfSelfTest(Test(module));
+  // The test counts as the first probe.
+  probes_.Pick(SamplerOf(module), 1);
+  if (status.ok()) status = probes_.Record(SamplerOf(module), true);
   const absl::MutexLock launch_lock(&launch_mutex_);
   if (status.ok()) status = launcher_->Load(SamplerOf(module)).status();
   // Memory that is short now may be there later, and a capture will end.
@@ -116,6 +146,94 @@ absl::Status CallersGpu::Test(Module module) {
     launcher_ = std::move(launcher);
   }
   return TestInStream(*own_, module);
+}
+
+absl::Status CallersGpu::Condemn(const absl::Status& status) {
+  if (!absl::IsDataLoss(status)) return status;
+  const absl::MutexLock lock(&launch_mutex_);
+  fault_.Update(
+      absl::DataLossError(absl::StrCat("is faulty: ", status.message())));
+  return fault_;
+}
+
+absl::Status CallersGpu::Fault() {
+  const absl::MutexLock lock(&launch_mutex_);
+  return fault_;
+}
+
+absl::Status CallersGpu::JudgeProbe() {
+  const Probe probe = *std::exchange(probe_, std::nullopt);
+  return Condemn(probes_.Record(SamplerOf(probe.module), probe.Matches(*own_)));
+}
+
+// Before any other use of the private stream.
+absl::Status CallersGpu::FinishProbe() {
+  if (!probe_) return absl::OkStatus();
+  GAMMAD_RETURN_IF_ERROR(own_->Await());
+  return JudgeProbe();
+}
+
+// One call starts a probe, and a later one judges it. Neither waits.
+absl::Status CallersGpu::Watch(Module module) {
+  if (!own_mutex_.TryLock()) return absl::OkStatus();
+  const auto step = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    if (probe_) {
+      const auto outside = borrowed_->StepOutOfCapture();
+      GAMMAD_ASSIGN_OR_RETURN(const bool finished, own_->stream->Finished());
+      return finished ? JudgeProbe() : absl::OkStatus();
+    }
+    if (!probes_.Pick(SamplerOf(module), 1)) return absl::OkStatus();
+    const auto outside = borrowed_->StepOutOfCapture();
+    GAMMAD_ASSIGN_OR_RETURN(probe_, Probe::Start(*own_, module));
+    return absl::OkStatus();
+  };
+  const absl::Cleanup unlock = [this]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    own_mutex_.Unlock();
+  };
+  return step();
+}
+
+// The first two words of each page test the kernel.
+absl::Status CallersGpu::ReadyForReplays() {
+  constexpr size_t kWords = 8192;
+  if (replay_words_left_ > 2) return absl::OkStatus();
+  GAMMAD_RETURN_IF_ERROR(FinishProbe());
+  {
+    const absl::MutexLock lock(&launch_mutex_);
+    GAMMAD_RETURN_IF_ERROR(launcher_->Load(kNextReplay).status());
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer page,
+                          borrowed_->context()->Allocate(
+                              Memory::kDevice, kWords * sizeof(uint64_t)));
+  replay_pages_.push_back(page);
+  auto* const words = reinterpret_cast<uint64_t*>(page.get());
+  auto* const fetched = reinterpret_cast<uint64_t*>(own_->host.get());
+  CommandStream& stream = *own_->stream;
+  const uint64_t seed = DrawSeed();
+  GAMMAD_RETURN_IF_ERROR(stream.Zero(words, kWords * sizeof(uint64_t)));
+  for (int replay = 0; replay < 3; ++replay)
+    GAMMAD_RETURN_IF_ERROR(LaunchNextReplay(stream, std::nullopt, words, seed));
+  GAMMAD_RETURN_IF_ERROR(stream.CopyToHost(fetched, words, sizeof(uint64_t)));
+  GAMMAD_RETURN_IF_ERROR(own_->Await());
+  if (*fetched != seed + 2 * kLeap)
+    return OfSelfTest(absl::DataLossError("a wrong seed for a graph's replay"));
+  replay_words_left_ = kWords;
+  return absl::OkStatus();
+}
+
+// Records a launch that leaves seed + r * kLeap in a word, at replay r from 0.
+absl::StatusOr<const uint64_t*> CallersGpu::SeedForEachReplay(void* queue,
+                                                              uint64_t seed) {
+  const auto outside = borrowed_->StepOutOfCapture();
+  const absl::MutexLock lock(&own_mutex_);
+  GAMMAD_RETURN_IF_ERROR(ReadyForReplays());
+  replay_words_left_ -= 2;
+  uint64_t* const words =
+      reinterpret_cast<uint64_t*>(replay_pages_.back().get()) +
+      replay_words_left_;
+  const absl::MutexLock launch_lock(&launch_mutex_);
+  GAMMAD_RETURN_IF_ERROR(LaunchNextReplay(*launcher_, queue, words, seed));
+  return words;
 }
 
 absl::Status CallersGpu::CheckArrays(const StridedWork& strided,
@@ -160,15 +278,29 @@ absl::Status CallersGpu::Fill(const StridedWork& strided, void* out,
   GAMMAD_RETURN_IF_ERROR(CheckArrays(strided, out, options));
   const Module module = InStreamModuleOf(strided);
   GAMMAD_RETURN_IF_ERROR(Named(Require(module)));
+  GAMMAD_RETURN_IF_ERROR(Named(Watch(module)));
   void* const queue = options.queue.handle;
+  const bool checked = options.checked.value_or(false);
+  const uint64_t* seed = options.device_seed;
+  if (borrowed_->IsRecording(queue)) {
+    if (checked)
+      return absl::InvalidArgumentError(
+          "a checked fill waits for its queue, so it cannot be captured in a "
+          "graph");
+    if (!options.is_placed_on_device() &&
+        InfoOf(module.distribution).kind != Kind::kFunction) {
+      const auto word = SeedForEachReplay(queue, strided.work.seed);
+      if (!word.ok()) return Named(word.status());
+      seed = *word;
+    }
+  }
   return Named(ForEachLaunch(strided, [&](const StridedWork& launch) {
     const uint64_t first = launch.work.offset - strided.work.offset;
     const InStreamPointers pointers = {
-        static_cast<std::byte*>(out) + first * SampleBytes(launch.work),
-        options.device_seed, options.device_offset};
-    return options.checked.value_or(false)
-               ? LaunchAndCheck(module, launch, first, queue, pointers)
-               : Launch(module, launch, queue, pointers);
+        static_cast<std::byte*>(out) + first * SampleBytes(launch.work), seed,
+        options.device_offset};
+    return checked ? LaunchAndCheck(module, launch, first, queue, pointers)
+                   : Launch(module, launch, queue, pointers);
   }));
 }
 
@@ -184,10 +316,9 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
                                         uint64_t first, void* queue,
                                         InStreamPointers pointers) {
   const auto outside = borrowed_->StepOutOfCapture();
-  // This refuses a queue that is being captured, before anything is added to
-  // it.
   GAMMAD_RETURN_IF_ERROR(borrowed_->Await(queue));
   const absl::MutexLock lock(&own_mutex_);
+  GAMMAD_RETURN_IF_ERROR(FinishProbe());
   PrivateStream& own = *own_;
   CommandStream& stream = *own.stream;
   std::byte* const host = own.host.get();
@@ -231,6 +362,7 @@ absl::Status CallersGpu::InSlices(
     const Work& work, Operation operation, const Progress& progress,
     absl::FunctionRef<absl::Status(Queue&, const KernelJob&)> use) {
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
+  GAMMAD_RETURN_IF_ERROR(Fault());
   const auto outside = borrowed_->StepOutOfCapture();
   const absl::MutexLock lock(&summary_mutex_);
   if (summary_queue_ == nullptr) {
@@ -242,10 +374,11 @@ absl::Status CallersGpu::InSlices(
           {.hang_timeout = absl::Minutes(10)});
     }
     const std::array first = {Module{work.distribution, operation}};
-    GAMMAD_ASSIGN_OR_RETURN(
-        TestedQueues tested,
-        OpenTestedQueues(*device_, std::make_shared<WantedModules>(first)));
-    summary_queue_ = std::move(tested.queues.front());
+    absl::StatusOr<TestedQueues> tested =
+        OpenTestedQueues(*device_, std::make_shared<WantedModules>(first));
+    GAMMAD_RETURN_IF_ERROR(OfSelfTest(tested.status()));
+    summary_queue_ = std::move(tested->queues.front());
+    summary_queue_->StartChecking();
   }
   const KernelJob job = JobFor(work);
   for (uint64_t done = 0, count = 0; done < job.count; done += count) {
@@ -255,8 +388,9 @@ absl::Status CallersGpu::InSlices(
     absl::Status status =
         use(*summary_queue_, SliceOf(job, job.offset + done, count));
     if (status.ok()) continue;
-    summary_queue_.reset();
-    return status;
+    // To free it waits for every stream, and a faulty device needs no other.
+    if (!absl::IsDataLoss(status)) summary_queue_.reset();
+    return Condemn(status);
   }
   return absl::OkStatus();
 }

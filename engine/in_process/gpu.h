@@ -11,14 +11,16 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "engine/gpu/launch.h"
+#include "engine/gpu/spot_check.h"
 #include "engine/in_process/borrowed.h"
 #include "engine/in_process/cpu.h"
 #include "engine/in_process/in_stream_test.h"
 
 namespace gammad {
 
-// Thread-safe. A module is tested at its first use. Errors that are not the
-// caller's name the device.
+// Thread-safe. A module is tested at its first use, and probed on a stream of
+// the engine's own while it is in use. Errors that are not the caller's name
+// the device.
 class CallersGpu {
  public:
   // The one for this queue's context, which is made at first use.
@@ -54,6 +56,13 @@ class CallersGpu {
   absl::Status Named(const absl::Status& status) const;
   absl::Status Require(Module module);
   absl::Status Test(Module module) ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
+  absl::Status Watch(Module module);
+  absl::Status JudgeProbe() ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
+  absl::Status FinishProbe() ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
+  absl::Status Condemn(const absl::Status& status);
+  absl::Status Fault();
+  absl::Status ReadyForReplays() ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
+  absl::StatusOr<const uint64_t*> SeedForEachReplay(void* queue, uint64_t seed);
   absl::Status CheckArrays(const StridedWork& strided, const void* out,
                            const FillOptions& options) const;
   absl::Status Launch(Module module, const StridedWork& launch, void* queue,
@@ -72,9 +81,17 @@ class CallersGpu {
   std::unique_ptr<CommandStream> launcher_ ABSL_GUARDED_BY(launch_mutex_);
   // Of the modules that have passed, or failed for good.
   std::map<Module, absl::Status> verdicts_ ABSL_GUARDED_BY(launch_mutex_);
+  // Once a module that has served has given wrong bits.
+  absl::Status fault_ ABSL_GUARDED_BY(launch_mutex_);
 
   absl::Mutex own_mutex_ ABSL_ACQUIRED_BEFORE(launch_mutex_);
   std::unique_ptr<PrivateStream> own_ ABSL_GUARDED_BY(own_mutex_);
+  std::optional<Probe> probe_ ABSL_GUARDED_BY(own_mutex_);  // Not yet judged.
+  // A probe takes the host about 0.1 ms.
+  SpotChecks probes_{absl::Milliseconds(250)};
+  // Two words for each fill that has been recorded.
+  std::vector<Buffer> replay_pages_ ABSL_GUARDED_BY(own_mutex_);
+  size_t replay_words_left_ ABSL_GUARDED_BY(own_mutex_) = 0;
 
   absl::Mutex summary_mutex_;
   std::unique_ptr<Device> device_ ABSL_GUARDED_BY(summary_mutex_);

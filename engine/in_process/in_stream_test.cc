@@ -26,6 +26,15 @@ struct Inputs {
   float narrow[kMostOperands][kColumns];
 };
 
+// Fills `to` on the CPU, with the seed and the offset that the device reads.
+absl::Status FillAlike(const StridedWork& strided, const Inputs& inputs,
+                       std::byte* to) {
+  return FillOnCpu(strided, to,
+                   {.checked = false,
+                    .device_seed = &inputs.seed,
+                    .device_offset = &inputs.offset});
+}
+
 class InStreamTest {
  public:
   InStreamTest(const PrivateStream& own, Module module)
@@ -35,11 +44,46 @@ class InStreamTest {
         samples_(own.host.get() + sizeof(Inputs)) {}
 
   absl::Status Run() {
-    GAMMAD_ASSIGN_OR_RETURN(const Grid grid,
-                            own_.stream->Load(SamplerOf(module_)));
     for (const KnownAnswer& answer : KnownAnswers(module_.distribution))
       GAMMAD_RETURN_IF_ERROR(Check(answer));
-    return CheckLongLaunch(grid.stride());
+    GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
+                            LongLaunch(Dtype::kBf16));
+    std::vector<std::byte> expected(BytesOf(strided.work));
+    GAMMAD_RETURN_IF_ERROR(FillAlike(strided, inputs_, expected.data()));
+    GAMMAD_RETURN_IF_ERROR(LaunchAndFetch(strided));
+    if (std::memcmp(expected.data(), samples_, expected.size()) == 0)
+      return absl::OkStatus();
+    return absl::DataLossError(absl::StrCat(
+        "the samples of a launch of ", strided.work.count,
+        " differ from the CPU's (the seed is ", inputs_.seed, ")"));
+  }
+
+  absl::StatusOr<Probe> StartProbe() {
+    // Any dtype in turn, but most often the one that shows every bit.
+    const uint64_t turn = DrawSeed() % (2 * kDtypes.size());
+    GAMMAD_ASSIGN_OR_RETURN(
+        const StridedWork whole,
+        LongLaunch(turn < kDtypes.size() ? kDtypes.at(turn) : Dtype::kF64));
+    GAMMAD_RETURN_IF_ERROR(Launch(whole));
+    // The arrays repeat after so many samples.
+    const int64_t period = whole.work.width == 0 ? kColumns : kColumns - 4;
+    StridedWork end = whole;
+    end.work.count = period;
+    end.extents = {period};
+    for (StridedArray& array : end.arrays) {
+      if (array.data != nullptr) array.strides.resize(1);
+    }
+    const size_t bytes = BytesOf(end.work);
+    Probe probe = {module_, std::vector<std::byte>(2 * bytes)};
+    for (const size_t i : {0, 1}) {
+      end.work.offset = i * (whole.work.count - period);
+      GAMMAD_RETURN_IF_ERROR(
+          FillAlike(end, inputs_, &probe.expected[i * bytes]));
+      GAMMAD_RETURN_IF_ERROR(own_.stream->CopyToHost(
+          samples_ + i * bytes,
+          OnDevice(samples_) + end.work.offset * SampleBytes(end.work), bytes));
+    }
+    return probe;
   }
 
  private:
@@ -58,7 +102,7 @@ class InStreamTest {
     const int64_t dimensions[] = {static_cast<int64_t>(work.count)};
     GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
                             Broadcast(work, dimensions, {&first}));
-    GAMMAD_RETURN_IF_ERROR(Launch(strided));
+    GAMMAD_RETURN_IF_ERROR(LaunchAndFetch(strided));
     if (Digest({samples_, BytesOf(work)}) == answer.digest)
       return absl::OkStatus();
     return absl::DataLossError(
@@ -68,9 +112,12 @@ class InStreamTest {
 
   // It goes past the first grid stride, with a new seed so that what memory
   // holds cannot pass. Its arrays are f32, reversed, and have a bad element.
-  absl::Status CheckLongLaunch(uint64_t stride) {
+  absl::StatusOr<StridedWork> LongLaunch(Dtype dtype) {
+    GAMMAD_ASSIGN_OR_RETURN(const Grid grid,
+                            own_.stream->Load(SamplerOf(module_)));
+    const uint64_t stride = grid.stride();
     const auto parameters = InfoOf(module_.distribution).parameters();
-    Work work = {.distribution = module_.distribution, .dtype = Dtype::kBf16};
+    Work work = {.distribution = module_.distribution, .dtype = dtype};
     inputs_.seed = DrawSeed();
     inputs_.offset = (uint64_t{1} << 32) - stride / 2;
     std::mt19937_64 random(inputs_.seed);
@@ -104,19 +151,7 @@ class InStreamTest {
                 (kColumns * work.values()) +
             (rows ? 1 : 0),
         rows ? kColumns - 4 : kColumns};
-    GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
-                            Broadcast(work, dimensions, given));
-    std::vector<std::byte> expected(BytesOf(strided.work));
-    GAMMAD_RETURN_IF_ERROR(FillOnCpu(strided, expected.data(),
-                                     {.checked = false,
-                                      .device_seed = &inputs_.seed,
-                                      .device_offset = &inputs_.offset}));
-    GAMMAD_RETURN_IF_ERROR(Launch(strided));
-    if (std::memcmp(expected.data(), samples_, expected.size()) == 0)
-      return absl::OkStatus();
-    return absl::DataLossError(absl::StrCat(
-        "the samples of a launch of ", strided.work.count,
-        " differ from the CPU's (the seed is ", inputs_.seed, ")"));
+    return Broadcast(work, dimensions, given);
   }
 
   template <typename T>
@@ -126,7 +161,7 @@ class InStreamTest {
         (reinterpret_cast<const std::byte*>(on_host) - own_.host.get()));
   }
 
-  // For arrays among the inputs. Leaves the result in samples_.
+  // For arrays among the inputs.
   absl::Status Launch(StridedWork strided) {
     CommandStream& stream = *own_.stream;
     for (StridedArray& array : strided.arrays) {
@@ -134,12 +169,16 @@ class InStreamTest {
     }
     GAMMAD_RETURN_IF_ERROR(
         stream.CopyToDevice(OnDevice(&inputs_), &inputs_, sizeof(Inputs)));
-    GAMMAD_RETURN_IF_ERROR(
-        LaunchStrided(stream, std::nullopt, module_, strided,
-                      {OnDevice(samples_), OnDevice(&inputs_.seed),
-                       OnDevice(&inputs_.offset)}));
-    GAMMAD_RETURN_IF_ERROR(
-        stream.CopyToHost(samples_, OnDevice(samples_), BytesOf(strided.work)));
+    return LaunchStrided(stream, std::nullopt, module_, strided,
+                         {OnDevice(samples_), OnDevice(&inputs_.seed),
+                          OnDevice(&inputs_.offset)});
+  }
+
+  // Leaves the result in samples_.
+  absl::Status LaunchAndFetch(const StridedWork& strided) {
+    GAMMAD_RETURN_IF_ERROR(Launch(strided));
+    GAMMAD_RETURN_IF_ERROR(own_.stream->CopyToHost(samples_, OnDevice(samples_),
+                                                   BytesOf(strided.work)));
     return own_.Await();
   }
 
@@ -169,6 +208,15 @@ absl::Status PrivateStream::Await() const {
 
 absl::Status TestInStream(const PrivateStream& own, Module module) {
   return InStreamTest(own, module).Run();
+}
+
+absl::StatusOr<Probe> Probe::Start(const PrivateStream& own, Module module) {
+  return InStreamTest(own, module).StartProbe();
+}
+
+bool Probe::Matches(const PrivateStream& own) const {
+  return std::memcmp(expected.data(), own.host.get() + sizeof(Inputs),
+                     expected.size()) == 0;
 }
 
 }  // namespace gammad

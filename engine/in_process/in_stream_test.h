@@ -3,6 +3,7 @@
 #define GAMMAD_ENGINE_IN_PROCESS_IN_STREAM_TEST_H_
 
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "engine/gpu/gpu_context.h"
@@ -30,6 +31,19 @@ struct PrivateStream {
 // Runs an InStreamModule on the known answers, and then compares a
 // long launch with the CPU's. Wrong bits give DATA_LOSS.
 absl::Status TestInStream(const PrivateStream& own, Module module);
+
+// A launch like that test's long one, of which only the two ends are fetched.
+// The stream and its memory are the probe's until it has finished.
+struct Probe {
+  // It does not wait.
+  static absl::StatusOr<Probe> Start(const PrivateStream& own, Module module);
+
+  // Once the stream has finished.
+  bool Matches(const PrivateStream& own) const;
+
+  Module module;
+  std::vector<std::byte> expected;
+};
 
 }  // namespace gammad
 

@@ -24,7 +24,16 @@ class BorrowedContext final : public Borrowed {
            properties.type != ZE_MEMORY_TYPE_UNKNOWN;
   }
 
-  // A list that is not immediate would never signal, and looks like a hang.
+  bool IsRecording(void* queue) override {
+    ze_bool_t immediate = 1;
+    if (api_.zeCommandListIsImmediate != nullptr)
+      api_.zeCommandListIsImmediate(
+          static_cast<ze_command_list_handle_t>(queue), &immediate);
+    return immediate == 0;
+  }
+
+  // A list that is not immediate, where the loader cannot tell, would never
+  // signal, and looks like a hang.
   absl::Status Await(void* queue) override {
     constexpr uint64_t kTenMinutes = 600'000'000'000;
     const absl::MutexLock lock(&mutex_);

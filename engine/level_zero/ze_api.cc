@@ -25,6 +25,8 @@ absl::StatusOr<Api> Load() {
   GAMMAD_RETURN_IF_ERROR(loader.Find(#function, api.function));
   GAMMAD_ZE_FUNCTIONS(GAMMAD_FIND)
 #undef GAMMAD_FIND
+  loader.Find("zeCommandListIsImmediate", api.zeCommandListIsImmediate)
+      .IgnoreError();
   return api;
 }
 

@@ -75,6 +75,8 @@ struct Api {
 #define GAMMAD_DECLARE(function) decltype(&::function) function;
   GAMMAD_ZE_FUNCTIONS(GAMMAD_DECLARE)
 #undef GAMMAD_DECLARE
+  // Null in a loader from before specification 1.9.
+  ze_result_t (*zeCommandListIsImmediate)(ze_command_list_handle_t, ze_bool_t*);
 };
 
 // A device's sub-devices if it has any, else the device. Walking upward from a

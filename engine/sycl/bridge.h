@@ -47,6 +47,7 @@ struct SyclBridge {
   const char* (*copy)(void* queue, void* to, const void* from, size_t bytes);
   const char* (*zero)(void* queue, void* to, size_t bytes);
   const char* (*wait)(void* queue);
+  bool (*is_recording)(void* queue);  // Into a graph.
 };
 
 }  // namespace gammad

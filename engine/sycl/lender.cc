@@ -147,6 +147,7 @@ class BorrowedContext final : public Borrowed {
   bool CanReach(void* queue, const void* address) override {
     return bridge_.is_usm(queue, address);
   }
+  bool IsRecording(void* queue) override { return bridge_.is_recording(queue); }
   absl::Status Await(void* queue) override {
     return ToStatus(bridge_.wait(queue));
   }

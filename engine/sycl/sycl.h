@@ -145,6 +145,11 @@ inline const char* Wait(void* queue) {
   return Try([&] { QueueAt(queue).wait_and_throw(); });
 }
 
+inline bool IsRecording(void* queue) {
+  return QueueAt(queue).ext_oneapi_get_state() ==
+         extension::queue_state::recording;
+}
+
 template <typename T>
 void Delete(void* object) {
   delete static_cast<T*>(object);
@@ -165,7 +170,8 @@ inline constexpr SyclBridge kBridge = {sizeof(SyclBridge),
                                        Launch,
                                        Copy,
                                        Zero,
-                                       Wait};
+                                       Wait,
+                                       IsRecording};
 
 }  // namespace sycl_internal
 

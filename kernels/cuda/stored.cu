@@ -28,4 +28,9 @@ extern "C" __global__ void __launch_bounds__(kTallyThreads, kTallyGroups)
   TallyKernel({job, samples}, plan, slots, LocalMemory<TallySpace>());
 }
 
+extern "C" __global__ void gammad_next_replay(uint64_t* words, uint64_t seed,
+                                              uint64_t leap) {
+  if (threadIdx.x == 0) words[0] = seed + words[1]++ * leap;
+}
+
 }  // namespace gammad::cuda

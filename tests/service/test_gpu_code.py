@@ -19,7 +19,12 @@ KERNELS = {
     "loaded_fill": {"gammad_loaded_fill"},
     "strided_fill": {"gammad_strided_fill"},
     "rows_fill": {"gammad_rows_fill"},
-    "stored": {"gammad_tally", "gammad_stored_histogram", "gammad_stored_reduce"},
+    "stored": {
+        "gammad_tally",
+        "gammad_stored_histogram",
+        "gammad_stored_reduce",
+        "gammad_next_replay",
+    },
 }
 MODULES = sorted(
     {

@@ -5,7 +5,17 @@ import sys
 import textwrap
 
 import pytest
-from harness import BUILD, PATIENCE, ROOT, cuda, environment, level_zero, run
+from harness import (
+    BUILD,
+    PATIENCE,
+    ROOT,
+    Faults,
+    cuda,
+    environment,
+    events,
+    level_zero,
+    run,
+)
 
 
 @pytest.mark.parametrize("vendor, env", [("ze", level_zero), ("cuda", cuda)])
@@ -52,7 +62,7 @@ def test_python_takes_and_returns_a_librarys_arrays(arguments, env):
 
 def test_a_prepared_draw_is_one_launch_on_the_current_stream(tmp_path):
     """The stand-in runs nothing until it is awaited, and orders no two streams."""
-    events = with_cupy(
+    logged = with_cupy(
         """
         log = open(os.environ["GAMMAD_TEST_COUNTERS"], "a+")
         gammad.prepare("cuda")
@@ -67,8 +77,11 @@ def test_a_prepared_draw_is_one_launch_on_the_current_stream(tmp_path):
         """,
         GAMMAD_TEST_COUNTERS=tmp_path / "counters",
     )
-    (event,) = events.strip().splitlines()
-    assert event.split()[1::2] == ["launch", "gammad_strided_fill"]
+    logged = [line.split()[1::2] for line in logged.strip().splitlines()]
+    # On a slow machine a probe is due by then, on gammad's own stream.
+    launch = ["launch", "gammad_strided_fill"]
+    probe = [["to-device"], launch, ["to-host", "pinned"], ["to-host", "pinned"]]
+    assert logged in ([launch], [*probe, launch])
 
 
 def test_the_first_use_waits_only_for_a_stream_of_its_own(tmp_path):
@@ -80,8 +93,8 @@ def test_the_first_use_waits_only_for_a_stream_of_its_own(tmp_path):
         """,
         GAMMAD_TEST_COUNTERS=tmp_path / "counters",
     )
-    events = map(str.split, (tmp_path / "counters").read_text().splitlines())
-    (awaited,) = {tuple(rest) for _, event, *rest in events if event == "wait"}
+    logged = map(str.split, (tmp_path / "counters").read_text().splitlines())
+    (awaited,) = {tuple(rest) for _, event, *rest in logged if event == "wait"}
     assert awaited not in [(stream.strip(),), ("0",), ("0", "all")]
 
 
@@ -222,6 +235,55 @@ def test_a_wrong_device_is_named_every_time(fault):
         GAMMAD_TEST_FAULTS=f"cuda:0={fault}",
     )
     assert printed.count("cuda:0 (Test GPU) failed its self-test") == 2
+
+
+UNTIL_IT_IS_NOTICED = """
+import pathlib, time
+rng, faults = gammad.default_rng(1), pathlib.Path(os.environ["GAMMAD_TEST_FAULTS_FILE"])
+with cupy.cuda.Stream() as stream:
+    out, shapes = cupy.empty((3, 3)), cupy.asarray([1.0, 2.0, 3.0])
+    draw = lambda: {draw}
+    for _ in range(4):  # A sound device passes its probes.
+        draw(), time.sleep(0.15)
+    faults.write_text("cuda:0={fault}")
+    for _ in range(10_000):
+        try:
+            draw(), time.sleep(0.05)
+        except gammad.DataLossError as error:
+            print(error)
+            break
+    faults.write_text("")
+    moments = lambda: rng.moments(1, size=9, device="cuda")
+    for other in lambda: rng.beta(1, 2, out=out), moments:
+        try:
+            other()
+        except gammad.DataLossError as error:
+            print(error)
+print(stream.ptr)
+"""
+
+
+@pytest.mark.parametrize(
+    "fault, draw",
+    [
+        ("corrupt-all", "rng.gamma(2.0, out=out)"),
+        ("repeat", "rng.gamma(shapes, out=out)"),
+        ("corrupt-all", "rng.dirichlet(shapes, out=out)"),
+        ("corrupt-all", "gammad.special.gamma_cdf(shapes, 2.0, out=out)"),
+        ("corrupt-all", "rng.moments(2.0, size=9, device='cuda')"),
+    ],
+)
+def test_a_device_that_goes_wrong_later_is_noticed_with_no_wait(tmp_path, fault, draw):
+    *errors, stream = with_cupy(
+        UNTIL_IT_IS_NOTICED.format(fault=fault, draw=draw),
+        GAMMAD_TEST_COUNTERS=tmp_path / "counters",
+        **Faults(tmp_path).env,
+    ).splitlines()
+    assert len(errors) == 3 and len(set(errors)) == 1
+    assert errors[0].startswith("cuda:0 (Test GPU) is faulty: ")
+    assert "its results are suspect from 20" in errors[0]
+    awaited = {amount for _, amount, *_ in events(tmp_path / "counters", "wait")}
+    assert awaited and not awaited & {int(stream), 0}
 
 
 def test_import_loads_no_gpu_library_and_starts_no_thread():

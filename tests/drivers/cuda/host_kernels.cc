@@ -91,6 +91,7 @@ const HostKernels* GammadHostKernels() {
         GAMMAD_HOST_KERNEL(gammad_stored_histogram),
         GAMMAD_HOST_KERNEL(gammad_stored_reduce),
         GAMMAD_HOST_KERNEL(gammad_tally),
+        GAMMAD_HOST_KERNEL(gammad_next_replay),
 #endif
 #endif
         GAMMAD_HOST_KERNEL(advance_clocks),

@@ -1,6 +1,6 @@
 add_library(
   gammad_client STATIC
-  cancellation.cc channel.cc client.cc connection.cc distribution.cc exact_tails.cc first_contact.cc generator.cc serving_gpus.cc nodes.cc
+  cancellation.cc channel.cc client.cc connection.cc distribution.cc exact_tails.cc first_contact.cc serving_gpus.cc nodes.cc
   parameters.cc position.cc quantiles.cc resolve.cc resolver.cc retry.cc sampler.cc summaries.cc
   transport/transfer.cc transport/grpc_transfer.cc transport/import.cc
   transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc transport/spread_transfer.cc)
@@ -16,5 +16,5 @@ if(GAMMAD_WITH_LEVEL_ZERO)
 endif()
 
 # Apart, because it brings the GPU kernels with it.
-add_library(gammad_rng STATIC rng.cc special.cc)
+add_library(gammad_rng STATIC generator.cc rng.cc special.cc)
 target_link_libraries(gammad_rng PUBLIC gammad_client PRIVATE gammad_engine)

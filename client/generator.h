@@ -6,43 +6,47 @@
 #ifndef GAMMAD_CLIENT_GENERATOR_H_
 #define GAMMAD_CLIENT_GENERATOR_H_
 
+#include <atomic>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <span>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/client.h"
 #include "client/position.h"
+#include "client/rng.h"
 
 namespace gammad {
 
-// A distribution, as in a Request.
-struct Gamma {
-  bool operator==(const Gamma&) const = default;
-
-  double shape = 1;
-  std::optional<double> scale = std::nullopt;
-  std::optional<double> rate = std::nullopt;
-  bool log = false;
-};
-
-// Takes the samples of one sequence in turn. Draw i is sample i of a request
-// with its parameters, however those vary and wherever it was computed. While
-// they stay the same it fetches ahead: first in this process, and for a long
-// run from the daemon. A call that fails takes no sample. For one thread at a
-// time.
+// An Rng whose large fills go to a daemon, and which makes single draws ahead
+// while their parameters stay the same. Draw i is sample i of a request with
+// its parameters, wherever it was computed. Thread-safe.
 class Generator {
  public:
-  Generator(Client client, const Position& start);
+  Generator(Client client, const Position& start)
+      : client_(std::move(client)), rng_(start) {}
+  Generator(Generator&& other) noexcept
+      : client_(std::move(other.client_)), rng_(std::move(other.rng_)) {}
+  Generator& operator=(Generator&& other) noexcept;
 
-  // Of the next sample that the caller gets, whatever has been fetched.
-  Position position() const { return position_; }
+  // Of the next sample that a caller gets.
+  Position position() const { return rng_.position(); }
+
+  const Client& client() const { return client_; }
+  // For any other use of the next samples.
+  Rng& rng() { return rng_; }
 
   absl::StatusOr<double> Next(const Gamma& gamma) {
-    if (ready_.empty() || gamma != gamma_) return NextSlowly(gamma);
-    return Pop();
+    if (owner_ == std::this_thread::get_id() && gamma == gamma_) {
+      uint64_t offset = rng_.offset_;
+      const uint64_t i = offset - first_.offset;
+      if (i < ahead_.size() && rng_.stream_ == first_.stream &&
+          rng_.offset_.compare_exchange_weak(offset, offset + 1))
+        return ahead_[i];
+    }
+    return NextSlowly(gamma);
   }
 
   // The same, but an error throws absl::BadStatusOrAccess.
@@ -52,38 +56,28 @@ class Generator {
   template <typename T>
   absl::Status Fill(const Gamma& gamma, std::span<T> out,
                     const Parameters& parameters = {}) {
-    const absl::Status status =
-        client_.Fill(RequestFor(gamma, out.size()), out, parameters).status();
-    return status.ok() ? Skip(out.size()) : status;
+    return rng_.Take(out.size(), [&](const Position& at) {
+      return client_
+          .Fill({gamma.shape, gamma.scale, gamma.rate, 0, at.seed, at.stream,
+                 at.offset, Dtype::kF64, gamma.log},
+                out, parameters)
+          .status();
+    });
   }
-
-  // For any other use of the next `count` samples. Skip them when it has
-  // succeeded.
-  Request RequestFor(const Gamma& gamma, uint64_t count) const;
-  absl::Status Skip(uint64_t count);
 
  private:
-  double Pop() {
-    const double x = ready_.front();
-    ready_ = ready_.subspan(1);
-    ++position_.offset;
-    return x;
-  }
-
   absl::StatusOr<double> NextSlowly(const Gamma& gamma);
-  absl::Status Prefetch();
-  void EndRun();
 
   Client client_;
-  Position position_;
-  PhiloxKeys keys_;
+  Rng rng_;
+
+  // The first thread to make a single draw. No other touches what follows, so
+  // no draw takes a lock.
+  std::atomic<std::thread::id> owner_;
   Gamma gamma_;
-  uint64_t run_start_;  // The first index that was drawn with gamma_.
-  std::span<const double> ready_;  // In buffer_.
-  std::span<const double>
-      fetched_;  // In the reader's batch, and next after those.
-  std::vector<double> buffer_;
-  std::unique_ptr<BatchReader> reader_;
+  uint64_t run_ = 0;  // How many draws in a row have had gamma_.
+  Position first_;    // Of the samples that were made ahead.
+  std::vector<double> ahead_;
 };
 
 }  // namespace gammad

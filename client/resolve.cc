@@ -66,6 +66,10 @@ absl::Status BindArguments(const Distribution& distribution, Work& work) {
 absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
                                        const Samples& samples) {
   GAMMAD_ASSIGN_OR_RETURN(Work work, ResolveWork(distribution, samples));
+  if (samples.dimensions.size() > 1)
+    return absl::InvalidArgumentError(
+        "a summary is of all its samples, so its size is one number and it has "
+        "no dimensions");
   if (work.width != 0 && !HasColumns(distribution)) {
     GAMMAD_ASSIGN_OR_RETURN(StridedWork one,
                             ResolveArrays(distribution, work, {}));
@@ -113,7 +117,10 @@ absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
 
 absl::StatusOr<Distribution> GammaOf(const Request& request,
                                      const Parameters& arrays) {
-  if (arrays.shapes) GAMMAD_RETURN_IF_ERROR(Validate({.shape = request.shape}));
+  if (arrays.shapes && request.shape != Request().shape)
+    return absl::InvalidArgumentError(
+        absl::StrCat("shape is ", Shortest(request.shape),
+                     "; leave it out when shapes are given"));
   Distribution gamma = {"gamma",
                         {arrays.shapes ? Argument("shape", arrays.shapes)
                                        : Argument("shape", request.shape)}};

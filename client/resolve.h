@@ -37,6 +37,10 @@ absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
                                           std::span<const int64_t> dimensions);
 
 class Rng;
+struct Gamma;
+
+// With no samples yet.
+absl::StatusOr<Work> ResolveGamma(const Gamma& gamma);
 
 // One sample, with the least ado, from scalars that Bind has given.
 absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
@@ -47,7 +51,7 @@ absl::Status FillOnQueue(StridedWork strided, void* out,
                          const FillOptions& options);
 
 // The two halves of a Request. An array of shapes takes the place of the
-// scalar, which must be valid all the same.
+// default shape.
 absl::StatusOr<Distribution> GammaOf(const Request& request,
                                      const Parameters& arrays = {});
 Samples SamplesOf(const Request& request);

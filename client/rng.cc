@@ -1,5 +1,10 @@
 #include "client/rng.h"
 
+#include <pthread.h>
+#include <sys/random.h>
+
+#include <limits>
+
 #include "absl/strings/str_cat.h"
 #include "client/quantiles.h"
 #include "client/resolve.h"
@@ -13,6 +18,23 @@
 namespace gammad {
 namespace {
 
+// It changes in each forked child, and with it every seed that nobody chose.
+uint64_t process_salt = 0;
+
+void DrawSalt() {
+  uint64_t salt = 0;
+  // DrawSeed may take a lock, which a child could find held.
+  if (getrandom(&salt, sizeof(salt), 0) != sizeof(salt)) std::abort();
+  process_salt = salt >> 11;  // As there, so that JSON keeps the seed.
+}
+
+[[maybe_unused]] const int kAtFork = pthread_atfork(nullptr, nullptr, DrawSalt);
+
+bool IsPlain(double x) {
+  return x >= std::numeric_limits<double>::min() &&
+         x <= std::numeric_limits<double>::max();
+}
+
 bool OnCpu(const DeviceQueue& queue) {
   return queue.kind == DeviceQueue::Kind::kCpu;
 }
@@ -21,6 +43,12 @@ Samples SamplesAt(const Position& position, uint64_t count,
                   std::optional<Dtype> dtype, bool log) {
   return {count, position.seed, position.stream,   position.offset,
           dtype, log,           position.algorithm};
+}
+
+void Place(const Position& at, Work& work) {
+  work.seed = at.seed;
+  work.stream = at.stream;
+  work.offset = at.offset;
 }
 
 // The GPU that summarizes the work, or null for the CPU.
@@ -56,35 +84,62 @@ absl::Status FillOnQueue(StridedWork strided, void* out,
   return gpu->Fill(strided, out, options);
 }
 
-Rng& Rng::operator=(const Rng& other) {
-  start_ = other.position();
-  offset_ = start_.offset;
+Rng::Rng(const Position& start, bool seeded) noexcept
+    : seed_(seeded ? start.seed : start.seed ^ process_salt),
+      stream_(start.stream),
+      offset_(start.offset),
+      algorithm_(start.algorithm),
+      seeded_(seeded) {}
+
+Rng::Rng(const Rng& other) : Rng(other.position(), other.seeded_) {
+  if (!seeded_) seed_ = DrawSeed();
+}
+
+Rng& Rng::operator=(Rng other) noexcept {
+  seed_ = other.seed_;
+  stream_ = other.stream_.load();
+  offset_ = other.offset_.load();
+  algorithm_ = other.algorithm_;
+  seeded_ = other.seeded_;
   return *this;
 }
 
 Position Rng::position() const {
-  return {start_.seed, start_.stream, offset_, start_.algorithm};
+  // In this order, it never names samples of a stream that has been left.
+  const uint64_t offset = offset_;
+  return {seeded_ ? seed_ : seed_ ^ process_salt, stream_, offset, algorithm_};
 }
 
 absl::StatusOr<Position> Rng::Skip(uint64_t count) {
-  GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(start_.algorithm));
-  Position first = position();
-  do {
+  if (algorithm_ != kAlgorithmVersion) return CheckAlgorithm(algorithm_);
+  while (true) {
+    Position first = position();
     GAMMAD_RETURN_IF_ERROR(CheckIndices(first.offset, count));
-  } while (!offset_.compare_exchange_weak(first.offset, first.offset + count));
-  return first;
+    if (offset_.compare_exchange_weak(first.offset, first.offset + count))
+      return first;
+  }
 }
 
-// Calls use(the offset of `count` samples), and gives them back if that fails.
-template <typename Function>
-auto Rng::Taking(uint64_t count, Function use) {
-  using Result = decltype(use(count));
-  const absl::StatusOr<Position> first = Skip(count);
-  if (!first.ok()) return Result(first.status());
-  Result result = use(first->offset);
-  uint64_t end = first->offset + count;
-  if (!result.ok()) offset_.compare_exchange_strong(end, first->offset);
-  return result;
+// The stream is left first, so that no other thread takes what follows in it.
+Rng::Loan::Loan(Rng& rng, uint64_t count, bool rest_of_stream)
+    : rng(rng),
+      count(count),
+      left_stream(rest_of_stream ? std::optional(rng.stream_.fetch_add(kLeap))
+                                 : std::nullopt),
+      first(rng.Skip(count)) {
+  if (first.ok() && left_stream) first->stream = *left_stream;
+}
+
+Rng::Loan::~Loan() {
+  if (kept) return;
+  if (first.ok()) {
+    uint64_t end = first->offset + count;
+    rng.offset_.compare_exchange_strong(end, first->offset);
+  }
+  if (left_stream) {
+    uint64_t next = *left_stream + kLeap;
+    rng.stream_.compare_exchange_strong(next, *left_stream);
+  }
 }
 
 absl::StatusOr<std::vector<Rng>> Rng::Spawn(uint64_t count) {
@@ -99,7 +154,7 @@ absl::StatusOr<std::vector<Rng>> Rng::Spawn(uint64_t count) {
   for (uint64_t i = 0; i < count; ++i) {
     const auto [seed, stream] =
         SpawnedAt({first.seed, first.stream}, first.offset + i);
-    children.push_back(DefaultRng(seed, stream));
+    children.push_back(Rng({seed, stream}, seeded_));
   }
   return children;
 }
@@ -108,14 +163,29 @@ Distribution Rng::Named(const Gamma& gamma) {
   return *GammaOf({gamma.shape, gamma.scale, gamma.rate});
 }
 
-absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
+absl::StatusOr<Work> ResolveGamma(const Gamma& gamma) {
   NamedValue values[3] = {{"shape", gamma.shape}};
   size_t count = 1;
   if (gamma.scale) values[count++] = {"scale", *gamma.scale};
   if (gamma.rate) values[count++] = {"rate", *gamma.rate};
   GAMMAD_ASSIGN_OR_RETURN(const Operands operands,
                           Bind(kGamma, {values, count}));
-  return NextOf(*this, kGamma, operands, gamma.log);
+  return Work{.operands = operands, .log = gamma.log};
+}
+
+absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
+  const cpu::LoneSample sample = {
+      kGamma,
+      {gamma.shape, gamma.rate.value_or(gamma.scale.value_or(1))},
+      gamma.rate ? 2U : 0U,
+      gamma.log};
+  // The full check takes longer than a sample.
+  if (!IsPlain(sample.scalars[0]) || !IsPlain(sample.scalars[1]) ||
+      (gamma.scale && gamma.rate))
+    GAMMAD_RETURN_IF_ERROR(ResolveGamma(gamma).status());
+  GAMMAD_RETURN_IF_ERROR(PrepareCpu(kGamma));
+  GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
+  return cpu::SampleAt(KeysOf(at.seed, at.stream), at.offset, sample);
 }
 
 absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {
@@ -156,10 +226,13 @@ absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
       StridedWork strided,
       ResolveArrays(distribution, work,
                     of_rows.empty() ? out.dimensions : of_rows));
-  return Taking(strided.work.count, [&](uint64_t offset) {
-    strided.work.offset = offset;
-    return FillOnQueue(std::move(strided), out.data, options);
-  });
+  return Take(
+      strided.work.count,
+      [&](const Position& at) {
+        Place(at, strided.work);
+        return FillOnQueue(std::move(strided), out.data, options);
+      },
+      /*rest_of_stream=*/options.device_offset != nullptr);
 }
 
 absl::StatusOr<MomentsResult> Rng::Moments(const Distribution& distribution,
@@ -169,8 +242,8 @@ absl::StatusOr<MomentsResult> Rng::Moments(const Distribution& distribution,
       Work work,
       ResolveScalarWork(distribution, SamplesAt(position(), count,
                                                 options.dtype, options.log)));
-  return Taking(count, [&](uint64_t offset) -> absl::StatusOr<MomentsResult> {
-    work.offset = offset;
+  return Take(count, [&](const Position& at) -> absl::StatusOr<MomentsResult> {
+    Place(at, work);
     MomentsResult result = {ToSpec(work), {}, {}, {kThisProcess}};
     GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
     if (gpu == nullptr) {
@@ -196,27 +269,29 @@ absl::StatusOr<HistogramResult> Rng::Histogram(const Distribution& distribution,
       ResolveScalarWork(distribution, SamplesAt(position(), count,
                                                 options.dtype, options.log)));
   GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(edges));
-  return Taking(count, [&](uint64_t offset) -> absl::StatusOr<HistogramResult> {
-    work.offset = offset;
-    std::vector<uint64_t> places;
-    std::string device = kThisProcess;
-    GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
-    if (gpu == nullptr) {
-      GAMMAD_ASSIGN_OR_RETURN(
-          places, HistogramOnCpu(work, *binning, options.queue.number,
-                                 options.progress));
-    } else {
-      GAMMAD_ASSIGN_OR_RETURN(places,
-                              gpu->Histogram(work, *binning, options.progress));
-      device = gpu->id();
-    }
-    return HistogramResult{ToSpec(work),
-                           std::move(edges),
-                           {places.begin() + 1, places.end() - 1},
-                           places.front(),
-                           places.back(),
-                           {device}};
-  });
+  return Take(
+      count, [&](const Position& at) -> absl::StatusOr<HistogramResult> {
+        Place(at, work);
+        std::vector<uint64_t> places;
+        std::string device = kThisProcess;
+        GAMMAD_ASSIGN_OR_RETURN(const auto gpu,
+                                SummarizerOf(work, options.queue));
+        if (gpu == nullptr) {
+          GAMMAD_ASSIGN_OR_RETURN(
+              places, HistogramOnCpu(work, *binning, options.queue.number,
+                                     options.progress));
+        } else {
+          GAMMAD_ASSIGN_OR_RETURN(
+              places, gpu->Histogram(work, *binning, options.progress));
+          device = gpu->id();
+        }
+        return HistogramResult{ToSpec(work),
+                               std::move(edges),
+                               {places.begin() + 1, places.end() - 1},
+                               places.front(),
+                               places.back(),
+                               {device}};
+      });
 }
 
 absl::StatusOr<QuantilesResult> Rng::Quantiles(
@@ -227,8 +302,8 @@ absl::StatusOr<QuantilesResult> Rng::Quantiles(
       ResolveScalarWork(distribution, SamplesAt(position(), count,
                                                 options.dtype, options.log)));
   GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
-  return Taking(count, [&](uint64_t offset) {
-    work.offset = offset;
+  return Take(count, [&](const Position& at) {
+    Place(at, work);
     return FindQuantiles(
         work, std::move(probabilities), options.progress,
         [&](TallyResult& tally, const Progress& progress) {
@@ -243,7 +318,7 @@ absl::StatusOr<QuantilesResult> Rng::Quantiles(
 }
 
 Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream) {
-  return Rng({seed ? *seed : DrawSeed(), stream});
+  return Rng({seed ? *seed : DrawSeed(), stream}, seed.has_value());
 }
 
 absl::Status Prepare(const DeviceQueue& queue,

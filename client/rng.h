@@ -15,13 +15,29 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/generator.h"
 #include "client/position.h"
 #include "client/sampler.h"
 #include "engine/device_queue.h"
 #include "kernels/array.h"
 
 namespace gammad {
+
+// Gamma's parameters, as in a Request.
+struct Gamma {
+  // The default form makes g++ warn of empty values in a caller's code.
+  bool operator==(const Gamma& other) const {
+    return shape == other.shape && log == other.log &&
+           scale.has_value() == other.scale.has_value() &&
+           rate.has_value() == other.rate.has_value() &&
+           scale.value_or(1) == other.scale.value_or(1) &&
+           rate.value_or(1) == other.rate.value_or(1);
+  }
+
+  double shape = 1;
+  std::optional<double> scale = std::nullopt;
+  std::optional<double> rate = std::nullopt;
+  bool log = false;
+};
 
 // How to summarize samples.
 struct SummaryOptions {
@@ -37,14 +53,19 @@ struct SummaryOptions {
 // devices. A call that fails takes none, unless another thread has drawn
 // meanwhile. Thread-safe. On the CPU it takes no lock, so it also works in a
 // forked child.
+//
+// One that nobody has seeded takes a fresh seed in each forked child and in
+// each copy, and so do those that it has spawned. A copy of a seeded one goes
+// on with the same samples as the original: use Spawn for independent ones.
 class Rng {
  public:
-  explicit Rng(const Position& start) : start_(start), offset_(start.offset) {}
+  explicit Rng(const Position& start) : Rng(start, true) {}
 
-  // A copy goes on with the same samples as the original. Use Spawn for
-  // independent ones.
-  Rng(const Rng& other) : Rng(other.position()) {}
-  Rng& operator=(const Rng& other);
+  Rng(const Rng& other);
+  Rng(Rng&& other) noexcept : Rng(other.position(), other.seeded_) {}
+  Rng& operator=(Rng other) noexcept;
+
+  bool seeded() const { return seeded_; }
 
   // Of the next sample.
   Position position() const;
@@ -55,6 +76,20 @@ class Rng {
 
   // Takes `count` samples for some other use, and says where they start.
   absl::StatusOr<Position> Skip(uint64_t count);
+
+  // The same, but it returns use(where they start), which is a Status or a
+  // StatusOr, and gives them back if that fails or throws. With
+  // `rest_of_stream`, no later sample of their stream is handed out either: the
+  // generator goes on in another.
+  template <typename Function>
+  auto Take(uint64_t count, Function use, bool rest_of_stream = false) {
+    using Result = decltype(use(Position()));
+    Loan loan(*this, count, rest_of_stream);
+    Result result =
+        loan.first.ok() ? use(*loan.first) : Result(loan.first.status());
+    loan.kept = result.ok();
+    return result;
+  }
 
   // One sample, on the CPU.
   absl::StatusOr<double> Next(const Gamma& gamma);
@@ -99,13 +134,29 @@ class Rng {
                                             const SummaryOptions& options = {});
 
  private:
+  friend class Generator;
+  friend Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream);
+
+  struct Loan {
+    Loan(Rng& rng, uint64_t count, bool rest_of_stream);
+    ~Loan();
+
+    Rng& rng;
+    const uint64_t count;
+    const std::optional<uint64_t> left_stream;
+    absl::StatusOr<Position> first;
+    bool kept = false;
+  };
+
+  Rng(const Position& start, bool seeded) noexcept;
+
   static Distribution Named(const Gamma& gamma);
 
-  template <typename Function>
-  auto Taking(uint64_t count, Function use);
-
-  Position start_;
+  uint64_t seed_;  // Unless it is seeded, the process's salt is mixed in.
+  std::atomic<uint64_t> stream_;
   std::atomic<uint64_t> offset_;
+  uint32_t algorithm_;
+  bool seeded_;
 };
 
 // A generator at the start of a sequence, with a seed from the system if none

@@ -13,6 +13,8 @@ absl::Status Evaluate(const Function& function, const Output& out,
   if (HasColumns(function))
     return absl::InvalidArgumentError(
         "a function takes an Array, and not a Column");
+  if (options.is_placed_on_device())
+    return absl::InvalidArgumentError("a function has no seed and no offset");
   options.checked = options.checked.value_or(false);
   const auto parameters = InfoOf(work.distribution).parameters();
   Function valid = function;

@@ -37,7 +37,7 @@ target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRE
 gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_engine)
 # It needs a daemon, which service/test_conformance.py starts.
 gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conformance/generator_test.cc
-                    LIBRARIES gammad_consumer)
+                    LIBRARIES gammad_consumer gammad_rng)
 
 # The same, with a queue of the caller's on each vendor's first GPU.
 gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc conformance/family_test.cc
@@ -68,7 +68,7 @@ add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases
                             bench/family_cases.cc bench/main.cc
                             bench/native_peers.cc bench/normal_source/cpu.cc bench/python_peers.cc
                             bench/service_cases.cc bench/sharing_cases.cc)
-target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer hwy::hwy benchmark::benchmark
+target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer gammad_rng hwy::hwy benchmark::benchmark
                                            Boost::headers)
 target_link_options(gammad_bench PRIVATE LINKER:--export-dynamic-symbol=mkl_serv_intel_cpu_true)
 configure_file(bench/peers.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers.py" COPYONLY)

@@ -12,25 +12,15 @@ namespace {
 
 absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
                                             const Samples& samples) {
-  const Request& own = from.request;
   Distribution distribution = {
-      from.distribution.value_or(""), {}, from.width, from.component};
-  if (!from.distribution) {
-    GAMMAD_ASSIGN_OR_RETURN(distribution, GammaOf(own));
-    if (from.parameters.contains("shape")) {
-      GAMMAD_RETURN_IF_ERROR(Validate({.shape = own.shape}));
-      distribution.arguments.erase(distribution.arguments.begin());
-    }
-  } else if (own.shape != 1 || own.scale || own.rate) {
-    return absl::InvalidArgumentError(
-        "a request that names its distribution takes its scalars only from "
-        "gammad_set_parameter");
-  }
+      from.distribution.value_or("gamma"), {}, from.width, from.component};
+  if (!from.distribution && !from.parameters.contains("shape"))
+    distribution.arguments.emplace_back("shape", 1);
   for (const auto& [name, value] : from.parameters) {
-    if (!value.array) {
-      distribution.arguments.emplace_back(name, value.scalar);
-      continue;
-    }
+    // A shape cannot be taken back, so an array takes its place.
+    if (value.scalar && !(value.array && name == "shape"))
+      distribution.arguments.emplace_back(name, *value.scalar);
+    if (!value.array) continue;
     Array array = *value.array;
     if (value.flat &&
         (from.width == 0 || array.dimensions.front() != from.width)) {
@@ -84,10 +74,24 @@ absl::StatusOr<Call> Call::Of(const Client* client,
                      "; it must be GAMMAD_F64, GAMMAD_F32, GAMMAD_F16, "
                      "GAMMAD_BF16 or GAMMAD_I64"));
   }
+  if (request.short_of_memory) throw std::bad_alloc();
   Call call;
   call.client_ = request.queue ? nullptr : client;
-  Samples& samples = call.samples_ = SamplesOf(request.request);
+  Samples& samples = call.samples_ = request.samples;
+  if (call.client_ == nullptr && !samples.devices.empty())
+    return absl::InvalidArgumentError(
+        "devices are a daemon's, but this request runs in this process");
+  if (call.client_ != nullptr && request.options.checked == false)
+    return absl::InvalidArgumentError(
+        "a daemon always checks parameters; without a check, a request needs a "
+        "queue");
   if (start != nullptr) {
+    // Ranks that set these would all get the same samples.
+    if ((samples.stream != 0 && samples.stream != start->stream) ||
+        (samples.offset != 0 && samples.offset != start->offset))
+      return absl::InvalidArgumentError(
+          "the request has a stream or an offset, which a generator or a "
+          "function would not use");
     samples.seed = start->seed;
     samples.stream = start->stream;
     samples.offset = start->offset;
@@ -99,14 +103,13 @@ absl::StatusOr<Call> Call::Of(const Client* client,
                           RowNamed(request.distribution.value_or("gamma")));
   samples.dtype = request.dtype ? static_cast<Dtype>(*request.dtype)
                                 : InfoOf(number).default_dtype();
-  samples.dimensions =
-      request.dimensions.value_or(std::vector{static_cast<int64_t>(count)});
+  if (samples.dimensions.empty())
+    samples.dimensions = {static_cast<int64_t>(count)};
   GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples));
   GAMMAD_ASSIGN_OR_RETURN(call.distribution_, DistributionOf(request, samples));
   call.options_ = request.options;
   call.options_.log = samples.log;
-  if (call.client_ != nullptr && (call.options_.device_seed != nullptr ||
-                                  call.options_.device_offset != nullptr))
+  if (call.client_ != nullptr && call.options_.is_placed_on_device())
     return absl::InvalidArgumentError(
         "a seed or an offset in device memory needs a queue");
   GAMMAD_ASSIGN_OR_RETURN(call.options_.queue,

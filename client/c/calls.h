@@ -16,22 +16,23 @@ struct gammad_client {
 };
 
 struct gammad_request {
+  // Only gamma's own setters can give both.
   struct Value {
-    double scalar = 1;
+    std::optional<double> scalar = std::nullopt;
     std::optional<gammad::Array> array = std::nullopt;
     bool flat = false;  // The array has an element for each sample.
   };
 
-  gammad::Request request;
-  std::optional<int> dtype;
-  uint32_t width = 0;
-  std::optional<uint32_t> component;
-  // Without it, `parameters` has only arrays, beside the request's own scalars.
+  // Empty means gamma, whose shape is then 1 unless it is given.
   std::optional<std::string> distribution;
   std::map<std::string, Value> parameters;
-  std::optional<std::vector<int64_t>> dimensions;
+  uint32_t width = 0;
+  std::optional<uint32_t> component;
+  gammad::Samples samples;
+  std::optional<int> dtype;
   std::optional<gammad_queue> queue;
   gammad::FillOptions options;
+  bool short_of_memory = false;  // A setter that returns nothing has failed.
 };
 
 namespace gammad::c {

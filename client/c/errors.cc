@@ -97,10 +97,7 @@ const char* gammad_fortran_error_message() {
              : last_message;
 }
 
-int gammad_fortran_refuse_rows(int width) {
-  return gammad::c::Guard([width] {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the first extent of out must be ", width,
-                     ", which is the size of alpha"));
-  });
+int gammad_fortran_refuse(const char* message) {
+  return gammad::c::Guard(
+      [message] { return absl::InvalidArgumentError(message); }, message);
 }

@@ -1,9 +1,9 @@
 // gammad's C API. It is C99, and no later release breaks a program built on it.
 //
 // A function that returns int gives GAMMAD_OK or an error's code, and then
-// leaves its results alone, except for an array of samples. A client may be
-// shared between threads; any other handle is for one thread at a time.
-// Functions that free a handle accept NULL.
+// leaves its results alone, except for an array of samples. Threads may share
+// a client, a generator, and a request that none of them changes. A reader is
+// for one thread at a time. Functions that free a handle accept NULL.
 
 #ifndef GAMMAD_CLIENT_C_GAMMAD_H_
 #define GAMMAD_CLIENT_C_GAMMAD_H_
@@ -76,8 +76,8 @@ enum { GAMMAD_POSITION_SIZE = 128 };
 const char* gammad_error_message(void);
 // The same, with indices and dimensions as Fortran writes them.
 const char* gammad_fortran_error_message(void);
-// For the Fortran module: the error for a result that does not hold such rows.
-int gammad_fortran_refuse_rows(int width);
+// For the Fortran module: makes this the last error, of bad input.
+int gammad_fortran_refuse(const char* message);
 
 // `server` lists addresses with commas. NULL or "" means GAMMAD_SERVER, or else
 // the user's default socket. Credentials come from the environment, as for
@@ -115,9 +115,8 @@ void gammad_set_scales(gammad_request* request, const double* scales,
 void gammad_set_rates(gammad_request* request, const double* rates,
                       size_t count);
 
-// Makes this a request for the named distribution, with no parameters yet.
-// `gammactl distributions` lists the names. Its parameters then come from the
-// functions below, and gamma's own scalars above must not have been set.
+// Makes this a request for the named distribution, and drops the parameters of
+// one that was named before. `gammactl distributions` lists the names.
 int gammad_set_distribution(gammad_request* request, const char* name);
 
 // Each gives the named parameter, in place of what it had: one value, or an
@@ -179,9 +178,9 @@ void gammad_set_queue(gammad_request* request, const gammad_queue* queue);
 // wait.
 void gammad_set_checked(gammad_request* request, int checked);
 
-// Each is read on the device when a fill runs, so that every replay of a CUDA
-// graph can differ. The first takes the seed's place, and the second is added
-// to the offset. NULL takes it back.
+// Each replay of a graph makes fresh samples. To choose them yourself, give one
+// of these, which the device reads when a fill runs. The first takes the seed's
+// place, and the second is added to the offset. NULL takes it back.
 void gammad_set_device_seed(gammad_request* request, const uint64_t* seed);
 void gammad_set_device_offset(gammad_request* request, const uint64_t* offset);
 
@@ -232,8 +231,8 @@ int gammad_reader_next(gammad_reader* reader, const void** data,
                        uint64_t* count);
 void gammad_reader_free(gammad_reader* reader);
 
-// Takes the samples of one sequence in turn, and fetches ahead. Give each rank
-// its own stream. It may outlive the client.
+// Takes the samples of one sequence in turn. Give each rank its own stream.
+// It may outlive the client.
 int gammad_generator_new(const gammad_client* client, uint64_t seed,
                          uint64_t stream, gammad_generator** generator);
 // The same with no daemon: it computes in this process. Two generators with one
@@ -249,8 +248,8 @@ int gammad_next_with_scale(gammad_generator* generator, double shape,
 int gammad_next_with_rate(gammad_generator* generator, double shape,
                           double rate, double* sample);
 
-// As gammad_fill, with the generator's seed, stream and offset in place of the
-// request's.
+// As gammad_fill, with the generator's seed in place of the request's. A
+// request with a stream or an offset of its own is refused.
 int gammad_generator_fill(gammad_generator* generator,
                           const gammad_request* request, void* out,
                           uint64_t count);

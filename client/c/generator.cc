@@ -1,5 +1,7 @@
 // The C API's generators, with a daemon and without.
 
+#include "client/generator.h"
+
 #include "client/c/calls.h"
 #include "common/status_macros.h"
 
@@ -9,25 +11,15 @@ struct gammad_generator {
     if (with != nullptr) served.emplace(*with, start);
   }
 
-  struct Served {
-    Served(const gammad::Client& client, const gammad::Position& start)
-        : client(client), generator(client, start) {}
-
-    gammad::Client client;
-    gammad::Generator generator;
-  };
-
   const gammad::Client* client() const {
-    return served ? &served->client : nullptr;
+    return served ? &served->client() : nullptr;
   }
+  gammad::Rng& rng() { return served ? served->rng() : own; }
   gammad::Position position() const {
-    return served ? served->generator.position() : own.position();
-  }
-  absl::Status Skip(uint64_t count) {
-    return served ? served->generator.Skip(count) : own.Skip(count).status();
+    return served ? served->position() : own.position();
   }
 
-  std::optional<Served> served;
+  std::optional<gammad::Generator> served;
   gammad::Rng own;  // Where it stands, if it is not served.
 };
 
@@ -39,10 +31,9 @@ int Next(gammad_generator* generator, const gammad::Gamma& gamma,
          double* sample) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(*sample,
-                                generator->served
-                                    ? generator->served->generator.Next(gamma)
-                                    : generator->own.Next(gamma));
+        GAMMAD_ASSIGN_OR_RETURN(*sample, generator->served
+                                             ? generator->served->Next(gamma)
+                                             : generator->own.Next(gamma));
         return absl::OkStatus();
       },
       generator, sample);
@@ -84,15 +75,13 @@ int gammad_generator_spawn(gammad_generator* generator, size_t count,
                            gammad_generator** children) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(
-            const std::vector<gammad::Rng> spawned,
-            gammad::Rng(generator->position()).Spawn(count));
+        GAMMAD_ASSIGN_OR_RETURN(const std::vector<gammad::Rng> spawned,
+                                generator->rng().Spawn(count));
         std::vector<std::unique_ptr<gammad_generator>> made;
         made.reserve(count);
         for (const gammad::Rng& child : spawned)
           made.push_back(std::make_unique<gammad_generator>(generator->client(),
                                                             child.position()));
-        GAMMAD_RETURN_IF_ERROR(generator->Skip(count));
         for (auto& child : made) *children++ = child.release();
         return absl::OkStatus();
       },
@@ -114,12 +103,14 @@ int gammad_generator_fill(gammad_generator* generator,
                           uint64_t count) {
   return Guard(
       [&] {
-        const gammad::Position start = generator->position();
-        GAMMAD_ASSIGN_OR_RETURN(
-            const auto call,
-            gammad::c::Call::Of(generator->client(), *request, count, &start));
-        GAMMAD_RETURN_IF_ERROR(call.Fill(out));
-        return generator->Skip(count);
+        const auto fill = [&](const gammad::Position& at) {
+          GAMMAD_ASSIGN_OR_RETURN(
+              const auto call,
+              gammad::c::Call::Of(generator->client(), *request, count, &at));
+          return call.Fill(out);
+        };
+        return generator->rng().Take(count, fill,
+                                     request->options.device_offset != nullptr);
       },
       generator, request);
 }

@@ -10,25 +10,40 @@ namespace {
 
 using gammad::c::Guard;
 
-// A NULL request is reported where it is used, and so is a lack of memory.
-void SetFlat(gammad_request* request, const char* name, const double* values,
-             size_t count) {
+// For gamma's own setters. A NULL request is reported where it is used, and so
+// is a lack of memory.
+template <typename Function>
+void Change(gammad_request* request, const char* name, Function change) {
   if (request == nullptr) return;
-  request->parameters.erase(name);
-  if (values == nullptr) return;
   const int code = Guard([&] {
-    request->parameters[name] = {1, gammad::ArrayOf(values, count), true};
+    gammad_request::Value& value = request->parameters[name];
+    change(value);
+    if (!value.scalar && !value.array) request->parameters.erase(name);
     return absl::OkStatus();
   });
-  if (code != GAMMAD_OK) request->dtype = -1;
+  request->short_of_memory |= code != GAMMAD_OK;
+}
+
+void SetScalar(gammad_request* request, const char* name,
+               std::optional<double> scalar) {
+  Change(request, name, [&](auto& value) { value.scalar = scalar; });
+}
+
+void SetFlat(gammad_request* request, const char* name, const double* values,
+             size_t count) {
+  Change(request, name, [&](auto& value) {
+    value.array.reset();
+    if (values != nullptr) value.array = gammad::ArrayOf(values, count);
+    value.flat = true;
+  });
 }
 
 absl::Status SetParameter(gammad_request& request, const char* name,
-                          const gammad_request::Value& value) {
+                          gammad_request::Value value) {
   if (!request.distribution && !value.array)
     return absl::InvalidArgumentError(
         "call gammad_set_distribution before setting a parameter by name");
-  request.parameters[name] = value;
+  request.parameters[name] = std::move(value);
   return absl::OkStatus();
 }
 
@@ -51,37 +66,37 @@ void gammad_request_free(gammad_request* request) { delete request; }
   if (request != nullptr) request->member = value
 
 void gammad_set_shape(gammad_request* request, double shape) {
-  GAMMAD_SET(request.shape, shape);
+  SetScalar(request, "shape", shape);
 }
 void gammad_set_scale(gammad_request* request, double scale) {
-  GAMMAD_SET(request.scale, scale);
+  SetScalar(request, "scale", scale);
 }
 void gammad_set_rate(gammad_request* request, double rate) {
-  GAMMAD_SET(request.rate, rate);
+  SetScalar(request, "rate", rate);
 }
 void gammad_set_seed(gammad_request* request, uint64_t seed) {
-  GAMMAD_SET(request.seed, seed);
+  GAMMAD_SET(samples.seed, seed);
 }
 void gammad_unset_scale(gammad_request* request) {
-  GAMMAD_SET(request.scale, std::nullopt);
+  SetScalar(request, "scale", std::nullopt);
 }
 void gammad_unset_rate(gammad_request* request) {
-  GAMMAD_SET(request.rate, std::nullopt);
+  SetScalar(request, "rate", std::nullopt);
 }
 void gammad_unset_seed(gammad_request* request) {
-  GAMMAD_SET(request.seed, std::nullopt);
+  GAMMAD_SET(samples.seed, std::nullopt);
 }
 void gammad_set_stream(gammad_request* request, uint64_t stream) {
-  GAMMAD_SET(request.stream, stream);
+  GAMMAD_SET(samples.stream, stream);
 }
 void gammad_set_offset(gammad_request* request, uint64_t offset) {
-  GAMMAD_SET(request.offset, offset);
+  GAMMAD_SET(samples.offset, offset);
 }
 void gammad_set_dtype(gammad_request* request, int dtype) {
   GAMMAD_SET(dtype, dtype);
 }
 void gammad_set_log(gammad_request* request, int log) {
-  GAMMAD_SET(request.log, log != 0);
+  GAMMAD_SET(samples.log, log != 0);
 }
 void gammad_set_shapes(gammad_request* request, const double* shapes,
                        size_t count) {
@@ -100,8 +115,8 @@ int gammad_set_distribution(gammad_request* request, const char* name) {
   return Guard(
       [&] {
         GAMMAD_RETURN_IF_ERROR(gammad::RowNamed(name).status());
+        if (request->distribution) request->parameters.clear();
         request->distribution = name;
-        request->parameters.clear();
         gammad_set_row(request, 0, -1);
         return absl::OkStatus();
       },
@@ -122,7 +137,7 @@ int gammad_set_parameter_array(gammad_request* request, const char* name,
   return Guard(
       [&] {
         return SetParameter(*request, name,
-                            {1, gammad::ArrayOf(values, count), true});
+                            {{}, gammad::ArrayOf(values, count), true});
       },
       request, name, values);
 }
@@ -130,7 +145,7 @@ int gammad_set_parameter_array(gammad_request* request, const char* name,
 int gammad_set_devices(gammad_request* request, const char* list) {
   return Guard(
       [&] {
-        request->request.devices = absl::StrSplit(list, ',', absl::SkipEmpty());
+        request->samples.devices = absl::StrSplit(list, ',', absl::SkipEmpty());
         return absl::OkStatus();
       },
       request, list);
@@ -149,7 +164,7 @@ int gammad_set_parameter_view(gammad_request* request, const char* name,
         gammad::Array array = {data, static_cast<gammad::Dtype>(dtype)};
         GAMMAD_ASSIGN_OR_RETURN(array.dimensions, ListOf(dimensions, rank));
         if (strides != nullptr) array.strides.assign(strides, strides + rank);
-        return SetParameter(*request, name, {1, std::move(array)});
+        return SetParameter(*request, name, {{}, std::move(array)});
       },
       request, name);
 }
@@ -158,8 +173,8 @@ int gammad_set_dimensions(gammad_request* request, int rank,
                           const int64_t* dimensions) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(request->dimensions, ListOf(dimensions, rank));
-        if (rank == 0) request->dimensions.reset();
+        GAMMAD_ASSIGN_OR_RETURN(request->samples.dimensions,
+                                ListOf(dimensions, rank));
         return absl::OkStatus();
       },
       request);

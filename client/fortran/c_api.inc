@@ -70,9 +70,9 @@ interface
     integer(c_int), value :: width
     integer(c_int64_t), value :: component
   end subroutine
-  integer(c_int) function c_refuse_rows(width) bind(c, name='gammad_fortran_refuse_rows')
+  integer(c_int) function c_refuse(message) bind(c, name='gammad_fortran_refuse')
     import
-    integer(c_int), value :: width
+    character(kind=c_char), intent(in) :: message(*)
   end function
   integer(c_int) function c_generator_new(client, seed, stream, generator) bind(c, name='gammad_generator_new')
     import
@@ -104,21 +104,6 @@ interface
     import
     type(c_ptr), value :: text
   end function
-  subroutine c_set_shape(request, value) bind(c, name='gammad_set_shape')
-    import
-    type(c_ptr), value :: request
-    real(c_double), value :: value
-  end subroutine
-  subroutine c_set_scale(request, value) bind(c, name='gammad_set_scale')
-    import
-    type(c_ptr), value :: request
-    real(c_double), value :: value
-  end subroutine
-  subroutine c_set_rate(request, value) bind(c, name='gammad_set_rate')
-    import
-    type(c_ptr), value :: request
-    real(c_double), value :: value
-  end subroutine
   subroutine c_set_seed(request, value) bind(c, name='gammad_set_seed')
     import
     type(c_ptr), value :: request

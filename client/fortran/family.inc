@@ -161,7 +161,7 @@ function gammad_dirichlet(alpha, width, component) result(made)
   made%name = 'dirichlet'
   if (present(alpha)) made%row = alpha
   if (present(alpha)) made%width = size(alpha)
-  if (present(width) .and. .not. present(alpha)) made%width = width
+  if (present(width)) made%width = width
   if (present(component)) made%component = merge(component, huge(component), component > 0)
 end function
 

@@ -2,7 +2,7 @@
 !
 ! Parameters go by keyword: `shape`, and at most one of `scale` and `rate`, or arrays
 ! `shapes`, `scales` and `rates` of the result's rank. They may be real64, real32 or
-! integer. With no shape it is 1, and `shapes` takes the place of a `shape` beside it.
+! integer. Each parameter is given once, and a shape is required.
 ! Seeds, streams, offsets and counts are 64-bit integers, whose bits are taken as
 ! unsigned. Without `stat`, an error prints its message and stops the program.
 module gammad
@@ -64,6 +64,7 @@ module gammad
     integer(c_int) :: code = gammad_ok
     integer :: used = 0, width = 0  ! The width is of whole rows.
     type(copied) :: copies(4)
+    character(:), allocatable :: given  ! The parameters' names, between blanks.
   end type
 
   ! An undefined figure is NaN.
@@ -72,7 +73,7 @@ module gammad
     real(c_double) :: mean, variance, skewness, excess_kurtosis, min, max
   end type
 
-  ! A copy of either shares its handle, which only one of them may free.
+  ! Threads may share either. A copy shares its handle, which only one of them may free.
   type, public :: gammad_client
     private
     type(c_ptr) :: handle = c_null_ptr
@@ -168,6 +169,7 @@ contains
     character(*), intent(in) :: name
     real(c_double), intent(in), pointer, contiguous :: values(:)
     integer :: slot
+    if (name == 'alpha' .and. allocated(self%row)) deallocate (self%row)
     slot = slot_for(self, name)
     self%arrays(slot) = c_loc(values)
     self%sizes(slot) = size(values, kind=c_size_t)
@@ -186,19 +188,46 @@ contains
     type(gammad_distribution), intent(in), optional :: distribution
     type(gammad_queue), intent(in), optional :: queue
     draw%request = c_request_new()
-    if (present(shape)) call c_set_shape(draw%request, number(shape))
-    if (present(scale)) call c_set_scale(draw%request, number(scale))
-    if (present(rate)) call c_set_rate(draw%request, number(rate))
+    draw%given = ' '
+    if (present(distribution)) then
+      call give_distribution(draw, distribution)
+    else
+      draw%code = c_set_distribution(draw%request, 'gamma'//c_null_char)
+    end if
+    if (present(shape)) call give_scalar(draw, 'shape', number(shape))
+    if (present(scale)) call give_scalar(draw, 'scale', number(scale))
+    if (present(rate)) call give_scalar(draw, 'rate', number(rate))
     if (present(seed)) call c_set_seed(draw%request, seed)
     if (present(stream)) call c_set_stream(draw%request, stream)
     if (present(offset)) call c_set_offset(draw%request, offset)
     if (present(log)) call c_set_log(draw%request, merge(1_c_int, 0_c_int, log))
-    if (present(distribution)) call give_distribution(draw, distribution)
     if (.not. present(queue)) return
     call c_set_queue(draw%request, for_c(queue))
     if (queue%checked) call c_set_checked(draw%request, 1_c_int)
     call c_set_device_seed(draw%request, queue%device_seed)
     call c_set_device_offset(draw%request, queue%device_offset)
+  end subroutine
+
+  subroutine refuse(draw, message)
+    type(one_draw), intent(inout) :: draw
+    character(*), intent(in) :: message
+    if (draw%code == gammad_ok) draw%code = c_refuse(message//c_null_char)
+  end subroutine
+
+  ! In C a later value takes the place of an earlier one. Here one would be ignored.
+  subroutine note_once(draw, name)
+    type(one_draw), intent(inout) :: draw
+    character(*), intent(in) :: name
+    if (index(draw%given, ' '//name//' ') /= 0) call refuse(draw, name//' is given twice; give only one of them')
+    draw%given = draw%given//name//' '
+  end subroutine
+
+  subroutine give_scalar(draw, name, scalar)
+    type(one_draw), intent(inout) :: draw
+    character(*), intent(in) :: name
+    real(c_double), intent(in) :: scalar
+    call note_once(draw, name)
+    if (draw%code == gammad_ok) draw%code = c_set_parameter(draw%request, name//c_null_char, scalar)
   end subroutine
 
   subroutine give_distribution(draw, given)
@@ -208,14 +237,19 @@ contains
     draw%code = c_set_distribution(draw%request, trim(given%name)//c_null_char)
     call c_set_row(draw%request, given%width, int(given%component - 1, c_int64_t))
     if (given%component == 0) draw%width = given%width
-    if (allocated(given%row)) call give_copy(draw, 'alpha', given%row, [int(given%width, c_int64_t)])
+    if (allocated(given%row)) then
+      if (size(given%row) /= given%width) call refuse(draw, 'width must be the size of alpha, or be left out')
+      call give_copy(draw, 'alpha', given%row, [size(given%row, kind=c_int64_t)])
+    end if
     do i = 1, most_parameters
-      if (draw%code /= gammad_ok .or. given%names(i) == '') exit
-      if (c_associated(given%arrays(i))) then
-        draw%code = c_set_parameter_array(draw%request, trim(given%names(i))//c_null_char, given%arrays(i), given%sizes(i))
-      else
-        draw%code = c_set_parameter(draw%request, trim(given%names(i))//c_null_char, given%scalars(i))
+      if (given%names(i) == '') exit
+      if (.not. c_associated(given%arrays(i))) then
+        call give_scalar(draw, trim(given%names(i)), given%scalars(i))
+        cycle
       end if
+      call note_once(draw, trim(given%names(i)))
+      if (draw%code == gammad_ok) &
+        draw%code = c_set_parameter_array(draw%request, trim(given%names(i))//c_null_char, given%arrays(i), given%sizes(i))
     end do
   end subroutine
 
@@ -226,6 +260,7 @@ contains
     type(c_ptr), intent(in) :: address
     integer(c_int), intent(in) :: dtype
     integer(c_int64_t), intent(in) :: extents(:)
+    call note_once(draw, name)
     if (draw%code /= gammad_ok) return
     draw%code = c_set_parameter_view(draw%request, name//c_null_char, address, dtype, size(extents, kind=c_int), &
                                      extents(size(extents):1:-1), c_null_ptr)
@@ -255,10 +290,14 @@ contains
     integer(c_int), intent(in) :: dtype
     integer(c_int64_t), intent(in) :: extents(:)
     integer, intent(out), optional :: stat
-        integer :: first
+    integer :: first
+    character(12) :: width
     ! Each column of `out` is a sample.
     first = merge(2, 1, draw%width /= 0)
-    if (first == 2 .and. extents(1) /= draw%width) draw%code = c_refuse_rows(draw%width)
+    if (first == 2 .and. extents(1) /= draw%width) then
+      write (width, '(i0)') draw%width
+      call refuse(draw, 'the first extent of out must be '//trim(width)//', which is the size of alpha')
+    end if
     call c_set_dtype(draw%request, dtype)
     if (draw%code == gammad_ok) &
       draw%code = c_set_dimensions(draw%request, size(extents(first:), kind=c_int), extents(size(extents):first:-1))
@@ -267,7 +306,7 @@ contains
     else if (draw%code == gammad_ok) then
       draw%code = c_fill(client, draw%request, out, product(extents(first:)), c_null_ptr)
     end if
-call finish(draw, stat)
+    call finish(draw, stat)
   end subroutine
 
   ! Loads and self-tests the kernels of these distributions, listed with commas.
@@ -443,18 +482,16 @@ call finish(draw, stat)
     class(*), intent(in), optional :: shape, scale, rate
     integer, intent(out), optional :: stat
     type(gammad_distribution), intent(in), optional :: distribution
-    real(c_double) :: one(1), a
-    a = 1
-    if (present(shape)) a = number(shape)
-    if (present(distribution) .or. (present(scale) .and. present(rate))) then
+    real(c_double) :: one(1)
+    if (present(distribution) .or. .not. present(shape) .or. (present(scale) .and. present(rate))) then
       call self%draw(one, shape, scale, rate, stat=stat, distribution=distribution)
       out = one(1)
     else if (present(rate)) then
-      call report(c_next_with_rate(self%handle, a, number(rate), out), stat)
+      call report(c_next_with_rate(self%handle, number(shape), number(rate), out), stat)
     else if (present(scale)) then
-      call report(c_next_with_scale(self%handle, a, number(scale), out), stat)
+      call report(c_next_with_scale(self%handle, number(shape), number(scale), out), stat)
     else
-      call report(c_next_with_scale(self%handle, a, 1.0_c_double, out), stat)
+      call report(c_next_with_scale(self%handle, number(shape), 1.0_c_double, out), stat)
     end if
   end subroutine
 

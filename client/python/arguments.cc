@@ -169,6 +169,9 @@ void DefineArguments(nb::module_& module) {
              request.samples.stream = stream;
              request.samples.offset = offset;
            })
+      .def_prop_ro(
+          "count",
+          [](const CallRequest& request) { return request.samples.count; })
       .def_rw("floor", &CallRequest::floor)
       .def("choose",
            [](CallRequest& request, uint32_t component) {

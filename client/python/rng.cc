@@ -219,6 +219,13 @@ auto TupleOf(const Position& at) {
   return std::tuple(at.seed, at.stream, at.offset);
 }
 
+// Calls use(seed, stream, offset), and gives the samples back if that raises.
+nb::object Take(Rng& rng, uint64_t count, nb::handle use) {
+  return Unwrap(rng.Take(count, [&](const Position& at) {
+    return absl::StatusOr<nb::object>(use(at.seed, at.stream, at.offset));
+  }));
+}
+
 }  // namespace
 
 void DefineRng(nb::module_& module) {
@@ -226,12 +233,17 @@ void DefineRng(nb::module_& module) {
   const auto any = nb::arg();
   const auto or_none = nb::arg().none();
   nb::class_<Rng>(module, "Rng")
-      .def("__init__",
-           [](Rng* self, uint64_t seed, uint64_t stream, uint64_t offset) {
-             new (self) Rng({seed, stream, offset});
-           })
+      .def(
+          "__init__",
+          [](Rng* self, std::optional<uint64_t> seed, uint64_t stream,
+             uint64_t offset) {
+            new (self) Rng(DefaultRng(seed, stream));
+            Unwrap(self->Skip(offset));
+          },
+          or_none, any, any)
+      .def_prop_ro("seeded", &Rng::seeded)
       .def("position", [](const Rng& rng) { return TupleOf(rng.position()); })
-      .def("skip", [](Rng& rng, uint64_t count) { Unwrap(rng.Skip(count)); })
+      .def("take", Take)
       .def("spawn",
            [](Rng& rng, uint64_t count) { return Unwrap(rng.Spawn(count)); })
       .def("quick", QuickDraw::Run)
@@ -245,7 +257,6 @@ void DefineRng(nb::module_& module) {
     Raise(Unlocked([&] { return Prepare(QueueOf(queue), distributions); }));
   });
   module.def("set_num_threads", SetNumThreads);
-  module.def("draw_seed", DrawSeed);
   module.def("format_position",
              [](uint64_t seed, uint64_t stream, uint64_t offset) {
                return Position{seed, stream, offset}.ToString();

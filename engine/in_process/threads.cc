@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <system_error>
+#include <exception>
 #include <thread>
 #include <vector>
 
@@ -69,9 +69,16 @@ bool ForEachPiece(uint64_t pieces, int threads,
                   absl::FunctionRef<bool(uint64_t, int)> work) {
   std::atomic<uint64_t> next = 0;
   std::atomic<bool> stopped = false;
+  std::exception_ptr error;
+  std::atomic_flag failed;
   const auto run = [&](int worker) {
-    for (uint64_t piece = 0; !stopped && (piece = next++) < pieces;) {
-      if (!work(piece, worker)) stopped = true;
+    try {
+      for (uint64_t piece = 0; !stopped && (piece = next++) < pieces;) {
+        if (!work(piece, worker)) stopped = true;
+      }
+    } catch (const std::exception&) {
+      stopped = true;
+      if (!failed.test_and_set()) error = std::current_exception();
     }
   };
   {
@@ -79,11 +86,12 @@ bool ForEachPiece(uint64_t pieces, int threads,
     try {
       for (int worker = 1; worker < threads; ++worker)
         others.emplace_back(run, worker);
-    } catch (const std::system_error&) {
+    } catch (const std::exception&) {
       // Those that did start do all the work.
     }
     run(0);
   }
+  if (error) std::rethrow_exception(error);
   return !stopped;
 }
 

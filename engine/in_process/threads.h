@@ -19,6 +19,8 @@ absl::StatusOr<int> ThreadsFor(uint64_t samples, int asked);
 
 // Calls work(piece, worker) for each piece, roughly in order. Worker 0 is the
 // calling thread. Returns false, and starts no more pieces, once a call has.
+// What any call throws, such as std::bad_alloc, is thrown on the calling
+// thread.
 bool ForEachPiece(uint64_t pieces, int threads,
                   absl::FunctionRef<bool(uint64_t, int)> work);
 

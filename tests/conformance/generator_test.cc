@@ -20,8 +20,6 @@ TEST(Generator, DrawIsSampleIHoweverTheParametersVary) {
   Generator generator(client, expected);
   for (int run = 0; run < 300; ++run) {
     Spec spec = RandomSpec(random, run % 3 == 0 ? 20'000 : 3);
-    // One run is long enough for the daemon.
-    if (run == 100) spec.count = 3'000'000;
     const bool by_rate = run % 2 == 0;
     const double second = std::max(spec.scale, 1e-300);
     Gamma gamma = {.shape = spec.shape, .log = spec.log};
@@ -46,6 +44,26 @@ TEST(Generator, DrawIsSampleIHoweverTheParametersVary) {
     ASSERT_EQ(restored, expected);
     if (run % 10 == 5) generator = Generator(client, restored);
   }
+}
+
+TEST(Generator, ThreadsTakeEachSampleOnce) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
+  Generator generator(client, {.seed = 6});
+  constexpr size_t kEach = 200'000;
+  std::vector<double> all(4 * kEach);
+  {
+    std::vector<std::jthread> threads;
+    for (size_t first = 0; first < all.size(); first += kEach)
+      threads.emplace_back([&, own = std::span(all).subspan(first, kEach)] {
+        for (double& x : own.first(kEach / 2)) x = generator({.shape = 2});
+        ASSERT_OK(generator.Fill({.shape = 2}, own.last(kEach / 2)));
+      });
+  }
+  std::vector<double> expected =
+      CpuValues({.shape = 2, .seed = 6, .count = all.size()});
+  std::ranges::sort(all);
+  std::ranges::sort(expected);
+  EXPECT_EQ(all, expected);
 }
 
 TEST(Generator, AnErrorTakesNoSample) {
@@ -90,6 +108,15 @@ TEST(Fill, GivesTheSameBitsInTheProcessAndFromTheDaemon) {
               std::span(there))
           .status());
   EXPECT_EQ(here, there);
+}
+
+TEST(Fill, RefusesAShapeBesideShapes) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
+  std::vector<double> values(3, 1);
+  EXPECT_EQ(client.Fill({.shape = 2}, std::span(values), {ColumnOf(values)})
+                .status()
+                .message(),
+            "shape is 2; leave it out when shapes are given");
 }
 
 TEST(Cancellation, EndsACallFromAnotherThread) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <set>
 #include <thread>
 
 #include "client/rng.h"
@@ -55,6 +56,44 @@ TEST_P(InProcess, AGraphThatIsCapturedAtFirstUseGivesFreshSamplesEachTime) {
                                      .count = 5000}));
     }
   }
+}
+
+TEST_P(InProcess, EachReplayOfAPlainGraphHasASeedOfItsOwn) {
+  if (own().queue().kind != DeviceQueue::Kind::kCuda)
+    return SUCCEED() << "only CUDA has graphs";
+  const std::span<double> out = Doubles(6000);
+  Rng rng({.seed = 1, .stream = 2, .offset = 3});
+  const auto replay = own().Capture([&] {
+    ASSERT_OK(rng.Fill({.shape = 0.7}, out.first(3000), {own().queue()}));
+    ASSERT_OK(rng.Fill({.shape = 0.7}, out.last(3000), {own().queue()}));
+  });
+  ASSERT_NE(replay, nullptr);
+  for (const uint64_t turn : {0, 1, 2}) {
+    replay();
+    EXPECT_EQ(Get(out), CpuValues({.shape = 0.7,
+                                   .seed = 1 + turn * 0x9E3779B97F4A7C15,
+                                   .stream = 2,
+                                   .offset = 3,
+                                   .count = 6000}));
+  }
+  EXPECT_EQ(rng.position(), (Position{1, 2, 6003}));
+}
+
+TEST_P(InProcess, FillsWithAnOffsetOnTheDeviceOverlapNoOtherDraw) {
+  constexpr uint64_t kCount = 1000;
+  const std::span<double> out = Doubles(kCount);
+  Rng rng = DefaultRng(1);
+  std::set<double> seen;
+  // Wherever the caller has moved the offset by then.
+  const std::vector<const uint64_t*> offsets = {Put<uint64_t>({2 * kCount}),
+                                                Put<uint64_t>({kCount}),
+                                                Put<uint64_t>({0}), nullptr};
+  for (const uint64_t* offset : offsets) {
+    ASSERT_OK(rng.Fill({.shape = 2}, out,
+                       {.queue = own().queue(), .device_offset = offset}));
+    for (const double x : Get(out)) seen.insert(x);
+  }
+  EXPECT_EQ(seen.size(), offsets.size() * kCount);
 }
 
 TEST_P(InProcess, FillsAnySpec) {
@@ -263,6 +302,18 @@ TEST(Rng, ThreadsTakeEachSampleOnce) {
   std::ranges::sort(all);
   std::ranges::sort(expected);
   EXPECT_EQ(all, expected);
+}
+
+TEST(Rng, ACopyReplaysOnlyIfItWasSeeded) {
+  const auto first = [](Rng copy) { return *copy.Next({.shape = 2}); };
+  const Rng seeded = DefaultRng(6);
+  EXPECT_EQ(first(seeded), first(seeded));
+  Rng unseeded = DefaultRng();
+  EXPECT_NE(first(unseeded), first(unseeded));
+  const Rng child = std::move(unseeded.Spawn(1)->front());
+  EXPECT_NE(first(child), first(child));
+  const Position saved = unseeded.position();
+  EXPECT_EQ(first(std::move(unseeded)), first(Rng(saved)));
 }
 
 TEST(Rng, SamplesMayOverwriteTheirOwnParametersOnTheCpu) {

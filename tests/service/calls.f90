@@ -26,7 +26,7 @@ program calls
   print '(3(i0,1x))', counts
 
   call generator%start(client, seed, 0_int64)
-  call generator%draw(x(:2), rates=[t, -1.0_real64], stat=stat)
+  call generator%draw(x(:2), shape=a, rates=[t, -1.0_real64], stat=stat)
   print '(i0,1x,a)', stat, gammad_error_message()
   call generator%draw(x(1), shape=a, scale=t, rate=t, stat=stat)
   print '(i0,1x,a)', stat, gammad_error_message()

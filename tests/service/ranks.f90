@@ -36,11 +36,11 @@ program ranks
   call unconnected%moments(summary, 1000_int64, shape=2, seed=1_int64, queue=gammad_queue())
   print '(es25.17e3)', summary%mean
   rates(2, 2) = -1
-  call rng%draw(table, rates=rates, stat=stat)
+  call rng%draw(table, shape=1, rates=rates, stat=stat)
   print '(a)', gammad_error_message()
-  call rng%draw(table, rates=transpose(rates), stat=stat)
+  call rng%draw(table, shape=1, rates=transpose(rates), stat=stat)
   print '(a)', gammad_error_message()
-  call unconnected%histogram(counts, [1.0_real64, 0.0_real64], 9_int64, 1_int64, queue=gammad_queue(), stat=stat)
+  call unconnected%histogram(counts, [1.0_real64, 0.0_real64], 9_int64, 1_int64, shape=1, queue=gammad_queue(), stat=stat)
   print '(a)', gammad_error_message()
 
 contains
@@ -49,6 +49,6 @@ contains
   subroutine pass_on(out, scale, scales)
     real(real64), intent(out) :: out(:, :, :, :, :, :, :, :, :, :, :, :, :, :, :)
     real(real64), intent(in), optional :: scale, scales(:, :, :, :, :, :, :, :, :, :, :, :, :, :, :)
-    call rng%draw(out, scale=scale, scales=scales)
+    call rng%draw(out, shape=1, scale=scale, scales=scales)
   end subroutine
 end program

@@ -14,9 +14,13 @@ from harness import BUILD, ROOT, environment
 EXAMPLES = ROOT / "examples"
 
 
-def output(*command, **env):
+def output(*command, cwd=None, **env):
     result = subprocess.run(
-        list(map(str, command)), env=environment(**env), capture_output=True, text=True
+        list(map(str, command)),
+        cwd=cwd,
+        env=environment(**env),
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
@@ -110,7 +114,15 @@ def fortran(prefix, tmp_path_factory):
 
     def lines_of(name, **env):
         sources = folder / "m.o", ROOT / "tests/service" / name
-        output(*compiler, *sources, f"-L{library}", "-lgammad", "-o", folder / "f")
+        output(
+            *compiler,
+            "-fopenmp",
+            *sources,
+            f"-L{library}",
+            "-lgammad",
+            "-o",
+            folder / "f",
+        )
         return output(folder / "f", LD_LIBRARY_PATH=library, **env).splitlines()
 
     return lines_of
@@ -131,6 +143,45 @@ def test_fortran_takes_any_rank_and_real32_and_counts_from_one(fortran):
     assert lines[5].startswith("element 4: rate is -1")
     assert "(3, 2), which do not broadcast to the result's (2, 3)" in lines[6]
     assert lines[7].startswith("edges(1) is 1 and edges(2) is 0")
+
+
+def test_fortrans_threads_take_each_sample_once_and_no_argument_is_ignored(
+    daemon, fortran, tmp_path
+):
+    lines = fortran("sharing.f90", cwd=tmp_path, GAMMAD_SERVER=daemon.address)
+    expected = np.sort(gammad.default_rng(42).gamma(2.5, size=400_000))
+    for drawn in np.fromfile(tmp_path / "drawn").reshape(2, -1):
+        assert np.array_equal(np.sort(drawn), expected)
+    assert lines == [
+        *["2 shape is required"] * 3,
+        "2 shape is given twice; give only one of them",
+        "2 scale is given twice; give only one of them",
+        "2 shape is given twice; give only one of them",
+        '2 beta has no parameter "shape"; it takes a, b',
+        "2 width must be the size of alpha, or be left out",
+        "gammad-position/1 algorithm=1 seed=42 stream=0 offset=400000 end",
+    ]
+
+
+@pytest.mark.parametrize(
+    "setter, arguments, words",
+    [
+        ("stream", [ctypes.c_uint64(1)], "which a generator"),
+        ("offset", [ctypes.c_uint64(1)], "which a generator"),
+        ("devices", [b"cpu"], "runs in this process"),
+    ],
+)
+def test_a_c_generator_ignores_nothing_of_a_request(prefix, setter, arguments, words):
+    c = ctypes.CDLL(next(prefix.rglob("libgammad.so")))
+    c.gammad_request_new.restype = ctypes.c_void_p
+    c.gammad_error_message.restype = ctypes.c_char_p
+    rng, request = ctypes.c_void_p(), ctypes.c_void_p(c.gammad_request_new())
+    out, u64 = (ctypes.c_double * 4)(), ctypes.c_uint64
+    assert c.gammad_default_rng(u64(7), u64(0), ctypes.byref(rng)) == 0
+    assert c.gammad_generator_fill(rng, request, out, u64(4)) == 0
+    getattr(c, f"gammad_set_{setter}")(request, *arguments)
+    assert c.gammad_generator_fill(rng, request, out, u64(4)) == 2
+    assert words in c.gammad_error_message().decode()
 
 
 def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, fortran):

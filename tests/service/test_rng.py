@@ -47,6 +47,7 @@ def test_one_value_has_numpys_type_whatever_the_parameter_is(name, given):
     assert type(getattr(ours, name)(given)) is type(getattr(theirs, name)(given))
 
 
+MASKED = np.ma.array([0.1, 0.5, 0.9], mask=[False, True, False])
 SHAPES = np.geomspace(0.02, 300, 24).reshape(4, 6)
 
 
@@ -118,6 +119,15 @@ def test_a_bad_element_is_named_by_its_place_in_the_result_and_nothing_is_lost()
         (lambda r: r.gamma(1, seed=3), TypeError, "a generator has its own"),
         (lambda r: r.gamma(1, device="tpu"), ValueError, "device is 'tpu'"),
         (lambda r: r.gamma(1, out=[0.0]), TypeError, "out is a list"),
+        (lambda r: default_rng(r, stream=1), ValueError, "a generator has its own"),
+        (lambda r: default_rng(r, position=r.position), ValueError, "not both"),
+        (lambda r: default_rng(position=r.position, stream=2), ValueError, "its own"),
+        (lambda r: r.quantiles(2, [0.9], size=(99, 2)), ValueError, "is one number"),
+        (lambda r: r.moments(2, size=None), ValueError, "is one number"),
+        (lambda r: r.histogram(2, size=9, bins=[[0, 1]]), ValueError, "bins is"),
+        (lambda r: r.histogram(2, size=9, bins=MASKED), ValueError, "masked"),
+        (lambda r: r.quantiles(2, MASKED, size=9), ValueError, "masked"),
+        (lambda r: r.gamma(np.uint16([16256])), ValueError, "bits of bfloat16"),
         (lambda r: r.spawn(2**40), ValueError, "the most at once"),
     ],
 )
@@ -174,15 +184,16 @@ def test_a_forked_child_draws_whatever_its_parent_is_doing(daemon):
     script(
         """
 import threading
-client, rng, stop = gammad.connect(), gammad.default_rng(1), threading.Event()
+client, stop = gammad.connect(), threading.Event()
+rngs = gammad.default_rng(1), client.generator(1)
 def work():
     while not stop.is_set():
-        rng.gamma(2, size=400_000)
-        client.moments(2, size=1000)
+        for rng in rngs:
+            rng.gamma(2, size=400_000), rng.moments(2, size=1000), rng.spawn(1)
 threads = [threading.Thread(target=work) for _ in range(2)]
 for thread in threads:
     thread.start()
-for _ in range(20):
+for rng in rngs * 10:
     if (child := os.fork()) == 0:
         same = gammad.default_rng(position=rng.position)
         os._exit(not np.array_equal(*(r.gamma(0.5, size=10**6) for r in (rng, same))))
@@ -191,6 +202,69 @@ stop.set()
 """,
         GAMMAD_SERVER=daemon.address,
     )
+
+
+IN_CHILDREN = """
+import multiprocessing, os, gammad
+
+def report(rng, results):
+    results.put(rng.gamma(2.0))
+
+def report_with_a_grandchild(rng, results):
+    child = os.fork()
+    report(rng, results)
+    os.waitpid(child, 0) if child else os._exit(0)
+
+if __name__ == "__main__":
+    context = multiprocessing.get_context("{method}")
+    rng, results = {generator}, context.SimpleQueue()
+    for _ in range(2):
+        context.Process(target=report_with_a_grandchild, args=(rng, results)).start()
+    print(len({{results.get() for _ in range(4)}} | {{rng.gamma(2.0)}}))
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    "generator, distinct",
+    [
+        ("gammad.default_rng()", 5),
+        ("gammad.default_rng(stream=3).spawn(2)[1]", 5),
+        ("gammad.connect().generator()", 5),
+        ("gammad.default_rng(1)", 1),
+        ("gammad.default_rng(position=gammad.default_rng().position)", 1),
+    ],
+)
+def test_other_processes_replay_only_a_generator_that_was_seeded(
+    daemon, tmp_path, method, generator, distinct
+):
+    path = tmp_path / "main.py"
+    path.write_text(IN_CHILDREN.format(method=method, generator=generator))
+    command = f"import sys; os.execv(sys.executable, [sys.executable, {str(path)!r}])"
+    assert int(script(command, GAMMAD_SERVER=daemon.address)) == distinct
+
+
+def test_the_pickle_of_a_generator_that_nobody_seeded_is_a_checkpoint():
+    rng = default_rng()
+    assert pickle.loads(pickle.dumps(rng)).gamma(2) == rng.gamma(2)
+
+
+def test_a_lack_of_memory_on_any_thread_is_an_error():
+    printed = script(
+        """
+import resource
+alpha, rng = np.ones(2**24), gammad.default_rng(1)
+rng.dirichlet(alpha[:200], size=5000)
+used = int(open("/proc/self/statm").read().split()[0]) * 4096
+# Room for a copy of alpha and a thread, but not for two rows' scratch.
+resource.setrlimit(resource.RLIMIT_AS, (used + 300 * 2**20,) * 2)
+try:
+    rng.dirichlet(alpha, size=2, component=0)
+except MemoryError:
+    print(rng.position.split()[-2], rng.gamma(1, size=10**6).size)
+"""
+    )
+    assert printed == "offset=5000 1000000\n"
 
 
 COUNT_THREADS = """

@@ -5,12 +5,12 @@ import os
 import pickle
 import re
 import subprocess
-import tomllib
 from pathlib import Path
 
 import gammad
 import numpy as np
 import pytest
+import tomllib
 from harness import NUMPY_TYPES, Daemon, flags, run, widen
 
 HERE = Path(__file__).parent

@@ -3,7 +3,6 @@
 import functools
 import math
 import operator
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -164,10 +163,9 @@ def host_array(name: str, value: Any) -> NDArray[Any]:
     distinct = array[(*(slice(None if step else 1) for step in array.strides), ...)]
     # As the bits of a bfloat16, anything smaller would be below 1e-28.
     if array.dtype == np.uint16 and distinct.max(initial=0) >= 4096:
-        warnings.warn(
-            f"{name} is uint16, and is read as whole numbers. If it holds the bits of "
-            'bfloat16 values, pass its .view("V2"); if not, its .astype(float)',
-            stacklevel=2,
+        raise ValueError(
+            f"{name} is uint16, which could be whole numbers or the bits of bfloat16 "
+            'values; pass its .astype(float) for the first, or its .view("V2")'
         )
     return np.broadcast_to(distinct.astype(np.float64), array.shape)
 
@@ -306,6 +304,11 @@ def summary_request(
             raise ValueError(f"{name} has {array.size} values; a summary takes one")
         else:
             operands[name] = numbers(name, array).item()
+    if size is None or np.size(size) != 1:
+        raise ValueError(
+            f"size is {size!r}; a summary is of all its samples, so its size is one "
+            "number"
+        )
     dimensions = dimensions_for(size, [])
     settle_dtype(distribution, options)
     return request_for(distribution, operands, dimensions, options), math.prod(

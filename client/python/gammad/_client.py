@@ -34,9 +34,6 @@ from ._in_process import draw_in_process, find_place
 from ._methods import Methods, Summary
 from ._on_host import HostCall, draw_on_host
 
-# Pickles of the first release look for Generator here.
-__all__ = ["Client", "Device", "Generator", "connect"]
-
 Item = TypeVar("Item")
 File = str | os.PathLike[str]
 
@@ -161,26 +158,39 @@ class Client(Methods):
 
     def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
         allow_only(options, OF_ANY_CALL | OF_A_CLIENT | IN_PROCESS | {"out"})
+        seed, stream = options.get("seed"), options.get("stream", 0)
+        rng = _core.Rng(
+            None if seed is None else whole("seed", seed),
+            whole("stream", stream),
+            whole("offset", options.get("offset", 0)),
+        )
+        return self._draw_from(rng, name, values, size, options)
+
+    def _draw_from(
+        self, rng: _core.Rng, name: str, values: Values, size: Size, options: Options
+    ) -> Any:
+        def fill(request: Request, out: View) -> None:
+            def fill_at(*start: int) -> None:
+                request.place(*start)
+                self._core.fill(request, out)
+
+            rng.take(request.count, fill_at)
+            self._warn_of_fallback()
+
         parameters = given(name, values)
         place = find_place(parameters, options)
         if place is None and IN_PROCESS.isdisjoint(options):
-            return draw_on_host(name, parameters, size, options, self._fill)
-        allow_only(
-            options, OF_ANY_CALL | OF_A_CLIENT - {"devices"} | IN_PROCESS | {"out"}
-        )
-        start = start_of(options.get("seed"), options.get("stream", 0), None)
-        seed, stream, _ = _core.parse_position(start)
-        rng = _core.Rng(seed, stream, whole("offset", options.get("offset", 0)))
-        self.last_seed = seed
-        return draw_in_process(rng, place, name, parameters, size, options)
-
-    def _fill(self, request: Request, out: View) -> None:
-        self.last_seed = self._core.fill(request, out)
-        self._warn_of_fallback()
+            result = draw_on_host(name, parameters, size, options, fill)
+        else:
+            _refuse_devices(options)
+            result = draw_in_process(rng, place, name, parameters, size, options)
+        self.last_seed = rng.position()[0]
+        return result
 
     def _summarize(self, summary: Summary, options: Options) -> Any:
         allow_only(options, OF_ANY_CALL | OF_A_CLIENT | {"device", "queue"})
         if "device" in options or "queue" in options:
+            _refuse_devices(options)
             rng = _core.Rng(*summary.request.start())
             return summarize_in_process(rng, summary, options)
         result = summary.run_on(self._core)
@@ -245,10 +255,19 @@ class Client(Methods):
             yield item
 
     def generator(
-        self, seed: int | None = None, *, stream: int = 0, position: str | None = None
+        self,
+        seed: int | None = None,
+        *,
+        stream: int | None = None,
+        position: str | None = None,
     ) -> Generator:
         """A generator at the start of a sequence, or at a saved `position`."""
         return Generator(self, start_of(seed, stream, position))
+
+
+def _refuse_devices(options: Options) -> None:
+    if "devices" in options:
+        raise TypeError("devices are a daemon's, but this call runs in this process")
 
 
 def _batch_call(

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-import threading
+import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +16,6 @@ from ._arguments import (
     Values,
     allow_only,
     given,
-    has_rows,
     whole,
 )
 from ._in_process import draw_in_process, find_place
@@ -34,16 +32,17 @@ class Generator(Methods):
     """Takes the samples of one sequence in turn, so no two share a random bit.
 
     Made by `default_rng`, or by a client. Threads may share it, and it can be pickled.
-    A call that fails takes no sample.
+    A call that fails takes no sample. One that nobody has seeded takes a fresh seed in
+    each child process.
     """
 
-    def __init__(self, client: Client | None, position: str) -> None:
+    def __init__(self, client: Client | None, start: str | _core.Rng) -> None:
         self._client = client
-        self._rng = _core.Rng(*_core.parse_position(position))
+        self._rng = start_of(None, None, start) if isinstance(start, str) else start
         if client is None:
             self._quick = self._rng.quick  # type: ignore[method-assign]
-        # With no client it takes no lock, which a forked child could find held.
-        self._lock = threading.Lock()
+        if not self._rng.seeded:
+            _keep_processes_apart()
 
     @property
     def position(self) -> str:
@@ -58,58 +57,76 @@ class Generator(Methods):
 
     def spawn(self, n_children: int) -> list[Generator]:
         """Generators that are independent of this one and of each other."""
-        count = whole("n_children", n_children)
-        if self._client is None:
-            children = self._rng.spawn(count)
-        else:
-            with self._lock:
-                children = self._rng.spawn(count)
-        positions = (_core.format_position(*child.position()) for child in children)
-        return [Generator(self._client, position) for position in positions]
+        children = self._rng.spawn(whole("n_children", n_children))
+        return [Generator(self._client, child) for child in children]
 
     def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
         if not options and (x := self._quick((name, size) + values)) is not None:
             return x
         allow_only(options, _OF_A_DRAW)
-        if self._client is None:
-            parameters = given(name, values)
-            place = find_place(parameters, options)
-            x = draw_in_process(self._rng, place, name, parameters, size, options)
-            # As in NumPy, one value is Python's own, whatever its parameters were.
-            return x.item() if isinstance(x, np.float64 | np.int64) else x
-        with self._lock:
-            options["seed"], options["stream"], options["offset"] = self._rng.position()
-            result = self._client._draw(name, values, size, options)
-            rows = has_rows(name) and options.get("component") is None
-            self._rng.skip(math.prod(result.shape[:-1] if rows else result.shape))
-        return result
+        if self._client is not None:
+            return self._client._draw_from(self._rng, name, values, size, options)
+        parameters = given(name, values)
+        place = find_place(parameters, options)
+        x = draw_in_process(self._rng, place, name, parameters, size, options)
+        # As in NumPy, one value is Python's own, whatever its parameters were.
+        return x.item() if isinstance(x, np.float64 | np.int64) else x
 
     def _summarize(self, summary: Summary, options: Options) -> Any:
         allow_only(options, OF_ANY_CALL | {"device", "queue"})
-        if self._client is None:
+        if (client := self._client) is None:
             return summarize_in_process(self._rng, summary, options)
-        with self._lock:
-            summary.request.place(*self._rng.position())
-            result = self._client._summarize(summary, options)
-            self._rng.skip(summary.size)
-        return result
+
+        def summarize(*start: int) -> Any:
+            summary.request.place(*start)
+            return client._summarize(summary, options)
+
+        return self._rng.take(summary.size, summarize)
+
+
+def _unseeded(client: Client | None, stream: int) -> Generator:
+    return Generator(client, start_of(None, stream, None))
+
+
+def _for_another_process(generator: Generator) -> tuple[Any, ...]:
+    if generator._rng.seeded:
+        return generator.__reduce__()
+    return _unseeded, (generator._client, generator._rng.position()[1])
+
+
+@functools.cache
+def _keep_processes_apart() -> None:
+    """multiprocessing copies a generator by a pickle where it does not fork."""
+    from multiprocessing.reduction import ForkingPickler
+
+    ForkingPickler.register(Generator, _for_another_process)
 
 
 def summarize_in_process(rng: _core.Rng, summary: Summary, options: Options) -> Any:
     return summary.run_on(rng, queue_for(options.get("device"), options.get("queue")))
 
 
-def start_of(seed: int | None, stream: int, position: str | None) -> str:
+def _refuse_another_stream(stream: int | None, own: int, owner: str) -> None:
+    if stream is not None and whole("stream", stream) != own:
+        raise ValueError(
+            f"stream is {stream}, but {owner} has its own; for independent "
+            "generators, use spawn"
+        )
+
+
+def start_of(seed: int | None, stream: int | None, position: str | None) -> _core.Rng:
     if position is None:
-        seed = _core.draw_seed() if seed is None else whole("seed", seed)
-        return _core.format_position(seed, whole("stream", stream), 0)
-    if seed is not None or stream != 0:
+        seed = None if seed is None else whole("seed", seed)
+        return _core.Rng(seed, 0 if stream is None else whole("stream", stream), 0)
+    if seed is not None:
         raise ValueError("a position has its own seed and stream")
-    return position
+    start = _core.parse_position(position)
+    _refuse_another_stream(stream, start[1], "a position")
+    return _core.Rng(*start)
 
 
 def default_rng(
-    seed: Any = None, *, stream: int = 0, position: str | None = None
+    seed: Any = None, *, stream: int | None = None, position: str | None = None
 ) -> Generator:
     """A generator that computes in this process, and needs no daemon.
 
@@ -121,6 +138,9 @@ def default_rng(
     as it is. With `position`, the generator goes on from where one was saved.
     """
     if isinstance(seed, Generator):
+        if position is not None:
+            raise ValueError("give a generator or a position, and not both")
+        _refuse_another_stream(stream, seed._rng.position()[1], "a generator")
         return seed
     if np.ndim(seed) != 0 or (isinstance(seed, int) and seed >= 2**64):
         seed = np.random.SeedSequence(seed)

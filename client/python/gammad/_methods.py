@@ -63,10 +63,10 @@ class Methods(Draws):
     ) -> Histogram:
         """Counts in up to 4,096 bins of equal probability, or between given edges."""
         request, count = _request(distribution, shape, scale, rate, size, options)
-        edges = np.asarray(bins, np.float64).ravel().tolist()
+        edges = numbers("bins", bins).ravel().tolist()
         if np.ndim(bins) == 0 and 1 <= whole("bins", bins) <= 4096:
             edges = _core.default_edges(request, whole("bins", bins))
-        elif len(edges) < 2:
+        elif len(edges) < 2 or np.ndim(bins) > 1:
             raise ValueError(f"bins is {bins!r}; it must be 1 to 4096, or their edges")
         seed, its_shape, its_scale, counts, shares, devices = self._summarize(
             Summary("histogram", request, count, (edges,)), options
@@ -105,14 +105,10 @@ class Methods(Draws):
         if probabilities is None:
             raise TypeError("quantiles needs probabilities")
         request, count = _request(distribution, shape, scale, rate, size, options)
+        wanted = numbers("probabilities", probabilities)
         # Through text, a float32 stays the decimal number that was written.
-        given = np.asarray(probabilities)
-        narrow = given.dtype.char in "fe"
-        wanted = (
-            given.astype(str).astype(float)
-            if narrow
-            else numbers("probabilities", given)
-        )
+        if (given := np.asarray(probabilities)).dtype.char in "fe":
+            wanted = given.astype(str).astype(float)
         summary = Summary(
             "quantiles", request, count, (wanted.ravel().tolist(), progress)
         )

@@ -1,7 +1,9 @@
 """Devices other than the CPU, as far as they can be tried without a GPU."""
 
+import contextlib
 import subprocess
 import sys
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
@@ -115,9 +117,34 @@ def test_amds_gpus_are_not_taken_for_nvidias(monkeypatch):
     assert _engine.queue_of(torch.device("cuda:0")) is None
 
 
-@pytest.mark.parametrize("kind", ["cuda", "xpu"])
-def test_which_generator_gives_a_gpus_seed(kind, monkeypatch):
-    device, sources, capturing = torch.device(kind, 1), [], [False]
+@pytest.fixture(params=["cuda", "xpu"])
+def gpus(request, monkeypatch):
+    """Two GPUs, of which the first is current, and `capturing` is recording a graph."""
+    state = SimpleNamespace(kind=request.param, current=0, capturing=None)
+    state.generators = (
+        torch.Generator().manual_seed(0),
+        torch.Generator().manual_seed(0),
+    )
+
+    @contextlib.contextmanager
+    def switch(device):
+        before, state.current = state.current, device.index
+        yield
+        state.current = before
+
+    for name, value in {
+        "current_device": lambda: state.current,
+        "device": switch,
+        "is_current_stream_capturing": lambda: state.current == state.capturing,
+        "default_generators": state.generators,
+    }.items():
+        monkeypatch.setattr(getattr(torch, state.kind), name, value, raising=False)
+    torch.default_generator.manual_seed(0)
+    return state
+
+
+def test_which_generator_gives_a_gpus_seed(gpus):
+    device, sources = torch.device(gpus.kind, 1), []
 
     class NoDraws(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, function, types, arguments=(), keywords=None):
@@ -125,20 +152,26 @@ def test_which_generator_gives_a_gpus_seed(kind, monkeypatch):
                 return sources.append(keywords["device"])
             return function(*arguments, **(keywords or {}))
 
-    monkeypatch.setattr(
-        getattr(torch, kind),
-        "is_current_stream_capturing",
-        lambda: capturing[0],
-        raising=False,
-    )
     with NoDraws():
         _seeds.portable_seed(device, None)
         _seeds.seed_from(device, None)
         _seeds.seed_from(device, torch.Generator())
         make_fx(lambda: _seeds.portable_seed(device, None))()
-        capturing[0] = True
-        _seeds.portable_seed(device, None)
-    assert [*map(str, sources)] == ["cpu", f"{kind}:1", "cpu", f"{kind}:1", f"{kind}:1"]
+        for gpus.capturing in 0, 1:
+            _seeds.portable_seed(device, None)
+    own = str(device)
+    assert [*map(str, sources)] == ["cpu", own, "cpu", own, "cpu", own]
+
+
+def test_ranks_that_seed_only_their_gpus_apart_differ(gpus):
+    def seed(rank, kind=gpus.kind, generator=None):
+        torch.default_generator.manual_seed(0)
+        gpus.generators[1].manual_seed(rank)
+        return _seeds.portable_seed(torch.device(kind, 1), generator).item()
+
+    ranks = [0, 1, 2, 2**63, 2**64 - 1]
+    assert len({*map(seed, ranks), *map(seed, ranks)}) == len(ranks)
+    assert seed(0) == seed(0, "cpu") == seed(5, generator=torch.default_generator)
 
 
 @pytest.mark.parametrize("kind", ["cuda", "xpu"])

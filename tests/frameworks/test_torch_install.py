@@ -1,5 +1,7 @@
 """install() and uninstall(), the generators, and python -m gammad.torch."""
 
+import importlib
+import re
 import subprocess
 import sys
 import warnings
@@ -12,6 +14,7 @@ import torch
 import torch.distributions as D
 from gammad.torch import __main__ as experiment
 from references import follows
+from stand_in import ROOT
 from torch.utils._python_dispatch import TorchDispatchMode
 
 
@@ -145,6 +148,52 @@ def test_pytorchs_generators_govern_it(classes):
         assert torch.equal(made.rsample(generator=own), first)
         assert not torch.equal(made.rsample(generator=own), first)
         assert torch.equal(torch.get_rng_state(), state)
+
+
+SPAWNING = """
+import multiprocessing
+def draw(answers=None):
+    import torch
+    torch.manual_seed(1)
+    x = torch.distributions.Gamma(2.5, 1.0).sample([9]).tolist()
+    return answers.put(x) if answers else x
+if __name__ == "__main__":
+    import gammad.torch
+    context = multiprocessing.get_context("spawn")
+    answers, theirs = context.SimpleQueue(), draw()
+    gammad.torch.install()
+    worker = context.Process(target=draw, args=[answers])
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0 and answers.get() == draw() != theirs
+    # This is what a worker that starts later is sent.
+    gammad.torch.uninstall()
+    import pickle
+    pickle.loads(pickle.dumps(context.Process()._config["gammad.torch._install"]))
+    assert draw() == theirs
+"""
+
+
+def test_a_spawned_worker_inherits_it(tmp_path):
+    (script := tmp_path / "spawning.py").write_text(SPAWNING)
+    subprocess.run([sys.executable, script], check=True)
+
+
+def test_an_old_pytorch_is_refused_and_a_vendors_build_is_not(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", "2.10.0a0+git449b176")
+    importlib.reload(gammad.torch._check_version)
+    monkeypatch.setattr(torch, "__version__", "2.9.1")
+    with pytest.raises(ImportError, match="2.10 or later, and this is 2.9.1"):
+        importlib.reload(gammad.torch._check_version)
+
+
+def test_the_manuals_examples_print_what_it_shows(capsys):
+    page, names = (ROOT / "docs/pytorch.md").read_text(), {}
+    examples = re.findall(r"```python\n([^`]*)```\s*```text\n([^`]*)```", page)
+    assert len(examples) == 2
+    for code, shown in examples:
+        exec(code, names)
+        assert capsys.readouterr().out == shown
 
 
 def test_the_reference_experiment():

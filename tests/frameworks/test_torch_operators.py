@@ -30,6 +30,8 @@ def cases():
         "dirichlet": (leaf([[0.5, 3], [1, 2]], torch.float32), seed, False, True),
         "gamma_cdf": (leaf([0.2, 3, 300]), a, rate),
         "gamma_quantile": (leaf([0.2, 0.5, 0.999]), a, rate),
+        "tail": (leaf([0.2, 3, 300]), a, rate, torch.ones(()), True),
+        "tail_quantile": (leaf([0.2, 0.5, 0.999]), a, rate, torch.ones(()), False),
         "gamma_shape_gradient": (torch.ones(3), a.detach(), rate.detach(), True),
     }
 
@@ -235,7 +237,7 @@ def test_a_bad_parameter_is_refused_or_gives_nan():
 @pytest.mark.parametrize("dtype", ["float64", "float32", "float16"])
 @pytest.mark.parametrize("a", [0.75, [0.5, 3, 40]])
 def test_a_seed_gives_the_released_samples(dtype, a):
-    """Commit 905af44 took this number for its seed, and samples from index 0."""
+    """This number is the seed, and the samples start at index 0."""
     with torch.random.fork_rng(devices=[]):
         seed = int(torch.randint(2**53, ()))
     x = Gamma(torch.tensor(a, dtype=getattr(torch, dtype)), 3, clamp=False).sample(
@@ -243,6 +245,16 @@ def test_a_seed_gives_the_released_samples(dtype, a):
     )
     expected = gammad.default_rng(seed).gamma(a, rate=3, size=x.shape, dtype=dtype)
     assert np.array_equal(x.numpy(), expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_a_narrow_sample_is_the_f64_one_as_pytorch_rounds_it(dtype):
+    def draw(to):
+        torch.manual_seed(1)
+        a = torch.tensor([[0.5, 3], [1, 40]], dtype=to)
+        return Gamma(a, 3.0, clamp=False).sample([70_000])
+
+    assert torch.equal(draw(dtype), draw(torch.float64).float().to(dtype))
 
 
 def test_a_client_gives_the_same_samples_and_gradients():
@@ -261,6 +273,5 @@ def test_a_client_gives_the_same_samples_and_gradients():
 
     with gammad.local("cpu") as client:
         assert outcome(client) == outcome(None)
-        assert client.last_seed is not None
         assert outcome(client, log=True) == outcome(None, log=True)
         assert outcome(client, compiled) == outcome(None)

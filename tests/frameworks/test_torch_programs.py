@@ -109,6 +109,19 @@ def test_each_way_to_run_a_function(classes, family, way, request):
     check(WAYS[way](sampler(classes, family)), family, gradients=not lost)
 
 
+@without_theirs
+@pytest.mark.parametrize("way", WAYS)
+def test_no_way_merges_two_draws_or_freezes_one(classes, way):
+    def difference(a):
+        fixed = classes.Gamma(2.5, 2.0, validate_args=False)
+        return a * (fixed.sample([20_000]) - fixed.sample([20_000]))[: a.shape[0]]
+
+    function = WAYS[way](difference)
+    # The tracer's optimizer starts after some calls.
+    x, y = [function(shapes()) for _ in range(4)][-2:]
+    assert (x == 0).sum() < 20 and (x == y).sum() < 20
+
+
 def test_programs_can_be_saved(classes):
     draw = sampler(classes, "gamma")
     if "trace" in WAYS:

@@ -47,6 +47,26 @@ def check_bits(device: Any) -> None:
                 expect(torch.allclose(there.grad.cpu(), here.grad), "and its gradient")
 
 
+def check_limits(device: Any) -> None:
+    def outcome(device: Any) -> Any:
+        a = torch.tensor([[0], [0.5], [torch.inf]], device=device)
+        rate = torch.tensor([0, 2, torch.inf], device=device)
+        drawn = Gamma(a, rate, False).sample(), Beta(a, rate, False).sample()
+        return torch.stack(drawn).nan_to_num(-1).cpu()
+
+    same = torch.equal(seeded(outcome, device), seeded(outcome, "cpu"))
+    expect(same, "parameters of 0 and infinity have the CPU's limits")
+
+
+def check_ranks(device: Any, module: Any) -> None:
+    def of_rank(rank: int) -> Any:
+        module.manual_seed_all(rank)
+        return draw(shapes(device))
+
+    same = torch.equal(seeded(of_rank, 0), seeded(of_rank, 2))
+    expect(not same, "ranks that seed only their GPUs apart differ")
+
+
 def check_streams(device: Any, module: Any) -> None:
     def chain(a: Any) -> Any:
         for _ in range(20):
@@ -103,8 +123,10 @@ def main() -> None:
     device = torch.device(sys.argv[1])
     module = getattr(torch, device.type)
     check_bits(device)
+    check_limits(device)
     check_install(device, module)
     if device.type != "cpu":
+        check_ranks(device, module)
         check_streams(device, module)
     if device.type == "cuda":
         check_cuda(device)

@@ -30,6 +30,7 @@ from ._libraries import (
     library_of,
     place_for,
     queue_for,
+    refuse_gradient,
 )
 from ._on_host import draw_on_host
 
@@ -50,8 +51,16 @@ class Source(Protocol):
 
 
 def find_place(parameters: dict[str, Any], options: Options) -> Place | None:
-    """Where a draw's arrays or options say that it must run, if they do."""
-    arrays = [value for value in parameters.values() if is_on_a_device(value)]
+    """Where a draw's arrays or options say that it must run, if they do.
+
+    Every draw asks this first, so it also refuses a tensor that needs a gradient.
+    """
+    arrays = []
+    for name, value in parameters.items():
+        if library_of(value) is not None:
+            refuse_gradient(name, value)
+            if is_on_a_device(value):
+                arrays.append(value)
     out = options.get("out")
     if not isinstance(out, np.ndarray) and hasattr(out, "__dlpack__"):
         arrays.insert(0, out)
@@ -148,8 +157,11 @@ def draw_in_process(
     elif (own := (dtype_name(out.dtype), tuple(out.shape))) != (dtype, dimensions):
         raise ValueError(f"out is {own[0]} {own[1]}; it must be {dtype} {dimensions}")
     operands = {name: operand for name, (operand, _) in found.items()}
+    request = request_for(distribution, operands, samples, options)
+    if out is options.get("out"):
+        place.will_overwrite(out)
     rng.fill(
-        request_for(distribution, operands, samples, options),
+        request,
         arrays.view("out", out),
         place.queue,
         checked,

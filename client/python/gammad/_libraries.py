@@ -7,6 +7,7 @@ is imported unless the caller has handed over one of its objects, or named its d
 
 import importlib
 import importlib.util
+import sys
 from typing import Any
 
 from . import _core
@@ -46,6 +47,9 @@ class Place:
     def as_float64(self, array: Any) -> Any:
         """A copy on the device, of a host's array or of one that holds integers."""
         raise ValueError("each array must hold floats, and be on out's device")
+
+    def will_overwrite(self, out: Any) -> None:
+        """Raises if the library forbids that."""
 
     def launched(self, arrays: list[Any]) -> None:
         """The queue now has work that uses these arrays."""
@@ -151,6 +155,15 @@ class _Torch(Place):
             array = torch.tensor(array)
         return array.to(self._device, torch.float64)
 
+    def will_overwrite(self, out: Any) -> None:
+        if out.is_neg():
+            raise ValueError("out is a negated view; it must hold its own values")
+        if needs_gradient(out):
+            # Autograd refuses a leaf, and else learns that the old values are gone.
+            out.zero_()
+        else:
+            self._torch.autograd.graph.increment_version(out)
+
     def launched(self, arrays: list[Any]) -> None:
         for array in arrays if self._other_stream is not None else ():
             array.record_stream(self._other_stream)
@@ -196,6 +209,25 @@ def library_of(thing: Any) -> type[Place] | None:
 def is_on_a_device(value: Any) -> bool:
     library = library_of(value)
     return library is not None and (library is not _Torch or value.device.type != "cpu")
+
+
+def needs_gradient(value: Any) -> bool:
+    """Whether it is a tensor that autograd is following, in either mode."""
+    if not hasattr(value, "requires_grad") or library_of(value) is not _Torch:
+        return False
+    torch = sys.modules["torch"]
+    if value.requires_grad and torch.is_grad_enabled():
+        return True
+    forward = torch.autograd.forward_ad
+    return forward._current_level >= 0 and forward.unpack_dual(value)[1] is not None
+
+
+def refuse_gradient(name: str, value: Any) -> None:
+    if needs_gradient(value):
+        raise ValueError(
+            f"{name} needs a gradient, which this call cannot give. Pass its "
+            ".detach(), or draw with the rsample of gammad.torch's distributions"
+        )
 
 
 def _library_for_name(device: str) -> type[Place] | None:

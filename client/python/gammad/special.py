@@ -3,6 +3,9 @@
 Arguments broadcast, and may be arrays of NumPy, CuPy, PyTorch or dpnp. Each function
 also takes `dtype`, `out`, `device`, `queue` and `checked`, as a draw does. A bad
 argument gives NaN, as in SciPy, or an error with `checked=True`.
+
+If a PyTorch tensor needs a gradient, `gamma_cdf` and `gamma_quantile` return a tensor
+that has it. The other functions refuse such a tensor.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import Options, allow_only, given
 from ._in_process import draw_in_process, find_place
-from ._libraries import Queue
+from ._libraries import Queue, needs_gradient
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,6 +31,7 @@ __all__ = [
 ]
 
 _ALLOWED = frozenset({"dtype", "log", "out", "device", "queue", "checked"})
+_DIFFERENTIABLE = "gamma_cdf", "gamma_quantile"
 
 
 class _Function:
@@ -45,6 +49,13 @@ class _Function:
 def _evaluate(name: str, values: tuple[Any, ...], options: Options) -> Any:
     allow_only(options, _ALLOWED)
     arguments = given(name, values)
+    if name in _DIFFERENTIABLE and any(map(needs_gradient, arguments.values())):
+        from .torch._special import evaluate
+
+        if options.get("checked"):
+            plain = (v.detach() if needs_gradient(v) else v for v in values)
+            _evaluate(name, tuple(plain), {**options, "out": None})
+        return evaluate(name, arguments, options)
     place = find_place(arguments, options)
     return draw_in_process(_Function(), place, name, arguments, None, options)
 

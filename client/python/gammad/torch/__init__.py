@@ -3,9 +3,10 @@
 >>> gammad.torch.install()
 
 That one line reroutes PyTorch's own classes. The three here can take their place
-instead, and do a little more. PyTorch must be installed.
+instead, and do a little more. It needs PyTorch 2.10 or later.
 """
 
+from . import _check_version  # noqa: F401
 from ._distributions import Beta, Dirichlet, Gamma
 from ._install import install, uninstall
 

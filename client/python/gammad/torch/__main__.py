@@ -19,7 +19,7 @@ SAMPLERS = {"PyTorch": torch.distributions.Gamma, "gammad": Gamma}
 def devices() -> list[str]:
     found = ["cpu"]
     for kind in "cuda", "xpu":
-        if hasattr(torch, kind) and (module := getattr(torch, kind)).is_available():
+        if (module := getattr(torch, kind)).is_available():
             found += [f"{kind}:{index}" for index in range(module.device_count())]
     return found
 

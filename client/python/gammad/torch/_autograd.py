@@ -6,34 +6,19 @@ differentiation, and passes the call on to the levels below.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
 
 # derivative(which, vector, transposed, result, *arguments) multiplies a vector by the
 # result's Jacobian by argument number `which`, or by its transpose.
 Derivative = Callable[..., Any]
 
-_in_a_transform = getattr(torch._C, "_are_functorch_transforms_active", lambda: False)
-# A Function would hand its call to torch.func, which has already seen it.
-_SingleLevelFunction = getattr(torch.autograd.function, "_SingleLevelFunction", object)
-
-
-@contextlib.contextmanager
-def _guard_until_deleted() -> Iterator[None]:
-    guard = torch._C._AutoDispatchBelowAutograd()
-    try:
-        yield
-    finally:
-        del guard
-
-
+_in_a_transform = torch._C._are_functorch_transforms_active
 below_autograd = torch._C._AutoDispatchBelowAutograd
-# In PyTorch 1.13 it is not a context manager.
-if not hasattr(below_autograd, "__enter__"):
-    below_autograd = _guard_until_deleted
 
 
 def in_forward_mode() -> bool:
@@ -98,7 +83,8 @@ def differentiable(
     class GammadOperator(Rule, torch.autograd.Function):  # type: ignore[misc]
         pass
 
-    class GammadOperatorAtOneLevel(Rule, _SingleLevelFunction):  # type: ignore[misc,valid-type]
+    # A Function would hand its call to torch.func, which has already seen it.
+    class GammadOperatorAtOneLevel(Rule, _SingleLevelFunction):  # type: ignore[misc]
         pass
 
     def kernel(*arguments: Any) -> Any:

@@ -14,12 +14,11 @@ from ._seeds import portable_seed
 class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
     """Gamma(concentration, rate), sampled by gammad on the tensors' own device.
 
-    No sample is below its dtype's smallest normal number, unless `clamp` is False. A
-    `client` makes the samples of CPU tensors, which are the same as without one. The
-    seed of a call comes from its `generator`, or else from PyTorch's for the CPU.
+    No sample is 0, unless `clamp` is False. The seed of a call comes from its
+    `generator`, or else from PyTorch's for the CPU. A `client` would give the same
+    samples, so it is never asked for them.
     """
 
-    _client: Client | None = None
     _clamp = True
 
     def __init__(
@@ -33,11 +32,11 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
     ) -> None:
         join_pyro(Gamma)
         super().__init__(concentration, rate, validate_args)
-        self._client, self._clamp = client, clamp
+        self._clamp = clamp
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> Any:
         new = super().expand(batch_shape, self._get_checked_instance(Gamma, _instance))
-        new._client, new._clamp = self._client, self._clamp
+        new._clamp = self._clamp
         return new
 
     def sample(
@@ -52,7 +51,7 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
     ) -> Any:
         """Samples with gradients. With `log`, their logs, which are never clamped."""
         seed = portable_seed(self.concentration.device, generator)
-        return sample_gamma(self, sample_shape, seed, log, self._clamp, self._client)
+        return sample_gamma(self, sample_shape, seed, log, self._clamp)
 
     def cdf(self, value: Any) -> Any:
         """P(X <= value), with gradients by the value and by both parameters."""
@@ -77,8 +76,8 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
 class Dirichlet(torch.distributions.Dirichlet):  # type: ignore[misc]
     """Dirichlet(concentration), sampled by gammad on the tensor's own device.
 
-    Each component is at least its dtype's smallest normal number and is below 1, unless
-    `clamp` is False. Seeds are as for Gamma.
+    Each component is above 0 and below 1, unless `clamp` is False. Seeds are as for
+    Gamma.
     """
 
     _clamp = True

@@ -64,27 +64,40 @@ def _request(name: str, parameters: Tensors, out: Any, log: bool) -> _core.Reque
     return _core.Request(name, operands, out.shape, None, 0, 0, code, log, [])
 
 
+def _warn_of_the_host(device: Any, reason: str) -> None:
+    if (kind := device.type) not in _warned:
+        _warned.add(kind)
+        warnings.warn(
+            f"gammad.torch is moving {kind} tensors through the host: {reason}",
+            stacklevel=2,
+        )
+
+
+def on_any_device(kernel: Callable[..., Any], first: Any, *rest: Any) -> Any:
+    """kernel(first, *rest), on the host if the engine has nothing for the device."""
+    if first.is_cpu or queue_of(first.device) is not None:
+        return kernel(first, *rest)
+    _warn_of_the_host(first.device, "gammad has no kernels for it")
+    copies = (value.cpu() if torch.is_tensor(value) else value for value in rest)
+    host = kernel(first.cpu(), *copies)
+    return first.new_empty(host.shape, dtype=host.dtype).copy_(host)
+
+
 def _run(
     launch: Callable[[Tensors, Any, Queue], None], tensors: Tensors, out: Any
 ) -> Any:
     """Calls launch(tensors, out, queue), with copies on the host if it must."""
     if out.numel() == 0:
         return out
-    reason = "gammad has no kernels for it"
-    if (queue := queue_of(out.device)) is not None:
-        try:
-            launch(tensors, out, queue)
-            return out
-        except _core.ServiceError as error:
-            if queue[0] == CPU or isinstance(error, _core.DataLossError):
-                raise
-            reason = str(error)
-    if (kind := out.device.type) not in _warned:
-        _warned.add(kind)
-        warnings.warn(
-            f"gammad.torch is moving {kind} tensors through the host: {reason}",
-            stacklevel=2,
-        )
+    queue = queue_of(out.device)
+    assert queue is not None
+    try:
+        launch(tensors, out, queue)
+        return out
+    except _core.ServiceError as error:
+        if queue[0] == CPU or isinstance(error, _core.DataLossError):
+            raise
+        _warn_of_the_host(out.device, str(error))
     host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
     copies = {key: value.cpu() for key, value in tensors.items()}
     launch(copies, host, (CPU, 0, torch.get_num_threads()))
@@ -98,8 +111,12 @@ def fill(
     seed: Any,
     log: bool,
     floor: float | None = None,
+    checked: bool = False,
 ) -> Any:
-    """Fills `out` with the first samples of a seed. A bad parameter gives NaN."""
+    """Fills `out` with the first samples of a seed.
+
+    A bad parameter gives NaN, or a ValueError if it is `checked`.
+    """
 
     def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
         if queue[0] != CPU and seed.device == out.device:
@@ -115,18 +132,20 @@ def fill(
         if floor is not None:
             request.floor = floor
         view = view_of_tensor(to_dlpack(out), queue)
-        _core.Rng(number, 0, 0).fill(request, view, queue, False, word, None)
+        _core.Rng(number, 0, 0).fill(request, view, queue, checked, word, None)
 
     if seed.dtype != torch.int64 or seed.dim() != 0:
         raise ValueError("seed must be an int64 tensor with no dimensions")
     return _run(launch, parameters, out)
 
 
-def evaluate(name: str, arguments: Tensors, out: Any, log: bool = False) -> Any:
+def evaluate(
+    name: str, arguments: Tensors, out: Any, log: bool = False, checked: bool = False
+) -> Any:
     """Fills `out` with the values of one of gammad.special's functions."""
 
     def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
         view = view_of_tensor(to_dlpack(out), queue)
-        _core.evaluate(_request(name, tensors, out, log), view, queue, False)
+        _core.evaluate(_request(name, tensors, out, log), view, queue, checked)
 
     return _run(launch, arguments, out)

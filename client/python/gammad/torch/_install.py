@@ -1,5 +1,6 @@
 """Reroutes PyTorch's own samplers to gammad, and back."""
 
+import multiprocessing
 import sys
 import threading
 import warnings
@@ -7,7 +8,7 @@ from typing import Any
 
 import torch
 
-from . import _operators
+from . import _floors, _operators
 from ._sampling import sample_dirichlet, sample_gamma
 from ._seeds import seed_from
 
@@ -32,7 +33,10 @@ def _sample_dirichlet(alpha: Any, generator: Any = None) -> Any:
 
 
 def _standard_gamma_grad(a: Any, x: Any) -> Any:
-    return _operators.gamma_shape_gradient(x, a, a.new_ones(()), False)
+    at_the_floor = x <= torch.finfo(x.dtype).tiny
+    a = torch.where(at_the_floor, _floors.for_slopes(a, x.dtype), a)
+    slope = _operators.gamma_shape_gradient(x, a, a.new_ones(()), False)
+    return _floors.held_still(slope, x) if x.dtype == torch.float16 else slope
 
 
 # These save PyTorch's further passes, and give Dirichlet its exact gradient.
@@ -54,11 +58,24 @@ def _forget_compiled_code() -> None:
         torch._dynamo.reset()
 
 
+class _Inheritance:
+    """Unpickling it installs gammad, if it was installed when this was pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (_install_in_a_child if _libraries else bool), ()
+
+
+def _install_in_a_child() -> _Inheritance:
+    install()
+    return _Inheritance()
+
+
 def install() -> None:
     """Makes gammad the sampler of PyTorch's Gamma and Dirichlet, in this process.
 
     That covers all that rests on them, such as Beta, Chi2, StudentT and Pyro's
-    distributions. A second call does nothing.
+    distributions, and the workers that multiprocessing starts afterwards. A second call
+    does nothing.
     """
     with _lock:
         if _libraries:
@@ -74,6 +91,9 @@ def install() -> None:
         _libraries.append(library)
         for owner, method in _METHODS.items():
             _replaced[owner], owner.rsample = owner.rsample, method
+        # A new Process copies these settings, and pickles them unless it is forked.
+        process: Any = multiprocessing.current_process()
+        process._config[__name__] = _Inheritance()
         _forget_compiled_code()
 
 
@@ -84,7 +104,5 @@ def uninstall() -> None:
             return
         for owner, method in _replaced.items():
             owner.rsample = method
-        # An older PyTorch removes the kernels when their library is collected.
-        if hasattr(library := _libraries.pop(), "_destroy"):
-            library._destroy()
+        _libraries.pop()._destroy()
         _forget_compiled_code()

@@ -7,7 +7,7 @@ as it loads and works with only some of its versions.
 
 import sys
 
-from ._seeds import is_compiling
+from torch.compiler import is_compiling
 
 
 def join_pyro(ours: type) -> None:

@@ -4,8 +4,7 @@ from typing import Any
 
 import torch
 
-from .._client import Client
-from . import _operators, _served
+from . import _operators
 from ._autograd import below_autograd, in_forward_mode
 from ._seeds import is_tracing
 
@@ -30,13 +29,10 @@ def sample_gamma(
     seed: Any,
     log: bool = False,
     clamp: bool = True,
-    client: Client | None = None,
 ) -> Any:
     a = distribution.concentration.expand(distribution._extended_shape(sample_shape))
     rate = distribution.rate.expand_as(a)
     wanted = a.requires_grad or rate.requires_grad
-    if client is not None and _served.can_serve(a, rate, seed):
-        return _call(_served.gamma, wanted, a, rate, seed, log, clamp, client)
     return _call(_operators.gamma, wanted, a, rate, seed, log, clamp)
 
 

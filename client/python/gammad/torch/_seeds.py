@@ -8,28 +8,28 @@ for these draws too.
 from typing import Any
 
 import torch
-
-
-def _never() -> bool:
-    return False
-
-
-# PyTorch 1.13 has no compiler.
-is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", _never)
+from torch.compiler import is_compiling
 
 
 def is_capturing(device: Any) -> bool:
-    """Whether the current stream is recording a graph of the device's own."""
-    module = getattr(torch, device.type, None)
-    return bool(getattr(module, "is_current_stream_capturing", _never)())
+    """Whether the device's current stream is recording a graph."""
+    module: Any = getattr(torch, device.type, None)
+    if not hasattr(module, "is_current_stream_capturing"):
+        return False
+    # That function speaks only of the current device.
+    if device.index == module.current_device():
+        return bool(module.is_current_stream_capturing())
+    with module.device(device):
+        return bool(module.is_current_stream_capturing())
 
 
 def is_tracing() -> bool:
     """Whether PyTorch is recording operators, to run them again later."""
-    if is_compiling() or torch.jit.is_tracing():
-        return True
-    keys = getattr(torch._C, "_TorchDispatchModeKey", None)
-    return keys is not None and torch._C._get_dispatch_mode(keys.PROXY) is not None
+    return (
+        is_compiling()
+        or torch.jit.is_tracing()
+        or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
+    )
 
 
 def seed_from(device: Any, generator: Any) -> Any:
@@ -42,6 +42,20 @@ def seed_from(device: Any, generator: Any) -> Any:
 
 def portable_seed(device: Any, generator: Any) -> Any:
     """The same, but from the CPU's generator unless a graph needs the device's."""
-    if device.type in ("cpu", "meta") or is_tracing() or is_capturing(device):
+    own = generator is not None or device.type in ("cpu", "meta")
+    if own or is_tracing() or is_capturing(device):
         return seed_from(device, generator)
-    return seed_from("cpu", generator)
+    seed, difference = seed_from("cpu", None), _difference_of_seeds(device)
+    return seed ^ difference if difference else seed
+
+
+def _difference_of_seeds(device: Any) -> int:
+    """The bits in which the device's seed is not the CPU's, as an int64.
+
+    torch.manual_seed makes it 0. Ranks that seed only their GPUs apart differ in it.
+    """
+    generators = getattr(getattr(torch, device.type, None), "default_generators", ())
+    if not generators:
+        return 0
+    bits: int = generators[device.index].initial_seed() ^ torch.initial_seed()
+    return bits - 2**64 if bits >= 2**63 else bits

@@ -1,6 +1,8 @@
 """gammad.jax on the CPU."""
 
+import functools
 import inspect
+import itertools
 
 import gammad
 import gammad.jax
@@ -188,6 +190,115 @@ def test_sharding_changes_no_sample(draw, key):
         assert np.array_equal(mapped(keys, jnp.array(0.7)), each)
         found = jax.grad(lambda a: mapped(keys, a).sum())(0.7)
         np.testing.assert_allclose(found, total, 1e-5)
+
+
+def test_shards_with_one_key_and_their_own_parameters_differ(name, draw, key):
+    mesh, split = jax.make_mesh((2,), ("x",)), PartitionSpec("x")
+    with jax.set_mesh(mesh):
+        a = jax.device_put(jnp.full((2, 10_000), 0.7), NamedSharding(mesh, split))
+        mapped = jax.shard_map(lambda a: draw(key, a), out_specs=split)
+        x, slopes = map(np.asarray, jax.jit(lambda a: jax.jvp(mapped, [a], [a]))(a))
+    assert (x[0] == x[1]).mean() < 0.001 and follows(x, LAWS[name])
+    assert averages(slopes.ravel(), 0.7 * SLOPES[name])
+
+
+def test_the_hessian_of_a_mean_square(key):
+    def squares(a):
+        return jnp.square(gammad.jax.gamma(key, a, (100_000,)))
+
+    def mean(a):
+        return squares(a).mean()
+
+    each = jax.jit(jax.jacfwd(jax.jacfwd(squares)))(2.5)
+    assert averages(each, 2)
+    for twice in jax.hessian(mean), jax.grad(jax.grad(mean)):
+        np.testing.assert_allclose(jax.jit(twice)(2.5), each.mean(), 1e-4)
+    with pytest.raises(NotImplementedError, match="third"):
+        jax.eval_shape(jax.jacfwd(jax.hessian(mean)), 2.5)
+
+
+@pytest.mark.parametrize("name", ["beta", "dirichlet"])
+def test_second_derivatives_of_shares_are_unbiased(draw, key):
+    shares = jax.jacfwd(jax.jacfwd(lambda a: draw(key, a, (300_000,))))
+    # That of the mean, a / (a + 2).
+    assert averages(jax.jit(shares)(0.7), -4 / 2.7**3)
+
+
+def test_a_scan_keeps_the_second_derivatives(key):
+    def term(a):
+        return gammad.jax.gamma(key, a) * gammad.jax.beta(key, a, 2.0)
+
+    def scanned(a):
+        return jax.lax.scan(lambda total, _: (total + term(a), 0), 0.0, length=2)[0]
+
+    twice, once = (jax.jit(jax.hessian(f))(2.5) for f in (scanned, term))
+    np.testing.assert_allclose(twice, 2 * once, 1e-4)
+
+
+def test_gammas_second_derivatives_are_exact(key, x64):
+    a = jnp.array([1e-3, 0.05, 1, 2.5, 300] * 2)
+
+    def twice(function):
+        def once(a):
+            return jax.jvp(lambda a: function(key, a), [a], [jnp.ones_like(a)])[1]
+
+        return jax.jit(lambda a: jax.jvp(once, [a], [jnp.ones_like(a)])[1])(a).tolist()
+
+    logs = gammad.jax.loggamma(key, a).tolist()
+    found = twice(gammad.jax.loggamma), twice(gammad.jax.gamma)
+    for shape, u, by_log, by_value in zip(a.tolist(), logs, *found, strict=True):
+        # The log of the CDF stays the same along the sample's path.
+        def level(u, a):
+            return mpmath.log(references.cdf(mpmath.exp(u), a))
+
+        def part(*orders, at=(u, shape)):
+            return mpmath.diff(level, at, orders)
+
+        first = -part(0, 1) / part(1, 0)
+        second = part(0, 2) + 2 * part(1, 1) * first + part(2, 0) * first**2
+        second /= -part(1, 0)
+        assert by_log == pytest.approx(float(second), rel=1e-9)
+        expected = mpmath.exp(u) * (second + first**2)
+        assert by_value == pytest.approx(float(expected), rel=1e-7, abs=1e-300)
+
+
+def test_over_a_grid_ours_answers_wherever_jaxs_does(name, key):
+    @functools.partial(jax.jit, static_argnums=0)
+    def outcome(module, a, b):
+        def draw(a, b):
+            if name == "dirichlet":
+                rows = jnp.stack([a, b], -1)
+                return module.dirichlet(key, rows, None, a.dtype)[..., 0]
+            parameters = (a, b) if name == "beta" else (a,)
+            return getattr(module, name)(key, *parameters, None, a.dtype)
+
+        x, pull = jax.vjp(draw, a, b)
+        return jnp.stack([x, *pull(jnp.ones_like(x))])
+
+    for dtype in "float32", "float16", "bfloat16":
+        tiny, most = float(jnp.finfo(dtype).tiny), float(jnp.finfo(dtype).max)
+        # JAX's own gradient does not end at a huge finite shape.
+        edges = [0, tiny, tiny**0.5, 0.01, 1, 30, 6e4, np.inf]
+        points = np.array(list(itertools.product(edges, repeat=2)))
+        grid = points.T[..., None].repeat(8, -1)
+        theirs = np.array(outcome(jax.random, *jnp.asarray(grid, "float32")), float)
+        ours = np.array(outcome(gammad.jax, *jnp.asarray(grid, dtype)), float)
+        answered = ~np.isnan(theirs[0]).any(-1)
+        assert points[answered & np.isnan(ours[0]).any(-1)].tolist() == []
+        limit = answered & np.isin(points[:, 0], [0, np.inf])
+        assert limit.any() and np.array_equal(ours[0, limit], theirs[0, limit])
+        sound = (abs(theirs) < most**0.5).all((0, 2))
+        assert sound.sum() >= 8
+        assert points[sound & ~np.isfinite(ours).all((0, 2))].tolist() == []
+
+
+def test_the_rest_of_gammad_refuses_a_tracer():
+    for call in (
+        lambda a: gammad.special.gamma_cdf(50.0, a, upper=True, log=True),
+        lambda a: gammad.default_rng(1).gamma(a),
+    ):
+        with pytest.raises(jax.errors.TracerArrayConversionError):
+            jax.grad(call)(2.0)
 
 
 def test_a_malformed_call_is_an_error():

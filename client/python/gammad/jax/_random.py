@@ -13,37 +13,45 @@ from . import _samplers
 _FLOATS = [name for name in DTYPES if "float" in name]
 
 
-def _varying_together(arrays: list[Any]) -> list[Any]:
-    """Inside shard_map, a call's operands must vary along the same mesh axes."""
-    own = [jax.typeof(array).manual_axis_type.varying for array in arrays]
-    every = frozenset().union(*own)
+def _varying_axes(*arrays: Any) -> frozenset[Any]:
+    """Those of a shard_map's mesh, along which any of the arrays differs."""
+    return frozenset().union(*(jax.typeof(a).manual_axis_type.varying for a in arrays))
+
+
+def _operands(key: Any, arrays: list[Any]) -> list[Any]:
+    """The seed and the parameters. In shard_map they must vary along the same axes."""
+    every = _varying_axes(key, *arrays)
+    # Shards that have their own parameters but one key must not share random bits.
+    shared = every - _varying_axes(key)
+    for axis in jax.sharding.get_abstract_mesh().axis_names:
+        if axis in shared:
+            key = jax.random.fold_in(key, jax.lax.axis_index(axis))
+    # This takes any kind of key, and gives the seed's low and high halves.
+    seed = jax.random.bits(key, (2,), jnp.uint32)
     return [
-        jax.lax.pcast(array, tuple(every - axes), to="varying")
-        for array, axes in zip(arrays, own, strict=True)
+        jax.lax.pcast(array, tuple(every - _varying_axes(array)), to="varying")
+        for array in (seed, *arrays)
     ]
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3, 4))
+@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
 def _sample(
     sampler: Any,
     size: Dimensions,
-    log: bool,
     dtype: Any,
     sharding: Any,
     key: Any,
     *parameters: Any,
 ) -> Any:
-    # This takes any kind of key, and gives the seed's low and high halves.
-    seed = jax.random.bits(key, (2,), jnp.uint32)
     arrays = [jnp.asarray(parameter, dtype) for parameter in parameters]
     if sharding is None:
         # On a mesh's explicit axes, the result is divided as the parameters are.
         own = jax.typeof(sum(jnp.broadcast_to(array, size) for array in arrays))
         sharding = own.sharding if any(own.sharding.spec) else None
-    sample = functools.partial(sampler, size, log)
+    sample = functools.partial(sampler, size)
     if sharding is not None:
         sample = jax.sharding.auto_axes(sample, out_sharding=sharding)
-    return sample(*_varying_together([seed, *arrays]))
+    return sample(*_operands(key, arrays))
 
 
 def _dimensions(shape: Any) -> Dimensions:
@@ -57,7 +65,6 @@ def _draw(
     shape: Any,
     dtype: Any,
     out_sharding: Any,
-    log: bool = False,
     row: Dimensions = (),
 ) -> Any:
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
@@ -67,7 +74,7 @@ def _draw(
     size = own if shape is None else (*_dimensions(shape), *row)
     if jnp.broadcast_shapes(size, own) != size:
         raise ValueError(f"shape is {shape}, but the parameters have the shape {own}")
-    return _sample(sampler, size, log, dtype, out_sharding, key, *parameters)
+    return _sample(sampler, size, dtype, out_sharding, key, *parameters)
 
 
 def gamma(
@@ -81,7 +88,7 @@ def loggamma(
     key: Any, a: Any, shape: Any = None, dtype: Any = float, *, out_sharding: Any = None
 ) -> Any:
     """The logs of the samples that `gamma` gives, even where those underflow."""
-    return _draw(_samplers.gamma, key, [a], shape, dtype, out_sharding, log=True)
+    return _draw(_samplers.loggamma, key, [a], shape, dtype, out_sharding)
 
 
 def beta(

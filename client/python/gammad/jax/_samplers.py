@@ -8,6 +8,8 @@ import jax.numpy as jnp
 
 from .._arguments import Dimensions
 from ._calls import call
+from ._rules import with_jvp
+from ._slopes import slope
 
 
 def _widened(array: Any) -> Any:
@@ -15,67 +17,86 @@ def _widened(array: Any) -> Any:
     return array.astype(jax.dtypes.canonicalize_dtype(float))
 
 
-def _slope(x: Any, a: Any, log: bool) -> Any:
-    """d x / d a at scale 1. It is kept finite, so that a factor of 0 gives 0."""
-    slope = call("gamma_shape_gradient", x.shape, x.dtype, log, x=x, shape=a)
-    return jnp.minimum(slope, jnp.finfo(x.dtype).max)
+def _gamma_jvp(log: bool, size: Dimensions, primals: Any, tangents: Any) -> Any:
+    x = _gamma(log, size, *primals)
+    return x, slope(log, x, primals[1]) * jnp.broadcast_to(tangents[1], size)
 
 
-@functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
-def gamma(size: Dimensions, log: bool, seed: Any, a: Any) -> Any:
-    return call("gamma", size, a.dtype, log, seed=seed, shape=a)
+@with_jvp(_gamma_jvp, options=2)
+def _gamma(log: bool, size: Dimensions, seed: Any, a: Any) -> Any:
+    x = call("gamma", size, a.dtype, log, seed=seed, shape=a)
+    return jnp.where(a == jnp.inf, a, x)
 
 
-def _gamma_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
-    x = gamma(size, log, *primals)
-    return x, _slope(x, primals[1], log) * jnp.broadcast_to(tangents[1], size)
+gamma = functools.partial(_gamma, False)
+loggamma = functools.partial(_gamma, True)
 
 
-def _moves_of_logs(seed: Any, logs: Any, alpha: Any, tangent: Any) -> Any:
-    """The tangents of the logs of Dirichlet rows, from those of their parameters."""
-    # A row is independent of the sum of its gammas, so a new sum gives gammas with the
-    # right law. The two distributions share no random bit.
-    total = gamma((*logs.shape[:-1], 1), True, seed, alpha.sum(-1, keepdims=True))
-    slopes = _slope(logs + total, alpha, True)
-    moves = slopes * jnp.broadcast_to(_widened(tangent), logs.shape)
+def _behind_jvp(primals: Any, tangents: Any) -> Any:
+    # A second derivative must follow each of these gammas, and not the new sum.
+    logs, gammas = _behind(*primals)
+    moves = slope(True, gammas, primals[2]) * jnp.broadcast_to(tangents[2], logs.shape)
     # d log x[k] / d alpha[j] is ([k == j] - x[j]) slopes[j]. To subtract the largest
     # share's term from a sum would cancel.
     terms, top = moves * jnp.exp(logs), logs > -0.5
     lesser = jnp.where(top, 0, terms).sum(-1, keepdims=True)
     others = jnp.where(top, lesser, terms.sum(-1, keepdims=True) - terms)
-    return moves * -jnp.expm1(logs) - others
+    return (logs, gammas), (moves * -jnp.expm1(logs) - others, moves)
 
 
-@functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
-def dirichlet(size: Dimensions, log: bool, seed: Any, alpha: Any) -> Any:
+@with_jvp(_behind_jvp)
+def _behind(seed: Any, logs: Any, alpha: Any) -> tuple[Any, Any]:
+    """The logs of Dirichlet rows, and of gammas behind them, as functions of alpha."""
+    # A row is independent of the sum of its gammas, so a new sum gives gammas with the
+    # right law. The two distributions share no random bit.
+    total = loggamma((*logs.shape[:-1], 1), seed, alpha.sum(-1, keepdims=True))
+    return logs, jnp.where(logs == -jnp.inf, logs, logs + total)
+
+
+def _moves_of_shares(seed: Any, logs: Any, alpha: Any, tangent: Any) -> Any:
+    """The tangents of Dirichlet rows, from their logs and the tangent of alpha."""
+    (logs, _), (moves, _) = _behind_jvp((seed, logs, alpha), (None, None, tangent))
+    return moves * jnp.exp(logs)
+
+
+def _rows(size: Dimensions, log: bool, seed: Any, alpha: Any) -> Any:
     return call("dirichlet", size, alpha.dtype, log, seed=seed, alpha=alpha)
 
 
-def _dirichlet_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
+def _dirichlet_jvp(size: Dimensions, primals: Any, tangents: Any) -> Any:
     seed, alpha = primals[0], _widened(primals[1])
-    x, logs = dirichlet(size, log, *primals), dirichlet(size, True, seed, alpha)
-    moves = _moves_of_logs(seed, logs, alpha, tangents[1])
-    return x, (moves if log else moves * jnp.exp(logs)).astype(x.dtype)
+    x = dirichlet(size, *primals)
+    logs = _rows(size, True, seed, jax.lax.stop_gradient(alpha))
+    return x, _moves_of_shares(seed, logs, alpha, _widened(tangents[1])).astype(x.dtype)
 
 
-@functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
-def beta(size: Dimensions, log: bool, seed: Any, a: Any, b: Any) -> Any:
-    return call("beta", size, a.dtype, log, seed=seed, a=a, b=b)
+@with_jvp(_dirichlet_jvp, options=1)
+def dirichlet(size: Dimensions, seed: Any, alpha: Any) -> Any:
+    return _rows(size, False, seed, alpha)
 
 
-def _beta_jvp(size: Dimensions, log: bool, primals: Any, tangents: Any) -> Any:
+def _shares(size: Dimensions, log: bool, seed: Any, a: Any, b: Any) -> Any:
+    x = call("beta", size, a.dtype, log, seed=seed, a=a, b=b)
+    # The engine refuses 0 and infinity, where the sample is the mean.
+    a, b = jnp.broadcast_arrays(a, b)
+    mean = jnp.where(jnp.minimum(a, b) >= 0, 1 / (1 + b / a), jnp.nan)
+    return jnp.where(jnp.isnan(x), jnp.log(mean) if log else mean, x)
+
+
+def _beta_jvp(size: Dimensions, primals: Any, tangents: Any) -> Any:
     def pairs(*arrays: Any) -> Any:
-        return jnp.stack([jnp.broadcast_to(array, size) for array in arrays], -1)
+        return jnp.stack([jnp.broadcast_to(_widened(a), size) for a in arrays], -1)
 
     seed, a, b = primals[0], _widened(primals[1]), _widened(primals[2])
-    x, own = beta(size, log, *primals), beta(size, True, seed, a, b)
+    x = beta(size, *primals)
+    own = _shares(size, True, seed, *jax.lax.stop_gradient((a, b)))
     # The log keeps 1 - x long after x has rounded to 1.
     rest = jnp.maximum(-jnp.expm1(own), jnp.finfo(own.dtype).tiny)
     logs = pairs(own, jnp.where(own < -1, jnp.log1p(-jnp.exp(own)), jnp.log(rest)))
-    moves = _moves_of_logs(seed, logs, pairs(a, b), pairs(*tangents[1:]))[..., 0]
-    return x, (moves if log else moves * jnp.exp(own)).astype(x.dtype)
+    moves = _moves_of_shares(seed, logs, pairs(a, b), pairs(*tangents[1:]))
+    return x, moves[..., 0].astype(x.dtype)
 
 
-gamma.defjvp(_gamma_jvp)
-dirichlet.defjvp(_dirichlet_jvp)
-beta.defjvp(_beta_jvp)
+@with_jvp(_beta_jvp, options=1)
+def beta(size: Dimensions, seed: Any, a: Any, b: Any) -> Any:
+    return _shares(size, False, seed, a, b)

@@ -7,13 +7,15 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "kernels/spec.h"
 
 namespace gammad::cli {
 namespace {
 
-double Decode(const BinaryArray& array, const char* element) {
+// Nothing, for an integer that would lose digits.
+std::optional<double> Decode(const BinaryArray& array, const char* element) {
   const size_t width = array.width;
   std::array<std::byte, 16> bytes{};
   std::memcpy(bytes.data(), element, width);
@@ -22,14 +24,27 @@ double Decode(const BinaryArray& array, const char* element) {
     return static_cast<double>(ReadElement<long double>(bytes.data(), 0));
   const auto bits = ReadElement<uint64_t>(bytes.data(), 0);
   const size_t unused = 64 - 8 * width;
-  if (array.kind == BinaryArray::Kind::kUnsigned)
+  if (array.kind == BinaryArray::Kind::kUnsigned) {
+    if (!FitsF64(bits)) return std::nullopt;
     return static_cast<double>(bits);
-  if (array.kind == BinaryArray::Kind::kSigned)
-    return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
+  }
+  if (array.kind == BinaryArray::Kind::kSigned) {
+    const int64_t whole = static_cast<int64_t>(bits << unused) >> unused;
+    if (!FitsF64(whole < 0 ? -static_cast<uint64_t>(whole) : bits))
+      return std::nullopt;
+    return static_cast<double>(whole);
+  }
   // No sample is NaN, so Widen does not know those of f16.
   if (array.dtype() == Dtype::kF16 && (bits & 0x7FFF) > 0x7C00)
     return std::nan("");
   return Widen(array.dtype(), bytes.data(), 0);
+}
+
+absl::Status LosesDigits(uint64_t index) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("element ", index,
+                   " is an integer that an f64 cannot hold; save the "
+                   "array as floats to have it rounded"));
 }
 
 absl::Status ReadInOrder(const BinaryArray& array, const InputFile& file,
@@ -46,8 +61,11 @@ absl::Status ReadInOrder(const BinaryArray& array, const InputFile& file,
     GAMMAD_ASSIGN_OR_RETURN(
         const std::string bytes,
         file.ReadUpTo(offset + done * array.width, count * array.width));
-    for (size_t i = 0; i < count; ++i)
-      out[done + i] = Decode(array, bytes.data() + i * array.width);
+    for (size_t i = 0; i < count; ++i) {
+      const auto x = Decode(array, bytes.data() + i * array.width);
+      if (!x) return LosesDigits(first + done + i);
+      out[done + i] = *x;
+    }
   }
   return absl::OkStatus();
 }
@@ -82,7 +100,9 @@ absl::StatusOr<Column> ElementsOf(
   return Column([array, bytes](uint64_t first, std::span<double> out) {
     for (size_t i = 0; i < out.size(); ++i) {
       const uint64_t position = InFortranOrder(*array.dimensions, first + i);
-      out[i] = Decode(array, bytes->data() + position * array.width);
+      const auto x = Decode(array, bytes->data() + position * array.width);
+      if (!x) return LosesDigits(first + i);
+      out[i] = *x;
     }
     return absl::OkStatus();
   });

@@ -3,6 +3,7 @@
 #ifndef GAMMAD_CLI_FILES_BINARY_ARRAY_H_
 #define GAMMAD_CLI_FILES_BINARY_ARRAY_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -33,7 +34,14 @@ struct BinaryArray {
   bool fortran_order = false;
 };
 
+// Whether an f64 holds an integer of this magnitude exactly.
+inline bool FitsF64(uint64_t magnitude) {
+  return magnitude >> std::countr_zero(magnitude | uint64_t{1} << 63) >> 53 ==
+         0;
+}
+
 // Gives the elements in C order, and must be asked only for those that exist.
+// An integer that an f64 cannot hold is an error.
 // It reads them when asked, but an array in Fortran order is loaded at once.
 absl::StatusOr<Column> ElementsOf(const BinaryArray& array,
                                   const std::shared_ptr<const InputFile>& file);

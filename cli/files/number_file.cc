@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -75,14 +76,39 @@ absl::StatusOr<BinaryArray> NpyArrayOf(const InputFile& file,
 
 // The low half of an f64 is 0 or random, so half of those have their top bit
 // set. In a file of narrower, positive values that bit is a sign, and never is.
+// With either sign, the next three bits begin an exponent, which for values of
+// a usual size is 011 or 100. Of random halves, a quarter begin so.
 bool MayBeNarrower(std::span<const uint32_t> words) {
   size_t low_halves = 0;
   size_t high_halves = 0;
+  bool signs = false;
+  std::set<uint32_t> distinct;
   for (size_t i = 0; i < words.size(); ++i) {
-    if (words[i] >> 31 != 0) return false;
+    signs |= words[i] >> 31 != 0;
     if (words[i] != 0) ++(i % 2 == 0 ? low_halves : high_halves);
+    if (i % 2 == 0) distinct.insert(words[i]);
   }
-  return 2 * low_halves > high_halves;
+  if (!signs) return 2 * low_halves > high_halves;
+  const size_t usual = std::ranges::count_if(distinct, [](uint32_t word) {
+    return (word >> 28 & 7) == 3 || (word >> 28 & 7) == 4;
+  });
+  // Chance gives this to at most one file of f64 values in 800,000.
+  return usual >= distinct.size() / 2 + 6;
+}
+
+// Fortran's unformatted output has a record's length before and after it. This
+// is the length of the first record, or of the last, or 0 if there is none.
+absl::StatusOr<uint64_t> RecordLength(const InputFile& file, bool last) {
+  const uint64_t size = file.size();
+  if (size <= 8) return 0;
+  GAMMAD_ASSIGN_OR_RETURN(const auto outer,
+                          WordsAt<uint32_t>(file, last ? size - 4 : 0, 4));
+  const uint64_t length = outer[0];
+  if (length > size - 8) return 0;
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto inner,
+      WordsAt<uint32_t>(file, last ? size - 8 - length : 4 + length, 4));
+  return inner == outer ? length : 0;
 }
 
 absl::StatusOr<BinaryArray> RawArrayOf(const InputFile& file,
@@ -94,15 +120,15 @@ absl::StatusOr<BinaryArray> RawArrayOf(const InputFile& file,
                                    : BinaryArray::Kind::kFloat,
                        .width = SizeOf(dtype)};
   uint64_t bytes = file.size();
-  // Fortran's unformatted output has a record's length before and after it.
-  if (bytes > 8) {
-    GAMMAD_ASSIGN_OR_RETURN(const auto first, WordsAt<uint32_t>(file, 0, 4));
-    GAMMAD_ASSIGN_OR_RETURN(const auto last,
-                            WordsAt<uint32_t>(file, bytes - 4, 4));
-    if (first == last && first[0] == bytes - 8) {
-      array.offset = 4;
-      bytes -= 8;
-    }
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t first, RecordLength(file, false));
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t last, RecordLength(file, true));
+  if (first != 0 && first == bytes - 8) {
+    array.offset = 4;
+    bytes = first;
+  } else if (first != 0 && last != 0 && (first | last) % 4 == 0) {
+    return absl::InvalidArgumentError(
+        "it holds several of Fortran's records; write the array with one "
+        "statement, or open the file with access='stream'");
   }
   array.size = bytes / array.width;
   const std::string advice =
@@ -123,10 +149,8 @@ absl::StatusOr<BinaryArray> RawArrayOf(const InputFile& file,
 
 absl::StatusOr<NumberFile> FromText(const InputFile& file,
                                     const NumberFileOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(const TextLayout layout,
-                          FindLayout(file, options.column));
   GAMMAD_ASSIGN_OR_RETURN(TextValues read,
-                          ReadTextValues(file, layout, options.most));
+                          ReadTextValues(file, options.column, options.most));
   GAMMAD_RETURN_IF_ERROR(CheckCount(read.values.size(), options));
   const auto values =
       std::make_shared<const std::deque<double>>(std::move(read.values));
@@ -159,8 +183,14 @@ absl::StatusOr<NumberFile> OpenAnyFormat(const std::string& path,
       npy ? NpyArrayOf(*file, options) : RawArrayOf(*file, options));
   GAMMAD_RETURN_IF_ERROR(CheckCount(array.size, options));
   GAMMAD_ASSIGN_OR_RETURN(Column values, ElementsOf(array, file));
-  return NumberFile{array.size, array.dimensions, array.dtype(),
-                    std::move(values)};
+  return NumberFile{
+      array.size,
+      array.dimensions,
+      array.dtype(),
+      std::move(values),
+      {},
+      !npy || (array.width == 2 && array.kind != BinaryArray::Kind::kFloat &&
+               array.kind != BinaryArray::Kind::kSigned)};
 }
 
 absl::Status CannotRead(const std::string& path, const absl::Status& cause) {

@@ -34,6 +34,7 @@ struct NumberFile {
   Column values = nullptr;
   // What the user should know of how the file was understood.
   std::vector<std::string> notes = {};
+  bool lacks_dtype = false;  // So that the options' dtype has a say.
 };
 
 // A file is a .npy if it begins as one, raw values if its name ends in .bin,

@@ -8,28 +8,33 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "cli/files/remover.h"
 #include "common/descriptor.h"
 
 namespace gammad::cli {
 
-// A file that appears under its name whole or not at all. It is written beside
-// that name, and removed again on an error or an ending signal. One at a time.
+// A file that appears under its name whole or not at all, however the process
+// ends. Until then it has no name, or a hidden one where the file system needs
+// that.
 class OutputFile {
  public:
-  // "-" is standard output.
+  // "-" is standard output. It refuses to replace a file that is read-only, or
+  // is one of `inputs` under any name. Call it before any thread starts.
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(
-      const std::string& path);
-  ~OutputFile();
+      const std::string& path, std::span<const std::string> inputs);
 
   absl::Status Write(std::span<const std::byte> bytes);
   absl::Status Commit();
 
  private:
   OutputFile() = default;
+  absl::Status OpenDraft(mode_t mode);
   absl::Status Failure() const;
 
   std::string path_;
-  std::string partial_;  // Empty once there is nothing to remove.
+  std::string hidden_;  // Empty for a stream, which is written in place.
+  bool unnamed_ = false;
+  Remover remover_;  // Of `hidden_`.
   Descriptor file_;
 };
 

@@ -2,348 +2,272 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "cli/files/text_rows.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
 namespace gammad::cli {
 namespace {
 
-constexpr size_t kRowsToSee = 1000;
-// Fortran writes a whole array as one row, so only these are told apart.
-constexpr size_t kColumnsToSee = 4096;
-// Fewer whole numbers in a row could well be values.
-constexpr size_t kLongRun = 16;
-
-using Fields = std::vector<std::string>;
-
-Fields FirstFields(absl::string_view row, absl::string_view separator) {
-  Fields fields;
-  ForEachField(row, separator, [&fields](size_t i, absl::string_view field) {
-    if (i < kColumnsToSee) fields.emplace_back(field);
-  });
-  return fields;
-}
-
-bool IsDigits(absl::string_view field) {
-  return !field.empty() && std::ranges::all_of(field, absl::ascii_isdigit);
-}
-
-bool HasDecimalNumber(absl::string_view text) {
-  for (size_t i = 1; i + 1 < text.size(); ++i) {
-    if (text[i] == '.' && absl::ascii_isdigit(text[i - 1]) &&
-        absl::ascii_isdigit(text[i + 1]))
-      return true;
-  }
-  return false;
-}
-
-// A damaged number counts too, or the row would pass for a header and be lost.
-bool HasValues(absl::string_view row) {
-  const Fields fields = FirstFields(row, SeparatorOf(row));
-  if (row.front() == '#') return ParseCell(fields[0]).has_value();
-  return std::ranges::any_of(fields, [](const std::string& field) {
-    const bool full_width_digit = field >= "０" && field < "：";
-    return ParseCell(field) || full_width_digit ||
-           (HasDecimalNumber(field) &&
-            (absl::ascii_isdigit(field[0]) ||
-             std::ranges::none_of(field, absl::ascii_isalpha)));
-  });
+// As opposed to a damaged or missing value, such as 1.5x, - or null.
+bool IsName(absl::string_view cell) {
+  // In UTF-8, signs and wide digits start with C2, E2 or EF.
+  const auto letter = [](unsigned char c) {
+    return absl::ascii_isalpha(c) || (c > 0xC2 && c != 0xE2 && c != 0xEF);
+  };
+  return std::ranges::any_of(cell, letter) &&
+         !IsOneOf(cell, "null|none|nil|missing|unknown|n.a.|\\N") &&
+         !(absl::ascii_isdigit(cell[0]) && absl::StrContains(cell, '.'));
 }
 
 // What the first rows hold in one column.
 struct ColumnFacts {
-  void Add(absl::string_view field) {
-    const std::optional<double> x = ParseCell(field);
+  void Add(absl::string_view cell) {
+    const std::optional<double> x = ParseCell(cell);
+    has_text |= !x && !cell.empty();
     if (!x) return;
     if (numbers == 0) first = *x;
-    whole = whole && *x == std::floor(*x);
-    counts_up =
-        whole && counts_up && *x == first + static_cast<double>(numbers);
-    bare_digits += IsDigits(field) ? 1 : 0;
-    ++numbers;
+    whole &= *x == std::floor(*x);
+    counts_up &= *x == first + numbers++;
+    has_digits_alone |= std::ranges::all_of(cell, absl::ascii_isdigit);
   }
 
-  std::optional<std::string> name;
-  size_t numbers = 0;
-  size_t bare_digits = 0;
   double first = 0;
-  bool whole = true;
-  bool counts_up = true;
+  uint32_t numbers = 0;
+  bool has_text = false, has_digits_alone = false;
+  bool whole = true, counts_up = true;
 };
 
 class LayoutFinder {
  public:
-  absl::StatusOr<TextLayout> Run(const InputFile& file,
-                                 const ColumnChoice& choice) && {
+  explicit LayoutFinder(const ColumnChoice& choice) : choice_(choice) {}
+
+  absl::StatusOr<TextLayout> Run(const InputFile& file) && {
     GAMMAD_RETURN_IF_ERROR(ReadFirstRows(file));
-    layout_.separator = SeparatorOf(rows_[0].text);
-    if (FirstFields(rows_[0].text, layout_.separator).size() <= 1)
-      layout_.separator = kNoSeparator;
-    if (!header_ && StartsWithNumbersAsNames()) {
-      header_ = rows_[0];
-      rows_.erase(rows_.begin());
+    layout_.separator = rows_[0].Separator();
+    Survey(0);
+    GAMMAD_RETURN_IF_ERROR(FindHeader());
+    if (!has_every_name_) GAMMAD_RETURN_IF_ERROR(FindNumbersAsNames());
+    GAMMAD_RETURN_IF_ERROR(Choose());
+    for (size_t i = 0; header_ != nullptr && i < names_.size(); ++i) {
+      if (layout_.taken[i] && !IsName(names_[i]) && !IsWanted(names_[i]))
+        return header_->Refuse(
+            "lacks a number or a name; mend it, or start a title with #");
     }
-    if (header_in_doubt_) {
-      layout_.notes.push_back(
-          absl::StrCat("everything up to line ", header_->line, ", ",
-                       Quoted(header_->text), ", is taken for a header"));
-    }
-    layout_.first_line = rows_[0].line;
-    columns_ = FactsOf(rows_);
-    MeasureWidth();
-    NameColumns();
-    GAMMAD_RETURN_IF_ERROR(choice.given ? ChooseGiven(*choice.given)
-                                        : ChooseUnaided(choice.usual_name));
-    if (layout_.column && filled_ > 1)
-      layout_.notes.push_back("reading column " + Label(*layout_.column));
     return std::move(layout_);
   }
 
  private:
+  Cells Split(const TextRow& row) const { return row.Split(layout_.separator); }
+  size_t width() const { return columns_.size(); }
+  bool parameters() const { return !choice_.parameter.empty(); }
+  bool IsWanted(absl::string_view name) const {
+    return !name.empty() &&
+           absl::EqualsIgnoreCase(name,
+                                  choice_.given.value_or(choice_.parameter));
+  }
+
   absl::Status ReadFirstRows(const InputFile& file) {
+    const auto number = [](auto cell) { return ParseCell(cell).has_value(); };
     RowReader reader(file);
-    size_t bytes = 0;
-    for (TextRow row;
-         rows_.size() < 2 || (rows_.size() < kRowsToSee && bytes < 1 << 22);) {
+    TextRow row;
+    for (size_t bytes = 0; rows_.size() < (bytes < 1 << 22 ? 1000 : 2);) {
       GAMMAD_ASSIGN_OR_RETURN(const bool found, reader.Next(row));
       if (!found) break;
-      if (rows_.empty() && !HasValues(row.text)) {
-        NoteRowAbove(row);
-      } else if (!IsFiller(row.text)) {
-        bytes += row.text.size();
-        rows_.push_back(std::move(row));
+      if (rows_.empty() &&
+          (row.IsComment() ||
+           std::ranges::none_of(row.Split(row.Separator()), number))) {
+        above_.push_back(row);
+      } else if (!row.IsComment() && !row.IsEmpty()) {
+        bytes += rows_.emplace_back(row).text.size();
       }
     }
     if (rows_.empty()) return absl::InvalidArgumentError("it holds no numbers");
     return absl::OkStatus();
   }
 
-  // The last row above the values is the header. NumPy writes it as a comment.
-  void NoteRowAbove(TextRow& row) {
-    if (row.text.front() == '#') {
-      row.text.erase(0, 1);
-      comment_ = std::move(row);
-    } else if (!IsFiller(row.text)) {
-      header_in_doubt_ = header_ || HasDecimalNumber(row.text);
-      header_ = std::move(row);
+  // The table is as wide as its first row, less any empty columns at its end.
+  void Survey(size_t first_row) {
+    columns_.assign(Split(rows_[0]).size(), {});
+    size_t filled = 1;
+    for (const TextRow& row : above_)
+      filled = std::max(filled, row.IsComment() ? 0 : Filled(Split(row)));
+    for (size_t k = 0; k < rows_.size(); ++k) {
+      const Cells cells = Split(rows_[k]);
+      filled = std::max(filled, Filled(cells));
+      for (size_t i = 0; k >= first_row && i < cells.size() && i < width(); ++i)
+        columns_[i].Add(cells[i]);
     }
+    columns_.resize(std::min(filled, width()));
   }
 
-  std::vector<ColumnFacts> FactsOf(std::span<const TextRow> rows) const {
-    std::vector<ColumnFacts> columns;
-    for (const TextRow& row : rows) {
-      const Fields fields = FirstFields(row.text, layout_.separator);
-      columns.resize(std::max(columns.size(), fields.size()));
-      for (size_t i = 0; i < fields.size(); ++i) columns[i].Add(fields[i]);
-    }
-    return columns;
+  void TakeNamesFrom(const TextRow& row) {
+    names_ = Split(row);
+    has_every_name_ = !row.IsComment() && names_.size() >= width();
+    // R gives its column of row names no cell in the header.
+    if (names_.size() + 1 == width() && !row.IsComment() &&
+        (row.text[0] == '"' || absl::ascii_isspace(layout_.separator)))
+      names_.insert(names_.begin(), "");
+    const bool fits = names_.size() >= width() && Filled(names_) <= width();
+    names_.resize(fits ? width() : 0);
   }
 
-  // Columns may be named by whole numbers, such as years. pandas names them 0,
-  // 1, 2 by default, and writes no float so.
-  bool StartsWithNumbersAsNames() {
-    const Fields names = FirstFields(rows_[0].text, layout_.separator);
-    const std::vector<ColumnFacts> below = FactsOf(std::span(rows_).subspan(1));
-    if (below.size() != names.size()) return false;
-    size_t numbers = 0;
-    bool from_zero = true;
-    bool floats_below = true;
-    bool word_above_numbers = false;
-    for (size_t i = 0; i < names.size(); ++i) {
-      if (!ParseCell(names[i])) {
-        word_above_numbers |= !names[i].empty() && below[i].numbers != 0;
-        continue;
+  // It is the last line of text above the numbers. NumPy writes a comment.
+  absl::Status FindHeader() {
+    uint64_t rival = 0;  // The line of an earlier one that names every column.
+    layout_.first_line = rows_[0].line;
+    for (const TextRow& row : above_) {
+      if (row.IsComment() && header_ == nullptr) TakeNamesFrom(row);
+      // These could be rows of the table, which ReadTextValues will judge.
+      if (width() > 1 && (row.IsEmpty() || columns_[0].has_text))
+        layout_.first_line = std::min(layout_.first_line, row.line);
+      if (row.IsComment() || row.IsEmpty()) continue;
+      if (header_ != nullptr) {
+        layout_.last_title = header_->line;
+        if (rival == 0 && Filled(names_) == width()) rival = header_->line;
+        // Any title fits a lone column, but one above a gap is no header.
+        if (width() == 1 && (!parameters() || header_->line + 1 < row.line))
+          rival = 0;
       }
-      if (!IsDigits(names[i])) return false;
-      from_zero &= names[i] == absl::StrCat(numbers++);
-      floats_below &= below[i].bare_digits == 0;
+      header_ = &row;
+      TakeNamesFrom(row);
+      layout_.first_line = row.line + 1;
     }
-    if (numbers == 0) return false;
-    if (from_zero && names[0].empty()) return true;
-    header_in_doubt_ = word_above_numbers || (from_zero && floats_below);
-    return header_in_doubt_;
+    if (header_ != nullptr && names_.empty())
+      layout_.last_title = header_->line;
+    if (rival == 0 || Take([this](size_t i) { return IsWanted(Name(i)); }) != 0)
+      return absl::OkStatus();
+    return header_->Refuse(
+        absl::StrCat("has no number, though line ", rival,
+                     " names the columns; mend it, or start a title with #"));
   }
 
-  void MeasureWidth() {
-    layout_.most = ForEachField(rows_[0].text, layout_.separator,
-                                [this](size_t i, absl::string_view field) {
-                                  if (!field.empty()) filled_ = i + 1;
-                                });
-    columns_.resize(std::min(layout_.most, kColumnsToSee));
-    // The first row may lack its last value.
-    for (size_t i = filled_; i < columns_.size(); ++i) {
-      if (columns_[i].numbers != 0) filled_ = i + 1;
+  // pandas names columns 0, 1, 2 by default, and people name them by years.
+  absl::Status FindNumbersAsNames() {
+    const Cells names = Split(rows_[0]);
+    Survey(1);
+    size_t numbers = 0;
+    bool may_be = rows_.size() > 1, word = false, sure = false;
+    bool from_zero = true, years = width() > 1, floats = true;
+    for (size_t i = 0; may_be && i < width(); ++i) {
+      if (const std::optional<double> x = ParseCell(names[i])) {
+        may_be = std::ranges::all_of(names[i], absl::ascii_isdigit);
+        from_zero &= *x == static_cast<double>(numbers++);
+        years &= *x >= 1900 && *x <= 2100;
+        floats &= !columns_[i].has_digits_alone;
+        sure |= IsWanted(names[i]) && (*x == 0 || *x > width());
+      } else if (columns_[i].numbers != 0 && IsName(names[i])) {
+        word = true;
+        sure |= IsWanted(names[i]) ||
+                (columns_[i].counts_up && columns_[i].first <= 1);
+      }
     }
-    layout_.fewest = filled_;
-  }
-
-  void NameColumns() {
-    if (!header_ && !comment_) return;
-    Fields names =
-        FirstFields((header_ ? header_ : comment_)->text, layout_.separator);
-    header_width_ = names.size();
-    // R gives the column of row names no field in the header.
-    if (header_ && names.size() + 1 == filled_) names.insert(names.begin(), "");
-    if (names.size() < filled_ ||
-        (names.size() > filled_ && layout_.separator == kAnyBlanks)) {
-      return;
+    sure |= from_zero && (names[0].empty() || word || (floats && numbers > 2));
+    if (!may_be || !(sure || word || (floats && (from_zero || years)))) {
+      Survey(0);
+      return absl::OkStatus();
     }
-    for (size_t i = 0; i < std::min(names.size(), columns_.size()); ++i)
-      columns_[i].name = names[i];
-  }
-
-  // `sure` leaves out a short run of 1, 2, 3, which could be values.
-  bool IsIndex(size_t i, bool sure) const {
-    const ColumnFacts& column = columns_[i];
-    // It needs another column beside it, if only one with a name and no values.
-    if (filled_ == 1 &&
-        (columns_.size() == 1 || columns_[1].name.value_or("").empty()))
-      return false;
-    if (i == 0 && column.whole && column.name && column.name->empty())
-      return true;
-    return column.counts_up &&
-           (column.numbers >= kLongRun ||
-            (!sure && (column.first == 0 || column.first == 1)));
-  }
-
-  std::string Label(size_t i) const {
-    const std::string name = columns_[i].name.value_or("");
-    return name.empty() ? absl::StrCat(i + 1) : Quoted(name);
-  }
-
-  template <typename Predicate>
-  std::vector<size_t> ColumnsThat(Predicate holds) const {
-    std::vector<size_t> found;
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      if (holds(i)) found.push_back(i);
+    if (!sure && parameters()) {
+      return rows_[0].Refuse(
+          "may be values or a header; write values with decimal points, name "
+          "the column with --column, or start a title with #");
     }
-    return found;
-  }
-
-  std::vector<size_t> Named(absl::string_view name) const {
-    name = absl::StripAsciiWhitespace(name);
-    return ColumnsThat([&](size_t i) {
-      return !name.empty() &&
-             absl::EqualsIgnoreCase(columns_[i].name.value_or(""), name);
-    });
-  }
-
-  std::string Labels(std::span<const size_t> columns) const {
-    constexpr size_t kMostToName = 8;
-    return absl::StrJoin(
-               columns.first(std::min(columns.size(), kMostToName)), ", ",
-               [this](std::string* out, size_t i) { out->append(Label(i)); }) +
-           (columns.size() > kMostToName ? ", ..." : "");
-  }
-
-  void ChooseAll() {
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      layout_.skipped.push_back(
-          rows_.size() > 1 &&
-          (columns_[i].numbers == 0 || IsIndex(i, /*sure=*/true)));
-    }
-    // Fortran and R wrap a long array, so its last row may be shorter.
-    if (std::ranges::count(layout_.skipped, true) == 0) {
-      layout_.fewest = 0;
-      if (layout_.separator == kAnyBlanks) layout_.most = SIZE_MAX;
-    }
-  }
-
-  absl::Status ChooseGiven(const std::string& given) {
-    const std::vector<size_t> named = Named(given);
-    size_t number = 0;
-    if (named.size() > 1) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("several columns are named ", Quoted(given),
-                       "; give the number of one, counted from 1"));
-    }
-    if (named.size() == 1) {
-      layout_.column = named[0];
-    } else if (given == "all") {
-      ChooseAll();
-    } else if (absl::SimpleAtoi(given, &number) && number >= 1 &&
-               number <= columns_.size()) {
-      layout_.column = number - 1;
-    } else {
-      return absl::InvalidArgumentError(
-          absl::StrCat("it has no column ", Quoted(given), "; its columns are ",
-                       Labels(ColumnsThat([](size_t) { return true; }))));
-    }
+    layout_.last_title = rows_[0].line;
+    layout_.first_line = rows_[0].line + 1;
+    header_ = nullptr;
+    TakeNamesFrom(rows_[0]);
     return absl::OkStatus();
   }
 
-  // One column of 1,5 and 2,25 looks like two of whole numbers.
-  bool MayHaveDecimalCommas() const {
-    return layout_.separator == "," && layout_.most == 2 && filled_ == 2 &&
-           header_width_ != 2 &&
-           std::ranges::none_of(rows_, [](const TextRow& row) {
-             return row.text.find_first_of(".\"") != std::string::npos;
-           });
+  absl::string_view Name(size_t i) const {
+    return names_.empty() ? "" : names_[i];
   }
 
-  // A title with a number in it passes for the first row of values.
-  bool MayStartWithTitle() const {
-    const Fields fields = FirstFields(rows_[0].text, layout_.separator);
-    return !ColumnsThat([&](size_t i) {
-              return columns_[i].numbers != 0 && !fields[i].empty() &&
-                     !ParseCell(fields[i]);
-            }).empty();
+  // `sure` leaves out a short run of 1, 2, 3 that no name explains.
+  bool IsIndex(size_t i, bool sure) const {
+    const ColumnFacts& column = columns_[i];
+    if (width() == 1 || column.numbers == 0 || !column.whole) return false;
+    if (i == 0 && !names_.empty() && names_[0].empty()) return true;
+    if (!column.counts_up) return false;
+    if (IsOneOf(Name(i), "i|id|idx|index|row|no|nr|obs|iter|Unnamed: 0"))
+      return true;
+    if (parameters() && !Name(i).empty()) return false;
+    // Fortran pads its row numbers, R quotes them, and pandas starts at 0.
+    return column.numbers >= 16 ||
+           (!sure && (column.first == 0 || column.first == 1) &&
+            (!parameters() ||
+             (i == 0 && absl::StrContains(" \"0", rows_[0].text[0]))));
   }
 
-  absl::Status ChooseUnaided(const std::string& usual_name) {
-    if (MayHaveDecimalCommas()) {
+  // Takes the columns for which it holds, and gives their number.
+  size_t Take(absl::FunctionRef<bool(size_t)> holds) {
+    layout_.taken.resize(width());
+    layout_.labels.clear();
+    size_t count = 0;
+    for (size_t i = 0; i < width(); ++i) {
+      layout_.taken[i] = holds(i);
+      if (!layout_.taken[i] || ++count > 9) continue;
+      absl::StrAppend(&layout_.labels, count == 1 ? "" : ", ",
+                      count == 9        ? "..."
+                      : Name(i).empty() ? absl::StrCat(i + 1)
+                                        : Quoted(Name(i)));
+    }
+    return count;
+  }
+
+  absl::Status Choose() {
+    const size_t named = Take([this](size_t i) { return IsWanted(Name(i)); });
+    // One column of 1,5 and 2,25 looks like two of whole numbers.
+    const TextRow& top = rows_[0];
+    if (const size_t comma = top.text.find(',');
+        (!choice_.given || named == 1) && layout_.separator == ',' &&
+        width() == 2 && Name(0).empty() && !has_every_name_ &&
+        columns_[0].whole && columns_[1].whole && comma != 0 &&
+        absl::ascii_isdigit(top.text[comma - 1])) {
+      return top.Refuse(
+          "is two columns or has a decimal comma; choose a column "
+          "with --column, or save the file with decimal points");
+    }
+    if (named == 1) return absl::OkStatus();
+    if (size_t number = 0;
+        named > 1 || choice_.given.value_or("all") != "all") {
+      if (named == 0 && absl::SimpleAtoi(*choice_.given, &number) &&
+          Take([number](size_t i) { return i + 1 == number; }) == 1)
+        return absl::OkStatus();
+      Take([](size_t) { return true; });
       return absl::InvalidArgumentError(absl::StrCat(
-          "line ", rows_[0].line, ", ", Quoted(rows_[0].text),
-          ", is two columns or has a decimal comma; choose a column with "
-          "--column, or save the file with decimal points"));
+          named > 1 ? "several columns are named " : "it has no column ",
+          Quoted(choice_.given.value_or(choice_.parameter)),
+          "; its columns are ", layout_.labels,
+          ", and --column takes a name or a number from 1"));
     }
-    if (const std::vector<size_t> named = Named(usual_name);
-        named.size() == 1) {
-      layout_.column = named[0];
-      return absl::OkStatus();
-    }
-    if (rows_.size() == 1 && !columns_[0].name) {
-      ChooseAll();
-      return absl::OkStatus();
-    }
-    const std::vector<size_t> possible = ColumnsThat([this](size_t i) {
-      return (columns_[i].numbers != 0 || layout_.most == 1) &&
-             !IsIndex(i, /*sure=*/false);
+    const bool list = width() == 1 || (rows_.size() == 1 && names_.empty());
+    const bool all = choice_.given || list;
+    const size_t count = Take([&](size_t i) {
+      const bool numbers =
+          columns_[i].numbers != 0 || (all && !columns_[i].has_text);
+      return list || (numbers && !IsIndex(i, /*sure=*/all));
     });
-    if (possible.size() == 1) {
-      layout_.column = possible[0];
-      return absl::OkStatus();
-    }
-    if (possible.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "its rows, such as ", Quoted(rows_[0].text), " on line ",
-          rows_[0].line,
-          ", hold only row numbers and text; choose a column with --column"));
-    }
-    return absl::InvalidArgumentError(absl::StrCat(
-        "from line ", rows_[0].line, " on it has several columns of numbers (",
-        Labels(possible),
-        "); choose one with --column, or read them row by row with --column "
-        "all",
-        MayStartWithTitle() ? ". If that line is a title, start it with #"
-                            : ""));
+    layout_.wraps = count == width() && count > 1;
+    if (count == 1 || (all && count > 1)) return absl::OkStatus();
+    if (count == 0)
+      return top.Refuse(
+          "has only row numbers and text; choose a column with --column");
+    return top.Refuse(
+        absl::StrCat("is in several columns of numbers (", layout_.labels,
+                     "); choose one with --column, or read them row by row "
+                     "with --column all. If it is a title, start it with #"));
   }
 
-  std::optional<TextRow> header_;
-  bool header_in_doubt_ = false;  // It may be a damaged row of values.
-  std::optional<TextRow> comment_;
-  size_t header_width_ = 0;
-  std::vector<TextRow> rows_;  // The first of those with values.
-  size_t filled_ = 0;          // The columns, up to the last that has content.
+  const ColumnChoice& choice_;
+  std::vector<TextRow> above_;       // The lines above the first number.
+  std::vector<TextRow> rows_;        // The first rows from there on.
+  const TextRow* header_ = nullptr;  // If it is one of `above_`.
+  Cells names_;                      // One for each column, or none.
+  bool has_every_name_ = false;
   std::vector<ColumnFacts> columns_;
   TextLayout layout_;
 };
@@ -352,14 +276,7 @@ class LayoutFinder {
 
 absl::StatusOr<TextLayout> FindLayout(const InputFile& file,
                                       const ColumnChoice& choice) {
-  return LayoutFinder().Run(file, choice);
-}
-
-bool IsFiller(absl::string_view row) {
-  // "" alone is how pandas writes a missing value in a single column.
-  return row == "#" || absl::StartsWith(row, "# ") ||
-         (row != "\"\"" &&
-          row.find_first_not_of(",;\t \"") == absl::string_view::npos);
+  return LayoutFinder(choice).Run(file);
 }
 
 }  // namespace gammad::cli

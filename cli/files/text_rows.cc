@@ -1,26 +1,60 @@
 #include "cli/files/text_rows.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "boost/tokenizer.hpp"
 #include "common/status_macros.h"
+#include "common/text.h"
 
 namespace gammad::cli {
-namespace {
 
-bool HasOddQuotes(absl::string_view text) {
-  return std::ranges::count(text, '"') % 2 != 0;
+char TextRow::Separator() const {
+  for (const char separator : {'\t', ';', ',', kAnyBlanks}) {
+    if (Split(separator).size() > 1) return separator;
+  }
+  return kNoSeparator;
 }
 
-}  // namespace
+Cells TextRow::Split(char separator) const {
+  const absl::string_view row = text;
+  const bool blanks = separator == kAnyBlanks;
+  Cells cells;
+  bool quoted = false;
+  for (size_t begin = IsComment() ? 1 : 0, i = begin; i <= row.size(); ++i) {
+    if (i < row.size()) {
+      quoted ^= row[i] == '"';
+      if (quoted || !(row[i] == separator || (blanks && row[i] == '\t')))
+        continue;
+    }
+    auto cell = absl::StripAsciiWhitespace(row.substr(begin, i - begin));
+    begin = i + 1;
+    if (blanks && cell.empty()) continue;
+    if (absl::ConsumePrefix(&cell, "\"")) absl::ConsumeSuffix(&cell, "\"");
+    cells.push_back(absl::StripAsciiWhitespace(cell));
+  }
+  return cells;
+}
+
+bool TextRow::IsComment() const {
+  return text.starts_with('#') &&
+         !ParseCell(text.substr(0, text.find_first_of(",;\t ")));
+}
+
+bool TextRow::IsEmpty() const {
+  // "" alone is how pandas writes a missing value in a single column.
+  return text != "\"\"" && text.find_first_not_of(",;\t \"") == text.npos;
+}
+
+absl::Status TextRow::Refuse(absl::string_view clause) const {
+  return absl::InvalidArgumentError(
+      absl::StrCat("line ", line, ", ", Quoted(text), ", ", clause));
+}
 
 absl::StatusOr<bool> RowReader::AppendLine(std::string& text) {
   const size_t before = text.size();
@@ -54,13 +88,13 @@ absl::StatusOr<bool> RowReader::AppendLine(std::string& text) {
 }
 
 absl::StatusOr<bool> RowReader::Next(TextRow& row) {
-  do {
-    row.text.clear();
-    row.line = lines_ + 1;
-    GAMMAD_ASSIGN_OR_RETURN(const bool found, AppendLine(row.text));
-    if (!found) return false;
-  } while (absl::StripAsciiWhitespace(row.text).empty());
-  if (row.text.front() == '#' || !HasOddQuotes(row.text)) return true;
+  const auto odd_quotes = [&row](size_t from) {
+    return std::count(row.text.begin() + from, row.text.end(), '"') % 2 != 0;
+  };
+  row.text.clear();
+  row.line = lines_ + 1;
+  GAMMAD_ASSIGN_OR_RETURN(const bool found, AppendLine(row.text));
+  if (!odd_quotes(0) || row.IsComment()) return found;
 
   // A quote within a word, as in 5", must not swallow the rows below it.
   const size_t quote = row.text.rfind('"');
@@ -69,45 +103,30 @@ absl::StatusOr<bool> RowReader::Next(TextRow& row) {
   while (may_go_on && row.text.size() < quote + (1 << 16)) {
     const size_t begin = (row.text += '\n').size();
     GAMMAD_ASSIGN_OR_RETURN(may_go_on, AppendLine(row.text));
-    if (HasOddQuotes(absl::string_view(row.text).substr(begin))) return true;
+    if (odd_quotes(begin)) return true;
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("line ", row.line, " has a quote that is not closed"));
+  return row.Refuse("has a quote that is not closed");
 }
 
-absl::string_view SeparatorOf(absl::string_view row) {
-  for (const absl::string_view separator : {"\t", ";", ","}) {
-    if (ForEachField(row, separator, [](size_t, absl::string_view) {}) > 1)
-      return separator;
-  }
-  return kAnyBlanks;
+size_t Filled(const Cells& cells) {
+  size_t size = cells.size();
+  while (size != 0 && cells[size - 1].empty()) --size;
+  return size;
 }
 
-size_t ForEachField(absl::string_view row, absl::string_view separator,
-                    absl::FunctionRef<void(size_t, absl::string_view)> visit) {
-  // CSV has no escape character, and without one the tokenizer never throws.
-  using Syntax = boost::escaped_list_separator<char>;
-  const boost::tokenizer<Syntax, const char*> fields(
-      row.data(), row.data() + row.size(),
-      Syntax("", std::string(separator), "\""));
-  size_t count = 0;
-  for (const std::string& field : fields) {
-    if (field.empty() && separator == kAnyBlanks) continue;
-    visit(count++, absl::StripAsciiWhitespace(field));
+bool IsOneOf(absl::string_view cell, absl::string_view words) {
+  for (const absl::string_view word : absl::StrSplit(words, '|')) {
+    if (absl::EqualsIgnoreCase(cell, word)) return true;
   }
-  return count;
+  return false;
 }
 
-std::optional<double> ParseCell(absl::string_view field) {
+std::optional<double> ParseCell(absl::string_view cell) {
   double value = 0;
-  if (absl::SimpleAtod(field, &value)) return value;
-  constexpr std::array<absl::string_view, 9> kMissing = {
-      "NA",    "N/A",     "<NA>",  "#N/A",  "#DIV/0!",
-      "#NUM!", "#VALUE!", "#REF!", "#NAME?"};
-  for (const absl::string_view word : kMissing) {
-    if (absl::EqualsIgnoreCase(field, word)) return std::nan("");
-  }
-  std::string text(field);
+  if (absl::SimpleAtod(cell, &value)) return value;
+  if (IsOneOf(cell, "NA|N/A|<NA>|#N/A|#DIV/0!|#NUM!|#VALUE!|#REF!|#NAME?"))
+    return std::nan("");
+  std::string text(cell);
   std::ranges::replace(text, ',', '.');
   const size_t exponent = text.find_first_of("dDqQ+-", 1);
   if (exponent < text.size() && absl::ascii_isalpha(text[exponent])) {

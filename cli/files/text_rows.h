@@ -1,28 +1,39 @@
-// The rows, fields and numbers of a text file, as R, Fortran, pandas and
+// The rows, cells and numbers of a text file, as R, Fortran, pandas, Stan and
 // spreadsheets write them.
 
 #ifndef GAMMAD_CLI_FILES_TEXT_ROWS_H_
 #define GAMMAD_CLI_FILES_TEXT_ROWS_H_
 
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 #include "cli/files/input_file.h"
 
 namespace gammad::cli {
 
+// Separators, besides a comma, a semicolon and a tab.
+constexpr char kAnyBlanks = ' ';
+constexpr char kNoSeparator = '\0';
+
+// Each is without its quotes and the blanks around it.
+using Cells = std::vector<absl::string_view>;
+
 struct TextRow {
+  // The first of tab, semicolon, comma and blanks that it has outside quotes.
+  char Separator() const;
+  Cells Split(char separator) const;  // Without the # of a comment.
+  bool IsComment() const;
+  bool IsEmpty() const;  // It has nothing but separators.
+  // An error that names it, and goes on with `clause`.
+  absl::Status Refuse(absl::string_view clause) const;
+
   std::string text;
   uint64_t line = 0;  // Where it begins, counted from 1.
 };
 
-// Gives the lines that are not blank, with any kind of line end. A row goes on
-// over a line end that lies within quotes. The file must outlive the reader.
+// Gives the lines, with any kind of line end. A row goes on over a line end
+// that lies within quotes. The file must outlive the reader.
 class RowReader {
  public:
   explicit RowReader(const InputFile& file) : file_(file) {}
@@ -41,22 +52,15 @@ class RowReader {
   uint64_t lines_ = 0;
 };
 
-// What may lie between fields, besides a comma, a semicolon or a tab.
-constexpr absl::string_view kAnyBlanks = " \t";
-constexpr absl::string_view kNoSeparator = "";
+// How many cells there are up to the last that is not empty.
+size_t Filled(const Cells& cells);
 
-// The first of tab, semicolon and comma that the row has outside quotes, or
-// else kAnyBlanks.
-absl::string_view SeparatorOf(absl::string_view row);
-
-// Visits each field with its index, without its quotes and the blanks around
-// it. Returns how many there were.
-size_t ForEachField(absl::string_view row, absl::string_view separator,
-                    absl::FunctionRef<void(size_t, absl::string_view)> visit);
+// Whether it is one of the words, which have | between them, in any case.
+bool IsOneOf(absl::string_view cell, absl::string_view words);
 
 // A number as C or Fortran writes it, with a decimal point or a decimal comma.
 // A word for a missing value, such as NA, is NaN.
-std::optional<double> ParseCell(absl::string_view field);
+std::optional<double> ParseCell(absl::string_view cell);
 
 }  // namespace gammad::cli
 

@@ -2,152 +2,130 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <string>
-#include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "cli/files/text_rows.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "cli/files/binary_array.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
 namespace gammad::cli {
 namespace {
 
-// Tells a decimal comma from one that groups thousands.
-class CommaWatch {
- public:
-  explicit CommaWatch(absl::string_view separator)
-      : surely_decimal_(separator == ";") {}
-
-  void See(absl::string_view number, uint64_t line) {
-    const size_t comma = number.find(',');
-    if (comma == absl::string_view::npos) {
-      has_points_ = has_points_ || absl::StrContains(number, '.');
-      return;
-    }
-    if (first_.empty())
-      first_ = absl::StrCat("line ", line, " has ", Quoted(number));
-    surely_decimal_ = surely_decimal_ || comma + 4 != number.size() ||
-                      comma > 3 || number[0] == '0';
-  }
-
-  absl::Status Verdict() const {
-    if (first_.empty() || (surely_decimal_ && !has_points_))
+struct Collector {
+  absl::Status Add(const TextRow& row) {
+    const Cells cells = row.Split(layout.separator);
+    const size_t width = layout.taken.size();
+    const bool fits = cells.size() >= width && Filled(cells) <= width;
+    if (row.IsEmpty() || (row.IsComment() && !(fits && MayBeRow(row, cells)))) {
+      const bool blank = row.Split(kAnyBlanks).empty() &&
+                         (layout.separator != '\t' || cells.size() == 1);
+      // A spreadsheet writes the empty cell of a lone column as a blank line.
+      if (row.IsEmpty() && (!blank || (width == 1 && parameters)))
+        if_more.Update(row.Refuse("has no value; fill it in or remove it"));
+      if (!blank && skipped == 0) skipped = row.line;
       return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat(
-        first_,
-        ", whose comma may be a decimal mark or group thousands; save the "
-        "numbers with decimal points and no grouping"));
-  }
-
- private:
-  bool surely_decimal_;
-  bool has_points_ = false;
-  std::string first_;  // Where the first comma is.
-};
-
-class ValueCollector {
- public:
-  explicit ValueCollector(const TextLayout& layout)
-      : layout_(layout), commas_(layout.separator) {}
-
-  size_t size() const { return values_.size(); }
-
-  absl::Status AddRow(const TextRow& row) {
-    size_t filled = 0;
-    absl::Status status;
-    total_line_.reset();
-    const size_t before = values_.size();
-    const size_t fields = ForEachField(
-        row.text, layout_.separator, [&](size_t i, absl::string_view field) {
-          if (field.empty()) return;
-          // Empty cells count only if something follows them in the row.
-          for (; filled < i; ++filled) {
-            if (layout_.Takes(filled)) values_.push_back(std::nan(""));
-          }
-          filled = i + 1;
-          if (layout_.Takes(i)) {
-            if (status.ok()) status = AddCell(field, row.line);
-          } else if (absl::EqualsIgnoreCase(field, "total") ||
-                     absl::EqualsIgnoreCase(field, "sum")) {
-            total_line_ = row.line;
-          }
-        });
-    if (fields < layout_.fewest || filled > layout_.most) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "line ", row.line, ", ", Quoted(row.text), ", has ", fields,
-          fields == 1 ? " field" : " fields", ", but line ", layout_.first_line,
-          " has ", layout_.most, Advice(row.line)));
     }
-    if (values_.size() == before) values_.push_back(std::nan(""));
-    return status;
-  }
-
-  absl::StatusOr<std::deque<double>> Finish() && {
-    GAMMAD_RETURN_IF_ERROR(commas_.Verdict());
-    if (total_line_) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "line ", *total_line_, " is a row of totals; remove it"));
+    GAMMAD_RETURN_IF_ERROR(if_more);
+    if (row.text.starts_with("# "))
+      return row.Refuse("is a comment or a row; remove it, or remove its #");
+    if (!fits && !(layout.wraps && (Filled(cells) <= width ||
+                                    layout.separator == kAnyBlanks))) {
+      return row.Refuse(absl::StrCat("has ", cells.size(), " of ", width,
+                                     " cells", Advice(row)));
     }
-    return std::move(values_);
-  }
-
- private:
-  absl::Status AddCell(absl::string_view field, uint64_t line) {
-    const std::optional<double> x = ParseCell(field);
-    if (!x) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "line ", line, " has ", Quoted(field),
-          ", which is not a number such as 1234.5 or 1.5e-3",
-          std::ranges::any_of(field, absl::ascii_isdigit) ? "" : Advice(line)));
+    if_last = absl::OkStatus();
+    for (size_t i = 0; i < (fits ? width : Filled(cells)); ++i) {
+      if (layout.wraps || layout.taken[i]) {
+        GAMMAD_RETURN_IF_ERROR(AddCell(row, cells[i]));
+      } else if (IsOneOf(cells[i], "total|sum|mean|average")) {
+        if_last = row.Refuse("is a row of totals; remove it");
+      }
     }
-    commas_.See(field, line);
-    values_.push_back(*x);
     return absl::OkStatus();
   }
 
-  // A title with a number in it passes for the first row of values.
-  const char* Advice(uint64_t line) const {
-    return line > layout_.first_line && line < layout_.first_line + 10
-               ? ". If the lines above it are a title, start them with #"
-               : "";
+  // Whether a line that starts with # could be a row whose label does.
+  bool MayBeRow(const TextRow& row, const Cells& cells) const {
+    for (size_t i = 1; i < layout.taken.size(); ++i) {
+      if (cells[i].empty() ? layout.taken[i] : ParseCell(cells[i]).has_value())
+        return layout.separator != kAnyBlanks || !row.text.starts_with("# ");
+    }
+    return false;
   }
 
-  const TextLayout& layout_;
-  CommaWatch commas_;
-  std::optional<uint64_t> total_line_;  // If the latest row is one of totals.
-  std::deque<double> values_;
+  // A title with a number in it passes for the first row of values.
+  const char* Advice(const TextRow& row) const {
+    const bool near = row.line < layout.first_line + 10 && !read.values.empty();
+    return near ? ". If the lines above it are a title, start them with #" : "";
+  }
+
+  absl::Status AddCell(const TextRow& row, absl::string_view cell) {
+    const auto refuse = [&](absl::string_view clause) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("line ", row.line, " has ", Quoted(cell), ", ", clause));
+    };
+    const std::optional<double> x = cell.empty() ? NAN : ParseCell(cell);
+    // What is left of #1 is a number, but the cell is not.
+    if (!x || (row.IsComment() && layout.taken[0]))
+      return refuse(absl::StrCat(
+          "which is not a number such as 1234.5 or 1.5e-3", Advice(row)));
+    if (parameters && std::isnan(*x))
+      return refuse("a missing value; fill it in");
+    if (uint64_t whole = 0;
+        std::abs(*x) >= 0x1p53 &&
+        absl::SimpleAtoi(absl::StripPrefix(cell, "-"), &whole) &&
+        !FitsF64(whole))
+      return refuse("which an f64 cannot hold; add .0 to have it rounded");
+    has_points |= absl::StrContains(cell, '.');
+    if (const size_t comma = cell.find(','); comma != cell.npos) {
+      has_decimal_commas |= layout.separator == ';' || comma > 3 ||
+                            comma + 4 != cell.size() || cell[0] == '0';
+      if (first_comma.ok())
+        first_comma = refuse(
+            "whose comma may be a decimal mark or group thousands; save the "
+            "numbers with decimal points and no grouping");
+    }
+    read.values.push_back(*x);
+    return absl::OkStatus();
+  }
+
+  const TextLayout& layout;
+  const bool parameters;
+  TextValues read = {};
+  uint64_t skipped = 0;  // The first line among the values that had none.
+  bool has_points = false, has_decimal_commas = false;
+  // Errors that depend on the rest of the file.
+  absl::Status if_more = {}, if_last = {}, first_comma = {};
 };
 
 }  // namespace
 
 absl::StatusOr<TextValues> ReadTextValues(const InputFile& file,
-                                          const TextLayout& layout,
+                                          const ColumnChoice& choice,
                                           uint64_t most) {
+  GAMMAD_ASSIGN_OR_RETURN(const TextLayout layout, FindLayout(file, choice));
   RowReader reader(file);
-  ValueCollector collector(layout);
-  TextValues read = {{}, layout.notes};
-  // In a single column, a blank line may be an empty cell.
-  bool watch_for_gap = layout.most == 1;
-  uint64_t next_line = layout.first_line;
-  for (TextRow row; collector.size() <= most;) {
+  Collector all = {layout, !choice.parameter.empty()};
+  for (TextRow row; all.read.values.size() <= most;) {
     GAMMAD_ASSIGN_OR_RETURN(const bool found, reader.Next(row));
     if (!found) break;
-    if (row.line < layout.first_line) continue;
-    if (watch_for_gap && row.line != next_line) {
-      read.notes.push_back(absl::StrCat("line ", next_line,
-                                        " is blank; blank lines are skipped"));
-      watch_for_gap = false;
-    }
-    next_line = row.line + 1;
-    if (IsFiller(row.text)) continue;
-    GAMMAD_RETURN_IF_ERROR(collector.AddRow(row));
+    if (row.line >= layout.first_line) GAMMAD_RETURN_IF_ERROR(all.Add(row));
   }
-  GAMMAD_ASSIGN_OR_RETURN(read.values, std::move(collector).Finish());
-  return read;
+  GAMMAD_RETURN_IF_ERROR(all.if_last);
+  if (all.has_points || !all.has_decimal_commas)
+    GAMMAD_RETURN_IF_ERROR(all.first_comma);
+  std::vector<std::string>& notes = all.read.notes;
+  if (layout.last_title != 0)
+    notes.push_back(absl::StrCat("line ", layout.last_title,
+                                 " and any above it are taken for a header"));
+  if (std::ranges::count(layout.taken, false) != 0)
+    notes.push_back("reading column " + layout.labels);
+  if (all.skipped != 0)
+    notes.push_back(
+        absl::StrCat("line ", all.skipped, " and any like it are skipped"));
+  return std::move(all.read);
 }
 
 }  // namespace gammad::cli

@@ -27,6 +27,7 @@ struct ParameterFlags {
 // rounds a real twice.
 struct Arguments {
   ClientOptions client;
+  bool has_retry_for = false;
   bool json = false;
 
   std::string distribution = InfoOf(kGamma).name;

@@ -138,6 +138,10 @@ absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
   if (arguments.width) {
     GAMMAD_ASSIGN_OR_RETURN(distribution.width,
                             ParseSmall("--width", *arguments.width));
+    // To the library, 0 means that none was given.
+    if (distribution.width == 0)
+      return absl::InvalidArgumentError(
+          "--width is 0; a row has 1 value or more");
   }
   if (arguments.component) {
     GAMMAD_ASSIGN_OR_RETURN(distribution.component,

@@ -57,7 +57,7 @@ void PrintTable(const NodeReport& node) {
 
 absl::Status RunHealth(const Arguments& arguments) {
   ClientOptions options = arguments.client;
-  options.retry_for = absl::ZeroDuration();
+  if (!arguments.has_retry_for) options.retry_for = absl::ZeroDuration();
   GAMMAD_ASSIGN_OR_RETURN(const Client client, Client::Connect(options));
   GAMMAD_ASSIGN_OR_RETURN(const NodeReport node, client.ListDevices());
   if (!node.serving) {

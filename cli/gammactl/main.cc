@@ -1,5 +1,6 @@
 #include <iostream>
 #include <new>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cli/gammactl/commands.h"
+#include "cli/gammactl/memory.h"
 #include "cli/gammactl/parameter_flags.h"
 #include "common/exit_status.h"
 #include "common/flag_values.h"
 #include "common/help.h"
+#include "common/one_line.h"
+#include "common/status_macros.h"
 #include "common/text.h"
 
 namespace gammad::cli {
@@ -37,6 +41,10 @@ class Parser {
     SetFooter(app_, kExamples);
     app_.set_version_flag("--version", GAMMAD_VERSION);
     app_.require_subcommand(1);
+    app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return OneLine(error.what()) +
+             "\nRun with --help for more information.\n";
+    });
     AddServer(app_);
 
     CLI::App& devices = Add("devices", "List the daemon's devices", RunDevices,
@@ -67,7 +75,9 @@ class Parser {
   int Run(int argc, char** argv) {
     try {
       RefuseBareEquals({argv, argv + argc});
+      RefuseEmptyWords({argv, argv + argc});
       app_.parse(argc, argv);
+      RefuseUnusedFlags();
     } catch (const CLI::RequiredError& error) {
       // CLI11 would report only what is missing, and not the word in its place.
       const std::vector<std::string> unknown = app_.remaining(/*recurse=*/true);
@@ -93,9 +103,32 @@ class Parser {
 
   absl::Status RunCommand() const {
     try {
+      if (connects_) GAMMAD_RETURN_IF_ERROR(CheckRoomToConnect());
       return command_(arguments_);
     } catch (const std::bad_alloc&) {
       return absl::InvalidArgumentError("out of memory");
+    }
+  }
+
+  // To a client, an empty address or file name means the default.
+  static void RefuseEmptyWords(std::span<char* const> words) {
+    for (size_t i = 1; i < words.size(); ++i) {
+      if (*words[i] == '\0')
+        throw CLI::ValidationError(words[i - 1], kEmptyValue);
+    }
+  }
+
+  // The connection's flags may stand before the command or after it.
+  void RefuseUnusedFlags() const {
+    const CLI::App& command = *app_.get_subcommands().front();
+    for (const CLI::Option* early : app_.parse_order()) {
+      const std::string flag = early->get_name();
+      const CLI::Option* const late = command.get_option_no_throw(flag);
+      if (late == nullptr)
+        throw CLI::ValidationError(
+            flag, command.get_name() + " uses no daemon; leave it out");
+      if (late->count() != 0)
+        throw CLI::ValidationError(flag, "it is given twice");
     }
   }
 
@@ -114,7 +147,10 @@ class Parser {
                 const std::string& examples, bool connects = true) {
     CLI::App& app = *app_.add_subcommand(name, summary);
     SetFooter(app, "Examples:\n" + examples);
-    app.callback([this, command] { command_ = command; });
+    app.callback([this, command, connects] {
+      command_ = command;
+      connects_ = connects;
+    });
     if (connects) AddServer(app);
     return app;
   }
@@ -258,32 +294,39 @@ class Parser {
     AddOption(app, "--server", "ADDR", client.server,
               "unix:PATH or HOST:PORT, or several with commas (default: "
               "$GAMMAD_SERVER, else your own "
-              "socket)");
+              "socket)")
+        ->check([](const std::string& list) {
+          return list.find_first_not_of(", \t") == list.npos ? kEmptyValue : "";
+        });
     AddOption(app, "--ca", "FILE", client.ca_file,
-              "Use TLS, and trust this CA ($GAMMAD_CA)")
-        ->check(RefuseEmpty);
+              "Use TLS, and trust this CA ($GAMMAD_CA)");
     AddOption(app, "--cert", "FILE", client.certificate_file,
               "Your certificate ($GAMMAD_CERT)");
     AddOption(app, "--key", "FILE", client.key_file, "Its key ($GAMMAD_KEY)");
     AddOption(app, "--token-file", "FILE", client.token_file,
               "Your bearer token's file ($GAMMAD_TOKEN_FILE)");
     app.add_flag_callback(
-        "--use-proxy", [&client] { client.use_proxy = true; },
-        "Obey http_proxy and its kin ($GAMMAD_USE_PROXY)");
+           "--use-proxy", [&client] { client.use_proxy = true; },
+           "Obey http_proxy and its kin ($GAMMAD_USE_PROXY)")
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
     app.add_option_function<double>(
            "--retry-for",
-           [&client](double seconds) {
-             client.retry_for = absl::Seconds(seconds);
+           [this](double seconds) {
+             if (!(seconds >= 0 && seconds <= 1e9))
+               throw CLI::ValidationError("--retry-for",
+                                          "it must be from 0 to 1e9 seconds");
+             arguments_.client.retry_for = absl::Seconds(seconds);
+             arguments_.has_retry_for = true;
            },
            "How long to wait for a daemon that is busy or goes away (default: "
            "60)")
-        ->type_name("SECONDS")
-        ->check(CLI::Range(0.0, 1e9).description(""));
+        ->type_name("SECONDS");
     app.option_defaults()->group("Options");
   }
 
   void AddJson(CLI::App& app) {
-    app.add_flag("--json", arguments_.json, "Print JSON");
+    app.add_flag("--json", arguments_.json, "Print JSON")
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   }
 
   void AddSamples(CLI::App& app) {
@@ -300,7 +343,8 @@ class Parser {
         "The index of the first sample (default: 0)");
     add("--dtype", "TYPE", a.dtype,
         "f64, f32, f16 or bf16 (default: f64, and i64 for counts)");
-    app.add_flag("--log", a.log, "The natural logarithm of each sample");
+    app.add_flag("--log", a.log, "The natural logarithm of each sample")
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
     add("--devices", "LIST", a.devices,
         "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
         ->delimiter(',');
@@ -311,6 +355,7 @@ class Parser {
   CLI::App app_;
   Arguments arguments_;
   Command command_ = nullptr;
+  bool connects_ = false;
 };
 
 }  // namespace
@@ -319,5 +364,6 @@ class Parser {
 // Only a wrongly defined flag throws.
 // NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) {
+  gammad::cli::PrepareForLittleMemory();
   return gammad::cli::Parser().Run(argc, argv);
 }

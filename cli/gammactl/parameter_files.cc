@@ -42,7 +42,9 @@ absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments) {
         options.dtype, ParseDtype(options.dtype_flag, *arguments.file_dtype));
   }
   ParameterFiles files;
-  bool has_columns = false;
+  bool column_used = false;
+  bool has_text = false;
+  bool dtype_used = false;
   for (const auto& [name, flags] : arguments.parameters) {
     if (!flags.path) continue;
     options.column = {flags.column ? flags.column : arguments.column,
@@ -53,15 +55,24 @@ absl::StatusOr<ParameterFiles> OpenParameterFiles(const Arguments& arguments) {
       return NoColumnsFor(absl::StrCat("--", name, "-column"));
     GAMMAD_RETURN_IF_ERROR(CheckMatch(*flags.path, file, files));
     PrintNotes(file.notes);
-    has_columns = has_columns || !file.dtype;
+    has_text |= !file.dtype;
+    column_used |= !file.dtype && !flags.column;
+    dtype_used |= file.lacks_dtype || file.dtype == options.dtype;
     if (file.dimensions) files.dimensions = file.dimensions;
     files.count = file.size;
     files.arrays.emplace_back(name, std::move(file.values));
   }
-  if (arguments.column && !has_columns) return NoColumnsFor("--column");
-  if (arguments.file_dtype && !files.count)
+  if (arguments.column && !has_text) return NoColumnsFor("--column");
+  if (arguments.column && !column_used) {
     return absl::InvalidArgumentError(
-        "--file-dtype is for parameter files, and none is given");
+        "--column has no effect, since each text file has a flag of its own "
+        "for that; leave it out");
+  }
+  if (arguments.file_dtype && !dtype_used) {
+    return absl::InvalidArgumentError(
+        "--file-dtype is only for a parameter file that is a .bin, or a .npy "
+        "of 16-bit unsigned integers; leave it out");
+  }
   return files;
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,7 @@
 #include "cli/files/output_file.h"
 #include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
+#include "cli/gammactl/memory.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
 #include "client/client.h"
@@ -37,6 +39,16 @@ absl::StatusOr<Transport> TransportOf(const std::string& name) {
   if (name == "shm") return Transport::kSharedMemory;
   return absl::InvalidArgumentError(absl::StrCat(
       "--transport is ", Quoted(name), "; it must be auto, grpc or shm"));
+}
+
+std::vector<std::string> InputsOf(const Arguments& arguments) {
+  const ClientOptions& client = arguments.client;
+  std::vector<std::string> paths = {client.ca_file, client.certificate_file,
+                                    client.key_file, client.token_file};
+  for (const auto& [name, flags] : arguments.parameters) {
+    if (flags.path) paths.push_back(*flags.path);
+  }
+  return paths;
 }
 
 // A narrow value is printed as an f64, so it reads back exactly at any width.
@@ -106,10 +118,13 @@ absl::Status RunSample(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(options.transport, TransportOf(arguments.transport));
   GAMMAD_ASSIGN_OR_RETURN(options.batch,
                           ParseWhole("--batch", arguments.batch));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto file,
+      OutputFile::Create(arguments.output, InputsOf(arguments)));
+  // The parameters may have taken what room there was.
+  GAMMAD_RETURN_IF_ERROR(CheckRoomToConnect());
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
                           Client::Connect(arguments.client));
-  GAMMAD_ASSIGN_OR_RETURN(const auto file,
-                          OutputFile::Create(arguments.output));
   GAMMAD_ASSIGN_OR_RETURN(
       const auto reader,
       Sampler(client, call.distribution).Sample(call.samples, options));

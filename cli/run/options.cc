@@ -68,7 +68,8 @@ void Declare(CLI::App& app, Options& options) {
   AddSeconds(app, "--grace", node.grace, kMostSeconds,
              "How long running calls have once the job has ended");
   app.add_flag("--verbose", node.verbose,
-               "Show the daemons' whole logs, and not only their warnings");
+               "Show the daemons' whole logs, and not only their warnings")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
 }
 
 absl::Status Check(const Options& options) {

@@ -172,7 +172,12 @@ absl::StatusOr<Command> Allocation::Step(const Words& agent,
     GAMMAD_ASSIGN_OR_RETURN(
         words, Mpiexec(nodes.size(), folder.PathOf("hosts"), environment));
   }
-  if (!words.empty()) Append(words, extra_options);
+  if (words.empty() && !extra_options.empty()) {
+    return absl::InvalidArgumentError(
+        "--step-option is for srun or mpiexec, and there is no scheduler here; "
+        "leave it out");
+  }
+  Append(words, extra_options);
   Append(words, agent);
   return Command{std::move(words), std::move(environment)};
 }

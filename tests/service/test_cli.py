@@ -1,15 +1,27 @@
 """gammactl as its user sees it."""
 
+import contextlib
+import functools
 import os
 import pty
 import re
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import NUMPY_TYPES, PATIENCE, Client, environment, run, wait_until, widen
+from harness import (
+    NUMPY_TYPES,
+    PATIENCE,
+    SANITIZED,
+    Client,
+    environment,
+    run,
+    wait_until,
+    widen,
+)
 
 SPEC = {"shape": 0.4, "scale": 7, "count": 3001, "seed": 5}
 
@@ -128,11 +140,41 @@ def test_help_has_examples(command):
         (["sample", "--outptu", "x.npy"], 'unknown argument "--outptu"'),
         (["moments", "--sahpe", "2"], "--sahpe"),
         ([], "A subcommand is required"),
+        (["distributions", "a\x1b[0m\nb"], r"a\x1b[0m\x0ab"),
     ],
 )
 def test_an_unknown_word_is_named(words, message):
     result = run("gammactl", *words)
     assert result.returncode == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (
+            ["--server=unix:a", "health", "--server=unix:b"],
+            "--server: it is given twice",
+        ),
+        (["--retry-for=1", "distributions"], "distributions uses no daemon"),
+        (["--server=unix:a", "audit", "x", "--shape=2"], "audit uses no daemon"),
+        (["health", "--server", ""], "--server: its value is empty"),
+        (["health", "--server", " ,"], "--server: its value is empty"),
+        (["health", "--token-file", ""], "--token-file: its value is empty"),
+        (["health", "--retry-for=nan"], "from 0 to 1e9"),
+        (["moments", "--shape=2", "--count=1", "--log", "--log=0"], "--log"),
+        (["moments", "--shape=2", "--count=1", "--count=2"], "--count"),
+        (["moments", "--shape=2", "--count=100,2"], "it must be a whole number"),
+        (["moments", "--shape=2", "--count=1", "--width=0"], "--width is 0"),
+    ],
+)
+def test_no_flag_is_ignored(daemon, words, message):
+    result = run("gammactl", *words, env={"GAMMAD_SERVER": daemon.address})
+    assert result.returncode == 2 and message in result.stderr
+
+
+def test_the_connections_flags_may_precede_the_command(daemon):
+    result = run("gammactl", "--server", daemon.address, "health", "--retry-for=1")
+    assert result.stdout == "serving\n"
 
 
 @pytest.mark.parametrize(
@@ -168,6 +210,14 @@ HARMLESS = {
 ENDING = [n for n in signal.valid_signals() - HARMLESS if not 35 < n < signal.SIGRTMAX]
 
 
+def is_writing_in(folder, client):
+    for link in Path(f"/proc/{client.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if link.readlink().parent == folder and link.stat().st_size != 0:
+                return True
+    return False
+
+
 @pytest.mark.parametrize("how", sorted(map(int, ENDING)))
 def test_an_interrupted_sample_leaves_the_old_file(daemon, tmp_path, how):
     def as_from_a_shell():
@@ -178,14 +228,109 @@ def test_an_interrupted_sample_leaves_the_old_file(daemon, tmp_path, how):
     target = tmp_path / "x.csv"
     target.write_text("old")
     with Client(
-        daemon.command("sample", shape=2, count="1e9", seed=1, output=target),
+        daemon.command("sample", shape=2, count="1e9", batch=1000, output=target),
         preexec_fn=as_from_a_shell,
     ) as client:
-        wait_until(lambda: len(list(tmp_path.iterdir())) == 2, "output")
+        wait_until(lambda: is_writing_in(tmp_path, client), "output")
         client.send_signal(how)
         assert client.wait(PATIENCE) == -how
-    assert target.read_text() == "old"
-    assert how == signal.SIGKILL or list(tmp_path.iterdir()) == [target]
+    assert target.read_text() == "old" and list(tmp_path.iterdir()) == [target]
+
+
+# It makes a file system look like NFS.
+NO_UNNAMED_FILES = """
+#define _GNU_SOURCE
+#include <errno.h>
+#include <linux/fcntl.h>
+int openat(int, const char*, int, ...);
+int open(const char* path, int flags, int mode) {
+  if ((flags & O_TMPFILE) != O_TMPFILE) return openat(AT_FDCWD, path, flags, mode);
+  errno = EOPNOTSUPP;
+  return -1;
+}
+"""
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer must be the first library")
+def test_a_file_that_needs_a_hidden_name_is_removed_too(daemon, tmp_path):
+    shim = tmp_path / "shim.so"
+    compiler = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", shim]
+    subprocess.run(compiler, input=NO_UNNAMED_FILES, text=True, check=True)
+    (folder := tmp_path / "out").mkdir()
+    env = environment(LD_PRELOAD=shim)
+    command = daemon.command("sample", shape=2, output=folder / "x.csv")
+    with Client(
+        [*command, "--count=1e9"],
+        env=env,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as client:
+        wait_until(lambda: is_writing_in(folder, client), "output")
+        assert [path.suffix for path in folder.iterdir()] == [".partial"]
+        os.killpg(client.pid, signal.SIGKILL)
+        client.communicate(timeout=PATIENCE)
+    assert list(folder.iterdir()) == []
+    subprocess.run([*command, "--count=3"], env=env, check=True)
+    assert [len(path.read_text().split()) for path in folder.iterdir()] == [3]
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_an_input_is_never_the_output(daemon, tmp_path, link):
+    (path := tmp_path / "p.csv").write_text("0.5\n2.5\n")
+    output = tmp_path / "q.csv" if link else path
+    if link:
+        link(path, output)
+    result = daemon.ctl("sample", shape=2, rate_file=path, output=output)
+    assert result.returncode == 2 and "it is the input" in result.stderr
+    with open(output, "a") as file:
+        command = daemon.command("sample", shape_file=path, output="-")
+        assert subprocess.run(command, stdout=file).returncode == 2
+    assert output.read_text() == "0.5\n2.5\n"
+
+
+def test_a_files_mode_is_obeyed_and_kept(daemon, tmp_path):
+    (path := tmp_path / "x.csv").write_text("old")
+    path.chmod(0o444)
+    result = daemon.ctl("sample", output=path, **SPEC)
+    assert result.returncode == 2 and "it is read-only" in result.stderr
+    assert path.read_text() == "old"
+    path.chmod(0o660)
+    subprocess.run(
+        daemon.command("sample", output=path, **SPEC), umask=0o77, check=True
+    )
+    assert path.read_text() != "old" and path.stat().st_mode & 0o777 == 0o660
+
+
+def test_a_link_to_standard_output_appends_as_the_shell_asks(daemon, tmp_path):
+    (tmp_path / "out.bin").symlink_to("/dev/stdout")
+    (path := tmp_path / "all").write_text("old")
+    with open(path, "a") as file:
+        command = daemon.command("sample", output=tmp_path / "out.bin", **SPEC)
+        subprocess.run(command, stdout=file, check=True)
+    assert path.read_bytes() == b"old" + daemon.sample(**SPEC).tobytes()
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer reserves terabytes")
+@pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_any_limit_on_memory_gives_the_result_or_a_message(daemon, tmp_path, kind):
+    command = daemon.command("sample", shape=2, count="1e6", output=tmp_path / "x.npy")
+    statuses = []
+    limit = 2 << 20
+    while statuses[-5:] != [0] * 5:
+        result = run(
+            "gammactl",
+            *command[1:],
+            preexec_fn=functools.partial(resource.setrlimit, kind, (limit, limit)),
+        )
+        limit += limit // 16
+        # Below some limit, the loader fails before any of our code has run.
+        if statuses or result.stderr.startswith("gammactl: "):
+            statuses.append(result.returncode)
+            assert result.returncode == 0 or (
+                result.returncode == 2 and "out of memory" in result.stderr
+            ), (limit, result.stderr)
+        assert limit < 1 << 32
+    assert statuses[0] == 2
 
 
 def test_a_full_disk_leaves_no_file(daemon, tmp_path):

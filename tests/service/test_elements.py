@@ -84,6 +84,11 @@ BAD_FILES = {
     "several arrays": GOOD + GOOD,
     "element 2: shape is nan": encoded(np.save, np.float16([1, 2, np.nan])),
     "element 1: shape is -3": encoded(np.save, np.int8([1, -3])),
+    "element 1 is an integer that": encoded(np.save, np.int64([2**60, 2**53 + 1])),
+    "element 2 is an integer that": encoded(np.save, np.uint64([1, 2**63, 2**64 - 1])),
+    "element 3 is an integer that": encoded(
+        np.save, np.asfortranarray([[1, -(2**63)], [-3, -(2**53) - 1]])
+    ),
     "element 700001: shape is -1": encoded(np.save, 700_000.0 - np.arange(700_009)),
 }
 
@@ -114,6 +119,26 @@ def test_our_own_files_serve_as_parameters(daemon, tmp_path):
                 assert result.returncode == 2 and "--file-dtype" in result.stderr
             found = daemon.sample(shape_file=path, seed=1, file_dtype=untold and dtype)
             assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f16", "bf16"])
+def test_narrow_values_of_both_signs_are_not_read_as_f64(daemon, tmp_path, dtype):
+    path, normal = tmp_path / "x.bin", {"distribution": "normal", "seed": 1}
+    daemon.ctl("sample", output=path, count=100, dtype=dtype, **normal)
+    result = daemon.ctl("sample", loc_file=path, output="-", **normal)
+    assert result.returncode == 2 and "--file-dtype" in result.stderr
+    found = daemon.sample(loc_file=path, file_dtype=dtype, scale=0, **normal)
+    assert np.array_equal(found, widen(daemon.sample(count=100, dtype=dtype, **normal)))
+
+
+def test_f64_values_of_both_signs_need_no_type(daemon, tmp_path):
+    x = np.random.default_rng(1).normal(size=1000)
+    for values in (x, x.round(1), x.round(2), x.astype("f4").astype("f8")):
+        values.tofile(tmp_path / "x.bin")
+        found = daemon.sample(
+            distribution="normal", loc_file=tmp_path / "x.bin", scale=0
+        )
+        assert np.array_equal(found, values)
 
 
 def test_16_bit_integers_are_still_read(daemon, tmp_path):
@@ -169,11 +194,18 @@ def test_flags_that_disagree_are_refused(daemon, tmp_path):
         ({"rate_file": text}, "has 2 values and --shape-file 6"),
         ({"column": 1}, "--column is only for a text file"),
         ({"shape_column": 1}, "--shape-column is only for a text file"),
+        ({"file_dtype": "f32"}, "--file-dtype is only for"),
         ({"count": 5}, "--count is 5"),
         ({"shape": 2}, "excludes"),
         ({"rate": 2, "scale_file": shapes}, "excludes"),
     ]:
         result = daemon.ctl("sample", shape_file=shapes, output="-", **options)
+        assert result.returncode == 2 and message in result.stderr
+    for options, message in [
+        ({"column": 1, "shape_column": 1}, "--column has no effect"),
+        ({"file_dtype": "f32"}, "--file-dtype is only for"),
+    ]:
+        result = daemon.ctl("sample", shape_file=text, output="-", **options)
         assert result.returncode == 2 and message in result.stderr
 
 

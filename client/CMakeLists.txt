@@ -4,8 +4,10 @@ add_library(
   parameters.cc position.cc quantiles.cc resolve.cc resolver.cc retry.cc sampler.cc summaries.cc
   transport/transfer.cc transport/grpc_transfer.cc transport/import.cc
   transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc transport/spread_transfer.cc)
-# These two take long, and need no gRPC.
-set_source_files_properties(exact_tails.cc quantiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_sources(gammad_client PRIVATE edge_search.cc gamma_tails.cc mixture_tails.cc)
+# These need no gRPC, and some take long.
+set_source_files_properties(edge_search.cc exact_tails.cc gamma_tails.cc mixture_tails.cc quantiles.cc
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(gammad::client ALIAS gammad_client)
 target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_cpu_engine gammad_proto_lite gammad_vendors Boost::headers)
 if(GAMMAD_WITH_CUDA)

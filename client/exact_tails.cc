@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <numbers>
 #include <numeric>
+#include <vector>
 
 #include "boost/math/quadrature/gauss.hpp"
 #include "boost/math/special_functions/beta.hpp"
 #include "boost/math/special_functions/gamma.hpp"
+#include "client/exact.h"
+#include "client/mixture_tails.h"
 #include "kernels/arithmetic/constants.h"
 
 namespace gammad {
@@ -32,50 +36,9 @@ using Lenient =
                      policies::evaluation_error<policies::ignore_error>,
                      policies::rounding_error<policies::ignore_error>>;
 
-Tails Certain(bool below) { return {below ? 1.0L : 0, below ? 0 : 1.0L}; }
-
 Tails NormalTails(Real z) {
   const Real scaled = z / std::numbers::sqrt2_v<Real>;
   return {std::erfc(-scaled) / 2, std::erfc(scaled) / 2};
-}
-
-// Temme's uniform expansion, to its second term: within 1e-12 from shape 1e4
-// on. Boost's series grow slow there, and fail to converge by 1e11.
-Tails TemmeTails(Real shape, Real x) {
-  const Real mu = (x - shape) / shape;
-  const Real eta = std::copysign(std::sqrt(-2 * boost::math::log1pmx(mu)), mu);
-  Real c0 = -1.0L / 3 + eta * (1.0L / 12 + eta * (-2.0L / 135 + eta / 864));
-  Real c1 = -1.0L / 540 + eta * (-1.0L / 288 + eta / 378);
-  if (std::abs(eta) > 0.005L) {
-    c0 = 1 / mu - 1 / eta;
-    c1 = 1 / (eta * eta * eta) - (1 / mu + 1) / (mu * mu) - 1 / (12 * mu);
-  }
-  const Real z = eta * std::sqrt(shape / 2);
-  const Real rest = std::exp(-z * z) /
-                    std::sqrt(2 * std::numbers::pi_v<Real> * shape) *
-                    (c0 + c1 / shape);
-  return {std::erfc(-z) / 2 - rest, std::erfc(z) / 2 + rest};
-}
-
-// At scale 1. x may have underflowed, where its logarithm has not.
-Tails GammaTails(Real shape, Real x, Real log_x) {
-  if (log_x == -kEndless) return {0, 1};
-  if (x > 2 * shape + 12000) return {1, 0};
-  if (shape >= 1e4) return x < shape / 4 ? Tails{0, 1} : TemmeTails(shape, x);
-  if (log_x < -50) {
-    const Real log_below =
-        shape * log_x - (shape < 1 ? std::log1p(boost::math::tgamma1pm1(shape))
-                                   : boost::math::lgamma(shape + 1));
-    return {std::exp(log_below), -std::expm1(log_below)};
-  }
-  // Below the smallest f64, and where Boost's gamma function would overflow.
-  if (shape > 1000 && x < shape / 8) return {0, 1};
-  if (x < shape && shape > 1) {
-    const Real below = boost::math::gamma_p(shape, x);
-    return {below, 1 - below};
-  }
-  const Real above = boost::math::gamma_q(shape, x);
-  return {above < 0.9L ? 1 - above : boost::math::gamma_p(shape, x), above};
 }
 
 // Lugannani and Rice's saddlepoint formula: within 1e-9 when both are above
@@ -83,11 +46,10 @@ Tails GammaTails(Real shape, Real x, Real log_x) {
 Tails LargeBetaTails(Real a, Real b, Real x) {
   const Real p = a / (a + b);
   const Real q = b / (a + b);
-  if (x < p / 2 || x - p > q / 2) return Certain(x > p);
-  const Real w =
-      std::copysign(std::sqrt(-2 * (a * boost::math::log1pmx((x - p) / p) +
-                                    b * boost::math::log1pmx((p - x) / q))),
-                    x - p);
+  if (x < p / 2 || x - p > q / 2) return Tails::Certain(x > p);
+  const Real w = std::copysign(std::sqrt(-2 * (a * Log1pMinus((x - p) / p) +
+                                               b * Log1pMinus((p - x) / q))),
+                               x - p);
   const Real u = (x - p) * std::sqrt((a + b) / (p * q));
   const Real skew =
       std::abs(u) < 1e-5L ? (q - p) / (3 * std::sqrt(a * q)) : 1 / w - 1 / u;
@@ -192,21 +154,26 @@ Tails Exact::Symmetric(Tails of_square) const {
   return x_ < 0 ? left : left.Swapped();
 }
 
-Tails Exact::Gamma(Real shape, Real scale) const {
-  if (log_x_ == -kEndless) return {0, 1};
+Exact Exact::Over(Real scale) const {
   const Real log_x =
       work_->log ? log_x_ - std::log(scale) : std::log(x_ / scale);
-  return GammaTails(shape, work_->log ? std::exp(log_x) : x_ / scale, log_x);
+  return At(work_->log ? std::exp(log_x) : x_ / scale, log_x);
+}
+
+Tails Exact::Gamma(Real shape, Real scale) const {
+  if (log_x_ == -kEndless) return {0, 1};
+  const Exact at = Over(scale);
+  return GammaTails(shape, at.x_, at.log_x_);
 }
 
 Tails Exact::BetaPrime(Real a, Real b, Real scale) const {
   if (a == 0 || b == 0)
-    return Certain(a == 0 ? log_x_ > -kEndless : log_x_ == kEndless);
+    return Tails::Certain(a == 0 ? log_x_ > -kEndless : log_x_ == kEndless);
   return BetaTails(a, b, x_ / scale, log_x_ - std::log(scale));
 }
 
 Tails Exact::Normal(Real mean, Real deviation) const {
-  return deviation == 0 ? Certain(mean < x_)
+  return deviation == 0 ? Tails::Certain(mean < x_)
                         : NormalTails((x_ - mean) / deviation);
 }
 
@@ -215,46 +182,25 @@ Tails Exact::Uniform(Real low, Real high) const {
       exact::LimitsWithin(work_->dtype, static_cast<double>(low),
                           exact::Before(static_cast<double>(high)));
   if (x_ <= std::max<Real>(low, bottom) || x_ >= high || x_ > top)
-    return Certain(x_ > std::max<Real>(low, bottom));
+    return Tails::Certain(x_ > std::max<Real>(low, bottom));
   return {(x_ - low) / (high - low), (high - x_) / (high - low)};
 }
 
 Tails Exact::Poisson(Real mean) const {
   return x_ > 0 ? GammaTails(std::ceil(x_), mean, std::log(mean)).Swapped()
-                : Certain(false);
+                : Tails::Certain(false);
 }
 
 Tails Exact::NegativeBinomial(Real n, Real p) const {
   return x_ > 0
              ? BetaTails(n, std::ceil(x_), p / (1 - p), std::log(p / (1 - p)))
-             : Certain(false);
+             : Tails::Certain(false);
 }
 
-// The terms are smooth in the count, so a sum over every few of them is as
-// good.
 Tails Exact::PoissonMixture(Real mean, Real base, Real step, Real scale) const {
-  constexpr int kMostTerms = 1 << 14;
   if (log_x_ == -kEndless) return {0, 1};
-  const Real deviation = std::sqrt(mean);
-  const Real first = std::floor(std::max(mean - 13 * deviation, 0.0L));
-  const Real last = mean == 0 ? 0 : mean + 13 * deviation + 35;
-  const Real smooth =
-      first == 0 ? 1 : std::floor(std::sqrt(first / (1 + step)) / 1.5L);
-  const Real stride =
-      std::max({1.0L, smooth, std::ceil((last - first) / kMostTerms)});
-  Tails sum = {0, 0};
-  for (int i = 0; i <= kMostTerms && first + i * stride <= last; ++i) {
-    const Real count = first + i * stride;
-    const Real weight =
-        mean == 0 || mean > 1e30
-            ? 1
-            : boost::math::gamma_p_derivative(count + 1, mean, Lenient());
-    const Real shape = base + step * count;
-    const Tails term = shape == 0 ? Certain(true) : Gamma(shape, scale);
-    sum = {sum.below + weight * term.below, sum.above + weight * term.above};
-  }
-  return {sum.below / (sum.below + sum.above),
-          sum.above / (sum.below + sum.above)};
+  const Exact at = Over(scale);
+  return MixtureTails({mean, base, step}, at.x_, at.log_x_);
 }
 
 Tails Exact::TruncatedGamma(Real shape, Real low, Real high, Real scale) const {
@@ -270,10 +216,7 @@ Tails Exact::TruncatedGamma(Real shape, Real low, Real high, Real scale) const {
   const Tails left = At(low, std::log(low)).Gamma(shape, scale);
   const Tails here = Gamma(shape, scale);
   const Tails right = At(high, std::log(high)).Gamma(shape, scale);
-  const auto between = [](Tails a, Tails b) {
-    return a.below < 0.5L ? b.below - a.below : a.above - b.above;
-  };
-  Tails mass = {between(left, here), between(here, right)};
+  Tails mass = {ShareBetween(left, here), ShareBetween(here, right)};
   // In a narrow interval those differences cancel, and far out they underflow.
   if (!(mass.below + mass.above >
         1e-4L * std::min(left.above, right.below) + 1e-300L)) {
@@ -287,6 +230,21 @@ Tails Exact::TruncatedGamma(Real shape, Real low, Real high, Real scale) const {
   }
   return {mass.below / (mass.below + mass.above),
           mass.above / (mass.below + mass.above)};
+}
+
+Work Marginal(const Work& work) {
+  if (!work.row || work.row->size() <= 3) return work;
+  const Exact at(work, 0);
+  const Real rest = at.RestOfRow();
+  if (rest > kLargestF64) return work;
+  // Two f64s hold every digit of the sum.
+  const auto most = static_cast<double>(rest);
+  Work marginal = work;
+  marginal.row = std::make_shared<const std::vector<double>>(std::vector{
+      static_cast<double>(at[0]), most, static_cast<double>(rest - most)});
+  marginal.width = marginal.row->size();
+  marginal.component = 0;
+  return marginal;
 }
 
 Tails TailsAt(const Work& work, Real threshold) {

@@ -4,17 +4,11 @@
 #ifndef GAMMAD_CLIENT_EXACT_TAILS_H_
 #define GAMMAD_CLIENT_EXACT_TAILS_H_
 
+#include "client/gamma_tails.h"
 #include "client/number_format.h"
 #include "kernels/work.h"
 
 namespace gammad {
-
-struct Tails {
-  Tails Swapped() const { return {above, below}; }
-
-  Real below;
-  Real above;  // At the point, or above it.
-};
 
 // A point, and the parameters of the work that it is a point of.
 class Exact {
@@ -47,6 +41,7 @@ class Exact {
 
  private:
   Exact At(Real x, Real log_x) const;
+  Exact Over(Real scale) const;
 
   const Work* work_;
   Real x_;  // It may have underflowed or overflowed, where the logarithm has

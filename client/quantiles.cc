@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "boost/multiprecision/cpp_int.hpp"
+#include "client/edge_search.h"
 #include "client/exact.h"
 #include "client/number_format.h"
 #include "common/status_macros.h"
@@ -97,6 +98,22 @@ struct Filled {
   SlotTotal total;
 };
 
+// The sums of a pass's highest slots, which its searches share.
+class UpperSums {
+ public:
+  explicit UpperSums(std::span<const Filled> slots) : slots_(slots) {}
+
+  const Big& OfLast(size_t count) {
+    while (sums_.size() <= count)
+      sums_.push_back(sums_.back() + slots_.last(sums_.size())[0].Sum());
+    return sums_[count];
+  }
+
+ private:
+  std::span<const Filled> slots_;
+  std::vector<Big> sums_ = {0};
+};
+
 // One quantile that is being looked for.
 struct Search {
   size_t place;  // Among the probabilities.
@@ -107,23 +124,26 @@ struct Search {
 };
 
 // Wide enough that about one guess in 100,000 misses.
-KeyWindow Guess(const Work& work, uint64_t rank) {
+KeyWindow Guess(const Work& work, uint64_t rank, EdgeSearch& edges) {
   const auto count = static_cast<double>(work.count);
   const bool upper = rank > work.count / 2;
   const auto outside =
       static_cast<double>(upper ? work.count - rank + 1 : rank);
   const double reach = 4.5 * std::sqrt(outside * (1 - outside / count)) + 8;
   const Tail tail = upper ? Tail::kUpper : Tail::kLower;
-  double low = TailEdge(work, tail, std::max(outside - reach, 1e-5) / count);
+  const auto edge = [&](double samples) {
+    return edges.Find(tail, samples / count,
+                      std::min(reach, samples) / count / 32);
+  };
+  double low = edge(std::max(outside - reach, 1e-5));
   double high =
-      TailEdge(work, tail, std::min((outside + reach) / count, 1 - 1e-6));
+      outside + reach < count
+          ? edge(outside + reach)
+          : edges.Find(upper ? Tail::kLower : Tail::kUpper, 1e-6, 1e-7);
   if (upper) std::swap(low, high);
   // An edge lies above the value that brings a tail to its share.
-  low = InfoOf(work.distribution).kind == Kind::kCounts
-            ? std::floor(low)
-            : static_cast<double>(
-                  low -
-                  FormatOf(work.dtype).GapBelow(std::min(low, kLargestF64)));
+  const Real gap = FormatOf(work.dtype).GapBelow(std::min(low, kLargestF64));
+  low = static_cast<double>(low - std::max<Real>(gap, HasCounts(work) ? 1 : 0));
   return {std::min(KeyOf(low), KeyOf(high)), std::max(KeyOf(low), KeyOf(high)),
           0};
 }
@@ -156,7 +176,7 @@ std::pair<std::vector<KeyWindow>, size_t> WindowsFor(
 
 // `slots` begin with that of the quantile, and `reached` samples are at most
 // it.
-double Shortfall(std::span<const Filled> slots, uint64_t count,
+double Shortfall(std::span<const Filled> slots, UpperSums& sums, uint64_t count,
                  uint64_t reached, const Fraction& p, double value) {
   if (p.top == p.bottom) return value;
   const Big weight = p.bottom * reached - p.top * count;
@@ -165,15 +185,15 @@ double Shortfall(std::span<const Filled> slots, uint64_t count,
     return has_minus_infinity ? std::numeric_limits<double>::quiet_NaN()
                               : HUGE_VAL;
   if (has_minus_infinity) return value;
-  Big above = 0;
-  for (const Filled& slot : slots.subspan(1)) above += slot.Sum();
+  const Big& above = sums.OfLast(slots.size() - 1);
   const Big own = slots.front().Sum() / slots.front().total.count;
   return Rounded({above * p.bottom + own * weight, (p.bottom - p.top) * count});
 }
 
 // True if that has settled the search.
 bool Narrow(Search& search, const TallyPlan& plan,
-            std::span<const Filled> slots, QuantilesResult& result) {
+            std::span<const Filled> slots, UpperSums& sums,
+            QuantilesResult& result) {
   uint64_t reached = result.spec.count;
   for (const Filled& slot : slots) reached -= slot.total.count;
   KeyWindow keys = {0, plan.windows[0].first - 1, 0};
@@ -184,7 +204,7 @@ bool Narrow(Search& search, const TallyPlan& plan,
     if (reached < search.rank || !only) continue;
     const double value = result.values[search.place] = ValueOfKey(*only);
     result.shortfalls[search.place] = Shortfall(
-        slots.subspan(i), result.spec.count, reached, search.p, value);
+        slots.subspan(i), sums, result.spec.count, reached, search.p, value);
     return true;
   }
   if (search.passes++ != 0)
@@ -214,7 +234,7 @@ absl::StatusOr<std::vector<Search>> SearchesFor(
         static_cast<uint64_t>((decimal.top * work.count + decimal.bottom - 1) /
                               decimal.bottom),
         1);
-    searches.push_back({searches.size(), decimal, rank, Guess(work, rank)});
+    searches.push_back({searches.size(), decimal, rank});
   }
   return searches;
 }
@@ -227,6 +247,14 @@ absl::StatusOr<QuantilesResult> FindQuantiles(const Work& work,
                                               TallyPass pass) {
   GAMMAD_ASSIGN_OR_RETURN(std::vector<Search> searches,
                           SearchesFor(work, probabilities));
+  const auto cancelled = [] {
+    return absl::CancelledError("the caller cancelled the summary");
+  };
+  EdgeSearch edges(work);
+  for (Search& search : searches) {
+    if (search.place % 16 == 15 && progress && !progress(0)) return cancelled();
+    search.keys = Guess(work, search.rank, edges);
+  }
   QuantilesResult result = {ToSpec(work),
                             probabilities,
                             probabilities,
@@ -246,8 +274,7 @@ absl::StatusOr<QuantilesResult> FindQuantiles(const Work& work,
                               start * static_cast<double>(work.count) +
                               share * static_cast<double>(done)));
     };
-    if (result.passes != 0 && !of_pass(0))
-      return absl::CancelledError("the caller cancelled the summary");
+    if (result.passes != 0 && !of_pass(0)) return cancelled();
     GAMMAD_RETURN_IF_ERROR(pass(tally, of_pass));
     result.devices.merge(tally.devices);
 
@@ -262,9 +289,10 @@ absl::StatusOr<QuantilesResult> FindQuantiles(const Work& work,
     const absl::Status disagree = absl::DataLossError(
         "the passes over the samples disagree, so a device is faulty");
     if (counted > work.count) return disagree;
+    UpperSums sums(slots);
     std::vector<Search> open;
     for (size_t i = 0; i < searches.size(); ++i) {
-      if (i < served && Narrow(searches[i], tally.plan, slots, result))
+      if (i < served && Narrow(searches[i], tally.plan, slots, sums, result))
         continue;
       if (searches[i].keys.first > searches[i].keys.last ||
           searches[i].passes > 64)

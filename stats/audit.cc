@@ -9,6 +9,7 @@
 #include "kernels/gamma_spec.h"
 #include "stats/auditor.h"
 #include "stats/interruption.h"
+#include "stats/rows_audit.h"
 
 namespace gammad::stats {
 
@@ -32,7 +33,8 @@ absl::StatusOr<AuditReport> Audit(std::span<const double> values,
 }
 
 absl::StatusOr<AuditReport> Audit(std::span<const double> values, Work work,
-                                  const Cancellation* cancellation) {
+                                  const Cancellation* cancellation,
+                                  Layout layout) {
   work.log = false;
   if (values.size() > kMostToAudit) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -41,8 +43,13 @@ absl::StatusOr<AuditReport> Audit(std::span<const double> values, Work work,
   }
   const InterruptionScope scope(cancellation);
   try {
-    return work.distribution == kGamma ? AuditGamma(values, work)
-                                       : AuditFamily(values, work);
+    if (work.distribution == kGamma) return AuditGamma(values, work);
+    if (work.width == 0) return AuditFamily(values, work);
+    if (layout == Layout::kRows || AreWholeRows(values, work))
+      return AuditRows(values, work);
+    AuditReport report = AuditFamily(values, Marginal(work));
+    report.component = work.component.value_or(0);
+    return report;
   } catch (const std::bad_alloc&) {
     return AuditOutOfMemory(values.size());
   } catch (const Interrupted&) {

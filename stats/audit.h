@@ -33,6 +33,7 @@ struct AuditReport {
   Verdict verdict = Verdict::kPassed;
   std::vector<Finding> findings;
   std::vector<Check> checks;
+  uint64_t count = 0;  // Of the values, or of the rows.
   uint64_t distinct = 0;
   std::optional<uint64_t> period;
   std::optional<Fit> fit;
@@ -40,6 +41,16 @@ struct AuditReport {
   std::string saved_with;
   // The middle value of each thousandth of the sample.
   std::vector<double> quantiles;
+  // Of Dirichlet's rows, the one that the checks and the quantiles are of. If
+  // every component was judged, it is the first to fail, or else to pass.
+  std::optional<uint32_t> component;
+  bool every_component = false;
+};
+
+// What the values are, where the distribution's samples are rows.
+enum class Layout {
+  kList,  // Whole rows if they add up to 1, and otherwise one component.
+  kRows,
 };
 
 // Says that an audit of so many values does not fit in the memory at hand.
@@ -48,8 +59,10 @@ absl::Status AuditOutOfMemory(uint64_t count);
 // Of the work it reads the distribution, its parameters, and the dtype that the
 // values were rounded to. It takes 9 bytes for each value, and gives
 // RESOURCE_EXHAUSTED without them. A cancellation ends it with CANCELLED.
+// Of whole rows it judges the work's component, or without one all of them.
 absl::StatusOr<AuditReport> Audit(std::span<const double> values, Work work,
-                                  const Cancellation* cancellation = nullptr);
+                                  const Cancellation* cancellation = nullptr,
+                                  Layout layout = Layout::kList);
 
 // The same for gamma.
 absl::StatusOr<AuditReport> Audit(std::span<const double> values,

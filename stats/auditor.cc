@@ -30,10 +30,13 @@ std::string FailuresOf(const std::vector<Check>& checks) {
 }
 
 AuditReport Auditor::Run() && {
+  report_.count = values_.size();
   SetInvalidAside();
   if (sorted_.size() >= kFewestToAudit) {
     Sort(sorted_);
-    if (!HasCounts(work_)) precision_ = SavedPrecision(work_.dtype, sorted_);
+    precision_ = HasCounts(work_)
+                     ? SavedPrecision::OfCounts(work_.dtype, sorted_)
+                     : SavedPrecision(work_.dtype, sorted_);
     report_.saved_with = precision_.description();
     for (size_t i = 1; i < 2000; i += 2)
       report_.quantiles.push_back(sorted_[i * sorted_.size() / 2000]);
@@ -54,7 +57,7 @@ void Auditor::Find(const char* cause, const std::string& message) {
 }
 
 Check Auditor::Record(Check check) {
-  Judge({&check, 1}, kAuditChecks);
+  Judge({&check, 1}, checks_);
   report_.checks.push_back(check);
   return check;
 }
@@ -85,8 +88,7 @@ void Auditor::SetInvalidAside() {
       ExpectedShares(work_, std::array{-kLargestF64, HUGE_VAL});
   const bool overflows =
       AtLeast(std::ranges::count_if(values_, infinite), values_.size(),
-              shares.front() + shares.back()) <
-          kFalseAlarmRate / kAuditChecks &&
+              shares.front() + shares.back()) < kFalseAlarmRate / checks_ &&
       FindAny("infinite", "infinite", infinite);
   sorted_.reserve(values_.size());
   for (size_t i = 0; i < values_.size(); ++i) {
@@ -144,9 +146,10 @@ void Auditor::ExamineRandomness() {
   report_.distinct = ties.distinct;
   const Period period = CheckPeriod(values_, ties.chance);
   const Check repeats = Record(period.check);
-  const Check resolution = Record(
-      HasCounts(work_) ? Check{"resolution"}
-                       : CheckResolution(work_.dtype, sorted_, precision_));
+  const Check resolution =
+      Record(HasCounts(work_) ? Check{"resolution"}
+                              : CheckResolution(work_.dtype, sorted_,
+                                                precision_, GridOf(work_)));
   heap_ = Record(CheckHeap());
   std::span<const double> rare = WhereTiesAreRare(work_, sorted_);
   // Gamma's heap is at the floor. Any other may be anywhere.
@@ -155,8 +158,7 @@ void Auditor::ExamineRandomness() {
                 ? std::ranges::upper_bound(rare, sorted_[0])
                 : rare.end(),
             rare.end()};
-  const Check duplicates =
-      Record(CheckDuplicates(work_.dtype, rare, precision_));
+  const Check duplicates = Record(CheckDuplicates(work_, rare, precision_));
   const Check serial = Record(CheckSerial(RanksOf(values_, sorted_)));
   const std::string census = absl::StrCat(
       Grouped(ties.distinct), " distinct values among ", Grouped(work_.count));
@@ -202,7 +204,7 @@ std::vector<Check> Auditor::Compare(std::span<const double> sorted,
   }
   std::ranges::move(ExtremeChecks(work, precision_).RunOnSorted(sorted),
                     std::back_inserter(checks));
-  Judge(checks, kAuditChecks);
+  Judge(checks, checks_);
   return checks;
 }
 
@@ -211,7 +213,7 @@ std::vector<Check> Auditor::Compare(std::span<const double> sorted,
 bool Auditor::FindImpossible(const std::vector<Check>& checks) {
   const ExtremeChecks extremes(work_, precision_);
   const std::span<const double> rest =
-      extremes.Trim(sorted_, kFalseAlarmRate / kAuditChecks);
+      extremes.Trim(sorted_, kFalseAlarmRate / checks_);
   const size_t count = sorted_.size() - rest.size();
   if (count == 0 || count > sorted_.size() / 100 ||
       !AllPassed(Compare(rest, work_)))

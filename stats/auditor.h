@@ -24,8 +24,11 @@ std::string FailuresOf(const std::vector<Check>& checks);
 
 class Auditor {
  public:
-  Auditor(std::span<const double> values, Work work)
-      : values_(values), work_(std::move(work)) {}
+  // It is one of `audits` that share the false-alarm rate.
+  Auditor(std::span<const double> values, Work work, size_t audits = 1)
+      : values_(values),
+        work_(std::move(work)),
+        checks_(kAuditChecks * audits) {}
   virtual ~Auditor() = default;
 
   AuditReport Run() &&;
@@ -76,10 +79,13 @@ class Auditor {
   void ExamineCoarseness();
   Real Resolution(Real middle) const;
   bool TooCoarseFor(const Work& work) const;
+
+  const size_t checks_;
 };
 
 AuditReport AuditGamma(std::span<const double> values, const Work& work);
-AuditReport AuditFamily(std::span<const double> values, const Work& work);
+AuditReport AuditFamily(std::span<const double> values, const Work& work,
+                        size_t audits = 1);
 
 }  // namespace gammad::stats
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "boost/math/special_functions/beta.hpp"
 #include "boost/math/special_functions/gamma.hpp"
+#include "client/number_format.h"
 
 namespace gammad::stats {
 
@@ -42,6 +43,17 @@ double SumTail(double errors, double skewness) {
 
 double WorkingStep(Dtype dtype) {
   return SizeOf(dtype) == 8 ? 0x1p-53 : 0x1p-24;
+}
+
+double UniformStep(const Work& work) {
+  return IsUniform(work) ? static_cast<double>(FormatOf(work.dtype).Spacing(1))
+                         : WorkingStep(work.dtype);
+}
+
+double GridOf(const Work& work) {
+  if (!IsUniform(work)) return 0;
+  return UniformStep(work) * work.operands[1].scalar -
+         UniformStep(work) * work.operands[0].scalar;
 }
 
 std::string Percent(double share) {

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "common/text.h"
 #include "kernels/job.h"
+#include "kernels/work.h"
 
 namespace gammad::stats {
 
@@ -41,6 +43,18 @@ double SumTail(double errors, double skewness);
 // then come in these steps, and its results may be off by 8 of them, relative.
 double WorkingStep(Dtype dtype);
 inline double WorkingError(Dtype dtype) { return 8 * WorkingStep(dtype); }
+
+inline bool IsUniform(const Work& work) {
+  return std::string_view(InfoOf(work.distribution).name) == "uniform";
+}
+
+// The steps of the uniform numbers that a sound sampler makes this work from. A
+// uniform itself is often one such number with no more bits than its dtype has
+// between 1 and 2.
+double UniformStep(const Work& work);
+
+// The distance between the values that those steps give a uniform, or else 0.
+double GridOf(const Work& work);
 
 // As in 47.5%.
 std::string Percent(double share);

@@ -10,7 +10,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "boost/math/special_functions/gamma.hpp"
+#include "client/edge_search.h"
 #include "client/number_format.h"
+#include "stats/interruption.h"
 
 namespace gammad::stats {
 namespace {
@@ -32,18 +34,21 @@ void Deduplicate(std::vector<double>& edges) {
 }  // namespace
 
 CountChecks::CountChecks(const Work& work, SavedPrecision precision)
-    : work_(work), precision_(std::move(precision)) {
+    : work_(Marginal(work)), precision_(std::move(precision)) {
   const auto count = static_cast<double>(work.count);
   // The others' exact tails can be slow.
   const double most_bins = work.distribution == kGamma ? 1024 : 256;
   std::vector<double> bins = EqualProbabilityEdges(
-      work, static_cast<int>(std::min(std::sqrt(count) / 3, most_bins)));
+      work_, static_cast<int>(std::min(std::sqrt(count) / 3, most_bins)));
+  InterruptionPoint();
   std::vector<double> lower;
   std::vector<double> upper;
+  EdgeSearch search(work_);
   for (const double expected : kTailCounts) {
     if (expected > count / 20) continue;
-    lower.push_back(TailEdge(work, Tail::kLower, expected / count));
-    upper.push_back(TailEdge(work, Tail::kUpper, expected / count));
+    const double share = expected / count;
+    lower.push_back(search.Find(Tail::kLower, share, share * 1e-9));
+    upper.push_back(search.Find(Tail::kUpper, share, share * 1e-9));
   }
   // Most samplers scale after they have underflowed, which blurs the subnormal
   // values. So those count as one.
@@ -58,7 +63,7 @@ CountChecks::CountChecks(const Work& work, SavedPrecision precision)
     edges_.insert(edges_.end(), some->begin(), some->end());
   }
   Deduplicate(edges_);
-  shares_ = ExpectedShares(work, edges_);
+  shares_ = ExpectedShares(work_, edges_);
   for (const double edge : lower) lower_.push_back(CutAt(edge));
   for (const double edge : upper) upper_.push_back(CutAt(edge));
 
@@ -76,6 +81,7 @@ CountChecks::CountChecks(const Work& work, SavedPrecision precision)
 }
 
 CountChecks::Cut CountChecks::CutAt(double edge) const {
+  InterruptionPoint();
   Work exact = work_;
   exact.dtype = Dtype::kF64;
   const double reach = std::abs(edge) * WorkingError(work_.dtype);
@@ -85,13 +91,22 @@ CountChecks::Cut CountChecks::CutAt(double edge) const {
   // Values reach the edge from half a step of the dtype below it.
   const auto from = static_cast<double>(format.MidpointBelow(
       decimal ? format.Ceil(edge) : std::max(edge, -DBL_MAX / 2)));
-  double slack =
-      ExpectedShares(exact, std::array{from - reach, from + reach})[1];
+  const std::vector<double> near =
+      ExpectedShares(exact, std::array{from - reach, from + reach});
+  double slack = near[1];
+  // Counts are exact, as far as the dtype holds them.
+  if (HasCounts(work_) && reach < 0.5) slack = 0;
   // If it is one, programs differ in which way they round it.
   if (decimal)
     slack += ExpectedShares(work_, std::array{edge - reach, edge + reach})[1];
-  // Counts are exact, as far as the dtype holds them.
-  if (HasCounts(work_) && reach < 0.5) slack = 0;
+  if (IsUniform(work_)) slack += UniformStep(work_);
+  // gammad keeps a sample inside its bounds, where others round it past them.
+  if (OperandNamed(work_.distribution, "high") <
+      InfoOf(work_.distribution).parameters().size()) {
+    const std::vector<double> kept = ExpectedShares(work_, std::array{edge});
+    slack +=
+        std::max({0.0, near.front() - kept.front(), near.back() - kept.back()});
+  }
   return {static_cast<size_t>(std::ranges::lower_bound(edges_, edge) -
                               edges_.begin()),
           slack};

@@ -7,9 +7,21 @@
 
 #include "absl/strings/str_format.h"
 #include "client/number_format.h"
-#include "kernels/gamma_spec.h"
 
 namespace gammad::stats {
+namespace {
+
+// Whether the density stays above 0 near 0, as gamma's does up to shape 1. A
+// small sample is then about a power of one uniform, which may be 0.
+bool ReachesZero(Work work) {
+  if (HasCounts(work) || MayBeNegative(work)) return false;
+  work.dtype = Dtype::kF64;
+  const std::vector<double> shares =
+      ExpectedShares(work, std::array{1e-60, 2e-60});
+  return shares[0] > 0 && shares[1] <= shares[0] * (1 + 1e-9);
+}
+
+}  // namespace
 
 double UnderflowOf(const Work& work) {
   if (MayBeNegative(work)) return -DBL_MAX;
@@ -22,7 +34,10 @@ double UnderflowOf(const Work& work) {
 }
 
 ExtremeChecks::ExtremeChecks(const Work& work, const SavedPrecision& precision)
-    : work_(work), precision_(precision), underflow_(UnderflowOf(work)) {}
+    : work_(Marginal(work)),
+      precision_(precision),
+      underflow_(UnderflowOf(work)),
+      reaches_zero_(ReachesZero(work_)) {}
 
 double ExtremeChecks::Chance(Tail tail, double x) const {
   // The tails count the infinities, which a narrow dtype has by right.
@@ -44,10 +59,15 @@ double ExtremeChecks::Chance(Tail tail, double x) const {
   const std::vector<double> shares = ExpectedShares(
       exact, std::array{static_cast<double>(lower ? x + reach : x - reach)});
   double share = lower ? shares.front() : shares.back();
-  // Up to shape 1 a sample is about a power of one uniform, which may be 0.
-  if (underflowed && !HasCounts(work_) &&
-      (work_.distribution != kGamma || ToSpec(work_).shape <= 1))
-    share += WorkingStep(work_.dtype);
+  // gammad keeps a sample inside its bounds, where the dtype would overflow.
+  if (std::ilogb(std::abs(x) + spacing) > FormatOf(work_.dtype).max_exponent)
+    share +=
+        ExpectedShares(work_, std::array{x, std::nextafter(x, HUGE_VAL)})[1];
+  // A uniform number may be exactly 0, and a uniform then lies on its bound.
+  const bool in_bounds = IsUniform(work_) &&
+                         x + reach >= work_.operands[0].scalar &&
+                         x - reach <= work_.operands[1].scalar;
+  if (in_bounds || (underflowed && reaches_zero_)) share += UniformStep(work_);
   return std::min(1.0, share * static_cast<double>(work_.count));
 }
 

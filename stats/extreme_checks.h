@@ -37,6 +37,7 @@ class ExtremeChecks {
   const Work work_;
   const SavedPrecision& precision_;
   const double underflow_;
+  const bool reaches_zero_;
 };
 
 }  // namespace gammad::stats

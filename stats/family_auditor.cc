@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "client/edge_search.h"
 #include "stats/auditor.h"
 #include "stats/count_checks.h"
 #include "stats/family_checks.h"
@@ -19,9 +20,10 @@ class FamilyAuditor : public Auditor {
   Extent ExtentOf(const Work& work) const override {
     Work exact = work;
     exact.dtype = Dtype::kF64;
-    const Real low = TailEdge(exact, Tail::kLower, 0.001);
-    const Real high = TailEdge(exact, Tail::kUpper, 0.001);
-    return {TailEdge(exact, Tail::kLower, 0.5),
+    EdgeSearch edges(exact);
+    const Real low = edges.Find(Tail::kLower, 0.001, 1e-6);
+    const Real high = edges.Find(Tail::kUpper, 0.001, 1e-6);
+    return {edges.Find(Tail::kLower, 0.5, 1e-6),
             std::max<Real>((high - low) / 6, HasCounts(work) ? 0.5 : 0),
             "spread"};
   }
@@ -52,19 +54,36 @@ class FamilyAuditor : public Auditor {
     const std::vector<Check> checks = Compare(sorted_, work_);
     std::ranges::copy(checks, std::back_inserter(report_.checks));
     if (AllPassed(checks) || FindImpossible(checks) || FindRateAsScale() ||
-        explained)
+        explained || FindCountsOfF32())
       return;
     Find("wrong_distribution",
          absl::StrCat("The values do not fit ", InfoOf(work_.distribution).name,
                       " with these parameters. They fail on ",
                       FailuresOf(checks)));
   }
+
+  // Counts have no check of their ties that would have named this.
+  bool FindCountsOfF32() {
+    const auto fits = [](double x) { return NearestOf(Dtype::kF32, x) == x; };
+    Work narrow = work_;
+    narrow.dtype = Dtype::kF32;
+    if (!HasCounts(work_) || SizeOf(work_.dtype) != 8 ||
+        sorted_.back() <= 0x1p24 || report_.distinct < 16 ||
+        !std::ranges::all_of(sorted_, fits) ||
+        !AllPassed(Compare(sorted_, narrow)))
+      return false;
+    Find("too_few_bits",
+         "Too few random bits: the counts fit in 24 bits, and pass only as f32 "
+         "values. They were probably made in that type");
+    return true;
+  }
 };
 
 }  // namespace
 
-AuditReport AuditFamily(std::span<const double> values, const Work& work) {
-  return FamilyAuditor(values, work).Run();
+AuditReport AuditFamily(std::span<const double> values, const Work& work,
+                        size_t audits) {
+  return FamilyAuditor(values, work, audits).Run();
 }
 
 }  // namespace gammad::stats

@@ -65,8 +65,11 @@ Check CheckPointMass(const Work& work, std::span<const double> sorted,
     const auto share = [&](double from, double to) {
       return ExpectedShares(exact, std::array{from, to})[1];
     };
-    const double own = share(x - reach, x + reach);
-    double allowed = kUneven * (own + WorkingStep(work.dtype));
+    // gammad keeps a sample inside its bounds, where the dtype would overflow.
+    const double own = std::max(
+        share(x - reach, x + reach),
+        ExpectedShares(work, std::array{x, std::nextafter(x, HUGE_VAL)})[1]);
+    double allowed = kUneven * (own + UniformStep(work));
     if (x == 0) allowed += share(0, std::max(UnderflowOf(work), 0.0));
     // Any of the values could have been the one that stands out.
     const double p_value = static_cast<double>(work.count) *

@@ -80,7 +80,7 @@ Check CheckLags(std::string name, const Ranks& a, const Ranks& b,
 }
 
 // Zeros and infinities are often equal by nature.
-bool IsOrdinary(double x) { return x > 0 && x < HUGE_VAL; }
+bool IsOrdinary(double x) { return x != 0 && std::isfinite(x); }
 
 // Marks runs of 16 values here and there, and notes how far on each recurs.
 uint64_t CommonestRecurrence(std::span<const double> values) {

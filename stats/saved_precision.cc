@@ -7,9 +7,9 @@
 #include <climits>
 #include <cmath>
 #include <map>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "client/exact.h"
 
 namespace gammad::stats {
 namespace {
@@ -42,7 +42,19 @@ Decimal::Decimal(Dtype dtype, double x) : value(x) {
   std::from_chars(e + (e[1] == '+' ? 2 : 1), end, exponent);
 }
 
-Real PowerOfTen(int exponent) { return std::pow(10.0L, exponent); }
+// No format is taken to keep fewer significant digits of a whole number.
+constexpr int kFewestDigits = 3;
+
+// Each audit of a row's component asks for all of an f64's range.
+Real PowerOfTen(int exponent) {
+  constexpr int kReach = 400;
+  static const auto powers = [] {
+    std::array<Real, 2 * kReach> all{};
+    for (int i = -kReach; i < kReach; ++i) all[i + kReach] = std::pow(10.0L, i);
+    return all;
+  }();
+  return powers.at(exponent + kReach);
+}
 
 // Up to 256 distinct values from each power of ten. Subnormal values are left
 // out, since they have few digits by nature.
@@ -176,6 +188,26 @@ Dtype DtypeBehindText(std::span<const double> values) {
   return Dtype::kF64;
 }
 
+Dtype DtypeBehindText(std::span<const double> values, const Work& work) {
+  const Dtype dtype = DtypeBehindText(values);
+  if (!HasCounts(work)) return dtype;
+  const double exact_until = std::ldexp(1.0, FormatOf(dtype).digits);
+  const auto rounded = [&](double x) { return x > exact_until; };
+  return dtype != Dtype::kF64 && std::ranges::any_of(values, rounded)
+             ? dtype
+             : work.dtype;
+}
+
+bool WereRoundedAsText(std::span<const double> values) {
+  // A narrower dtype's own values may have few digits too.
+  const auto widened = [](const Decimal& x) {
+    return NearestOf(Dtype::kF32, x.value) == x.value;
+  };
+  const std::vector<Decimal> some = SomeOfAll(values);
+  return !std::ranges::all_of(some, widened) &&
+         std::ranges::max(some, {}, &Decimal::digits).digits <= DBL_DIG;
+}
+
 SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted) {
   const Format format = FormatOf(dtype);
   // The sign that most values have tells for both.
@@ -191,19 +223,18 @@ SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted) {
   int digits = std::ranges::max(some, {}, &Decimal::digits).digits;
   int last_place = std::ranges::min(some, {}, &Decimal::place).place();
   // A constant 1000 is no sign of rounding to thousands.
-  if (some.size() == 1 && last_place > 0)
-    digits += std::exchange(last_place, 0);
+  if (some.size() == 1 && last_place > 0) {
+    const int zeros = std::clamp(kFewestDigits - digits, 0, last_place);
+    digits += zeros;
+    last_place -= zeros;
+  }
   const Real fixed_step =
       HasFixedDecimals(format, some, last_place) ? PowerOfTen(last_place) : 0;
   const std::map<int, int> places = LastPlaces(some);
 
   const auto add_decade = [&](Real from, Real step) {
-    const Real until =
-        step > format.Spacing(from)
-            ? std::exp2(std::ceil(std::log2(step)) + format.digits - 1)
-            : 0;
-    decades_.push_back({from, step, until});
-    if (until != 0 && step > fixed_step)
+    AddDecade(format, from, step);
+    if (decades_.back().until != 0 && step > fixed_step)
       relative_error_ = std::max(relative_error_, step / from / 2);
   };
   add_decade(0, fixed_step);
@@ -219,6 +250,38 @@ SavedPrecision::SavedPrecision(Dtype dtype, std::span<const double> sorted) {
     decades_.pop_back();
   fixed_error_ = fixed_step / 2;
   description_ = Describe(format, some, digits, last_place);
+}
+
+SavedPrecision SavedPrecision::OfCounts(Dtype dtype,
+                                        std::span<const double> sorted) {
+  const Format format = FormatOf(dtype);
+  const std::vector<Decimal> some = SomeOfEachDecade(dtype, sorted);
+  int digits = kFewestDigits;
+  for (const Decimal& x : some) digits = std::max(digits, x.digits);
+  const ptrdiff_t rounded = std::ranges::count_if(some, [&](const Decimal& x) {
+    return x.exponent >= digits &&
+           PowerOfTen(x.exponent - digits + 1) > format.Spacing(x.value);
+  });
+  SavedPrecision precision;
+  // The few largest counts may end in 0 by chance.
+  if (rounded == 0 || rounded < std::min<ptrdiff_t>(6, std::ssize(some) / 4))
+    return precision;
+  precision.AddDecade(format, 0, 0);
+  for (int exponent = digits; exponent <= DBL_MAX_10_EXP; ++exponent) {
+    precision.AddDecade(format, PowerOfTen(exponent),
+                        PowerOfTen(exponent - digits + 1));
+  }
+  precision.relative_error_ = PowerOfTen(1 - digits) / 2;
+  precision.description_ = Describe(format, some, digits, /*last_place=*/1);
+  return precision;
+}
+
+void SavedPrecision::AddDecade(const Format& format, Real from, Real step) {
+  const Real until =
+      step > format.Spacing(from)
+          ? std::exp2(std::ceil(std::log2(step)) + format.digits - 1)
+          : 0;
+  decades_.push_back({from, step, until});
 }
 
 Real SavedPrecision::StepAt(double x) const {

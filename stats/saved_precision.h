@@ -11,6 +11,7 @@
 
 #include "client/number_format.h"
 #include "kernels/job.h"
+#include "kernels/work.h"
 
 namespace gammad::stats {
 
@@ -21,6 +22,13 @@ double NearestOf(Dtype dtype, double x);
 // narrowest that explains their digits. Seven digits or fewer cannot tell f32
 // from f64, and give f32, whose checks any sound sampler passes.
 Dtype DtypeBehindText(std::span<const double> values);
+
+// The same for the samples of a work. Counts keep its dtype unless they are too
+// large for the narrower one to hold exactly.
+Dtype DtypeBehindText(std::span<const double> values, const Work& work);
+
+// Whether f64 values have been through text that rounded them.
+bool WereRoundedAsText(std::span<const double> values);
 
 // The decimal numbers that values were rounded to, after they had been rounded
 // to their dtype. It knows a fixed number of decimals, as from %.5f, and of
@@ -33,6 +41,9 @@ class SavedPrecision {
 
   // The values are of the dtype, and none is NaN.
   SavedPrecision(Dtype dtype, std::span<const double> sorted);
+
+  // The same for counts, which only a limit on significant digits can round.
+  static SavedPrecision OfCounts(Dtype dtype, std::span<const double> sorted);
 
   // The distance between the decimal numbers near x. It is 0 where the dtype's
   // own values are further apart, since they then read back exactly.
@@ -55,6 +66,8 @@ class SavedPrecision {
     Real step;
     Real until;  // From here on, the dtype's values are a step or more apart.
   };
+
+  void AddDecade(const Format& format, Real from, Real step);
 
   // In rising order, from 0. The last stands for all that are above it.
   std::vector<Decade> decades_;

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "boost/sort/pdqsort/pdqsort.hpp"
-#include "client/distribution.h"
+#include "client/exact.h"
 #include "client/number_format.h"
 #include "stats/interruption.h"
 
@@ -63,6 +63,34 @@ double TiedShare(double load) {
   return load < 1e-6 ? load / 2 : 1 + std::expm1(-load) / load;
 }
 
+// The most of that which the exact distribution explains, by some of the
+// values.
+double ExactTiedShare(const Work& work, std::span<const double> sorted,
+                      const SavedPrecision& precision) {
+  constexpr size_t kSome = 256;
+  const Format format = FormatOf(work.dtype);
+  const auto count = static_cast<double>(sorted.size());
+  // The values may begin with a heap of zeros.
+  if (sorted.front() >= 0) {
+    sorted = {std::ranges::upper_bound(sorted, format.SmallestNormal()),
+              sorted.end()};
+  }
+  Work exact = Marginal(work);
+  exact.dtype = Dtype::kF64;
+  double sum = 0;
+  for (size_t i = 0; i < kSome; ++i) {
+    InterruptionPoint();
+    const double x = sorted[(2 * i + 1) * sorted.size() / (2 * kSome)];
+    if (x == 0 || std::isinf(x)) continue;
+    const auto step =
+        static_cast<double>(std::max(format.Spacing(x), precision.StepAt(x)));
+    const double share =
+        ExpectedShares(exact, std::array{x - step, x + step})[1] / 2;
+    sum += TiedShare(kCoarser * count * share);
+  }
+  return sum / kSome;
+}
+
 // The exact share that is below x, which need not be an f64.
 double ShareBelow(Spec spec, Real x) {
   spec.dtype = Dtype::kF64;
@@ -108,7 +136,7 @@ Ties CountTies(std::span<const double> sorted) {
   double pairs = 0;
   ForEachDistinct(sorted, [&](double x, uint64_t times) {
     ++ties.distinct;
-    if (x <= 0 || std::isinf(x)) return;
+    if (x == 0 || std::isinf(x)) return;
     count += static_cast<double>(times);
     pairs += static_cast<double>(times * (times - 1));
   });
@@ -118,14 +146,15 @@ Ties CountTies(std::span<const double> sorted) {
 
 // The density comes from the sample itself, a stretch at a time, so that wrong
 // parameters do not pass for ties.
-Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
+Check CheckDuplicates(const Work& work, std::span<const double> sorted,
                       const SavedPrecision& precision) {
+  const Dtype dtype = work.dtype;
   constexpr uint64_t kDistinctInStretch = 256;
   const Format format = FormatOf(dtype);
   const double smallest = format.SmallestNormal();
   // One uniform may be all that a sample is made of.
   const double uniform_load =
-      WorkingStep(dtype) * static_cast<double>(sorted.size());
+      UniformStep(work) * static_cast<double>(sorted.size());
   uint64_t count = 0;
   uint64_t found = 0;
   double ideal = 0;
@@ -148,7 +177,8 @@ Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
     if (std::abs(x) <= smallest || std::isinf(x)) return;
     // Decimal numbers are evenly spaced, where the values may thin out fast.
     const auto step = static_cast<double>(precision.StepAt(x));
-    if (step != stretch.step || (step != 0 && x > 4 * stretch.low) ||
+    if (step != stretch.step ||
+        (step != 0 && x > (x < 0 ? stretch.low / 4 : 4 * stretch.low)) ||
         (x > 0 && stretch.low < 0))
       end_stretch();
     if (stretch.distinct++ == 0) stretch.low = x;
@@ -161,6 +191,10 @@ Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
   });
   end_stretch();
   if (count == 0) return {"duplicates"};
+  if (work.distribution != kGamma && static_cast<double>(found) > allowed) {
+    allowed = std::max(allowed, static_cast<double>(count) *
+                                    ExactTiedShare(work, sorted, precision));
+  }
   // Doubling the trials keeps the spread wide where nearly every value ties.
   return {"duplicates",
           AtLeast(found, 2 * count, allowed / static_cast<double>(2 * count)),
@@ -173,21 +207,23 @@ Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
 }
 
 Check CheckResolution(Dtype dtype, std::span<const double> sorted,
-                      const SavedPrecision& precision) {
+                      const SavedPrecision& precision, double grid) {
   constexpr int kUnused = 8;
   const Format format = FormatOf(dtype);
   const double smallest = format.SmallestNormal();
   std::array<uint64_t, 54> by_width{};
   uint64_t distinct = 0;
   uint64_t coarse = 0;
-  ForEachDistinct(sorted, [&](double x, uint64_t) {
+  ForEachDistinct(sorted, [&](double value, uint64_t) {
+    const double x = std::abs(value);
     if (x < smallest || std::isinf(x)) return;
     const int width =
         53 - std::countr_zero(std::bit_cast<uint64_t>(x) | uint64_t{1} << 52);
     ++by_width[width];
     ++distinct;
-    const Real step = precision.StepAt(x);
-    const int saved = step == 0 ? format.digits : std::ilogb(x / step);
+    const Real step = std::max<Real>(precision.StepAt(x), grid);
+    const int saved = step == 0 ? format.digits
+                                : std::min(format.digits, std::ilogb(x / step));
     coarse += width <= saved - kUnused ? 1 : 0;
   });
   if (SizeOf(dtype) == 2 || distinct == 0) return {"resolution"};

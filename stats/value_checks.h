@@ -1,5 +1,5 @@
 // Checks of which values occur, and how often. They take them sorted, with no
-// NaN. Only the last two depend on the distribution's parameters.
+// NaN. Only the last two are for gamma alone.
 
 #ifndef GAMMAD_STATS_VALUE_CHECKS_H_
 #define GAMMAD_STATS_VALUE_CHECKS_H_
@@ -21,19 +21,21 @@ void Sort(std::vector<double>& values);
 
 struct Ties {
   uint64_t distinct = 0;
-  // That two of the positive, finite values are equal.
+  // That two of the finite values other than 0 are equal.
   double chance = 0;
 };
 
 Ties CountTies(std::span<const double> sorted);
 
-// Whether there are far more ties than rounding explains.
-Check CheckDuplicates(Dtype dtype, std::span<const double> sorted,
+// Whether there are far more ties than rounding explains. The work's parameters
+// can only excuse them, as where a compound has a narrow lump for each count.
+Check CheckDuplicates(const Work& work, std::span<const double> sorted,
                       const SavedPrecision& precision = {});
 
-// Whether the values leave the low bits of the dtype unused.
+// Whether the values leave the low bits of the dtype unused, beyond those
+// below a grid that they may lie on.
 Check CheckResolution(Dtype dtype, std::span<const double> sorted,
-                      const SavedPrecision& precision);
+                      const SavedPrecision& precision, double grid);
 
 // Whether values are heaped on a smallest one that is above zero.
 Check CheckFloor(const Spec& spec, std::span<const double> sorted,

@@ -136,7 +136,7 @@ std::vector<Check> CaseTest::CheckSequences(const Sequences& sequences) const {
       sorted, [](double x) { return std::isnan(x); }, HUGE_VAL);
   Sort(sorted);
   const Ranks ranks = RanksOf(sequences[0], sorted);
-  return {CheckDuplicates(work_.dtype, WhereTiesAreRare(work_, sorted)),
+  return {CheckDuplicates(work_, WhereTiesAreRare(work_, sorted)),
           CheckSerial(ranks),
           CheckCrossed("next seed", ranks, RanksOf(sequences[1], sorted)),
           CheckCrossed("next stream", ranks, RanksOf(sequences[2], sorted))};

@@ -1,9 +1,7 @@
 #include "stats/audit.h"
 
-#include <cmath>
 #include <iostream>
 #include <new>
-#include <numeric>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -22,37 +20,13 @@
 namespace gammad::cli {
 namespace {
 
-// A file with no dimensions may hold whole rows, or one component of them. Only
-// rows add up to 1, here within what a few digits keep.
-bool AreWholeRows(std::span<const double> values, size_t width) {
-  if (values.size() % width != 0) return false;
-  size_t whole = 0;
-  for (auto row = values.begin(); row != values.end();
-       row += static_cast<ptrdiff_t>(width))
-    whole += std::abs(std::accumulate(row, row + static_cast<ptrdiff_t>(width),
-                                      0.0) -
-                      1) < 0.005
-                 ? 1
-                 : 0;
-  return whole * width >= values.size() / 10 * 9;
-}
-
-// Leaves one component of whole rows.
-absl::Status KeepComponent(const Work& work, uint64_t width,
-                           std::vector<double>& values) {
-  if (width != work.width)
-    return absl::InvalidArgumentError(
-        absl::StrCat("the file's rows have ", width, " values; they must have ",
-                     work.width));
-  for (size_t i = 0; i < values.size() / width; ++i)
-    values[i] = values[i * width + work.component.value_or(0)];
-  values.resize(values.size() / width);
-  return absl::OkStatus();
-}
+struct Input {
+  std::vector<double> values;
+  stats::Layout layout = stats::Layout::kList;
+};
 
 // Without --dtype, it also sets the work's dtype to what the file tells.
-absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
-                                                Work& work) {
+absl::StatusOr<Input> ReadSamples(const Arguments& arguments, Work& work) {
   Dtype& dtype = work.dtype;
   NumberFileOptions options = {.column = {arguments.column},
                                .most = stats::kMostToAudit};
@@ -62,29 +36,30 @@ absl::StatusOr<std::vector<double>> ReadSamples(const Arguments& arguments,
                           OpenNumberFile(arguments.input, options));
   if (arguments.column && file.dtype) return NoColumnsFor("--column");
   PrintNotes(file.notes);
-  std::vector<double> values;
+  Input input;
+  if (work.width != 0 && file.dimensions && file.dimensions->size() > 1) {
+    if (file.dimensions->back() != work.width) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the file's rows have ", file.dimensions->back(),
+                       " values; they must have ", work.width));
+    }
+    input.layout = stats::Layout::kRows;
+  }
   try {
-    values.resize(file.size);
+    input.values.resize(file.size);
   } catch (const std::bad_alloc&) {
     return stats::AuditOutOfMemory(file.size);
   }
-  GAMMAD_RETURN_IF_ERROR(file.values(0, values));
-  if (work.width != 0 && file.dimensions && file.dimensions->size() > 1) {
-    GAMMAD_RETURN_IF_ERROR(
-        KeepComponent(work, file.dimensions->back(), values));
-  } else if (work.width != 0 && AreWholeRows(values, work.width)) {
-    GAMMAD_RETURN_IF_ERROR(KeepComponent(work, work.width, values));
-  }
-  if (arguments.dtype ||
-      (HasCounts(work) && file.dtype.value_or(Dtype::kF64) == Dtype::kF64))
-    return values;
-  dtype = file.dtype ? *file.dtype : stats::DtypeBehindText(values);
-  if (!file.dtype && dtype != Dtype::kF64) {
+  GAMMAD_RETURN_IF_ERROR(file.values(0, input.values));
+  if (arguments.dtype || (HasCounts(work) && file.dtype == Dtype::kF64))
+    return input;
+  dtype = file.dtype ? *file.dtype : stats::DtypeBehindText(input.values, work);
+  if (!file.dtype && SizeOf(dtype) != 8) {
     PrintNotes({absl::StrCat(
         "the digits in ", Quoted(arguments.input), " fit ", NameOf(dtype),
         ", so the values are judged as that; --dtype f64 is stricter")});
   }
-  return values;
+  return input;
 }
 
 void PrintAuditJson(const stats::AuditReport& report, const Spec& spec) {
@@ -103,6 +78,10 @@ void PrintAuditJson(const stats::AuditReport& report, const Spec& spec) {
       {"fitted_rate", report.fit ? Json(1 / report.fit->scale) : Json()},
       {"false_alarm_rate", stats::kFalseAlarmRate},
       {"checks", ToJson(report.checks)}};
+  if (report.component) {
+    json["component"] = *report.component;
+    json["every_component"] = report.every_component;
+  }
   for (const auto& [cause, message] : report.findings)
     json["findings"].push_back({{"cause", cause}, {"message", message}});
   std::cout << json.dump(2) << "\n";
@@ -128,17 +107,27 @@ void PrintAudit(const stats::AuditReport& report, const Work& work) {
   for (const stats::Finding& finding : report.findings)
     std::cout << finding.message << "\n";
   if (report.verdict == stats::Verdict::kPassed)
-    std::cout << "Passed. " << FalseAlarmNote() << "\n";
+    std::cout << (report.every_component ? "Passed, for every component. "
+                                         : "Passed. ")
+              << FalseAlarmNote() << "\n";
 }
 
 absl::Status AuditAndPrint(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(Call call, ToSummary(arguments, {.count = 0}));
+  GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
+                          DistributionNamed(arguments.distribution));
+  // A summary needs a component, where an audit can judge them all.
+  Arguments of_summary = arguments;
+  if (InfoOf(number).kind == Kind::kRows)
+    of_summary.component = arguments.component.value_or("0");
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ToSummary(of_summary, {.count = 0}));
   Work& work = call.work;
-  GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> values,
-                          ReadSamples(arguments, work));
-  work.count = values.size();
-  GAMMAD_ASSIGN_OR_RETURN(const stats::AuditReport report,
-                          stats::Audit(values, work));
+  if (!arguments.component) work.component.reset();
+  GAMMAD_ASSIGN_OR_RETURN(const Input input, ReadSamples(arguments, work));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const stats::AuditReport report,
+      stats::Audit(input.values, work, nullptr, input.layout));
+  work.count = report.count;
+  work.component = report.component;
   arguments.json ? PrintAuditJson(report, ToSpec(work))
                  : PrintAudit(report, work);
   if (report.verdict == stats::Verdict::kTooSmall)

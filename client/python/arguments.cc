@@ -1,6 +1,7 @@
 // Arrays and requests, from Python's objects.
 
 #include "absl/cleanup/cleanup.h"
+#include "client/edge_search.h"
 #include "client/exact.h"
 #include "client/python/binding.h"
 #include "client/resolve.h"
@@ -77,12 +78,24 @@ Work SummaryOf(const CallRequest& request) {
   return Unwrap(ResolveScalarWork(request.distribution, request.samples));
 }
 
+// Calls function(go_on) without Python's lock, and raises what Ctrl-C raises.
+template <typename Function>
+std::vector<double> UntilCtrlC(Function function) {
+  std::vector<double> result = UntilSignal([&](const Progress& progress) {
+    return function([&progress] { return progress(0); });
+  });
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return result;
+}
+
 // The middle of each of `count` equal shares of the exact distribution.
-std::vector<double> ExactQuantiles(const Work& work, int count) {
+std::vector<double> ExactQuantiles(const Work& work, int count,
+                                   const GoOn& go_on) {
+  EdgeSearch edges(work);
   std::vector<double> quantiles(count);
   // An edge lies above the count that brings a tail to its share.
-  for (int i = 0; i < count; ++i)
-    quantiles[i] = TailEdge(work, Tail::kLower, (i + 0.5) / count) -
+  for (int i = 0; i < count && go_on(); ++i)
+    quantiles[i] = edges.Find(Tail::kLower, (i + 0.5) / count, 1e-9) -
                    (HasCounts(work) ? 1 : 0);
   return quantiles;
 }
@@ -128,10 +141,11 @@ nb::object ToPython(HistogramResult result, const CallRequest& request) {
   const Work work = SummaryOf(request);
   result.counts.insert(result.counts.begin(), result.below);
   result.counts.push_back(result.above);
-  return nb::make_tuple(
-      result.spec.seed, result.spec.shape, result.spec.scale, result.counts,
-      Unlocked([&] { return ExpectedShares(work, result.edges); }),
-      result.devices);
+  return nb::make_tuple(result.spec.seed, result.spec.shape, result.spec.scale,
+                        result.counts, UntilCtrlC([&](const GoOn& go_on) {
+                          return ExpectedShares(work, result.edges, go_on);
+                        }),
+                        result.devices);
 }
 
 nb::object ToPython(const QuantilesResult& result) {
@@ -185,11 +199,14 @@ void DefineArguments(nb::module_& module) {
   module.def("describe", Describe);
   module.def("default_edges", [](const CallRequest& request, int bins) {
     const Work work = SummaryOf(request);
-    return Unlocked([&] { return EqualProbabilityEdges(work, bins); });
+    return UntilCtrlC([&](const GoOn& go_on) {
+      return EqualProbabilityEdges(work, bins, go_on);
+    });
   });
   module.def("exact_quantiles", [](const CallRequest& request, int count) {
     const Work work = SummaryOf(request);
-    return Unlocked([&] { return ExactQuantiles(work, count); });
+    return UntilCtrlC(
+        [&](const GoOn& go_on) { return ExactQuantiles(work, count, go_on); });
   });
 }
 

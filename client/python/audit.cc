@@ -5,6 +5,7 @@
 #include "client/python/binding.h"
 #include "client/resolve.h"
 #include "kernels/gamma_spec.h"
+#include "stats/saved_precision.h"
 
 namespace gammad::python {
 namespace {
@@ -20,13 +21,21 @@ struct OutOfMemory : std::bad_alloc {
   std::string message;
 };
 
-auto AuditOf(const Values& values, const CallRequest& request) {
-  const Work work =
-      Unwrap(ResolveScalarWork(request.distribution, request.samples));
+// With `guess_dtype`, values that were loaded from text are judged as the dtype
+// that their digits tell. Unless the request's component is `named`, whole rows
+// are judged by all of theirs.
+auto AuditOf(const Values& values, const CallRequest& request, bool guess_dtype,
+             bool rows, bool named) {
+  Work work = Unwrap(ResolveScalarWork(request.distribution, request.samples));
+  if (!named) work.component.reset();
+  const std::span all(values.data(), values.size());
   Cancellation cancellation;
   const stats::AuditReport report = Interruptibly(cancellation, [&] {
+    if (guess_dtype && stats::WereRoundedAsText(all))
+      work.dtype = stats::DtypeBehindText(all, work);
     auto result =
-        stats::Audit({values.data(), values.size()}, work, &cancellation);
+        stats::Audit(all, work, &cancellation,
+                     rows ? stats::Layout::kRows : stats::Layout::kList);
     if (absl::IsResourceExhausted(result.status()))
       throw OutOfMemory(result.status().message());
     return result;
@@ -35,15 +44,17 @@ auto AuditOf(const Values& values, const CallRequest& request) {
   findings.reserve(report.findings.size());
   for (const auto& [cause, message] : report.findings)
     findings.emplace_back(cause, message);
-  std::vector<std::tuple<std::string, bool, double, std::string>> rows;
-  rows.reserve(report.checks.size());
+  std::vector<std::tuple<std::string, bool, double, std::string>> checks;
+  checks.reserve(report.checks.size());
   for (const stats::Check& check : report.checks)
-    rows.emplace_back(check.name, check.passed, check.p_value, check.detail);
+    checks.emplace_back(check.name, check.passed, check.p_value, check.detail);
   std::optional<std::tuple<double, double>> fit;
   if (report.fit) fit = {report.fit->shape, report.fit->scale};
-  return std::tuple(NameOf(report.verdict), findings, rows, report.distinct,
-                    report.period, fit, ToSpec(work).scale, report.quantiles,
-                    report.saved_with);
+  return std::tuple(NameOf(report.verdict), findings, checks, report.count,
+                    report.distinct, report.period, fit, ToSpec(work).scale,
+                    report.quantiles, report.saved_with,
+                    std::string(NameOf(work.dtype)), report.component,
+                    report.every_component);
 }
 
 }  // namespace

@@ -41,11 +41,29 @@ def test_it_passes_right_samples_from_any_source(numpy, name, parameters, law):
         ("poisson", {"lam": 0.001}),
         ("poisson", {"lam": 1e15}),
         ("normal", {"loc": -1e6, "scale": 1}),
+        ("compound_poisson_gamma", {"lam": 1e7, "shape": 1e9}),
+        ("compound_poisson_gamma", {"lam": 45, "shape": 1e20}),
     ],
 )
 def test_it_passes_hard_cases(name, parameters):
     x = getattr(gammad.default_rng(2), name)(size=SIZE, **parameters)
     assert causes(x, name, **parameters) == []
+
+
+def test_the_lumps_of_a_compound_explain_their_own_ties_only(numpy):
+    x = numpy.gamma(numpy.poisson(40, 5000) * 1e7).astype("f4")
+    assert causes(x, "compound_poisson_gamma", lam=40, shape=1e7) == []
+    x = np.append(x[:2500], numpy.choice(x[:2500], 2500))
+    ask = {"lam": 40, "shape": 1e7, "rate": 3}
+    assert (
+        causes(x.astype("f8") / 3, "compound_poisson_gamma", **ask)[0] == "too_few_bits"
+    )
+
+
+def test_samples_that_stay_at_their_dtypes_largest_value_are_right():
+    ask = {"shape": 1e5, "high": 1e6}
+    x = gammad.default_rng(1).truncated_gamma(size=2000, dtype="float16", **ask)
+    assert (x == 65504).all() and causes(x, "truncated_gamma", **ask) == []
 
 
 def test_it_names_a_beta_made_from_gammas_that_had_underflowed(numpy):
@@ -91,7 +109,7 @@ def test_it_names_the_faults_that_it_names_for_gamma(numpy):
 
 def test_it_judges_the_component_that_is_named(numpy):
     x = numpy.dirichlet([1, 2, 3], SIZE)
-    report = gammad.audit(x, distribution="dirichlet", alpha=[1, 3, 2])
+    report = gammad.audit(x, distribution="dirichlet", alpha=[1, 3, 2], component=0)
     assert str(report) == "Passed, for component 0."
     assert causes(x, "dirichlet", alpha=[1, 3, 2], component=1) == [
         "wrong_distribution"

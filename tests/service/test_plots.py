@@ -63,3 +63,27 @@ def test_values_that_are_all_equal_are_not_plotted(shape):
     report = gammad.audit(gammad.default_rng(1).gamma(shape, size=2000), shape)
     with pytest.raises(ValueError, match="all equal"):
         report.plot(Figure().subplots(1, 2))
+
+
+@pytest.mark.parametrize("lam", [1, 2])
+def test_the_zeros_and_the_bin_after_them_are_both_drawn(lam):
+    histogram = gammad.default_rng(1).histogram(
+        distribution="compound_poisson_gamma", lam=lam, shape=20, size=100_000
+    )
+    axes = histogram.plot(Figure().subplots())
+    for heights, edges, _ in (patch.get_data() for patch in axes.patches):
+        assert heights @ np.diff(edges) == pytest.approx(31 / 32, abs=0.003)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shape", [0.5, 1, 3])
+def test_the_density_is_scipys_at_and_beyond_the_ends(shape):
+    x = np.array([-1, 0, 1e-9, 2 * shape, 1e308])
+    histogram = gammad.default_rng(1).histogram(shape, scale=2, size=1)
+    assert histogram.density(x) == pytest.approx(scipy.stats.gamma.pdf(x, shape, 0, 2))
+
+
+def test_the_density_of_a_huge_shape_is_normal():
+    x = 1e26 + 1e13 * np.array([-2, 0, 0.5, 3])
+    found = gammad.default_rng(1).histogram(1e26, size=1).density(x)
+    assert found / scipy.stats.norm.pdf(x, 1e26, 1e13) == pytest.approx(1, rel=1e-9)

@@ -82,7 +82,8 @@ def test_a_zero_is_rounding_only_with_fixed_decimals():
     fixed = through_text(x, "%.5f")
     assert (fixed == 0).any() and gammad.audit(fixed, 0.2)
     x[0] = 0
-    assert causes(gammad.audit(through_text(x, "%.7g"), 0.2)) == ["impossible_value"]
+    report = gammad.audit(through_text(x, "%.7g"), 0.2, dtype="float64")
+    assert causes(report) == ["impossible_value"]
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2"])

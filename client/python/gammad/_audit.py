@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._arguments import (
+    Options,
     allow_only,
+    has_counts,
     has_rows,
     is_bfloat16,
     numbers,
@@ -54,7 +56,11 @@ class AuditReport:
     saved_with: str | None = None
     distribution: str = "gamma"
     parameters: dict[str, Any] = field(default_factory=dict, repr=False)
+    # Of Dirichlet rows, the one that the checks and the quantiles are of. If every
+    # component was judged, it is the first to fail, or else to pass.
     component: int | None = None
+    every_component: bool = False
+    dtype: str = "f64"  # What the values were judged as.
 
     @property
     def passed(self) -> bool:
@@ -65,6 +71,7 @@ class AuditReport:
 
     def __str__(self) -> str:
         part = "" if self.component is None else f", for component {self.component}"
+        part = ", for every component" if self.every_component else part
         return "\n".join(f.message for f in self.findings) or f"Passed{part}."
 
     def plot(self, axes: Any = None) -> Any:
@@ -83,17 +90,19 @@ class AuditReport:
         with np.errstate(divide="ignore"):
             found = np.log(self.quantiles) if log else self.quantiles
         gamma = self.distribution == "gamma"
-        # The others' exact quantiles can be slow.
-        found = found if gamma else found[2::5]
         of_gamma = {"shape": self.shape, "scale": self.scale}
         parameters = of_gamma if gamma else self.parameters
-        request, _ = summary_request(
-            self.distribution, parameters, 1, {"log": log, "component": self.component}
-        )
-        exact = np.array(_core.exact_quantiles(request, found.size))
         finite = np.isfinite(found)
-        if not finite.any() or not 0 < np.ptp(found[finite] / 2) < 8e307:
-            raise ValueError("the values are all equal, or too far apart to plot")
+        halves = found[finite] / 2
+        # Each of the 30 bins needs a width, and a height that an f64 can hold.
+        least = max(1e-300, 32 * np.spacing(np.abs(halves).max(initial=0)))
+        if not finite.any() or not least < np.ptp(halves) < 8e307:
+            raise ValueError(
+                "the values are all equal, or too close or too far apart to plot"
+            )
+        options: Options = {"log": log, "component": self.component, "dtype": "f64"}
+        request, _ = summary_request(self.distribution, parameters, 1, options)
+        exact = np.array(_core.exact_quantiles(request, found.size))
 
         counts, edges = np.histogram(found[finite], 30)
         shares = np.diff(np.interp(edges, found[finite], np.flatnonzero(finite)))
@@ -117,6 +126,13 @@ class AuditReport:
         return axes
 
 
+def _has_masked(samples: Any) -> bool:
+    """Also in a list of arrays, whose masks NumPy would drop."""
+    if not isinstance(samples, list | tuple):
+        return bool(np.ma.is_masked(samples))
+    return any(_has_masked(item) for item in samples if type(item) is not float)
+
+
 def audit(
     samples: ArrayLike,
     shape: float | None = None,
@@ -135,11 +151,14 @@ def audit(
     that were loaded from text are judged at the digits that they were saved with.
 
     For another `distribution`, give its parameters by name. Of Dirichlet rows it judges
-    one `component`, or the first.
+    every component, or the one that `component` names.
     """
+    if _has_masked(samples):
+        raise ValueError("samples has masked elements; leave them out, or fill them in")
     given: Any = samples if hasattr(samples, "dtype") else np.asarray(samples)
     own = str(getattr(given.dtype, "name", given.dtype)).removeprefix("torch.")
-    if own == "uint16" and dtype is None:
+    own, guess_dtype = own.lower(), dtype is None
+    if own == "uint16" and dtype is None and not has_counts(distribution):
         raise ValueError(
             'samples is uint16; for the bits of bf16, add dtype="bfloat16"'
         )
@@ -153,28 +172,45 @@ def audit(
         distribution, others, shape=shape, scale=scale, rate=rate
     )
     allow_only(others, frozenset())  # type: ignore[arg-type]
-    if has_rows(distribution):
-        component = component or 0
+    named = component is not None
+    if has_rows(distribution) and not named:
+        component = 0
     request, _ = summary_request(
         distribution, parameters, 1, {"dtype": dtype, "component": component}
     )
     on_host = given.cpu() if hasattr(given, "detach") else given
     values = numbers("samples", on_host)
-    if component is not None and values.ndim > 1:
-        if values.shape[-1] != (width := len(parameters["alpha"])):
-            raise ValueError(
-                f"samples is {values.shape}; its rows must have {width} values"
-            )
-        values = values[..., component]
-    values = np.require(values.ravel(), requirements="A")
-    verdict, findings, checks, distinct, period, fit, unit, quantiles, saved_with = (
-        _core.audit(values, request)
+    rows = has_rows(distribution) and values.ndim > 1
+    if rows and values.shape[-1] != (width := len(parameters["alpha"])):
+        raise ValueError(
+            f"samples is {values.shape}; its rows must have {width} values"
+        )
+    (
+        verdict,
+        findings,
+        checks,
+        count,
+        distinct,
+        period,
+        fit,
+        unit,
+        quantiles,
+        saved_with,
+        judged_as,
+        component,
+        every_component,
+    ) = _core.audit(
+        np.require(values.ravel(), requirements="A"),
+        request,
+        guess_dtype and own in ("float64", "int64"),
+        rows,
+        named,
     )
     return AuditReport(
         verdict,
         [Finding(*row) for row in findings],
         [Check(*row) for row in checks],
-        values.size,
+        count,
         distinct if checks else None,
         period,
         fit[0] if fit else None,
@@ -186,4 +222,6 @@ def audit(
         distribution,
         parameters,
         component,
+        every_component,
+        judged_as,
     )

@@ -105,17 +105,24 @@ def connect(
 def audit(
     values: NDArray[np.float64],
     request: Request,
+    guess_dtype: bool,
+    rows: bool,
+    named: bool,
     /,
 ) -> tuple[
     str,
     list[tuple[str, str]],
     list[tuple[str, bool, float, str]],
     int,
+    int,
     int | None,
     tuple[float, float] | None,
     float,
     list[float],
     str,
+    str,
+    int | None,
+    bool,
 ]: ...
 def evaluate(
     request: Request, out: View, queue: _Queue, checked: bool | None, /

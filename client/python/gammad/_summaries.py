@@ -12,15 +12,28 @@ def density(
     a: float, scale: float, log: bool, x: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """The exact density at shape `a`, of the logarithm if `log` is set."""
+    with np.errstate(all="ignore"):
+        return _density(a, scale, log, np.asarray(x, np.float64))
+
+
+def _density(
+    a: float, scale: float, log: bool, x: NDArray[np.float64]
+) -> NDArray[np.float64]:
     # About the mean, where the terms of a large shape do not cancel.
     t = (x if log else np.log(x)) - math.log(a) - math.log(scale)
+    if not log and 1e-300 < (mean := a * scale) < math.inf:
+        t = np.where(np.abs(t) < 0.5, np.log1p((x - mean) / mean), t)
     peak = (
         math.log(a / math.tau) / 2 - 1 / (12 * a)
         if a > 1e4
         else a * math.log(a) - a - math.lgamma(a)
     )
-    of_log: NDArray[np.float64] = np.exp(peak - a * (np.expm1(t) - t))
-    return of_log if log else of_log / x
+    gap = np.where(np.abs(t) < 1e-5, t * t * (1 / 2 + t / 6), np.expm1(t) - t)
+    exponent = peak - a * np.where(t == math.inf, t, gap)
+    if log:
+        return np.asarray(np.exp(exponent))
+    at_zero = 0.0 if a > 1 else 1 / scale if a == 1 else math.inf
+    return np.select([x < 0, x == 0], [0.0, at_zero], np.exp(exponent - np.log(x)))
 
 
 @dataclass(frozen=True)
@@ -95,24 +108,29 @@ class Histogram:
         (kept,) = np.nonzero(
             positive
             if take_logs
-            else shown & (np.diff(self.edges, prepend=-np.inf) > 1e-308)
+            else shown & (np.diff(self.edges / 2, prepend=-np.inf) > 5e-309)
         )
         if kept.size < 2:
             raise ValueError("no bin has two finite edges")
         edges = np.log(self.edges[kept]) if take_logs else self.edges[kept]
         log = self.log or take_logs
         total = int(self.counts.sum()) + self.below + self.above
-        heights = self.counts[kept[:-1]] / max(total, 1) / np.diff(edges)
+
+        def density_of(counts: NDArray[Any]) -> Any:
+            # A bin whose left edge is not shown joins the one before it.
+            joined = np.add.reduceat(counts[: kept[-1]], kept[:-1])
+            return joined / max(total, 1) / np.diff(edges)
+
+        heights = density_of(self.counts)
         ax.stairs(heights, edges, fill=True, alpha=0.5, label=f"{total:,} samples")
         if self.distribution == "gamma":
             x = np.linspace(edges[0], edges[-1], 500)
             x = x if log else x[x > 0]
             ax.plot(x, density(self.shape, self.scale, log, x), label="exact density")
         else:
-            exact = self.expected[kept[:-1]] / max(total, 1) / np.diff(edges)
-            ax.stairs(exact, edges, label="exact")
+            ax.stairs(density_of(self.expected), edges, label="exact")
             # A pole, such as beta's at 1, would flatten the other bins.
-            ax.set_ylim(0, min(1.05 * heights.max(), 15 / np.ptp(edges)))
+            ax.set_ylim(0, min(1.05 * heights.max() or math.inf, 15 / np.ptp(edges)))
         ax.set(xlabel="log x" if log else "x", ylabel="density")
         ax.legend()
         return ax

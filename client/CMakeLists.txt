@@ -1,6 +1,7 @@
 add_library(
   gammad_client STATIC
   cancellation.cc channel.cc client.cc connection.cc distribution.cc exact_tails.cc first_contact.cc serving_gpus.cc nodes.cc
+  fault_watch.cc ledger.cc witness.cc
   parameters.cc position.cc quantiles.cc resolve.cc resolver.cc retry.cc sampler.cc summaries.cc
   transport/transfer.cc transport/grpc_transfer.cc transport/import.cc
   transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc transport/spread_transfer.cc)

@@ -15,6 +15,8 @@ namespace gammad {
 
 inline constexpr absl::string_view kNoReply = "no reply in 10 seconds";
 
+class Ledger;
+
 // A daemon as one caller uses it. Internal to the library.
 struct Connection {
   const Address& address() const { return channel->address(); }
@@ -27,6 +29,7 @@ struct Connection {
 
   std::shared_ptr<const Channel> channel;
   std::shared_ptr<Cancellation> cancellation;  // May be null.
+  Ledger* ledger = nullptr;  // The client's. Only a greeting needs none.
 };
 
 // With this library's fingerprint.

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/never_freed.h"
 #include "common/one_line.h"
 #include "common/text.h"
 
@@ -91,6 +92,11 @@ absl::StatusOr<std::shared_ptr<const Nodes>> Nodes::Open(
   return nodes;
 }
 
+// In a forked child its calls are the parent's, and ending them would hang.
+Nodes::~Nodes() {
+  if (forked) NeverFreed(ledger_.release());
+}
+
 absl::Status Nodes::Refresh() const {
   // In an order of this client's own, so that capped clients choose different
   // nodes and each keeps its choice.
@@ -129,7 +135,7 @@ absl::StatusOr<std::vector<Connection>> Nodes::Connections(
   std::vector<Connection> connections;
   connections.reserve(channels_.size());
   for (const auto& channel : channels_)
-    connections.push_back({channel, cancellation});
+    connections.push_back({channel, cancellation, ledger_.get()});
   return connections;
 }
 

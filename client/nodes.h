@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "client/connection.h"
+#include "client/ledger.h"
 #include "client/resolver.h"
 
 namespace gammad {
@@ -24,9 +25,13 @@ class Nodes {
   static absl::StatusOr<std::shared_ptr<const Nodes>> Open(
       ClientOptions options);
 
+  ~Nodes();
+
   const ClientOptions& options() const { return options_; }
   const std::vector<Address>& addresses() const { return addresses_; }
   const Resolver& resolver() const { return *resolver_; }
+
+  Ledger& ledger() const { return *ledger_; }
 
   // At least one, and at most options().max_nodes. Names are resolved again if
   // that was last done over two seconds ago.
@@ -66,6 +71,7 @@ class Nodes {
   std::vector<Address> addresses_;
   bool named_ = false;  // As against the default address.
   std::shared_ptr<Resolver> resolver_;
+  std::unique_ptr<Ledger> ledger_ = std::make_unique<Ledger>();
   uint64_t salt_ = 0;
   mutable std::atomic<bool> fell_back_ = false;
   mutable std::atomic<bool> own_cpu_ = false;

@@ -70,6 +70,7 @@ absl::StatusOr<Spec> Sampler::FillBytes(const Samples& samples, void* out,
            (!progress || progress(done));
   };
   const bool here = FillsInProcess(samples);
+  if (here) GAMMAD_RETURN_IF_ERROR(client_.nodes_->ledger().Glance());
   if (here && !HasColumns(distribution_)) {
     GAMMAD_RETURN_IF_ERROR(FillOnCpu(strided, out, {.progress = wanted}));
     return ToSpec(strided.work);

@@ -2,8 +2,24 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/suspect_period.h"
 
 namespace gammad {
+namespace {
+
+std::string LatestPeriod(const v1::ListDevicesResponse& node,
+                         const std::string& device) {
+  std::string text;
+  for (const v1::Fault& fault : node.faults()) {
+    if (fault.device() != device) continue;
+    text =
+        "; " + SuspectPeriod(absl::FromUnixMicros(fault.suspect_from_micros()),
+                             absl::FromUnixMicros(fault.found_micros()));
+  }
+  return text;
+}
+
+}  // namespace
 
 void ServingGpus::Add(const Address& daemon,
                       const std::set<std::string>& devices) {
@@ -30,16 +46,35 @@ absl::Status ServingGpus::Check(const Connection& connection) const {
                          " stayed sound after serving this request: ",
                          node.status().message())};
   }
+  ledger_.Hear(connection.address(), node->faults());
   for (const v1::Device& device : node->devices()) {
     if (device.has_seconds_since_mismatch() && gpus.contains(device.id()) &&
         absl::Seconds(device.seconds_since_mismatch()) < age_.Elapsed()) {
-      return absl::DataLossError(
-          absl::StrCat(device.id(),
-                       " served this request and has since given wrong bits; "
-                       "the daemon's log has the suspect period"));
+      return absl::DataLossError(absl::StrCat(
+          device.id(), " served this request and has since given wrong bits",
+          LatestPeriod(*node, device.id())));
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status ServingGpus::Conclude(const absl::Status& outcome) const {
+  if (absl::IsDataLoss(outcome)) {
+    // The caller is not to hear of the same fault again in its next call.
+    const absl::Status news = ledger_.Look();
+    return news.ok() ? outcome
+                     : absl::DataLossError(absl::StrCat(outcome.message(), ". ",
+                                                        news.message()));
+  }
+  // A caller who has cancelled may not read the result.
+  if (absl::IsCancelled(outcome)) return outcome;
+  GAMMAD_RETURN_IF_ERROR(ledger_.Glance());
+  const absl::MutexLock lock(&mutex_);
+  for (const auto& [daemon, devices] : gpus_) {
+    for (const std::string& device : devices)
+      GAMMAD_RETURN_IF_ERROR(ledger_.LossWithin(age_, daemon, device));
+  }
+  return outcome;
 }
 
 }  // namespace gammad

@@ -8,7 +8,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
-#include "client/connection.h"
+#include "client/nodes.h"
 #include "common/stopwatch.h"
 
 namespace gammad {
@@ -18,6 +18,9 @@ namespace gammad {
 // several calls. Internal to the library. Thread-safe.
 class ServingGpus {
  public:
+  // The ledger must outlive it.
+  explicit ServingGpus(Ledger& ledger) : ledger_(ledger) {}
+
   void Add(const Address& daemon, const std::set<std::string>& devices);
 
   // Asks the daemon about those that are its own. DATA_LOSS if one has given
@@ -25,7 +28,13 @@ class ServingGpus {
   // daemon did not say, which is not a pass.
   absl::Status Check(const Connection& connection) const;
 
+  // What the request ends with, or goes on with if that is OK: `outcome`,
+  // unless the ledger has a loss. One that another call has reported counts
+  // too, if it is of these GPUs.
+  absl::Status Conclude(const absl::Status& outcome) const;
+
  private:
+  Ledger& ledger_;
   const Stopwatch age_;
   mutable absl::Mutex mutex_;
   std::map<std::string, std::set<std::string>> gpus_ ABSL_GUARDED_BY(mutex_);

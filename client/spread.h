@@ -126,6 +126,8 @@ class Spread {
             outcome.status().code(),
             absl::StrCat(address, ": ", outcome.status().message()));
       } else {
+        if (absl::IsUnavailable(outcome.status()))
+          nodes_->ledger().Doubt(run->daemon);
         node.failure = outcome.status();
         node.rests_until = age_.Elapsed() + absl::Milliseconds(500);
       }
@@ -181,7 +183,8 @@ class Spread {
       node.run = std::make_unique<Run>(Run{piece, connection.address()});
       node.run->thread =
           std::jthread(&Spread::Perform, this, node.run.get(),
-                       Connection{connection.channel, node.run->cancellation});
+                       Connection{connection.channel, node.run->cancellation,
+                                  connection.ledger});
     }
     return absl::OkStatus();
   }

@@ -12,10 +12,11 @@
 namespace gammad {
 namespace {
 
-// Each Ask and Compute fills in the results of one piece.
+// Each Ask and Compute fills in the results of one piece. Ask returns the
+// reply's time.
 
-absl::Status Ask(const Connection& connection, const v1::Spec& spec,
-                 MomentsResult& piece) {
+absl::StatusOr<int64_t> Ask(const Connection& connection, const v1::Spec& spec,
+                            MomentsResult& piece) {
   v1::MomentsRequest request;
   *request.mutable_spec() = spec;
   v1::MomentsResponse response;
@@ -24,11 +25,11 @@ absl::Status Ask(const Connection& connection, const v1::Spec& spec,
   piece.devices.insert(response.devices().begin(), response.devices().end());
   for (const v1::MomentsNode& node : response.state())
     GAMMAD_RETURN_IF_ERROR(piece.state.Append(FromProto(node)));
-  return absl::OkStatus();
+  return response.time_micros();
 }
 
-absl::Status Ask(const Connection& connection, const v1::Spec& spec,
-                 HistogramResult& piece) {
+absl::StatusOr<int64_t> Ask(const Connection& connection, const v1::Spec& spec,
+                            HistogramResult& piece) {
   v1::HistogramRequest request;
   *request.mutable_spec() = spec;
   request.mutable_edges()->Add(piece.edges.begin(), piece.edges.end());
@@ -41,25 +42,20 @@ absl::Status Ask(const Connection& connection, const v1::Spec& spec,
   piece.counts.assign(response.counts().begin(), response.counts().end());
   piece.below = response.below();
   piece.above = response.above();
-  return absl::OkStatus();
+  return response.time_micros();
 }
 
-absl::Status Ask(const Connection& connection, const v1::Spec& spec,
-                 TallyResult& piece) {
+absl::StatusOr<int64_t> Ask(const Connection& connection, const v1::Spec& spec,
+                            TallyResult& piece) {
   v1::TallyRequest request;
   *request.mutable_spec() = spec;
   ToProto(piece.plan, request);
   v1::TallyResponse response;
-  const absl::Status status = FromGrpc(connection.stub().Tally(
-      connection.NewContext().get(), request, &response));
-  if (absl::IsUnimplemented(status))
-    return absl::InvalidArgumentError(
-        "the daemon is too old to find quantiles; use one that is as new as "
-        "the client");
-  GAMMAD_RETURN_IF_ERROR(status);
+  GAMMAD_RETURN_IF_ERROR(FromGrpc(connection.stub().Tally(
+      connection.NewContext().get(), request, &response)));
   piece.devices.insert(response.devices().begin(), response.devices().end());
   GAMMAD_ASSIGN_OR_RETURN(piece.totals, FromProto(response));
-  return absl::OkStatus();
+  return response.time_micros();
 }
 
 absl::Status Compute(const Work& work, TallyResult& piece) {
@@ -103,6 +99,19 @@ absl::Status Add(const HistogramResult& piece, HistogramResult& sum) {
   return absl::OkStatus();
 }
 
+bool Same(const MomentsResult& one, const MomentsResult& other) {
+  return SameBits(one.state.Root(), other.state.Root());
+}
+
+bool Same(const HistogramResult& one, const HistogramResult& other) {
+  return one.counts == other.counts && one.below == other.below &&
+         one.above == other.above;
+}
+
+bool Same(const TallyResult& one, const TallyResult& other) {
+  return one.totals == other.totals;
+}
+
 template <typename Result>
 class Summarizer {
  public:
@@ -110,9 +119,19 @@ class Summarizer {
       : call_(call),
         blank_(sum),
         sum_(sum),
-        retry_(call.nodes->options(), call.cancellation) {}
+        retry_(call.nodes->options(), call.cancellation),
+        gpus_(call.nodes->ledger()) {}
 
   absl::Status Run() {
+    Ledger& ledger = call_.nodes->ledger();
+    GAMMAD_RETURN_IF_ERROR(ledger.Glance());
+    absl::Status status = TakeAll();
+    if (status.ok()) status = ledger.Settle(call_.nodes, call_.cancellation);
+    return gpus_.Conclude(status);
+  }
+
+ private:
+  absl::Status TakeAll() {
     if (IsTooWideForADaemon(call_.work)) {
       GAMMAD_RETURN_IF_ERROR(MayStayHere(call_.work, call_.devices.empty()));
       while (!finished_) GAMMAD_RETURN_IF_ERROR(ComputeHere());
@@ -125,7 +144,11 @@ class Summarizer {
           nodes.size() == 1 ? AskOne(nodes.front()) : AskAll(nodes.size());
       if (status.ok()) continue;
       if (abandoned_) return status;
-      if (absl::IsUnavailable(status)) call_.nodes->TryOthers();
+      if (absl::IsUnavailable(status)) {
+        if (nodes.size() == 1)
+          call_.nodes->ledger().Doubt(nodes.front().address());
+        call_.nodes->TryOthers();
+      }
       GAMMAD_RETURN_IF_ERROR(call_.nodes->FallBack(status)
                                  ? ComputeHere()
                                  : retry_.Pause(status, asking.Elapsed()));
@@ -133,7 +156,6 @@ class Summarizer {
     return absl::OkStatus();
   }
 
- private:
   // At least a block.
   uint64_t Worth(uint64_t plain) const {
     return std::max<uint64_t>(SamplesWorth(plain, call_.work.width),
@@ -157,13 +179,39 @@ class Summarizer {
     return work;
   }
 
+  // The whole piece, since no part of a summary can be checked alone.
+  std::shared_ptr<const Witness> WitnessOf(const Result& piece) const {
+    Result blank = blank_;
+    blank.spec = piece.spec;
+    return std::make_shared<const Witness>(
+        Witness{.matches_elsewhere =
+                    [work = WorkOf(piece), blank = std::move(blank), piece](
+                        const std::shared_ptr<const Nodes>& nodes,
+                        const std::shared_ptr<Cancellation>& cancellation)
+                    -> absl::StatusOr<bool> {
+          const SummaryCall call = {work, nodes, cancellation, {}, nullptr};
+          Result again = blank;
+          Summarizer summarizer(call, again);
+          summarizer.for_caller_ = false;
+          GAMMAD_RETURN_IF_ERROR(summarizer.TakeAll());
+          return Same(piece, again);
+        }});
+  }
+
   // Runs on any thread.
   absl::StatusOr<Result> Fetch(const Connection& connection, Result piece) {
     const Stopwatch asking;
-    GAMMAD_RETURN_IF_ERROR(Ask(connection,
-                               ToProto(WorkOf(piece), call_.devices,
-                                       piece.spec.offset != blank_.spec.offset),
-                               piece));
+    GAMMAD_ASSIGN_OR_RETURN(
+        const int64_t time,
+        Ask(connection,
+            ToProto(WorkOf(piece), call_.devices,
+                    piece.spec.offset != blank_.spec.offset),
+            piece));
+    if (time != 0 && for_caller_) {
+      const auto witness = WitnessOf(piece);
+      for (const std::string& device : piece.devices)
+        connection.ledger->Add(connection.channel, device, time, witness);
+    }
     constexpr absl::Duration kQuick = absl::Milliseconds(200);
     const uint64_t size = size_;
     if (asking.Elapsed() < kQuick && piece.spec.count > size / 4)
@@ -178,6 +226,7 @@ class Summarizer {
     done_ += piece.spec.count;
     finished_ = done_ == blank_.spec.count;
     retry_.Reset();
+    if (for_caller_) GAMMAD_RETURN_IF_ERROR(gpus_.Conclude(absl::OkStatus()));
     abandoned_ = call_.progress && !call_.progress(done_) && !finished_;
     return abandoned_ ? absl::CancelledError("the caller cancelled the summary")
                       : retry_.CheckCancelled();
@@ -229,6 +278,7 @@ class Summarizer {
   const uint64_t smallest_ = Worth(1 << 24);
   std::atomic<uint64_t> size_ = 4 * smallest_;
   uint64_t done_ = 0;
+  bool for_caller_ = true;  // As against a check of an earlier result.
   bool finished_ = false;
   bool abandoned_ = false;
 };

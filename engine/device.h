@@ -125,6 +125,10 @@ class Queue {
   // From now on, a block of a job is now and then compared with the CPU's.
   virtual void StartChecking() {}
 
+  // Checks each kernel whose last launch went unchecked a while ago. Returns
+  // whether a later call will have more to do. It overwrites the elements.
+  virtual absl::StatusOr<bool> Recheck() { return false; }
+
   // Since the last call.
   virtual QueueCounters TakeCounters() { return {}; }
 };

@@ -65,6 +65,7 @@ class TestedQueue final : public Queue {
   }
 
   void StartChecking() override { queue_->StartChecking(); }
+  absl::StatusOr<bool> Recheck() override { return queue_->Recheck(); }
 
   QueueCounters TakeCounters() override {
     QueueCounters counters = queue_->TakeCounters();

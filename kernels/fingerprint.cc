@@ -1,5 +1,6 @@
 #include "kernels/fingerprint.h"
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -9,7 +10,23 @@
 
 namespace gammad {
 
-uint64_t Fingerprint() {
+uint64_t Fingerprint(DistributionNumber distribution) {
+  static const auto kFingerprints = [] {
+    std::array<uint64_t, kTable.size()> fingerprints = {};
+    for (DistributionNumber row = 0; row < kTable.size(); ++row) {
+      std::vector<uint64_t> digests;
+      for (const KnownAnswer& answer : KnownAnswers(row)) {
+        digests.push_back(answer.digest);
+        digests.push_back(Digest(std::as_bytes(std::span(&answer.summary, 1))));
+      }
+      fingerprints[row] = Digest(std::as_bytes(std::span(digests)));
+    }
+    return fingerprints;
+  }();
+  return kFingerprints.at(distribution);
+}
+
+uint64_t GammaFingerprint() {
   static const uint64_t kFingerprint = [] {
     std::vector<uint64_t> digests;
     for (const Spec& spec :

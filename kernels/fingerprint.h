@@ -3,12 +3,20 @@
 
 #include <cstdint>
 
+#include "kernels/kernel_job.h"
+
 namespace gammad {
 
-// A digest of some fixed samples and their moments, as this process's own
-// kernel makes them. Two builds with different digests give different bits. Its
-// definition is part of the protocol.
-uint64_t Fingerprint();
+// Two builds whose digests differ give different bits. Both definitions are
+// part of the protocol.
+
+// A digest of all of a distribution's known answers, which every device matches
+// before it serves. No other distribution has a part in it, so builds that
+// offer different ones still agree on those that they share.
+uint64_t Fingerprint(DistributionNumber distribution);
+
+// A digest of some fixed gamma samples and their moments.
+uint64_t GammaFingerprint();
 
 }  // namespace gammad
 

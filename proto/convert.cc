@@ -1,10 +1,6 @@
 #include "proto/convert.h"
 
-#include <algorithm>
-#include <functional>
-
 #include "absl/base/call_once.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "grpc/grpc.h"
@@ -124,20 +120,6 @@ void ToProto(const SlotTotals& totals, v1::TallyResponse& message) {
     message.add_low_sums(absl::Uint128Low64(total.sum));
     message.add_high_sums(absl::Uint128High64(total.sum));
   }
-}
-
-absl::Status FromGrpc(const grpc::Status& status) {
-  // A client checks its requests, so none of these can be about gamma.
-  constexpr absl::string_view kOfTheRelease[] = {
-      "shape is 0; it must be finite", "dtype is 5; it must be DTYPE_F64",
-      "the first message must have a spec, and shapes, scales or rates"};
-  const std::string message = status.error_message();
-  if (std::ranges::any_of(kOfTheRelease,
-                          std::bind_front(absl::StartsWith, message)))
-    return absl::InvalidArgumentError(
-        "the daemon is too old for any distribution but gamma; use one that is "
-        "as new as the client");
-  return {static_cast<absl::StatusCode>(status.error_code()), message};
 }
 
 }  // namespace gammad

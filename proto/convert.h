@@ -43,8 +43,10 @@ inline grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()),
           std::string{status.message()}};
 }
-// It also explains how a daemon of commit 905af44 refuses a newer request.
-absl::Status FromGrpc(const grpc::Status& status);
+inline absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()),
+          status.error_message()};
+}
 
 }  // namespace gammad
 

@@ -16,24 +16,12 @@ using Setup = v1::RingSetup;
 struct GammaFields {
   absl::string_view name;
   const std::string& (Each::*bytes)() const;
-  std::string* (Each::*mutable_bytes)();
   bool (Setup::*in_ring)() const;
-  void (Setup::*set_in_ring)(bool);
 };
 
-const GammaFields kGammaFields[] = {
-    {"shape", &Each::shapes, &Each::mutable_shapes, &Setup::shapes,
-     &Setup::set_shapes},
-    {"scale", &Each::scales, &Each::mutable_scales, &Setup::scales,
-     &Setup::set_scales},
-    {"rate", &Each::rates, &Each::mutable_rates, &Setup::rates,
-     &Setup::set_rates}};
-
-const GammaFields& FieldsFor(const Work& work, size_t operand) {
-  return *std::ranges::find(kGammaFields,
-                            absl::string_view(work.NameOf(operand)),
-                            &GammaFields::name);
-}
+const GammaFields kGammaFields[] = {{"shape", &Each::shapes, &Setup::shapes},
+                                    {"scale", &Each::scales, &Setup::scales},
+                                    {"rate", &Each::rates, &Setup::rates}};
 
 // A shape of 0 is one that is not there, and so is fine beside an array of
 // them.
@@ -110,11 +98,6 @@ absl::Status ReadOperands(const v1::Spec& message,
 
 void WriteOperands(const Work& work, v1::Spec& message) {
   const Operands& operands = work.operands;
-  if (work.distribution == kGamma) {
-    if (!operands[0].is_array()) message.set_shape(operands[0].scalar);
-    if (!operands[1].is_array()) message.set_scale(operands[1].scalar);
-    return;
-  }
   const DistributionInfo& info = InfoOf(work.distribution);
   message.set_distribution(info.name);
   for (size_t k = 0; k < info.parameters().size(); ++k) {
@@ -126,20 +109,13 @@ void WriteOperands(const Work& work, v1::Spec& message) {
 
 void WriteArrayNames(const Work& work, v1::RingSetup& message) {
   for (size_t k = 0; k < kMostOperands; ++k) {
-    if (!work.operands[k].is_array()) continue;
-    if (work.distribution == kGamma) {
-      (message.*FieldsFor(work, k).set_in_ring)(true);
-    } else {
-      message.add_arrays(work.NameOf(k));
-    }
+    if (work.operands[k].is_array()) message.add_arrays(work.NameOf(k));
   }
 }
 
 std::string& ArrayField(const Work& work, size_t operand,
                         v1::SampleEachRequest& message) {
-  return work.distribution == kGamma
-             ? *(message.*FieldsFor(work, operand).mutable_bytes)()
-             : (*message.mutable_arrays())[work.NameOf(operand)];
+  return (*message.mutable_arrays())[work.NameOf(operand)];
 }
 
 }  // namespace gammad

@@ -1,9 +1,7 @@
 // How a distribution and its operands travel.
 //
-// Any distribution can go by name, with its parameters in maps. Gamma also has
-// fields of its own, which are all that a daemon of the first release reads, so
-// clients send gamma in those. Such a daemon refuses the other form, since it
-// finds no shape there.
+// Any distribution goes by name, with its parameters in maps. Gamma also has
+// fields of its own, which the daemon reads and the library does not write.
 #ifndef GAMMAD_PROTO_OPERANDS_H_
 #define GAMMAD_PROTO_OPERANDS_H_
 

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -16,6 +17,7 @@
 #include "common/exit_status.h"
 #include "common/never_freed.h"
 #include "common/status_macros.h"
+#include "server/address_space.h"
 #include "server/flags.h"
 #include "server/metrics.h"
 #include "server/pool/pool.h"
@@ -86,6 +88,11 @@ absl::Status Serve(Flags flags) {
     return TryInChild(ids, modules, backends);
   };
   flags.pool.on_fatal = Die;
+  // The next daemon on that socket takes the same lock.
+  if (const auto first =
+          std::ranges::find_if(flags.server.listen, &Address::is_unix);
+      first != flags.server.listen.end())
+    flags.pool.fault_file = first->LockPath();
   static std::atomic<bool> lost = false;
   if (flags.exit_if_lost) {
     flags.pool.on_still_lost = [&stop](const DeviceInfo& device) {
@@ -100,6 +107,9 @@ absl::Status Serve(Flags flags) {
   Pool& pool = *NeverFreed(started.release());
   const absl::Cleanup stop_pool = [&pool] { pool.Stop(); };
 
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t budget,
+                          BudgetThatFits(flags.pool.total.memory));
+  pool.admission().LowerMemory(budget);
   if (flags.metrics) {
     GAMMAD_ASSIGN_OR_RETURN(auto metrics, Metrics::Start(pool, *flags.metrics));
     spdlog::info("metrics are at http://{}/metrics",
@@ -129,12 +139,13 @@ absl::Status Serve(Flags flags) {
 }  // namespace
 }  // namespace gammad
 
-// NOLINTNEXTLINE(bugprone-exception-escape): out of memory is fatal.
+// NOLINTNEXTLINE(bugprone-exception-escape): see PrepareForScarceMemory.
 int main(int argc, char** argv) {
   const auto parsed = gammad::ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& flags = std::get<gammad::Flags>(parsed);
   gammad::StartLogging(flags.log);
+  gammad::PrepareForScarceMemory();
   if (flags.trial) gammad::RunTrial(flags.pool.selection, flags.backends);
   const absl::Status status = gammad::Serve(flags);
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));

@@ -23,7 +23,8 @@ class ResumingReader final : public BatchReader {
         cancellation_(std::move(cancellation)),
         spec_(ToSpec(pending.work)),
         rest_(std::move(pending)),
-        retry_(nodes_->options(), cancellation_) {
+        retry_(nodes_->options(), cancellation_),
+        gpus_(nodes_->ledger()) {
     // The daemon would wait for a first element, so any valid scalar stands in.
     for (size_t k = 0; spec_.count == 0 && k < kMostOperands; ++k) {
       if (!rest_.work.operands[k].is_array()) continue;
@@ -59,6 +60,9 @@ class ResumingReader final : public BatchReader {
     GAMMAD_RETURN_IF_ERROR(CheckNotForked());
     while (held_.count == 0 && transfer_ != nullptr) {
       result_ = Receive();
+      if (result_.ok() && transfer_ == nullptr)
+        result_ = nodes_->ledger().Settle(nodes_, cancellation_);
+      result_ = gpus_.Conclude(result_);
       if (!result_.ok()) transfer_.reset();
     }
     if (!result_.ok()) return result_;
@@ -130,6 +134,10 @@ class ResumingReader final : public BatchReader {
   absl::Status AwaitLastCheck() {
     while (true) {
       const absl::Status status = CheckServingGpus();
+      if (absl::IsUnavailable(status)) {
+        nodes_->ledger().Doubt(connection_->address());
+        GAMMAD_RETURN_IF_ERROR(gpus_.Conclude(absl::OkStatus()));
+      }
       if (status.ok() || nodes_->MayFallBack(status)) return absl::OkStatus();
       GAMMAD_RETURN_IF_ERROR(retry_.Pause(status));
     }
@@ -154,7 +162,11 @@ class ResumingReader final : public BatchReader {
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
     rest_.resumed = true;
-    if (absl::IsUnavailable(next.status())) nodes_->TryOthers();
+    if (absl::IsUnavailable(next.status())) {
+      if (connection_) nodes_->ledger().Doubt(connection_->address());
+      nodes_->TryOthers();
+    }
+    GAMMAD_RETURN_IF_ERROR(gpus_.Conclude(absl::OkStatus()));
     // If the daemon cannot say now, it is asked again at the end.
     if (!Retry::IsSilence(next.status())) {
       if (absl::Status sound = CheckServingGpus(); absl::IsDataLoss(sound))
@@ -221,6 +233,7 @@ absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
     std::shared_ptr<const Nodes> nodes,
     std::shared_ptr<Cancellation> cancellation, PendingWork pending) {
   GAMMAD_RETURN_IF_ERROR(Check(pending.options));
+  GAMMAD_RETURN_IF_ERROR(nodes->ledger().Glance());
   auto reader = std::make_unique<ResumingReader>(
       std::move(nodes), std::move(cancellation), std::move(pending));
   GAMMAD_RETURN_IF_ERROR(reader->Start());

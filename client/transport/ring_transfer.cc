@@ -39,7 +39,8 @@ class RingTransfer final : public Transfer {
  public:
   RingTransfer(const Connection& connection, PendingWork pending,
                Descriptor lease)
-      : pending_(std::move(pending)),
+      : connection_(connection),
+        pending_(std::move(pending)),
         lease_(std::move(lease)),
         call_(connection, [&](grpc::ClientContext* context) {
           return connection.stub().OpenRing(context);
@@ -90,6 +91,8 @@ class RingTransfer final : public Transfer {
     if (response.filled() != taken_ + 1)
       return absl::DataLossError("the daemon skipped a slot of the ring");
     const uint64_t slot = taken_++;
+    if (response.time_micros() != 0)
+      GAMMAD_RETURN_IF_ERROR(Enter(slot, response));
     const size_t size = SampleBytes(pending_.work);
     return Batch{
         pending_.work.offset + slot * layout_.slot_samples(),
@@ -110,17 +113,48 @@ class RingTransfer final : public Transfer {
             std::min(pending_.work.count, slot * layout_.slot_samples()));
   }
 
-  absl::Status WriteArrays(uint64_t slot) {
+  double* ArrayIn(uint64_t slot, size_t operand) const {
     const Work& work = pending_.work;
+    return reinterpret_cast<double*>(arrays_.get()) +
+           (PlaceOf(slot) * array_count_ +
+            work.ArraysBefore(operand) * layout_.slot_samples()) *
+               work.elements();
+  }
+
+  absl::Status WriteArrays(uint64_t slot) {
     if (array_count_ == 0) return absl::OkStatus();
     return pending_.FetchArrays(
-        work.offset + slot * layout_.slot_samples(), SamplesIn(slot),
-        [&](size_t k) {
-          return reinterpret_cast<double*>(arrays_.get()) +
-                 (PlaceOf(slot) * array_count_ +
-                  work.ArraysBefore(k) * layout_.slot_samples()) *
-                     work.elements();
-        });
+        pending_.work.offset + slot * layout_.slot_samples(), SamplesIn(slot),
+        [&](size_t k) { return ArrayIn(slot, k); });
+  }
+
+  std::shared_ptr<const Witness> WitnessAt(uint64_t slot,
+                                           uint64_t start) const {
+    if (pending_.options.device) return nullptr;
+    const Work& work = pending_.work;
+    cpu::Arrays arrays = {};
+    for (size_t k = 0; k < kMostOperands; ++k) {
+      if (work.operands[k].is_array())
+        arrays[k] = ArrayIn(slot, k) + start * work.elements();
+    }
+    const uint64_t count = SamplesIn(slot) - start;
+    return FirstSamples(work,
+                        work.offset + slot * layout_.slot_samples() + start,
+                        count, arrays)
+        .WitnessOf(
+            {samples_.get() + (PlaceOf(slot) + start) * SampleBytes(work),
+             count * SampleBytes(work)});
+  }
+
+  absl::Status Enter(uint64_t slot, const v1::OpenRingResponse& response) {
+    for (int i = 0; i < response.devices_size(); ++i) {
+      if (i >= response.starts_size() || response.starts(i) >= SamplesIn(slot))
+        return absl::DataLossError("the daemon misreported a slot of the ring");
+      connection_.ledger->Add(connection_.channel, response.devices(i),
+                              response.time_micros(),
+                              WitnessAt(slot, response.starts(i)));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status GrantFreeSlots() {
@@ -134,6 +168,7 @@ class RingTransfer final : public Transfer {
     return absl::OkStatus();
   }
 
+  const Connection connection_;
   const PendingWork pending_;
   // Closed last, since that tells the daemon that the memory is free.
   const Descriptor lease_;

@@ -23,8 +23,7 @@ struct PendingWork {
   v1::Spec ToMessage() const;
 
   // Fetches and checks the elements of every array, for `count` samples from
-  // the
-  // one with this index on. room(operand) says where each goes.
+  // the one with this index on. room(operand) says where each goes.
   absl::Status FetchArrays(uint64_t offset, uint64_t count,
                            absl::FunctionRef<double*(size_t)> room) const;
 

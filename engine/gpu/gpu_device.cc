@@ -17,7 +17,7 @@ class GpuDevice final : public Device {
             absl::Duration hang_timeout)
       : info_(std::move(info)),
         create_context_(std::move(create_context)),
-        shared_{hang_timeout, {}, {}} {}
+        shared_{hang_timeout, {}, {}, {}} {}
 
   const DeviceInfo& info() const override { return info_; }
 

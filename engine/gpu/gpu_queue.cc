@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "engine/gpu/launch.h"
@@ -39,6 +42,15 @@ KernelJob CheckedPiece(const KernelJob& job, uint64_t i) {
                  std::min(rows, job.count - i * rows));
 }
 
+absl::Status Differs(KernelId id) {
+  return absl::DataLossError(
+      absl::StrCat("a block of ", NameOf(id.kernel),
+                   id.distribution == kGamma
+                       ? ""
+                       : absl::StrCat(" for ", InfoOf(id.distribution).name),
+                   " differs from the CPU's"));
+}
+
 class GpuQueue final : public Queue {
  public:
   GpuQueue(std::unique_ptr<QueueResources> resources, SharedByQueues& shared)
@@ -56,6 +68,18 @@ class GpuQueue final : public Queue {
   void StartChecking() override {
     checking_ = true;
     shared_.checks.Restart();
+    shared_.good_checks.Clear();
+  }
+
+  absl::StatusOr<bool> Recheck() override {
+    for (auto next = unchecked_.begin(); next != unchecked_.end();) {
+      const auto kernel = next++;
+      if (kernel->second.Elapsed() < SpotChecks::kInterval) continue;
+      const auto check = shared_.good_checks.Latest(kernel->first);
+      unchecked_.erase(kernel);
+      if (check) GAMMAD_RETURN_IF_ERROR(Dated(check->id, Repeat(*check)));
+    }
+    return !unchecked_.empty();
   }
 
   absl::StatusOr<uint64_t> Load(Module module) override {
@@ -64,13 +88,68 @@ class GpuQueue final : public Queue {
 
   absl::Status Fill(const KernelJob& job, const Destination& to) override {
     GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
-    return FillAndCheck(job, to);
+    return Dated(Launcher::FillKernelOf(job), FillAndCheck(job, to));
   }
 
   absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const Stopwatch launched;
+    const KernelId id = {job.distribution, Kernel::kReduce};
+    const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
+    absl::StatusOr<Summary> summary = ReduceAndCheck(job, checked);
+    GAMMAD_RETURN_IF_ERROR(Dated(id, summary.status()));
+    if (checked) Remember({id, job, *checked}, launched);
+    return summary;
+  }
+
+  absl::StatusOr<std::vector<uint32_t>> Histogram(
+      const KernelJob& job, const Binning& binning) override {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const Stopwatch launched;
+    const KernelId id = {job.distribution, Kernel::kHistogram};
+    const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
+    auto counts = CountAndCheck(job, binning, checked);
+    GAMMAD_RETURN_IF_ERROR(Dated(id, counts.status()));
+    if (checked)
+      Remember({id, job, *checked, {}, std::make_shared<Binning>(binning)},
+               launched);
+    return counts;
+  }
+
+  absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
+                                   const TallyPlan& plan) override {
+    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+    const Stopwatch launched;
+    GAMMAD_ASSIGN_OR_RETURN(SlotTotals totals, TallyUnchecked(job, plan));
+    const KernelId id = {job.distribution, Kernel::kTally};
+    if (const std::optional<uint64_t> checked = Pick(id, BlockCount(job))) {
+      GAMMAD_RETURN_IF_ERROR(Dated(id, CheckTally(job, plan, *checked)));
+      Remember({id, job, *checked, {}, nullptr, plan}, launched);
+    }
+    return totals;
+  }
+
+  absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
+    const size_t pages = (bytes + kSharedPageBytes - 1) / kSharedPageBytes;
+    GAMMAD_ASSIGN_OR_RETURN(
+        SharedBuffer shared,
+        resources_->context->AllocateShared(pages * kSharedPageBytes));
+    resources_->destination = shared.data;
+    const absl::Status started = stream_.Zero(shared.data.get(), shared.bytes);
+    GAMMAD_RETURN_IF_ERROR(Wait());
+    resources_->destination.reset();
+    GAMMAD_RETURN_IF_ERROR(started);
+    return shared;
+  }
+
+ private:
+  static absl::Status TooLarge() {
+    return absl::InternalError("a job is larger than its queue allows");
+  }
+
+  absl::StatusOr<Summary> ReduceAndCheck(const KernelJob& job,
+                                         std::optional<uint64_t> checked) {
     const KernelId reduce = {job.distribution, Kernel::kReduce};
-    const std::optional<uint64_t> checked = Pick(reduce, BlockCount(job));
     auto* nodes = reinterpret_cast<Summary*>(resources_->leaves.get());
     auto* merged = reinterpret_cast<Summary*>(resources_->parents.get());
     GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
@@ -95,19 +174,16 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(&host_.root, nodes, sizeof(Summary)));
     GAMMAD_RETURN_IF_ERROR(WaitForSummary(reduce, job));
-    if (host_.root.count != job.count)
-      return shared_.checks.Record(reduce, false);
-    if (checked)
-      GAMMAD_RETURN_IF_ERROR(
-          shared_.checks.Record(reduce, LeafMatches(job, *checked)));
+    if (host_.root.count != job.count ||
+        (checked && !LeafMatches(job, *checked)))
+      return Differs(reduce);
     return host_.root;
   }
 
-  absl::StatusOr<std::vector<uint32_t>> Histogram(
-      const KernelJob& job, const Binning& binning) override {
-    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
+  absl::StatusOr<std::vector<uint32_t>> CountAndCheck(
+      const KernelJob& job, const Binning& binning,
+      std::optional<uint64_t> checked) {
     const KernelId id = {job.distribution, Kernel::kHistogram};
-    const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
     const size_t places = binning.edge_count + 1;
     const size_t bytes = (checked ? 2 : 1) * places * sizeof(uint32_t);
     SmallArrays* const device = resources_->on_device();
@@ -125,57 +201,90 @@ class GpuQueue final : public Queue {
     if (checked) {
       std::vector<uint32_t> expected(places);
       cpu::Histogram(BlockOf(job, *checked), binning, expected.data());
-      GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(
-          id,
-          std::equal(expected.begin(), expected.end(), host_.counts + places)));
+      if (!std::equal(expected.begin(), expected.end(), host_.counts + places))
+        return Differs(id);
     }
     std::vector<uint32_t> counts(host_.counts, host_.counts + places);
     if (std::accumulate(counts.begin(), counts.end(), uint64_t{0}) !=
         job.count) {
-      return shared_.checks.Record(id, false);
+      return Differs(id);
     }
     return counts;
   }
 
-  // A check has a launch of its own, since the slots do not tell blocks apart.
-  absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
-                                   const TallyPlan& plan) override {
-    if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    GAMMAD_ASSIGN_OR_RETURN(SlotTotals totals, TallyUnchecked(job, plan));
-    const KernelId id = {job.distribution, Kernel::kTally};
-    if (const std::optional<uint64_t> checked = Pick(id, BlockCount(job))) {
-      const KernelJob block = BlockOf(job, *checked);
-      GAMMAD_ASSIGN_OR_RETURN(const SlotTotals made,
-                              TallyUnchecked(block, plan));
-      GAMMAD_RETURN_IF_ERROR(
-          shared_.checks.Record(id, made == cpu::Tally(block, plan)));
-    }
-    return totals;
-  }
-
-  absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
-    const size_t pages = (bytes + kSharedPageBytes - 1) / kSharedPageBytes;
-    GAMMAD_ASSIGN_OR_RETURN(
-        SharedBuffer shared,
-        resources_->context->AllocateShared(pages * kSharedPageBytes));
-    resources_->destination = shared.data;
-    const absl::Status started = stream_.Zero(shared.data.get(), shared.bytes);
-    GAMMAD_RETURN_IF_ERROR(Wait());
-    resources_->destination.reset();
-    GAMMAD_RETURN_IF_ERROR(started);
-    return shared;
-  }
-
- private:
-  static absl::Status TooLarge() {
-    return absl::InternalError("a job is larger than its queue allows");
+  // It has a launch of its own, since the slots do not tell blocks apart.
+  absl::Status CheckTally(const KernelJob& job, const TallyPlan& plan,
+                          uint64_t checked) {
+    const KernelJob block = BlockOf(job, checked);
+    GAMMAD_ASSIGN_OR_RETURN(const SlotTotals made, TallyUnchecked(block, plan));
+    return made == cpu::Tally(block, plan)
+               ? absl::OkStatus()
+               : Differs({job.distribution, Kernel::kTally});
   }
 
   std::optional<uint64_t> Pick(KernelId id, uint64_t blocks) {
-    const auto block =
-        checking_ ? shared_.checks.Pick(id, blocks) : std::nullopt;
-    if (block) ++counters_.checks;
+    if (!checking_) return std::nullopt;
+    const std::optional<uint64_t> block = shared_.checks.Pick(id, blocks);
+    if (block) {
+      ++counters_.checks;
+      unchecked_.erase(id.index());
+    } else {
+      unchecked_[id.index()] = {};
+    }
     return block;
+  }
+
+  void Remember(GoodCheck check, const Stopwatch& launched) {
+    check.age = launched;
+    for (size_t k = 0; k < kMostOperands; ++k) {
+      if (StrideOf(check.job, k) != 0) check.operands[k] = elements(k)[0];
+    }
+    if (check.job.shared_row != 0)
+      check.operands[0] = *std::bit_cast<const double*>(check.job.shared_row);
+    shared_.good_checks.Add(check);
+  }
+
+  absl::Status Repeat(const GoodCheck& check) {
+    ++counters_.checks;
+    KernelJob job = check.job;
+    const std::vector<double> row(job.width, check.operands[0]);
+    if (job.shared_row != 0)
+      job.shared_row = std::bit_cast<uint64_t>(row.data());
+    for (size_t k = 0; k < kMostOperands; ++k) {
+      if (StrideOf(job, k) != 0)
+        std::ranges::fill(elements(k), check.operands[k]);
+    }
+    switch (check.id.kernel) {
+      case Kernel::kReduce:
+        return ReduceAndCheck(job, check.block).status();
+      case Kernel::kHistogram:
+        return CountAndCheck(job, *check.binning, check.block).status();
+      case Kernel::kTally:
+        return CheckTally(job, check.plan, check.block);
+      default:
+        break;
+    }
+    const KernelJob block = CheckedPiece(job, check.block);
+    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(RemakeBlock(check.id, job, block));
+    return BlockMatches(block, block.offset - job.offset, host_.block)
+               ? absl::OkStatus()
+               : Differs(check.id);
+  }
+
+  // Notes on a failed check since when the kernel is in doubt. Its last good
+  // check bounds that only if it fails every time now: a fault that spares some
+  // blocks may be far older.
+  absl::Status Dated(KernelId id, absl::Status status) {
+    constexpr int kRepeats = 4;
+    if (!absl::IsDataLoss(status) || !checking_) return status;
+    const auto check = shared_.good_checks.Latest(id.index());
+    if (!check) return status;
+    for (int i = 0; i < kRepeats; ++i) {
+      if (!absl::IsDataLoss(Repeat(*check))) return status;
+    }
+    SetSuspectSince(check->age, status);
+    return status;
   }
 
   absl::StatusOr<SlotTotals> TallyUnchecked(const KernelJob& job,
@@ -212,6 +321,7 @@ class GpuQueue final : public Queue {
   }
 
   absl::Status FillAndCheck(const KernelJob& job, const Destination& to) {
+    const Stopwatch launched;
     const bool staged = to.memory == Memory::kHost;
     if (staged && BytesOf(job) > limits().fill_bytes) return TooLarge();
     resources_->destination = to.buffer;
@@ -237,7 +347,8 @@ class GpuQueue final : public Queue {
               "samples changed in device memory before they were handed over");
         }
       }
-      GAMMAD_RETURN_IF_ERROR(shared_.checks.Record(id, matched));
+      if (!matched) return Differs(id);
+      Remember({id, job, *checked}, launched);
     }
     resources_->destination.reset();
     return absl::OkStatus();
@@ -312,6 +423,8 @@ class GpuQueue final : public Queue {
   SharedByQueues& shared_;
   Launcher launcher_{*resources_};
   bool checking_ = false;
+  // The last launch of each kernel, by its index, if that had no check.
+  std::map<size_t, Stopwatch> unchecked_;
   QueueCounters counters_;
   LastSummary last_;
 };

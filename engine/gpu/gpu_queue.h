@@ -5,6 +5,7 @@
 
 #include "absl/time/time.h"
 #include "engine/device.h"
+#include "engine/gpu/good_checks.h"
 #include "engine/gpu/queue_resources.h"
 #include "engine/gpu/spot_check.h"
 
@@ -14,6 +15,7 @@ namespace gammad {
 struct SharedByQueues {
   absl::Duration hang_timeout;
   SpotChecks checks;
+  GoodChecks good_checks;
   HungQueues hung;
 };
 

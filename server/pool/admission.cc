@@ -7,6 +7,14 @@
 
 namespace gammad {
 
+void Admission::LowerMemory(uint64_t bytes) {
+  if (bytes >= total_.memory) return;
+  const double share = 1.0 * LargestReservation() / total_.memory;
+  each_.memory = std::max<uint64_t>(share * bytes,
+                                    std::min<uint64_t>(each_.memory, 32 << 20));
+  total_.memory = bytes;
+}
+
 absl::StatusOr<std::shared_ptr<Tenant>> Admission::TenantNamed(
     const std::string& name) {
   const absl::MutexLock lock(&mutex_);

@@ -41,6 +41,10 @@ class Admission {
 
   Admission(Allowance total, Allowance each) : total_(total), each_(each) {}
 
+  // Lowers the budget, and each tenant's cap in proportion. Call it before any
+  // other thread uses this.
+  void LowerMemory(uint64_t bytes);
+
   // A tenant is idle while no one holds this pointer or one of its grants. Past
   // kMaxTenants, the idle one that was named longest ago is forgotten.
   absl::StatusOr<std::shared_ptr<Tenant>> TenantNamed(const std::string& name);
@@ -75,8 +79,8 @@ class Admission {
                                    const char* unit)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  const Allowance total_;
-  const Allowance each_;
+  Allowance total_;
+  Allowance each_;
   mutable absl::Mutex mutex_;
   Allowance used_ ABSL_GUARDED_BY(mutex_) = {0, 0};
   std::map<std::string, Account> accounts_ ABSL_GUARDED_BY(mutex_);  // By name.

@@ -1,7 +1,6 @@
 #ifndef GAMMAD_SERVER_POOL_ARRAY_QUEUE_H_
 #define GAMMAD_SERVER_POOL_ARRAY_QUEUE_H_
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -17,11 +16,13 @@ class ArrayQueue final : public ArraySource {
   static constexpr size_t kMostPieces = 4;
   static constexpr size_t kFullBytes = 4 << 20;
 
-  void Add(uint64_t offset, OperandArrays piece) {
+  // `bytes` is the memory that the piece's owner takes.
+  void Add(uint64_t offset, OperandArrays piece, size_t bytes) {
     if (piece.count == 0) return;
+    const uint64_t end = offset + piece.count;
     const absl::MutexLock lock(&mutex_);
-    bytes_ += BytesOf(piece);
-    pieces_.emplace(offset + piece.count, std::move(piece));
+    bytes_ += bytes;
+    pieces_.emplace(end, Piece{std::move(piece), bytes});
   }
 
   // Lets go of the pieces that lie before this index.
@@ -29,7 +30,7 @@ class ArrayQueue final : public ArraySource {
     const absl::MutexLock lock(&mutex_);
     for (; !pieces_.empty() && pieces_.begin()->first <= end;
          pieces_.erase(pieces_.begin())) {
-      bytes_ -= BytesOf(pieces_.begin()->second);
+      bytes_ -= pieces_.begin()->second.bytes;
     }
   }
 
@@ -47,7 +48,7 @@ class ArrayQueue final : public ArraySource {
     const absl::MutexLock lock(&mutex_);
     const auto found = pieces_.upper_bound(offset);
     if (found == pieces_.end()) return {};
-    OperandArrays rest = found->second;
+    OperandArrays rest = found->second.arrays;
     const size_t skipped =
         (rest.count - (found->first - offset)) * rest.sample_bytes;
     rest.count = found->first - offset;
@@ -58,15 +59,13 @@ class ArrayQueue final : public ArraySource {
   }
 
  private:
-  static size_t BytesOf(const OperandArrays& piece) {
-    return piece.count *
-           (kMostOperands - std::ranges::count(piece.data, nullptr)) *
-           piece.sample_bytes;
-  }
+  struct Piece {
+    OperandArrays arrays;
+    size_t bytes;
+  };
 
   mutable absl::Mutex mutex_;
-  std::map<uint64_t, OperandArrays> pieces_
-      ABSL_GUARDED_BY(mutex_);  // By their ends.
+  std::map<uint64_t, Piece> pieces_ ABSL_GUARDED_BY(mutex_);  // By their ends.
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

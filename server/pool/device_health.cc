@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "server/pool/fault_log.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
@@ -29,6 +30,7 @@ void DeviceHealth::MarkHealthy(size_t device, Conversions conversions) {
     spdlog::info("{} passed its self-test and serves again", status.info->id);
   if (!status.healthy && status.info->is_gpu()) ++healthy_gpus_;
   status.healthy = true;
+  status.tested = DaemonTime();
   status.faulty = false;
   status.reason.clear();
   status.conversions = conversions;

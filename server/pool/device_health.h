@@ -23,9 +23,9 @@ struct DeviceStatus {
   bool healthy = false;
   std::string reason = "not tested yet";  // Why it is not.
   Conversions conversions = Conversions::kSoftware;
-  // Since it last gave wrong bits while serving.
-  std::optional<Stopwatch> mismatch = std::nullopt;
-  bool faulty = false;  // It has not passed its self-test since then.
+  // When it last passed its self-test, by DaemonTime.
+  std::optional<absl::Time> tested = std::nullopt;
+  bool faulty = false;  // It has given wrong bits since then.
 
   uint64_t quarantines = 0;
   uint64_t samples = 0;
@@ -46,10 +46,7 @@ class DeviceHealth {
 
   void MarkHealthy(size_t device, Conversions conversions);
   void Quarantine(size_t device, const absl::Status& cause);
-  void RecordMismatch(size_t device) {
-    statuses_[device].mismatch.emplace();
-    statuses_[device].faulty = true;
-  }
+  void MarkFaulty(size_t device) { statuses_[device].faulty = true; }
   void RecordSlice(size_t device, uint64_t samples, absl::Duration time,
                    const QueueCounters& counters);
 

@@ -33,6 +33,7 @@ struct FillPlan {
   std::shared_ptr<Ring> ring = nullptr;
   // Null if every operand is a scalar.
   std::shared_ptr<const ArraySource> arrays = nullptr;
+  Reservation row_charge = nullptr;  // For the work's row.
 };
 
 // Makes samples and delivers them in order. With buffers, it stays a few chunks

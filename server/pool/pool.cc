@@ -36,7 +36,10 @@ Pool::Pool(Devices devices, PoolOptions options)
       options_(std::move(options)),
       admission_(options_.total, options_.each_tenant),
       scheduler_(devices_),
-      untested_(static_cast<int>(devices_.size())) {}
+      untested_(static_cast<int>(devices_.size())) {
+  if (!options_.fault_file.empty())
+    scheduler_.faults().KeepIn(options_.fault_file);
+}
 
 Pool::~Pool() { Stop(); }
 
@@ -116,12 +119,12 @@ void Pool::RunDevice(size_t index, bool trusted) {
         options_.on_still_lost)
       options_.on_still_lost(device.info());
     served = served || tested.ok();
-    if (first) untested_.DecrementCount();
+    if (first && !tested.ok()) untested_.DecrementCount();
     if (!device.info().unusable.empty()) return;
 
     if (tested.ok()) {
       const Stopwatch serving;
-      ServeUntilFault(index, tested->queues);
+      ServeUntilFault(index, tested->queues, first);
       tested->queues.clear();
       buffers_.Forget(device);
       // A device that passes and then fails at once comes back ever more
@@ -137,12 +140,14 @@ void Pool::RunDevice(size_t index, bool trusted) {
 }
 
 void Pool::ServeUntilFault(size_t device,
-                           const std::vector<std::unique_ptr<Queue>>& queues) {
+                           const std::vector<std::unique_ptr<Queue>>& queues,
+                           bool first) {
   const auto serve = [&](size_t i) {
     Report(device, scheduler_.Serve(device, *queues[i]));
   };
   std::vector<std::jthread> others;
   for (size_t i = 1; i < queues.size(); ++i) others.emplace_back(serve, i);
+  if (first) untested_.DecrementCount();
   serve(0);
 }
 

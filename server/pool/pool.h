@@ -34,6 +34,8 @@ struct PoolOptions {
   // The first wait before a quarantined device is tested again. It doubles with
   // each failure, up to 64 times this.
   absl::Duration probe_interval = absl::Seconds(10);
+  // A file that exists, in which faults outlast a restart. May be empty.
+  std::string fault_file = {};
   // Tests modules on GPUs, given by id, in another process, and fails if they
   // kill it.
   std::function<absl::Status(const std::vector<std::string>&,
@@ -87,8 +89,10 @@ class Pool {
   // after a fault starts over. `trusted` if it is known not to kill the
   // process.
   void RunDevice(size_t device, bool trusted);
+  // The first time, Start waits until it has its threads.
   void ServeUntilFault(size_t device,
-                       const std::vector<std::unique_ptr<Queue>>& queues);
+                       const std::vector<std::unique_ptr<Queue>>& queues,
+                       bool first);
   void Report(size_t device, const absl::Status& status);
 
   const Devices devices_;

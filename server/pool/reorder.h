@@ -29,7 +29,12 @@ class Reorder {
     while (auto turn = waiting_.extract(next_)) {
       const Range range = turn.mapped().first;
       mutex_.Unlock();
-      deliver(range, std::move(turn.mapped().second));
+      try {
+        deliver(range, std::move(turn.mapped().second));
+      } catch (...) {
+        mutex_.Lock();
+        throw;
+      }
       mutex_.Lock();
       next_ = range.end();
     }

@@ -1,22 +1,20 @@
 #include "server/pool/scheduler.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "common/suspect_period.h"
+#include "engine/gpu/good_checks.h"
+#include "engine/gpu/spot_check.h"
 
 namespace gammad {
 namespace {
 
 absl::Status Stopping() {
   return absl::UnavailableError("the daemon is stopping");
-}
-
-// This outranks an error that the client would retry.
-absl::Status Tainted(const DeviceInfo& device, absl::string_view cause) {
-  return absl::DataLossError(
-      absl::StrCat(device.id, " served this call and is faulty: ", cause));
 }
 
 }  // namespace
@@ -34,7 +32,9 @@ class ABSL_SCOPED_LOCKABLE Scheduler::Transaction {
   ~Transaction() ABSL_UNLOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     const Entries ended = scheduler_->TakeEnded();
     scheduler_->Dispatch();
+    const bool new_fault = std::exchange(scheduler_->new_fault_, false);
     scheduler_->mutex_.Unlock();
+    if (new_fault) scheduler_->faults_.Announce();
     for (const Entry& entry : ended) entry.task->End(entry.status);
   }
 
@@ -53,7 +53,30 @@ void Scheduler::MarkHealthy(size_t device, Conversions conversions) {
 
 void Scheduler::Quarantine(size_t device, const absl::Status& cause) {
   const Transaction transaction(this);
+  // A device that was lost or hung may have gone wrong before that.
+  const DeviceStatus& status = health_.statuses()[device];
+  if (absl::IsDataLoss(cause) && status.tested && !status.faulty)
+    return Blame(device, cause);
   Expel(device, cause);
+}
+
+void Scheduler::Blame(size_t device, const absl::Status& cause) {
+  const DeviceStatus& status = health_.statuses()[device];
+  // Its other queues find the same fault.
+  if (status.faulty) return;
+  const absl::Time now = DaemonTime();
+  const absl::Time from =
+      std::max(status.tested.value_or(now), now - SuspectFor(cause));
+  faults_.Add({status.info->id, from, now});
+  new_fault_ = true;
+  health_.MarkFaulty(device);
+  const std::string reason =
+      absl::StrCat(cause.message(), "; ", SuspectPeriod(from, now));
+  for (Entry& entry : entries_) {
+    if (entry.makers.contains(device))
+      entry.status = Tainted(status.info->id, reason);
+  }
+  Expel(device, absl::DataLossError(reason));
 }
 
 void Scheduler::Expel(size_t device, const absl::Status& cause) {
@@ -208,17 +231,41 @@ Scheduler::Entries Scheduler::TakeEnded() {
   return ended;
 }
 
-std::optional<Scheduler::Assignment> Scheduler::Await(Worker& worker) {
+bool Scheduler::Await(Worker& worker, std::optional<Assignment>& assignment) {
   const absl::MutexLock lock(&mutex_);
-  idle_.push_back(&worker);
+  if (assignment || worker.turn == 0) {
+    worker.turn = ++turns_;
+    idle_.push_back(&worker);
+  } else {
+    const auto later = [&](const Worker* other) {
+      return other->turn > worker.turn;
+    };
+    idle_.insert(std::ranges::find_if(idle_, later), &worker);
+  }
   Dispatch();
-  while (!worker.assignment &&
+  bool due = false;
+  while (!worker.assignment && !due &&
          (worker.lent ||
           (!stopped_ && health_.statuses()[worker.device].healthy))) {
-    worker.assigned.Wait(&mutex_);
+    if (worker.unchecked) {
+      due = worker.assigned.WaitWithTimeout(&mutex_, SpotChecks::kInterval);
+    } else {
+      worker.assigned.Wait(&mutex_);
+    }
   }
   idle_.remove(&worker);
-  return std::exchange(worker.assignment, std::nullopt);
+  assignment = std::exchange(worker.assignment, std::nullopt);
+  return assignment || due;
+}
+
+absl::Status Scheduler::Recheck(Worker& worker) {
+  const absl::StatusOr<bool> more = worker.queue.Recheck();
+  worker.unchecked.reset();
+  if (more.value_or(false)) worker.unchecked.emplace();
+  if (more.ok()) return absl::OkStatus();
+  const Transaction transaction(this);
+  Fail(worker.device, more.status());
+  return more.status();
 }
 
 void Scheduler::Complete(size_t device, const Assignment& assignment,
@@ -228,7 +275,7 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   entry.makers.insert(device);
   // The device's other queue was found out while this slice ran.
   if (const DeviceStatus& status = health_.statuses()[device]; status.faulty)
-    entry.status = Tainted(*status.info, status.reason);
+    entry.status = Tainted(status.info->id, status.reason);
   // A hiccup of the device is not the task's doing.
   entry.slice_seconds = std::min(absl::ToDoubleSeconds(time), 0.1);
   entry.service += entry.slice_seconds - assignment.estimate;
@@ -246,24 +293,22 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   health_.RecordSlice(device, samples, time, counters);
 }
 
-void Scheduler::Fail(size_t device, const Assignment& assignment,
-                     const absl::Status& cause) {
-  assignment.entry->todo[assignment.slice.offset] = assignment.slice.count;
-  if (absl::IsDataLoss(cause)) {
-    health_.RecordMismatch(device);
-    for (Entry& entry : entries_) {
-      if (entry.makers.contains(device))
-        entry.status = Tainted(devices_[device]->info(), cause.message());
-    }
-  }
-  if (health_.statuses()[device].healthy || absl::IsDataLoss(cause))
-    Expel(device, cause);
+void Scheduler::Fail(size_t device, const absl::Status& cause) {
+  if (absl::IsDataLoss(cause)) return Blame(device, cause);
+  if (health_.statuses()[device].healthy) Expel(device, cause);
 }
 
 absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
   const Stopwatch running;
-  absl::Status status = assignment.entry->task->Run(
-      assignment.slice, *devices_[worker.device], worker.queue);
+  absl::Status status;
+  try {
+    status = assignment.entry->task->Run(
+        assignment.slice, *devices_[worker.device], worker.queue);
+  } catch (const std::bad_alloc&) {
+    // The task may be half changed, so the slice cannot run again.
+    status = OutOfMemory();
+    Cancel(assignment.entry->task.get(), status);
+  }
   const absl::Duration time = running.Elapsed();
 
   const Transaction transaction(this);
@@ -273,10 +318,16 @@ absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
     const QueueCounters counters = worker.queue.TakeCounters();
     Complete(worker.device, assignment, time - counters.first_use_time,
              counters);
+  } else if (absl::IsResourceExhausted(status) &&
+             !devices_[worker.device]->info().is_gpu()) {
+    // The CPU is not at fault, and can serve calls that need less.
+    assignment.entry->status.Update(std::exchange(status, absl::OkStatus()));
   } else {
-    Fail(worker.device, assignment, status);
+    assignment.entry->todo[assignment.slice.offset] = assignment.slice.count;
+    Fail(worker.device, status);
   }
   if (std::exchange(worker.lent, false)) {
+    worker.turn = ++turns_;
     idle_.push_back(&worker);
     if (stopped_ || !health_.statuses()[worker.device].healthy)
       worker.assigned.Signal();
@@ -286,8 +337,13 @@ absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
 
 absl::Status Scheduler::Serve(size_t device, Queue& queue) {
   Worker worker = {device, queue, queue.limits(), false, std::nullopt, {}};
-  while (const std::optional<Assignment> assignment = Await(worker)) {
-    GAMMAD_RETURN_IF_ERROR(Execute(worker, *assignment));
+  const bool is_gpu = devices_[device]->info().is_gpu();
+  for (std::optional<Assignment> assignment; Await(worker, assignment);) {
+    if (assignment) GAMMAD_RETURN_IF_ERROR(Execute(worker, *assignment));
+    if (!is_gpu) continue;
+    if (!worker.unchecked) worker.unchecked.emplace();
+    if (worker.unchecked->Elapsed() >= SpotChecks::kInterval)
+      GAMMAD_RETURN_IF_ERROR(Recheck(worker));
   }
   return absl::OkStatus();
 }

@@ -19,6 +19,7 @@
 #include "engine/selection.h"
 #include "server/pool/device_health.h"
 #include "server/pool/fair_share.h"
+#include "server/pool/fault_log.h"
 #include "server/pool/pace.h"
 #include "server/pool/task.h"
 #include "server/pool/tenant.h"
@@ -39,6 +40,7 @@ class Scheduler {
   std::vector<DeviceStatus> Statuses() const;
   absl::Status CheckAny(const Selection& selection) const;
   absl::Status CheckEach(const Selection& selection) const;
+  FaultLog& faults() { return faults_; }
 
   // Runs slices on the calling thread, until the device is quarantined or the
   // scheduler stops. Returns the queue's own failure, if it had one.
@@ -92,6 +94,9 @@ class Scheduler {
     bool lent;  // To a caller of Submit, who is using its queue.
     std::optional<Assignment> assignment;
     absl::CondVar assigned;
+    // Runs while its queue may have launches that no check has followed.
+    std::optional<Stopwatch> unchecked = std::nullopt;
+    uint64_t turn = 0;  // Its place among the idle, which a check leaves it.
   };
 
   class Transaction;
@@ -99,8 +104,10 @@ class Scheduler {
   Entry* Find(const Task* task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Expel(size_t device, const absl::Status& cause)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Fail(size_t device, const Assignment& assignment,
-            const absl::Status& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Blame(size_t device, const absl::Status& cause)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Fail(size_t device, const absl::Status& cause)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Complete(size_t device, const Assignment& assignment,
                 absl::Duration time, const QueueCounters& counters)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -108,17 +115,23 @@ class Scheduler {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Dispatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entries TakeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::optional<Assignment> Await(Worker& worker);
+  // False once the worker is to stop. True with no assignment if its queue's
+  // last launches are due for a check.
+  bool Await(Worker& worker, std::optional<Assignment>& assignment);
+  absl::Status Recheck(Worker& worker);
   Worker* BorrowIdleCpu(std::optional<Assignment>& assignment)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Execute(Worker& worker, const Assignment& assignment);
 
   const Devices& devices_;
+  FaultLog faults_;
   mutable absl::Mutex mutex_;
   DeviceHealth health_ ABSL_GUARDED_BY(mutex_);
   Entries entries_ ABSL_GUARDED_BY(mutex_);
   FairClock tenants_ ABSL_GUARDED_BY(mutex_);
   std::list<Worker*> idle_ ABSL_GUARDED_BY(mutex_);  // The longest idle first.
+  uint64_t turns_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool new_fault_ ABSL_GUARDED_BY(mutex_) = false;
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "engine/device.h"
 
 namespace gammad {
@@ -14,6 +15,16 @@ struct Range {
 
   uint64_t end() const { return offset + count; }
 };
+
+// This outranks an error that the client would retry.
+inline absl::Status Tainted(absl::string_view device, absl::string_view cause) {
+  return absl::DataLossError(
+      absl::StrCat(device, " served this call and is faulty: ", cause));
+}
+
+inline absl::Status OutOfMemory() {
+  return absl::ResourceExhaustedError("the daemon is out of memory");
+}
 
 // The work of one call. The scheduler cuts its range into slices, and runs them
 // on any of its devices, several at a time and in any order.

@@ -5,19 +5,13 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #include "common/descriptor.h"
+#include "server/rpc/socket_inode.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
 namespace {
-
-ino_t SocketInode(int descriptor) {
-  struct stat info {};
-  return fstat(descriptor, &info) == 0 && S_ISSOCK(info.st_mode) ? info.st_ino
-                                                                 : 0;
-}
 
 bool IsFull(int connection) {
   pollfd wanted = {connection, POLLOUT, 0};

@@ -12,17 +12,21 @@
 
 namespace gammad {
 
-absl::Status CheckFingerprint(const v1::Spec& message) {
-  if (!message.has_fingerprint() || message.fingerprint() == Fingerprint())
+absl::Status CheckFingerprint(const v1::Spec& message, const Work& work) {
+  if ((!message.has_fingerprint() ||
+       message.fingerprint() == GammaFingerprint()) &&
+      (!message.has_distribution_fingerprint() ||
+       message.distribution_fingerprint() == Fingerprint(work.distribution)))
     return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      "the daemon, of version " GAMMAD_VERSION
-      ", gives other bits than its client does; use the same release on both "
-      "sides");
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the daemon, of version " GAMMAD_VERSION ", gives other bits for ",
+      InfoOf(work.distribution).name,
+      " than its client does; use the same release on both sides"));
 }
 
-absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message) {
-  GAMMAD_RETURN_IF_ERROR(CheckFingerprint(message));
+absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message,
+                                 const Work& work) {
+  GAMMAD_RETURN_IF_ERROR(CheckFingerprint(message, work));
   return pool.Select(DevicesOf(message), message.resumed());
 }
 

@@ -17,8 +17,9 @@ namespace gammad {
 
 // The devices for a spec, if this daemon gives the bits that the caller
 // expects.
-absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message);
-absl::Status CheckFingerprint(const v1::Spec& message);
+absl::StatusOr<Selection> Select(const Pool& pool, const v1::Spec& message,
+                                 const Work& work);
+absl::Status CheckFingerprint(const v1::Spec& message, const Work& work);
 
 // Refuses a message that has a field which this daemon does not know, at any
 // depth. A newer client may mean other samples by it.

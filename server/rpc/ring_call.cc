@@ -1,7 +1,7 @@
 #include "server/rpc/ring_call.h"
 
 #include <atomic>
-#include <set>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -22,13 +22,14 @@ Messages Just(const v1::OpenRingResponse& response) {
   };
 }
 
-absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup) {
-  if (setup.device_uuid().empty()) return Select(pool, setup.spec());
+absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup,
+                                 const Work& work) {
+  if (setup.device_uuid().empty()) return Select(pool, setup.spec(), work);
   if (!setup.spec().devices().empty()) {
     return absl::InvalidArgumentError(
         "devices must be empty when the batches go to a device's memory");
   }
-  GAMMAD_RETURN_IF_ERROR(CheckFingerprint(setup.spec()));
+  GAMMAD_RETURN_IF_ERROR(CheckFingerprint(setup.spec(), work));
   // As nvidia-smi and xpu-smi print it, too.
   const std::string uuid = absl::StrReplaceAll(
       absl::AsciiStrToLower(setup.device_uuid()), {{"gpu-", ""}, {"-", ""}});
@@ -89,14 +90,17 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     Advance();
     Pool& pool = call().pool();
     GAMMAD_ASSIGN_OR_RETURN(work_, FromProto(setup.spec(), ArraysIn(setup)));
-    GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup));
+    GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup, work_));
     layout_ = RingLayout::For(
         work_, setup.batch(),
         setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice,
         pool.admission().Room(call().tenant()));
     GAMMAD_ASSIGN_OR_RETURN(
         const Reservation charge,
-        pool.admission().Reserve(call().tenant(), layout_.ChargedBytes()));
+        pool.admission().Reserve(
+            call().tenant(),
+            layout_.ChargedBytes() +
+                (work_.row ? sizeof(double) * work_.width : 0)));
     GAMMAD_RETURN_IF_ERROR(leases_.Charge(setup.lease(), charge));
     Run(std::make_shared<RingTask>(
             pool, layout_, charge,
@@ -148,13 +152,18 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   }
 
   void Report(const Chunk& chunk) {
-    slot_devices_.insert(chunk.device->id);
+    slot_starts_[chunk.device] =
+        (chunk.range.offset - work_.offset) % layout_.slot_samples;
     const uint64_t done = chunk.range.end() - work_.offset;
     if (done % layout_.slot_samples != 0 && done != work_.count) return;
     v1::OpenRingResponse response;
     response.set_filled(++filled_);
-    response.mutable_devices()->Add(slot_devices_.begin(), slot_devices_.end());
-    slot_devices_.clear();
+    for (const auto& [device, start] : std::exchange(slot_starts_, {})) {
+      response.add_devices(device->id);
+      response.add_starts(start);
+      if (device->is_gpu())
+        response.set_time_micros(absl::ToUnixMicros(DaemonTime()));
+    }
     Send([this, just = Just(response)](grpc::ByteBuffer& message) {
       ++reported_;
       return just(message);
@@ -175,7 +184,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   std::atomic<bool> ready_ = false;
 
   // Used in the chunks' order only.
-  std::set<std::string> slot_devices_;
+  std::map<const DeviceInfo*, uint64_t> slot_starts_;
   uint64_t filled_ = 0;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 Messages BatchesOf(Chunk chunk, const Work& work, uint64_t batch) {
   return [rest = std::move(chunk), seed = work.seed, size = SampleBytes(work),
-          batch](grpc::ByteBuffer& message) mutable {
+          batch, time = DaemonTime()](grpc::ByteBuffer& message) mutable {
     const uint64_t count = std::min(batch, rest.range.count);
     v1::SampleResponse header;
     header.set_offset(rest.range.offset);
@@ -19,6 +19,7 @@ Messages BatchesOf(Chunk chunk, const Work& work, uint64_t batch) {
     header.set_seed(seed);
     header.set_algorithm(kAlgorithmVersion);
     header.set_device(rest.device->id);
+    if (rest.device->is_gpu()) header.set_time_micros(absl::ToUnixMicros(time));
     message = Encode(header, rest.data, count * size);
     rest.range = {rest.range.offset + count, rest.range.count - count};
     rest.data = Buffer(rest.data, rest.data.get() + count * size);
@@ -41,7 +42,7 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
                             Decode<v1::SampleRequest>(bytes));
     GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
-                            Select(call().pool(), request.spec()));
+                            Select(call().pool(), request.spec(), work));
     const uint64_t most =
         BufferCache::kBufferBytes / SizeOf(work.dtype) / work.elements();
     const uint64_t batch =
@@ -51,6 +52,11 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
         plan.charges,
         call().pool().buffers().Reserve(
             call().tenant(), WindowFor(work.count, plan.chunk_samples)));
+    if (work.row) {
+      GAMMAD_ASSIGN_OR_RETURN(
+          plan.row_charge, call().pool().admission().Reserve(
+                               call().tenant(), sizeof(double) * work.width));
+    }
     Run(NewFillTask(std::move(plan),
                     [this, work, batch](Chunk chunk) {
                       const bool whole = chunk.range.count == work.count;
@@ -107,7 +113,7 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     GAMMAD_ASSIGN_OR_RETURN(OperandArrays elements, ArraysOf(work_, *message));
     elements.owner = message;
     if (!started_) return TakeFirst(*message, std::move(elements));
-    GAMMAD_RETURN_IF_ERROR(Append(std::move(elements)));
+    GAMMAD_RETURN_IF_ERROR(Append(*message, std::move(elements)));
     call().pool().scheduler().Wake();
     return absl::OkStatus();
   }
@@ -124,7 +130,8 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
   absl::Status TakeFirst(const v1::SampleEachRequest& message,
                          OperandArrays elements) {
     Pool& pool = call().pool();
-    GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, message.spec()));
+    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
+                            Select(pool, message.spec(), work_));
     counted_ = work_.count != 0;
     if (!counted_) work_.count = kIndexLimit - work_.offset;
 
@@ -142,8 +149,8 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
         const Reservation charge,
         pool.admission().Reserve(
             call().tenant(),
-            alone ? message.ByteSizeLong() : 2 * ArrayQueue::kFullBytes));
-    GAMMAD_RETURN_IF_ERROR(Append(std::move(elements)));
+            alone ? message.SpaceUsedLong() : 2 * ArrayQueue::kFullBytes));
+    GAMMAD_RETURN_IF_ERROR(Append(message, std::move(elements)));
     // The messages go with the task, since a stuck write can keep the call for
     // long.
     const Reservation messages(nullptr,
@@ -168,12 +175,13 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     return absl::OkStatus();
   }
 
-  absl::Status Append(OperandArrays elements) {
+  absl::Status Append(const v1::SampleEachRequest& message,
+                      OperandArrays elements) {
     if (elements.count > work_.count - received_)
       return Miscounted(received_ + elements.count);
     const uint64_t offset = work_.offset + received_;
     received_ += elements.count;
-    arrays_->Add(offset, std::move(elements));
+    arrays_->Add(offset, std::move(elements), message.SpaceUsedLong());
     return absl::OkStatus();
   }
 

@@ -21,6 +21,7 @@
 #include "server/rpc/descriptor_reserve.h"
 #include "server/rpc/listener.h"
 #include "server/rpc/listening_socket.h"
+#include "server/rpc/memory_guard.h"
 #include "server/rpc/service.h"
 #include "server/rpc/socket_files.h"
 
@@ -28,6 +29,21 @@ namespace gammad {
 namespace {
 
 using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
+
+uint64_t MostGrowth(Pool& pool) {
+  uint64_t gpus = 0;
+  uint64_t queues = 0;
+  for (const DeviceStatus& status : pool.scheduler().Statuses()) {
+    gpus += status.info->is_gpu() ? 1 : 0;
+    queues += status.info->queues;
+  }
+  // Drivers load their compilers and modules at a first use, and queues touch
+  // their buffers then.
+  const uint64_t devices =
+      (gpus == 0 ? 0 : 4 + gpus) * (256 << 20) + queues * (4 << 20);
+  const uint64_t budget = pool.admission().total().memory;
+  return std::min(budget, uint64_t{1} << 62) + 2 * GrpcQuota(budget) + devices;
+}
 
 // Sockets that are made while the result lives let no one else connect.
 auto PrivateSockets() {
@@ -72,6 +88,7 @@ class GrpcServer final : public Server {
 
   absl::Status Listen(Pool& pool) override {
     GAMMAD_RETURN_IF_ERROR(StartGrpc(pool));
+    guard_.emplace(MostGrowth(pool));
     pool.WatchHealth(
         [this](bool healthy) { SetHealth(&GrpcServer::has_device_, healthy); });
     GAMMAD_ASSIGN_OR_RETURN(auto entrances, OpenEntrances());
@@ -118,8 +135,18 @@ class GrpcServer final : public Server {
     grpc::ServerBuilder builder;
     // gRPC looks at a message's size only once it has all of it. With a quota,
     // it cancels calls as soon as it holds more than this.
-    builder.SetResourceQuota(grpc::ResourceQuota().Resize(
-        std::max<uint64_t>(pool.admission().total().memory / 16, 64 << 20)));
+    builder.SetResourceQuota(
+        grpc::ResourceQuota()
+            .Resize(GrpcQuota(pool.admission().total().memory))
+            .SetMaxThreads(kReflectionThreads));
+    // gRPC would expand a message without limit, even of an algorithm that is
+    // turned off. Decode does it instead.
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+    // Beyond these, a client holds its further calls back. There is room for
+    // some that are exempt from the cap on calls, or are to be refused.
+    builder.AddChannelArgument(
+        GRPC_ARG_MAX_CONCURRENT_STREAMS,
+        static_cast<int>(pool.admission().total().calls + 256));
     // Finds a client whose node has died, and lets clients do the same.
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 600'000);
     builder.AddChannelArgument(
@@ -164,6 +191,7 @@ class GrpcServer final : public Server {
   }
 
   void Adopt(int listener, int connection, bool is_unix) {
+    guard_->Watch(connection);
     if (is_unix) blocked_sockets_.Watch(connection);
     Acceptor::NewConnectionParameters parameters;
     parameters.listener_fd = listener;
@@ -193,6 +221,7 @@ class GrpcServer final : public Server {
   std::vector<Descriptor> locks_;
   std::unique_ptr<LeaseServer> leases_;
   BlockedSockets blocked_sockets_;
+  std::optional<MemoryGuard> guard_;
   std::unique_ptr<CallRegistry> registry_;
   std::unique_ptr<grpc::Service> service_;
   std::unique_ptr<grpc::Server> server_;

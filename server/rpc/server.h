@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +27,15 @@ struct ServerOptions {
   std::string tokens;
   absl::Duration stall_timeout = absl::Seconds(30);
 };
+
+// Reflection takes one for each call, and one more waits for the next.
+inline constexpr int kReflectionThreads = 16;
+
+// Beside this memory budget, gRPC cancels calls once its buffers take this
+// much. The daemon closes connections once they cost twice as much.
+inline uint64_t GrpcQuota(uint64_t budget) {
+  return std::max<uint64_t>(budget / 16, 64 << 20);
+}
 
 // The sampler, health and reflection services on some addresses.
 class Server {

@@ -3,6 +3,7 @@
 #include "gammad/v1/sampler.grpc.pb.h"
 #include "kernels/fingerprint.h"
 #include "server/rpc/descriptor_reserve.h"
+#include "server/rpc/fault_call.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/ring_call.h"
 #include "server/rpc/sample_calls.h"
@@ -11,7 +12,8 @@
 namespace gammad {
 namespace {
 
-void Describe(const DeviceStatus& status, v1::Device& device) {
+void DescribeDevice(const DeviceStatus& status,
+                    const std::vector<Fault>& faults, v1::Device& device) {
   device.set_id(status.info->id);
   device.set_backend(status.info->backend);
   device.set_name(status.info->name);
@@ -22,18 +24,23 @@ void Describe(const DeviceStatus& status, v1::Device& device) {
   device.set_uuid(status.info->uuid);
   device.set_pci_address(status.info->pci_address);
   device.set_load(status.Load());
-  if (status.mismatch)
+  for (const Fault& fault : faults) {
+    if (fault.device != status.info->id) continue;
     device.set_seconds_since_mismatch(
-        absl::ToDoubleSeconds(status.mismatch->Elapsed()));
+        absl::ToDoubleSeconds(DaemonTime() - fault.found));
+  }
 }
 
-void Describe(Pool& pool, v1::ListDevicesResponse& node) {
-  for (const DeviceStatus& status : pool.scheduler().Statuses()) {
-    Describe(status, *node.add_devices());
+void DescribeNode(Pool& pool, v1::ListDevicesResponse& node) {
+  const std::vector<DeviceStatus> statuses = pool.scheduler().Statuses();
+  const std::vector<Fault> faults = pool.scheduler().faults().List();
+  Describe(faults, *node.mutable_faults());
+  for (const DeviceStatus& status : statuses) {
+    DescribeDevice(status, faults, *node.add_devices());
     if (status.info->is_gpu() && !status.healthy) node.set_degraded(true);
   }
   node.set_serving(pool.Serving() && HasRoomForConnection());
-  node.set_fingerprint(Fingerprint());
+  node.set_fingerprint(GammaFingerprint());
   node.set_version(GAMMAD_VERSION);
   node.add_algorithms(kAlgorithmVersion);
   node.set_memory_used(pool.admission().used().memory);
@@ -47,8 +54,9 @@ using ServiceBase = Sampler::WithRawCallbackMethod_Sample<
             Sampler::WithRawCallbackMethod_Moments<
                 Sampler::WithRawCallbackMethod_Histogram<
                     Sampler::WithRawCallbackMethod_Tally<
-                        Sampler::WithCallbackMethod_ListDevices<
-                            Sampler::Service>>>>>>>;
+                        Sampler::WithRawCallbackMethod_ListDevices<
+                            Sampler::WithRawCallbackMethod_WatchFaults<
+                                Sampler::Service>>>>>>>>;
 
 class SamplerService final : public ServiceBase {
  public:
@@ -88,16 +96,24 @@ class SamplerService final : public ServiceBase {
     return StartTally(registry_, context, *request, *reply);
   }
 
+  RawWriteReactor* WatchFaults(Context* context,
+                               const grpc::ByteBuffer* request) override {
+    return StartWatchFaults(registry_, context, *request);
+  }
+
   // No cap applies, so an operator can look at a daemon that is full.
-  grpc::ServerUnaryReactor* ListDevices(
-      Context* context, const v1::ListDevicesRequest* request,
-      v1::ListDevicesResponse* response) override {
+  grpc::ServerUnaryReactor* ListDevices(Context* context,
+                                        const grpc::ByteBuffer* request,
+                                        grpc::ByteBuffer* reply) override {
     Call call(registry_, context, "ListDevices");
     absl::Status status = call.Authenticate();
-    status.Update(CheckFieldsAreKnown(*request));
+    grpc::ByteBuffer bytes = *request;
+    if (status.ok()) status = Decode<v1::ListDevicesRequest>(bytes).status();
     if (status.ok()) {
-      Describe(registry_.pool(), *response);
-      response->set_descriptor_socket(leases_.abstract_name());
+      v1::ListDevicesResponse response;
+      DescribeNode(registry_.pool(), response);
+      response.set_descriptor_socket(leases_.abstract_name());
+      *reply = Encode(response);
     }
     call.Conclude(status);
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();

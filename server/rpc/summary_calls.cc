@@ -1,6 +1,7 @@
 #include "server/rpc/summary_calls.h"
 
 #include "common/status_macros.h"
+#include "common/suspect_period.h"
 #include "kernels/binning.h"
 #include "kernels/moments.h"
 #include "proto/convert.h"
@@ -11,6 +12,8 @@
 
 namespace gammad {
 namespace {
+
+bool IsGpu(const std::string& id) { return id != "cpu:0"; }
 
 void Report(const MomentsOutcome& outcome, v1::MomentsResponse& response) {
   const Moments moments = MomentsOf(outcome.state.Root());
@@ -107,30 +110,43 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
     GAMMAD_ASSIGN_OR_RETURN(const auto request, Decode<Request>(bytes));
     GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
     GAMMAD_RETURN_IF_ERROR(CheckSummary(work));
-    GAMMAD_ASSIGN_OR_RETURN(Selection selection, Select(pool, request.spec()));
+    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
+                            Select(pool, request.spec(), work));
     GAMMAD_ASSIGN_OR_RETURN(
         charge_,
         pool.admission().Reserve(
             call_.tenant(), StateBytes(request) + sizeof(double) * work.width));
     GAMMAD_ASSIGN_OR_RETURN(
-        task_,
-        NewTask(request, JobFor(work),
-                // The job points into the work's row.
-                [this, work, &reply](const auto& outcome) {
-                  if (outcome.ok()) {
-                    Response response;
-                    response.set_seed(work.seed);
-                    response.set_algorithm(kAlgorithmVersion);
-                    Report(*outcome, response);
-                    response.mutable_devices()->Add(outcome->devices.begin(),
-                                                    outcome->devices.end());
-                    const grpc::Slice encoded(response.SerializeAsString());
-                    reply = grpc::ByteBuffer(&encoded, 1);
-                  }
-                  End(outcome.status());
-                }));
+        task_, NewTask(request, JobFor(work),
+                       // The job points into the work's row.
+                       [this, work, &reply](const auto& outcome) {
+                         End(outcome.ok() ? Reply(work, *outcome, reply)
+                                          : outcome.status());
+                       }));
     pool.scheduler().Submit(task_, {work.offset, work.count},
                             std::move(selection), call_.tenant());
+    return absl::OkStatus();
+  }
+
+  template <typename Outcome>
+  absl::Status Reply(const Work& work, const Outcome& outcome,
+                     grpc::ByteBuffer& reply) {
+    Response response;
+    if (std::ranges::any_of(outcome.devices, IsGpu)) {
+      response.set_time_micros(absl::ToUnixMicros(DaemonTime()));
+      // One that was found since the task ended would not cover that time.
+      for (const Fault& fault : call_.pool().scheduler().faults().List()) {
+        if (fault.found > started_ && outcome.devices.contains(fault.device))
+          return Tainted(fault.device,
+                         SuspectPeriod(fault.suspect_from, fault.found));
+      }
+    }
+    response.set_seed(work.seed);
+    response.set_algorithm(kAlgorithmVersion);
+    Report(outcome, response);
+    response.mutable_devices()->Add(outcome.devices.begin(),
+                                    outcome.devices.end());
+    reply = Encode(response);
     return absl::OkStatus();
   }
 
@@ -142,6 +158,7 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
     Finish(ToGrpc(status));
   }
 
+  const absl::Time started_ = DaemonTime();
   Call call_;
   Reservation charge_;
   std::shared_ptr<Task> task_;

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "engine/device.h"
 #include "gammad/v1/sampler.pb.h"
@@ -19,16 +18,25 @@
 
 namespace gammad {
 
-// Empties `bytes`.
+// gRPC's own limit, which holds for a message both before and after it is
+// expanded.
+inline constexpr size_t kMostMessageBytes = 4 << 20;
+
+// Expands the bytes if they are compressed, and parses them, all in a few times
+// kMostMessageBytes. Empties `bytes`.
+absl::Status Decode(grpc::ByteBuffer& bytes,
+                    google::protobuf::Message& message);
+
 template <typename Message>
 absl::StatusOr<Message> Decode(grpc::ByteBuffer& bytes) {
   Message message;
-  if (!grpc::SerializationTraits<Message>::Deserialize(&bytes, &message).ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the request is not a ", message.GetTypeName()));
-  }
-  GAMMAD_RETURN_IF_ERROR(CheckFieldsAreKnown(message));
+  GAMMAD_RETURN_IF_ERROR(Decode(bytes, message));
   return message;
+}
+
+inline grpc::ByteBuffer Encode(const google::protobuf::Message& message) {
+  const grpc::Slice encoded(message.SerializeAsString());
+  return {&encoded, 1};
 }
 
 // The response with `bytes` at `data` as its last field. gRPC lets go of the

@@ -1,8 +1,11 @@
 """One request over several daemons, and over none."""
 
 import json
+import re
 import signal
+import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import gammad
@@ -12,6 +15,7 @@ import pytest
 from harness import (
     BIN,
     METRICS,
+    ROOT,
     Client,
     Daemon,
     environment,
@@ -141,6 +145,60 @@ def test_a_daemon_with_other_bits_refuses(stock, pb):
     assert "other bits" in refusal(
         grpc.StatusCode.FAILED_PRECONDITION, stock.Moments, request
     )
+
+
+def known_answers_digest(distribution):
+    """From the file's text, so it also shows that no other distribution has a part."""
+
+    def digest(data):
+        value = 0xCBF29CE484222325
+        for byte in data:
+            value = (value ^ byte) * 0x100000001B3 % 2**64
+        return value
+
+    words = []
+    for line in (ROOT / "kernels/known_answers.inc").read_text().splitlines():
+        if f'", "{distribution}", {{' not in line:
+            continue
+        samples, summary = re.search(r"(0x\w+)U, \{([^{]*)\}\},$", line).groups()
+        fields = summary.replace("kInf", "inf").split(", ")
+        numbers = [*map(int, fields[:3]), *map(float.fromhex, fields[3:])]
+        words += [int(samples, 16), digest(struct.pack("<3Q7d", *numbers))]
+    return digest(struct.pack(f"<{len(words)}Q", *words))
+
+
+def test_each_distribution_has_the_fingerprint_of_its_known_answers(stock, pb):
+    def ask(fingerprint):
+        spec = {"distribution": "beta", "parameters": {"a": 1, "b": 2}, "count": 5}
+        spec["distribution_fingerprint"] = fingerprint
+        return stock.Moments(pb.MomentsRequest(spec=spec))
+
+    assert ask(known_answers_digest("beta")).count == 5
+    assert "other bits for beta" in refusal(
+        grpc.StatusCode.FAILED_PRECONDITION, ask, known_answers_digest("gamma")
+    )
+
+
+def test_the_library_sends_that_fingerprint_and_gamma_by_name(pb, local):
+    def moments(request, context):
+        seen.append(pb.MomentsRequest.FromString(request).spec)
+        context.abort(grpc.StatusCode.FAILED_PRECONDITION, "seen")
+
+    seen = []
+    handlers = {
+        "ListDevices": grpc.unary_unary_rpc_method_handler(lambda *_: b""),
+        "Moments": grpc.unary_unary_rpc_method_handler(moments),
+    }
+    service = grpc.method_handlers_generic_handler("gammad.v1.Sampler", handlers)
+    server = grpc.server(ThreadPoolExecutor(2), [service])
+    server.add_insecure_port(f"unix:{local}/s")
+    server.start()
+    for options in ({"shape": 2}, {"distribution": "beta", "a": 1, "b": 2}):
+        run("gammactl", "moments", *flags(server=f"unix:{local}/s", count=5, **options))
+    server.stop(0).wait()
+    assert [(s.distribution, s.shape, s.distribution_fingerprint) for s in seen] == [
+        (name, 0, known_answers_digest(name)) for name in ("gamma", "beta")
+    ]
 
 
 @pytest.mark.address

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gammad VERSION 0.1.0 LANGUAGES C CXX
+project(gammad VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Exact gamma samples from a node's GPUs, with the same bits on every device")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -40,7 +40,7 @@ include(Distributions)
 include(GpuToolchains)
 
 add_library(gammad_options INTERFACE)
-target_include_directories(gammad_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_include_directories(gammad_options INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(gammad_options INTERFACE GAMMAD_VERSION="${PROJECT_VERSION}")
 # The same bits everywhere: g++ would otherwise fuse even intrinsics.
 target_compile_options(gammad_options INTERFACE -fno-fast-math -ffp-contract=off -fno-math-errno -Wall -Wextra
@@ -66,6 +66,8 @@ set(GAMMAD_PROGRAMS gammad gammactl gammad-run)
 if(GAMMAD_BUILD_PYTHON)
   add_subdirectory(client/python)
 endif()
+include(DeviceHeader)
+include(FortranModule)
 include(Install)
 include(Packages)
 if(GAMMAD_BUILD_TESTS)

@@ -1,16 +1,14 @@
 add_library(
   gammad_client STATIC
-  cancellation.cc channel.cc client.cc connection.cc distribution.cc exact_tails.cc first_contact.cc serving_gpus.cc nodes.cc
-  fault_watch.cc ledger.cc witness.cc
-  parameters.cc position.cc quantiles.cc resolve.cc resolver.cc retry.cc sampler.cc summaries.cc
-  transport/transfer.cc transport/grpc_transfer.cc transport/import.cc
-  transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc transport/spread_transfer.cc)
-target_sources(gammad_client PRIVATE edge_search.cc gamma_tails.cc mixture_tails.cc)
-# These need no gRPC, and some take long.
-set_source_files_properties(edge_search.cc exact_tails.cc gamma_tails.cc mixture_tails.cc quantiles.cc
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  client.cc position.cc resolve.cc sampler.cc summaries/quantiles.cc summaries/summaries.cc
+  daemons/calls.cc daemons/channel.cc daemons/connect.cc daemons/connection.cc daemons/daemons.cc daemons/dns.cc
+  daemons/fault_watch.cc daemons/ledger.cc daemons/retry.cc daemons/serving_gpus.cc daemons/summarizer.cc daemons/witness.cc
+  transport/grpc_transfer.cc transport/import.cc transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc
+  transport/spread_transfer.cc transport/transfer.cc)
+# It needs no gRPC, and takes long.
+set_source_files_properties(summaries/quantiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(gammad::client ALIAS gammad_client)
-target_link_libraries(gammad_client PUBLIC gammad_kernels absl::time PRIVATE gammad_cpu_engine gammad_proto_lite gammad_vendors Boost::headers)
+target_link_libraries(gammad_client PUBLIC gammad_cpu_engine gammad_exact absl::time PRIVATE gammad_proto_lite gammad_vendors Boost::headers)
 if(GAMMAD_WITH_CUDA)
   target_sources(gammad_client PRIVATE transport/import_cuda.cc)
 endif()

@@ -1,7 +1,8 @@
-#include "client/generator.h"
+#include "gammad/generator.h"
 
 #include <algorithm>
 
+#include "client/daemons/calls.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
 #include "kernels/cpu/kernel.h"
@@ -19,6 +20,7 @@ Generator& Generator::operator=(Generator&& other) noexcept {
 
 absl::StatusOr<double> Generator::NextSlowly(const Gamma& gamma) {
   constexpr uint64_t kShortRun = 64;
+  GAMMAD_RETURN_IF_ERROR(DaemonCalls::HearOfLosses(client_));
   const std::thread::id self = std::this_thread::get_id();
   std::thread::id owner = owner_;
   if (owner == std::thread::id() && owner_.compare_exchange_strong(owner, self))

@@ -1,4 +1,4 @@
-#include "client/position.h"
+#include "gammad/position.h"
 
 #include <vector>
 
@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 
@@ -43,7 +44,7 @@ absl::StatusOr<Position> Position::Parse(absl::string_view text) {
     return bad(" is cut short or damaged");
   }
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(position.algorithm));
-  GAMMAD_RETURN_IF_ERROR(Validate({.offset = position.offset}));
+  GAMMAD_RETURN_IF_ERROR(CheckIndices(position.offset, 0));
   return position;
 }
 

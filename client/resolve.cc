@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/gamma_spec.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
@@ -63,8 +63,25 @@ absl::Status BindArguments(const Distribution& distribution, Work& work) {
   return CheckOutput(work);
 }
 
-absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
-                                       const Samples& samples) {
+absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
+                                      const Samples& samples) {
+  GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
+  const int64_t flat[] = {static_cast<int64_t>(samples.count)};
+  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
+                          ResolveArrays(distribution, work,
+                                        samples.dimensions.empty()
+                                            ? std::span<const int64_t>(flat)
+                                            : std::span(samples.dimensions)));
+  GAMMAD_RETURN_IF_ERROR(ShareEqualRows(strided));
+  BoundWork bound = {std::move(strided)};
+  for (const Argument& argument : distribution.arguments)
+    bound.columns.at(OperandNamed(work.distribution, argument.name)) =
+        argument.values;
+  return bound;
+}
+
+absl::StatusOr<Work> ResolveSummary(const Distribution& distribution,
+                                    const Samples& samples) {
   GAMMAD_ASSIGN_OR_RETURN(Work work, ResolveWork(distribution, samples));
   if (samples.dimensions.size() > 1)
     return absl::InvalidArgumentError(
@@ -115,39 +132,16 @@ absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
   return Broadcast(work, dimensions, arrays);
 }
 
-absl::StatusOr<Distribution> GammaOf(const Request& request,
-                                     const Parameters& arrays) {
-  if (arrays.shapes && request.shape != Request().shape)
-    return absl::InvalidArgumentError(
-        absl::StrCat("shape is ", Shortest(request.shape),
-                     "; leave it out when shapes are given"));
-  Distribution gamma = {"gamma",
-                        {arrays.shapes ? Argument("shape", arrays.shapes)
-                                       : Argument("shape", request.shape)}};
-  gamma.arguments[0].value = request.shape;  // A result's Spec reports it.
-  if (request.scale) gamma.arguments.emplace_back("scale", *request.scale);
-  if (request.rate) gamma.arguments.emplace_back("rate", *request.rate);
-  if (arrays.scales) gamma.arguments.emplace_back("scale", arrays.scales);
-  if (arrays.rates) gamma.arguments.emplace_back("rate", arrays.rates);
-  return gamma;
-}
-
-Samples SamplesOf(const Request& request) {
-  return {request.count, request.seed, request.stream,    request.offset,
-          request.dtype, request.log,  request.algorithm, request.devices};
-}
-
-bool IsQuickerInProcess(const Samples& samples) {
-  // About as long to make as an empty call takes.
-  constexpr uint64_t kMost = 1 << 16;
-  return samples.count <= kMost && samples.devices.empty();
-}
-
-absl::StatusOr<Spec> Resolve(const Request& request) {
-  GAMMAD_ASSIGN_OR_RETURN(const Distribution gamma, GammaOf(request));
-  GAMMAD_ASSIGN_OR_RETURN(const Work work,
-                          ResolveWork(gamma, SamplesOf(request)));
-  return ToSpec(work);
+Column ColumnOf(std::span<const double> values) {
+  return [values](uint64_t first, std::span<double> out) {
+    if (first + out.size() > values.size()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("a parameter array has ", values.size(),
+                       " elements, which is fewer than count"));
+    }
+    std::ranges::copy(values.subspan(first, out.size()), out.begin());
+    return absl::OkStatus();
+  };
 }
 
 }  // namespace gammad

@@ -3,20 +3,35 @@
 #define GAMMAD_CLIENT_RESOLVE_H_
 
 #include "absl/status/statusor.h"
-#include "client/sampler.h"
-#include "engine/device_queue.h"
-#include "kernels/strided.h"
+#include "gammad/device_queue.h"
+#include "gammad/request.h"
+#include "kernels/work/strided.h"
 
 namespace gammad {
+
+// Work with the arrays of its operands.
+struct BoundWork {
+  bool has_columns() const {
+    return std::ranges::any_of(columns, [](const Column& c) { return !!c; });
+  }
+
+  StridedWork strided;
+  std::array<Column, kMostOperands> columns =
+      {};  // Null for any other operand.
+};
 
 // Checks everything but the elements of arrays, as the daemon would, and fixes
 // the seed.
 absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                                  const Samples& samples);
 
+// The same with its arrays, which are in host memory.
+absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
+                                      const Samples& samples);
+
 // The same for a summary, which takes no arrays.
-absl::StatusOr<Work> ResolveScalarWork(const Distribution& distribution,
-                                       const Samples& samples);
+absl::StatusOr<Work> ResolveSummary(const Distribution& distribution,
+                                    const Samples& samples);
 
 // What ResolveWork does once it knows the row of the table.
 absl::Status BindArguments(const Distribution& distribution, Work& work);
@@ -49,15 +64,6 @@ absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
 // Fills on the CPU, or launches on the options' queue.
 absl::Status FillOnQueue(StridedWork strided, void* out,
                          const FillOptions& options);
-
-// The two halves of a Request. An array of shapes takes the place of the
-// default shape.
-absl::StatusOr<Distribution> GammaOf(const Request& request,
-                                     const Parameters& arrays = {});
-Samples SamplesOf(const Request& request);
-
-// Whether a call to a daemon would take longer than to make these samples here.
-bool IsQuickerInProcess(const Samples& samples);
 
 }  // namespace gammad
 

@@ -1,4 +1,4 @@
-#include "client/rng.h"
+#include "gammad/rng.h"
 
 #include <pthread.h>
 #include <sys/random.h>
@@ -6,14 +6,13 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
-#include "client/quantiles.h"
 #include "client/resolve.h"
+#include "client/summaries/summaries.h"
 #include "common/status_macros.h"
 #include "engine/in_process/gpu.h"
-#include "kernels/binning.h"
-#include "kernels/children.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/gamma_spec.h"
+#include "kernels/work/spawn.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
@@ -45,22 +44,6 @@ Samples SamplesAt(const Position& position, uint64_t count,
           dtype, log,           position.algorithm};
 }
 
-void Place(const Position& at, Work& work) {
-  work.seed = at.seed;
-  work.stream = at.stream;
-  work.offset = at.offset;
-}
-
-// The GPU that summarizes the work, or null for the CPU.
-absl::StatusOr<std::shared_ptr<CallersGpu>> SummarizerOf(
-    const Work& work, const DeviceQueue& queue) {
-  if (OnCpu(queue)) return nullptr;
-  if (work.width <= kMaxElements) return CallersGpu::Of(queue);
-  return absl::InvalidArgumentError(
-      absl::StrCat("the width is ", work.width,
-                   "; a GPU summarizes rows of at most ", kMaxElements));
-}
-
 // Those of the samples, without that of whole rows.
 absl::StatusOr<std::vector<int64_t>> RowDimensions(
     const Work& work, std::vector<int64_t> dimensions) {
@@ -73,7 +56,28 @@ absl::StatusOr<std::vector<int64_t>> RowDimensions(
   return dimensions;
 }
 
+// Returns find(venue, work) for the generator's next `count` samples.
+template <typename Function>
+auto Summarize(Rng& rng, const Distribution& distribution, uint64_t count,
+               const SummaryOptions& options, Function find) {
+  return rng.Take(count, [&](const Position& at) {
+    const absl::StatusOr<Work> work = ResolveSummary(
+        distribution, SamplesAt(at, count, options.dtype, options.log));
+    return work.ok() ? find(InProcess(options.queue), *work) : work.status();
+  });
+}
+
 }  // namespace
+
+Venue InProcess(const DeviceQueue& queue) {
+  return [queue](AnyAccumulator any, const Progress& progress) {
+    Accumulator& sum = *std::visit([](Accumulator* base) { return base; }, any);
+    if (OnCpu(queue))
+      return AccumulateOnCpu(sum, sum.work().range(), queue.number, progress);
+    GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(queue));
+    return gpu->Summarize(sum, progress);
+  };
+}
 
 absl::Status FillOnQueue(StridedWork strided, void* out,
                          const FillOptions& options) {
@@ -160,7 +164,10 @@ absl::StatusOr<std::vector<Rng>> Rng::Spawn(uint64_t count) {
 }
 
 Distribution Rng::Named(const Gamma& gamma) {
-  return *GammaOf({gamma.shape, gamma.scale, gamma.rate});
+  Distribution named = {"gamma", {{"shape", gamma.shape}}};
+  if (gamma.scale) named.arguments.emplace_back("scale", *gamma.scale);
+  if (gamma.rate) named.arguments.emplace_back("rate", *gamma.rate);
+  return named;
 }
 
 absl::StatusOr<Work> ResolveGamma(const Gamma& gamma) {
@@ -229,7 +236,9 @@ absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
   return Take(
       strided.work.count,
       [&](const Position& at) {
-        Place(at, strided.work);
+        strided.work.seed = at.seed;
+        strided.work.stream = at.stream;
+        strided.work.offset = at.offset;
         return FillOnQueue(std::move(strided), out.data, options);
       },
       /*rest_of_stream=*/options.device_offset != nullptr);
@@ -238,83 +247,31 @@ absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
 absl::StatusOr<MomentsResult> Rng::Moments(const Distribution& distribution,
                                            uint64_t count,
                                            const SummaryOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      Work work,
-      ResolveScalarWork(distribution, SamplesAt(position(), count,
-                                                options.dtype, options.log)));
-  return Take(count, [&](const Position& at) -> absl::StatusOr<MomentsResult> {
-    Place(at, work);
-    MomentsResult result = {ToSpec(work), {}, {}, {kThisProcess}};
-    GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
-    if (gpu == nullptr) {
-      GAMMAD_ASSIGN_OR_RETURN(
-          result.state,
-          MomentsOnCpu(work, options.queue.number, options.progress));
-    } else {
-      GAMMAD_ASSIGN_OR_RETURN(result.state,
-                              gpu->Moments(work, options.progress));
-      result.devices = {gpu->id()};
-    }
-    result.moments = MomentsOf(result.state.Root());
-    return result;
-  });
+  return Summarize(*this, distribution, count, options,
+                   [&](const Venue& venue, const Work& work) {
+                     return FindMoments(venue, work, options.progress);
+                   });
 }
 
 absl::StatusOr<HistogramResult> Rng::Histogram(const Distribution& distribution,
                                                uint64_t count,
                                                std::vector<double> edges,
                                                const SummaryOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      Work work,
-      ResolveScalarWork(distribution, SamplesAt(position(), count,
-                                                options.dtype, options.log)));
-  GAMMAD_ASSIGN_OR_RETURN(const auto binning, MakeBinning(edges));
-  return Take(
-      count, [&](const Position& at) -> absl::StatusOr<HistogramResult> {
-        Place(at, work);
-        std::vector<uint64_t> places;
-        std::string device = kThisProcess;
-        GAMMAD_ASSIGN_OR_RETURN(const auto gpu,
-                                SummarizerOf(work, options.queue));
-        if (gpu == nullptr) {
-          GAMMAD_ASSIGN_OR_RETURN(
-              places, HistogramOnCpu(work, *binning, options.queue.number,
-                                     options.progress));
-        } else {
-          GAMMAD_ASSIGN_OR_RETURN(
-              places, gpu->Histogram(work, *binning, options.progress));
-          device = gpu->id();
-        }
-        return HistogramResult{ToSpec(work),
-                               std::move(edges),
-                               {places.begin() + 1, places.end() - 1},
-                               places.front(),
-                               places.back(),
-                               {device}};
-      });
+  return Summarize(*this, distribution, count, options,
+                   [&](const Venue& venue, const Work& work) {
+                     return FindHistogram(venue, work, std::move(edges),
+                                          options.progress);
+                   });
 }
 
 absl::StatusOr<QuantilesResult> Rng::Quantiles(
     const Distribution& distribution, uint64_t count,
     std::vector<double> probabilities, const SummaryOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      Work work,
-      ResolveScalarWork(distribution, SamplesAt(position(), count,
-                                                options.dtype, options.log)));
-  GAMMAD_ASSIGN_OR_RETURN(const auto gpu, SummarizerOf(work, options.queue));
-  return Take(count, [&](const Position& at) {
-    Place(at, work);
-    return FindQuantiles(
-        work, std::move(probabilities), options.progress,
-        [&](TallyResult& tally, const Progress& progress) {
-          GAMMAD_ASSIGN_OR_RETURN(
-              tally.totals, gpu ? gpu->Tally(work, tally.plan, progress)
-                                : TallyOnCpu(work, tally.plan,
-                                             options.queue.number, progress));
-          tally.devices = {gpu ? gpu->id() : kThisProcess};
-          return absl::OkStatus();
-        });
-  });
+  return Summarize(*this, distribution, count, options,
+                   [&](const Venue& venue, const Work& work) {
+                     return FindQuantiles(venue, work, std::move(probabilities),
+                                          options.progress);
+                   });
 }
 
 Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream) {

@@ -1,4 +1,4 @@
-#include "client/special.h"
+#include "gammad/special.h"
 
 #include "client/resolve.h"
 #include "common/status_macros.h"

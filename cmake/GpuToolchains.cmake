@@ -1,4 +1,4 @@
-# Finds what the GPU kernels are built with, and lists the images of kernels/modules.h, such as gamma.fill.native.
+# Finds what the GPU kernels are built with, and lists the images of kernels/gpu/modules.h, such as gamma.fill.native.
 foreach(operation fill each_fill histogram moments)
   list(APPEND GAMMAD_IMAGES gamma.${operation}.native gamma.${operation}.software)
 endforeach()

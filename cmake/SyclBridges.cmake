@@ -12,7 +12,7 @@ foreach(prefix IN LISTS GAMMAD_SYCL_PREFIXES)
   add_library(${bridge} MODULE engine/sycl/bridge.cc)
   set_target_properties(${bridge} PROPERTIES OUTPUT_NAME gammad_sycl SUFFIX .so.${CMAKE_MATCH_1} CXX_STANDARD 17
                         CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY lib SKIP_BUILD_RPATH ON)
-  target_include_directories(${bridge} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${bridge} PRIVATE "${PROJECT_SOURCE_DIR}/include")
   target_include_directories(${bridge} SYSTEM PRIVATE "${prefix}/include" "${prefix}/include/sycl")
   target_compile_definitions(${bridge} PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)
   target_link_libraries(${bridge} PRIVATE "${runtime}")

@@ -115,4 +115,29 @@ absl::Status Address::CheckPrivate() const {
       "name another socket with --listen and --server"));
 }
 
+absl::StatusOr<HostNames> LookUpHost(const Address& address) {
+  addrinfo hints{};
+  hints.ai_flags = AI_PASSIVE;
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* first = nullptr;
+  const int error = getaddrinfo(
+      address.host.empty() ? nullptr : Unbracketed(address.host).c_str(),
+      absl::StrCat(address.port).c_str(), &hints, &first);
+  if (error == 0) return HostNames(first, freeaddrinfo);
+  return error == EAI_AGAIN ? absl::UnavailableError(gai_strerror(error))
+                            : absl::NotFoundError(gai_strerror(error));
+}
+
+std::optional<Address> NumericAddress(const sockaddr* name) {
+  char host[NI_MAXHOST];
+  if (name == nullptr) return std::nullopt;
+  const bool ipv4 = name->sa_family == AF_INET;
+  if (getnameinfo(name, ipv4 ? sizeof(sockaddr_in) : sizeof(sockaddr_in6), host,
+                  sizeof(host), nullptr, 0, NI_NUMERICHOST) != 0)
+    return std::nullopt;
+  // Both families keep their port in the same place.
+  return Address{"", ipv4 ? host : absl::StrCat("[", host, "]"),
+                 ntohs(reinterpret_cast<const sockaddr_in*>(name)->sin_port)};
+}
+
 }  // namespace gammad

@@ -2,7 +2,10 @@
 #ifndef GAMMAD_COMMON_ADDRESS_H_
 #define GAMMAD_COMMON_ADDRESS_H_
 
+#include <netdb.h>
+
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +53,15 @@ std::string ToString(const std::vector<Address>& addresses);
 
 // An IPv6 address without its brackets.
 std::string Unbracketed(const std::string& host);
+
+using HostNames = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
+
+// The stream sockets' names for a host and its port. No host means any of this
+// machine's. UNAVAILABLE if the name service may do better later.
+absl::StatusOr<HostNames> LookUpHost(const Address& address);
+
+// Nothing unless it is an IP address.
+std::optional<Address> NumericAddress(const sockaddr* name);
 
 }  // namespace gammad
 

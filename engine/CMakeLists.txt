@@ -16,21 +16,23 @@ if(GAMMAD_WITH_CUDA)
 endif()
 
 # The part that needs no GPU. A program that links only this carries no GPU kernels.
-add_library(gammad_cpu_engine STATIC binary_cache.cc cpu/cpu_device.cc in_process/cpu.cc in_process/threads.cc self_test.cc
-                                     summarize.cc)
+add_library(
+  gammad_cpu_engine STATIC
+  binary_cache.cc checks/fingerprint.cc checks/known_answers.cc checks/self_check.cc cpu/cpu_device.cc in_process/cpu.cc
+  in_process/threads.cc summaries/accumulators.cc summaries/slicing.cc)
 target_link_libraries(gammad_cpu_engine PUBLIC gammad_kernels absl::synchronization Threads::Threads)
 
 add_library(
   gammad_engine STATIC
-  backends.cc gpu/gpu_device.cc gpu/gpu_queue.cc gpu/launch.cc gpu/launcher.cc gpu/queue_resources.cc gpu/spot_check.cc
-  in_process/gpu.cc in_process/in_stream_test.cc selection.cc tested_queues.cc)
+  backends.cc checks/in_stream_check.cc checks/spot_check.cc checks/tested_queues.cc gpu/gpu_device.cc gpu/gpu_queue.cc
+  gpu/launch.cc gpu/queue_kernels.cc gpu/queue_resources.cc in_process/gpu.cc selection.cc)
 target_link_libraries(gammad_engine PUBLIC gammad_cpu_engine PRIVATE gammad_vendors)
 if(GAMMAD_WITH_LEVEL_ZERO)
-  target_sources(gammad_engine PRIVATE level_zero/discovery.cc level_zero/lender.cc level_zero/ze_context.cc
-                                       level_zero/ze_module.cc level_zero/ze_stream.cc sycl/find_bridge.cc sycl/lender.cc)
+  target_sources(gammad_engine PRIVATE level_zero/discovery.cc level_zero/borrower.cc level_zero/ze_context.cc
+                                       level_zero/ze_module.cc level_zero/ze_stream.cc sycl/find_bridge.cc sycl/borrower.cc)
   target_link_libraries(gammad_engine PRIVATE gammad_spirv)
 endif()
 if(GAMMAD_WITH_CUDA)
-  target_sources(gammad_engine PRIVATE cuda/cuda_context.cc cuda/cuda_stream.cc cuda/discovery.cc cuda/lender.cc)
+  target_sources(gammad_engine PRIVATE cuda/cuda_context.cc cuda/cuda_stream.cc cuda/discovery.cc cuda/borrower.cc)
   target_link_libraries(gammad_engine PRIVATE gammad_fatbin)
 endif()

@@ -20,10 +20,10 @@
 #include "absl/time/time.h"
 #include "common/descriptor.h"
 #include "engine/binary_cache.h"
-#include "kernels/kernel_job.h"
-#include "kernels/modules.h"
-#include "kernels/tally.h"
-#include "kernels/work.h"
+#include "kernels/gpu/modules.h"
+#include "kernels/summaries/tally.h"
+#include "kernels/work/kernel_job.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 
@@ -64,11 +64,6 @@ struct QueueLimits {
   size_t fill_bytes;
   // The most blocks in any job, a power of two: about a millisecond's work.
   uint64_t slice_blocks;
-
-  // The same for a job whose samples may be rows.
-  uint64_t BlocksOf(const KernelJob& job) const {
-    return SamplesWorth(slice_blocks, job.width);
-  }
 };
 
 // Where a job's samples go. If the job fails, the queue keeps the buffer for as
@@ -107,7 +102,7 @@ class Queue {
   virtual absl::Status Fill(const KernelJob& job, const Destination& to) = 0;
 
   // The summary of a job that is one node of the tree.
-  virtual absl::StatusOr<Summary> Reduce(const KernelJob& job) = 0;
+  virtual absl::StatusOr<MomentSums> Reduce(const KernelJob& job) = 0;
 
   // How many of the job's samples are at each of edge_count + 1 places.
   virtual absl::StatusOr<std::vector<uint32_t>> Histogram(

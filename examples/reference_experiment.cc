@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/client.h"
 #include "common/exit_status.h"
 #include "common/status_macros.h"
+#include "gammad/client.h"
 
 namespace {
 

@@ -9,9 +9,7 @@
 #include "absl/status/statusor.h"
 #include "gammad/v1/sampler.pb.h"
 #include "grpcpp/support/status.h"
-#include "kernels/spec.h"
-#include "kernels/tally.h"
-#include "kernels/tree.h"
+#include "kernels/work/work.h"
 #include "proto/operands.h"
 
 namespace gammad {
@@ -25,14 +23,6 @@ v1::Spec ToProto(const Work& work);
 inline std::vector<std::string> DevicesOf(const v1::Spec& message) {
   return {message.devices().begin(), message.devices().end()};
 }
-
-Node FromProto(const v1::MomentsNode& message);
-v1::MomentsNode ToProto(const Node& node);
-
-absl::StatusOr<TallyPlan> FromProto(const v1::TallyRequest& message);
-void ToProto(const TallyPlan& plan, v1::TallyRequest& message);
-absl::StatusOr<SlotTotals> FromProto(const v1::TallyResponse& message);
-void ToProto(const SlotTotals& totals, v1::TallyResponse& message);
 
 // Keeps gRPC initialised until the process ends. Its shutdown, which the last
 // server or channel would otherwise start, can wait ten seconds for a poller.

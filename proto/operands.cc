@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "kernels/elements.h"
+#include "kernels/work/elements.h"
 
 namespace gammad {
 namespace {

@@ -12,7 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "gammad/v1/sampler.pb.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 

@@ -1,6 +1,6 @@
 add_library(
   gammad_pool STATIC
-  pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc pool/moments_task.cc
+  pool/admission.cc pool/buffer_cache.cc pool/fill_task.cc
   pool/device_health.cc pool/fault_log.cc pool/placement.cc pool/pool.cc pool/ring.cc pool/scheduler.cc)
 target_link_libraries(gammad_pool PUBLIC gammad_engine spdlog::spdlog Threads::Threads PRIVATE PkgConfig::hwloc)
 
@@ -12,7 +12,7 @@ add_library(
 target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gammad_health_proto gRPC::grpc++_reflection
                                                                          OpenSSL::Crypto ZLIB::ZLIB)
 
-add_executable(gammad address_space.cc flags.cc logging.cc main.cc metrics.cc settings.cc trial.cc)
+add_executable(gammad address_space.cc config/flags.cc config/settings.cc logging.cc main.cc metrics.cc trial.cc)
 target_link_libraries(gammad PRIVATE gammad_rpc CLI11::CLI11 nlohmann_json::nlohmann_json
                                      prometheus-cpp::pull tomlplusplus::tomlplusplus)
 # Newer gRPC and Protobuf log through Abseil.

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "common/cgroup.h"
 #include "common/exit_status.h"
 #include "server/footprint.h"
 #include "server/rpc/server.h"
@@ -67,6 +68,17 @@ absl::StatusOr<uint64_t> BudgetThatFits(uint64_t budget) {
   constexpr uint64_t kLeastBudget = 32 << 20;
   // For the messages that are being parsed, and gRPC's overshoot.
   constexpr uint64_t kSpare = 64 << 20;
+  const uint64_t group = CgroupMemoryLimit();
+  const uint64_t outside =
+      MeasureFootprint().resident + std::max(kSpare, group / 8);
+  if (const uint64_t room =
+          std::max(group - std::min(group, outside), kLeastBudget);
+      room < budget) {
+    budget = room;
+    spdlog::info(
+        "the memory budget is {} MiB, since the cgroup's limit is {} MiB",
+        budget >> 20, group >> 20);
+  }
   const uint64_t limit = AddressLimit();
   if (limit == RLIM_INFINITY) return budget;
   const uint64_t taken = MeasureFootprint().mapped + GrpcStackBytes() + kSpare;

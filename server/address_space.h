@@ -1,4 +1,4 @@
-// How the daemon lives within `ulimit -v`.
+// How the daemon lives within `ulimit -v` and its cgroup's limit.
 #ifndef GAMMAD_SERVER_ADDRESS_SPACE_H_
 #define GAMMAD_SERVER_ADDRESS_SPACE_H_
 
@@ -13,7 +13,7 @@ namespace gammad {
 // message and status 3.
 void PrepareForScarceMemory();
 
-// The budget, or as much of it as `ulimit -v` has room for once gRPC has
+// The budget, or as much of it as those limits have room for once gRPC has
 // started. gRPC aborts if it gets no memory, so calls must be refused earlier.
 absl::StatusOr<uint64_t> BudgetThatFits(uint64_t budget);
 

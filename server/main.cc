@@ -18,7 +18,7 @@
 #include "common/never_freed.h"
 #include "common/status_macros.h"
 #include "server/address_space.h"
-#include "server/flags.h"
+#include "server/config/flags.h"
 #include "server/metrics.h"
 #include "server/pool/pool.h"
 #include "server/rpc/server.h"

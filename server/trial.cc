@@ -21,7 +21,7 @@
 #include "absl/time/clock.h"
 #include "common/descriptor.h"
 #include "common/stopwatch.h"
-#include "engine/tested_queues.h"
+#include "engine/checks/tested_queues.h"
 #include "nlohmann/json.hpp"
 #include "server/pool/pool.h"
 #include "spdlog/spdlog.h"

@@ -8,7 +8,7 @@
 #include <exception>
 #include <utility>
 
-#include "client/cancellation.h"
+#include "gammad/cancellation.h"
 
 namespace gammad::stats {
 

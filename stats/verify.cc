@@ -7,12 +7,12 @@
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/gamma_spec.h"
-#include "stats/extreme_checks.h"
-#include "stats/family_checks.h"
-#include "stats/moment_checks.h"
-#include "stats/order_checks.h"
-#include "stats/value_checks.h"
+#include "kernels/work/work.h"
+#include "stats/checks/extreme_checks.h"
+#include "stats/checks/family_checks.h"
+#include "stats/checks/moment_checks.h"
+#include "stats/checks/order_checks.h"
+#include "stats/checks/value_checks.h"
 
 namespace gammad::stats {
 namespace {
@@ -45,12 +45,11 @@ std::vector<Work> MakeSweep(std::span<const double> shapes, uint64_t count,
   for (const double shape : shapes) {
     const bool reference =
         std::count(kShapes.begin(), kShapes.begin() + kReferenceShapes, shape);
-    sweep.push_back(ToWork({.shape = shape,
-                            .scale = reference ? 1 : 1.0 / 3,
-                            .seed = seed,
-                            .stream = 2 * sweep.size(),
-                            .count = count,
-                            .log = shape < 0.05}));
+    sweep.push_back({.operands = {{{shape}, {reference ? 1 : 1.0 / 3}}},
+                     .seed = seed,
+                     .stream = 2 * sweep.size(),
+                     .count = count,
+                     .log = shape < 0.05});
   }
   return sweep;
 }
@@ -159,7 +158,7 @@ absl::StatusOr<std::vector<Check>> CaseTest::Run(Subject& subject) {
 
   const bool gamma = work_.distribution == kGamma;
   std::vector<Check> checks =
-      gamma ? CheckMoments(ToSpec(work_), CentralMoments::Of(moments))
+      gamma ? CheckMoments(work_, CentralMoments::Of(moments))
             : count_checks_.Scores(counts);
   if (gamma && !moments.mean)
     checks[0] = {"mean", 0, "inf", "a value is infinite"};

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernels/moments.h"
-#include "kernels/work.h"
-#include "stats/check.h"
-#include "stats/count_checks.h"
+#include "gammad/results.h"
+#include "kernels/work/work.h"
+#include "stats/checks/check.h"
+#include "stats/checks/count_checks.h"
 
 namespace gammad::stats {
 

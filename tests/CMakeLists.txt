@@ -28,14 +28,15 @@ gammad_test(
   kernels_test
   SOURCES kernels/cpu_targets_test.cc kernels/distribution_test.cc kernels/elementary_test.cc kernels/moments_test.cc
           kernels/narrow_test.cc kernels/philox_test.cc kernels/scripted_test.cc
-  LIBRARIES gammad_kernels hwy::hwy Boost::headers)
-gammad_test(stats_test SOURCES stats/standard_library_test.cc stats/verify_test.cc LIBRARIES gammad_stats)
-gammad_test(engine_test SOURCES engine/await_test.cc engine/binary_cache_test.cc LIBRARIES gammad_engine)
+  LIBRARIES gammad_cpu_engine hwy::hwy Boost::headers)
+gammad_test(stats_test SOURCES stats/standard_library_test.cc stats/verify_test.cc LIBRARIES gammad_stats gammad_cpu_engine)
+gammad_test(engine_test SOURCES engine/accumulators_test.cc engine/await_test.cc engine/binary_cache_test.cc engine/cgroup_test.cc
+            LIBRARIES gammad_engine)
 gammad_test(pool_test SOURCES pool/pool_test.cc pool/sharing_test.cc LIBRARIES gammad_pool)
 target_compile_definitions(pool_test PRIVATE GAMMAD_TWO_NODES_XML="${CMAKE_CURRENT_SOURCE_DIR}/pool/two_nodes.xml")
-# On whatever this machine has. service/test_conformance.py runs it on the test drivers.
+# On whatever this machine has. backends/test_conformance.py runs it on the test drivers.
 gammad_test(gammad_conformance SOURCES conformance/conformance_test.cc LIBRARIES gammad_engine)
-# It needs a daemon, which service/test_conformance.py starts.
+# It needs a daemon, which backends/test_conformance.py starts.
 gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conformance/generator_test.cc
                     LIBRARIES gammad_consumer gammad_rng)
 
@@ -66,13 +67,12 @@ add_executable(gammad_constant_server bench/constant_server.cc)
 target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
 add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc
                             bench/family_cases.cc bench/main.cc
-                            bench/native_peers.cc bench/normal_source/cpu.cc bench/python_peers.cc
+                            bench/native_peers.cc bench/python_peers.cc
                             bench/service_cases.cc bench/sharing_cases.cc)
 target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer gammad_rng hwy::hwy benchmark::benchmark
                                            Boost::headers)
 target_link_options(gammad_bench PRIVATE LINKER:--export-dynamic-symbol=mkl_serv_intel_cpu_true)
 configure_file(bench/peers.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers.py" COPYONLY)
-set_source_files_properties(bench/normal_source/cpu.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(gammad_bench gammad gammad_constant_server)
 
 foreach(shim asan tsan)

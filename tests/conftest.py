@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+pytest_plugins = ["daemon_fixtures"]
+
 # A background job or nohup starts with these ignored, and the tests send them.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in signal.SIGQUIT, signal.SIGHUP:

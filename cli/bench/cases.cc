@@ -6,9 +6,9 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "client/distribution.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "kernels/exact/exact.h"
 
 namespace gammad::bench {
 namespace {
@@ -24,7 +24,8 @@ Run MomentsOf(const Client& client, const Request& request) {
 }
 
 Run HistogramOf(const Client& client, const Request& request) {
-  const auto edges = EqualProbabilityEdges({.shape = request.shape}, 1024);
+  const auto edges =
+      EqualProbabilityEdges({.operands = {{{request.shape}, {1}}}}, 1024);
   return [=](uint64_t count) {
     Request counted = request;
     counted.count = count;

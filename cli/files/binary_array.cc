@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "kernels/spec.h"
+#include "kernels/work/work.h"
 
 namespace gammad::cli {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "absl/status/statusor.h"
 #include "cli/files/input_file.h"
-#include "client/parameters.h"
-#include "kernels/job.h"
+#include "gammad/request.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad::cli {
 

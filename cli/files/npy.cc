@@ -13,7 +13,7 @@
 #include "absl/strings/strip.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/spec.h"
+#include "kernels/work/work.h"
 
 namespace gammad::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "cli/files/binary_array.h"
 #include "cli/files/input_file.h"
-#include "kernels/job.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad::cli {
 

@@ -14,7 +14,7 @@
 #include "cli/files/text_values.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/spec.h"
+#include "kernels/work/work.h"
 
 namespace gammad::cli {
 namespace {

@@ -11,8 +11,8 @@
 #include "absl/status/statusor.h"
 #include "cli/files/binary_array.h"
 #include "cli/files/text_layout.h"
-#include "client/parameters.h"
-#include "kernels/job.h"
+#include "gammad/request.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad::cli {
 

@@ -10,34 +10,10 @@
 #include "absl/strings/str_split.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "common/whole_number.h"
+#include "kernels/work/dtypes.h"
 
 namespace gammad::cli {
-namespace {
-
-// Moves the point in the digits themselves, since an f64 is not exact enough.
-std::optional<uint64_t> ToWhole(absl::string_view text) {
-  const std::vector<absl::string_view> number =
-      absl::StrSplit(text, absl::MaxSplits(absl::ByAnyChar("eE"), 1));
-  const std::pair<std::string, std::string> parts =
-      absl::StrSplit(number[0], absl::MaxSplits('.', 1));
-  int exponent = 0;
-  if (number.size() == 2 && !absl::SimpleAtoi(number[1], &exponent)) {
-    return std::nullopt;
-  }
-  std::string digits = parts.first + parts.second;
-  const int64_t point = static_cast<int64_t>(parts.first.size()) + exponent;
-  if (digits.empty() || !std::ranges::all_of(digits, absl::ascii_isdigit) ||
-      point < 0 || point > 100 ||
-      digits.find_first_not_of('0', point) != std::string::npos) {
-    return std::nullopt;
-  }
-  digits.resize(point, '0');
-  uint64_t value = 0;
-  if (!absl::SimpleAtoi("0" + digits, &value)) return std::nullopt;
-  return value;
-}
-
-}  // namespace
 
 absl::StatusOr<Dtype> ParseDtype(absl::string_view flag,
                                  absl::string_view text) {
@@ -57,8 +33,7 @@ absl::Status NoColumnsFor(absl::string_view flag) {
 
 absl::StatusOr<uint64_t> ParseWhole(absl::string_view flag,
                                     absl::string_view text) {
-  if (const auto value = ToWhole(absl::StripAsciiWhitespace(text)))
-    return *value;
+  if (const auto value = ToWhole(text)) return *value;
   return absl::InvalidArgumentError(absl::StrCat(
       flag, " is ", Quoted(text),
       "; it must be a whole number from 0 to 2^64 - 1, such as 1000 or 1e9"));

@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "client/client.h"
+#include "gammad/client.h"
 #include "kernels/distributions/table.h"
 
 namespace gammad::cli {

@@ -1,4 +1,4 @@
-#include "stats/audit.h"
+#include "stats/audit/audit.h"
 
 #include <iostream>
 #include <new>
@@ -10,12 +10,13 @@
 #include "cli/gammactl/call.h"
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/report.h"
-#include "client/exact.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/gamma_spec.h"
+#include "kernels/exact/exact.h"
+#include "kernels/work/work.h"
 #include "nlohmann/json.hpp"
-#include "stats/saved_precision.h"
+#include "stats/checks/saved_precision.h"
+#include "stats/gamma.h"
 
 namespace gammad::cli {
 namespace {
@@ -45,6 +46,7 @@ absl::StatusOr<Input> ReadSamples(const Arguments& arguments, Work& work) {
     }
     input.layout = stats::Layout::kRows;
   }
+  GAMMAD_RETURN_IF_ERROR(stats::CheckRoomToAudit(file.size));
   try {
     input.values.resize(file.size);
   } catch (const std::bad_alloc&) {
@@ -62,14 +64,14 @@ absl::StatusOr<Input> ReadSamples(const Arguments& arguments, Work& work) {
   return input;
 }
 
-void PrintAuditJson(const stats::AuditReport& report, const Spec& spec) {
+void PrintAuditJson(const stats::AuditReport& report, const Work& work) {
   using Json = nlohmann::ordered_json;
   Json json = {
       {"passed", report.verdict == stats::Verdict::kPassed},
       {"verdict", NameOf(report.verdict)},
       {"findings", Json::array()},
-      {"count", spec.count},
-      {"dtype", std::string(NameOf(spec.dtype))},
+      {"count", work.count},
+      {"dtype", std::string(NameOf(work.dtype))},
       {"saved_with",
        report.saved_with.empty() ? Json() : Json(report.saved_with)},
       {"distinct", report.checks.empty() ? Json() : Json(report.distinct)},
@@ -88,14 +90,14 @@ void PrintAuditJson(const stats::AuditReport& report, const Spec& spec) {
 }
 
 void PrintAudit(const stats::AuditReport& report, const Work& work) {
-  const Spec spec = ToSpec(work);
   std::cout << absl::StrFormat(
-      "%s %s values%s, against %s.\n\n", Grouped(spec.count),
-      NameOf(spec.dtype),
+      "%s %s values%s, against %s.\n\n", Grouped(work.count),
+      NameOf(work.dtype),
       report.saved_with.empty() ? "" : " saved with " + report.saved_with,
       work.distribution == kGamma
-          ? absl::StrFormat("shape %s and rate %.6g", Shortest(spec.shape),
-                            1 / spec.scale)
+          ? absl::StrFormat("shape %s and rate %.6g",
+                            Shortest(stats::ShapeOf(work)),
+                            1 / stats::ScaleOf(work))
           : absl::StrCat(InfoOf(work.distribution).name, " with ",
                          ParametersOf(work)));
   for (const stats::Check& check : report.checks) {
@@ -128,8 +130,7 @@ absl::Status AuditAndPrint(const Arguments& arguments) {
       stats::Audit(input.values, work, nullptr, input.layout));
   work.count = report.count;
   work.component = report.component;
-  arguments.json ? PrintAuditJson(report, ToSpec(work))
-                 : PrintAudit(report, work);
+  arguments.json ? PrintAuditJson(report, work) : PrintAudit(report, work);
   if (report.verdict == stats::Verdict::kTooSmall)
     return absl::InvalidArgumentError("the sample is too small to judge");
   if (report.verdict == stats::Verdict::kTooCoarse)

@@ -127,9 +127,8 @@ absl::Status ReadSamplesFlags(const Arguments& arguments,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
+absl::StatusOr<Call> ReadCall(const Arguments& arguments,
+                              ParameterFiles files) {
   GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
                           DistributionNamed(arguments.distribution));
   const bool rows = InfoOf(number).kind == Kind::kRows;
@@ -154,10 +153,18 @@ absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
   GAMMAD_RETURN_IF_ERROR(CheckRequiredFlags(distribution));
   GAMMAD_RETURN_IF_ERROR(
       ReadSamplesFlags(arguments, files.count, call.samples));
-  GAMMAD_ASSIGN_OR_RETURN(call.work, ResolveWork(distribution, call.samples));
-  call.samples.seed = call.work.seed;
   call.dimensions = files.dimensions.value_or(Dimensions{call.samples.count});
-  if (rows && !distribution.component)
+  return call;
+}
+
+}  // namespace
+
+absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ReadCall(arguments, std::move(files)));
+  GAMMAD_ASSIGN_OR_RETURN(call.bound,
+                          ResolveFill(call.distribution, call.samples));
+  call.work = call.bound.strided.work;
+  if (call.work.width != 0 && !call.work.component)
     call.dimensions.push_back(call.work.width);
   return call;
 }
@@ -167,9 +174,9 @@ absl::StatusOr<Call> ToSummary(const Arguments& arguments,
   if (files.dimensions && files.dimensions->size() > 1)
     return absl::InvalidArgumentError(
         "the parameter file has several dimensions; a summary takes one row");
-  GAMMAD_ASSIGN_OR_RETURN(Call call, ToCall(arguments, std::move(files)));
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ReadCall(arguments, std::move(files)));
   GAMMAD_ASSIGN_OR_RETURN(call.work,
-                          ResolveScalarWork(call.distribution, call.samples));
+                          ResolveSummary(call.distribution, call.samples));
   return call;
 }
 

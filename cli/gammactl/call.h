@@ -7,8 +7,8 @@
 
 #include "cli/gammactl/arguments.h"
 #include "cli/gammactl/parameter_files.h"
-#include "client/sampler.h"
-#include "kernels/work.h"
+#include "client/daemons/calls.h"
+#include "client/summaries/summaries.h"
 
 namespace gammad::cli {
 
@@ -17,6 +17,7 @@ struct Call {
   Distribution distribution;
   Samples samples = {};
   Work work = {};
+  BoundWork bound = {};        // Unless it is a summary.
   Dimensions dimensions = {};  // Of all its values, rows included.
   std::shared_ptr<std::vector<double>> row =
       nullptr;  // What an argument points to.

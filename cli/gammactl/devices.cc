@@ -3,8 +3,8 @@
 
 #include "absl/strings/str_format.h"
 #include "cli/gammactl/commands.h"
-#include "client/client.h"
 #include "common/status_macros.h"
+#include "gammad/client.h"
 #include "nlohmann/json.hpp"
 
 namespace gammad::cli {

@@ -9,11 +9,11 @@
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
-#include "client/client.h"
-#include "client/exact.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/binning.h"
+#include "gammad/client.h"
+#include "kernels/exact/exact.h"
+#include "kernels/summaries/binning.h"
 
 namespace gammad::cli {
 namespace {
@@ -122,8 +122,8 @@ absl::Status RunHistogram(const Arguments& arguments) {
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const HistogramResult result, [&] {
     ProgressMeter meter(call.work.count);
-    return Sampler(client, call.distribution)
-        .Histogram(call.samples, edges, std::ref(meter));
+    return FindHistogram(DaemonCalls(client, call.samples.devices), call.work,
+                         edges, std::ref(meter));
   }());
   std::vector<double> expected = ExpectedShares(call.work, edges);
   for (double& share : expected) share *= static_cast<double>(call.work.count);

@@ -11,9 +11,9 @@
 #include "cli/gammactl/commands.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
-#include "client/client.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "gammad/client.h"
 
 namespace gammad::cli {
 namespace {
@@ -56,8 +56,8 @@ absl::Status RunMoments(const Arguments& arguments) {
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const MomentsResult result, [&] {
     ProgressMeter meter(call.samples.count);
-    return Sampler(client, call.distribution)
-        .Moments(call.samples, std::ref(meter));
+    return FindMoments(DaemonCalls(client, call.samples.devices), call.work,
+                       std::ref(meter));
   }());
   Print(result, arguments.json);
   WarnOfZeros(call.work, result.moments.zeros);

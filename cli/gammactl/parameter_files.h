@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "cli/files/binary_array.h"
 #include "cli/gammactl/arguments.h"
-#include "client/sampler.h"
+#include "gammad/sampler.h"
 
 namespace gammad::cli {
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/text.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 
 namespace gammad::cli {
 namespace {

@@ -53,8 +53,8 @@ absl::Status RunQuantiles(const Arguments& arguments) {
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(const QuantilesResult result, [&] {
     ProgressMeter meter(call.samples.count);
-    return Sampler(client, call.distribution)
-        .Quantiles(call.samples, probabilities, std::ref(meter));
+    return FindQuantiles(DaemonCalls(client, call.samples.devices), call.work,
+                         probabilities, std::ref(meter));
   }());
   arguments.json ? PrintQuantilesJson(result) : PrintQuantiles(result);
   return absl::OkStatus();

@@ -6,9 +6,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/exact.h"
 #include "common/text.h"
-#include "kernels/spec.h"
+#include "kernels/exact/exact.h"
+#include "kernels/work/work.h"
 #include "nlohmann/json.hpp"
 
 namespace gammad::cli {

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 #include "nlohmann/json_fwd.hpp"
-#include "stats/check.h"
+#include "stats/checks/check.h"
 
 namespace gammad::cli {
 

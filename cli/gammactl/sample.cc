@@ -14,9 +14,9 @@
 #include "cli/gammactl/memory.h"
 #include "cli/gammactl/progress.h"
 #include "cli/gammactl/report.h"
-#include "client/client.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "gammad/client.h"
 
 namespace gammad::cli {
 namespace {
@@ -127,7 +127,7 @@ absl::Status RunSample(const Arguments& arguments) {
                           Client::Connect(arguments.client));
   GAMMAD_ASSIGN_OR_RETURN(
       const auto reader,
-      Sampler(client, call.distribution).Sample(call.samples, options));
+      DaemonCalls(client, call.samples.devices).Read(call.bound, options));
   if (!arguments.seed) {
     std::cerr << "gammactl: repeat these samples with --seed "
               << reader->spec().seed << "\n";

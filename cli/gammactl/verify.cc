@@ -15,8 +15,9 @@
 #include "cli/gammactl/report.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/gamma_spec.h"
+#include "kernels/work/work.h"
 #include "nlohmann/json.hpp"
+#include "stats/gamma.h"
 
 namespace gammad::cli {
 namespace {
@@ -31,16 +32,15 @@ struct Tally {
 class DeviceSubject final : public stats::Subject {
  public:
   DeviceSubject(const Client& client, const std::string& id, Tally& tally)
-      : client_(client), id_(id), tally_(tally) {}
+      : calls_(client, {id}), id_(id), tally_(tally) {}
 
   absl::Status Fill(const Work& work, void* out) override {
-    return SamplerFor(work).FillBytes(SamplesFor(work), out).status();
+    return calls_.Fill({{work, {static_cast<int64_t>(work.count)}, {}}}, out);
   }
 
   absl::StatusOr<Moments> MomentsOf(const Work& work) override {
-    GAMMAD_ASSIGN_OR_RETURN(
-        const MomentsResult result,
-        SamplerFor(work).Moments(SamplesFor(work), Advance(work)));
+    GAMMAD_ASSIGN_OR_RETURN(const MomentsResult result,
+                            FindMoments(calls_, work, Advance(work)));
     // Otherwise several nodes, or this process, could stand in for it.
     if (result.devices != std::set{id_}) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -53,30 +53,14 @@ class DeviceSubject final : public stats::Subject {
 
   absl::StatusOr<std::vector<uint64_t>> Counts(
       const Work& work, const std::vector<double>& edges) override {
-    GAMMAD_ASSIGN_OR_RETURN(
-        HistogramResult result,
-        SamplerFor(work).Histogram(SamplesFor(work), edges, Advance(work)));
+    GAMMAD_ASSIGN_OR_RETURN(HistogramResult result,
+                            FindHistogram(calls_, work, edges, Advance(work)));
     result.counts.insert(result.counts.begin(), result.below);
     result.counts.push_back(result.above);
     return result.counts;
   }
 
  private:
-  Sampler SamplerFor(const Work& work) const {
-    const DistributionInfo& info = InfoOf(work.distribution);
-    Distribution distribution = {info.name, {}, work.width, work.component};
-    for (size_t k = 0; const Parameter& parameter : info.parameters())
-      distribution.arguments.push_back(
-          work.row ? Argument(parameter.name, ArrayOf(*work.row))
-                   : Argument(parameter.name, work.operands[k++].scalar));
-    return {client_, std::move(distribution)};
-  }
-
-  Samples SamplesFor(const Work& work) const {
-    return {work.count, work.seed, work.stream,       work.offset,
-            work.dtype, work.log,  kAlgorithmVersion, {id_}};
-  }
-
   Progress Advance(const Work& work) {
     const double before = tally_.done;
     tally_.done += static_cast<double>(work.count);
@@ -86,7 +70,7 @@ class DeviceSubject final : public stats::Subject {
     };
   }
 
-  const Client& client_;
+  const DaemonCalls calls_;
   const std::string& id_;
   Tally& tally_;
 };
@@ -186,7 +170,7 @@ absl::Status Sweep(const Client& client, const std::vector<Work>& sweep,
     stats::CaseTest test(work, sweep.size());
     const std::string where =
         work.distribution == kGamma
-            ? absl::StrCat("at shape ", Shortest(ToSpec(work).shape))
+            ? absl::StrCat("at shape ", Shortest(stats::ShapeOf(work)))
             : absl::StrCat("for ", InfoOf(work.distribution).name, " with ",
                            ParametersOf(work));
     for (auto& [device, rows, findings] : verdicts) {
@@ -227,8 +211,9 @@ std::string TableOf(const std::vector<Work>& sweep,
                       "DUPS SERIAL   SEED STREAM  BYTES\n");
     }
     const char* const log = work.log ? " log" : "";
-    absl::StrAppendFormat(&table, "  %-9s",
-                          gamma ? absl::StrCat(ToSpec(work).shape, log) : log);
+    absl::StrAppendFormat(
+        &table, "  %-9s",
+        gamma ? absl::StrCat(stats::ShapeOf(work), log) : log);
     for (const stats::Check& check : verdict.rows[i]) {
       absl::StrAppendFormat(&table, " %6s",
                             (check.passed ? "" : "*") + check.figure);

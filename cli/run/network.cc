@@ -19,41 +19,15 @@
 namespace gammad::launcher {
 namespace {
 
-using Resolved = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
-
-absl::StatusOr<Resolved> Resolve(const Address& address) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* first = nullptr;
-  const int error =
-      getaddrinfo(Unbracketed(address.host).c_str(),
-                  absl::StrCat(address.port).c_str(), &hints, &first);
-  if (error == 0) return Resolved(first, freeaddrinfo);
-  return absl::NotFoundError(absl::StrCat(
-      "cannot resolve ", Quoted(address.host), ": ", gai_strerror(error)));
-}
-
 // Nothing unless it is an IP address that means the same on every node.
-std::optional<Address> Numeric(const sockaddr* address) {
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  if (address == nullptr ||
-      getnameinfo(address,
-                  address->sa_family == AF_INET ? sizeof(sockaddr_in)
-                                                : sizeof(sockaddr_in6),
-                  host.data(), host.size(), port.data(), port.size(),
-                  NI_NUMERICHOST | NI_NUMERICSERV) != 0 ||
-      absl::StrContains(host.data(), '%'))
-    return std::nullopt;
-  const absl::StatusOr<Address> parsed =
-      Address::Parse(address->sa_family == AF_INET
-                         ? absl::StrCat(host.data(), ":", port.data())
-                         : absl::StrCat("[", host.data(), "]:", port.data()));
-  return parsed.ok() ? std::optional(*parsed) : std::nullopt;
+std::optional<Address> Numeric(const sockaddr* name) {
+  std::optional<Address> address = NumericAddress(name);
+  if (address && absl::StrContains(address->host, '%')) address.reset();
+  return address;
 }
 
 std::optional<Address> AddressOfHost(const std::string& name) {
-  const absl::StatusOr<Resolved> found = Resolve({"", name, 0});
+  const absl::StatusOr<HostNames> found = LookUpHost({"", name, 0});
   return found.ok() ? Numeric((*found)->ai_addr) : std::nullopt;
 }
 
@@ -75,7 +49,12 @@ std::optional<Address> AddressOfInterface(const std::string& name) {
 }
 
 absl::StatusOr<Descriptor> OpenSocket(const Address& address, bool to_connect) {
-  GAMMAD_ASSIGN_OR_RETURN(const Resolved found, Resolve(address));
+  const absl::StatusOr<HostNames> names = LookUpHost(address);
+  if (!names.ok())
+    return absl::NotFoundError(absl::StrCat("cannot resolve ",
+                                            Quoted(address.host), ": ",
+                                            names.status().message()));
+  const addrinfo* const found = names->get();
   Descriptor made(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const auto attach = to_connect ? connect : bind;
   if (made.valid() &&

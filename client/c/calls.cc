@@ -3,9 +3,10 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "client/daemons/calls.h"
 #include "client/resolve.h"
-#include "client/special.h"
 #include "common/status_macros.h"
+#include "gammad/special.h"
 
 namespace gammad::c {
 namespace {
@@ -117,12 +118,13 @@ absl::StatusOr<Call> Call::Of(const Client* client,
   return call;
 }
 
-Rng Call::Here() const {
-  return Rng({seed(), samples_.stream, samples_.offset});
+absl::StatusOr<Work> Call::ForSummary() const {
+  return ResolveSummary(distribution_, samples_);
 }
 
-SummaryOptions Call::ForSummary() const {
-  return {options_.queue, samples_.dtype, samples_.log};
+Venue Call::venue() const {
+  if (client_ == nullptr) return InProcess(options_.queue);
+  return DaemonCalls(*client_, samples_.devices);
 }
 
 absl::Status Call::Fill(void* out) const {
@@ -132,38 +134,15 @@ absl::Status Call::Fill(void* out) const {
     return Sampler(*client_, distribution_).FillBytes(samples_, out).status();
   GAMMAD_ASSIGN_OR_RETURN(const Work work,
                           ResolveWork(distribution_, samples_));
-  Output output = {out, work.dtype, samples_.dimensions};
-  if (work.width != 0 && !work.component)
-    output.dimensions.push_back(work.width);
-  return Here().Fill(distribution_, output, options_);
+  GAMMAD_ASSIGN_OR_RETURN(
+      StridedWork strided,
+      ResolveArrays(distribution_, work, samples_.dimensions));
+  return FillOnQueue(std::move(strided), out, options_);
 }
 
 absl::Status Call::Evaluate(void* out) const {
   return gammad::Evaluate(
       distribution_, {out, *samples_.dtype, samples_.dimensions}, options_);
-}
-
-absl::StatusOr<QuantilesResult> Call::Quantiles(
-    std::vector<double> probabilities) const {
-  if (client_ == nullptr)
-    return Here().Quantiles(distribution_, samples_.count,
-                            std::move(probabilities), ForSummary());
-  return Sampler(*client_, distribution_)
-      .Quantiles(samples_, std::move(probabilities));
-}
-
-absl::StatusOr<MomentsResult> Call::Moments() const {
-  if (client_ == nullptr)
-    return Here().Moments(distribution_, samples_.count, ForSummary());
-  return Sampler(*client_, distribution_).Moments(samples_);
-}
-
-absl::StatusOr<HistogramResult> Call::Histogram(
-    std::vector<double> edges) const {
-  if (client_ == nullptr)
-    return Here().Histogram(distribution_, samples_.count, std::move(edges),
-                            ForSummary());
-  return Sampler(*client_, distribution_).Histogram(samples_, std::move(edges));
 }
 
 absl::StatusOr<std::unique_ptr<BatchReader>> Call::Read(uint64_t batch) const {

@@ -8,8 +8,10 @@
 #include <optional>
 #include <string>
 
-#include "client/c/gammad.h"
-#include "client/rng.h"
+#include "client/summaries/summaries.h"
+#include "gammad/gammad.h"
+#include "gammad/rng.h"
+#include "gammad/sampler.h"
 
 struct gammad_client {
   gammad::Client client;
@@ -67,17 +69,12 @@ class Call {
   uint64_t seed() const { return *samples_.seed; }
 
   absl::Status Fill(void* out) const;
-  absl::StatusOr<MomentsResult> Moments() const;
-  absl::StatusOr<HistogramResult> Histogram(std::vector<double> edges) const;
-  absl::StatusOr<QuantilesResult> Quantiles(
-      std::vector<double> probabilities) const;
+  absl::StatusOr<Work> ForSummary() const;
+  Venue venue() const;
   absl::Status Evaluate(void* out) const;
   absl::StatusOr<std::unique_ptr<BatchReader>> Read(uint64_t batch) const;
 
  private:
-  Rng Here() const;
-  SummaryOptions ForSummary() const;
-
   const Client* client_ = nullptr;  // Null in this process.
   Distribution distribution_;
   Samples samples_;

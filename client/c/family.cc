@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "client/c/gammad.h"
+#include "gammad/gammad.h"
 
 namespace {
 

@@ -23,6 +23,16 @@ absl::StatusOr<Call> CallFor(const gammad_client* client,
                   count);
 }
 
+// Returns find(venue, work, more...).
+template <typename Function, typename... More>
+auto Summarize(const gammad_client* client, const gammad_request& request,
+               uint64_t count, Function find, More... more)
+    -> decltype(find({}, {}, more..., {})) {
+  GAMMAD_ASSIGN_OR_RETURN(const Call call, CallFor(client, request, count));
+  GAMMAD_ASSIGN_OR_RETURN(const gammad::Work work, call.ForSummary());
+  return find(call.venue(), work, std::move(more)..., {});
+}
+
 }  // namespace
 
 int gammad_connect(const char* server, int flags, gammad_client** client) {
@@ -60,10 +70,9 @@ int gammad_moments(const gammad_client* client, const gammad_request* request,
                    uint64_t count, gammad_summary* summary) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(const Call call,
-                                CallFor(client, *request, count));
-        GAMMAD_ASSIGN_OR_RETURN(const gammad::MomentsResult result,
-                                call.Moments());
+        GAMMAD_ASSIGN_OR_RETURN(
+            const gammad::MomentsResult result,
+            Summarize(client, *request, count, gammad::FindMoments));
         const gammad::Moments& m = result.moments;
         *summary = {m.count,
                     result.spec.seed,
@@ -89,10 +98,10 @@ int gammad_histogram(const gammad_client* client, const gammad_request* request,
           return absl::InvalidArgumentError(absl::StrCat(
               "edges has ", edge_count, " entries; it must have 2 to 4097"));
         }
-        GAMMAD_ASSIGN_OR_RETURN(const Call call,
-                                CallFor(client, *request, count));
-        GAMMAD_ASSIGN_OR_RETURN(const gammad::HistogramResult result,
-                                call.Histogram({edges, edges + edge_count}));
+        GAMMAD_ASSIGN_OR_RETURN(
+            const gammad::HistogramResult result,
+            Summarize(client, *request, count, gammad::FindHistogram,
+                      std::vector<double>(edges, edges + edge_count)));
         counts[0] = result.below;
         *std::ranges::copy(result.counts, counts + 1).out = result.above;
         return absl::OkStatus();
@@ -106,11 +115,11 @@ int gammad_quantiles(const gammad_client* client, const gammad_request* request,
                      double* shortfalls) {
   return Guard(
       [&] {
-        GAMMAD_ASSIGN_OR_RETURN(const Call call,
-                                CallFor(client, *request, count));
         GAMMAD_ASSIGN_OR_RETURN(
             const gammad::QuantilesResult result,
-            call.Quantiles({probabilities, probabilities + probability_count}));
+            Summarize(client, *request, count, gammad::FindQuantiles,
+                      std::vector<double>(probabilities,
+                                          probabilities + probability_count)));
         std::ranges::copy(result.values, values);
         if (shortfalls != nullptr)
           std::ranges::copy(result.shortfalls, shortfalls);

@@ -1,6 +1,6 @@
 // The C API's generators, with a daemon and without.
 
-#include "client/generator.h"
+#include "gammad/generator.h"
 
 #include "client/c/calls.h"
 #include "common/status_macros.h"

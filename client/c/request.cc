@@ -4,7 +4,7 @@
 #include "absl/strings/str_split.h"
 #include "client/c/calls.h"
 #include "common/status_macros.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 
 namespace {
 

@@ -3,7 +3,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE arguments.cc audit.cc client.cc core.cc rng.cc xla.cc)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE arguments.cc audit.cc client.cc core.cc rng.cc summaries.cc xla.cc)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(_core PRIVATE gammad_rng gammad_stats)
 # So that it shares no symbol with grpcio, PyTorch or another copy of the client.

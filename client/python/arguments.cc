@@ -1,11 +1,9 @@
 // Arrays and requests, from Python's objects.
 
 #include "absl/cleanup/cleanup.h"
-#include "client/edge_search.h"
-#include "client/exact.h"
 #include "client/python/binding.h"
 #include "client/resolve.h"
-#include "kernels/gamma_spec.h"
+#include "kernels/work/work.h"
 
 namespace gammad::python {
 namespace {
@@ -74,32 +72,6 @@ auto Describe(const std::string& name) {
   return std::tuple(kKinds.at(static_cast<size_t>(info.kind)), names);
 }
 
-Work SummaryOf(const CallRequest& request) {
-  return Unwrap(ResolveScalarWork(request.distribution, request.samples));
-}
-
-// Calls function(go_on) without Python's lock, and raises what Ctrl-C raises.
-template <typename Function>
-std::vector<double> UntilCtrlC(Function function) {
-  std::vector<double> result = UntilSignal([&](const Progress& progress) {
-    return function([&progress] { return progress(0); });
-  });
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return result;
-}
-
-// The middle of each of `count` equal shares of the exact distribution.
-std::vector<double> ExactQuantiles(const Work& work, int count,
-                                   const GoOn& go_on) {
-  EdgeSearch edges(work);
-  std::vector<double> quantiles(count);
-  // An edge lies above the count that brings a tail to its share.
-  for (int i = 0; i < count && go_on(); ++i)
-    quantiles[i] = edges.Find(Tail::kLower, (i + 0.5) / count, 1e-9) -
-                   (HasCounts(work) ? 1 : 0);
-  return quantiles;
-}
-
 }  // namespace
 
 View View::OnHost(nb::handle object, Dtype dtype) {
@@ -128,30 +100,6 @@ Output View::AsOutput() const {
   if (gaps && dense != 0)
     throw std::invalid_argument("out must be contiguous, in C's order");
   return {const_cast<void*>(array.data), array.dtype, array.dimensions};
-}
-
-nb::object ToPython(const MomentsResult& result) {
-  const Moments& m = result.moments;
-  return nb::make_tuple(m.count, result.spec.seed, m.mean, m.variance,
-                        m.skewness, m.excess_kurtosis, m.min, m.max, m.zeros,
-                        m.infinities, result.devices);
-}
-
-nb::object ToPython(HistogramResult result, const CallRequest& request) {
-  const Work work = SummaryOf(request);
-  result.counts.insert(result.counts.begin(), result.below);
-  result.counts.push_back(result.above);
-  return nb::make_tuple(result.spec.seed, result.spec.shape, result.spec.scale,
-                        result.counts, UntilCtrlC([&](const GoOn& go_on) {
-                          return ExpectedShares(work, result.edges, go_on);
-                        }),
-                        result.devices);
-}
-
-nb::object ToPython(const QuantilesResult& result) {
-  return nb::make_tuple(result.probabilities, result.values, result.shortfalls,
-                        result.spec.count, result.spec.seed, result.passes,
-                        result.devices);
 }
 
 void DefineArguments(nb::module_& module) {
@@ -187,27 +135,10 @@ void DefineArguments(nb::module_& module) {
           "count",
           [](const CallRequest& request) { return request.samples.count; })
       .def_rw("floor", &CallRequest::floor)
-      .def("choose",
-           [](CallRequest& request, uint32_t component) {
-             request.distribution.component = component;
-           })
-      .def("start", [](const CallRequest& request) {
-        const Samples& at = request.samples;
-        return std::tuple(at.seed ? *at.seed : DrawSeed(), at.stream,
-                          at.offset);
+      .def("choose", [](CallRequest& request, uint32_t component) {
+        request.distribution.component = component;
       });
   module.def("describe", Describe);
-  module.def("default_edges", [](const CallRequest& request, int bins) {
-    const Work work = SummaryOf(request);
-    return UntilCtrlC([&](const GoOn& go_on) {
-      return EqualProbabilityEdges(work, bins, go_on);
-    });
-  });
-  module.def("exact_quantiles", [](const CallRequest& request, int count) {
-    const Work work = SummaryOf(request);
-    return UntilCtrlC(
-        [&](const GoOn& go_on) { return ExactQuantiles(work, count, go_on); });
-  });
 }
 
 }  // namespace gammad::python

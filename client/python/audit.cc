@@ -1,11 +1,12 @@
 // gammad.audit's checks.
 
-#include "stats/audit.h"
+#include "stats/audit/audit.h"
 
 #include "client/python/binding.h"
 #include "client/resolve.h"
-#include "kernels/gamma_spec.h"
-#include "stats/saved_precision.h"
+#include "kernels/work/work.h"
+#include "stats/checks/saved_precision.h"
+#include "stats/gamma.h"
 
 namespace gammad::python {
 namespace {
@@ -26,7 +27,7 @@ struct OutOfMemory : std::bad_alloc {
 // are judged by all of theirs.
 auto AuditOf(const Values& values, const CallRequest& request, bool guess_dtype,
              bool rows, bool named) {
-  Work work = Unwrap(ResolveScalarWork(request.distribution, request.samples));
+  Work work = Unwrap(ResolveSummary(request.distribution, request.samples));
   if (!named) work.component.reset();
   const std::span all(values.data(), values.size());
   Cancellation cancellation;
@@ -51,7 +52,7 @@ auto AuditOf(const Values& values, const CallRequest& request, bool guess_dtype,
   std::optional<std::tuple<double, double>> fit;
   if (report.fit) fit = {report.fit->shape, report.fit->scale};
   return std::tuple(NameOf(report.verdict), findings, checks, report.count,
-                    report.distinct, report.period, fit, ToSpec(work).scale,
+                    report.distinct, report.period, fit, stats::ScaleOf(work),
                     report.quantiles, report.saved_with,
                     std::string(NameOf(work.dtype)), report.component,
                     report.every_component);

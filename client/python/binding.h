@@ -14,12 +14,14 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <future>
 #include <stdexcept>
 
-#include "client/sampler.h"
 #include "common/stopwatch.h"
+#include "gammad/device_queue.h"
+#include "gammad/sampler.h"
 
 namespace gammad::python {
 
@@ -56,23 +58,28 @@ class Reporter {
   Reporter(nb::handle callable, uint64_t total)
       : callable_(callable), total_(total) {}
 
-  // From any thread.
-  void Note(uint64_t done) { done_ = done; }
+  // From any thread. False once a report has raised.
+  bool Note(uint64_t done) {
+    done_ = done;
+    return !raised_;
+  }
 
   // With Python's lock. False if the callable or a signal's handler has raised.
   bool Report() const {
-    if (PyErr_CheckSignals() != 0) return false;
-    if (!callable_.is_valid() || callable_.is_none()) return true;
     const double share =
         static_cast<double>(done_) / static_cast<double>(total_);
-    return nb::steal(PyObject_CallFunction(callable_.ptr(), "d", share))
-        .is_valid();
+    raised_ = PyErr_CheckSignals() != 0 ||
+              (callable_.is_valid() && !callable_.is_none() &&
+               !nb::steal(PyObject_CallFunction(callable_.ptr(), "d", share))
+                    .is_valid());
+    return !raised_;
   }
 
  private:
   nb::handle callable_;
   uint64_t total_ = 1;
   std::atomic<uint64_t> done_ = 0;
+  mutable std::atomic<bool> raised_ = false;
 };
 
 // Lets other threads run Python while it lives.
@@ -138,6 +145,16 @@ auto Interruptibly(Cancellation& cancellation, Function function,
   return Unwrap(result.get());
 }
 
+// Calls function(a copy of the client, whose calls Ctrl-C ends).
+template <typename Function>
+auto Call(const Client& client, Function function,
+          const Reporter& reporter = {}) {
+  const auto cancellation = std::make_shared<Cancellation>();
+  return Interruptibly(
+      *cancellation, [&] { return function(client.With(cancellation)); },
+      reporter);
+}
+
 // An array on any device, and what keeps its memory.
 struct View {
   // Of an object with the buffer protocol.
@@ -162,15 +179,21 @@ struct CallRequest {
   std::optional<double> floor = std::nullopt;
 };
 
-// Each is a tuple, which _summaries.py makes a class of.
-nb::object ToPython(const MomentsResult& result);
-nb::object ToPython(HistogramResult result, const CallRequest& request);
-nb::object ToPython(const QuantilesResult& result);
+// Its kind, its handle and its number.
+using QueueTuple = std::tuple<int, uintptr_t, int>;
+
+inline DeviceQueue QueueOf(const QueueTuple& tuple) {
+  const auto [kind, handle, number] = tuple;
+  return {.kind = static_cast<DeviceQueue::Kind>(kind),
+          .handle = std::bit_cast<void*>(handle),
+          .number = number};
+}
 
 void DefineArguments(nb::module_& module);
 void DefineAudit(nb::module_& module);
 void DefineClient(nb::module_& module);
 void DefineRng(nb::module_& module);
+void DefineSummaries(nb::module_& module);
 void DefineXla(nb::module_& module);
 
 }  // namespace gammad::python

@@ -1,41 +1,31 @@
 // The C++ client of a daemon.
 
+#include "client/daemons/calls.h"
 #include "client/python/binding.h"
-#include "client/resolve.h"
+#include "common/status_macros.h"
 
 namespace gammad::python {
 namespace {
 
-template <typename Function>
-auto Call(const Client& client, Function function,
-          const Reporter& reporter = {}) {
-  const auto cancellation = std::make_shared<Cancellation>();
-  return Interruptibly(
-      *cancellation, [&] { return function(client.With(cancellation)); },
-      reporter);
-}
-
-uint64_t FillFromClient(const Client& client, const CallRequest& request,
-                        const View& view) {
-  const Samples& samples = request.samples;
+void FillFromClient(const Client& client, const CallRequest& request,
+                    const View& view) {
   const Output out = view.AsOutput();
-  const Work work = Unwrap(ResolveWork(request.distribution, samples));
+  const BoundWork bound =
+      Unwrap(ResolveFill(request.distribution, request.samples));
+  const Work& work = bound.strided.work;
   if (out.dtype != work.dtype ||
       Unwrap(CountOf(out.dimensions)) != work.count * work.values())
     throw std::invalid_argument("out has the wrong size");
-  const Sampler sampler(client, request.distribution);
-  if (sampler.FillsInProcess(samples)) {
-    return Unwrap(UntilSignal([&](const Progress& progress) {
-             return sampler.FillBytes(samples, out.data, progress);
-           }))
-        .seed;
+  const std::vector<std::string>& devices = request.samples.devices;
+  if (const DaemonCalls calls(client, devices); calls.FillsInProcess(work)) {
+    return Raise(UntilSignal([&](const Progress& progress) {
+      return calls.Fill(bound, out.data, progress);
+    }));
   }
-  return Call(client,
-              [&](const Client& with) {
-                return Sampler(with, request.distribution)
-                    .FillBytes(samples, out.data);
-              })
-      .seed;
+  Call(client, [&](const Client& with) -> absl::StatusOr<bool> {
+    GAMMAD_RETURN_IF_ERROR(DaemonCalls(with, devices).Fill(bound, out.data));
+    return true;
+  });
 }
 
 // A CUDA context is current on one thread only, so such a reader stays on
@@ -92,36 +82,6 @@ Client Connect(const std::string& server, double retry_for,
       .With(nullptr);
 }
 
-nb::object MomentsFromClient(const Client& client, const CallRequest& request) {
-  return ToPython(Call(client, [&](const Client& with) {
-    return Sampler(with, request.distribution).Moments(request.samples);
-  }));
-}
-
-nb::object HistogramFromClient(const Client& client, const CallRequest& request,
-                               const std::vector<double>& edges) {
-  return ToPython(Call(client,
-                       [&](const Client& with) {
-                         return Sampler(with, request.distribution)
-                             .Histogram(request.samples, edges);
-                       }),
-                  request);
-}
-
-nb::object QuantilesFromClient(const Client& client, const CallRequest& request,
-                               const std::vector<double>& probabilities,
-                               nb::handle progress) {
-  Reporter reporter(progress, request.samples.count);
-  const auto find = [&](const Client& with) {
-    return Sampler(with, request.distribution)
-        .Quantiles(request.samples, probabilities, [&](uint64_t done) {
-          reporter.Note(done);
-          return true;
-        });
-  };
-  return ToPython(Call(client, find, reporter));
-}
-
 auto DevicesOf(const Client& client) {
   std::vector<std::tuple<std::string, std::string, std::string, bool,
                          std::string, std::string, double>>
@@ -140,10 +100,10 @@ auto DevicesOf(const Client& client) {
 void DefineClient(nb::module_& module) {
   nb::class_<Client>(module, "Client")
       .def("fill", FillFromClient)
-      .def("moments", MomentsFromClient)
-      .def("histogram", HistogramFromClient)
-      .def("quantiles", QuantilesFromClient, nb::arg(), nb::arg(),
-           nb::arg().none())
+      .def("hear_of_losses",
+           [](const Client& client) {
+             Raise(DaemonCalls::HearOfLosses(client));
+           })
       .def("fell_back_from", &Client::FellBackFrom)
       .def("devices", DevicesOf);
   nb::class_<Reader>(module, "Reader")

@@ -18,6 +18,7 @@ void Define(nb::module_& module) {
   DefineAudit(module);
   DefineClient(module);
   DefineRng(module);
+  DefineSummaries(module);
   DefineXla(module);
 }
 

@@ -1,10 +1,10 @@
 // The engine in Python's own process.
 
-#include "client/rng.h"
+#include "gammad/rng.h"
 
 #include "client/python/binding.h"
 #include "client/resolve.h"
-#include "client/special.h"
+#include "gammad/special.h"
 #include "kernels/cpu/kernel.h"
 
 namespace gammad::python {
@@ -131,88 +131,28 @@ class QuickDraw {
   bool sized_ = false;
 };
 
-// Its kind, its handle and its number.
-using QueueTuple = std::tuple<int, uintptr_t, int>;
-
-DeviceQueue QueueOf(const QueueTuple& tuple) {
-  const auto [kind, handle, number] = tuple;
-  return {.kind = static_cast<DeviceQueue::Kind>(kind),
-          .handle = std::bit_cast<void*>(handle),
-          .number = number};
-}
-
 const uint64_t* WordOf(const View* view) {
   return view == nullptr ? nullptr
                          : static_cast<const uint64_t*>(view->array.data);
 }
 
-void FillView(Rng& rng, const CallRequest& request, const View& view,
+// With no generator, the request is of a function.
+void FillView(Rng* rng, const CallRequest& request, const View& view,
               const QueueTuple& queue, std::optional<bool> checked,
               const View* seed, const View* offset) {
   const Output out = view.AsOutput();
   Raise(UntilSignal([&](Progress progress) {
-    return rng.Fill(request.distribution, out,
-                    {.queue = QueueOf(queue),
-                     .log = request.samples.log,
-                     .checked = checked,
-                     .device_seed = WordOf(seed),
-                     .device_offset = WordOf(offset),
-                     .progress = std::move(progress),
-                     .floor = request.floor,
-                     .trust_addresses = view.trusted});
+    const FillOptions options = {.queue = QueueOf(queue),
+                                 .log = request.samples.log,
+                                 .checked = checked,
+                                 .device_seed = WordOf(seed),
+                                 .device_offset = WordOf(offset),
+                                 .progress = std::move(progress),
+                                 .floor = request.floor,
+                                 .trust_addresses = view.trusted};
+    return rng == nullptr ? Evaluate(request.distribution, out, options)
+                          : rng->Fill(request.distribution, out, options);
   }));
-}
-
-void EvaluateView(const CallRequest& request, const View& view,
-                  const QueueTuple& queue, std::optional<bool> checked) {
-  const Output out = view.AsOutput();
-  Raise(UntilSignal([&](Progress progress) {
-    return Evaluate(request.distribution, out,
-                    {.queue = QueueOf(queue),
-                     .log = request.samples.log,
-                     .checked = checked,
-                     .progress = std::move(progress),
-                     .floor = request.floor,
-                     .trust_addresses = view.trusted});
-  }));
-}
-
-// Calls summarize(options).
-template <typename Function>
-auto Summarize(const CallRequest& request, const QueueTuple& queue,
-               Function summarize, nb::handle callable = {}) {
-  const auto run = [&](Progress progress) {
-    return summarize(SummaryOptions{QueueOf(queue), request.samples.dtype,
-                                    request.samples.log, std::move(progress)});
-  };
-  return Unwrap(UntilSignal(run, {callable, request.samples.count}));
-}
-
-nb::object MomentsOfRng(Rng& rng, const CallRequest& request,
-                        const QueueTuple& queue) {
-  return ToPython(Summarize(request, queue, [&](const SummaryOptions& options) {
-    return rng.Moments(request.distribution, request.samples.count, options);
-  }));
-}
-
-nb::object HistogramOfRng(Rng& rng, const CallRequest& request,
-                          const std::vector<double>& edges,
-                          const QueueTuple& queue) {
-  const auto count = [&](const SummaryOptions& options) {
-    return rng.Histogram(request.distribution, request.samples.count, edges,
-                         options);
-  };
-  return ToPython(Summarize(request, queue, count), request);
-}
-
-nb::object QuantilesOfRng(Rng& rng, const CallRequest& request,
-                          const std::vector<double>& probabilities,
-                          nb::handle progress, const QueueTuple& queue) {
-  const auto find = [&](const SummaryOptions& options) {
-    return rng.Quantiles(request.distribution, request.samples.count,
-                         probabilities, options);
-  };
-  return ToPython(Summarize(request, queue, find, progress));
 }
 
 auto TupleOf(const Position& at) {
@@ -246,12 +186,9 @@ void DefineRng(nb::module_& module) {
       .def("take", Take)
       .def("spawn",
            [](Rng& rng, uint64_t count) { return Unwrap(rng.Spawn(count)); })
-      .def("quick", QuickDraw::Run)
-      .def("fill", FillView, any, any, any, or_none, or_none, or_none)
-      .def("moments", MomentsOfRng)
-      .def("histogram", HistogramOfRng)
-      .def("quantiles", QuantilesOfRng, any, any, or_none, any);
-  module.def("evaluate", EvaluateView, any, any, any, or_none);
+      .def("quick", QuickDraw::Run);
+  module.def("fill", FillView, or_none, any, any, any, or_none, or_none,
+             or_none);
   module.def("prepare", [](const QueueTuple& queue,
                            const std::vector<std::string>& distributions) {
     Raise(Unlocked([&] { return Prepare(QueueOf(queue), distributions); }));

@@ -11,9 +11,9 @@
 #include "absl/strings/str_split.h"
 #include "client/python/binding.h"
 #include "client/python/xla_abi.h"
-#include "client/rng.h"
-#include "client/special.h"
 #include "common/status_macros.h"
+#include "gammad/rng.h"
+#include "gammad/special.h"
 
 namespace gammad::python {
 namespace {

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "client/device_target.h"
+#include "gammad/device_target.h"
 
 namespace gammad {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "client/daemons/retry.h"
 #include "client/resolve.h"
-#include "client/retry.h"
 #include "common/never_freed.h"
-#include "kernels/gamma_spec.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
@@ -16,15 +16,15 @@ constexpr uint64_t kSmallBytes = 1 << 20;
 
 class ResumingReader final : public BatchReader {
  public:
-  ResumingReader(std::shared_ptr<const Nodes> nodes,
+  ResumingReader(std::shared_ptr<const Daemons> daemons,
                  std::shared_ptr<Cancellation> cancellation,
                  PendingWork pending)
-      : nodes_(std::move(nodes)),
+      : daemons_(std::move(daemons)),
         cancellation_(std::move(cancellation)),
-        spec_(ToSpec(pending.work)),
+        spec_(pending.work.spec()),
         rest_(std::move(pending)),
-        retry_(nodes_->options(), cancellation_),
-        gpus_(nodes_->ledger()) {
+        retry_(daemons_->options(), cancellation_),
+        gpus_(daemons_->ledger()) {
     // The daemon would wait for a first element, so any valid scalar stands in.
     for (size_t k = 0; spec_.count == 0 && k < kMostOperands; ++k) {
       if (!rest_.work.operands[k].is_array()) continue;
@@ -61,7 +61,7 @@ class ResumingReader final : public BatchReader {
     while (held_.count == 0 && transfer_ != nullptr) {
       result_ = Receive();
       if (result_.ok() && transfer_ == nullptr)
-        result_ = nodes_->ledger().Settle(nodes_, cancellation_);
+        result_ = daemons_->ledger().Settle(daemons_, cancellation_);
       result_ = gpus_.Conclude(result_);
       if (!result_.ok()) transfer_.reset();
     }
@@ -87,31 +87,31 @@ class ResumingReader final : public BatchReader {
       transfer_ = StartLocalTransfer(rest_);
       return absl::OkStatus();
     }
-    GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> nodes,
-                            nodes_->Connections(cancellation_));
+    GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> daemons,
+                            daemons_->Connections(cancellation_));
     const Transport wanted = rest_.options.device ? Transport::kDeviceMemory
                                                   : rest_.options.transport;
     const bool ring_pays =
-        nodes.size() == 1 && BytesOf(rest_.work) > kSmallBytes;
+        daemons.size() == 1 && BytesOf(rest_.work) > kSmallBytes;
     if (wanted == Transport::kAuto ? ring_pays : wanted != Transport::kGrpc) {
       transport_ =
           wanted == Transport::kAuto ? Transport::kSharedMemory : wanted;
-      absl::Status status = StartRing(nodes);
+      absl::Status status = StartRing(daemons);
       if (status.ok() || wanted != Transport::kAuto) return status;
     }
     transport_ = Transport::kGrpc;
     connection_ =
-        nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt;
-    transfer_ = connection_
-                    ? StartGrpcTransfer(*connection_, rest_)
-                    : StartSpreadTransfer(nodes_, cancellation_, gpus_, rest_);
+        daemons.size() == 1 ? std::optional(daemons.front()) : std::nullopt;
+    transfer_ = connection_ ? StartGrpcTransfer(*connection_, rest_)
+                            : StartSpreadTransfer(daemons_, cancellation_,
+                                                  gpus_, rest_);
     return absl::OkStatus();
   }
 
   // With whichever daemon is on this node.
-  absl::Status StartRing(const std::vector<Connection>& nodes) {
+  absl::Status StartRing(const std::vector<Connection>& daemons) {
     absl::Status failure;
-    for (const Connection& node : nodes) {
+    for (const Connection& node : daemons) {
       absl::StatusOr<std::unique_ptr<Transfer>> ring =
           StartRingTransfer(node, rest_);
       if (ring.ok()) {
@@ -135,10 +135,10 @@ class ResumingReader final : public BatchReader {
     while (true) {
       const absl::Status status = CheckServingGpus();
       if (absl::IsUnavailable(status)) {
-        nodes_->ledger().Doubt(connection_->address());
+        daemons_->ledger().Doubt(connection_->address());
         GAMMAD_RETURN_IF_ERROR(gpus_.Conclude(absl::OkStatus()));
       }
-      if (status.ok() || nodes_->MayFallBack(status)) return absl::OkStatus();
+      if (status.ok() || daemons_->MayFallBack(status)) return absl::OkStatus();
       GAMMAD_RETURN_IF_ERROR(retry_.Pause(status));
     }
   }
@@ -163,8 +163,8 @@ class ResumingReader final : public BatchReader {
       return absl::DataLossError("the daemon ended the stream early");
     rest_.resumed = true;
     if (absl::IsUnavailable(next.status())) {
-      if (connection_) nodes_->ledger().Doubt(connection_->address());
-      nodes_->TryOthers();
+      if (connection_) daemons_->ledger().Doubt(connection_->address());
+      daemons_->TryOthers();
     }
     GAMMAD_RETURN_IF_ERROR(gpus_.Conclude(absl::OkStatus()));
     // If the daemon cannot say now, it is asked again at the end.
@@ -173,7 +173,7 @@ class ResumingReader final : public BatchReader {
         return sound;
     }
     if (rest_.options.transport == Transport::kAuto && !rest_.options.device &&
-        nodes_->FallBack(next.status())) {
+        daemons_->FallBack(next.status())) {
       transport_ = Transport::kInProcess;
       transfer_ = StartLocalTransfer(rest_);
       return absl::OkStatus();
@@ -197,7 +197,7 @@ class ResumingReader final : public BatchReader {
     return absl::OkStatus();
   }
 
-  const std::shared_ptr<const Nodes> nodes_;
+  const std::shared_ptr<const Daemons> daemons_;
   const std::shared_ptr<Cancellation> cancellation_;
   std::optional<Connection> connection_;  // Unless several serve.
   const Spec spec_;
@@ -230,12 +230,12 @@ absl::Status Check(const SampleOptions& options) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
-    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<const Daemons> daemons,
     std::shared_ptr<Cancellation> cancellation, PendingWork pending) {
   GAMMAD_RETURN_IF_ERROR(Check(pending.options));
-  GAMMAD_RETURN_IF_ERROR(nodes->ledger().Glance());
+  GAMMAD_RETURN_IF_ERROR(daemons->ledger().Glance());
   auto reader = std::make_unique<ResumingReader>(
-      std::move(nodes), std::move(cancellation), std::move(pending));
+      std::move(daemons), std::move(cancellation), std::move(pending));
   GAMMAD_RETURN_IF_ERROR(reader->Start());
   return reader;
 }

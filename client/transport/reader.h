@@ -11,7 +11,7 @@ namespace gammad {
 // Chooses the transport, and makes transfers until every sample has come, each
 // from where the last one stopped. Internal to the library.
 absl::StatusOr<std::unique_ptr<BatchReader>> OpenReader(
-    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<const Daemons> daemons,
     std::shared_ptr<Cancellation> cancellation, PendingWork pending);
 
 }  // namespace gammad

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "client/spread.h"
+#include "client/daemons/spread.h"
 #include "client/transport/transfer.h"
 
 namespace gammad {
@@ -50,11 +50,11 @@ absl::Status CopyArrays(PendingWork& piece) {
 
 class SpreadTransfer final : public Transfer {
  public:
-  SpreadTransfer(std::shared_ptr<const Nodes> nodes,
+  SpreadTransfer(std::shared_ptr<const Daemons> daemons,
                  std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
                  PendingWork pending)
       : rest_(std::move(pending)),
-        spread_(std::move(nodes), std::move(cancellation), gpus, 2,
+        spread_(std::move(daemons), std::move(cancellation), gpus, 2,
                 [this] { return Cut(); }) {}
 
   absl::StatusOr<std::optional<Batch>> Next() override {
@@ -68,9 +68,10 @@ class SpreadTransfer final : public Transfer {
   absl::StatusOr<Spread<SamplePiece>::Fetcher> Cut() {
     if (!more_) return nullptr;
     PendingWork piece = rest_;
-    piece.work.count = std::min(
-        rest_.work.count, WholeBatches(SamplesWorth(1 << 19, rest_.work.width),
-                                       rest_.options.batch));
+    piece.work.count =
+        std::min(rest_.work.count,
+                 WholeBatches(SamplesWorth(1 << 19, EffortOf(rest_.work)),
+                              rest_.options.batch));
     GAMMAD_RETURN_IF_ERROR(CopyArrays(piece));
     rest_.work.offset += piece.work.count;
     rest_.work.count -= piece.work.count;
@@ -90,11 +91,11 @@ class SpreadTransfer final : public Transfer {
 }  // namespace
 
 std::unique_ptr<Transfer> StartSpreadTransfer(
-    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<const Daemons> daemons,
     std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
     const PendingWork& pending) {
   return std::make_unique<SpreadTransfer>(
-      std::move(nodes), std::move(cancellation), gpus, pending);
+      std::move(daemons), std::move(cancellation), gpus, pending);
 }
 
 }  // namespace gammad

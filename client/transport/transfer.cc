@@ -1,6 +1,6 @@
 #include "client/transport/transfer.h"
 
-#include "kernels/elements.h"
+#include "kernels/work/elements.h"
 
 namespace gammad {
 

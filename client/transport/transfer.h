@@ -12,9 +12,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "client/client.h"
-#include "client/nodes.h"
-#include "client/serving_gpus.h"
+#include "client/daemons/daemons.h"
+#include "client/daemons/serving_gpus.h"
+#include "gammad/client.h"
 
 namespace gammad {
 
@@ -56,7 +56,7 @@ absl::Status FillHere(const PendingWork& pending, void* out,
 
 std::unique_ptr<Transfer> StartLocalTransfer(const PendingWork& pending);
 std::unique_ptr<Transfer> StartSpreadTransfer(
-    std::shared_ptr<const Nodes> nodes,
+    std::shared_ptr<const Daemons> daemons,
     std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
     const PendingWork& pending);
 std::unique_ptr<Transfer> StartGrpcTransfer(const Connection& connection,

@@ -38,8 +38,8 @@ ln -sf "$into"/prefix/{bin,libexec/gammad}/* "${programs[@]/#/$tree/bin/}" "$tes
 "$tests/venv/bin/pip" install --quiet --force-reinstall --no-deps "$into"/dist/*.whl
 
 export GAMMAD_ROOTLESS=$into GAMMAD_SANITIZED_BIN=$tests/bin
-pytest=("$tests/venv/bin/pytest" --override-ini pythonpath=tests/service -p no:cacheprovider)
-GAMMAD_BUILD=$tree "${pytest[@]}" tests/service/test_gpu_code.py -k "test_spirv or ocloc"
-suites=(cli conformance daemon devices elements histogram intel_driver logs operations protocol python rings security)
-suites=("${suites[@]/#/tests/service/test_}")
-"${pytest[@]}" deploy/conda/test_rootless.py "${suites[@]/%/.py}" "$@"
+pytest=("$tests/venv/bin/pytest" --override-ini pythonpath=tests/support -p no:cacheprovider)
+GAMMAD_BUILD=$tree "${pytest[@]}" tests/backends/test_gpu_code.py -k "test_spirv or ocloc"
+suites=(tests/backends/test_{conformance,devices,intel_driver}.py tests/cli/test_cli.py tests/distributions/test_elements.py
+  tests/daemon/test_{daemon,logs,operations,protocol,rings,security}.py tests/python/test_python.py tests/summaries/test_histogram.py)
+"${pytest[@]}" deploy/conda/test_rootless.py "${suites[@]}" "$@"

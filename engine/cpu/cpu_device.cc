@@ -44,7 +44,7 @@ class CpuQueue final : public Queue {
     return cpu::Tally(job, plan);
   }
 
-  absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
+  absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {
     return cpu::Reduce(job);
   }
 
@@ -72,7 +72,7 @@ class CpuDevice final : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Queue>> NewQueue(Conversions) override {
-    return std::make_unique<CpuQueue>();
+    return NewCpuQueue();
   }
 
  private:
@@ -80,6 +80,8 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
+
+std::unique_ptr<Queue> NewCpuQueue() { return std::make_unique<CpuQueue>(); }
 
 absl::StatusOr<Devices> FindCpuDevices(const BackendOptions& options) {
   Devices devices;

@@ -9,6 +9,8 @@ namespace gammad {
 // The CPU as one device, with a queue for each thread.
 absl::StatusOr<Devices> FindCpuDevices(const BackendOptions& options);
 
+std::unique_ptr<Queue> NewCpuQueue();
+
 }  // namespace gammad
 
 #endif  // GAMMAD_ENGINE_CPU_CPU_DEVICE_H_

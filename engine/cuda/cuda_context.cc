@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "engine/cuda/cuda_stream.h"
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 
 namespace gammad::cuda {
 

@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 
 namespace gammad {
 

@@ -13,10 +13,10 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "engine/gpu/launch.h"
-#include "engine/gpu/launcher.h"
+#include "engine/gpu/queue_kernels.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/spec.h"
-#include "kernels/tree.h"
+#include "kernels/summaries/subtrees.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
@@ -40,15 +40,6 @@ KernelJob CheckedPiece(const KernelJob& job, uint64_t i) {
   const uint64_t rows = SamplesWorth(kBlockSize, job.width);
   return SliceOf(job, job.offset + i * rows,
                  std::min(rows, job.count - i * rows));
-}
-
-absl::Status Differs(KernelId id) {
-  return absl::DataLossError(
-      absl::StrCat("a block of ", NameOf(id.kernel),
-                   id.distribution == kGamma
-                       ? ""
-                       : absl::StrCat(" for ", InfoOf(id.distribution).name),
-                   " differs from the CPU's"));
 }
 
 class GpuQueue final : public Queue {
@@ -83,20 +74,20 @@ class GpuQueue final : public Queue {
   }
 
   absl::StatusOr<uint64_t> Load(Module module) override {
-    return launcher_.Load(module);
+    return kernels_.Load(module);
   }
 
   absl::Status Fill(const KernelJob& job, const Destination& to) override {
-    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
-    return Dated(Launcher::FillKernelOf(job), FillAndCheck(job, to));
+    GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
+    return Dated(QueueKernels::FillKernelOf(job), FillAndCheck(job, to));
   }
 
-  absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
+  absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
     const Stopwatch launched;
     const KernelId id = {job.distribution, Kernel::kReduce};
     const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
-    absl::StatusOr<Summary> summary = ReduceAndCheck(job, checked);
+    absl::StatusOr<MomentSums> summary = ReduceAndCheck(job, checked);
     GAMMAD_RETURN_IF_ERROR(Dated(id, summary.status()));
     if (checked) Remember({id, job, *checked}, launched);
     return summary;
@@ -147,13 +138,13 @@ class GpuQueue final : public Queue {
     return absl::InternalError("a job is larger than its queue allows");
   }
 
-  absl::StatusOr<Summary> ReduceAndCheck(const KernelJob& job,
-                                         std::optional<uint64_t> checked) {
+  absl::StatusOr<MomentSums> ReduceAndCheck(const KernelJob& job,
+                                            std::optional<uint64_t> checked) {
     const KernelId reduce = {job.distribution, Kernel::kReduce};
-    auto* nodes = reinterpret_cast<Summary*>(resources_->leaves.get());
-    auto* merged = reinterpret_cast<Summary*>(resources_->parents.get());
-    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
-    GAMMAD_RETURN_IF_ERROR(launcher_.Reduce(job, nodes));
+    auto* nodes = reinterpret_cast<MomentSums*>(resources_->leaves.get());
+    auto* merged = reinterpret_cast<MomentSums*>(resources_->parents.get());
+    GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(kernels_.Reduce(job, nodes));
     for (auto count = static_cast<uint32_t>(BlockCount(job)); count > 1;
          std::swap(nodes, merged)) {
       const uint32_t width = std::min(count, kMergeWidth);
@@ -162,17 +153,17 @@ class GpuQueue final : public Queue {
       // The merge overwrites the leaves.
       if (fetch) {
         GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
-            host_.leaves, nodes + group * width, width * sizeof(Summary)));
+            host_.leaves, nodes + group * width, width * sizeof(MomentSums)));
       }
-      GAMMAD_RETURN_IF_ERROR(launcher_.Merge(nodes, count, width, merged));
+      GAMMAD_RETURN_IF_ERROR(kernels_.Merge(nodes, count, width, merged));
       if (fetch) {
-        GAMMAD_RETURN_IF_ERROR(
-            stream_.CopyToHost(&host_.parent, merged + group, sizeof(Summary)));
+        GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(&host_.parent, merged + group,
+                                                  sizeof(MomentSums)));
       }
       count /= width;
     }
     GAMMAD_RETURN_IF_ERROR(
-        stream_.CopyToHost(&host_.root, nodes, sizeof(Summary)));
+        stream_.CopyToHost(&host_.root, nodes, sizeof(MomentSums)));
     GAMMAD_RETURN_IF_ERROR(WaitForSummary(reduce, job));
     if (host_.root.count != job.count ||
         (checked && !LeafMatches(job, *checked)))
@@ -192,8 +183,8 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
         &device->binning, &host_.binning, sizeof(Binning)));
     GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->counts, bytes));
-    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
-    GAMMAD_RETURN_IF_ERROR(launcher_.Histogram(job));
+    GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(kernels_.Histogram(job));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.counts, device->counts, bytes));
     GAMMAD_RETURN_IF_ERROR(WaitForSummary(id, job));
@@ -265,7 +256,7 @@ class GpuQueue final : public Queue {
         break;
     }
     const KernelJob block = CheckedPiece(job, check.block);
-    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
     GAMMAD_RETURN_IF_ERROR(RemakeBlock(check.id, job, block));
     return BlockMatches(block, block.offset - job.offset, host_.block)
                ? absl::OkStatus()
@@ -295,8 +286,8 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToDevice(&device->plan, &host_.plan, sizeof(plan)));
     GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->slots, bytes));
-    GAMMAD_RETURN_IF_ERROR(launcher_.SendOperands(job));
-    GAMMAD_RETURN_IF_ERROR(launcher_.Tally(job));
+    GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
+    GAMMAD_RETURN_IF_ERROR(kernels_.Tally(job));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.slots, device->slots, bytes));
     GAMMAD_RETURN_IF_ERROR(
@@ -316,7 +307,7 @@ class GpuQueue final : public Queue {
                     const std::byte* made) const {
     std::vector<std::byte> expected(BytesOf(block));
     cpu::Fill(block, expected.data(),
-              Launcher::ArraysIn(&host_, block, skipped));
+              QueueKernels::ArraysIn(&host_, block, skipped));
     return std::memcmp(expected.data(), made, expected.size()) == 0;
   }
 
@@ -325,11 +316,11 @@ class GpuQueue final : public Queue {
     const bool staged = to.memory == Memory::kHost;
     if (staged && BytesOf(job) > limits().fill_bytes) return TooLarge();
     resources_->destination = to.buffer;
-    GAMMAD_RETURN_IF_ERROR(launcher_.Fill(
+    GAMMAD_RETURN_IF_ERROR(kernels_.Fill(
         job, 0, staged ? resources_->staging.get() : to.buffer.get()));
     GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
                                   : Wait());
-    const KernelId id = Launcher::FillKernelOf(job);
+    const KernelId id = QueueKernels::FillKernelOf(job);
     if (const std::optional<uint64_t> checked = Pick(id, CheckedPieces(job))) {
       const KernelJob block = CheckedPiece(job, *checked);
       const uint64_t skipped = block.offset - job.offset;
@@ -366,8 +357,8 @@ class GpuQueue final : public Queue {
         job.offset + (earlier == 0 ? 0 : earlier - 1) * stride;
     std::byte* const staging = resources_->staging.get();
     GAMMAD_RETURN_IF_ERROR(
-        launcher_.Fill(SliceOf(job, from, block.offset + block.count - from),
-                       from - job.offset, staging));
+        kernels_.Fill(SliceOf(job, from, block.offset + block.count - from),
+                      from - job.offset, staging));
     return FetchBlock(staging + (block.offset - from) * SampleBytes(job),
                       BytesOf(block));
   }
@@ -391,7 +382,7 @@ class GpuQueue final : public Queue {
 
   // The leaf against the CPU's, and its group's parent against their merge.
   bool LeafMatches(const KernelJob& job, uint64_t leaf) {
-    const Summary expected = cpu::Reduce(BlockOf(job, leaf));
+    const MomentSums expected = cpu::Reduce(BlockOf(job, leaf));
     if (BlockCount(job) == 1) return SameBits(expected, host_.root);
     const size_t width = std::min<size_t>(BlockCount(job), kMergeWidth);
     return SameBits(expected, host_.leaves[leaf % width]) &&
@@ -421,7 +412,7 @@ class GpuQueue final : public Queue {
   CommandStream& stream_;
   SmallArrays& host_;
   SharedByQueues& shared_;
-  Launcher launcher_{*resources_};
+  QueueKernels kernels_{*resources_};
   bool checking_ = false;
   // The last launch of each kernel, by its index, if that had no check.
   std::map<size_t, Stopwatch> unchecked_;

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "absl/time/time.h"
+#include "engine/checks/good_checks.h"
+#include "engine/checks/spot_check.h"
 #include "engine/device.h"
-#include "engine/gpu/good_checks.h"
 #include "engine/gpu/queue_resources.h"
-#include "engine/gpu/spot_check.h"
 
 namespace gammad {
 

@@ -10,7 +10,7 @@
 #include "absl/time/time.h"
 #include "common/status_macros.h"
 #include "engine/gpu/command_stream.h"
-#include "kernels/strided.h"
+#include "kernels/work/strided.h"
 
 namespace gammad {
 

@@ -21,7 +21,7 @@ absl::StatusOr<std::unique_ptr<QueueResources>> QueueResources::Create(
       // A histogram's counts have 32 bits.
       .slice_blocks = std::min<uint64_t>(
           std::bit_ceil(64 * fill.stride() / kBlockSize), 1 << 20)};
-  const size_t leaf_bytes = resources->limits.slice_blocks * sizeof(Summary);
+  const size_t leaf_bytes = resources->limits.slice_blocks * sizeof(MomentSums);
   const auto on_device = [&context](size_t bytes) {
     return context->Allocate(Memory::kDevice, bytes);
   };
@@ -30,7 +30,7 @@ absl::StatusOr<std::unique_ptr<QueueResources>> QueueResources::Create(
   GAMMAD_ASSIGN_OR_RETURN(resources->leaves, on_device(leaf_bytes));
   GAMMAD_ASSIGN_OR_RETURN(
       resources->parents,
-      on_device(leaf_bytes / kMergeWidth + sizeof(Summary)));
+      on_device(leaf_bytes / kMergeWidth + sizeof(MomentSums)));
   GAMMAD_ASSIGN_OR_RETURN(resources->device_arrays,
                           on_device(sizeof(SmallArrays)));
   GAMMAD_ASSIGN_OR_RETURN(

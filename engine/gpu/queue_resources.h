@@ -22,10 +22,10 @@ struct SmallArrays {
   uint32_t counts[2 * kMaxPlaces];
   TallyPlan plan;
   SlotWords slots[kMostSlots];
-  Summary root;
+  MomentSums root;
   // For checks.
-  Summary leaves[kMergeWidth];
-  Summary parent;
+  MomentSums leaves[kMergeWidth];
+  MomentSums parent;
   std::byte block[kMaxElements * sizeof(double)];  // Or a row.
 };
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "engine/device_queue.h"
 #include "engine/gpu/gpu_context.h"
+#include "gammad/device_queue.h"
 
 namespace gammad {
 
@@ -43,15 +43,15 @@ class Borrowed {
 // Equal for the queues of one device in one context.
 using ContextKey = std::pair<uint64_t, uint64_t>;
 
-struct Lender {
+struct Borrower {
   // It is quick, and safe during a capture.
   absl::StatusOr<ContextKey> (*identify)(const DeviceQueue&);
   absl::StatusOr<std::unique_ptr<Borrowed>> (*borrow)(const DeviceQueue&);
 };
 
-Lender CudaLender();
-Lender LevelZeroLender();
-Lender SyclLender();
+Borrower CudaBorrower();
+Borrower LevelZeroBorrower();
+Borrower SyclBorrower();
 
 }  // namespace gammad
 

@@ -8,13 +8,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "engine/checks/self_check.h"
 #include "engine/cpu/cpu_device.h"
 #include "engine/in_process/threads.h"
-#include "engine/self_test.h"
+#include "engine/summaries/slicing.h"
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/elements.h"
-#include "kernels/spec.h"
+#include "kernels/work/elements.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
@@ -22,50 +23,9 @@ namespace {
 // What a thread takes at a time.
 constexpr uint64_t kPieceSamples = 16 * kBlockSize;
 
-// About how many gamma samples would take as long.
-uint64_t EffortOf(const Work& work) {
-  const uint64_t each = work.width != 0                          ? work.width
-                        : cpu::HasLoneSamples(work.distribution) ? 1
-                                                                 : 16;
-  return std::min(work.count, kIndexLimit / each) * each;
-}
-
-struct Range {
-  uint64_t first;  // Counted from the work's first sample.
-  uint64_t count;
-};
-
-// Cuts work at the multiples of `size` among its indices.
-class Pieces {
- public:
-  Pieces(const Work& work, uint64_t size)
-      : lead_(work.offset % size), end_(lead_ + work.count), size_(size) {}
-
-  uint64_t count() const { return end_ == lead_ ? 0 : (end_ - 1) / size_ + 1; }
-
-  Range operator[](uint64_t piece) const {
-    const uint64_t begin = std::max(piece * size_, lead_);
-    return {begin - lead_, std::min(end_, (piece + 1) * size_) - begin};
-  }
-
- private:
-  uint64_t lead_;
-  uint64_t end_;
-  uint64_t size_;
-};
-
-// Calls use(range, worker) for each piece. Worker 0 reports the progress.
-absl::Status InPieces(const Work& work, uint64_t size, int threads,
-                      const Progress& progress,
-                      absl::FunctionRef<void(Range, int)> use) {
-  const Pieces pieces(work, size);
-  const bool finished =
-      ForEachPiece(pieces.count(), threads, [&](uint64_t piece, int worker) {
-        use(pieces[piece], worker);
-        return worker != 0 || !progress || piece + 1 == pieces.count() ||
-               progress(pieces[piece + 1].first);
-      });
-  return finished ? absl::OkStatus() : CancelledByCaller();
+absl::StatusOr<int> ThreadsFor(const Work& work, uint64_t count, int asked) {
+  const uint64_t each = EffortOf(work);
+  return gammad::ThreadsFor(std::min(count, kIndexLimit / each) * each, asked);
 }
 
 // Fills from arrays, a block at a time, so that what it gathers stays in the
@@ -97,13 +57,13 @@ class ArrayFill {
     const Progress still_wanted =
         progress ? Progress([&](uint64_t) { return progress(0); }) : nullptr;
     GAMMAD_RETURN_IF_ERROR(InPieces(
-        distinct.work, block_, threads_, still_wanted,
+        distinct.work.range(), block_, threads_, still_wanted,
         [&](Range block, int worker) {
           const size_t i = FirstBadSample(
               work_, Elements(distinct, block, worker), block.count);
           for (uint64_t known = first_bad;
-               i != block.count && block.first + i < known &&
-               !first_bad.compare_exchange_weak(known, block.first + i);) {
+               i != block.count && block.offset + i < known &&
+               !first_bad.compare_exchange_weak(known, block.offset + i);) {
           }
         }));
     if (first_bad == distinct.work.count) return absl::OkStatus();
@@ -117,12 +77,9 @@ class ArrayFill {
   }
 
   void Fill(Range piece, int worker, bool marks) const {
-    Work part = work_;
-    part.offset += piece.first;
-    part.count = piece.count;
-    const Pieces blocks(part, block_);
+    const Pieces blocks({work_.offset + piece.offset, piece.count}, block_);
     for (uint64_t i = 0; i < blocks.count(); ++i)
-      FillBlock({piece.first + blocks[i].first, blocks[i].count}, worker,
+      FillBlock({piece.offset + blocks[i].offset, blocks[i].count}, worker,
                 marks);
   }
 
@@ -139,7 +96,7 @@ class ArrayFill {
     for (size_t k = 0; k < kMostOperands; ++k) {
       if (!work_.operands[k].is_array()) continue;
       arrays[k] = Scratch(worker, k, block.count).data();
-      Gather(from, k, block.first, Scratch(worker, k, block.count));
+      Gather(from, k, block.offset, Scratch(worker, k, block.count));
     }
     return arrays;
   }
@@ -156,8 +113,8 @@ class ArrayFill {
         std::ranges::fill(elements.subspan(i * width_, width_),
                           job_.scalars[k]);
     }
-    std::byte* const to = out_ + block.first * SampleBytes(work_);
-    cpu::Fill(SliceOf(job_, work_.offset + block.first, block.count), to,
+    std::byte* const to = out_ + block.offset * SampleBytes(work_);
+    cpu::Fill(SliceOf(job_, work_.offset + block.offset, block.count), to,
               arrays);
     for (const size_t i : bad) {
       for (size_t k = 0; k < work_.values(); ++k)
@@ -229,10 +186,6 @@ absl::Status TestCpu(DistributionNumber distribution) {
 
 }  // namespace
 
-absl::Status CancelledByCaller() {
-  return absl::CancelledError("the caller cancelled the call");
-}
-
 // Threads that come at once each run the test, so that none waits for another.
 absl::Status PrepareCpu(DistributionNumber distribution) {
   static constinit std::array<std::atomic<bool>, kTable.size()> passed;
@@ -255,8 +208,8 @@ absl::Status FillOnCpu(StridedWork strided, void* out,
   if (work.count == 0) return absl::OkStatus();
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
   GAMMAD_ASSIGN_OR_RETURN(const int threads,
-                          ThreadsFor(EffortOf(work), options.queue.number));
-  const uint64_t piece_size = SamplesWorth(kPieceSamples, work.width);
+                          ThreadsFor(work, work.count, options.queue.number));
+  const uint64_t piece_size = SamplesWorth(kPieceSamples, EffortOf(work));
   std::array<std::vector<double>, kMostOperands> copies;
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (work.operands[k].is_array()) Simplify(strided, k, out, copies[k]);
@@ -268,82 +221,32 @@ absl::Status FillOnCpu(StridedWork strided, void* out,
   }
   if (work.ArrayCount() == 0) {
     const KernelJob job = JobFor(work);
-    return InPieces(
-        work, piece_size, threads, options.progress, [&](Range piece, int) {
-          cpu::Fill(SliceOf(job, job.offset + piece.first, piece.count),
-                    bytes + piece.first * SampleBytes(job));
-        });
+    return InPieces(work.range(), piece_size, threads, options.progress,
+                    [&](Range piece, int) {
+                      cpu::Fill(
+                          SliceOf(job, job.offset + piece.offset, piece.count),
+                          bytes + piece.offset * SampleBytes(job));
+                    });
   }
   const ArrayFill fill(strided, bytes, threads);
   const bool checked = options.checked.value_or(true);
   if (checked) GAMMAD_RETURN_IF_ERROR(fill.Check(options.progress));
   return InPieces(
-      work, piece_size, threads, options.progress,
+      work.range(), piece_size, threads, options.progress,
       [&](Range piece, int worker) { fill.Fill(piece, worker, !checked); });
 }
 
-absl::StatusOr<MomentsState> MomentsOnCpu(const Work& work, int threads,
-                                          const Progress& progress) {
+absl::Status AccumulateOnCpu(Accumulator& sum, Range range, int threads,
+                             const Progress& progress) {
+  const Work& work = sum.work();
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(EffortOf(work), threads));
-  const KernelJob job = JobFor(work);
-  MomentsState state;
-  std::vector<Node> nodes;
-  // In rounds, since the nodes must be appended in order.
-  for (uint64_t done = 0; done < work.count; nodes.clear()) {
-    if (done != 0 && progress && !progress(done)) return CancelledByCaller();
-    while (done < work.count && nodes.size() < size_t{64} * threads) {
-      Node& node = nodes.emplace_back(Node{work.offset + done, {}});
-      node.summary.count = FirstNodeCount(node.offset, work.count - done,
-                                          SamplesWorth(64, work.width));
-      done += node.summary.count;
-    }
-    ForEachPiece(nodes.size(), threads, [&](uint64_t i, int) {
-      nodes[i].summary =
-          cpu::Reduce(SliceOf(job, nodes[i].offset, nodes[i].summary.count));
-      return true;
-    });
-    for (const Node& node : nodes) GAMMAD_RETURN_IF_ERROR(state.Append(node));
-  }
-  return state;
-}
-
-absl::StatusOr<std::vector<uint64_t>> HistogramOnCpu(const Work& work,
-                                                     const Binning& binning,
-                                                     int threads,
-                                                     const Progress& progress) {
-  GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(EffortOf(work), threads));
-  const KernelJob job = JobFor(work);
-  std::vector<std::atomic<uint64_t>> counts(binning.edge_count + 1);
-  GAMMAD_RETURN_IF_ERROR(InPieces(
-      work, SamplesWorth(8 * kPieceSamples, work.width), threads, progress,
-      [&](Range piece, int) {
-        std::array<uint32_t, kMaxPlaces> own = {};
-        cpu::Histogram(SliceOf(job, job.offset + piece.first, piece.count),
-                       binning, own.data());
-        for (size_t i = 0; i < counts.size(); ++i) counts[i] += own[i];
-      }));
-  return std::vector<uint64_t>(counts.begin(), counts.end());
-}
-
-absl::StatusOr<SlotTotals> TallyOnCpu(const Work& work, const TallyPlan& plan,
-                                      int threads, const Progress& progress) {
-  GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(EffortOf(work), threads));
-  const KernelJob job = JobFor(work);
-  std::vector<TallySum> sums(threads, TallySum(plan));
-  GAMMAD_RETURN_IF_ERROR(InPieces(
-      work, SamplesWorth(32 * kPieceSamples, work.width), threads, progress,
-      [&](Range piece, int worker) {
-        sums[worker]
-            .Add(cpu::Tally(SliceOf(job, job.offset + piece.first, piece.count),
-                            plan))
-            .IgnoreError();
-      }));
-  for (size_t i = 1; i < sums.size(); ++i)
-    GAMMAD_RETURN_IF_ERROR(sums[0].Add(sums[i].totals()));
-  return sums[0].totals();
+  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(work, range.count, threads));
+  std::vector<std::unique_ptr<Queue>> queues(threads);
+  std::ranges::generate(queues, NewCpuQueue);
+  // Long slices spread a tally's fixed cost, but each thread needs several.
+  const uint64_t blocks = std::clamp<uint64_t>(
+      std::bit_floor(range.count / kBlockSize / threads / 4), 64, 512);
+  return Accumulate(sum, range, blocks, queues, kThisProcess, progress);
 }
 
 }  // namespace gammad

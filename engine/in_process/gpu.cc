@@ -6,20 +6,23 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "common/never_freed.h"
+#include "common/suspect_period.h"
+#include "engine/checks/good_checks.h"
+#include "engine/checks/tested_queues.h"
 #include "engine/gpu/gpu_device.h"
-#include "engine/tested_queues.h"
-#include "kernels/elements.h"
+#include "engine/summaries/slicing.h"
+#include "kernels/work/elements.h"
 
 namespace gammad {
 namespace {
 
-absl::StatusOr<Lender> LenderOf(DeviceQueue::Kind kind) {
+absl::StatusOr<Borrower> BorrowerOf(DeviceQueue::Kind kind) {
 #if GAMMAD_WITH_CUDA
-  if (kind == DeviceQueue::Kind::kCuda) return CudaLender();
+  if (kind == DeviceQueue::Kind::kCuda) return CudaBorrower();
 #endif
 #if GAMMAD_WITH_LEVEL_ZERO
-  if (kind == DeviceQueue::Kind::kLevelZero) return LevelZeroLender();
-  if (kind == DeviceQueue::Kind::kSycl) return SyclLender();
+  if (kind == DeviceQueue::Kind::kLevelZero) return LevelZeroBorrower();
+  if (kind == DeviceQueue::Kind::kSycl) return SyclBorrower();
 #endif
   return absl::UnimplementedError(absl::StrCat(
       "this build of gammad leaves out ",
@@ -60,21 +63,21 @@ struct KnownContexts {
 
 absl::StatusOr<std::shared_ptr<CallersGpu>> CallersGpu::Of(
     const DeviceQueue& queue) {
-  GAMMAD_ASSIGN_OR_RETURN(const Lender lender, LenderOf(queue.kind));
-  GAMMAD_ASSIGN_OR_RETURN(const ContextKey key, lender.identify(queue));
+  GAMMAD_ASSIGN_OR_RETURN(const Borrower borrower, BorrowerOf(queue.kind));
+  GAMMAD_ASSIGN_OR_RETURN(const ContextKey key, borrower.identify(queue));
   KnownContexts& known = KnownContexts::Get();
   const absl::MutexLock lock(&known.mutex);
   std::shared_ptr<CallersGpu>& gpu = known.gpus[{queue.kind, key}];
   if (gpu == nullptr) {
-    GAMMAD_ASSIGN_OR_RETURN(auto borrowed, lender.borrow(queue));
+    GAMMAD_ASSIGN_OR_RETURN(auto borrowed, borrower.borrow(queue));
     gpu = std::make_shared<CallersGpu>(std::move(borrowed));
   }
   return gpu;
 }
 
 absl::Status CallersGpu::Release(const DeviceQueue& queue) {
-  GAMMAD_ASSIGN_OR_RETURN(const Lender lender, LenderOf(queue.kind));
-  GAMMAD_ASSIGN_OR_RETURN(const ContextKey key, lender.identify(queue));
+  GAMMAD_ASSIGN_OR_RETURN(const Borrower borrower, BorrowerOf(queue.kind));
+  GAMMAD_ASSIGN_OR_RETURN(const ContextKey key, borrower.identify(queue));
   KnownContexts& known = KnownContexts::Get();
   const absl::MutexLock lock(&known.mutex);
   const auto entry = known.gpus.extract({queue.kind, key});
@@ -125,7 +128,7 @@ absl::Status CallersGpu::Require(Module module) {
   absl::Status status = OfSelfTest(Test(module));
   // The test counts as the first probe.
   probes_.Pick(SamplerOf(module), 1);
-  if (status.ok()) status = probes_.Record(SamplerOf(module), true);
+  passed_[module] = {};
   const absl::MutexLock launch_lock(&launch_mutex_);
   if (status.ok()) status = launcher_->Load(SamplerOf(module)).status();
   // Memory that is short now may be there later, and a capture will end.
@@ -151,8 +154,10 @@ absl::Status CallersGpu::Test(Module module) {
 absl::Status CallersGpu::Condemn(const absl::Status& status) {
   if (!absl::IsDataLoss(status)) return status;
   const absl::MutexLock lock(&launch_mutex_);
-  fault_.Update(
-      absl::DataLossError(absl::StrCat("is faulty: ", status.message())));
+  const absl::Time now = absl::Now();
+  const absl::Time since = now - std::min(SuspectFor(status), age_.Elapsed());
+  fault_.Update(absl::DataLossError(absl::StrCat(
+      "is faulty: ", status.message(), "; ", SuspectPeriod(since, now))));
   return fault_;
 }
 
@@ -163,7 +168,13 @@ absl::Status CallersGpu::Fault() {
 
 absl::Status CallersGpu::JudgeProbe() {
   const Probe probe = *std::exchange(probe_, std::nullopt);
-  return Condemn(probes_.Record(SamplerOf(probe.module), probe.Matches(*own_)));
+  if (probe.Matches(*own_)) {
+    passed_[probe.module] = probe_age_;
+    return absl::OkStatus();
+  }
+  absl::Status failure = Differs(SamplerOf(probe.module));
+  SetSuspectSince(passed_[probe.module], failure);
+  return Condemn(failure);
 }
 
 // Before any other use of the private stream.
@@ -184,6 +195,7 @@ absl::Status CallersGpu::Watch(Module module) {
     }
     if (!probes_.Pick(SamplerOf(module), 1)) return absl::OkStatus();
     const auto outside = borrowed_->StepOutOfCapture();
+    probe_age_ = {};
     GAMMAD_ASSIGN_OR_RETURN(probe_, Probe::Start(*own_, module));
     return absl::OkStatus();
   };
@@ -350,7 +362,7 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
     if (array.data == nullptr) continue;
     GAMMAD_RETURN_IF_ERROR(
         fetch(array.data + PlaceOf(launch, k, bad), SizeOf(array.dtype)));
-    values[k] = WidenElement(host, array.dtype);
+    values[k] = Widen(array.dtype, host, 0);
     arrays[k] = &values[k];
   }
   GAMMAD_RETURN_IF_ERROR(ValidateElements(launch.work, arrays, 1, first + bad));
@@ -358,80 +370,42 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
       "device_offset takes the samples' indices past 2^56");
 }
 
-absl::Status CallersGpu::InSlices(
-    const Work& work, Operation operation, const Progress& progress,
-    absl::FunctionRef<absl::Status(Queue&, const KernelJob&)> use) {
-  GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_RETURN_IF_ERROR(Fault());
-  const auto outside = borrowed_->StepOutOfCapture();
-  const absl::MutexLock lock(&summary_mutex_);
-  if (summary_queue_ == nullptr) {
+absl::Status CallersGpu::OpenSummaryQueue() {
+  if (summary_queue_ != nullptr) return absl::OkStatus();
+  if (device_ == nullptr) {
     DeviceInfo info = borrowed_->info();
     info.queues = 1;
-    if (device_ == nullptr) {
-      device_ = NewGpuDevice(
-          std::move(info), [context = borrowed_->context()] { return context; },
-          {.hang_timeout = absl::Minutes(10)});
-    }
-    const std::array first = {Module{work.distribution, operation}};
-    absl::StatusOr<TestedQueues> tested =
-        OpenTestedQueues(*device_, std::make_shared<WantedModules>(first));
-    GAMMAD_RETURN_IF_ERROR(OfSelfTest(tested.status()));
-    summary_queue_ = std::move(tested->queues.front());
-    summary_queue_->StartChecking();
+    device_ = NewGpuDevice(std::move(info),
+                           [context = borrowed_->context()] { return context; },
+                           {.hang_timeout = absl::Minutes(10)});
   }
-  const KernelJob job = JobFor(work);
-  for (uint64_t done = 0, count = 0; done < job.count; done += count) {
-    if (done != 0 && progress && !progress(done)) return CancelledByCaller();
-    count = FirstNodeCount(job.offset + done, job.count - done,
-                           summary_queue_->limits().BlocksOf(job));
-    absl::Status status =
-        use(*summary_queue_, SliceOf(job, job.offset + done, count));
-    if (status.ok()) continue;
-    // To free it waits for every stream, and a faulty device needs no other.
-    if (!absl::IsDataLoss(status)) summary_queue_.reset();
-    return Condemn(status);
-  }
+  // This one settles the conversions. Any other is tested at its first use.
+  constexpr std::array kFirst = {Module{kGamma, Operation::kMoments}};
+  absl::StatusOr<TestedQueues> tested =
+      OpenTestedQueues(*device_, std::make_shared<WantedModules>(kFirst));
+  GAMMAD_RETURN_IF_ERROR(OfSelfTest(tested.status()));
+  summary_queue_ = std::move(tested->queues.front());
+  summary_queue_->StartChecking();
   return absl::OkStatus();
 }
 
-absl::StatusOr<MomentsState> CallersGpu::Moments(const Work& work,
-                                                 const Progress& progress) {
-  MomentsState state;
-  GAMMAD_RETURN_IF_ERROR(Named(InSlices(
-      work, Operation::kMoments, progress,
-      [&](Queue& queue, const KernelJob& slice) {
-        GAMMAD_ASSIGN_OR_RETURN(const Summary summary, queue.Reduce(slice));
-        return state.Append({slice.offset, summary});
-      })));
-  return state;
-}
-
-absl::StatusOr<std::vector<uint64_t>> CallersGpu::Histogram(
-    const Work& work, const Binning& binning, const Progress& progress) {
-  std::vector<uint64_t> counts(binning.edge_count + 1);
-  GAMMAD_RETURN_IF_ERROR(Named(InSlices(
-      work, Operation::kHistogram, progress,
-      [&](Queue& queue, const KernelJob& slice) {
-        GAMMAD_ASSIGN_OR_RETURN(const auto own,
-                                queue.Histogram(slice, binning));
-        std::ranges::transform(counts, own, counts.begin(), std::plus());
-        return absl::OkStatus();
-      })));
-  return counts;
-}
-
-absl::StatusOr<SlotTotals> CallersGpu::Tally(const Work& work,
-                                             const TallyPlan& plan,
-                                             const Progress& progress) {
-  TallySum sum(plan);
-  GAMMAD_RETURN_IF_ERROR(Named(InSlices(
-      work, Operation::kTally, progress,
-      [&](Queue& queue, const KernelJob& slice) {
-        GAMMAD_ASSIGN_OR_RETURN(const SlotTotals own, queue.Tally(slice, plan));
-        return sum.Add(own);
-      })));
-  return sum.totals();
+absl::Status CallersGpu::Summarize(Accumulator& sum, const Progress& progress) {
+  const Work& work = sum.work();
+  if (work.width > kMaxElements)
+    return absl::InvalidArgumentError(
+        absl::StrCat("the width is ", work.width,
+                     "; a GPU summarizes rows of at most ", kMaxElements));
+  GAMMAD_RETURN_IF_ERROR(Named(Fault()));
+  const auto outside = borrowed_->StepOutOfCapture();
+  const absl::MutexLock lock(&summary_mutex_);
+  GAMMAD_RETURN_IF_ERROR(Named(OpenSummaryQueue()));
+  const absl::Status status =
+      Accumulate(sum, work.range(), summary_queue_->limits().slice_blocks,
+                 {&summary_queue_, 1}, id(), progress);
+  // To free it waits for every stream, and a faulty device needs no other.
+  if (!status.ok() && !absl::IsDataLoss(status) && !absl::IsCancelled(status))
+    summary_queue_.reset();
+  return Named(Condemn(status));
 }
 
 }  // namespace gammad

@@ -10,11 +10,12 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "common/stopwatch.h"
+#include "engine/checks/in_stream_check.h"
+#include "engine/checks/spot_check.h"
 #include "engine/gpu/launch.h"
-#include "engine/gpu/spot_check.h"
 #include "engine/in_process/borrowed.h"
 #include "engine/in_process/cpu.h"
-#include "engine/in_process/in_stream_test.h"
 
 namespace gammad {
 
@@ -42,15 +43,9 @@ class CallersGpu {
   absl::Status Fill(const StridedWork& strided, void* out,
                     const FillOptions& options);
 
-  // These three depend on none of the caller's memory, so they run on a stream
-  // of the engine's own, and wait for that alone.
-  absl::StatusOr<MomentsState> Moments(const Work& work,
-                                       const Progress& progress);
-  absl::StatusOr<std::vector<uint64_t>> Histogram(const Work& work,
-                                                  const Binning& binning,
-                                                  const Progress& progress);
-  absl::StatusOr<SlotTotals> Tally(const Work& work, const TallyPlan& plan,
-                                   const Progress& progress);
+  // A summary depends on none of the caller's memory, so it runs on a stream of
+  // the engine's own, and waits for that alone.
+  absl::Status Summarize(Accumulator& sum, const Progress& progress);
 
  private:
   absl::Status Named(const absl::Status& status) const;
@@ -70,9 +65,7 @@ class CallersGpu {
   absl::Status LaunchAndCheck(Module module, const StridedWork& launch,
                               uint64_t first, void* queue,
                               InStreamPointers pointers);
-  absl::Status InSlices(
-      const Work& work, Operation operation, const Progress& progress,
-      absl::FunctionRef<absl::Status(Queue&, const KernelJob&)> use);
+  absl::Status OpenSummaryQueue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(summary_mutex_);
 
   const std::unique_ptr<Borrowed> borrowed_;
 
@@ -87,6 +80,10 @@ class CallersGpu {
   absl::Mutex own_mutex_ ABSL_ACQUIRED_BEFORE(launch_mutex_);
   std::unique_ptr<PrivateStream> own_ ABSL_GUARDED_BY(own_mutex_);
   std::optional<Probe> probe_ ABSL_GUARDED_BY(own_mutex_);  // Not yet judged.
+  Stopwatch probe_age_ ABSL_GUARDED_BY(own_mutex_);
+  // Since each module's last good test or probe began.
+  std::map<Module, Stopwatch> passed_ ABSL_GUARDED_BY(own_mutex_);
+  const Stopwatch age_;
   // A probe takes the host about 0.1 ms.
   SpotChecks probes_{absl::Milliseconds(250)};
   // Two words for each fill that has been recorded.

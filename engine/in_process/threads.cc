@@ -13,7 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "engine/device_queue.h"
+#include "gammad/device_queue.h"
 
 namespace gammad {
 namespace {
@@ -65,16 +65,21 @@ absl::StatusOr<int> ThreadsFor(uint64_t samples, int asked) {
   return std::min<uint64_t>(useful, std::min(asked, AllowedCpus()));
 }
 
-bool ForEachPiece(uint64_t pieces, int threads,
-                  absl::FunctionRef<bool(uint64_t, int)> work) {
+absl::Status InPieces(Range range, uint64_t size, int threads,
+                      const Progress& progress,
+                      absl::FunctionRef<void(Range, int)> use) {
+  const Pieces pieces(range, size);
   std::atomic<uint64_t> next = 0;
   std::atomic<bool> stopped = false;
   std::exception_ptr error;
   std::atomic_flag failed;
   const auto run = [&](int worker) {
     try {
-      for (uint64_t piece = 0; !stopped && (piece = next++) < pieces;) {
-        if (!work(piece, worker)) stopped = true;
+      for (uint64_t i = 0; !stopped && (i = next++) < pieces.count();) {
+        use(pieces[i], worker);
+        if (worker == 0 && progress && i + 1 != pieces.count() &&
+            !progress(pieces[i + 1].offset))
+          stopped = true;
       }
     } catch (const std::exception&) {
       stopped = true;
@@ -92,7 +97,7 @@ bool ForEachPiece(uint64_t pieces, int threads,
     run(0);
   }
   if (error) std::rethrow_exception(error);
-  return !stopped;
+  return stopped ? CancelledByCaller() : absl::OkStatus();
 }
 
 }  // namespace gammad

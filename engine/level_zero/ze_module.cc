@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 
 namespace gammad::ze {
 namespace {

@@ -2,7 +2,7 @@
 #define GAMMAD_ENGINE_SYCL_FIND_BRIDGE_H_
 
 #include "absl/status/statusor.h"
-#include "engine/sycl/bridge.h"
+#include "gammad/sycl_bridge.h"
 
 namespace gammad {
 

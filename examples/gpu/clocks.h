@@ -12,8 +12,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
-#include "client/client.h"
 #include "common/status_macros.h"
+#include "gammad/client.h"
 
 namespace clocks {
 

@@ -1,5 +1,5 @@
-// Makes the Summary of a leaf, and merges two (Chan, Golub and LeVeque, 1979;
-// Pebay, 2008). For scalar lanes only; include it after all-inl.h.
+// Makes the MomentSums of a leaf, and merges two (Chan, Golub and LeVeque,
+// 1979; Pebay, 2008). For scalar lanes only; include it after all-inl.h.
 
 // The exponent of the unit in which a summary holds its mean and sums.
 GAMMAD_FN double UnitExponent(double min, double max) {
@@ -15,11 +15,11 @@ GAMMAD_FN Frame FrameOf(const Extent& extent, uint32_t count) {
   return {inverse_unit, Min(Max(mean, extent.min), extent.max) * inverse_unit};
 }
 
-GAMMAD_FN Summary LeafSummary(uint32_t count, uint32_t zeros,
-                              uint32_t infinities, const Extent& extent,
-                              const Frame& frame, const Powers& p) {
+GAMMAD_FN MomentSums LeafSummary(uint32_t count, uint32_t zeros,
+                                 uint32_t infinities, const Extent& extent,
+                                 const Frame& frame, const Powers& p) {
   // Adding 0 turns -0 into +0, on which the targets' Min and Max agree.
-  Summary leaf = {
+  MomentSums leaf = {
       count, zeros, infinities, extent.min + 0.0, extent.max + 0.0, 0.0, 0.0,
       0.0,   0.0,   0.0};
   if (infinities != 0) return leaf;
@@ -35,7 +35,7 @@ GAMMAD_FN Summary LeafSummary(uint32_t count, uint32_t zeros,
 }
 
 // The summary in the larger unit 2^exponent.
-GAMMAD_FN Summary InUnit(Summary s, double exponent) {
+GAMMAD_FN MomentSums InUnit(MomentSums s, double exponent) {
   const double ratio =
       Pow2(Max(UnitExponent(s.min, s.max) - exponent, -1023.0));
   const double square = ratio * ratio;
@@ -48,25 +48,26 @@ GAMMAD_FN Summary InUnit(Summary s, double exponent) {
 }
 
 // The parent of two nodes, neither of them empty.
-GAMMAD_FN Summary MergeSummaries(const Summary& left, const Summary& right) {
-  Summary out = {left.count + right.count,
-                 left.zeros + right.zeros,
-                 left.infinities + right.infinities,
-                 Min(left.min, right.min),
-                 Max(left.max, right.max),
-                 0.0,
-                 0.0,
-                 0.0,
-                 0.0,
-                 0.0};
+GAMMAD_FN MomentSums MergeSummaries(const MomentSums& left,
+                                    const MomentSums& right) {
+  MomentSums out = {left.count + right.count,
+                    left.zeros + right.zeros,
+                    left.infinities + right.infinities,
+                    Min(left.min, right.min),
+                    Max(left.max, right.max),
+                    0.0,
+                    0.0,
+                    0.0,
+                    0.0,
+                    0.0};
   if (out.infinities != 0) return out;
 
   // Moving the heavier mean toward the lighter one cannot cancel it away.
   const double exponent = UnitExponent(out.min, out.max);
-  Summary a = InUnit(left, exponent);
-  Summary b = InUnit(right, exponent);
+  MomentSums a = InUnit(left, exponent);
+  MomentSums b = InUnit(right, exponent);
   if (a.count < b.count) {
-    const Summary heavier = b;
+    const MomentSums heavier = b;
     b = a;
     a = heavier;
   }

@@ -44,23 +44,23 @@ GAMMAD_FN void StoreBlock(Dtype dtype, Window window, const double* block,
 // Leaves the window's f64 samples in `block`. They are not whole rows.
 HWY_NOINLINE void MakeBlock(const KernelJob& job, Window window,
                             const Arrays& blocks, double* block) {
-  const Maker& maker = MakerOf(job.distribution);
-  if (maker.block == nullptr) {
+  const DistributionLoops& loops = LoopsOf(job.distribution);
+  if (loops.block == nullptr) {
     std::fill_n(block, kBlockSize, 0.0);
     double* next = block + window.begin;
-    return maker.rows(
+    return loops.rows(
         SliceOf(job, window.base + window.begin, window.end - window.begin),
         nullptr, [&](const double* values, uint32_t count) {
           next = std::copy_n(values, count, next);
         });
   }
-  maker.block(job, window, blocks, block);
+  loops.block(job, window, blocks, block);
   for (uint32_t i = Floor(window, kLanes);
        job.floor != -kInfinity && i < window.end; i += kLanes)
     Store(Max(Load(block + i), job.floor), block + i);
 }
 
-// blocks(window, the samples before it) gives what a Maker takes.
+// blocks(window, the samples before it) gives what a DistributionLoops takes.
 template <typename BlocksFunction>
 HWY_NOINLINE void FillBlocks(const KernelJob& job, BlocksFunction blocks,
                              std::byte* out) {
@@ -88,7 +88,7 @@ HWY_NOINLINE void FillEach(const KernelJob& job, const Arrays& arrays,
 
 void Fill(const KernelJob& job, const Arrays& arrays, std::byte* out) {
   if (job.width != 0) {
-    MakerOf(job.distribution)
+    LoopsOf(job.distribution)
         .rows(job, arrays[0], [&](const double* values, uint32_t count) {
           StoreBlock(job.dtype, {0, 0, count}, values, out);
           out += size_t{count} * SizeOf(job.dtype);

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "hwy/targets.h"
+#include "kernels/cpu/distribution_loops.h"
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/loops.h"
-#include "kernels/cpu/makers.h"
 #include "kernels/distributions/table.h"
 
 namespace gammad::cpu {
@@ -15,12 +15,12 @@ namespace {
 constexpr uint64_t kFewSamples = 16;
 
 void FillFew(const KernelJob& job, void* out, const Arrays& arrays) {
-  const Maker& maker = MakerOf(job.distribution);
+  const DistributionLoops& loops = LoopsOf(job.distribution);
   LoneSample sample = {job.distribution, {}, 0, job.log != 0, job.dtype};
   for (uint64_t i = 0; i < job.count; ++i) {
     for (uint32_t k = 0; k < kMostOperands; ++k)
       sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
-    const double made = maker.sample_at(job.generator, job.offset + i, sample);
+    const double made = loops.sample_at(job.generator, job.offset + i, sample);
     const double x = made > job.floor ? made : job.floor;
     if (job.dtype == Dtype::kF64) {
       static_cast<double*>(out)[i] = x;
@@ -43,22 +43,22 @@ void Prepare(KernelJob& job) {
 
 PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed,
                    uint64_t stream) {
-  return BestLoops().keys_for(MakerOf(distribution).family, seed, stream);
+  return BestLoops().keys_for(LoopsOf(distribution).family, seed, stream);
 }
 
 bool HasLoneSamples(DistributionNumber distribution) {
-  return MakerOf(distribution).sample_at != nullptr;
+  return LoopsOf(distribution).sample_at != nullptr;
 }
 
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
                 const LoneSample& sample) {
   const DefaultFloatMode mode;
-  return MakerOf(sample.distribution).sample_at(keys, index, sample);
+  return LoopsOf(sample.distribution).sample_at(keys, index, sample);
 }
 
 size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
   const DefaultFloatMode mode;
-  return MakerOf(job.distribution).first_refused(job, arrays, count);
+  return LoopsOf(job.distribution).first_refused(job, arrays, count);
 }
 
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
@@ -82,17 +82,22 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& plan) {
   return BestLoops().tally(job, plan);
 }
 
-Summary Reduce(const KernelJob& job) {
+MomentSums Reduce(const KernelJob& job) {
   const DefaultFloatMode mode;
   return BestLoops().reduce(job, FirstBlock(job), BlockCount(job));
 }
 
-Summary Merge(const Summary& left, const Summary& right) {
-  Summary both[] = {left, right};
+MomentSums ReduceLeaf(uint64_t offset, std::span<const double> values) {
+  const DefaultFloatMode mode;
+  return BestLoops().reduce_leaf(offset, values);
+}
+
+MomentSums Merge(const MomentSums& left, const MomentSums& right) {
+  MomentSums both[] = {left, right};
   return MergeAll(both);
 }
 
-Summary MergeAll(std::span<Summary> nodes) {
+MomentSums MergeAll(std::span<MomentSums> nodes) {
   const DefaultFloatMode mode;
   return BestLoops().merge_all(nodes);
 }

@@ -8,8 +8,8 @@
 #include <array>
 #include <span>
 
-#include "kernels/kernel_job.h"
-#include "kernels/tally.h"
+#include "kernels/summaries/tally.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad::cpu {
 
@@ -56,14 +56,17 @@ void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts);
 // For 1 to 2^32 - 1 samples.
 SlotTotals Tally(const KernelJob& job, const TallyPlan& plan);
 
-// The summary of a job whose blocks are one node of the tree (see tree.h).
-Summary Reduce(const KernelJob& job);
+// The summary of a job whose blocks are one subtree (see summaries/subtrees.h).
+MomentSums Reduce(const KernelJob& job);
+
+// The same for samples that have been made already, which lie in one block.
+MomentSums ReduceLeaf(uint64_t offset, std::span<const double> values);
 
 // The parent of two nodes, neither of them empty.
-Summary Merge(const Summary& left, const Summary& right);
+MomentSums Merge(const MomentSums& left, const MomentSums& right);
 
 // The node over a power of two of them. Overwrites them.
-Summary MergeAll(std::span<Summary> nodes);
+MomentSums MergeAll(std::span<MomentSums> nodes);
 
 }  // namespace gammad::cpu
 

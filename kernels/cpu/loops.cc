@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "kernels/arithmetic/constants.h"
-#include "kernels/cpu/makers.h"
+#include "kernels/cpu/distribution_loops.h"
 #include "kernels/distributions/table.h"
 
 // Highway includes this file again for each instruction set.
@@ -52,8 +52,9 @@ PhiloxKeys KeysFor(uint32_t family, uint64_t seed, uint64_t stream) {
 }
 
 const Loops& ForThisTarget() {
-  static constexpr Loops kLoops = {HWY_TARGET, Prepare, KeysFor, Fill,
-                                   Histogram,  Tally,   Reduce,  MergeAll};
+  static constexpr Loops kLoops = {HWY_TARGET, Prepare,    KeysFor,
+                                   Fill,       Histogram,  Tally,
+                                   Reduce,     ReduceLeaf, MergeAll};
   return kLoops;
 }
 

@@ -18,8 +18,9 @@ struct Loops {
   void (*fill)(const KernelJob&, const Arrays&, std::byte*);
   void (*histogram)(const KernelJob&, const Binning&, uint32_t*);
   SlotTotals (*tally)(const KernelJob&, const TallyPlan&);
-  Summary (*reduce)(const KernelJob&, uint64_t first_block, uint64_t blocks);
-  Summary (*merge_all)(std::span<Summary>);
+  MomentSums (*reduce)(const KernelJob&, uint64_t first_block, uint64_t blocks);
+  MomentSums (*reduce_leaf)(uint64_t offset, std::span<const double>);
+  MomentSums (*merge_all)(std::span<MomentSums>);
 };
 
 // For the widest vectors that the CPU has.

@@ -70,7 +70,8 @@ struct FirstWords {
 };
 
 // Calls use(prepared parameters, position) for each vector of the window, and
-// of the positions from `begin` on. `blocks` is as a Maker takes it.
+// of the positions from `begin` on. `blocks` is as a DistributionLoops takes
+// it.
 template <typename D, typename Use>
 GAMMAD_FN void ForEachVector(const KernelJob& job, uint32_t begin, uint32_t end,
                              const Arrays& blocks, Use use) {

@@ -1,5 +1,5 @@
-// Reduces a job's blocks to a Summary. The lanes run across columns, so their
-// number does not change the order of any sum.
+// Reduces a job's blocks to a MomentSums. The lanes run across columns, so
+// their number does not change the order of any sum.
 
 // Replaces the window's samples by the values that its dtype delivers.
 GAMMAD_FN void RoundToDtype(Dtype dtype, Window window, double* block) {
@@ -88,7 +88,7 @@ GAMMAD_FN uint32_t CountMagnitude(Window window, const double* block,
 }
 
 template <bool kWhole>
-HWY_NOINLINE Summary SummarizeBlock(Window window, const double* block) {
+HWY_NOINLINE MomentSums SummarizeBlock(Window window, const double* block) {
   const uint32_t count = window.end - window.begin;
   const one::Extent extent = ExtentOf<kWhole>(window, block);
   const one::Frame frame = one::FrameOf(extent, count);
@@ -101,7 +101,8 @@ HWY_NOINLINE Summary SummarizeBlock(Window window, const double* block) {
       PowersOf<kWhole>(window, {frame.inverse_unit, frame.centre}, block));
 }
 
-HWY_NOINLINE Summary ReduceBlock(const KernelJob& job, uint64_t block_index) {
+HWY_NOINLINE MomentSums ReduceBlock(const KernelJob& job,
+                                    uint64_t block_index) {
   const Window window = WindowOf(job, block_index);
   alignas(64) double block[kBlockSize];
   if (!IsWhole(window)) std::fill_n(block, kBlockSize, 0.0);
@@ -111,11 +112,20 @@ HWY_NOINLINE Summary ReduceBlock(const KernelJob& job, uint64_t block_index) {
                          : SummarizeBlock<false>(window, block);
 }
 
-Summary Merge(const Summary& left, const Summary& right) {
+MomentSums ReduceLeaf(uint64_t offset, std::span<const double> values) {
+  const Window window =
+      WindowOf(SliceOf({}, offset, values.size()), offset / kBlockSize);
+  alignas(64) double block[kBlockSize] = {};
+  std::ranges::copy(values, block + window.begin);
+  return IsWhole(window) ? SummarizeBlock<true>(window, block)
+                         : SummarizeBlock<false>(window, block);
+}
+
+MomentSums Merge(const MomentSums& left, const MomentSums& right) {
   return one::MergeSummaries(left, right);
 }
 
-Summary MergeAll(std::span<Summary> nodes) {
+MomentSums MergeAll(std::span<MomentSums> nodes) {
   for (size_t count = nodes.size() / 2; count != 0; count /= 2) {
     for (size_t i = 0; i < count; ++i)
       nodes[i] = Merge(nodes[2 * i], nodes[2 * i + 1]);
@@ -125,9 +135,9 @@ Summary MergeAll(std::span<Summary> nodes) {
 
 // `blocks` is a power of two.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is its logarithm.
-Summary Reduce(const KernelJob& job, uint64_t first_block, uint64_t blocks) {
+MomentSums Reduce(const KernelJob& job, uint64_t first_block, uint64_t blocks) {
   if (blocks == 1) return ReduceBlock(job, first_block);
   const uint64_t half = blocks / 2;
-  const Summary left = Reduce(job, first_block, half);
+  const MomentSums left = Reduce(job, first_block, half);
   return Merge(left, Reduce(job, first_block + half, half));
 }

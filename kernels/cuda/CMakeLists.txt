@@ -9,7 +9,8 @@ function(gammad_fatbin image)
   add_custom_command(
     OUTPUT "${output}"
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -std=c++17 --fmad=false -Xfatbin=-compress=false
-            -Werror=all-warnings ${ARGN} "-I${PROJECT_SOURCE_DIR}" -DGAMMAD_NATIVE_CONVERSIONS=${native}
+            -Werror=all-warnings ${ARGN} "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include"
+            -DGAMMAD_NATIVE_CONVERSIONS=${native}
             -include "${header}" "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.cu" -o "${output}"
     DEPENDS ${operation}.cu vendor.h "${header}" "${own}" ${GAMMAD_KERNEL_HEADERS}
     VERBATIM)

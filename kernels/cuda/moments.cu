@@ -3,7 +3,7 @@
 namespace gammad::cuda {
 
 GAMMAD_KERNEL(ReduceGeometry, kReduceGroups)
-gammad_reduce(const __grid_constant__ KernelJob job, Summary* out) {
+gammad_reduce(const __grid_constant__ KernelJob job, MomentSums* out) {
   auto* const space = LocalMemory<ReduceSpace>();
   CopyLayers(space->layers);
   Barrier();
@@ -13,7 +13,7 @@ gammad_reduce(const __grid_constant__ KernelJob job, Summary* out) {
 }
 
 extern "C" __global__ void __launch_bounds__(kMergeWidth)
-    gammad_merge(Summary* in, uint32_t width, Summary* out) {
+    gammad_merge(MomentSums* in, uint32_t width, MomentSums* out) {
   MergeKernel(in, width, out);
 }
 

@@ -15,7 +15,7 @@ gammad_stored_histogram(const __grid_constant__ KernelJob job,
 
 GAMMAD_KERNEL(ReduceGeometry, kReduceGroups)
 gammad_stored_reduce(const __grid_constant__ KernelJob job,
-                     const uint8_t* __restrict__ samples, Summary* out) {
+                     const uint8_t* __restrict__ samples, MomentSums* out) {
   Warp warp;
   ReduceKernel(job, StoredSampler{job, samples}, out, warp,
                &LocalMemory<ReduceSpace>()->warps[WarpInGroup()]);

@@ -9,9 +9,9 @@
 #endif
 
 #define GAMMAD_DEVICE_ONLY
-#include "kernels/array_layout.h"
 #include "kernels/gpu/geometry.h"
 #include "kernels/gpu/warp.h"
+#include "kernels/work/array_layout.h"
 
 namespace gammad::cuda {
 

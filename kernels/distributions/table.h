@@ -11,7 +11,7 @@
 #include <limits>
 #include <span>
 
-#include "kernels/kernel_job.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad {
 

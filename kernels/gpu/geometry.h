@@ -4,8 +4,8 @@
 #define GAMMAD_KERNELS_GPU_GEOMETRY_H_
 
 #include "kernels/arithmetic/constants.h"
-#include "kernels/kernel_job.h"
-#include "kernels/tally_plan.h"
+#include "kernels/summaries/tally_plan.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad {
 

@@ -1,8 +1,8 @@
 // The merge kernel, for a group of kMergeWidth threads. It works in place: with
 // no local memory, it can run beside another queue's reduce kernel.
-GAMMAD_FN void MergeKernel(GAMMAD_GLOBAL Summary* in, uint32_t width,
-                           GAMMAD_GLOBAL Summary* out) {
-  GAMMAD_GLOBAL Summary* const nodes = in + GroupIndex() * width;
+GAMMAD_FN void MergeKernel(GAMMAD_GLOBAL MomentSums* in, uint32_t width,
+                           GAMMAD_GLOBAL MomentSums* out) {
+  GAMMAD_GLOBAL MomentSums* const nodes = in + GroupIndex() * width;
   GAMMAD_NO_UNROLL
   for (uint32_t span = 1; span < width; span *= 2) {
     const uint32_t at = 2 * span * ThreadIndex();

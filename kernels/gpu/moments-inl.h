@@ -28,7 +28,7 @@ class BlockSummary {
                              GAMMAD_LOCAL BlockSpace<G>* space)
       : window_(window), warp_(warp), space_(space) {}
 
-  GAMMAD_METHOD void Run(Dtype dtype, GAMMAD_GLOBAL Summary* out) {
+  GAMMAD_METHOD void Run(Dtype dtype, GAMMAD_GLOBAL MomentSums* out) {
     if (dtype != Dtype::kF64 || !IsWhole(window_)) RoundAndPad(dtype);
     const Bounds bounds = FindBounds(SumColumns());
     FoldRows(space_->column_sums, 1);
@@ -220,7 +220,7 @@ class BlockSummary {
 
 template <typename G, typename Sampler, typename Warp>
 GAMMAD_FN void ReduceKernel(const KernelJob& job, Sampler sampler,
-                            GAMMAD_GLOBAL Summary* out, Warp& warp,
+                            GAMMAD_GLOBAL MomentSums* out, Warp& warp,
                             GAMMAD_LOCAL BlockSpace<G>* space) {
   if (warp.Lane() == 0) {
     space->zeros = 0;

@@ -18,8 +18,8 @@ function(gammad_spirv_module image)
     BYPRODUCTS "${output}.raw.bc" "${output}.bc"
     COMMAND "${GAMMAD_CLANG}" -c -emit-llvm -target spir64 -cl-std=clc++2021 -Xclang -no-opaque-pointers -O2 -Xclang
             -disable-llvm-passes -fno-finite-loops -ffp-contract=off -Wall -Werror "-I${PROJECT_SOURCE_DIR}"
-            -DGAMMAD_NATIVE_CONVERSIONS=${native} -include "${header}" "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.clcpp"
-            -o "${output}.raw.bc"
+            "-I${PROJECT_SOURCE_DIR}/include" -DGAMMAD_NATIVE_CONVERSIONS=${native} -include "${header}"
+            "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.clcpp" -o "${output}.raw.bc"
     COMMAND "${GAMMAD_LLVM_OPT}" -opaque-pointers=0 "-passes=${passes},function(lowerswitch)"
             "${output}.raw.bc" -o "${output}.bc"
     COMMAND "${GAMMAD_LLVM_SPIRV}" --spirv-max-version=1.2 --spirv-fp-contract=off

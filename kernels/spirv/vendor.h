@@ -3,9 +3,9 @@
 #ifndef GAMMAD_KERNELS_SPIRV_VENDOR_H_
 #define GAMMAD_KERNELS_SPIRV_VENDOR_H_
 
-#include "kernels/array_layout.h"
 #include "kernels/gpu/geometry.h"
 #include "kernels/gpu/warp.h"
+#include "kernels/work/array_layout.h"
 
 #if GAMMAD_NATIVE_CONVERSIONS
 // SPV_INTEL_bfloat16_conversion.

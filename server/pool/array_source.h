@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "kernels/kernel_job.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad {
 

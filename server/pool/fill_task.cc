@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "kernels/elements.h"
+#include "kernels/work/elements.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
@@ -32,15 +32,15 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   uint64_t count = next.count;
   if (plan_.arrays)
     count = std::min({count, plan_.arrays->At(next.offset).count,
-                      uint64_t{kMaxElements / plan_.work.elements()}});
+                      uint64_t{kMaxElements / EffortOf(job_)}});
   if (!plan_.ring) return std::min(count, plan_.chunk_samples);
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
     count = std::min<uint64_t>(count, limits.fill_bytes / SampleBytes(job_));
-  return std::min({count,
-                   SamplesWorth(limits.slice_blocks * kBlockSize, job_.width),
-                   ring.slot_samples -
-                       (next.offset - ring.work.offset) % ring.slot_samples});
+  return std::min(
+      {count, SamplesWorth(limits.slice_blocks * kBlockSize, EffortOf(job_)),
+       ring.slot_samples -
+           (next.offset - ring.work.offset) % ring.slot_samples});
 }
 
 absl::Status FillTask::ImportArrays(Range slice, Queue& queue) const {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 #include "server/pool/array_source.h"
 #include "server/pool/pool.h"
 #include "server/pool/reorder.h"

@@ -9,9 +9,9 @@
 #include "absl/memory/memory.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "engine/checks/tested_queues.h"
 #include "engine/cpu/cpu_device.h"
 #include "engine/in_process/cpu.h"
-#include "engine/tested_queues.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {

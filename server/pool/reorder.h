@@ -40,12 +40,6 @@ class Reorder {
     }
   }
 
-  // Whether a slice at `offset` would add to more than `most` waiting results.
-  bool WouldCrowd(uint64_t offset, size_t most) const {
-    const absl::MutexLock lock(&mutex_);
-    return waiting_.size() >= most && offset != next_;
-  }
-
  private:
   mutable absl::Mutex mutex_;
   uint64_t next_ ABSL_GUARDED_BY(mutex_);

@@ -12,7 +12,7 @@
 #include "absl/synchronization/mutex.h"
 #include "common/descriptor.h"
 #include "engine/device.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 #include "server/pool/admission.h"
 #include "server/pool/array_source.h"
 

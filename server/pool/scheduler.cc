@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/suspect_period.h"
-#include "engine/gpu/good_checks.h"
-#include "engine/gpu/spot_check.h"
+#include "engine/checks/good_checks.h"
+#include "engine/checks/spot_check.h"
 
 namespace gammad {
 namespace {
@@ -262,9 +262,9 @@ absl::Status Scheduler::Recheck(Worker& worker) {
   const absl::StatusOr<bool> more = worker.queue.Recheck();
   worker.unchecked.reset();
   if (more.value_or(false)) worker.unchecked.emplace();
-  if (more.ok()) return absl::OkStatus();
   const Transaction transaction(this);
-  Fail(worker.device, more.status());
+  health_.RecordSlice(worker.device, 0, {}, worker.queue.TakeCounters());
+  if (!more.ok()) Fail(worker.device, more.status());
   return more.status();
 }
 

@@ -9,13 +9,6 @@
 
 namespace gammad {
 
-struct Range {
-  uint64_t offset;
-  uint64_t count;
-
-  uint64_t end() const { return offset + count; }
-};
-
 // This outranks an error that the client would retry.
 inline absl::Status Tainted(absl::string_view device, absl::string_view cause) {
   return absl::DataLossError(

@@ -66,21 +66,15 @@ absl::StatusOr<std::vector<Descriptor>> ListenOnHost(Address& address,
                                                      absl::Duration patience) {
   // As in any gRPC server, either wildcard means both IPv4 and IPv6.
   const bool wildcard = address.host == "0.0.0.0" || address.host == "[::]";
-  addrinfo hints{};
-  hints.ai_flags = AI_PASSIVE;
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* first = nullptr;
-  if (const int error =
-          getaddrinfo(wildcard ? nullptr : Unbracketed(address.host).c_str(),
-                      "0", &hints, &first))
-    return CannotListen(address, gai_strerror(error));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> names(first,
-                                                                 freeaddrinfo);
+  const absl::StatusOr<HostNames> names =
+      LookUpHost({"", wildcard ? "" : address.host, 0});
+  if (!names.ok())
+    return CannotListen(address, std::string(names.status().message()));
   // IPv6 goes first, since its wildcard takes IPv4's too.
   std::vector<Descriptor> sockets;
   int error = 0;
   for (const int family : {AF_INET6, AF_INET}) {
-    for (addrinfo* name = first; name != nullptr; name = name->ai_next) {
+    for (addrinfo* name = names->get(); name != nullptr; name = name->ai_next) {
       if (name->ai_family != family) continue;
       PortOf(*name) = htons(address.port);
       Descriptor socket = NewSocket(family);

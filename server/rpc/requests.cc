@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "kernels/fingerprint.h"
+#include "engine/checks/fingerprint.h"
 #include "proto/convert.h"
 
 namespace gammad {

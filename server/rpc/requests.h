@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "gammad/v1/sampler.pb.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 #include "proto/convert.h"
 #include "proto/operands.h"
 #include "server/pool/array_source.h"

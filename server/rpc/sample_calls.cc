@@ -44,7 +44,7 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
                             Select(call().pool(), request.spec(), work));
     const uint64_t most =
-        BufferCache::kBufferBytes / SizeOf(work.dtype) / work.elements();
+        BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
     FillPlan plan = {.work = work, .chunk_samples = most / batch * batch};
@@ -138,7 +138,7 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     // Each message in the queue can end in a short chunk.
     const bool alone = elements.count >= work_.count;
     FillPlan plan = {.work = work_,
-                     .chunk_samples = kMaxElements / work_.elements(),
+                     .chunk_samples = kMaxElements / EffortOf(work_),
                      .arrays = arrays_};
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,

@@ -1,7 +1,7 @@
 #include "server/rpc/service.h"
 
+#include "engine/checks/fingerprint.h"
 #include "gammad/v1/sampler.grpc.pb.h"
-#include "kernels/fingerprint.h"
 #include "server/rpc/descriptor_reserve.h"
 #include "server/rpc/fault_call.h"
 #include "server/rpc/requests.h"

@@ -44,7 +44,6 @@ absl::Status AddFamilyBesideMkl(const SharedLibrary& library, void* stream);
 void AddQuantileBesideBoost();
 // In a process of peers.py.
 void AddPythonPeer(const std::string& name);
-void AddNormalSourceCases();
 absl::Status AddServiceCases();
 void AddSharingCases(const std::string& id,
                      const std::shared_ptr<Daemon>& daemon,

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
-#include "client/generator.h"
 #include "common/status_macros.h"
+#include "gammad/generator.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 

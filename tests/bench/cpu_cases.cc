@@ -2,21 +2,21 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
-#include "client/distribution.h"
 #include "common/status_macros.h"
 #include "hwy/aligned_allocator.h"
-#include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/elements.h"
-#include "kernels/gamma_spec.h"
-#include "kernels/spec.h"
+#include "kernels/exact/exact.h"
+#include "kernels/summaries/binning.h"
+#include "kernels/work/elements.h"
+#include "kernels/work/work.h"
 #include "tests/bench/bench.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad::bench {
 namespace {
 
 // Each call takes new indices, so that no branch predictor learns the samples.
-std::string AddKernel(const char* work, Spec spec,
+std::string AddKernel(const char* work, GammaSpec spec,
                       std::function<void(const KernelJob&)> run) {
   std::string name = CaseName("thread", work, spec.dtype, spec.shape);
   spec.count = kThreadCount;
@@ -96,7 +96,8 @@ void AddCpuCases() {
   CompareWithOthers(AddKernel(
       "histogram", {.shape = kShape},
       [binning =
-           MakeBinning(EqualProbabilityEdges({.shape = kShape}, 1024)).value(),
+           MakeBinning(EqualProbabilityEdges(ToWork({.shape = kShape}), 1024))
+               .value(),
        counts =
            std::vector<uint32_t>(kMaxPlaces)](const KernelJob& job) mutable {
         cpu::Histogram(job, *binning, counts.data());

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/client.h"
+#include "gammad/client.h"
 #include "tests/bench/child.h"
 
 namespace gammad::bench {

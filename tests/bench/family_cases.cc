@@ -9,7 +9,7 @@
 #include "common/shared_library.h"
 #include "common/status_macros.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 #include "tests/bench/bench.h"
 
 namespace gammad::bench {

@@ -97,7 +97,6 @@ int Run(const std::string& json_path) {
   spdlog::set_level(spdlog::level::warn);
   AddFact("gammad", GAMMAD_VERSION);
   AddCpuCases();
-  AddNormalSourceCases();
   AddSimulatedCases();
   if (const absl::Status status = AddServiceCases(); !status.ok()) {
     std::cerr << status << "\n";

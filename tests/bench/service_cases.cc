@@ -7,15 +7,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "client/distribution.h"
 #include "common/status_macros.h"
-#include "engine/tested_queues.h"
-#include "kernels/binning.h"
-#include "kernels/gamma_spec.h"
+#include "engine/checks/tested_queues.h"
+#include "kernels/exact/exact.h"
+#include "kernels/summaries/binning.h"
 #include "server/pool/pool.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 #include "tests/support/consumer.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad::bench {
 namespace {
@@ -86,8 +86,9 @@ void AddSummaries(const std::shared_ptr<Subject>& subject) {
   }
   if (gpu) {
     add("histogram", kShape,
-        [binning = MakeBinning(EqualProbabilityEdges({.shape = kShape}, 1024))
-                       .value()](Queue& queue, const KernelJob& job) {
+        [binning =
+             MakeBinning(EqualProbabilityEdges(ToWork({.shape = kShape}), 1024))
+                 .value()](Queue& queue, const KernelJob& job) {
           return queue.Histogram(job, *binning).status();
         });
   }

@@ -11,11 +11,11 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "engine/checks/self_check.h"
 #include "engine/selection.h"
-#include "engine/self_test.h"
-#include "engine/summarize.h"
+#include "engine/summaries/accumulators.h"
 #include "gtest/gtest.h"
-#include "kernels/binning.h"
+#include "kernels/summaries/binning.h"
 #include "tests/support/scalar_sampler.h"
 #include "tests/support/testing.h"
 
@@ -120,7 +120,7 @@ TEST_P(Conformance, PassesTheSelfTestOfEveryOtherRow) {
 TEST_P(Conformance, FillsAnySpec) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 200; ++i) {
-    const Spec spec = RandomSpec(random, 50'000);
+    const GammaSpec spec = RandomSpec(random, 50'000);
     SCOPED_TRACE(Describe(spec));
     ExpectSamples(device(), queue(), GammaJob(spec));
   }
@@ -139,11 +139,11 @@ TEST_P(Conformance, FillsItsLargestLaunch) {
 TEST_P(Conformance, RunsEveryCopyOfTheMainLoop) {
   for (const double shape : {0.003, 0.7, 1.0, 300.0}) {
     for (const Dtype dtype : kDtypes) {
-      const Spec spec = {.shape = shape,
-                         .scale = 0.37,
-                         .offset = (uint64_t{1} << 32) - 40'001,
-                         .count = 60'000,
-                         .dtype = dtype};
+      const GammaSpec spec = {.shape = shape,
+                              .scale = 0.37,
+                              .offset = (uint64_t{1} << 32) - 40'001,
+                              .count = 60'000,
+                              .dtype = dtype};
       SCOPED_TRACE(Describe(spec));
       const KernelJob job = GammaJob(spec);
       ExpectSamples(device(), queue(), job);
@@ -154,7 +154,7 @@ TEST_P(Conformance, RunsEveryCopyOfTheMainLoop) {
                            device().Allocate(Memory::kHost, BytesOf(job)));
       ASSERT_OK(queue().Fill(with_shapes, {Memory::kHost, each}));
       EXPECT_TRUE(SameBytes(CpuBytes(spec), each.get()));
-      ASSERT_OK_AND_ASSIGN(const MomentsState state, Summarize(queue(), job));
+      ASSERT_OK_AND_ASSIGN(const MomentsState state, ReduceOn(queue(), job));
       EXPECT_EQ(BitsOf(state.Root()), BitsOf(CpuState(spec, 1).Root()));
       const std::vector<double> values = CpuValues(spec);
       std::set<double> edges(values.begin(), values.begin() + 300);
@@ -190,7 +190,7 @@ TEST_P(Conformance, FillsInPlaceAtAnyElement) {
 
 // In whole blocks, a GPU looks for these only where the upper halves point.
 TEST_P(Conformance, FindsZerosInfinitiesAndCloseExtremesInWholeBlocks) {
-  for (Spec spec : std::vector<Spec>{
+  for (GammaSpec spec : std::vector<GammaSpec>{
            {.shape = 0.01},                   // About one zero in a block.
            {.shape = 1, .scale = 0x1p1021},   // About one infinity.
            {.shape = 0.002, .scale = 1e-10},  // Subnormals among the zeros.
@@ -202,7 +202,8 @@ TEST_P(Conformance, FindsZerosInfinitiesAndCloseExtremesInWholeBlocks) {
            .log = true},                       // Zeros of both signs.
            {.shape = 4e-308, .log = true}}) {  // Minus infinity.
     spec.count = 8 * kBlockSize;
-    ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(GammaJob(spec)));
+    ASSERT_OK_AND_ASSIGN(const MomentSums summary,
+                         queue().Reduce(GammaJob(spec)));
     EXPECT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()))
         << Describe(spec);
   }
@@ -211,9 +212,9 @@ TEST_P(Conformance, FindsZerosInfinitiesAndCloseExtremesInWholeBlocks) {
 TEST_P(Conformance, SummarizesAnySpec) {
   std::mt19937_64 random(2);
   for (int i = 0; i < 150; ++i) {
-    const Spec spec = RandomSpec(random, 100'000);
+    const GammaSpec spec = RandomSpec(random, 100'000);
     ASSERT_OK_AND_ASSIGN(const MomentsState state,
-                         Summarize(queue(), GammaJob(spec)));
+                         ReduceOn(queue(), GammaJob(spec)));
     ASSERT_EQ(BitsOf(state.Root()), BitsOf(CpuState(spec, 1).Root()))
         << Describe(spec);
   }
@@ -221,18 +222,19 @@ TEST_P(Conformance, SummarizesAnySpec) {
 
 TEST_P(Conformance, SummarizesItsLargestNode) {
   const uint64_t count = queue().limits().slice_blocks * kBlockSize;
-  const Spec spec = {.shape = 0.7,
-                     .offset = count + 5,
-                     .count = count - 11,
-                     .dtype = Dtype::kBf16};
-  ASSERT_OK_AND_ASSIGN(const Summary summary, queue().Reduce(GammaJob(spec)));
+  const GammaSpec spec = {.shape = 0.7,
+                          .offset = count + 5,
+                          .count = count - 11,
+                          .dtype = Dtype::kBf16};
+  ASSERT_OK_AND_ASSIGN(const MomentSums summary,
+                       queue().Reduce(GammaJob(spec)));
   EXPECT_EQ(BitsOf(summary), BitsOf(CpuState(spec, 1).Root()));
 }
 
 TEST_P(Conformance, CountsAnySpecBetweenAnyEdges) {
   std::mt19937_64 random(3);
   for (int i = 0; i < 100; ++i) {
-    const Spec spec = RandomSpec(random, 100'000);
+    const GammaSpec spec = RandomSpec(random, 100'000);
     const std::vector<double> values = CpuValues(spec);
     // Samples themselves and their neighbours, far outliers, and both
     // infinities.
@@ -251,17 +253,17 @@ TEST_P(Conformance, CountsAnySpecBetweenAnyEdges) {
 TEST_P(Conformance, FillsEachElementAsItsScalarJob) {
   std::mt19937_64 random(4);
   for (uint32_t i = 0; i < 30; ++i) {
-    const Spec spec = RandomSpec(random, 6000);
+    const GammaSpec spec = RandomSpec(random, 6000);
     KernelJob job = GammaJob(spec);
     job.arrays = 1 + i % 3;
     const std::span<double> shapes = queue().elements(0);
     const std::span<double> scales = queue().elements(1);
     std::vector<std::byte> expected;
     for (size_t at = 0; at < spec.count; ++at) {
-      const Spec drawn = RandomSpec(random, 1);
+      const GammaSpec drawn = RandomSpec(random, 1);
       shapes[at] = drawn.shape;
       scales[at] = drawn.scale;
-      Spec one = spec;
+      GammaSpec one = spec;
       if (StrideOf(job, 0) != 0) one.shape = drawn.shape;
       if (StrideOf(job, 1) != 0) one.scale = drawn.scale;
       std::ranges::copy(

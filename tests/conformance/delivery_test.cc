@@ -7,10 +7,10 @@
 #include <random>
 
 #include "absl/time/clock.h"
-#include "client/client.h"
-#include "client/distribution.h"
+#include "gammad/client.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "kernels/exact/exact.h"
 #include "tests/support/consumer.h"
 #include "tests/support/testing.h"
 
@@ -34,7 +34,7 @@ std::vector<DeviceReport> HealthyDevices() {
   return devices;
 }
 
-Request RequestFor(const Spec& spec) {
+Request RequestFor(const GammaSpec& spec) {
   return {spec.shape,  spec.scale,  std::nullopt, spec.count, spec.seed,
           spec.stream, spec.offset, spec.dtype,   spec.log};
 }
@@ -122,7 +122,7 @@ class Delivery : public testing::TestWithParam<Way> {
 TEST_P(Delivery, GivesTheCpusBytesForAnySpecBatchAndDevices) {
   std::mt19937_64 random(3);
   for (int i = 0; i < 40; ++i) {
-    Spec spec = RandomSpec(random, 3'000'000);
+    GammaSpec spec = RandomSpec(random, 3'000'000);
     if (i == 0) spec.count = 0;
     Request request = RequestFor(spec);
     request.devices = RandomDevices(random);
@@ -137,7 +137,7 @@ TEST_P(Delivery, GivesTheCpusBytesForAnySpecBatchAndDevices) {
 TEST_P(Delivery, AnElementEqualsTheSampleOfAScalarRequest) {
   std::mt19937_64 random(4);
   for (int columns = 1; columns < 12; ++columns) {
-    Spec spec = RandomSpec(random, 3'000'000);
+    GammaSpec spec = RandomSpec(random, 3'000'000);
     spec.count = columns == 5 ? 1'500'001 : spec.count % 200'000;
     const bool has_shapes = columns % 2 == 1;
     const int second = columns / 2 % 3;  // None, scales or rates.
@@ -148,7 +148,7 @@ TEST_P(Delivery, AnElementEqualsTheSampleOfAScalarRequest) {
     for (uint64_t i = 0, run = 0; i < spec.count; i += run) {
       run = std::min(spec.count - i,
                      1 + random() % (random() % 2 == 0 ? 2 : 400));
-      Spec scalar = spec;
+      GammaSpec scalar = spec;
       const double value = std::max(RandomSpec(random, 1).scale, 1e-300);
       if (has_shapes) scalar.shape = RandomSpec(random, 1).shape;
       if (second != 0) scalar.scale = second == 1 ? value : 1 / value;
@@ -160,7 +160,10 @@ TEST_P(Delivery, AnElementEqualsTheSampleOfAScalarRequest) {
     Request request = RequestFor(spec);
     request.devices = RandomDevices(random);
     SampleOptions options;
-    if (has_shapes) options.parameters.shapes = ColumnOf(shapes);
+    if (has_shapes) {
+      options.parameters.shapes = ColumnOf(shapes);
+      request.shape = Request().shape;
+    }
     if (second != 0) {
       (second == 1 ? options.parameters.scales : options.parameters.rates) =
           ColumnOf(seconds);
@@ -217,7 +220,7 @@ TEST(Summaries, MatchTheSamplesForAnySpecEdgesAndDevices) {
   ASSERT_OK(TheClient().status());
   std::mt19937_64 random(5);
   for (int i = 0; i < 40; ++i) {
-    const Spec spec = RandomSpec(random, 3'000'000);
+    const GammaSpec spec = RandomSpec(random, 3'000'000);
     SCOPED_TRACE(Describe(spec));
     Request request = RequestFor(spec);
     request.devices = RandomDevices(random);
@@ -227,8 +230,8 @@ TEST(Summaries, MatchTheSamplesForAnySpecEdgesAndDevices) {
 
     ASSERT_OK_AND_ASSIGN(
         const HistogramResult histogram,
-        TheClient()->Histogram(request,
-                               EqualProbabilityEdges(spec, 1 << (i % 10))));
+        TheClient()->Histogram(
+            request, EqualProbabilityEdges(ToWork(spec), 1 << (i % 10))));
     std::vector<uint64_t> places(histogram.edges.size() + 1);
     for (const double x : CpuValues(spec))
       ++places[std::ranges::upper_bound(histogram.edges, x) -

@@ -1,15 +1,15 @@
 // Every distribution and function on the caller's own queue, against the CPU's
 // kernel.
 
-#include "client/family.h"
+#include "gammad/family.h"
 
 #include <cmath>
 
-#include "client/rng.h"
-#include "client/special.h"
+#include "gammad/rng.h"
+#include "gammad/special.h"
 #include "gmock/gmock.h"
-#include "kernels/elements.h"
-#include "kernels/strided.h"
+#include "kernels/work/elements.h"
+#include "kernels/work/strided.h"
 #include "tests/support/on_a_queue.h"
 #include "tests/support/random_work.h"
 #include "tests/support/testing.h"

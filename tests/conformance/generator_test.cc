@@ -1,7 +1,7 @@
 // Filling spans and drawing one value at a time, with the daemon at
 // GAMMAD_SERVER.
 
-#include "client/generator.h"
+#include "gammad/generator.h"
 
 #include <random>
 #include <thread>
@@ -19,7 +19,7 @@ TEST(Generator, DrawIsSampleIHoweverTheParametersVary) {
   Position expected = {.seed = 9, .stream = uint64_t{1} << 63, .offset = 12345};
   Generator generator(client, expected);
   for (int run = 0; run < 300; ++run) {
-    Spec spec = RandomSpec(random, run % 3 == 0 ? 20'000 : 3);
+    GammaSpec spec = RandomSpec(random, run % 3 == 0 ? 20'000 : 3);
     const bool by_rate = run % 2 == 0;
     const double second = std::max(spec.scale, 1e-300);
     Gamma gamma = {.shape = spec.shape, .log = spec.log};

@@ -7,9 +7,9 @@
 #include <set>
 #include <thread>
 
-#include "client/rng.h"
+#include "gammad/rng.h"
 #include "gmock/gmock.h"
-#include "kernels/strided.h"
+#include "kernels/work/strided.h"
 #include "tests/support/on_a_queue.h"
 #include "tests/support/testing.h"
 
@@ -100,7 +100,7 @@ TEST_P(InProcess, FillsAnySpec) {
   std::mt19937_64 random(1);
   std::byte* const out = own().Allocate(size_t{8} * 70'001);
   for (int i = 0; i < 60; ++i) {
-    const Spec spec = RandomSpec(random, 70'000);
+    const GammaSpec spec = RandomSpec(random, 70'000);
     SCOPED_TRACE(Describe(spec));
     Rng rng({spec.seed, spec.stream, spec.offset});
     std::vector<std::byte> expected = CpuBytes(spec);
@@ -226,7 +226,7 @@ TEST_P(InProcess, OneBadValueThatIsBroadcastGivesNanInEachDtype) {
     const std::vector<std::byte> made =
         own().Download(out, size_t{9001} * SizeOf(dtype));
     for (size_t at = 0; at < made.size(); at += SizeOf(dtype))
-      ASSERT_TRUE(std::isnan(WidenElement(&made[at], dtype)));
+      ASSERT_TRUE(std::isnan(Widen(dtype, &made[at], 0)));
   }
 }
 
@@ -263,11 +263,11 @@ TEST_P(InProcess, TakesTheCallersWordForAnAddress) {
 }
 
 TEST_P(InProcess, SummariesAreThoseOfTheSamples) {
-  const Spec spec = {.shape = 0.6,
-                     .seed = 5,
-                     .offset = 77,
-                     .count = 700'000,
-                     .dtype = Dtype::kF32};
+  const GammaSpec spec = {.shape = 0.6,
+                          .seed = 5,
+                          .offset = 77,
+                          .count = 700'000,
+                          .dtype = Dtype::kF32};
   const Distribution gamma = {"gamma", {{"shape", spec.shape}}};
   const SummaryOptions options = {own().queue(), spec.dtype};
   ASSERT_OK_AND_ASSIGN(const MomentsResult moments,

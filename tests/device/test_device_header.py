@@ -86,10 +86,10 @@ def test_nvccs_host_code_gives_the_librarys_bits():
 @needs_nvcc
 def test_every_installed_header_compiles_in_a_cuda_file(tmp_path):
     headers = [p for p in (BUILD / "include").rglob("*.h*") if "sycl" not in p.name]
-    lines = [f'#include "{header}"' for header in sorted(headers)]
+    lines = [f"#include <gammad/{header.name}>" for header in sorted(headers)]
     lines += [
-        "int OnHost() { return gammad::SizeOf(gammad::Dtype::kF32); }",
-        "__global__ void On(int* n) { *n = gammad::SizeOf(gammad::Dtype::kF32); }",
+        "auto OnHost() { return gammad::DefaultRng(1).Next({.shape = 2}); }",
+        "__global__ void On(double* x) { *x = gammad::device::GammaCdf(1, 2, 3); }",
     ]
     (tmp_path / "all.cu").write_text("\n".join(lines))
     compile_("nvcc -std=c++20 -c", tmp_path / "all.cu", tmp_path / "all.o")

@@ -11,8 +11,8 @@
 #include "absl/strings/numbers.h"
 #include "boost/math/special_functions/gamma.hpp"
 #include "kernels/cpu/kernel.h"
-#include "kernels/gamma_spec.h"
-#include "kernels/spec.h"
+#include "kernels/work/work.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad {
 namespace {

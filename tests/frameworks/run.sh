@@ -18,8 +18,8 @@ install() {
 # check NAME ARGUMENTS...
 check() {
   OMP_NUM_THREADS=1 TORCHINDUCTOR_COMPILE_THREADS=1 TORCHINDUCTOR_CACHE_DIR=$PWD/build/frameworks/inductor-$1 \
-    PYTHONPATH=$PWD/build/python "build/frameworks/$1/bin/python" -m pytest -p no:cacheprovider "${@:2}" \
-    >"build/frameworks/$1.log" 2>&1
+    PYTHONPATH=$PWD/build/python "build/frameworks/$1/bin/python" -m pytest -p no:cacheprovider -p no:daemon_fixtures \
+    "${@:2}" >"build/frameworks/$1.log" 2>&1
 }
 
 install site 'torch==2.10.*' 'pyro-ppl==1.9.*'

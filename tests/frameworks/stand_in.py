@@ -25,7 +25,7 @@ def on_the_cuda_driver(script: str, folder: Path, **variables: str) -> None:
         pytest.skip("this build has no CUDA backend: it needs nvcc")
     variables |= {
         "LD_LIBRARY_PATH": str(DRIVER.parent),
-        "PYTHONPATH": f"{ROOT}/build/python:{ROOT}/tests/service/stand_ins",
+        "PYTHONPATH": f"{ROOT}/build/python:{ROOT}/tests/support/stand_ins",
         "GAMMAD_TEST_COUNTERS": str(folder / "counters"),
     }
     command = [sys.executable, "-c", START + textwrap.dedent(script)]

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import itertools
+from types import SimpleNamespace
 
 import gammad
 import gammad.jax
@@ -315,3 +316,20 @@ def test_a_malformed_call_is_an_error():
         usual = {"name": "gamma", "operands": "seed,shape", "log": "false"}
         with pytest.raises(Exception, match=f"gammad: .*{message}"):
             call(*arrays, **usual | attributes).block_until_ready()
+
+
+def test_each_gpu_is_prepared_while_a_function_is_traced(monkeypatch):
+    calls, prepared = gammad.jax._calls, []
+
+    def prepare(device, name):
+        prepared.append((device, name))
+        gammad.prepare(device, name)  # It fails here, which the CPU's work survives.
+
+    gpus = [SimpleNamespace(platform="gpu", local_hardware_id=i) for i in (0, 3)]
+    monkeypatch.setattr(jax, "local_devices", lambda: gpus)
+    monkeypatch.setattr(calls, "prepare", prepare)
+    calls._prepare.cache_clear()
+    jax.clear_caches()
+    jax.make_jaxpr(jax.grad(lambda a: gammad.jax.gamma(jax.random.key(0), a)))(2.0)
+    names = "gamma", "gamma_shape_gradient"
+    assert set(prepared) == {(f"cuda:{i}", name) for i in (0, 3) for name in names}

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "engine/selection.h"
-#include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/elements.h"
+#include "kernels/summaries/binning.h"
+#include "kernels/work/elements.h"
 #include "proto/convert.h"
 #include "server/pool/ring.h"
 #include "server/rpc/requests.h"

@@ -2,9 +2,9 @@
 #include <cfenv>
 #include <random>
 
+#include "engine/checks/known_answers.h"
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
-#include "kernels/known_answers.h"
 #include "tests/support/random_work.h"
 #include "tests/support/scalar_sampler.h"
 #include "tests/support/testing.h"
@@ -48,8 +48,10 @@ TEST_P(CpuTarget, IgnoresAndKeepsTheCallersFloatingPointMode) {
   _mm_setcsr(_mm_getcsr() | kFlushSubnormals);
 #endif
   ExpectKnownAnswers();
-  const absl::StatusOr<double> third = ResolveScale(std::nullopt, 3);
-  const absl::Status subnormal = Validate({.shape = 5e-324});
+  const absl::StatusOr<double> third =
+      CheckScalar(InfoOf(kGamma).parameters()[1], 3, true);
+  const absl::Status subnormal =
+      CheckScalar(InfoOf(kGamma).parameters()[0], 5e-324).status();
   const int mode = std::fegetround();
   std::fesetenv(&saved);
   EXPECT_EQ(mode, FE_UPWARD);
@@ -60,7 +62,7 @@ TEST_P(CpuTarget, IgnoresAndKeepsTheCallersFloatingPointMode) {
 TEST_P(CpuTarget, EqualsOneSampleAtATime) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 300; ++i) {
-    const Spec spec = RandomSpec(random, 30'000);
+    const GammaSpec spec = RandomSpec(random, 30'000);
     ASSERT_TRUE(SameBytes(scalar::Bytes(GammaJob(spec)), CpuBytes(spec).data()))
         << Describe(spec);
   }
@@ -72,7 +74,7 @@ TEST_P(CpuTarget, BoostsAlikeOnBothSidesOfThePlainWaysLimits) {
   for (const double shape : {1e-310, 0.002, 0.006, 0.02, 0.9}) {
     for (const double scale :
          {0x1.8p-514, 0x1.8p-513, 1e-10, 3.0, 0x1.8p511, 0x1.8p512}) {
-      const Spec spec = {.shape = shape, .scale = scale, .count = 10'000};
+      const GammaSpec spec = {.shape = shape, .scale = scale, .count = 10'000};
       ASSERT_TRUE(
           SameBytes(scalar::Bytes(GammaJob(spec)), CpuBytes(spec).data()))
           << Describe(spec);
@@ -83,7 +85,7 @@ TEST_P(CpuTarget, BoostsAlikeOnBothSidesOfThePlainWaysLimits) {
 TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
   std::mt19937_64 random(3);
   for (int i = 0; i < 200; ++i) {
-    Spec spec = RandomSpec(random, 5000);
+    GammaSpec spec = RandomSpec(random, 5000);
     spec.dtype = Dtype::kF64;
     const KernelJob job = GammaJob(spec);
     std::vector<double> values(spec.count);
@@ -100,9 +102,9 @@ TEST_P(CpuTarget, MakesALoneSampleAsItMakesABlock) {
 TEST_P(CpuTarget, SummarizesAsTheBestTargetDoes) {
   std::mt19937_64 random(2);
   for (int i = 0; i < 200; ++i) {
-    const Spec spec = RandomSpec(random, 30'000);
+    const GammaSpec spec = RandomSpec(random, 30'000);
     hwy::SetSupportedTargetsForTest(0);
-    const Summary best = CpuState(spec).Root();
+    const MomentSums best = CpuState(spec).Root();
     hwy::SetSupportedTargetsForTest(GetParam());
     ASSERT_EQ(BitsOf(CpuState(spec, 1).Root()), BitsOf(best)) << Describe(spec);
   }

@@ -1,10 +1,9 @@
-#include "kernels/moments.h"
-
 #include <algorithm>
 #include <cmath>
 #include <random>
 #include <vector>
 
+#include "gammad/results.h"
 #include "gtest/gtest.h"
 #include "tests/support/testing.h"
 
@@ -35,7 +34,7 @@ long double MeanOf(const std::vector<double>& values, Term term) {
   return sum.value() / static_cast<long double>(values.size());
 }
 
-void ExpectAccurate(const Spec& spec) {
+void ExpectAccurate(const GammaSpec& spec) {
   SCOPED_TRACE(Describe(spec));
   const std::vector<double> values = CpuValues(spec);
   const Moments moments = MomentsOf(CpuState(spec).Root());
@@ -113,13 +112,13 @@ TEST(Moments, AreAccurateOverManyLeaves) {
 }
 
 TEST(Moments, SayWhatIsUndefined) {
-  const Moments none = MomentsOf(CpuState(Spec{.count = 0}).Root());
+  const Moments none = MomentsOf(CpuState(GammaSpec{.count = 0}).Root());
   EXPECT_FALSE(none.mean || none.min || none.max);
-  const Moments one = MomentsOf(CpuState(Spec{.count = 1}).Root());
+  const Moments one = MomentsOf(CpuState(GammaSpec{.count = 1}).Root());
   EXPECT_EQ(one.mean, CpuValues({.count = 1})[0]);
   EXPECT_FALSE(one.variance || one.skewness || one.excess_kurtosis);
   const Moments equal =
-      MomentsOf(CpuState(Spec{.shape = 1e300, .count = 5000}).Root());
+      MomentsOf(CpuState(GammaSpec{.shape = 1e300, .count = 5000}).Root());
   EXPECT_EQ(equal.variance, 0);
   EXPECT_FALSE(equal.skewness || equal.excess_kurtosis);
 }
@@ -127,31 +126,33 @@ TEST(Moments, SayWhatIsUndefined) {
 TEST(MomentsState, MergesToTheSameBitsWhereverItIsCut) {
   std::mt19937_64 random(2);
   for (int i = 0; i < 200; ++i) {
-    Spec whole = RandomSpec(random, 100'000);
+    GammaSpec whole = RandomSpec(random, 100'000);
     whole.offset /= 2;
     whole.count += kBlockSize;
     const uint64_t inside =
         whole.offset + kBlockSize + random() % (whole.count - kBlockSize);
-    Spec left = whole;
+    GammaSpec left = whole;
     left.count = inside / kBlockSize * kBlockSize - whole.offset;
-    Spec right = whole;
+    GammaSpec right = whole;
     right.offset += left.count;
     right.count -= left.count;
     MomentsState state = CpuState(left, 1 << (i % 5));
     ASSERT_OK(state.Append(CpuState(right)));
     ASSERT_EQ(BitsOf(state.Root()), BitsOf(CpuState(whole).Root()))
         << Describe(whole);
-    ASSERT_EQ(state.nodes().size(), CpuState(whole).nodes().size());
+    ASSERT_EQ(state.subtrees().size(), CpuState(whole).subtrees().size());
   }
 }
 
 TEST(MomentsState, RefusesRangesThatDoNotMeetBetweenBlocks) {
-  MomentsState state = CpuState(Spec{.count = 1000});
-  EXPECT_FALSE(state.Append(CpuState(Spec{.offset = 1000, .count = 10})).ok());
-  state = CpuState(Spec{.count = 2048});
-  EXPECT_FALSE(state.Append(CpuState(Spec{.offset = 4096, .count = 10})).ok());
-  EXPECT_FALSE(state.Append(CpuState(Spec{.count = 2048})).ok());
-  Node misaligned = CpuState(Spec{.count = 4096}).nodes().front();
+  MomentsState state = CpuState(GammaSpec{.count = 1000});
+  EXPECT_FALSE(
+      state.Append(CpuState(GammaSpec{.offset = 1000, .count = 10})).ok());
+  state = CpuState(GammaSpec{.count = 2048});
+  EXPECT_FALSE(
+      state.Append(CpuState(GammaSpec{.offset = 4096, .count = 10})).ok());
+  EXPECT_FALSE(state.Append(CpuState(GammaSpec{.count = 2048})).ok());
+  Subtree misaligned = CpuState(GammaSpec{.count = 4096}).subtrees().front();
   misaligned.offset = 2048;
   EXPECT_FALSE(state.Append(misaligned).ok());
 }

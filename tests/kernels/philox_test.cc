@@ -3,7 +3,7 @@
 #include <random>
 
 #include "gtest/gtest.h"
-#include "kernels/gamma_spec.h"
+#include "tests/support/gamma_spec.h"
 #include "tests/support/scalar_sampler.h"
 
 namespace gammad::scalar {

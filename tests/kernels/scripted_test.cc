@@ -20,8 +20,8 @@ struct Script {
 };
 
 constexpr Script kScripts[] = {
-#include "kernels/gamma_spec.h"
 #include "tests/kernels/scripted_answers.inc"
+#include "tests/support/gamma_spec.h"
 };
 
 TEST(ScriptedWords, GiveTheReferencesBits) {

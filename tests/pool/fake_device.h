@@ -74,7 +74,7 @@ class FakeDevice final : public Device {
                                      const TallyPlan& plan) override {
       return cpu_->Tally(job, plan);
     }
-    absl::StatusOr<Summary> Reduce(const KernelJob& job) override {
+    absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {
       const absl::Status status = device_.hook_(job);
       return status.ok() ? cpu_->Reduce(job) : status;
     }

@@ -10,8 +10,8 @@
 
 #include "gtest/gtest.h"
 #include "server/pool/fill_task.h"
-#include "server/pool/moments_task.h"
 #include "server/pool/pool.h"
+#include "server/pool/summary_task.h"
 #include "tests/pool/fake_device.h"
 #include "tests/support/testing.h"
 
@@ -27,6 +27,11 @@ struct Received {
   std::promise<absl::Status> end;
 };
 
+struct MomentsOutcome {
+  MomentsState state;
+  std::set<std::string> devices;
+};
+
 struct Summarizing {
   std::shared_ptr<Task> task;
   std::future<absl::StatusOr<MomentsOutcome>> outcome;
@@ -35,7 +40,7 @@ struct Summarizing {
 class PoolTest : public testing::Test {
  protected:
   static constexpr uint64_t kChunk = 5000;
-  static constexpr Spec kSpec = {
+  static constexpr GammaSpec kSpec = {
       .shape = 0.8, .seed = 5, .offset = 1001, .count = 1'000'000};
 
   // Two fake GPUs of different sizes and vendors, and a fake CPU.
@@ -55,7 +60,7 @@ class PoolTest : public testing::Test {
     return **pool_->admission().TenantNamed(name);
   }
 
-  std::shared_ptr<Task> Sample(const Spec& spec,
+  std::shared_ptr<Task> Sample(const GammaSpec& spec,
                                const std::shared_ptr<Received>& out,
                                const std::vector<std::string>& devices = {}) {
     Tenant& tenant = TenantNamed("local");
@@ -76,23 +81,25 @@ class PoolTest : public testing::Test {
     return task;
   }
 
-  Summarizing StartMoments(const Spec& spec,
+  Summarizing StartMoments(const GammaSpec& spec,
                            const std::vector<std::string>& devices = {},
                            const std::string& tenant = "local") {
     auto outcome =
         std::make_shared<std::promise<absl::StatusOr<MomentsOutcome>>>();
-    Summarizing call = {
-        std::make_shared<MomentsTask>(
-            GammaJob(spec),
-            [outcome](auto result) { outcome->set_value(std::move(result)); }),
-        outcome->get_future()};
+    const auto sum = std::make_shared<MomentsAccumulator>(ToWork(spec));
+    const auto end = [outcome, sum](const absl::Status& status) {
+      if (!status.ok()) return outcome->set_value(status);
+      outcome->set_value(MomentsOutcome{sum->state(), sum->devices()});
+    };
+    Summarizing call = {std::make_shared<SummaryTask>(sum, end),
+                        outcome->get_future()};
     pool_->scheduler().Submit(call.task, {spec.offset, spec.count},
                               *pool_->Select(devices), TenantNamed(tenant));
     return call;
   }
 
   absl::StatusOr<MomentsOutcome> Moments(
-      const Spec& spec, const std::vector<std::string>& devices = {}) {
+      const GammaSpec& spec, const std::vector<std::string>& devices = {}) {
     return StartMoments(spec, devices).outcome.get();
   }
 

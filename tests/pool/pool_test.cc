@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/synchronization/notification.h"
-#include "engine/tested_queues.h"
+#include "engine/checks/tested_queues.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/pool/fixture.h"
@@ -128,7 +128,7 @@ TEST_F(PoolTest, WrongBitsFailTheCallsThatHaveTheDevicesDataAndNoOthers) {
 
 TEST_F(PoolTest, AnEmptyTaskEndsAtOnce) {
   ASSERT_OK_AND_ASSIGN(const MomentsOutcome outcome, Moments({.count = 0}));
-  EXPECT_TRUE(outcome.state.nodes().empty());
+  EXPECT_TRUE(outcome.state.subtrees().empty());
 }
 
 TEST(ProveTest, EveryQueueMustPass) {

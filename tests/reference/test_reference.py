@@ -27,8 +27,8 @@ ROOT = Path(__file__).resolve().parents[2]
 def test_committed_vectors_are_current(tmp_path: Path) -> None:
     make_vectors.write(tmp_path)
     for path in (
-        "kernels/known_answers.inc",
-        "kernels/device/answers-inl.h",
+        "engine/checks/known_answers.inc",
+        "kernels/device_header/answers-inl.h",
         "tests/kernels/scripted_answers.inc",
     ):
         assert (ROOT / path).read_text() == (tmp_path / Path(path).name).read_text()

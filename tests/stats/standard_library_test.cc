@@ -2,7 +2,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "stats/audit.h"
+#include "stats/audit/audit.h"
+#include "stats/gamma.h"
 #include "tests/support/testing.h"
 
 namespace gammad::stats {
@@ -15,9 +16,8 @@ void ExpectToPass(Dtype dtype) {
     std::gamma_distribution<T> gamma(shape, 2.5);
     std::vector<double> values(1'000'000);
     for (double& x : values) x = gamma(engine);
-    ASSERT_OK_AND_ASSIGN(
-        const AuditReport report,
-        Audit(values, {.shape = shape, .scale = 2.5, .dtype = dtype}));
+    ASSERT_OK_AND_ASSIGN(const AuditReport report,
+                         Audit(values, GammaWork(shape, 2.5, dtype)));
     EXPECT_EQ(report.verdict, Verdict::kPassed)
         << shape << ": " << report.findings.front().message;
   }

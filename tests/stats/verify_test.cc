@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "stats/moment_checks.h"
+#include "stats/checks/moment_checks.h"
 #include "tests/support/random_work.h"
 #include "tests/support/testing.h"
 

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
-#include "client/client.h"
 #include "common/status_macros.h"
+#include "gammad/client.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
@@ -36,7 +37,7 @@ absl::Status Call(const Client& client, uint64_t i) {
   }
 }
 
-absl::Status Work(const char* address, std::atomic<int64_t>& left) {
+absl::Status Load(const char* address, std::atomic<int64_t>& left) {
   while (left > 0) {
     GAMMAD_ASSIGN_OR_RETURN(const Client client,
                             Client::Connect({.server = address}));
@@ -58,7 +59,7 @@ int main(int argc, char** argv) {
     std::vector<std::jthread> threads;
     threads.reserve(results.size());
     for (absl::Status& result : results)
-      threads.emplace_back([&] { result = gammad::Work(argv[1], left); });
+      threads.emplace_back([&] { result = gammad::Load(argv[1], left); });
   }
   for (const absl::Status& result : results) {
     if (result.ok()) continue;

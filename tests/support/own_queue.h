@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "engine/device_queue.h"
+#include "gammad/device_queue.h"
 
 namespace gammad {
 

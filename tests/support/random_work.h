@@ -8,8 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/spec.h"
-#include "kernels/work.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 

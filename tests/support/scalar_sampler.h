@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/arithmetic/constants.h"
-#include "kernels/gamma_spec.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad::scalar {
 

@@ -17,9 +17,9 @@
 #include "common/status_macros.h"
 #include "gtest/gtest.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/gamma_spec.h"
-#include "kernels/spec.h"
-#include "kernels/tree.h"
+#include "kernels/summaries/subtrees.h"
+#include "kernels/work/work.h"
+#include "tests/support/gamma_spec.h"
 
 #define ASSERT_OK(expression)                                 \
   do {                                                        \
@@ -39,8 +39,8 @@
 
 namespace gammad {
 
-inline auto BitsOf(const Summary& summary) {
-  return std::bit_cast<std::array<uint64_t, sizeof(Summary) / 8>>(summary);
+inline auto BitsOf(const MomentSums& summary) {
+  return std::bit_cast<std::array<uint64_t, sizeof(MomentSums) / 8>>(summary);
 }
 
 inline testing::AssertionResult SameBytes(std::span<const std::byte> expected,
@@ -52,7 +52,7 @@ inline testing::AssertionResult SameBytes(std::span<const std::byte> expected,
                                      << " of " << expected.size() << " differs";
 }
 
-inline std::string Describe(const Spec& spec) {
+inline std::string Describe(const GammaSpec& spec) {
   return absl::StrFormat(
       "shape %a scale %a seed %d stream %d offset %d count %d %s%s", spec.shape,
       spec.scale, spec.seed, spec.stream, spec.offset, spec.count,
@@ -61,7 +61,7 @@ inline std::string Describe(const Spec& spec) {
 
 // Any valid spec of up to `most` samples, leaning toward small counts and
 // ordinary shapes.
-inline Spec RandomSpec(std::mt19937_64& random, uint64_t most) {
+inline GammaSpec RandomSpec(std::mt19937_64& random, uint64_t most) {
   const auto power = [&random](double base, double low, double high) {
     return std::pow(base, std::uniform_real_distribution(low, high)(random));
   };
@@ -83,11 +83,11 @@ inline std::vector<std::byte> CpuBytes(const KernelJob& job) {
   return bytes;
 }
 
-inline std::vector<std::byte> CpuBytes(const Spec& spec) {
+inline std::vector<std::byte> CpuBytes(const GammaSpec& spec) {
   return CpuBytes(GammaJob(spec));
 }
 
-inline std::vector<double> CpuValues(const Spec& spec) {
+inline std::vector<double> CpuValues(const GammaSpec& spec) {
   const std::vector<std::byte> bytes = CpuBytes(spec);
   std::vector<double> values(spec.count);
   for (size_t i = 0; i < values.size(); ++i) {
@@ -102,7 +102,8 @@ inline MomentsState CpuState(const KernelJob& job,
   MomentsState state;
   for (uint64_t done = 0; done < job.count;) {
     const uint64_t offset = job.offset + done;
-    const uint64_t count = FirstNodeCount(offset, job.count - done, max_blocks);
+    const uint64_t count =
+        FirstSubtreeCount(offset, job.count - done, max_blocks);
     EXPECT_TRUE(
         state.Append({offset, cpu::Reduce(SliceOf(job, offset, count))}).ok());
     done += count;
@@ -110,7 +111,7 @@ inline MomentsState CpuState(const KernelJob& job,
   return state;
 }
 
-inline MomentsState CpuState(const Spec& spec,
+inline MomentsState CpuState(const GammaSpec& spec,
                              uint64_t max_blocks = kIndexLimit) {
   return CpuState(GammaJob(spec), max_blocks);
 }

@@ -1,7 +1,6 @@
 """From arguments in NumPy's habits to what the C++ library takes."""
 
 import functools
-import math
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
@@ -289,8 +288,8 @@ def request_for(
 
 def summary_request(
     distribution: str, parameters: Mapping[str, Any], size: Any, options: Options
-) -> tuple[_core.Request, int]:
-    """For a call that takes one value, or one row, of each parameter. And its count."""
+) -> _core.Request:
+    """For a call that takes one value, or one row, of each parameter."""
     operands: dict[str, Operand] = {}
     for name, value in parameters.items():
         array = host_array(name, value)
@@ -311,6 +310,4 @@ def summary_request(
         )
     dimensions = dimensions_for(size, [])
     settle_dtype(distribution, options)
-    return request_for(distribution, operands, dimensions, options), math.prod(
-        dimensions
-    )
+    return request_for(distribution, operands, dimensions, options)

@@ -101,7 +101,7 @@ class AuditReport:
                 "the values are all equal, or too close or too far apart to plot"
             )
         options: Options = {"log": log, "component": self.component, "dtype": "f64"}
-        request, _ = summary_request(self.distribution, parameters, 1, options)
+        request = summary_request(self.distribution, parameters, 1, options)
         exact = np.array(_core.exact_quantiles(request, found.size))
 
         counts, edges = np.histogram(found[finite], 30)
@@ -175,7 +175,7 @@ def audit(
     named = component is not None
     if has_rows(distribution) and not named:
         component = 0
-    request, _ = summary_request(
+    request = summary_request(
         distribution, parameters, 1, {"dtype": dtype, "component": component}
     )
     on_host = given.cpu() if hasattr(given, "detach") else given

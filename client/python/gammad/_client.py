@@ -28,10 +28,11 @@ from ._arguments import (
     take_parameters,
     whole,
 )
-from ._core import Request, View
-from ._generator import Generator, start_of, summarize_in_process
+from ._core import Request, Rng, View
+from ._generator import Generator, start_of
 from ._in_process import draw_in_process, find_place
-from ._methods import Methods, Summary
+from ._libraries import queue_for
+from ._methods import Find, Methods
 from ._on_host import HostCall, draw_on_host
 
 Item = TypeVar("Item")
@@ -134,6 +135,12 @@ class Client(Methods):
         if (core := self._connected) and (addresses := core.fell_back_from()):
             _warn_once_of(addresses)
 
+    def _stay_here(self, options: Options) -> None:
+        """For work on a device of this process's."""
+        _refuse_devices(options)
+        if self._connected is not None:
+            self._connected.hear_of_losses()
+
     def open(self) -> Client:
         """Connects now, if it has not."""
         _ = self._core
@@ -159,7 +166,7 @@ class Client(Methods):
     def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
         allow_only(options, OF_ANY_CALL | OF_A_CLIENT | IN_PROCESS | {"out"})
         seed, stream = options.get("seed"), options.get("stream", 0)
-        rng = _core.Rng(
+        rng = Rng(
             None if seed is None else whole("seed", seed),
             whole("stream", stream),
             whole("offset", options.get("offset", 0)),
@@ -167,7 +174,7 @@ class Client(Methods):
         return self._draw_from(rng, name, values, size, options)
 
     def _draw_from(
-        self, rng: _core.Rng, name: str, values: Values, size: Size, options: Options
+        self, rng: Rng, name: str, values: Values, size: Size, options: Options
     ) -> Any:
         def fill(request: Request, out: View) -> None:
             def fill_at(*start: int) -> None:
@@ -182,18 +189,17 @@ class Client(Methods):
         if place is None and IN_PROCESS.isdisjoint(options):
             result = draw_on_host(name, parameters, size, options, fill)
         else:
-            _refuse_devices(options)
+            self._stay_here(options)
             result = draw_in_process(rng, place, name, parameters, size, options)
         self.last_seed = rng.position()[0]
         return result
 
-    def _summarize(self, summary: Summary, options: Options) -> Any:
+    def _summarize(self, request: Request, options: Options, find: Find) -> Any:
         allow_only(options, OF_ANY_CALL | OF_A_CLIENT | {"device", "queue"})
         if "device" in options or "queue" in options:
-            _refuse_devices(options)
-            rng = _core.Rng(*summary.request.start())
-            return summarize_in_process(rng, summary, options)
-        result = summary.run_on(self._core)
+            self._stay_here(options)
+            return find(queue_for(options.get("device"), options.get("queue")))
+        result = find(self._core)
         self._warn_of_fallback()
         return result
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,12 +20,21 @@ from ._arguments import (
 )
 from ._in_process import draw_in_process, find_place
 from ._libraries import queue_for
-from ._methods import Methods, Summary
-
-if TYPE_CHECKING:
-    from ._client import Client
+from ._methods import Find, Methods
 
 _OF_A_DRAW = OF_ANY_CALL | IN_PROCESS | {"out"}
+
+
+class Server(Protocol):
+    """What a generator needs of its client."""
+
+    def _draw_from(
+        self, rng: _core.Rng, name: str, values: Values, size: Size, options: Options
+    ) -> Any: ...
+
+    def _summarize(
+        self, request: _core.Request, options: Options, find: Find
+    ) -> Any: ...
 
 
 class Generator(Methods):
@@ -36,7 +45,7 @@ class Generator(Methods):
     each child process.
     """
 
-    def __init__(self, client: Client | None, start: str | _core.Rng) -> None:
+    def __init__(self, client: Server | None, start: str | _core.Rng) -> None:
         self._client = client
         self._rng = start_of(None, None, start) if isinstance(start, str) else start
         if client is None:
@@ -72,19 +81,19 @@ class Generator(Methods):
         # As in NumPy, one value is Python's own, whatever its parameters were.
         return x.item() if isinstance(x, np.float64 | np.int64) else x
 
-    def _summarize(self, summary: Summary, options: Options) -> Any:
+    def _summarize(self, request: _core.Request, options: Options, find: Find) -> Any:
         allow_only(options, OF_ANY_CALL | {"device", "queue"})
-        if (client := self._client) is None:
-            return summarize_in_process(self._rng, summary, options)
 
         def summarize(*start: int) -> Any:
-            summary.request.place(*start)
-            return client._summarize(summary, options)
+            request.place(*start)
+            if self._client is not None:
+                return self._client._summarize(request, options, find)
+            return find(queue_for(options.get("device"), options.get("queue")))
 
-        return self._rng.take(summary.size, summarize)
+        return self._rng.take(request.count, summarize)
 
 
-def _unseeded(client: Client | None, stream: int) -> Generator:
+def _unseeded(client: Server | None, stream: int) -> Generator:
     return Generator(client, start_of(None, stream, None))
 
 
@@ -100,10 +109,6 @@ def _keep_processes_apart() -> None:
     from multiprocessing.reduction import ForkingPickler
 
     ForkingPickler.register(Generator, _for_another_process)
-
-
-def summarize_in_process(rng: _core.Rng, summary: Summary, options: Options) -> Any:
-    return summary.run_on(rng, queue_for(options.get("device"), options.get("queue")))
 
 
 def _refuse_another_stream(stream: int | None, own: int, owner: str) -> None:

@@ -1,7 +1,7 @@
 """The engine in this process, on the arrays of any library."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from ._arguments import (
 from ._libraries import (
     CPU,
     Place,
-    Queue,
     is_on_a_device,
     library_of,
     place_for,
@@ -33,21 +32,6 @@ from ._libraries import (
     refuse_gradient,
 )
 from ._on_host import draw_on_host
-
-
-class Source(Protocol):
-    """What makes the values: a generator, or a function."""
-
-    def fill(
-        self,
-        request: _core.Request,
-        out: _core.View,
-        queue: Queue,
-        checked: bool | None,
-        seed: _core.View | None,
-        offset: _core.View | None,
-        /,
-    ) -> None: ...
 
 
 def find_place(parameters: dict[str, Any], options: Options) -> Place | None:
@@ -121,13 +105,14 @@ class _Arrays:
 
 
 def draw_in_process(
-    rng: Source,
+    rng: _core.Rng | None,
     place: Place | None,
     distribution: str,
     parameters: dict[str, Any],
     size: Size,
     options: Options,
 ) -> Any:
+    """With no generator, `distribution` names a function."""
     checked = options.get("checked")
     seed, offset = options.get("device_seed"), options.get("device_offset")
     if place is None:
@@ -135,7 +120,7 @@ def draw_in_process(
             raise ValueError("device_seed and device_offset are for a device's arrays")
 
         def fill(request: _core.Request, out: _core.View) -> None:
-            rng.fill(request, out, (CPU, 0, 0), checked, None, None)
+            _core.fill(rng, request, out, (CPU, 0, 0), checked, None, None)
 
         return draw_on_host(distribution, parameters, size, options, fill)
 
@@ -160,7 +145,8 @@ def draw_in_process(
     request = request_for(distribution, operands, samples, options)
     if out is options.get("out"):
         place.will_overwrite(out)
-    rng.fill(
+    _core.fill(
+        rng,
         request,
         arrays.view("out", out),
         place.queue,

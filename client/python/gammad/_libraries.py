@@ -15,6 +15,7 @@ from . import _core
 # The kind, handle and number of a C++ DeviceQueue.
 Queue = tuple[int, int, int]
 CPU, CUDA, SYCL = 0, 1, 3
+_DLPACK_KINDS = {1: "cpu", 2: "cuda", 13: "cuda"}
 
 
 class Place:
@@ -40,6 +41,14 @@ class Place:
 
     def view(self, array: Any) -> _core.View:
         return _core.dlpack_view(array.__dlpack__(stream=self.dlpack_stream))
+
+    @staticmethod
+    def is_on(array: Any, device: Any) -> bool:
+        kind, number = array.__dlpack_device__()
+        name = _DLPACK_KINDS.get(kind)
+        if library_of(device) is _CuPy:
+            device = f"cuda:{device.id}"
+        return str(device) in (name, f"{name}:{number}")
 
     def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
         raise ValueError("give out=, since gammad cannot make this library's arrays")
@@ -78,7 +87,7 @@ class _CuPy(Place):
                 device = cupy.cuda.Device()
         if device.id < 0 or cupy.cuda.runtime.is_hip:
             raise ValueError("gammad's engine does not run on AMD's GPUs")
-        self._device, self._has_copies = device, False
+        self._device = device
         with device:
             self._current = cupy.cuda.get_current_stream().ptr
         self.use_cuda_stream(queue, self._current, device.id)
@@ -92,15 +101,16 @@ class _CuPy(Place):
             return self._cupy.empty(dimensions, dtype)
 
     def as_float64(self, array: Any) -> Any:
-        self._has_copies = True
         with self._device:
             return self._cupy.asarray(array, "float64")
 
-    # CuPy gives a freed copy's memory to the current stream's next array at once.
+    # CuPy gives a freed array's memory to the current stream's next one at once.
     def launched(self, arrays: list[Any]) -> None:
-        if self._has_copies and self.queue[1] != self._current:
+        if self.queue[1] != self._current:
             cuda = self._cupy.cuda
             with self._device:
+                if cuda.runtime.streamIsCapturing(self.queue[1]):
+                    return
                 done = cuda.Event(disable_timing=True)
                 cuda.runtime.eventRecord(done.ptr, self.queue[1])
                 cuda.runtime.streamWaitEvent(self._current, done.ptr)
@@ -121,6 +131,8 @@ class _Torch(Place):
         device = torch.device(queue.device if device is None else device)
         self._device, self._other_stream = device, None
         if device.type == "cpu":
+            if queue is not None:
+                raise ValueError("queue is a GPU's, but the draw runs on the CPU")
             self.queue = (CPU, 0, torch.get_num_threads())
             return
         if device.type not in ("cuda", "xpu") or torch.version.hip:
@@ -138,6 +150,10 @@ class _Torch(Place):
             self.queue = (SYCL, (current if queue is None else queue).sycl_queue, 0)
         if queue is not None and queue != current:
             self._other_stream, self._current = queue, current
+
+    @staticmethod
+    def is_on(array: Any, device: Any) -> bool:
+        return str(device) in (array.device.type, str(array.device))
 
     def view(self, array: Any) -> _core.View:
         plain = array.detach().resolve_neg()
@@ -178,6 +194,13 @@ class _Dpnp(Place):
             queue = dpnp.get_normalized_queue_device(device=device)
         self._queue = self.dlpack_stream = queue
         self.queue = (SYCL, queue.addressof_ref(), 0)
+
+    @staticmethod
+    def is_on(array: Any, device: Any) -> bool:
+        named = importlib.import_module("dpnp").get_normalized_queue_device(
+            device=device
+        )
+        return bool(named.sycl_device == array.sycl_device)
 
     def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
         return self._dpnp.empty(dimensions, dtype=dtype, sycl_queue=self._queue)
@@ -249,9 +272,11 @@ def _library_for_name(device: str) -> type[Place] | None:
 
 def place_for(arrays: list[Any], device: Any, queue: Any) -> Place | None:
     """Where to run for these arrays, or None for NumPy's on the host."""
-    array = arrays[0] if arrays else None
-    if array is not None:
-        return (library_of(array) or Place)(array, device, queue)
+    if arrays:
+        own = library_of(arrays[0]) or Place
+        if device is not None and not own.is_on(arrays[0], device):
+            raise ValueError(f"device is {device!r}, but the arrays are on another")
+        return own(arrays[0], device, queue)
     if isinstance(device, str):
         library = _library_for_name(device)
     elif device is not None:
@@ -260,6 +285,8 @@ def place_for(arrays: list[Any], device: Any, queue: Any) -> Place | None:
         library = library_of(queue) or _library_for_name(device := "cuda")
     else:
         return None
+    if library is None and queue is not None:
+        raise ValueError("queue is a GPU's, but the draw runs on the CPU")
     return None if library is None else library(None, device, queue)
 
 

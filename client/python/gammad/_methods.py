@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,19 +11,11 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import numbers, summary_request, take_parameters, whole
 from ._draws import Draws
+from ._libraries import Queue
 from ._summaries import Histogram, Moments, Quantiles
 
-
-class Summary(NamedTuple):
-    """A call that the C++ client and the C++ generator both take."""
-
-    method: str
-    request: _core.Request
-    size: int
-    arguments: tuple[Any, ...] = ()
-
-    def run_on(self, source: _core.Client | _core.Rng, *more: Any) -> Any:
-        return getattr(source, self.method)(self.request, *self.arguments, *more)
+# Runs a request's summary on a client of the C++ library, or on a queue.
+Find = Callable[[_core.Client | Queue], Any]
 
 
 class Methods(Draws):
@@ -33,7 +25,7 @@ class Methods(Draws):
     size=1e9)`. A Dirichlet summary is of one `component`.
     """
 
-    def _summarize(self, summary: Summary, options: Any) -> Any:
+    def _summarize(self, request: _core.Request, options: Any, find: Find) -> Any:
         raise NotImplementedError
 
     def moments(
@@ -47,8 +39,10 @@ class Methods(Draws):
         **options: Any,
     ) -> Moments:
         """The moments of `size` samples, computed where they are made."""
-        request, count = _request(distribution, shape, scale, rate, size, options)
-        return Moments(*self._summarize(Summary("moments", request, count), options))
+        request = _request(distribution, shape, scale, rate, size, options)
+        return Moments(
+            *self._summarize(request, options, lambda at: _core.moments(at, request))
+        )
 
     def histogram(
         self,
@@ -62,21 +56,23 @@ class Methods(Draws):
         **options: Any,
     ) -> Histogram:
         """Counts in up to 4,096 bins of equal probability, or between given edges."""
-        request, count = _request(distribution, shape, scale, rate, size, options)
-        edges = numbers("bins", bins).ravel().tolist()
+        request = _request(distribution, shape, scale, rate, size, options)
+        given, equal = numbers("bins", bins).ravel().tolist(), 0
         if np.ndim(bins) == 0 and 1 <= whole("bins", bins) <= 4096:
-            edges = _core.default_edges(request, whole("bins", bins))
-        elif len(edges) < 2 or np.ndim(bins) > 1:
+            given, equal = [], whole("bins", bins)
+        elif len(given) < 2 or np.ndim(bins) > 1:
             raise ValueError(f"bins is {bins!r}; it must be 1 to 4096, or their edges")
-        seed, its_shape, its_scale, counts, shares, devices = self._summarize(
-            Summary("histogram", request, count, (edges,)), options
+        edges, counts, shares, below, above, seed, its_shape, its_scale, devices = (
+            self._summarize(
+                request, options, lambda at: _core.histogram(at, request, given, equal)
+            )
         )
         return Histogram(
             np.array(edges),
-            np.array(counts[1:-1], np.int64),
-            counts[0],
-            counts[-1],
-            np.array(shares[1:-1]) * sum(counts),
+            np.array(counts, np.int64),
+            below,
+            above,
+            np.array(shares[1:-1]) * request.count,
             seed,
             its_shape,
             its_scale,
@@ -104,22 +100,22 @@ class Methods(Draws):
         """
         if probabilities is None:
             raise TypeError("quantiles needs probabilities")
-        request, count = _request(distribution, shape, scale, rate, size, options)
+        request = _request(distribution, shape, scale, rate, size, options)
         wanted = numbers("probabilities", probabilities)
         # Through text, a float32 stays the decimal number that was written.
         if (given := np.asarray(probabilities)).dtype.char in "fe":
             wanted = given.astype(str).astype(float)
-        summary = Summary(
-            "quantiles", request, count, (wanted.ravel().tolist(), progress)
+        flat = wanted.ravel().tolist()
+        *columns, count, seed, passes, devices = self._summarize(
+            request, options, lambda at: _core.quantiles(at, request, flat, progress)
         )
-        *columns, count, seed, passes, devices = self._summarize(summary, options)
         p, values, shortfalls = (np.reshape(column, wanted.shape) for column in columns)
         return Quantiles(p, values, shortfalls, count, seed, passes, devices)
 
 
 def _request(
     distribution: str, shape: Any, scale: Any, rate: Any, size: Any, options: Any
-) -> tuple[_core.Request, int]:
+) -> _core.Request:
     parameters = take_parameters(
         distribution, options, shape=shape, scale=scale, rate=rate
     )

@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from . import _core
 from ._arguments import Options, allow_only, given
 from ._in_process import draw_in_process, find_place
-from ._libraries import Queue, needs_gradient
+from ._libraries import needs_gradient
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -34,18 +33,6 @@ _ALLOWED = frozenset({"dtype", "log", "out", "device", "queue", "checked"})
 _DIFFERENTIABLE = "gamma_cdf", "gamma_quantile"
 
 
-class _Function:
-    def fill(
-        self,
-        request: _core.Request,
-        out: _core.View,
-        queue: Queue,
-        checked: bool | None,
-        *_: object,
-    ) -> None:
-        _core.evaluate(request, out, queue, checked)
-
-
 def _evaluate(name: str, values: tuple[Any, ...], options: Options) -> Any:
     allow_only(options, _ALLOWED)
     arguments = given(name, values)
@@ -57,7 +44,7 @@ def _evaluate(name: str, values: tuple[Any, ...], options: Options) -> Any:
             _evaluate(name, tuple(plain), {**options, "out": None})
         return evaluate(name, arguments, options)
     place = find_place(arguments, options)
-    return draw_in_process(_Function(), place, name, arguments, None, options)
+    return draw_in_process(None, place, name, arguments, None, options)
 
 
 def gamma_cdf(

@@ -1,5 +1,5 @@
 add_library(test_driver_common STATIC
-  ${PROJECT_SOURCE_DIR}/kernels/modules.cc
+  ${PROJECT_SOURCE_DIR}/kernels/gpu/modules.cc
   allocation.cc
   commands.cc
   device_memory.cc

@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 #include "tests/drivers/common/physical_device.h"
 #include "tests/drivers/common/scheduler.h"
 

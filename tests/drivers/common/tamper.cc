@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/kernel_job.h"
+#include "kernels/work/kernel_job.h"
 
 namespace gammad::drivers {
 namespace {
@@ -23,7 +23,7 @@ std::span<T> Output(const Launch& launch, size_t count) {
   return {launch.arguments.back().As<T*>(), count};
 }
 
-void FlipMean(Summary& summary, std::byte bit) {
+void FlipMean(MomentSums& summary, std::byte bit) {
   *reinterpret_cast<std::byte*>(&summary.mean_high) ^= bit;
 }
 
@@ -99,7 +99,7 @@ void RunHistogram(const Launch& launch, const Faults& faults) {
 
 void RunReduce(const Launch& launch, const Faults& faults) {
   const auto job = ArgumentAt<KernelJob>(launch, 0);
-  const auto out = Output<Summary>(launch, BlockCount(job));
+  const auto out = Output<MomentSums>(launch, BlockCount(job));
   if (faults.modelled) {
     for (size_t i = 0; i < out.size(); ++i) {
       const Window window = WindowOf(job, FirstBlock(job) + i);
@@ -110,18 +110,18 @@ void RunReduce(const Launch& launch, const Faults& faults) {
   }
   launch.execute(launch.arguments);
   if (faults.corrupt_all) {
-    for (Summary& summary : out) FlipMean(summary, std::byte{1});
+    for (MomentSums& summary : out) FlipMean(summary, std::byte{1});
   } else if (faults.corrupt || faults.corrupt_reduce) {
     FlipMean(out[0], std::byte{1});
   }
 }
 
 void RunMerge(const Launch& launch, const Faults& faults) {
-  const auto out = Output<Summary>(launch, launch.groups);
+  const auto out = Output<MomentSums>(launch, launch.groups);
   if (faults.modelled) {
-    const auto* in = ArgumentAt<const Summary*>(launch, 0);
+    const auto* in = ArgumentAt<const MomentSums*>(launch, 0);
     const auto width = ArgumentAt<uint32_t>(launch, 1);
-    for (Summary& merged : out) {
+    for (MomentSums& merged : out) {
       merged = {};
       for (uint32_t i = 0; i < width; ++i) merged.count += in++->count;
     }

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 #include "tests/drivers/common/commands.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/registry.h"

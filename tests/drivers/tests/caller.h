@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 
 namespace gammad::drivers {
 

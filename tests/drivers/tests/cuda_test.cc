@@ -13,13 +13,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/gamma_spec.h"
-#include "kernels/spec.h"
+#include "kernels/work/work.h"
 #include "tests/drivers/common/allocation.h"
 #include "tests/drivers/cuda/fatbin_format.h"
 #include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad::drivers::cuda {
 namespace {

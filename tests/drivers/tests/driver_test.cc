@@ -13,13 +13,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
-#include "kernels/binning.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/gamma_spec.h"
-#include "kernels/spec.h"
+#include "kernels/summaries/binning.h"
+#include "kernels/work/work.h"
 #include "tests/drivers/common/allocation.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad::drivers {
 namespace {
@@ -47,7 +47,7 @@ Bytes CpuSamples(const KernelJob& job) {
 }
 
 Bytes CpuSummary(const KernelJob& job) {
-  const Summary summary = cpu::Reduce(job);
+  const MomentSums summary = cpu::Reduce(job);
   const auto* const bytes = reinterpret_cast<const std::byte*>(&summary);
   return {bytes, bytes + sizeof(summary)};
 }
@@ -63,11 +63,11 @@ Bytes Samples(Caller& caller, const KernelJob& job) {
 }
 
 Bytes SummaryOf(Caller& caller, const KernelJob& job) {
-  std::byte* const leaves = caller.Allocate((kBlocks + 1) * sizeof(Summary));
-  std::byte* const root = leaves + kBlocks * sizeof(Summary);
+  std::byte* const leaves = caller.Allocate((kBlocks + 1) * sizeof(MomentSums));
+  std::byte* const root = leaves + kBlocks * sizeof(MomentSums);
   caller.Launch(Kernel::kReduce, kGroups, {job, leaves});
   caller.Launch(Kernel::kMerge, 1, {leaves, kBlocks, root});
-  return caller.Read(root, sizeof(Summary));
+  return caller.Read(root, sizeof(MomentSums));
 }
 
 template <typename T>
@@ -247,7 +247,7 @@ TEST_P(DriverTest, CorruptsSummariesAloneAndKeepsTheirCounts) {
     EXPECT_EQ(Samples(*caller, job), CpuSamples(job));
     const Bytes summary = SummaryOf(*caller, job);
     EXPECT_NE(summary, CpuSummary(job)) << fault;
-    EXPECT_EQ(ReadElement<Summary>(summary.data(), 0).count, job.count);
+    EXPECT_EQ(ReadElement<MomentSums>(summary.data(), 0).count, job.count);
   }
 }
 
@@ -275,9 +275,9 @@ TEST_P(DriverTest, CorruptAllSpoilsEverySampleAndLeaf) {
   const auto caller = Open();
   const KernelJob job = TestJob(Dtype::kF32);
   const auto leaves = [&] {
-    std::byte* const out = caller->Allocate(kBlocks * sizeof(Summary));
+    std::byte* const out = caller->Allocate(kBlocks * sizeof(MomentSums));
     caller->Launch(Kernel::kReduce, kGroups, {job, out});
-    return caller->Read(out, kBlocks * sizeof(Summary));
+    return caller->Read(out, kBlocks * sizeof(MomentSums));
   };
   const auto flip = [](Bytes bytes, size_t first, size_t step) {
     for (size_t i = first; i < bytes.size(); i += step)
@@ -288,7 +288,7 @@ TEST_P(DriverTest, CorruptAllSpoilsEverySampleAndLeaf) {
   const ScopedFaults faults(OnDevice0("corrupt-all"));
   EXPECT_EQ(Samples(*caller, job), flip(CpuSamples(job), 0, sizeof(float)));
   EXPECT_EQ(leaves(),
-            flip(sound, offsetof(Summary, mean_high), sizeof(Summary)));
+            flip(sound, offsetof(MomentSums, mean_high), sizeof(MomentSums)));
 }
 
 TEST_P(DriverTest, ModelledLaunchesGiveOnlyCounts) {
@@ -296,7 +296,7 @@ TEST_P(DriverTest, ModelledLaunchesGiveOnlyCounts) {
   const auto caller = Open();
   const KernelJob job = TestJob();
   EXPECT_EQ(Samples(*caller, job), Bytes(job.count * sizeof(double), kPoison));
-  EXPECT_EQ(ReadElement<Summary>(SummaryOf(*caller, job).data(), 0).count,
+  EXPECT_EQ(ReadElement<MomentSums>(SummaryOf(*caller, job).data(), 0).count,
             job.count);
   EXPECT_EQ(HistogramOf(*caller, job)[0], job.count);
 }

@@ -12,13 +12,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "kernels/cpu/kernel.h"
-#include "kernels/gamma_spec.h"
-#include "kernels/spec.h"
+#include "kernels/work/work.h"
 #include "tests/drivers/common/environment.h"
 #include "tests/drivers/common/file_descriptor.h"
 #include "tests/drivers/common/pages.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
+#include "tests/support/gamma_spec.h"
 
 namespace gammad::drivers {
 namespace {

@@ -12,7 +12,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/modules.h"
+#include "kernels/gpu/modules.h"
 
 // Expects a driver to abort with a message that contains `text`.
 #define EXPECT_MISUSE(statement, text) \

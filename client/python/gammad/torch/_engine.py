@@ -132,7 +132,7 @@ def fill(
         if floor is not None:
             request.floor = floor
         view = view_of_tensor(to_dlpack(out), queue)
-        _core.Rng(number, 0, 0).fill(request, view, queue, checked, word, None)
+        _core.fill(_core.Rng(number, 0, 0), request, view, queue, checked, word, None)
 
     if seed.dtype != torch.int64 or seed.dim() != 0:
         raise ValueError("seed must be an int64 tensor with no dimensions")
@@ -146,6 +146,7 @@ def evaluate(
 
     def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
         view = view_of_tensor(to_dlpack(out), queue)
-        _core.evaluate(_request(name, tensors, out, log), view, queue, checked)
+        request = _request(name, tensors, out, log)
+        _core.fill(None, request, view, queue, checked, None, None)
 
     return _run(launch, arguments, out)

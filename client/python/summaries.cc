@@ -1,0 +1,116 @@
+// The summaries, with a daemon and without. Each gives a tuple, which
+// _summaries.py makes a class of.
+
+#include "client/summaries/summaries.h"
+
+#include "client/daemons/calls.h"
+#include "client/python/binding.h"
+#include "kernels/exact/edge_search.h"
+#include "kernels/exact/exact.h"
+#include "stats/gamma.h"
+
+namespace gammad::python {
+namespace {
+
+Work SummaryOf(const CallRequest& request) {
+  return Unwrap(ResolveSummary(request.distribution, request.samples));
+}
+
+// Calls function(go_on) without Python's lock, and raises what Ctrl-C raises.
+template <typename Function>
+std::vector<double> UntilCtrlC(Function function) {
+  std::vector<double> result = UntilSignal([&](const Progress& progress) {
+    return function([&progress] { return progress(0); });
+  });
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return result;
+}
+
+// The middle of each of `count` equal shares of the exact distribution.
+std::vector<double> ExactQuantiles(const Work& work, int count,
+                                   const GoOn& go_on) {
+  EdgeSearch edges(work);
+  std::vector<double> quantiles(count);
+  // An edge lies above the count that brings a tail to its share.
+  for (int i = 0; i < count && go_on(); ++i)
+    quantiles[i] = edges.Find(Tail::kLower, (i + 0.5) / count, 1e-9) -
+                   (HasCounts(work) ? 1 : 0);
+  return quantiles;
+}
+
+// Returns find(venue, progress), where `place` is a client or a queue.
+template <typename Function>
+auto RunAt(nb::handle place, const CallRequest& request, Function find,
+           nb::handle callable = {}) {
+  if (!nb::isinstance<Client>(place)) {
+    const Venue here = InProcess(QueueOf(nb::cast<QueueTuple>(place)));
+    return Unwrap(UntilSignal(
+        [&](const Progress& progress) { return find(here, progress); },
+        {callable, request.samples.count}));
+  }
+  Reporter reporter(callable, request.samples.count);
+  const auto ask = [&](const Client& client) {
+    return find(DaemonCalls(client, request.samples.devices),
+                [&](uint64_t done) { return reporter.Note(done); });
+  };
+  return Call(nb::cast<const Client&>(place), ask, reporter);
+}
+
+nb::object MomentsAt(nb::handle place, const CallRequest& request) {
+  const Work work = SummaryOf(request);
+  const MomentsResult result =
+      RunAt(place, request, [&](const Venue& venue, const Progress& progress) {
+        return FindMoments(venue, work, progress);
+      });
+  const Moments& m = result.moments;
+  return nb::make_tuple(m.count, work.seed, m.mean, m.variance, m.skewness,
+                        m.excess_kurtosis, m.min, m.max, m.zeros, m.infinities,
+                        result.devices);
+}
+
+// With no edges, it takes so many bins of equal probability.
+nb::object HistogramAt(nb::handle place, const CallRequest& request,
+                       std::vector<double> edges, int bins) {
+  const Work work = SummaryOf(request);
+  if (edges.empty())
+    edges = UntilCtrlC([&](const GoOn& go_on) {
+      return EqualProbabilityEdges(work, bins, go_on);
+    });
+  const HistogramResult result =
+      RunAt(place, request, [&](const Venue& venue, const Progress& progress) {
+        return FindHistogram(venue, work, edges, progress);
+      });
+  const std::vector<double> shares = UntilCtrlC(
+      [&](const GoOn& go_on) { return ExpectedShares(work, edges, go_on); });
+  return nb::make_tuple(edges, result.counts, shares, result.below,
+                        result.above, work.seed, stats::ShapeOf(work),
+                        stats::ScaleOf(work), result.devices);
+}
+
+nb::object QuantilesAt(nb::handle place, const CallRequest& request,
+                       const std::vector<double>& probabilities,
+                       nb::handle callable) {
+  const Work work = SummaryOf(request);
+  const auto find = [&](const Venue& venue, const Progress& progress) {
+    return FindQuantiles(venue, work, probabilities, progress);
+  };
+  const QuantilesResult result = RunAt(place, request, find, callable);
+  return nb::make_tuple(result.probabilities, result.values, result.shortfalls,
+                        work.count, work.seed, result.passes, result.devices);
+}
+
+}  // namespace
+
+void DefineSummaries(nb::module_& module) {
+  const auto any = nb::arg();
+  module.def("moments", MomentsAt);
+  module.def("histogram", HistogramAt);
+  module.def("quantiles", QuantilesAt, any, any, any, nb::arg().none());
+  module.def("exact_quantiles", [](const CallRequest& request, int count) {
+    const Work work = SummaryOf(request);
+    return UntilCtrlC(
+        [&](const GoOn& go_on) { return ExactQuantiles(work, count, go_on); });
+  });
+}
+
+}  // namespace gammad::python

@@ -1,0 +1,121 @@
+// Every distribution's samples, a block at a time. cmake/Distributions.cmake
+// writes the two files that list the table's rows.
+#include "kernels/cpu/distribution_loops.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <memory>
+#include <numeric>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kernels/arithmetic/constants.h"
+#include "kernels/distributions/table.h"
+
+// Highway includes this file again for each instruction set.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/distribution_loops.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gammad::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace one {
+#include "kernels/arithmetic/scalar_lanes-inl.h"
+#include "kernels/arithmetic/sampling-inl.h"
+#include "kernels/arithmetic/variates-inl.h"
+#include "distributions/all-inl.h"
+}  // namespace one
+
+#include "kernels/cpu/lanes-inl.h"
+#include "kernels/arithmetic/sampling-inl.h"
+#include "distributions/all-inl.h"
+#include "kernels/cpu/list-inl.h"
+#include "kernels/cpu/draw-inl.h"
+#include "kernels/cpu/gamma_variates-inl.h"
+#include "kernels/cpu/workspace-inl.h"
+#include "kernels/cpu/counts-inl.h"
+#include "kernels/cpu/parts-inl.h"
+#include "kernels/cpu/regions-inl.h"
+#include "kernels/cpu/plain-inl.h"
+#include "kernels/cpu/gamma-inl.h"
+#include "kernels/cpu/rows-inl.h"
+// clang-format on
+
+template <typename One>
+double SampleAt(const PhiloxKeys& keys, uint64_t index,
+                const LoneSample& sample) {
+  const auto operand = [&](uint32_t k) GAMMAD_INLINE {
+    return (sample.reciprocals >> k & 1) != 0 ? 1 / sample.scalars[k]
+                                              : sample.scalars[k];
+  };
+  return one::WholeSample<One>(
+      One::Prepare(operand, {sample.dtype, sample.log}), keys, +kLayers, index,
+      sample.log);
+}
+
+template <typename D, typename One>
+size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
+  const bool log = job.log != 0;
+  size_t i = 0;
+  const auto vector = [&](uint32_t k) GAMMAD_INLINE {
+    return arrays[k] != nullptr ? Load(arrays[k] + i) : F64(job.scalars[k]);
+  };
+  const auto scalar = [&](uint32_t k) GAMMAD_INLINE {
+    return arrays[k] != nullptr ? arrays[k][i] : job.scalars[k];
+  };
+  while (i + kLanes <= count && All(D::Allows(vector, {job.dtype, log})))
+    i += kLanes;
+  while (i < count && One::Allows(scalar, {job.dtype, log})) ++i;
+  return i;
+}
+
+template <DistributionNumber kNumber, typename D, typename One>
+constexpr DistributionLoops LoopsFor() {
+  static_assert(D::kOperands == InfoOf(kNumber).parameters().size());
+  static_assert(D::kCounts == (InfoOf(kNumber).kind == Kind::kCounts));
+  static_assert(D::kFamily == 0 || D::kFamily == kNumber);
+  DistributionLoops loops = {D::kFamily, nullptr, nullptr, nullptr,
+                             FirstRefused<D, One>};
+  if constexpr (D::kEffort == Effort::kRows) {
+    loops.rows = MakeRows<D>;
+  } else {
+    loops.block = MakeBlock<D>;
+    if constexpr (kNumber != kGamma &&
+                  std::is_same_v<typename D::Params, Params>)
+      loops.block = MakeAliasBlock<D, One>;
+    if constexpr (D::kEffort != Effort::kHeavy) loops.sample_at = SampleAt<One>;
+  }
+  return loops;
+}
+
+const DistributionLoops& ForThisTarget(DistributionNumber distribution) {
+#define GAMMAD_ROW(number, Type) LoopsFor<number, Type, one::Type>(),
+  static constexpr std::array kDistributionLoops = {
+#include "distributions/rows.inc"
+  };
+#undef GAMMAD_ROW
+  return kDistributionLoops.at(distribution);
+}
+
+}  // namespace
+}  // namespace gammad::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gammad::cpu {
+
+HWY_EXPORT(ForThisTarget);
+
+const DistributionLoops& LoopsOf(DistributionNumber distribution) {
+  return HWY_DYNAMIC_DISPATCH(ForThisTarget)(distribution);
+}
+
+}  // namespace gammad::cpu
+#endif

@@ -1,0 +1,34 @@
+// The loops of each row of the table, for one instruction set.
+#ifndef GAMMAD_KERNELS_CPU_DISTRIBUTION_LOOPS_H_
+#define GAMMAD_KERNELS_CPU_DISTRIBUTION_LOOPS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "kernels/cpu/kernel.h"
+
+namespace gammad::cpu {
+
+// Takes up to kBlockSize f64 values, in order. It may read whole vectors.
+using RowSink = absl::FunctionRef<void(const double* values, uint32_t count)>;
+
+struct DistributionLoops {
+  uint32_t family;
+  // Leaves the window's f64 samples in the block, and whole vectors around
+  // them. The arrays are null if all operands are scalars. If not, each has a
+  // valid value for every position of the block.
+  void (*block)(const KernelJob&, Window, const Arrays&, double*);
+  // In that one's place, for rows. The array is of the job's first row.
+  void (*rows)(const KernelJob&, const double*, RowSink);
+  // Null where a block is about as quick.
+  double (*sample_at)(const PhiloxKeys&, uint64_t, const LoneSample&);
+  size_t (*first_refused)(const KernelJob&, const Arrays&, size_t);
+};
+
+// For the widest vectors that the CPU has.
+const DistributionLoops& LoopsOf(DistributionNumber distribution);
+
+}  // namespace gammad::cpu
+
+#endif  // GAMMAD_KERNELS_CPU_DISTRIBUTION_LOOPS_H_

@@ -1,0 +1,138 @@
+#include "kernels/work/elements.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "kernels/cpu/float_mode.h"
+
+namespace gammad {
+namespace {
+
+// True only if all values are in a range whose ends are not negative. Such
+// numbers are ordered as their bits are, and all others lie beyond them, so the
+// test needs no branch.
+bool SurelyWithin(std::span<const double> values, uint64_t lowest,
+                  uint64_t highest) {
+  uint64_t signs = 0;
+  for (const double x : values) {
+    const auto bits = std::bit_cast<uint64_t>(x);
+    signs |= (bits - lowest) | (highest - bits) | bits;
+  }
+  return (signs | lowest | highest) >> 63 == 0;
+}
+
+size_t FirstOutside(const Interval& range, std::span<const double> values) {
+  if (range.lowest >= 0 &&
+      SurelyWithin(values, std::bit_cast<uint64_t>(range.lowest),
+                   std::bit_cast<uint64_t>(range.highest)))
+    return values.size();
+  const cpu::DefaultFloatMode mode;
+  uint64_t outside = 0;
+  for (const double x : values)
+    outside |= static_cast<uint64_t>(!(x >= range.lowest)) |
+               static_cast<uint64_t>(x > range.highest);
+  if (outside == 0) return values.size();
+  return std::ranges::find_if_not(values,
+                                  [&](double x) { return range.Has(x); }) -
+         values.begin();
+}
+
+// Of elements that are not negative.
+size_t FirstRowOfZeros(const double* rows, size_t width, size_t count) {
+  const auto is_zero = [](double x) {
+    return std::bit_cast<uint64_t>(x) << 1 == 0;
+  };
+  size_t i = 0;
+  while (i < count &&
+         !std::all_of(rows + i * width, rows + (i + 1) * width, is_zero))
+    ++i;
+  return i;
+}
+
+cpu::Arrays Advanced(const Work& work, cpu::Arrays arrays, size_t samples) {
+  for (const double*& array : arrays)
+    array += array != nullptr ? samples * work.elements() : 0;
+  return arrays;
+}
+
+// What is wrong with the arrays' first sample, which is sample `index`.
+absl::Status Describe(const Work& work, const cpu::Arrays& arrays,
+                      uint64_t index) {
+  const auto at_element = [](uint64_t i, const absl::Status& why) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("element ", i, ": ", why.message()));
+  };
+  const size_t width = work.elements();
+  std::array<double, kMostOperands> values = {};
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    values[k] = arrays[k] != nullptr ? *arrays[k] : work.operands[k].scalar;
+    if (arrays[k] == nullptr) continue;
+    const size_t i = FirstOutside(work.ElementRange(k), {arrays[k], width});
+    if (i == width) continue;
+    Parameter parameter = InfoOf(work.distribution).slots.at(k);
+    if (parameter.zero_in_arrays) parameter.range = kFromZero;
+    return at_element(
+        index * width + i,
+        CheckScalar(parameter, arrays[k][i],
+                    work.operands[k].form == Operand::Form::kReciprocalArray)
+            .status());
+  }
+  if (work.width == 0) return at_element(index, BrokenRule(work, values));
+  return absl::InvalidArgumentError(
+      absl::StrCat("row ", index, ": ", work.NameOf(0),
+                   " has only zeros; at least one must be above 0"));
+}
+
+}  // namespace
+
+size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays,
+                      size_t count) {
+  const size_t width = work.elements();
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (arrays[k] != nullptr)
+      count = FirstOutside(work.ElementRange(k), {arrays[k], count * width}) /
+              width;
+  }
+  if (work.width != 0) return FirstRowOfZeros(arrays[0], width, count);
+  const DistributionInfo& info = InfoOf(work.distribution);
+  if (info.rule == nullptr && info.kind != Kind::kFunction) return count;
+  return cpu::FirstRefused(JobFor(work), arrays, count);
+}
+
+std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays,
+                               size_t count) {
+  std::vector<size_t> bad;
+  // Short looks keep the time linear, however many are bad.
+  for (size_t i = FirstBadSample(work, arrays, count); i < count;) {
+    const size_t look = std::min<size_t>(count - i, 16);
+    const size_t good = FirstBadSample(work, Advanced(work, arrays, i), look);
+    i += good;
+    if (good != look) bad.push_back(i++);
+  }
+  return bad;
+}
+
+absl::Status ValidateElements(const Work& work, const cpu::Arrays& arrays,
+                              size_t count, uint64_t first) {
+  const size_t i = FirstBadSample(work, arrays, count);
+  return i == count ? absl::OkStatus()
+                    : Describe(work, Advanced(work, arrays, i), first + i);
+}
+
+absl::Status ShareRow(std::vector<double> row, Work& work) {
+  GAMMAD_RETURN_IF_ERROR(ValidateElements(work, {row.data()}, 1, 0));
+  work.operands[0].form = Operand::Form::kRow;
+  work.row = std::make_shared<const std::vector<double>>(std::move(row));
+  return absl::OkStatus();
+}
+
+void ResolveElements(const Operand& operand, std::span<double> values) {
+  if (operand.form != Operand::Form::kReciprocalArray) return;
+  const cpu::DefaultFloatMode mode;
+  for (double& x : values) x = 1 / x;
+}
+
+}  // namespace gammad

@@ -1,0 +1,290 @@
+#include "kernels/work/work.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "kernels/cpu/float_mode.h"
+#include "kernels/cpu/kernel.h"
+
+namespace gammad {
+namespace {
+
+bool Answers(const Parameter& parameter, absl::string_view name) {
+  return name == parameter.name || (parameter.reciprocal.name != nullptr &&
+                                    name == parameter.reciprocal.name);
+}
+
+absl::Status NoSuchParameter(const DistributionInfo& info,
+                             absl::string_view name) {
+  std::vector<const char*> names;
+  for (const Parameter& parameter : info.parameters()) {
+    names.push_back(parameter.name);
+    if (parameter.reciprocal.name != nullptr)
+      names.push_back(parameter.reciprocal.name);
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(info.name, " has no parameter ", Quoted(name), "; it takes ",
+                   absl::StrJoin(names, ", ")));
+}
+
+absl::Status GivenTwice(const Parameter& parameter, const NamedValue& a,
+                        const NamedValue& b) {
+  const char* const reciprocal = parameter.reciprocal.name;
+  if (!a.is_array && !b.is_array) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(a.name, " is ", Shortest(a.scalar), " and ", b.name,
+                     " is ", Shortest(b.scalar), "; give only one of them"));
+  }
+  if (reciprocal != nullptr) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("give only one of ", parameter.name, ", ", reciprocal,
+                     ", ", parameter.plural, " and ", reciprocal, "s"));
+  }
+  if (a.is_array && b.is_array)
+    return absl::InvalidArgumentError(
+        absl::StrCat(parameter.plural, " are given twice"));
+  return absl::InvalidArgumentError(
+      absl::StrCat(a.name, " is ", Shortest((a.is_array ? b : a).scalar),
+                   "; leave it out when ", parameter.plural, " are given"));
+}
+
+// `given` is null if the caller has left the parameter out.
+absl::StatusOr<Operand> OperandFor(const Parameter& parameter,
+                                   const NamedValue* given) {
+  if (given == nullptr) {
+    if (!parameter.required) return Operand{parameter.otherwise};
+    return absl::InvalidArgumentError(
+        absl::StrCat(parameter.name, " is required"));
+  }
+  const bool reciprocal = given->name != parameter.name;
+  if (given->is_array) {
+    return Operand{given->scalar, reciprocal ? Operand::Form::kReciprocalArray
+                                             : Operand::Form::kArray};
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const double value,
+                          CheckScalar(parameter, given->scalar, reciprocal));
+  return Operand{value};
+}
+
+absl::StatusOr<DistributionNumber> NamedAmong(
+    std::span<const DistributionInfo> rows, const char* field,
+    absl::string_view name) {
+  for (const DistributionInfo& info : rows) {
+    if (name == info.name) return info.number;
+  }
+  const auto print = [](std::string* text, const DistributionInfo& info) {
+    text->append(info.name);
+  };
+  return absl::InvalidArgumentError(
+      absl::StrCat(field, " is ", Quoted(name),
+                   "; it must be one of: ", absl::StrJoin(rows, ", ", print)));
+}
+
+absl::Status CheckRows(const Work& work) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  if (info.kind != Kind::kRows) {
+    if (work.width == 0 && !work.component) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat("a sample of ", info.name,
+                     " is one number, so it has no width and no component"));
+  }
+  if (work.width == 0 || work.width > kMostWidth) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a row of ", info.slots[0].name, " has the width ",
+                     work.width, "; it must be from 1 to 2^28"));
+  }
+  if (work.component >= work.width) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "component is ", *work.component, "; a row has only ", work.width));
+  }
+  if (work.count <= kIndexLimit / work.values()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("count is ", work.count, " and the width is ", work.width,
+                   "; their product must be at most 2^56"));
+}
+
+}  // namespace
+
+uint64_t DrawSeed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>(
+      0, (uint64_t{1} << 53) - 1)(entropy);
+}
+
+uint32_t EffortOf(DistributionNumber distribution, uint32_t width) {
+  if (width != 0) return width;
+  // Those that have no quick single sample solve an equation for each.
+  return cpu::HasLoneSamples(distribution) ? 1 : 64;
+}
+
+size_t Work::ArrayCount() const { return ArraysBefore(kMostOperands); }
+
+size_t Work::ArraysBefore(size_t operand) const {
+  return std::ranges::count_if(std::span(operands).first(operand),
+                               &Operand::is_array);
+}
+
+const char* Work::NameOf(size_t operand) const {
+  const Parameter& parameter = InfoOf(distribution).slots.at(operand);
+  return operands.at(operand).form == Operand::Form::kReciprocalArray
+             ? parameter.reciprocal.name
+             : parameter.name;
+}
+
+Interval Work::ElementRange(size_t operand) const {
+  const Parameter& parameter = InfoOf(distribution).slots.at(operand);
+  Interval range = parameter.range;
+  // The reciprocal of anything smaller overflows.
+  if (operands.at(operand).form == Operand::Form::kReciprocalArray)
+    return {0x1p-1024 + 0x1p-1074, kLargestF64, range.text};
+  if (parameter.zero_in_arrays) range.lowest = 0;
+  return range;
+}
+
+absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name) {
+  return NamedAmong(kDistributions, "distribution", name);
+}
+
+absl::StatusOr<DistributionNumber> FunctionNamed(absl::string_view name) {
+  return NamedAmong(kFunctions, "function", name);
+}
+
+absl::StatusOr<DistributionNumber> RowNamed(absl::string_view name) {
+  const auto function =
+      std::ranges::find(kFunctions, name, &DistributionInfo::name);
+  return function != kFunctions.end() ? function->number
+                                      : DistributionNamed(name);
+}
+
+size_t OperandNamed(DistributionNumber distribution, absl::string_view name) {
+  const auto parameters = InfoOf(distribution).parameters();
+  return std::ranges::find_if(
+             parameters,
+             [name](const Parameter& one) { return Answers(one, name); }) -
+         parameters.begin();
+}
+
+absl::StatusOr<Operands> Bind(DistributionNumber distribution,
+                              std::span<const NamedValue> values) {
+  const DistributionInfo& info = InfoOf(distribution);
+  const auto parameters = info.parameters();
+  std::array<const NamedValue*, kMostOperands> given = {};
+  for (const NamedValue& value : values) {
+    const size_t k = OperandNamed(distribution, value.name);
+    if (k == parameters.size()) return NoSuchParameter(info, value.name);
+    if (given[k] != nullptr) return GivenTwice(parameters[k], *given[k], value);
+    given[k] = &value;
+  }
+  Operands operands = {};
+  for (size_t k = 0; k < parameters.size(); ++k) {
+    GAMMAD_ASSIGN_OR_RETURN(operands[k], OperandFor(parameters[k], given[k]));
+  }
+  return operands;
+}
+
+absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
+                                   bool reciprocal) {
+  const cpu::DefaultFloatMode mode;
+  // Volatile, so that the comparisons and the division stay inside the mode.
+  const volatile double number = given;
+  const char* const name =
+      reciprocal ? parameter.reciprocal.name : parameter.name;
+  const Interval& range = reciprocal ? kAboveZero : parameter.range;
+  if (!range.Has(number)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is ", Shortest(given), "; it must be ", range.text));
+  }
+  if (!reciprocal) return given;
+  const volatile double value = 1 / number;
+  if (std::isinf(value)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " is ", Shortest(given),
+                     "; it must be above 2^-1024 (about 5.6e-309), or 1/", name,
+                     " overflows"));
+  }
+  return double{value};
+}
+
+absl::Status CheckAlgorithm(uint64_t version) {
+  if (version == kAlgorithmVersion) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "algorithm is ", version, "; the only version is ", kAlgorithmVersion));
+}
+
+absl::Status CheckIndices(uint64_t offset, uint64_t count) {
+  if (offset <= kIndexLimit && count <= kIndexLimit - offset)
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("offset is ", offset, " and count is ", count,
+                   "; their sum must be at most 2^56 (", kIndexLimit, ")"));
+}
+
+absl::Status CheckOutput(const Work& work) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  const auto refuse = [&info](const char* before, const char* after) {
+    return absl::InvalidArgumentError(absl::StrCat(before, info.name, after));
+  };
+  if (work.log && !info.has_log())
+    return refuse("log is set, but samples of ", " have no log output");
+  if (work.dtype == Dtype::kI64 && info.kind != Kind::kCounts)
+    return refuse("dtype is int64, but ", " does not give counts");
+  if (work.floor && work.distribution != kGamma)
+    return refuse("floor is set, but it is for gamma and not for ", "");
+  if (work.floor && std::isnan(*work.floor))
+    return absl::InvalidArgumentError("floor is nan; it must be a number");
+  GAMMAD_RETURN_IF_ERROR(CheckIndices(work.offset, work.count));
+  GAMMAD_RETURN_IF_ERROR(CheckRows(work));
+  if (info.rule == nullptr || work.ArrayCount() != 0) return absl::OkStatus();
+  std::array<double, kMostOperands> values = {};
+  std::ranges::transform(work.operands, values.begin(), &Operand::scalar);
+  return cpu::FirstRefused(JobFor(work), {}, 1) == 1 ? absl::OkStatus()
+                                                     : BrokenRule(work, values);
+}
+
+absl::Status CheckSummary(const Work& work) {
+  if (work.ArrayCount() != 0)
+    return absl::InvalidArgumentError("a summary takes no parameter arrays");
+  if (work.width == 0 || work.component) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "a summary of ", InfoOf(work.distribution).name,
+      " is of one component; name it, as with component=0 or --component 0"));
+}
+
+absl::Status BrokenRule(const Work& work, std::span<const double> values) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  std::vector<std::string> given;
+  for (size_t k = 0; k < info.parameters().size(); ++k)
+    given.push_back(absl::StrCat(work.NameOf(k), " is ", Shortest(values[k])));
+  return absl::InvalidArgumentError(absl::StrCat(
+      absl::StrJoin(given, ", "), "; ",
+      info.rule != nullptr ? info.rule : "the function has no value there"));
+}
+
+KernelJob JobFor(const Work& work) {
+  KernelJob job{};
+  job.generator = cpu::KeysFor(work.distribution, work.seed, work.stream);
+  job.dtype = work.dtype;
+  job.log = work.log ? 1 : 0;
+  job.distribution = work.distribution;
+  job.floor = work.floor.value_or(-kInfiniteF64);
+  job.width = work.width;
+  job.component = work.component.value_or(kWholeRows);
+  if (work.row) job.shared_row = reinterpret_cast<uintptr_t>(work.row->data());
+  for (uint32_t k = 0; k < kMostOperands; ++k) {
+    job.scalars[k] = work.operands[k].scalar;
+    if (work.operands[k].form == Operand::Form::kScalar) continue;
+    if (work.operands[k].is_array()) job.arrays |= 1U << k;
+    job.scalars[k] = InfoOf(work.distribution).slots[k].examples[0];
+  }
+  if (job.arrays == 0 && job.distribution == kGamma) cpu::Prepare(job);
+  return SliceOf(job, work.offset, work.count);
+}
+
+}  // namespace gammad

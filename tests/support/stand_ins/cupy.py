@@ -1,0 +1,151 @@
+"""As much of CuPy as gammad uses, over whichever libcuda.so.1 is found."""
+
+import ctypes
+import types
+from ctypes import byref, c_int64, c_size_t, c_void_p
+
+import numpy as np
+
+driver = ctypes.CDLL("libcuda.so.1")
+
+
+def call(name, *arguments):
+    assert getattr(driver, name)(*arguments) == 0, name
+
+
+class Device:
+    current = 0
+
+    def __init__(self, id=None):
+        self.id, self._context = Device.current if id is None else id, c_void_p()
+        call("cuInit", 0)
+        call("cuDevicePrimaryCtxRetain", byref(self._context), self.id)
+
+    def __enter__(self):
+        self._before, Device.current = Device.current, self.id
+        call("cuCtxPushCurrent_v2", self._context)
+
+    def __exit__(self, *_):
+        Device.current = self._before
+        call("cuCtxPopCurrent_v2", None)
+
+
+class Stream:
+    current = None
+
+    def __init__(self, null=False):
+        handle = c_void_p()
+        with Device():
+            if not null:
+                call("cuStreamCreate", byref(handle), 1)
+        self.ptr = handle.value or 0
+        self.device_id = -1 if null else Device.current
+
+    def __enter__(self):
+        Stream.current = self
+        return self
+
+    def __exit__(self, *_):
+        Stream.current = None
+
+
+def is_capturing(stream):
+    status = ctypes.c_int()
+    call("cuStreamIsCapturing", c_void_p(stream), byref(status))
+    return status.value != 0
+
+
+# The test driver has no events, so what is done with them is only noted.
+event_calls = []
+
+cuda = types.SimpleNamespace(
+    Device=Device,
+    Event=lambda disable_timing: types.SimpleNamespace(ptr="event"),
+    Stream=Stream,
+    get_current_stream=lambda: Stream.current or Stream(null=True),
+    runtime=types.SimpleNamespace(
+        is_hip=False,
+        streamIsCapturing=is_capturing,
+        eventRecord=lambda event, stream: event_calls.append(("record", stream)),
+        streamWaitEvent=lambda stream, event: event_calls.append(("wait", stream)),
+    ),
+)
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = [
+        ("data", c_void_p),
+        ("device", ctypes.c_int32 * 2),
+        ("ndim", ctypes.c_int32),
+        ("dtype", ctypes.c_uint8 * 4),
+        ("shape", ctypes.POINTER(c_int64)),
+        ("strides", ctypes.POINTER(c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+        ("manager", c_void_p * 2),
+    ]
+
+
+kept = []
+new_capsule = ctypes.pythonapi.PyCapsule_New
+new_capsule.restype = ctypes.py_object
+NAME = b"dltensor"
+
+
+class ndarray:
+    """`like` is a NumPy array of the same layout, whose base has the same size."""
+
+    def __init__(self, like, base=None):
+        self._like, self.shape, self.dtype = like, like.shape, like.dtype
+        self._base = base or self
+        self.device = base.device if base else Device()
+        self.told = []
+        if base is None:
+            self._address = c_void_p()
+            with self.device:
+                call("cuMemAlloc_v2", byref(self._address), c_size_t(like.nbytes + 1))
+
+    def __getitem__(self, index):
+        return ndarray(self._like[index], self._base)
+
+    def __dlpack_device__(self):
+        return 2, self.device.id
+
+    def __dlpack__(self, stream=None):
+        self.told.append(stream)
+        like, base = self._like, self._base
+        numbers = c_int64 * like.ndim
+        tensor = Tensor(
+            base._address.value + like.ctypes.data - base._like.ctypes.data,
+            (2, self.device.id),
+            like.ndim,
+            ("iuf".index(like.dtype.kind), 8 * like.itemsize, 1, 0),
+            numbers(*like.shape),
+            numbers(*(step % 2**64 // like.itemsize for step in like.strides)),
+        )
+        kept.append(tensor)
+        return new_capsule(byref(tensor), NAME, None)
+
+    def _copy(self, name, *addresses):
+        stream = c_void_p(cuda.get_current_stream().ptr)
+        with self.device:
+            call(name, *addresses, c_size_t(self._like.nbytes), stream)
+
+    def get(self):
+        host = np.empty_like(self._like)
+        self._copy("cuMemcpyDtoHAsync_v2", c_void_p(host.ctypes.data), self._address)
+        with self.device:
+            call("cuStreamSynchronize", c_void_p(cuda.get_current_stream().ptr))
+        return host
+
+
+def empty(shape, dtype="float64"):
+    return ndarray(np.empty(shape, dtype))
+
+
+def asarray(values, dtype=None):
+    array = ndarray(np.array(getattr(values, "_like", values), dtype, order="C"))
+    kept.append(array)
+    array._copy(
+        "cuMemcpyHtoDAsync_v2", array._address, c_void_p(array._like.ctypes.data)
+    )
+    return array

@@ -62,9 +62,20 @@ install_programs() {
   micromamba "$verb" --quiet --yes --prefix "$PWD/build/tools" --override-channels --channel conda-forge "${missing[@]}"
 }
 
+say_time() { printf '%3d:%02d  %s\n' $(($2 / 60)) $(($2 % 60)) "$1"; }
+
+# stage NAME COMMAND...
+# Runs the command, in which set -e has no effect, and says how long it took. So does the file GAMMAD_STAGE_TIMES.
+stage() {
+  local start=$SECONDS status=0
+  "${@:2}" || status=$?
+  say_time "$1" $((SECONDS - start)) | tee --append "${GAMMAD_STAGE_TIMES:-/dev/null}"
+  return "$status"
+}
+
 # build PRESET [TARGET...]
 build() {
-  [[ $1 != tests ]] || install_python_packages 'nanobind>=2.4,<4' 'ml_dtypes==0.5.*'
-  cmake --preset "$1" --log-level=NOTICE >/dev/null
+  [[ $1 != tests ]] || install_python_packages 'nanobind>=2.4,<4' 'ml_dtypes==0.5.*' || return
+  cmake --preset "$1" --log-level=NOTICE >/dev/null || return
   cmake --build build --parallel "$(nproc)" ${2:+--target} "${@:2}"
 }

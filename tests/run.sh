@@ -7,13 +7,14 @@ cd "$(dirname "$0")/.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${DOCS_PACKAGES[@]}"
+packages=("${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${DOCS_PACKAGES[@]}")
 if [[ ${1-} == --deploy ]]; then
   shift
-  install_packages "${DEPLOY_PACKAGES[@]}"
-  install_programs "${DEPLOY_PROGRAMS[@]}"
+  packages+=("${DEPLOY_PACKAGES[@]}")
+  stage "Installing Kubernetes" install_programs "${DEPLOY_PROGRAMS[@]}"
   export GAMMAD_TEST_DEPLOY=1
 fi
-build tests
-(($#)) || ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-/usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile "$@"
+stage "Installing packages" install_packages "${packages[@]}"
+stage "Building" build tests
+(($#)) || stage "ctest" ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+stage "pytest" /usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile "$@"

@@ -1,4 +1,4 @@
-"""The C and C++ reference, from the headers that cmake/Install.cmake names.
+"""The C and C++ reference, from the headers in include/gammad.
 
 The headers have plain // comments. Doxygen reads copies in which those have become
 its own kind, and Breathe brings what it finds into Sphinx.
@@ -18,8 +18,6 @@ EXTRACT_ALL = YES
 EXTRACT_STATIC = YES
 SORT_MEMBER_DOCS = NO
 AUTOLINK_SUPPORT = NO
-MACRO_EXPANSION = YES
-PREDEFINED = GAMMAD_FN= GAMMAD_METHOD=
 GENERATE_HTML = NO
 GENERATE_LATEX = NO
 GENERATE_XML = YES
@@ -30,10 +28,7 @@ OPENING_COMMENT = re.compile(r"(?://.*\n)*")
 
 
 def installed_headers(root: Path) -> list[str]:
-    names = re.findall(
-        r"[\w/-]+\.h(?:pp)?\b", (root / "cmake/Install.cmake").read_text()
-    )
-    return [name for name in dict.fromkeys(names) if (root / name).is_file()]
+    return sorted(str(path.relative_to(root)) for path in root.glob("include/gammad/*"))
 
 
 def for_doxygen(header: str) -> str:
@@ -77,7 +72,7 @@ def _write(root: Path, folder: Path, headers: list[str], settings: str) -> str:
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_text(for_doxygen(header))
         sections.append(
-            f"## {name}\n\n{introduction(header)}\n"
+            f"## {name.removeprefix('include/')}\n\n{introduction(header)}\n"
             f"```{{eval-rst}}\n.. doxygenfile:: {name}\n"
             f"   :project: {folder.name}\n```\n"
         )

@@ -216,10 +216,11 @@ def _build_and_run(language: str, source: Path) -> str:
     compiler = {
         "c": "gcc -std=c99",
         "cpp": "g++ -std=c++20",
-        "fortran": 'gfortran "$(pkg-config --variable=fortran_source gammad)"',
+        "fortran": 'gfortran "$(pkg-config --variable=fortran_source gammad-c)"',
     }[language]
     program = shlex.quote(str(source.with_suffix(".exe")))
-    libraries = "$(pkg-config --cflags --libs gammad) -lm"
+    package = "gammad" if language == "cpp" else "gammad-c"
+    libraries = f"$(pkg-config --cflags --libs {package}) -lm"
     return (
         f"{compiler} {shlex.quote(str(source))} -o {program} {libraries}\n{program}\n"
     )

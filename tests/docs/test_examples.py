@@ -54,7 +54,6 @@ def follow(prefix, tmp_path):
                 MPLBACKEND="agg",
                 CMAKE_PREFIX_PATH=prefix,
                 PKG_CONFIG_PATH=libraries / "pkgconfig",
-                LD_LIBRARY_PATH=libraries,
             )
             stack.enter_context(Reader(tmp_path, env, patience)).follow(blocks)
 

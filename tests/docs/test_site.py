@@ -50,7 +50,7 @@ def test_every_link_and_anchor_resolves(built):
 
 def test_the_reference_has_every_python_export_c_function_and_message(built):
     reference = built[0] / "docs/reference"
-    header = (ROOT / "client/c/gammad.h").read_text()
+    header = (ROOT / "include/gammad/gammad.h").read_text()
     proto = (ROOT / "proto/gammad/v1/sampler.proto").read_text()
     anchors = {
         "python": [
@@ -68,6 +68,16 @@ def test_the_reference_has_every_python_export_c_function_and_message(built):
         assert names and [name for name in names if f'id="{name}"' not in text] == []
 
 
+def test_the_fortran_reference_has_every_public_name():
+    source = (ROOT / "client/fortran/module.f90.in").read_text().replace("&\n", "")
+    lists = re.findall(r"(?:public|^    procedure|^    generic) :: (.*)", source, re.M)
+    joined = ",".join(line.partition("=>")[0] for line in lists)
+    names = set(re.findall(r"(?:^|,) *(\w+)", joined))
+    page = (ROOT / "docs/reference/fortran.md").read_text()
+    assert {"gammad_ok", "gammad_sycl", "gammad_client", "spawn", "draw"} <= names
+    assert [name for name in names if not re.search(rf"`{name}[`(]", page)] == []
+
+
 def test_a_new_header_module_and_message_appear_with_their_comments(tmp_path):
     write(
         tmp_path / "root",
@@ -77,8 +87,7 @@ def test_a_new_header_module_and_message_appear_with_their_comments(tmp_path):
                 f"<!-- reference: {name} -->\n\n"
                 for name in ("python", "cpp", "protocol")
             ),
-            "cmake/Install.cmake": "set(public_headers client/new.h)",
-            "client/new.h": "// Opens the header.\nnamespace gammad {\n"
+            "include/gammad/new.h": "// Opens the header.\nnamespace gammad {\n"
             "// Takes a span<T> @ 100%.\nint Count();\n"
             "struct Pair {\n  int left;  // Trails a field.\n};\n}\n",
             "client/python/gammad/__init__.py": "",

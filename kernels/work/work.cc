@@ -16,6 +16,13 @@
 namespace gammad {
 namespace {
 
+// What messages call an array of it.
+std::string PluralOf(const Parameter& parameter) {
+  const absl::string_view name = parameter.name;
+  return name == "shape" || name == "scale" ? absl::StrCat(name, "s")
+                                            : absl::StrCat("values of ", name);
+}
+
 bool Answers(const Parameter& parameter, absl::string_view name) {
   return name == parameter.name || (parameter.reciprocal.name != nullptr &&
                                     name == parameter.reciprocal.name);
@@ -45,14 +52,14 @@ absl::Status GivenTwice(const Parameter& parameter, const NamedValue& a,
   if (reciprocal != nullptr) {
     return absl::InvalidArgumentError(
         absl::StrCat("give only one of ", parameter.name, ", ", reciprocal,
-                     ", ", parameter.plural, " and ", reciprocal, "s"));
+                     ", ", PluralOf(parameter), " and ", reciprocal, "s"));
   }
   if (a.is_array && b.is_array)
     return absl::InvalidArgumentError(
-        absl::StrCat(parameter.plural, " are given twice"));
+        absl::StrCat(PluralOf(parameter), " are given twice"));
   return absl::InvalidArgumentError(
       absl::StrCat(a.name, " is ", Shortest((a.is_array ? b : a).scalar),
-                   "; leave it out when ", parameter.plural, " are given"));
+                   "; leave it out when ", PluralOf(parameter), " are given"));
 }
 
 // `given` is null if the caller has left the parameter out.

@@ -54,10 +54,16 @@ GAMMAD_FN F64 Output(const Params& params, bool log, F64 g, Boost boost) {
       plain);
 }
 
-// The whole sample, from gamma's own random words.
-template <typename Variates>
-GAMMAD_FN F64 SampleGamma(const Params& params, Variates& variates, bool log) {
-  const GammaPart part =
-      variates.Gamma({params.d, params.c, params.boost}, GammasOwnWords());
-  return Output(params, log, part.g, part.log_u);
-}
+// The base of gamma and of its special cases, which use its own random words.
+template <uint32_t kOperandCount>
+struct WithGammasBits : Traits<0, kOperandCount, Effort::kLight> {
+  using Params = ParamsOf<F64>;
+
+  template <typename Variates>
+  GAMMAD_METHOD static F64 Sample(const Params& p, Variates& variates,
+                                  bool log) {
+    const GammaPart part =
+        variates.Gamma({p.d, p.c, p.boost}, GammasOwnWords());
+    return Output(p, log, part.g, part.log_u);
+  }
+};

@@ -1,16 +1,8 @@
 // Gamma at shape 1, with gamma's bits.
-struct ExponentialDistribution : Traits<0, 1, Effort::kLight> {
-  using Params = ParamsOf<F64>;
-
+struct ExponentialDistribution : WithGammasBits<1> {
   template <typename Operand>
   GAMMAD_METHOD static Params Prepare(Operand operand, Delivery) {
     return PrepareParams(1.0, operand(0));
-  }
-
-  template <typename Variates>
-  GAMMAD_METHOD static F64 Sample(const Params& p, Variates& variates,
-                                  bool log) {
-    return SampleGamma(p, variates, log);
   }
 
   template <typename Exact>

@@ -1,9 +1,9 @@
 // One of a seed's 2^64 independent sequences. Pass it to a kernel by value.
 //
-// Each distribution has a method that takes its parameters, in the order of
-// docs/distributions.md, or their prepared form. Positive ones also have a
-// method for the logarithm, which stays finite where the sample has
-// underflowed.
+// Each distribution has a method that takes an index and then its parameters,
+// as the constructor of its prepared form names them, or that form itself.
+// Positive ones also have a method for the logarithm, which stays finite where
+// the sample has underflowed.
 class Sequence {
  public:
   GAMMAD_METHOD constexpr explicit Sequence(std::uint64_t seed,
@@ -24,199 +24,120 @@ class Sequence {
                          .value);
   }
 
-  GAMMAD_METHOD double Gamma(std::uint64_t index, double shape,
-                             double scale = 1) const {
-    return Sample(index, PreparedGamma(shape, scale));
+  template <typename... Given>
+  GAMMAD_METHOD double Gamma(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedGamma(given...));
   }
-  GAMMAD_METHOD double Gamma(std::uint64_t index,
-                             const PreparedGamma& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogGamma(std::uint64_t index, double shape,
-                                double scale = 1) const {
-    return Sample(index, PreparedGamma(shape, scale), true);
-  }
-  GAMMAD_METHOD double LogGamma(std::uint64_t index,
-                                const PreparedGamma& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogGamma(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedGamma(given...), true);
   }
 
-  GAMMAD_METHOD double Exponential(std::uint64_t index,
-                                   double scale = 1) const {
-    return Sample(index, PreparedExponential(scale));
+  template <typename... Given>
+  GAMMAD_METHOD double Exponential(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedExponential(given...));
   }
-  GAMMAD_METHOD double Exponential(std::uint64_t index,
-                                   const PreparedExponential& prepared) const {
-    return Sample(index, prepared);
-  }
+  template <typename... Given>
   GAMMAD_METHOD double LogExponential(std::uint64_t index,
-                                      double scale = 1) const {
-    return Sample(index, PreparedExponential(scale), true);
-  }
-  GAMMAD_METHOD double LogExponential(
-      std::uint64_t index, const PreparedExponential& prepared) const {
-    return Sample(index, prepared, true);
+                                      Given... given) const {
+    return Sample(index, PreparedExponential(given...), true);
   }
 
-  GAMMAD_METHOD double Chisquare(std::uint64_t index, double df) const {
-    return Sample(index, PreparedChisquare(df));
+  template <typename... Given>
+  GAMMAD_METHOD double Chisquare(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedChisquare(given...));
   }
-  GAMMAD_METHOD double Chisquare(std::uint64_t index,
-                                 const PreparedChisquare& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogChisquare(std::uint64_t index, double df) const {
-    return Sample(index, PreparedChisquare(df), true);
-  }
-  GAMMAD_METHOD double LogChisquare(std::uint64_t index,
-                                    const PreparedChisquare& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogChisquare(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedChisquare(given...), true);
   }
 
-  GAMMAD_METHOD double InverseGamma(std::uint64_t index, double shape,
-                                    double scale = 1) const {
-    return Sample(index, PreparedInverseGamma(shape, scale));
+  template <typename... Given>
+  GAMMAD_METHOD double InverseGamma(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedInverseGamma(given...));
   }
-  GAMMAD_METHOD double InverseGamma(
-      std::uint64_t index, const PreparedInverseGamma& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogInverseGamma(std::uint64_t index, double shape,
-                                       double scale = 1) const {
-    return Sample(index, PreparedInverseGamma(shape, scale), true);
-  }
-  GAMMAD_METHOD double LogInverseGamma(
-      std::uint64_t index, const PreparedInverseGamma& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogInverseGamma(std::uint64_t index,
+                                       Given... given) const {
+    return Sample(index, PreparedInverseGamma(given...), true);
   }
 
-  GAMMAD_METHOD double Beta(std::uint64_t index, double a, double b) const {
-    return Sample(index, PreparedBeta(a, b));
+  template <typename... Given>
+  GAMMAD_METHOD double Beta(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedBeta(given...));
   }
-  GAMMAD_METHOD double Beta(std::uint64_t index,
-                            const PreparedBeta& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogBeta(std::uint64_t index, double a, double b) const {
-    return Sample(index, PreparedBeta(a, b), true);
-  }
-  GAMMAD_METHOD double LogBeta(std::uint64_t index,
-                               const PreparedBeta& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogBeta(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedBeta(given...), true);
   }
 
-  GAMMAD_METHOD double StandardT(std::uint64_t index, double df) const {
-    return Sample(index, PreparedStandardT(df));
-  }
-  GAMMAD_METHOD double StandardT(std::uint64_t index,
-                                 const PreparedStandardT& prepared) const {
-    return Sample(index, prepared);
+  template <typename... Given>
+  GAMMAD_METHOD double StandardT(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedStandardT(given...));
   }
 
-  GAMMAD_METHOD double F(std::uint64_t index, double dfnum,
-                         double dfden) const {
-    return Sample(index, PreparedF(dfnum, dfden));
+  template <typename... Given>
+  GAMMAD_METHOD double F(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedF(given...));
   }
-  GAMMAD_METHOD double F(std::uint64_t index, const PreparedF& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogF(std::uint64_t index, double dfnum,
-                            double dfden) const {
-    return Sample(index, PreparedF(dfnum, dfden), true);
-  }
-  GAMMAD_METHOD double LogF(std::uint64_t index,
-                            const PreparedF& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogF(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedF(given...), true);
   }
 
-  GAMMAD_METHOD double Normal(std::uint64_t index, double loc = 0,
-                              double scale = 1) const {
-    return Sample(index, PreparedNormal(loc, scale));
-  }
-  GAMMAD_METHOD double Normal(std::uint64_t index,
-                              const PreparedNormal& prepared) const {
-    return Sample(index, prepared);
+  template <typename... Given>
+  GAMMAD_METHOD double Normal(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedNormal(given...));
   }
 
-  GAMMAD_METHOD double Uniform(std::uint64_t index, double low = 0,
-                               double high = 1) const {
-    return Sample(index, PreparedUniform(low, high));
-  }
-  GAMMAD_METHOD double Uniform(std::uint64_t index,
-                               const PreparedUniform& prepared) const {
-    return Sample(index, prepared);
+  template <typename... Given>
+  GAMMAD_METHOD double Uniform(std::uint64_t index, Given... given) const {
+    return Sample(index, PreparedUniform(given...));
   }
 
-  GAMMAD_METHOD std::int64_t Poisson(std::uint64_t index, double lam) const {
-    return Count(index, PreparedPoisson(lam));
-  }
+  template <typename... Given>
   GAMMAD_METHOD std::int64_t Poisson(std::uint64_t index,
-                                     const PreparedPoisson& prepared) const {
-    return Count(index, prepared);
+                                     Given... given) const {
+    return Count(index, PreparedPoisson(given...));
   }
 
-  GAMMAD_METHOD std::int64_t NegativeBinomial(std::uint64_t index, double n,
-                                              double p) const {
-    return Count(index, PreparedNegativeBinomial(n, p));
-  }
-  GAMMAD_METHOD std::int64_t NegativeBinomial(
-      std::uint64_t index, const PreparedNegativeBinomial& prepared) const {
-    return Count(index, prepared);
+  template <typename... Given>
+  GAMMAD_METHOD std::int64_t NegativeBinomial(std::uint64_t index,
+                                              Given... given) const {
+    return Count(index, PreparedNegativeBinomial(given...));
   }
 
-  GAMMAD_METHOD double NoncentralChisquare(std::uint64_t index, double df,
-                                           double nonc) const {
-    return Sample(index, PreparedNoncentralChisquare(df, nonc));
+  template <typename... Given>
+  GAMMAD_METHOD double NoncentralChisquare(std::uint64_t index,
+                                           Given... given) const {
+    return Sample(index, PreparedNoncentralChisquare(given...));
   }
-  GAMMAD_METHOD double NoncentralChisquare(
-      std::uint64_t index, const PreparedNoncentralChisquare& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogNoncentralChisquare(std::uint64_t index, double df,
-                                              double nonc) const {
-    return Sample(index, PreparedNoncentralChisquare(df, nonc), true);
-  }
-  GAMMAD_METHOD double LogNoncentralChisquare(
-      std::uint64_t index, const PreparedNoncentralChisquare& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogNoncentralChisquare(std::uint64_t index,
+                                              Given... given) const {
+    return Sample(index, PreparedNoncentralChisquare(given...), true);
   }
 
-  GAMMAD_METHOD double CompoundPoissonGamma(std::uint64_t index, double lam,
-                                            double shape,
-                                            double scale = 1) const {
-    return Sample(index, PreparedCompoundPoissonGamma(lam, shape, scale));
+  template <typename... Given>
+  GAMMAD_METHOD double CompoundPoissonGamma(std::uint64_t index,
+                                            Given... given) const {
+    return Sample(index, PreparedCompoundPoissonGamma(given...));
   }
-  GAMMAD_METHOD double CompoundPoissonGamma(
-      std::uint64_t index, const PreparedCompoundPoissonGamma& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogCompoundPoissonGamma(std::uint64_t index, double lam,
-                                               double shape,
-                                               double scale = 1) const {
-    return Sample(index, PreparedCompoundPoissonGamma(lam, shape, scale), true);
-  }
-  GAMMAD_METHOD double LogCompoundPoissonGamma(
-      std::uint64_t index, const PreparedCompoundPoissonGamma& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogCompoundPoissonGamma(std::uint64_t index,
+                                               Given... given) const {
+    return Sample(index, PreparedCompoundPoissonGamma(given...), true);
   }
 
-  GAMMAD_METHOD double TruncatedGamma(std::uint64_t index, double shape,
-                                      double low, double high,
-                                      double scale = 1) const {
-    return Sample(index, PreparedTruncatedGamma(shape, low, high, scale));
+  template <typename... Given>
+  GAMMAD_METHOD double TruncatedGamma(std::uint64_t index,
+                                      Given... given) const {
+    return Sample(index, PreparedTruncatedGamma(given...));
   }
-  GAMMAD_METHOD double TruncatedGamma(
-      std::uint64_t index, const PreparedTruncatedGamma& prepared) const {
-    return Sample(index, prepared);
-  }
-  GAMMAD_METHOD double LogTruncatedGamma(std::uint64_t index, double shape,
-                                         double low, double high,
-                                         double scale = 1) const {
-    return Sample(index, PreparedTruncatedGamma(shape, low, high, scale), true);
-  }
-  GAMMAD_METHOD double LogTruncatedGamma(
-      std::uint64_t index, const PreparedTruncatedGamma& prepared) const {
-    return Sample(index, prepared, true);
+  template <typename... Given>
+  GAMMAD_METHOD double LogTruncatedGamma(std::uint64_t index,
+                                         Given... given) const {
+    return Sample(index, PreparedTruncatedGamma(given...), true);
   }
 
   // Writes row `index`, or its logarithms. `out` must not overlap `alpha`. It

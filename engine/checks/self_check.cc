@@ -111,8 +111,7 @@ absl::Status CheckKnownAnswers(Device& device, Queue& queue, Module module) {
   // Freeing pinned memory can wait for a kernel that hangs. A failed fill keeps
   // its destination, but nothing would keep one that only the CPU has used.
   constexpr size_t kBytes = kMaxElements * sizeof(double);
-  const bool fills = module.operation == Operation::kFill ||
-                     module.operation == Operation::kEachFill;
+  const bool fills = module.operation <= Operation::kEachFill;
   GAMMAD_ASSIGN_OR_RETURN(const Buffer buffer,
                           fills ? device.Allocate(Memory::kHost, kBytes)
                                 : Map(-1, kBytes, PROT_READ | PROT_WRITE));
@@ -164,32 +163,20 @@ absl::Status CheckElements(Device& device, Queue& queue,
   }
   std::vector<double> expected(kMaxElements);
   cpu::Fill(job, expected.data(), arrays);
-  GAMMAD_ASSIGN_OR_RETURN(const Buffer made,
-                          device.Allocate(Memory::kHost, BytesOf(job)));
-  GAMMAD_RETURN_IF_ERROR(queue.Fill(job, {Memory::kHost, made}));
+  GAMMAD_ASSIGN_OR_RETURN(const Buffer made, FillOnHost(device, queue, job));
   return std::memcmp(expected.data(), made.get(), BytesOf(job)) == 0
              ? absl::OkStatus()
              : Differs("per-element samples", job, seed);
 }
 
-absl::Status CheckTally(Queue& queue, DistributionNumber distribution,
-                        uint64_t stride, uint64_t seed) {
-  const KernelJob job = ExampleJob({.distribution = distribution,
-                                    .seed = seed,
-                                    .offset = 5,
-                                    .count = stride * 5 / 2});
+absl::Status CheckTally(Queue& queue, const KernelJob& job, uint64_t seed) {
   GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, PlanAround(job));
   GAMMAD_ASSIGN_OR_RETURN(const SlotTotals totals, queue.Tally(job, plan));
   return totals == cpu::Tally(job, plan) ? absl::OkStatus()
                                          : Differs("totals", job, seed);
 }
 
-absl::Status CheckHistogram(Queue& queue, DistributionNumber distribution,
-                            uint64_t stride, uint64_t seed) {
-  const KernelJob job = ExampleJob({.distribution = distribution,
-                                    .seed = seed,
-                                    .offset = 5,
-                                    .count = stride * 5 / 2});
+absl::Status CheckHistogram(Queue& queue, const KernelJob& job, uint64_t seed) {
   std::vector<double> first(kMaxBins - 1);
   const KernelJob start = SliceOf(job, job.offset, first.size());
   cpu::Fill(start, first.data());
@@ -278,14 +265,18 @@ absl::Status CheckStrides(Device& device, Queue& queue, Module module,
       return CheckFills(device, queue, module.distribution, stride, seed);
     case Operation::kEachFill:
       return CheckElements(device, queue, module.distribution, seed);
-    case Operation::kHistogram:
-      return CheckHistogram(queue, module.distribution, stride, seed);
-    case Operation::kTally:
-      return CheckTally(queue, module.distribution, stride, seed);
+    case Operation::kMoments:
+      return CheckMoments(queue, module.distribution, stride, seed);
     default:
       break;
   }
-  return CheckMoments(queue, module.distribution, stride, seed);
+  const KernelJob job = ExampleJob({.distribution = module.distribution,
+                                    .seed = seed,
+                                    .offset = 5,
+                                    .count = stride * 5 / 2});
+  return module.operation == Operation::kTally
+             ? CheckTally(queue, job, seed)
+             : CheckHistogram(queue, job, seed);
 }
 
 }  // namespace

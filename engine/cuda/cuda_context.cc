@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "engine/cuda/cuda_stream.h"
 #include "kernels/gpu/modules.h"
 
 namespace gammad::cuda {
@@ -71,11 +70,6 @@ absl::StatusOr<CUmodule> Context::GetModule(Module module,
         return Binary();
       }));
   return modules_[name] = loaded;
-}
-
-absl::StatusOr<std::unique_ptr<CommandStream>> Context::NewStream(
-    Conversions conversions) {
-  return OpenStream(shared_from_this(), conversions);
 }
 
 absl::StatusOr<Buffer> Context::Allocate(Memory memory, size_t bytes) {

@@ -1,5 +1,4 @@
-#include "engine/cuda/cuda_stream.h"
-
+// The CommandStream that Context::NewStream gives.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,6 +6,8 @@
 
 #include "absl/container/inlined_vector.h"
 #include "common/status_macros.h"
+#include "engine/cuda/cuda_context.h"
+#include "engine/gpu/command_stream.h"
 
 namespace gammad::cuda {
 namespace {
@@ -120,9 +121,9 @@ class CudaStream final : public CommandStream {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<CommandStream>> OpenStream(
-    std::shared_ptr<Context> context, Conversions conversions) {
-  auto stream = std::make_unique<CudaStream>(std::move(context), conversions);
+absl::StatusOr<std::unique_ptr<CommandStream>> Context::NewStream(
+    Conversions conversions) {
+  auto stream = std::make_unique<CudaStream>(shared_from_this(), conversions);
   GAMMAD_RETURN_IF_ERROR(stream->Open());
   return stream;
 }

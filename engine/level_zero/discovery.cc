@@ -11,7 +11,6 @@
 #include "common/text.h"
 #include "engine/gpu/gpu_device.h"
 #include "engine/level_zero/ze_context.h"
-#include "engine/level_zero/ze_stream.h"
 #include "kernels/gpu/geometry.h"
 
 namespace gammad {

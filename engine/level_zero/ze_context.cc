@@ -7,7 +7,6 @@
 
 #include "engine/level_zero/dma_buf.h"
 #include "engine/level_zero/ze_module.h"
-#include "engine/level_zero/ze_stream.h"
 
 namespace gammad::ze {
 namespace {
@@ -66,12 +65,6 @@ absl::StatusOr<ze_module_handle_t> Context::GetModule(Module module,
     GAMMAD_ASSIGN_OR_RETURN(loaded, LoadModule(tile_, handle(), name));
   }
   return loaded.get();
-}
-
-absl::StatusOr<std::unique_ptr<CommandStream>> Context::NewStream(
-    Conversions conversions) {
-  return OpenStream(shared_from_this(), conversions,
-                    streams_++ % tile_.compute_engines);
 }
 
 Buffer Context::Own(void* allocation) {

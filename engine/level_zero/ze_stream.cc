@@ -1,11 +1,12 @@
-#include "engine/level_zero/ze_stream.h"
-
+// The CommandStream that Context::NewStream gives.
 #include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
 
 #include "common/stopwatch.h"
+#include "engine/gpu/command_stream.h"
+#include "engine/level_zero/ze_context.h"
 
 namespace gammad::ze {
 namespace {
@@ -199,10 +200,10 @@ class ZeStream final : public CommandStream {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<CommandStream>> OpenStream(
-    std::shared_ptr<Context> context, Conversions conversions,
-    uint32_t engine) {
-  return std::make_unique<ZeStream>(std::move(context), conversions, engine);
+absl::StatusOr<std::unique_ptr<CommandStream>> Context::NewStream(
+    Conversions conversions) {
+  return std::make_unique<ZeStream>(shared_from_this(), conversions,
+                                    streams_++ % tile_.compute_engines);
 }
 
 }  // namespace gammad::ze

@@ -20,15 +20,19 @@ if(GAMMAD_MODULES_FROM)
 endif()
 file(MAKE_DIRECTORY "${GAMMAD_MODULE_FOLDER}")
 
-# Sets `operation` to an image's, `header` to the file that chooses its distribution, `own` to that distribution's
-# file, and `native` to 1 or 0.
-macro(gammad_split_image image)
+# Sets `choice` to the compiler's flags that choose an image, and `sources` to the files that it is made of, beside the
+# vendor's own.
+function(gammad_choose_image image)
   string(REGEX MATCH "(.+)[.](.+)[.](.+)" _ ${image})
+  set(root "${PROJECT_SOURCE_DIR}")
   set(header "${GAMMAD_DISTRIBUTION_FOLDER}/${CMAKE_MATCH_1}.h")
-  set(own "${PROJECT_SOURCE_DIR}/kernels/distributions/${CMAKE_MATCH_1}-inl.h")
-  set(operation ${CMAKE_MATCH_2})
+  set(entry kernels/gpu/entry/${CMAKE_MATCH_2}-inl.h)
   string(COMPARE EQUAL ${CMAKE_MATCH_3} native native)
-endmacro()
+  set(choice "-I${root}" "-I${root}/include" -DGAMMAD_NATIVE_CONVERSIONS=${native} "-DGAMMAD_ENTRY_POINTS=\"${entry}\""
+             -include "${header}" PARENT_SCOPE)
+  set(sources "${header}" "${root}/${entry}" "${root}/kernels/distributions/${CMAKE_MATCH_1}-inl.h" ${GAMMAD_KERNEL_HEADERS}
+      PARENT_SCOPE)
+endfunction()
 
 option(GAMMAD_WITH_LEVEL_ZERO "Build the Level Zero backend" ON)
 if(GAMMAD_WITH_LEVEL_ZERO)

@@ -4,15 +4,13 @@ function(gammad_fatbin image)
   if(GAMMAD_MODULES_FROM)
     return()
   endif()
-  gammad_split_image(${image})
+  gammad_choose_image(${image})
   set(output "${GAMMAD_MODULE_FOLDER}/${image}.fatbin")
   add_custom_command(
     OUTPUT "${output}"
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -std=c++17 --fmad=false -Xfatbin=-compress=false
-            -Werror=all-warnings ${ARGN} "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include"
-            -DGAMMAD_NATIVE_CONVERSIONS=${native}
-            -include "${header}" "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.cu" -o "${output}"
-    DEPENDS ${operation}.cu vendor.h "${header}" "${own}" ${GAMMAD_KERNEL_HEADERS}
+            -Werror=all-warnings ${ARGN} ${choice} "${CMAKE_CURRENT_SOURCE_DIR}/module.cu" -o "${output}"
+    DEPENDS module.cu vendor.h ${sources}
     VERBATIM)
 endfunction()
 

@@ -8,6 +8,8 @@
 #include <cuda_fp16.h>
 #endif
 
+#include <cstddef>
+
 #define GAMMAD_DEVICE_ONLY
 #include "kernels/gpu/geometry.h"
 #include "kernels/gpu/warp.h"
@@ -84,9 +86,28 @@ class Warp {
 // The group's local memory, whose size the launch gives.
 extern __shared__ uint64_t local_memory[];
 
+using DrawnHistogramSpace = HistogramSpace<GAMMAD_NATIVE_CONVERSIONS != 0>;
+using StoredHistogramSpace = HistogramSpace<false>;
+using DrawnReduceSpace = ReduceSpace;
+using StoredReduceSpace = ReduceSpace;
+
 template <typename Space>
-GAMMAD_FN Space* LocalMemory() {
-  return reinterpret_cast<Space*>(local_memory);
+GAMMAD_FN Warp StartWarp(Space* /*space*/) {
+  Barrier();
+  return {};
+}
+
+// Gives the group a copy of the binning, up to the NaN after its last edge.
+template <bool kCopies>
+GAMMAD_FN const Binning* NearBinning(const Binning* from,
+                                     HistogramSpace<kCopies>* space) {
+  if (!kCopies) return from;
+  uint64_t* const to = space->binning;
+  const uint32_t words =
+      offsetof(Binning, edges) / sizeof(*to) + from->edge_count + 1;
+  for (uint32_t i = ThreadIndex(); i < words; i += ThreadCount())
+    to[i] = reinterpret_cast<const uint64_t*>(from)[i];
+  return reinterpret_cast<const Binning*>(to);
 }
 
 #if GAMMAD_NATIVE_CONVERSIONS
@@ -106,29 +127,25 @@ GAMMAD_FN float FloatFromBits(uint32_t bits) { return __uint_as_float(bits); }
 
 // The body of the fill kernels.
 template <typename G, typename Source, typename Sink>
-GAMMAD_FN void Fill(Source source, Sink sink) {
-  auto* const space = LocalMemory<FillSpace<G>>();
+GAMMAD_FN void Fill(Source source, Sink sink, FillSpace<G>* space) {
   CopyLayers(space->layers);
-  Barrier();
-  Warp warp;
+  Warp warp = StartWarp(space);
   SweepJob<G>(source.job, SamplerFor(source, +space->layers), sink, warp,
               space->queues[WarpInGroup()]);
 }
 
+template <typename T>
+using Input = const T* __restrict__;
+using RawOutput = void* __restrict__;
+
 }  // namespace gammad::cuda
 
-// An entry point of that geometry, with registers for so many groups. A heavy
-// distribution needs them all.
-#define GAMMAD_KERNEL(G, groups)                \
+// A heavy distribution needs all the registers.
+#define GAMMAD_KERNEL(threads, groups)          \
   extern "C" __global__ void __launch_bounds__( \
-      G::kLanes* G::kWarps, Chosen::kEffort == Effort::kHeavy ? 1 : (groups))
-
-#define GAMMAD_IN_STREAM_PARAMETERS                                           \
-  const __grid_constant__ KernelJob job,                                      \
-      const __grid_constant__ ArrayLayout layout,                             \
-      const uint8_t *__restrict__ a, const uint8_t *__restrict__ b,           \
-      const uint8_t *__restrict__ c, const uint8_t *__restrict__ d,           \
-      const uint64_t *__restrict__ seed, const uint64_t *__restrict__ offset, \
-      uint32_t *first_bad, void *__restrict__ out
+      threads, Chosen::kEffort == Effort::kHeavy ? 1 : (groups))
+#define GAMMAD_BY_VALUE const __grid_constant__
+#define GAMMAD_LOCAL_MEMORY(Space, name) \
+  auto* const name = reinterpret_cast<Space*>(local_memory)
 
 #endif  // GAMMAD_KERNELS_CUDA_VENDOR_H_

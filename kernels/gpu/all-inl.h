@@ -18,7 +18,6 @@ using Chosen = GAMMAD_DISTRIBUTION;
 #include "kernels/gpu/rows-inl.h"
 #include "kernels/gpu/histogram-inl.h"
 #include "kernels/gpu/moments-inl.h"
-#include "kernels/gpu/merge-inl.h"
 #include "kernels/gpu/stored-inl.h"
 #include "kernels/gpu/tally-inl.h"
 // clang-format on

@@ -17,6 +17,7 @@ struct Geometry {
   static constexpr uint32_t kLanes = kLaneCount;
   // The warps of a group.
   static constexpr uint32_t kWarps = kWarpCount;
+  static constexpr uint32_t kThreads = kWarps * kLanes;
   // The samples that a warp takes at a time.
   static constexpr uint32_t kUnit = kUnitSize;
   // The open samples that a warp can queue.
@@ -29,6 +30,9 @@ struct Geometry {
 
 // The most summaries that one group of the merge kernel merges.
 constexpr uint32_t kMergeWidth = 256;
+
+// The group that counts a replay. Only its first thread works.
+constexpr uint32_t kReplayThreads = 32;
 
 // A warp's local memory in the reduce kernel.
 template <typename G>

@@ -170,22 +170,9 @@ struct Floored {
   Sink sink;
 };
 
-// The bodies of the two kernels. fill(source, sink) runs the vendor's sweep.
-
-// Every array has one element, so the parameters are prepared once.
-template <typename G, typename FillFunction>
-GAMMAD_FN void LoadedFill(KernelJob job, const InStreamArguments& in,
-                          FillFunction fill) {
-  const LoadedOperands loaded = LoadOperands(job, in, 0);
-  if (!loaded.valid || !Place(job, in)) return MarkAllBad(job, in);
-  fill(LoadedParams{job, loaded.Prepare(job)},
-       Floored<Store<G>>{job.floor, {job, in.out}});
-}
-
-template <typename G, typename FillFunction>
-GAMMAD_FN void StridedFill(KernelJob job, const InStreamArguments& in,
-                           FillFunction fill) {
-  if (!Place(job, in)) return MarkAllBad(job, in);
-  const StridedParams source = {job, in};
-  fill(source, Floored<StoreOrMark<G>>{job.floor, {source}});
-}
+// The parameters of these kernels, and of the one for rows.
+#define GAMMAD_IN_STREAM_PARAMETERS                                           \
+  GAMMAD_BY_VALUE KernelJob asked, GAMMAD_BY_VALUE ArrayLayout layout,        \
+      Input<uint8_t> a, Input<uint8_t> b, Input<uint8_t> c, Input<uint8_t> d, \
+      Input<uint64_t> seed, Input<uint64_t> offset,                           \
+      GAMMAD_GLOBAL uint32_t *first_bad, RawOutput out

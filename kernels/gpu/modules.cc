@@ -11,8 +11,7 @@ namespace {
 
 template <typename G>
 Group GroupOf(uint32_t local_bytes = 0, uint32_t per_multiprocessor = 0) {
-  return {G::kWarps * G::kLanes, G::kWarps * G::kUnit, local_bytes,
-          per_multiprocessor};
+  return {G::kThreads, G::kWarps * G::kUnit, local_bytes, per_multiprocessor};
 }
 
 // Each warp has a block, so the warps are as many as the memory holds.
@@ -80,7 +79,7 @@ Group SpirvGroup(Kernel kernel) {
     case Kernel::kStoredReduce:
       return GroupOf<spirv::ReduceGeometry>();
     case Kernel::kNextReplay:
-      return {1, 0};
+      return {kReplayThreads, 0};
     case Kernel::kMerge:
       break;
   }
@@ -116,7 +115,7 @@ Group CudaGroup(Kernel kernel, Conversions conversions,
     case Kernel::kStoredReduce:
       return CudaReduceGroup(most_local_bytes);
     case Kernel::kNextReplay:
-      return {32, 0, 0, 1};
+      return {kReplayThreads, 0, 0, 1};
     case Kernel::kMerge:
       break;
   }

@@ -15,8 +15,8 @@
 
 namespace gammad {
 
-// Each name but "tally" is also that of a source file in cuda/ and in spirv/.
-// gpu/README.md says which distributions have which.
+// Each name but "tally" is also that of a file in entry/. README.md says
+// which distributions have which.
 enum class Operation {
   kFill,
   kEachFill,

@@ -10,21 +10,20 @@ function(gammad_spirv_module image)
   if(GAMMAD_MODULES_FROM)
     return()
   endif()
-  gammad_split_image(${image})
+  gammad_choose_image(${image})
   set(output "${GAMMAD_MODULE_FOLDER}/${image}.spv")
   # The translator makes invalid SPIR-V of a switch whose cases share a block.
   add_custom_command(
     OUTPUT "${output}"
     BYPRODUCTS "${output}.raw.bc" "${output}.bc"
     COMMAND "${GAMMAD_CLANG}" -c -emit-llvm -target spir64 -cl-std=clc++2021 -Xclang -no-opaque-pointers -O2 -Xclang
-            -disable-llvm-passes -fno-finite-loops -ffp-contract=off -Wall -Werror "-I${PROJECT_SOURCE_DIR}"
-            "-I${PROJECT_SOURCE_DIR}/include" -DGAMMAD_NATIVE_CONVERSIONS=${native} -include "${header}"
-            "${CMAKE_CURRENT_SOURCE_DIR}/${operation}.clcpp" -o "${output}.raw.bc"
+            -disable-llvm-passes -fno-finite-loops -ffp-contract=off -Wall -Werror ${choice}
+            "${CMAKE_CURRENT_SOURCE_DIR}/module.clcpp" -o "${output}.raw.bc"
     COMMAND "${GAMMAD_LLVM_OPT}" -opaque-pointers=0 "-passes=${passes},function(lowerswitch)"
             "${output}.raw.bc" -o "${output}.bc"
     COMMAND "${GAMMAD_LLVM_SPIRV}" --spirv-max-version=1.2 --spirv-fp-contract=off
             --spirv-ext=+SPV_INTEL_bfloat16_conversion "${output}.bc" -o "${output}"
-    DEPENDS ${operation}.clcpp vendor.h "${header}" "${own}" ${GAMMAD_KERNEL_HEADERS}
+    DEPENDS module.clcpp vendor.h ${sources}
     VERBATIM)
 endfunction()
 

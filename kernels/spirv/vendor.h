@@ -134,19 +134,52 @@ GAMMAD_FN void Fill(Source source, Sink sink, __local FillSpace<G>* space) {
               space->queue);
 }
 
+// Stored samples need no layers.
+template <uint32_t kLayerRoom>
+struct HistogramSpace {
+  uint64_t layers[kLayerRoom];
+  uint64_t queues[1][HistogramGeometry::kQueue];
+  uint32_t counts[kNowhere + 1];
+  uint32_t sums[2];
+};
+using DrawnHistogramSpace = HistogramSpace<kLayerCount>;
+using StoredHistogramSpace = HistogramSpace<1>;
+
+template <uint32_t kLayerRoom>
+struct ReduceSpace {
+  uint64_t layers[kLayerRoom];
+  BlockSpace<ReduceGeometry> warps[1];
+  double scratch[2 * ReduceGeometry::kLanes];
+  uint32_t sums[2];
+};
+using DrawnReduceSpace = ReduceSpace<kLayerCount>;
+using StoredReduceSpace = ReduceSpace<1>;
+
+template <uint32_t kLayerRoom>
+GAMMAD_FN auto StartWarp(__local HistogramSpace<kLayerRoom>* space) {
+  return Warp<HistogramGeometry::kLanes>(space->sums);
+}
+template <uint32_t kLayerRoom>
+GAMMAD_FN auto StartWarp(__local ReduceSpace<kLayerRoom>* space) {
+  return Warp<ReduceGeometry::kLanes>(space->sums, space->scratch);
+}
+
+template <typename T>
+using Input = __global const T*;
+using RawOutput = __global void*;
+
+GAMMAD_FN auto NearBinning(Input<Binning> binning, __local void* /*space*/) {
+  return binning;
+}
+
 }  // namespace gammad::spirv
 
-// An entry point for groups of so many threads.
-#define GAMMAD_KERNEL(threads)                                  \
+#define GAMMAD_KERNEL(threads, groups)                          \
   __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) \
-  __attribute__((                                               \
-      intel_reqd_sub_group_size(gammad::spirv::kSubGroupSize))) void
-
-#define GAMMAD_IN_STREAM_PARAMETERS                                         \
-  const KernelJob job, const ArrayLayout layout, __global const uint8_t *a, \
-      __global const uint8_t *b, __global const uint8_t *c,                 \
-      __global const uint8_t *d, __global const uint64_t *seed,             \
-      __global const uint64_t *offset, __global uint32_t *first_bad,        \
-      __global void *out
+  __attribute__((intel_reqd_sub_group_size(kSubGroupSize))) void
+#define GAMMAD_BY_VALUE const
+#define GAMMAD_LOCAL_MEMORY(Space, name) \
+  __local Space local_memory;            \
+  __local Space* const name = &local_memory
 
 #endif  // GAMMAD_KERNELS_SPIRV_VENDOR_H_

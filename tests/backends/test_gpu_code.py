@@ -93,8 +93,8 @@ def test_ptx_check_rejects_fast_math():
 
 
 def test_those_are_all_the_modules():
-    sources = ROOT.glob("kernels/*/*.c[ul]*")
-    assert {source.stem for source in sources} == set(KERNELS)
+    sources = ROOT.glob("kernels/gpu/entry/*")
+    assert {source.name for source in sources} == {f"{name}-inl.h" for name in KERNELS}
     rows = {
         path.name.split("-")[0] for path in ROOT.glob("kernels/distributions/*-inl.h")
     }

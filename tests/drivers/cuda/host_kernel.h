@@ -1,4 +1,4 @@
-// The interface between the driver and kernels/cuda/*.cu built for the
+// The interface between the driver and the CUDA kernels built for the
 // host. Each variant of the kernels is a shared library of its own, because the
 // two define the same names differently.
 #ifndef GAMMAD_TESTS_DRIVERS_CUDA_HOST_KERNEL_H_

@@ -11,24 +11,25 @@
 
 // clang-format off
 #include "tests/drivers/cuda/device_shims.h"
+#include "kernels/cuda/vendor.h"
+namespace gammad::cuda {
 #if GAMMAD_IS_GAMMA
-#include "kernels/cuda/each_fill.cu"
-#include "kernels/cuda/fill.cu"
-#include "kernels/cuda/histogram.cu"
-#include "kernels/cuda/moments.cu"
+#include "kernels/gpu/entry/each_fill-inl.h"
+#include "kernels/gpu/entry/fill-inl.h"
+#include "kernels/gpu/entry/histogram-inl.h"
+#include "kernels/gpu/entry/moments-inl.h"
 #endif
 #if GAMMAD_IS_Rows
-#include "kernels/cuda/rows_fill.cu"
+#include "kernels/gpu/entry/rows_fill-inl.h"
 #elif !GAMMAD_NATIVE_CONVERSIONS
-#include "kernels/cuda/strided_fill.cu"
+#include "kernels/gpu/entry/strided_fill-inl.h"
 #if !GAMMAD_IS_Function
-#include "kernels/cuda/loaded_fill.cu"
+#include "kernels/gpu/entry/loaded_fill-inl.h"
 #endif
 #if GAMMAD_IS_GAMMA
-#include "kernels/cuda/stored.cu"
+#include "kernels/gpu/entry/stored-inl.h"
 #endif
 #endif
-namespace gammad::cuda {
 // With room to show a write just past the end.
 uint64_t local_memory[drivers::cuda::kMostSharedBytes / sizeof(uint64_t) + 4096];
 #include "examples/gpu/advance.cu"

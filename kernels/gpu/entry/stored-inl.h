@@ -1,0 +1,32 @@
+GAMMAD_KERNEL(HistogramGeometry::kThreads, kHistogramGroups)
+gammad_stored_histogram(GAMMAD_BY_VALUE KernelJob job, Input<uint8_t> samples,
+                        Input<Binning> binning,
+                        GAMMAD_GLOBAL uint32_t* counts) {
+  GAMMAD_LOCAL_MEMORY(StoredHistogramSpace, space);
+  auto warp = StartWarp(space);
+  HistogramKernel<HistogramGeometry>(job, StoredSampler{job, samples}, binning,
+                                     counts, space->counts, warp,
+                                     space->queues[WarpInGroup()]);
+}
+
+GAMMAD_KERNEL(ReduceGeometry::kThreads, kReduceGroups)
+gammad_stored_reduce(GAMMAD_BY_VALUE KernelJob job, Input<uint8_t> samples,
+                     GAMMAD_GLOBAL MomentSums* out) {
+  GAMMAD_LOCAL_MEMORY(StoredReduceSpace, space);
+  auto warp = StartWarp(space);
+  ReduceKernel(job, StoredSampler{job, samples}, out, warp,
+               &space->warps[WarpInGroup()]);
+}
+
+GAMMAD_KERNEL(kTallyThreads, kTallyGroups)
+gammad_tally(GAMMAD_BY_VALUE KernelJob job, Input<uint8_t> samples,
+             Input<TallyPlan> plan, GAMMAD_GLOBAL SlotWords* slots) {
+  GAMMAD_LOCAL_MEMORY(TallySpace, space);
+  TallyKernel({job, samples}, plan, slots, space);
+}
+
+GAMMAD_KERNEL(kReplayThreads, 0)
+gammad_next_replay(GAMMAD_GLOBAL uint64_t* words, uint64_t seed,
+                   uint64_t leap) {
+  if (ThreadIndex() == 0) words[0] = seed + words[1]++ * leap;
+}

@@ -9,7 +9,6 @@
 #include "kernels/cpu/kernel.h"
 #include "kernels/work/work.h"
 #include "stats/checks/extreme_checks.h"
-#include "stats/checks/family_checks.h"
 #include "stats/checks/moment_checks.h"
 #include "stats/checks/order_checks.h"
 #include "stats/checks/value_checks.h"

@@ -9,7 +9,6 @@
 #include "common/status_macros.h"
 #include "kernels/work/work.h"
 #include "stats/audit/auditor.h"
-#include "stats/audit/rows_audit.h"
 #include "stats/interruption.h"
 
 namespace gammad::stats {
@@ -47,11 +46,7 @@ absl::StatusOr<AuditReport> Audit(std::span<const double> values, Work work,
   try {
     if (work.distribution == kGamma) return AuditGamma(values, work);
     if (work.width == 0) return AuditFamily(values, work);
-    if (layout == Layout::kRows || AreWholeRows(values, work))
-      return AuditRows(values, work);
-    AuditReport report = AuditFamily(values, Marginal(work));
-    report.component = work.component.value_or(0);
-    return report;
+    return AuditRows(values, work, layout);
   } catch (const std::bad_alloc&) {
     return AuditOutOfMemory(values.size());
   } catch (const Interrupted&) {

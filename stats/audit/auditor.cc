@@ -9,7 +9,6 @@
 #include "absl/strings/str_join.h"
 #include "kernels/exact/number_format.h"
 #include "stats/checks/extreme_checks.h"
-#include "stats/checks/family_checks.h"
 #include "stats/checks/order_checks.h"
 #include "stats/checks/value_checks.h"
 #include "stats/interruption.h"
@@ -62,26 +61,17 @@ Check Auditor::Record(Check check) {
   return check;
 }
 
-template <typename Predicate>
-bool Auditor::FindAny(const char* cause, const char* what, Predicate is) {
-  InterruptionPoint();
-  const auto first = std::ranges::find_if(values_, is);
-  if (first == values_.end()) return false;
-  const uint64_t count = std::count_if(first, values_.end(), is);
-  Find(cause,
-       absl::StrCat(Grouped(count), count == 1 ? " value is " : " values are ",
-                    what, "; the first is at index ", first - values_.begin()));
-  return true;
-}
-
 void Auditor::SetInvalidAside() {
   const double least = MayBeNegative(work_) ? -HUGE_VAL : 0;
   const auto fraction = [&](double x) {
     return HasCounts(work_) && std::floor(x) < x;
   };
-  FindAny("nan", "NaN", [](double x) { return std::isnan(x); });
-  FindAny("negative", "negative", [&](double x) { return x < least; });
-  FindAny("not_whole", "not whole", fraction);
+  const auto find = [&](const char* cause, const char* what, auto is) {
+    return FindAny(values_, /*width=*/0, cause, what, is, report_.findings);
+  };
+  find("nan", "NaN", [](double x) { return std::isnan(x); });
+  find("negative", "negative", [&](double x) { return x < least; });
+  find("not_whole", "not whole", fraction);
   // A narrow dtype, or a heavy tail, may overflow by right.
   const auto infinite = [&](double x) { return std::isinf(x) && x >= least; };
   const std::vector<double> shares =
@@ -89,7 +79,7 @@ void Auditor::SetInvalidAside() {
   const bool overflows =
       AtLeast(std::ranges::count_if(values_, infinite), values_.size(),
               shares.front() + shares.back()) < kFalseAlarmRate / checks_ &&
-      FindAny("infinite", "infinite", infinite);
+      find("infinite", "infinite", infinite);
   sorted_.reserve(values_.size());
   for (size_t i = 0; i < values_.size(); ++i) {
     InterruptionPoint(i);
@@ -150,13 +140,16 @@ void Auditor::ExamineRandomness() {
       Record(HasCounts(work_) ? Check{"resolution"}
                               : CheckResolution(work_.dtype, sorted_,
                                                 precision_, GridOf(work_)));
-  heap_ = Record(CheckHeap());
+  // Gamma's heap is at the floor. Any other may be anywhere, but each count is
+  // a point mass by right.
+  const bool gamma = work_.distribution == kGamma;
+  heap_ =
+      Record(gamma              ? CheckFloor(work_, sorted_, precision_)
+             : HasCounts(work_) ? Check{"point mass"}
+                                : CheckPointMass(work_, sorted_, precision_));
   std::span<const double> rare = WhereTiesAreRare(work_, sorted_);
-  // Gamma's heap is at the floor. Any other may be anywhere.
   if (!heap_.passed)
-    rare = {work_.distribution == kGamma
-                ? std::ranges::upper_bound(rare, sorted_[0])
-                : rare.end(),
+    rare = {gamma ? std::ranges::upper_bound(rare, sorted_[0]) : rare.end(),
             rare.end()};
   const Check duplicates = Record(CheckDuplicates(work_, rare, precision_));
   const Check serial = Record(CheckSerial(RanksOf(values_, sorted_)));
@@ -176,12 +169,11 @@ void Auditor::ExamineRandomness() {
                       ". They were probably made in a narrower type"));
   } else if (!duplicates.passed) {
     Find("too_few_bits",
-         absl::StrFormat("Too few random bits: %s. That suits about %.0f "
-                         "random bits a sample, or a reused random state",
-                         duplicates.detail,
-                         -std::log2(work_.distribution == kGamma
-                                        ? ties.chance
-                                        : CountTies(rare).chance)));
+         absl::StrFormat(
+             "Too few random bits: %s. That suits about %.0f "
+             "random bits a sample, or a reused random state",
+             duplicates.detail,
+             -std::log2(gamma ? ties.chance : CountTies(rare).chance)));
   }
   if (repeats.passed && !serial.passed) {
     Find(
@@ -190,8 +182,14 @@ void Auditor::ExamineRandomness() {
                      ". They may be sorted, or share random bits"));
   }
   // A short period makes each of its values a heap, but not one at the floor.
-  if (!heap_.passed && (repeats.passed || work_.distribution == kGamma))
-    report_.findings.push_back(NameHeap(heap_));
+  if (!heap_.passed && gamma) {
+    Find("clamped", absl::StrCat("A point mass at the floor: ", heap_.detail,
+                                 ". Small values were probably clamped"));
+  } else if (!heap_.passed && repeats.passed) {
+    Find("point_mass", absl::StrCat("A point mass: ", heap_.detail,
+                                    ". Values were probably clamped, or made "
+                                    "from ones that had underflowed"));
+  }
 }
 
 std::vector<Check> Auditor::Compare(std::span<const double> sorted,

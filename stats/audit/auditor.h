@@ -2,14 +2,16 @@
 #ifndef GAMMAD_STATS_AUDIT_AUDITOR_H_
 #define GAMMAD_STATS_AUDIT_AUDITOR_H_
 
-#include <optional>
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "kernels/exact/exact.h"
 #include "stats/audit/audit.h"
 #include "stats/checks/saved_precision.h"
+#include "stats/interruption.h"
 
 namespace gammad::stats {
 
@@ -21,6 +23,27 @@ bool AllPassed(const std::vector<Check>& checks);
 
 // Those that failed, with their details.
 std::string FailuresOf(const std::vector<Check>& checks);
+
+// Adds a finding, and gives true, if any value is `what`. With a width, it
+// names the first by its place in rows of so many.
+template <typename Predicate>
+bool FindAny(std::span<const double> values, uint32_t width, const char* cause,
+             const char* what, Predicate is, std::vector<Finding>& findings) {
+  InterruptionPoint();
+  const auto first = std::ranges::find_if(values, is);
+  if (first == values.end()) return false;
+  const uint64_t count = std::count_if(first, values.end(), is);
+  const uint64_t index = first - values.begin();
+  findings.push_back(
+      {cause,
+       absl::StrCat(Grouped(count), count == 1 ? " value is " : " values are ",
+                    what, "; the first is ",
+                    width == 0 ? absl::StrCat("at index ", index)
+                               : absl::StrCat("component ", index % width,
+                                              " of row ", index / width),
+                    ".")});
+  return true;
+}
 
 class Auditor {
  public:
@@ -43,9 +66,6 @@ class Auditor {
   };
 
   virtual Extent ExtentOf(const Work& work) const = 0;
-  // Whether values are heaped on one, and the finding if they are.
-  virtual Check CheckHeap() const = 0;
-  virtual Finding NameHeap(const Check& heap) const = 0;
   // The checks of the values against this work, but for the extremes.
   virtual std::vector<Check> CheckShares(std::span<const double> sorted,
                                          const Work& work) const = 0;
@@ -71,8 +91,6 @@ class Auditor {
   AuditReport report_;
 
  private:
-  template <typename Predicate>
-  bool FindAny(const char* cause, const char* what, Predicate is);
   void SetInvalidAside();
   void ExamineRandomness();
   void ExamineSize();
@@ -86,6 +104,12 @@ class Auditor {
 AuditReport AuditGamma(std::span<const double> values, const Work& work);
 AuditReport AuditFamily(std::span<const double> values, const Work& work,
                         size_t audits = 1);
+
+// For Dirichlet. In whole rows every value must be a share, and every row must
+// add up to 1. Then it judges the work's component, or without one each in
+// turn, until one fails.
+AuditReport AuditRows(std::span<const double> values, const Work& work,
+                      Layout layout);
 
 }  // namespace gammad::stats
 

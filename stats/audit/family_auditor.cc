@@ -6,7 +6,6 @@
 #include "kernels/exact/edge_search.h"
 #include "stats/audit/auditor.h"
 #include "stats/checks/count_checks.h"
-#include "stats/checks/family_checks.h"
 
 namespace gammad::stats {
 namespace {
@@ -18,26 +17,13 @@ class FamilyAuditor : public Auditor {
  private:
   // A normal distribution has about 6 standard deviations between these edges.
   Extent ExtentOf(const Work& work) const override {
-    Work exact = work;
-    exact.dtype = Dtype::kF64;
+    const Work exact = Unrounded(work);
     EdgeSearch edges(exact);
     const Real low = edges.Find(Tail::kLower, 0.001, 1e-6);
     const Real high = edges.Find(Tail::kUpper, 0.001, 1e-6);
     return {edges.Find(Tail::kLower, 0.5, 1e-6),
             std::max<Real>((high - low) / 6, HasCounts(work) ? 0.5 : 0),
             "spread"};
-  }
-
-  Check CheckHeap() const override {
-    // Each count is a point mass.
-    return HasCounts(work_) ? Check{"point mass"}
-                            : CheckPointMass(work_, sorted_, precision_);
-  }
-
-  Finding NameHeap(const Check& heap) const override {
-    return {"point_mass", absl::StrCat("A point mass: ", heap.detail,
-                                       ". Values were probably clamped, or "
-                                       "made from ones that had underflowed.")};
   }
 
   std::vector<Check> CheckShares(std::span<const double> sorted,

@@ -1,7 +1,6 @@
 // An audit of gamma, which also has exact moments and a fit of its parameters.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -28,15 +27,6 @@ class GammaAuditor : public Auditor {
             "standard deviation"};
   }
 
-  Check CheckHeap() const override {
-    return CheckFloor(work_, sorted_, precision_);
-  }
-
-  Finding NameHeap(const Check& heap) const override {
-    return {"clamped", absl::StrCat("A point mass at the floor: ", heap.detail,
-                                    ". Small values were probably clamped.")};
-  }
-
   // The four moments come first.
   std::vector<Check> CheckShares(std::span<const double> sorted,
                                  const Work& work) const override {
@@ -55,8 +45,8 @@ class GammaAuditor : public Auditor {
   void ExamineUnderflow() override {
     const double smallest = FormatOf(work_.dtype).SmallestNormal();
     const bool decimals = precision_.StepAt(0) > smallest;
-    const double normal = ExpectedShares(
-        work_, std::array{precision_.BoundaryNear(smallest), HUGE_VAL})[1];
+    const double normal =
+        ShareBetween(work_, precision_.BoundaryNear(smallest), HUGE_VAL);
     if (normal * static_cast<double>(work_.count) >= 100) return;
     Find("too_small",
          absl::StrCat(

@@ -1,4 +1,4 @@
-#include "stats/audit/rows_audit.h"
+// An audit of Dirichlet's rows.
 
 #include <algorithm>
 #include <cmath>
@@ -58,34 +58,15 @@ BadRows FindBadRows(std::span<const double> values, const Work& work) {
   return bad;
 }
 
-template <typename Predicate>
-void FindInRows(std::span<const double> values, uint32_t width,
-                const char* cause, const char* what, Predicate is,
-                std::vector<Finding>& findings) {
-  InterruptionPoint();
-  const auto first = std::ranges::find_if(values, is);
-  if (first == values.end()) return;
-  const uint64_t count = std::count_if(first, values.end(), is);
-  const uint64_t index = first - values.begin();
-  findings.push_back(
-      {cause,
-       absl::StrCat(Grouped(count), count == 1 ? " value is " : " values are ",
-                    what, "; the first is component ", index % width,
-                    " of row ", index / width, ".")});
-}
-
 std::vector<Finding> ExamineRows(std::span<const double> values,
                                  const Work& work) {
   std::vector<Finding> findings;
-  FindInRows(
-      values, work.width, "nan", "NaN", [](double x) { return std::isnan(x); },
-      findings);
-  FindInRows(
-      values, work.width, "negative", "negative",
-      [](double x) { return x < 0; }, findings);
-  FindInRows(
-      values, work.width, "infinite", "infinite",
-      [](double x) { return x == HUGE_VAL; }, findings);
+  const auto find = [&](const char* cause, const char* what, auto is) {
+    FindAny(values, work.width, cause, what, is, findings);
+  };
+  find("nan", "NaN", [](double x) { return std::isnan(x); });
+  find("negative", "negative", [](double x) { return x < 0; });
+  find("infinite", "infinite", [](double x) { return x == HUGE_VAL; });
   if (!findings.empty()) return findings;
   const BadRows bad = FindBadRows(values, work);
   if (bad.count == 0) return findings;
@@ -123,18 +104,25 @@ class Marginals {
   Real sum_ = 0;
 };
 
-}  // namespace
-
+// Whether nearly all of these values, taken as rows, add up to 1.
 bool AreWholeRows(std::span<const double> values, const Work& work) {
   return values.size() % work.width == 0 &&
          FindBadRows(values, work).count <= values.size() / work.width / 10;
 }
 
-AuditReport AuditRows(std::span<const double> values, const Work& work) {
+}  // namespace
+
+AuditReport AuditRows(std::span<const double> values, const Work& work,
+                      Layout layout) {
+  const uint32_t first = work.component.value_or(0);
+  if (layout == Layout::kList && !AreWholeRows(values, work)) {
+    AuditReport report = AuditFamily(values, Marginal(work));
+    report.component = first;
+    return report;
+  }
   const std::vector<Finding> of_rows = ExamineRows(values, work);
   const Marginals marginals(work);
   std::vector<double> column(values.size() / work.width);
-  const uint32_t first = work.component.value_or(0);
   const uint32_t judged =
       work.component || !of_rows.empty() || column.size() < kFewestToAudit
           ? 1

@@ -1,12 +1,14 @@
 #include "stats/checks/check.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "absl/strings/str_format.h"
 #include "boost/math/special_functions/beta.hpp"
 #include "boost/math/special_functions/gamma.hpp"
+#include "kernels/exact/exact.h"
 #include "kernels/exact/number_format.h"
 
 namespace gammad::stats {
@@ -56,8 +58,16 @@ double GridOf(const Work& work) {
          UniformStep(work) * work.operands[0].scalar;
 }
 
+double ShareBetween(const Work& work, double from, double to) {
+  return ExpectedShares(work, std::array{from, to})[1];
+}
+
 std::string Percent(double share) {
   return absl::StrFormat("%.3g%%", 100 * share);
+}
+
+std::string Percent(uint64_t part, uint64_t whole) {
+  return Percent(static_cast<double>(part) / static_cast<double>(whole));
 }
 
 }  // namespace gammad::stats

@@ -56,8 +56,18 @@ double UniformStep(const Work& work);
 // The distance between the values that those steps give a uniform, or else 0.
 double GridOf(const Work& work);
 
+// The same samples, before they are rounded to a narrower dtype.
+inline Work Unrounded(Work work) {
+  work.dtype = Dtype::kF64;
+  return work;
+}
+
+// The exact share of the samples from one value up to another.
+double ShareBetween(const Work& work, double from, double to);
+
 // As in 47.5%.
 std::string Percent(double share);
+std::string Percent(uint64_t part, uint64_t whole);
 
 }  // namespace gammad::stats
 

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "boost/math/special_functions/gamma.hpp"
 #include "kernels/exact/edge_search.h"
@@ -82,8 +81,6 @@ CountChecks::CountChecks(const Work& work, SavedPrecision precision)
 
 CountChecks::Cut CountChecks::CutAt(double edge) const {
   InterruptionPoint();
-  Work exact = work_;
-  exact.dtype = Dtype::kF64;
   const double reach = std::abs(edge) * WorkingError(work_.dtype);
   const Format format = FormatOf(work_.dtype);
   // An edge between two decimal numbers need not be a value of the dtype.
@@ -92,13 +89,12 @@ CountChecks::Cut CountChecks::CutAt(double edge) const {
   const auto from = static_cast<double>(format.MidpointBelow(
       decimal ? format.Ceil(edge) : std::max(edge, -DBL_MAX / 2)));
   const std::vector<double> near =
-      ExpectedShares(exact, std::array{from - reach, from + reach});
+      ExpectedShares(Unrounded(work_), std::array{from - reach, from + reach});
   double slack = near[1];
   // Counts are exact, as far as the dtype holds them.
   if (HasCounts(work_) && reach < 0.5) slack = 0;
   // If it is one, programs differ in which way they round it.
-  if (decimal)
-    slack += ExpectedShares(work_, std::array{edge - reach, edge + reach})[1];
+  if (decimal) slack += ShareBetween(work_, edge - reach, edge + reach);
   if (IsUniform(work_)) slack += UniformStep(work_);
   // gammad keeps a sample inside its bounds, where others round it past them.
   if (OperandNamed(work_.distribution, "high") <

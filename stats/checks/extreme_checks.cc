@@ -13,11 +13,10 @@ namespace {
 
 // Whether the density stays above 0 near 0, as gamma's does up to shape 1. A
 // small sample is then about a power of one uniform, which may be 0.
-bool ReachesZero(Work work) {
+bool ReachesZero(const Work& work) {
   if (HasCounts(work) || MayBeNegative(work)) return false;
-  work.dtype = Dtype::kF64;
   const std::vector<double> shares =
-      ExpectedShares(work, std::array{1e-60, 2e-60});
+      ExpectedShares(Unrounded(work), std::array{1e-60, 2e-60});
   return shares[0] > 0 && shares[1] <= shares[0] * (1 + 1e-9);
 }
 
@@ -54,15 +53,13 @@ double ExtremeChecks::Chance(Tail tail, double x) const {
   // A saved value was rounded to its dtype again when it was read.
   const Real reach = std::max<Real>(
       error + (step == 0 ? spacing / 2 : spacing + step / 2), DBL_TRUE_MIN);
-  Work exact = work_;
-  exact.dtype = Dtype::kF64;
   const std::vector<double> shares = ExpectedShares(
-      exact, std::array{static_cast<double>(lower ? x + reach : x - reach)});
+      Unrounded(work_),
+      std::array{static_cast<double>(lower ? x + reach : x - reach)});
   double share = lower ? shares.front() : shares.back();
   // gammad keeps a sample inside its bounds, where the dtype would overflow.
   if (std::ilogb(std::abs(x) + spacing) > FormatOf(work_.dtype).max_exponent)
-    share +=
-        ExpectedShares(work_, std::array{x, std::nextafter(x, HUGE_VAL)})[1];
+    share += ShareBetween(work_, x, std::nextafter(x, HUGE_VAL));
   // A uniform number may be exactly 0, and a uniform then lies on its bound.
   const bool in_bounds = IsUniform(work_) &&
                          x + reach >= work_.operands[0].scalar &&

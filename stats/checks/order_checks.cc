@@ -152,9 +152,7 @@ Period CheckPeriod(std::span<const double> values, double chance) {
       static_cast<double>(values.size()) * AtLeast(equal, trials, 2 * chance);
   return {{"period", std::min(1.0, p_value), absl::StrCat(length),
            absl::StrFormat("%s of the values equal the one %s places before",
-                           Percent(static_cast<double>(equal) /
-                                   static_cast<double>(trials)),
-                           Grouped(length))},
+                           Percent(equal, trials), Grouped(length))},
           length};
 }
 

@@ -151,19 +151,7 @@ std::vector<Decimal> SomeOfAll(std::span<const double> values) {
   return some;
 }
 
-}  // namespace
-
-double NearestOf(Dtype dtype, double x) {
-  if (SizeOf(dtype) == 8 || !std::isfinite(x) || x == 0) return x;
-  const Format format = FormatOf(dtype);
-  const int place =
-      std::max(std::ilogb(x), 1 - format.max_exponent) - format.digits + 1;
-  const double nearest = std::ldexp(std::rint(std::ldexp(x, -place)), place);
-  return nearest == 0 || std::ilogb(nearest) > format.max_exponent ? x
-                                                                   : nearest;
-}
-
-Dtype DtypeBehindText(std::span<const double> values) {
+Dtype NarrowestBehind(std::span<const double> values) {
   const std::vector<Decimal> some = SomeOfAll(values);
   if (some.empty()) return Dtype::kF64;
   for (const Dtype dtype : {Dtype::kBf16, Dtype::kF16, Dtype::kF32}) {
@@ -188,8 +176,20 @@ Dtype DtypeBehindText(std::span<const double> values) {
   return Dtype::kF64;
 }
 
+}  // namespace
+
+double NearestOf(Dtype dtype, double x) {
+  if (SizeOf(dtype) == 8 || !std::isfinite(x) || x == 0) return x;
+  const Format format = FormatOf(dtype);
+  const int place =
+      std::max(std::ilogb(x), 1 - format.max_exponent) - format.digits + 1;
+  const double nearest = std::ldexp(std::rint(std::ldexp(x, -place)), place);
+  return nearest == 0 || std::ilogb(nearest) > format.max_exponent ? x
+                                                                   : nearest;
+}
+
 Dtype DtypeBehindText(std::span<const double> values, const Work& work) {
-  const Dtype dtype = DtypeBehindText(values);
+  const Dtype dtype = NarrowestBehind(values);
   if (!HasCounts(work)) return dtype;
   const double exact_until = std::ldexp(1.0, FormatOf(dtype).digits);
   const auto rounded = [&](double x) { return x > exact_until; };

@@ -21,10 +21,8 @@ double NearestOf(Dtype dtype, double x);
 // The dtype that values from a text file had before they were saved: the
 // narrowest that explains their digits. Seven digits or fewer cannot tell f32
 // from f64, and give f32, whose checks any sound sampler passes.
-Dtype DtypeBehindText(std::span<const double> values);
-
-// The same for the samples of a work. Counts keep its dtype unless they are too
-// large for the narrower one to hold exactly.
+// Counts keep the work's dtype unless they are too large for the narrower one
+// to hold exactly.
 Dtype DtypeBehindText(std::span<const double> values, const Work& work);
 
 // Whether f64 values have been through text that rounded them.

@@ -5,12 +5,14 @@
 #include <bit>
 #include <cfloat>
 #include <cmath>
+#include <functional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "boost/sort/pdqsort/pdqsort.hpp"
 #include "kernels/exact/exact.h"
 #include "kernels/exact/number_format.h"
+#include "stats/checks/extreme_checks.h"
 #include "stats/gamma.h"
 #include "stats/interruption.h"
 
@@ -76,8 +78,7 @@ double ExactTiedShare(const Work& work, std::span<const double> sorted,
     sorted = {std::ranges::upper_bound(sorted, format.SmallestNormal()),
               sorted.end()};
   }
-  Work exact = Marginal(work);
-  exact.dtype = Dtype::kF64;
+  const Work exact = Unrounded(Marginal(work));
   double sum = 0;
   for (size_t i = 0; i < kSome; ++i) {
     InterruptionPoint();
@@ -85,8 +86,7 @@ double ExactTiedShare(const Work& work, std::span<const double> sorted,
     if (x == 0 || std::isinf(x)) continue;
     const auto step =
         static_cast<double>(std::max(format.Spacing(x), precision.StepAt(x)));
-    const double share =
-        ExpectedShares(exact, std::array{x - step, x + step})[1] / 2;
+    const double share = ShareBetween(exact, x - step, x + step) / 2;
     sum += TiedShare(kCoarser * count * share);
   }
   return sum / kSome;
@@ -97,6 +97,26 @@ double ShareBelow(Work work, Real x) {
   work.dtype = Dtype::kF64;
   work.log = true;
   return ExpectedShares(work, std::array{static_cast<double>(std::log(x))})[0];
+}
+
+// How often a value occurs, and the value.
+using Run = std::pair<uint64_t, double>;
+
+// The few commonest values, and the two at either end, where clamps put them.
+std::vector<Run> Suspects(std::span<const double> sorted) {
+  constexpr size_t kCommonest = 8;
+  std::vector<Run> common;
+  std::vector<Run> ends;
+  ForEachDistinct(sorted, [&](double x, uint64_t times) {
+    const Run run = {times, x};
+    if (ends.size() == 4) ends.erase(ends.begin() + 2);
+    ends.push_back(run);
+    if (times == 1) return;
+    common.insert(std::ranges::upper_bound(common, run, std::greater()), run);
+    if (common.size() > kCommonest) common.pop_back();
+  });
+  common.insert(common.end(), ends.begin(), ends.end());
+  return common;
 }
 
 }  // namespace
@@ -239,9 +259,49 @@ Check CheckResolution(Dtype dtype, std::span<const double> sorted,
   return {"resolution", p_value, absl::StrCat(width),
           absl::StrFormat("%s of the distinct values fit in %d bits, of the %d "
                           "that %s has",
-                          Percent(static_cast<double>(within) /
-                                  static_cast<double>(distinct)),
-                          width, format.digits, NameOf(dtype))};
+                          Percent(within, distinct), width, format.digits,
+                          NameOf(dtype))};
+}
+
+std::span<const double> WhereTiesAreRare(const Work& work,
+                                         std::span<const double> sorted) {
+  if (HasCounts(work) || sorted.empty()) return {};
+  if (work.distribution == kGamma || MayBeNegative(work) || sorted.back() > 1)
+    return sorted;
+  return {sorted.begin(), std::ranges::upper_bound(sorted, 0.5)};
+}
+
+Check CheckPointMass(const Work& work, std::span<const double> sorted,
+                     const SavedPrecision& precision) {
+  // A sound sampler's steps of rounding make some values a few times as likely.
+  constexpr double kUneven = 16;
+  const Format format = FormatOf(work.dtype);
+  const Work exact = Unrounded(work);
+  Check check = {"point mass", 1, "-", "no value is too common"};
+  for (const auto& [times, x] : Suspects(sorted)) {
+    if (std::isinf(x) || (x != 0 && std::abs(x) < format.SmallestNormal()))
+      continue;
+    const double error = std::abs(x) * WorkingError(work.dtype);
+    const auto reach = static_cast<double>(
+        error + format.Spacing(x) + precision.StepAt(std::abs(x) + error));
+    // gammad keeps a sample inside its bounds, where the dtype would overflow.
+    const double own =
+        std::max(ShareBetween(exact, x - reach, x + reach),
+                 ShareBetween(work, x, std::nextafter(x, HUGE_VAL)));
+    double allowed = kUneven * (own + UniformStep(work));
+    if (x == 0)
+      allowed += ShareBetween(exact, 0, std::max(UnderflowOf(work), 0.0));
+    // Any of the values could have been the one that stands out.
+    const double p_value = static_cast<double>(work.count) *
+                           AtLeast(times - 1, work.count, allowed);
+    if (p_value >= check.p_value) continue;
+    check = {check.name, p_value, absl::StrCat(times),
+             absl::StrFormat("%s values (%s) equal %.17g, where the exact "
+                             "distribution has at most %s",
+                             Grouped(times), Percent(times, work.count), x,
+                             Percent(own))};
+  }
+  return check;
 }
 
 Check CheckFloor(const Work& work, std::span<const double> sorted,
@@ -262,12 +322,10 @@ Check CheckFloor(const Work& work, std::span<const double> sorted,
   const double error = floor * WorkingError(work.dtype);
   const Real half_step =
       std::max(format.Spacing(floor), precision.StepAt(floor + error)) / 2;
-  Work exact = work;
-  exact.dtype = Dtype::kF64;
+  const Work exact = Unrounded(work);
   const auto share_within = [&](Real reach) {
-    return ExpectedShares(
-        exact, std::array{static_cast<double>(floor - reach - error),
-                          static_cast<double>(floor + reach + error)})[1];
+    return ShareBetween(exact, static_cast<double>(floor - reach - error),
+                        static_cast<double>(floor + reach + error));
   };
   const double allowed = share_within(half_step) +
                          kCoarser * (share_within(format.Spacing(floor) / 2) +
@@ -277,9 +335,8 @@ Check CheckFloor(const Work& work, std::span<const double> sorted,
       absl::StrFormat(
           "%s values (%s) equal the smallest, %.6g; the exact distribution has "
           "%s at or below it, and %s round to zero",
-          Grouped(times),
-          Percent(static_cast<double>(times) / static_cast<double>(work.count)),
-          floor, Percent(ShareBelow(work, floor + half_step)),
+          Grouped(times), Percent(times, work.count), floor,
+          Percent(ShareBelow(work, floor + half_step)),
           Percent(ShareBelow(work, ZeroEdge(work.dtype, precision))))};
 }
 
@@ -297,15 +354,14 @@ Check CheckZeros(const Work& work, std::span<const double> sorted,
       ShareBelow(work, edge * kCoarser * std::max(ScaleOf(work), 1.0) +
                            precision.StepAt(0) / 2 * kSavedZeros) +
       WorkingStep(work.dtype);
-  return {
-      "zeros",
-      std::min(1.0, 2 * std::min(AtLeast(zeros, work.count, most),
-                                 AtMost(zeros, work.count, fewest))),
-      absl::StrCat(zeros),
-      absl::StrFormat(
-          "%s values (%s) are 0, where %s are expected", Grouped(zeros),
-          Percent(static_cast<double>(zeros) / static_cast<double>(work.count)),
-          Percent(ShareBelow(work, ZeroEdge(work.dtype, precision))))};
+  return {"zeros",
+          std::min(1.0, 2 * std::min(AtLeast(zeros, work.count, most),
+                                     AtMost(zeros, work.count, fewest))),
+          absl::StrCat(zeros),
+          absl::StrFormat(
+              "%s values (%s) are 0, where %s are expected", Grouped(zeros),
+              Percent(zeros, work.count),
+              Percent(ShareBelow(work, ZeroEdge(work.dtype, precision))))};
 }
 
 }  // namespace gammad::stats

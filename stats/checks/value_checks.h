@@ -37,6 +37,15 @@ Check CheckDuplicates(const Work& work, std::span<const double> sorted,
 Check CheckResolution(Dtype dtype, std::span<const double> sorted,
                       const SavedPrecision& precision, double grid);
 
+// The part in which ties are rare if the sampler is sound. That is none for
+// counts, and leaves out the crowd below 1 that a beta can have.
+std::span<const double> WhereTiesAreRare(const Work& work,
+                                         std::span<const double> sorted);
+
+// Whether one value is far more common than its exact probability allows.
+Check CheckPointMass(const Work& work, std::span<const double> sorted,
+                     const SavedPrecision& precision);
+
 // Whether values are heaped on a smallest one that is above zero.
 Check CheckFloor(const Work& work, std::span<const double> sorted,
                  const SavedPrecision& precision);

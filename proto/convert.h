@@ -1,24 +1,49 @@
 // Between the protocol's messages and the sampler's types, for both sides.
+//
+// Any distribution goes by name, with its parameters in maps. Gamma also has
+// fields of its own, which the daemon reads and the library does not write.
 #ifndef GAMMAD_PROTO_CONVERT_H_
 #define GAMMAD_PROTO_CONVERT_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "gammad/v1/sampler.pb.h"
 #include "grpcpp/support/status.h"
 #include "kernels/work/work.h"
-#include "proto/operands.h"
 
 namespace gammad {
+
+struct ArrayName {
+  absl::string_view text;
+  bool in_gamma_field;
+};
+
+struct NamedArray {
+  ArrayName name;
+  absl::string_view bytes;
+};
+
+// The arrays that are not empty. The results point into the message.
+std::vector<NamedArray> ArraysIn(const v1::SampleEachRequest& message);
+std::vector<ArrayName> ArraysIn(const v1::RingSetup& message);
 
 // Checks the message, and draws a seed if it has none. `arrays` are the
 // operands that come beside it.
 absl::StatusOr<Work> FromProto(const v1::Spec& message,
                                std::span<const ArrayName> arrays = {});
 v1::Spec ToProto(const Work& work);
+
+// Says which operands are arrays.
+void WriteArrayNames(const Work& work, v1::RingSetup& message);
+
+// Where the elements of one of those go.
+std::string& ArrayField(const Work& work, size_t operand,
+                        v1::SampleEachRequest& message);
 
 inline std::vector<std::string> DevicesOf(const v1::Spec& message) {
   return {message.devices().begin(), message.devices().end()};

@@ -17,7 +17,7 @@ function(gammad_fuzzer name library)
   add_dependencies(fuzzers ${name})
 endfunction()
 
-gammad_fuzzer(request_fuzzer gammad_rpc kernels/summaries/binning.cc kernels/work/elements.cc kernels/work/work.cc proto/convert.cc proto/operands.cc
+gammad_fuzzer(request_fuzzer gammad_rpc kernels/summaries/binning.cc kernels/work/elements.cc kernels/work/work.cc proto/convert.cc
               server/rpc/requests.cc)
 gammad_fuzzer(lease_fuzzer gammad_common common/descriptor_socket.cc)
 gammad_fuzzer(npy_fuzzer gammad_kernels cli/files/binary_array.cc cli/files/input_file.cc cli/files/npy.cc

@@ -1,4 +1,4 @@
-// Checks on the values of flags, which the programs share.
+// What the programs' command lines share: help, and checks on flags' values.
 #ifndef GAMMAD_COMMON_FLAG_VALUES_H_
 #define GAMMAD_COMMON_FLAG_VALUES_H_
 
@@ -29,6 +29,14 @@ inline void RefuseBareEquals(std::span<char* const> words) {
     if (word.starts_with("--") && word.find('=') == word.size() - 1)
       throw CLI::ValidationError(word, kEmptyValue);
   }
+}
+
+// Newer CLI11 would wrap the text, which breaks its examples.
+inline void SetFooter(CLI::App& app, const std::string& text) {
+  app.footer(text);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);
+#endif
 }
 
 // Its default is what `value` holds now.

@@ -7,7 +7,7 @@ target_link_libraries(gammad_pool PUBLIC gammad_engine spdlog::spdlog Threads::T
 add_library(
   gammad_rpc STATIC
   rpc/blocked_sockets.cc rpc/call.cc rpc/fault_call.cc rpc/lease_server.cc rpc/listener.cc rpc/listening_socket.cc rpc/requests.cc
-  rpc/memory_guard.cc rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc rpc/socket_files.cc rpc/summary_calls.cc
+  rpc/memory_guard.cc rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc rpc/socket_files.cc
   rpc/token_table.cc rpc/wire.cc)
 target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gammad_health_proto gRPC::grpc++_reflection
                                                                          OpenSSL::Crypto ZLIB::ZLIB)

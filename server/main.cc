@@ -5,7 +5,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <memory>
 #include <string>
 #include <thread>
 #include <variant>
@@ -111,11 +110,9 @@ absl::Status Serve(Flags flags) {
                           BudgetThatFits(flags.pool.total.memory));
   pool.admission().LowerMemory(budget);
   if (flags.metrics) {
-    GAMMAD_ASSIGN_OR_RETURN(auto metrics, Metrics::Start(pool, *flags.metrics));
-    spdlog::info("metrics are at http://{}/metrics",
-                 metrics->address().ToString());
-    // Its HTTP server takes seconds to stop, and has nothing to save.
-    NeverFreed(metrics.release());
+    GAMMAD_ASSIGN_OR_RETURN(const Address address,
+                            ServeMetrics(pool, *flags.metrics));
+    spdlog::info("metrics are at http://{}/metrics", address.ToString());
   }
   stop.Defer();
   GAMMAD_RETURN_IF_ERROR(server->Listen(pool));

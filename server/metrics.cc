@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <exception>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "common/never_freed.h"
 #include "prometheus/collectable.h"
 #include "prometheus/exposer.h"
 #include "prometheus/metric_family.h"
@@ -132,30 +134,17 @@ class Collector final : public prometheus::Collectable {
   Pool& pool_;
 };
 
-class Exposed final : public Metrics {
- public:
-  Exposed(Pool& pool, Address address)
-      : address_(std::move(address)),
-        collector_(std::make_shared<Collector>(pool)),
-        exposer_(address_.ToString()) {
-    exposer_.RegisterCollectable(collector_);
-    address_.port = exposer_.GetListeningPorts().front();
-  }
-
-  Address address() const override { return address_; }
-
- private:
-  Address address_;
-  std::shared_ptr<Collector> collector_;
-  prometheus::Exposer exposer_;
-};
-
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Start(
-    Pool& pool, const Address& address) {
+absl::StatusOr<Address> ServeMetrics(Pool& pool, Address address) {
   try {
-    return std::make_unique<Exposed>(pool, address);
+    // The HTTP server takes seconds to stop, and has nothing to save. It keeps
+    // only a weak pointer to its collector.
+    auto& exposer = *NeverFreed(new prometheus::Exposer(address.ToString()));
+    exposer.RegisterCollectable(
+        *NeverFreed(new std::shared_ptr<Collector>(new Collector(pool))));
+    address.port = exposer.GetListeningPorts().front();
+    return address;
   } catch (const std::exception&) {
     return absl::UnavailableError(absl::StrCat("cannot serve metrics on ",
                                                address.ToString(),

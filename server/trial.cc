@@ -23,7 +23,6 @@
 #include "common/stopwatch.h"
 #include "engine/checks/tested_queues.h"
 #include "nlohmann/json.hpp"
-#include "server/pool/pool.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {

@@ -1,10 +1,5 @@
 #include "cli/gammactl/arguments.h"
 
-#include <algorithm>
-#include <limits>
-#include <utility>
-
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"

@@ -117,11 +117,14 @@ void PrintAudit(const stats::AuditReport& report, const Work& work) {
 absl::Status AuditAndPrint(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
                           DistributionNamed(arguments.distribution));
-  // A summary needs a component, where an audit can judge them all.
+  // The count is not known yet, and the column is not a parameter file's.
   Arguments of_summary = arguments;
+  of_summary.count = "0";
+  of_summary.column.reset();
+  // A summary needs a component, where an audit can judge them all.
   if (InfoOf(number).kind == Kind::kRows)
     of_summary.component = arguments.component.value_or("0");
-  GAMMAD_ASSIGN_OR_RETURN(Call call, ToSummary(of_summary, {.count = 0}));
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ToSummary(of_summary));
   Work& work = call.work;
   if (!arguments.component) work.component.reset();
   GAMMAD_ASSIGN_OR_RETURN(const Input input, ReadSamples(arguments, work));

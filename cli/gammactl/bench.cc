@@ -47,15 +47,12 @@ absl::StatusOr<std::vector<bench::Case>> CasesOf(
               << "\n";
   std::vector<bench::Case> cases =
       bench::ServiceCases(client, device, ring.ok());
-  const auto reach = [](const bench::Case& one) -> absl::StatusOr<uint64_t> {
-    GAMMAD_ASSIGN_OR_RETURN(const uint64_t in_a_turn, bench::CountFor(one));
-    return 30 * in_a_turn;
-  };
   for (bench::Case& one :
        bench::CountCases(client, device, largest.value_or(kLargestCount))) {
     if (!largest && one.count > 10'000) {
-      GAMMAD_ASSIGN_OR_RETURN(const uint64_t most, reach({one.name, one.run}));
-      if (one.count > most) continue;
+      GAMMAD_ASSIGN_OR_RETURN(const uint64_t in_a_turn,
+                              bench::CountFor({one.name, one.run}));
+      if (one.count > 30 * in_a_turn) continue;
     }
     cases.push_back(std::move(one));
   }

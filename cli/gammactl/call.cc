@@ -7,7 +7,6 @@
 #include "absl/strings/str_join.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
-#include "common/text.h"
 
 namespace gammad::cli {
 namespace {
@@ -159,7 +158,8 @@ absl::StatusOr<Call> ReadCall(const Arguments& arguments,
 
 }  // namespace
 
-absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
+absl::StatusOr<Call> ToCall(const Arguments& arguments) {
+  GAMMAD_ASSIGN_OR_RETURN(ParameterFiles files, OpenParameterFiles(arguments));
   GAMMAD_ASSIGN_OR_RETURN(Call call, ReadCall(arguments, std::move(files)));
   GAMMAD_ASSIGN_OR_RETURN(call.bound,
                           ResolveFill(call.distribution, call.samples));
@@ -169,8 +169,8 @@ absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files) {
   return call;
 }
 
-absl::StatusOr<Call> ToSummary(const Arguments& arguments,
-                               ParameterFiles files) {
+absl::StatusOr<Call> ToSummary(const Arguments& arguments) {
+  GAMMAD_ASSIGN_OR_RETURN(ParameterFiles files, OpenParameterFiles(arguments));
   if (files.dimensions && files.dimensions->size() > 1)
     return absl::InvalidArgumentError(
         "the parameter file has several dimensions; a summary takes one row");
@@ -178,11 +178,6 @@ absl::StatusOr<Call> ToSummary(const Arguments& arguments,
   GAMMAD_ASSIGN_OR_RETURN(call.work,
                           ResolveSummary(call.distribution, call.samples));
   return call;
-}
-
-absl::StatusOr<Call> ToSummary(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(ParameterFiles files, OpenParameterFiles(arguments));
-  return ToSummary(arguments, std::move(files));
 }
 
 std::string ParametersOf(const Work& work) {

@@ -23,11 +23,9 @@ struct Call {
       nullptr;  // What an argument points to.
 };
 
-absl::StatusOr<Call> ToCall(const Arguments& arguments, ParameterFiles files);
+absl::StatusOr<Call> ToCall(const Arguments& arguments);
 
 // The same for a summary, whose samples all have the same parameters.
-absl::StatusOr<Call> ToSummary(const Arguments& arguments,
-                               ParameterFiles files);
 absl::StatusOr<Call> ToSummary(const Arguments& arguments);
 
 // As in "a 2, b 3".

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <iostream>
 
 #include "absl/strings/str_format.h"

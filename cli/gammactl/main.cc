@@ -13,7 +13,6 @@
 #include "cli/gammactl/parameter_flags.h"
 #include "common/exit_status.h"
 #include "common/flag_values.h"
-#include "common/help.h"
 #include "common/one_line.h"
 #include "common/status_macros.h"
 #include "common/text.h"

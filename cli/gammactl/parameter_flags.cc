@@ -1,6 +1,5 @@
 #include "cli/gammactl/parameter_flags.h"
 
-#include <algorithm>
 #include <string>
 #include <vector>
 

@@ -22,14 +22,13 @@ ProgressMeter::~ProgressMeter() {
 }
 
 bool ProgressMeter::operator()(uint64_t done) {
-  const Clock::time_point now = Clock::now();
+  const absl::Duration now = age_.Elapsed();
   if (!terminal_ || now < due_ || done == 0) return true;
-  due_ = now + std::chrono::milliseconds(200);
+  due_ = now + absl::Milliseconds(200);
   shown_ = true;
   const auto samples = static_cast<double>(done);
   const auto total = static_cast<double>(total_);
-  const double rate =
-      samples / std::chrono::duration<double>(now - start_).count();
+  const double rate = samples / absl::ToDoubleSeconds(now);
   const absl::Duration left =
       absl::Ceil(absl::Seconds((total - samples) / rate), absl::Seconds(1));
   std::cerr << absl::StrFormat(

@@ -1,8 +1,9 @@
 #ifndef GAMMAD_CLI_GAMMACTL_PROGRESS_H_
 #define GAMMAD_CLI_GAMMACTL_PROGRESS_H_
 
-#include <chrono>
 #include <cstdint>
+
+#include "common/stopwatch.h"
 
 namespace gammad::cli {
 
@@ -20,12 +21,10 @@ class ProgressMeter {
   bool operator()(uint64_t done);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   const uint64_t total_;
   const bool terminal_;
-  const Clock::time_point start_ = Clock::now();
-  Clock::time_point due_ = start_ + std::chrono::milliseconds(500);
+  const Stopwatch age_;
+  absl::Duration due_ = absl::Milliseconds(500);
   bool shown_ = false;
 };
 

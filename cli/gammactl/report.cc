@@ -5,7 +5,6 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "common/text.h"
 #include "kernels/exact/exact.h"
 #include "kernels/work/work.h"
@@ -25,35 +24,6 @@ bool HasTrueZeros(Work work) {
 }
 
 }  // namespace
-
-std::string JsonNumber(std::optional<double> x) {
-  if (!x) return "null";
-  if (std::isinf(*x)) return *x > 0 ? "1e999" : "-1e999";
-  // Without a point or an exponent, readers would take it for an integer.
-  std::string digits = Shortest(*x);
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0"
-                                                         : digits;
-}
-
-std::string JsonNumbers(std::span<const double> numbers) {
-  return absl::StrCat("[",
-                      absl::StrJoin(numbers, ", ",
-                                    [](std::string* out, double x) {
-                                      out->append(JsonNumber(x));
-                                    }),
-                      "]");
-}
-
-std::string JsonStrings(const std::set<std::string>& strings) {
-  return nlohmann::json(strings).dump();
-}
-
-std::string JsonObject(
-    const std::vector<std::pair<std::string, std::string>>& fields) {
-  return absl::StrCat(
-      "{\n  \"", absl::StrJoin(fields, ",\n  \"", absl::PairFormatter("\": ")),
-      "\n}\n");
-}
 
 nlohmann::ordered_json ToJson(const std::vector<stats::Check>& checks) {
   auto json = nlohmann::ordered_json::array();

@@ -3,11 +3,7 @@
 #define GAMMAD_CLI_GAMMACTL_REPORT_H_
 
 #include <cstdint>
-#include <optional>
-#include <set>
-#include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "kernels/work/work.h"
@@ -15,17 +11,6 @@
 #include "stats/checks/check.h"
 
 namespace gammad::cli {
-
-// Digits that read back as the same number, or null. JSON has no infinity, and
-// null would mean undefined, so it is 1e999, which reads back as one.
-std::string JsonNumber(std::optional<double> x);
-
-std::string JsonNumbers(std::span<const double> numbers);
-std::string JsonStrings(const std::set<std::string>& strings);
-
-// An object of names and their values, which are JSON already.
-std::string JsonObject(
-    const std::vector<std::pair<std::string, std::string>>& fields);
 
 nlohmann::ordered_json ToJson(const std::vector<stats::Check>& checks);
 

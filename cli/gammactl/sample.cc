@@ -110,9 +110,7 @@ absl::StatusOr<uint64_t> Save(BatchReader& reader, Format format,
 }  // namespace
 
 absl::Status RunSample(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(const ParameterFiles files,
-                          OpenParameterFiles(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToCall(arguments, files));
+  GAMMAD_ASSIGN_OR_RETURN(const Call call, ToCall(arguments));
   GAMMAD_ASSIGN_OR_RETURN(const Format format, FormatOf(arguments.output));
   SampleOptions options;
   GAMMAD_ASSIGN_OR_RETURN(options.transport, TransportOf(arguments.transport));

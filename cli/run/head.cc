@@ -17,7 +17,6 @@
 #include "cli/run/scheduler.h"
 #include "cli/run/signals.h"
 #include "cli/run/variables.h"
-#include "common/exit_status.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
@@ -175,7 +174,9 @@ struct Launch {
   rlimit open_files;
 };
 
-absl::StatusOr<int> PrepareAndLaunch(const Options& options) {
+}  // namespace
+
+absl::StatusOr<int> RunHead(const Options& options) {
   std::error_code error;
   const auto self = std::filesystem::read_symlink("/proc/self/exe", error);
   if (error) return absl::ErrnoToStatus(error.value(), "/proc/self/exe");
@@ -205,15 +206,6 @@ absl::StatusOr<int> PrepareAndLaunch(const Options& options) {
                                     std::move(environment), folder));
   return Launch{options, signals, witness, folder, fleet, open_files}.Run(
       std::move(step));
-}
-
-}  // namespace
-
-int RunHead(const Options& options) {
-  const absl::StatusOr<int> status = PrepareAndLaunch(options);
-  if (status.ok()) return *status;
-  Say(status.status().message());
-  return ExitStatus(status.status());
 }
 
 }  // namespace gammad::launcher

@@ -7,7 +7,7 @@
 namespace gammad::launcher {
 
 // Starts the daemons, runs the job, and drains them. Gives the exit status.
-int RunHead(const Options& options);
+absl::StatusOr<int> RunHead(const Options& options);
 
 }  // namespace gammad::launcher
 

@@ -18,12 +18,14 @@ int main(int argc, char** argv) {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
-  if (argc == 2 && absl::string_view(argv[1]) == launcher::kAgentFlag) {
-    const absl::Status status = launcher::RunAgent();
+  const auto report = [](const absl::Status& status) {
     if (!status.ok()) launcher::Say(status.message());
     return gammad::ExitStatus(status);
-  }
+  };
+  if (argc == 2 && absl::string_view(argv[1]) == launcher::kAgentFlag)
+    return report(launcher::RunAgent());
   const auto parsed = launcher::ParseOptions(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
-  return launcher::RunHead(std::get<launcher::Options>(parsed));
+  const auto job = launcher::RunHead(std::get<launcher::Options>(parsed));
+  return job.ok() ? *job : report(job.status());
 }

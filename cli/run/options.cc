@@ -11,8 +11,6 @@
 #include "cli/run/process.h"
 #include "common/exit_status.h"
 #include "common/flag_values.h"
-#include "common/help.h"
-#include "common/status_macros.h"
 #include "common/text.h"
 
 namespace gammad::launcher {

@@ -3,7 +3,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "cli/run/network.h"
 #include "cli/run/plan.h"
 #include "common/text.h"
 

@@ -4,9 +4,7 @@
 #define GAMMAD_SERVER_CONFIG_FLAG_NUMBERS_H_
 
 #include <charconv>
-#include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "CLI/CLI.hpp"
@@ -34,19 +32,6 @@ CLI::Option* AddCount(CLI::App& app, const char* flag, Count& value, int most,
   return app.add_option_function<std::string>(flag, set, help)->type_name("N");
 }
 
-// Such as "GiB" or "G", which are the same. No unit at all is a byte.
-inline std::optional<uint64_t> BytesOfUnit(const std::string& unit) {
-  std::string text = "1 " + unit;
-  uint64_t bytes = 0;
-  // CLI11 replaces the text by its value, or throws.
-  try {
-    CLI::AsSizeValue(false)(text);
-  } catch (const CLI::Error&) {
-    return std::nullopt;
-  }
-  return absl::SimpleAtoi(text, &bytes) ? std::optional(bytes) : std::nullopt;
-}
-
 // Throws CLI11's error for the flag.
 inline uint64_t ParseSize(const char* flag, const std::string& text) {
   const auto bad = [&](const std::string& cause) {
@@ -60,10 +45,19 @@ inline uint64_t ParseSize(const char* flag, const std::string& text) {
   const auto [rest, error] =
       std::from_chars(bare.data(), bare.data() + bare.size(), number);
   if (error != std::errc()) throw bad("it does not start with a number");
-  const std::optional<uint64_t> unit_bytes = BytesOfUnit(rest);
-  if (!unit_bytes) throw bad(Quoted(rest) + " is no unit");
+  // CLI11 replaces the text by its bytes, or throws. "G" is "GiB", and no unit
+  // at all is a byte.
+  std::string unit = absl::StrCat("1 ", rest);
+  try {
+    CLI::AsSizeValue(false)(unit);
+  } catch (const CLI::Error&) {
+    unit.clear();
+  }
+  uint64_t unit_bytes = 0;
+  if (!absl::SimpleAtoi(unit, &unit_bytes))
+    throw bad(Quoted(rest) + " is no unit");
   // The largest call needs 20 MiB.
-  const double bytes = number * *unit_bytes;
+  const double bytes = number * unit_bytes;
   if (!(bytes >= (32 << 20) && bytes <= 0x1p50))
     throw bad(absl::StrCat("it is ", Shortest(bytes), " bytes"));
   return static_cast<uint64_t>(bytes);

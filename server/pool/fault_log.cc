@@ -69,8 +69,7 @@ void FaultLog::Add(Fault fault) {
 
 void FaultLog::Announce() {
   const absl::MutexLock lock(&listeners_mutex_);
-  const std::vector<Fault> faults = List();
-  for (const auto& [key, listener] : listeners_) listener(faults);
+  for (const auto& [key, listener] : listeners_) listener();
 }
 
 std::vector<Fault> FaultLog::List() const {
@@ -80,7 +79,7 @@ std::vector<Fault> FaultLog::List() const {
 
 void FaultLog::Listen(const void* key, Listener listener) {
   const absl::MutexLock lock(&listeners_mutex_);
-  listener(List());
+  listener();
   listeners_[key] = std::move(listener);
 }
 

@@ -1,7 +1,6 @@
 #ifndef GAMMAD_SERVER_POOL_FAULT_LOG_H_
 #define GAMMAD_SERVER_POOL_FAULT_LOG_H_
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -27,8 +26,8 @@ struct Fault {
 // The latest faults, and who wants to hear of the next. Thread-safe.
 class FaultLog {
  public:
-  // Gets them all, oldest first. It must not block, or use the log.
-  using Listener = std::function<void(const std::vector<Fault>&)>;
+  // It must not block. It may read the log, but not change it or its listeners.
+  using Listener = std::function<void()>;
 
   // Takes over the faults in this file, which exists, and keeps it up to date.
   void KeepIn(const std::string& path);
@@ -39,7 +38,7 @@ class FaultLog {
   void Add(Fault fault);
   void Announce();
 
-  std::vector<Fault> List() const;
+  std::vector<Fault> List() const;  // Oldest first.
 
   // Calls the listener now, and after each new fault until it is forgotten.
   void Listen(const void* key, Listener listener);

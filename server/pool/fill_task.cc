@@ -20,7 +20,7 @@ FillTask::FillTask(Pool& pool, FillPlan plan,
       on_chunk_(std::move(on_chunk)),
       on_end_(std::move(on_end)),
       limit_(job_.offset + kWindowChunks * plan_.chunk_samples),
-      reorder_(job_.offset) {}
+      next_(job_.offset) {}
 
 void FillTask::Allow(uint64_t samples) {
   limit_ += samples;
@@ -113,16 +113,27 @@ Buffer FillTask::Lend(Buffer buffer, uint64_t samples) {
 
 // A refusal waits its turn too, so that it names the first bad element.
 void FillTask::Deliver(Range slice, absl::StatusOr<Chunk> chunk) {
-  reorder_.Add(slice, std::move(chunk),
-               [this](Range, absl::StatusOr<Chunk> next) {
-                 if (refused_) return;
-                 refused_ = !next.ok();
-                 if (refused_)
-                   return pool_.scheduler().Cancel(this, next.status());
-                 if (next->data)
-                   next->data = Lend(std::move(next->data), next->range.count);
-                 on_chunk_(*std::move(next));
-               });
+  absl::ReleasableMutexLock adding(&mutex_);
+  waiting_.emplace(slice.offset, std::pair(slice, std::move(chunk)));
+  // While one chunk is being passed on, no other is at next_.
+  auto turn = waiting_.extract(next_);
+  adding.Release();
+  while (turn) {
+    const uint64_t end = turn.mapped().first.end();
+    PassOn(std::move(turn.mapped().second));
+    const absl::MutexLock lock(&mutex_);
+    next_ = end;
+    turn = waiting_.extract(next_);
+  }
+}
+
+void FillTask::PassOn(absl::StatusOr<Chunk> chunk) {
+  if (refused_) return;
+  refused_ = !chunk.ok();
+  if (refused_) return pool_.scheduler().Cancel(this, chunk.status());
+  if (chunk->data)
+    chunk->data = Lend(std::move(chunk->data), chunk->range.count);
+  on_chunk_(*std::move(chunk));
 }
 
 }  // namespace gammad

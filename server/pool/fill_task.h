@@ -4,12 +4,15 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <utility>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
 #include "kernels/work/work.h"
 #include "server/pool/array_source.h"
 #include "server/pool/pool.h"
-#include "server/pool/reorder.h"
 #include "server/pool/ring.h"
 #include "server/pool/task.h"
 
@@ -62,7 +65,10 @@ class FillTask final : public Task,
  private:
   absl::Status ImportArrays(Range slice, Queue& queue) const;
   Buffer Lend(Buffer buffer, uint64_t samples);
+  // Passes on each chunk whose turn has come, one at a time and with no lock
+  // held. Another thread's call may pass this one on.
   void Deliver(Range slice, absl::StatusOr<Chunk> chunk);
+  void PassOn(absl::StatusOr<Chunk> chunk);
 
   Pool& pool_;
   const FillPlan plan_;
@@ -71,7 +77,11 @@ class FillTask final : public Task,
   const std::function<void(absl::Status)> on_end_;
   std::atomic<uint64_t> limit_;  // No slice starts at or past this index.
   std::atomic<int> lent_ = 0;    // Chunks that have not been let go.
-  Reorder<absl::StatusOr<Chunk>> reorder_;
+  absl::Mutex mutex_;
+  // Finished slices by their offsets, and the offset whose turn it is.
+  std::map<uint64_t, std::pair<Range, absl::StatusOr<Chunk>>> waiting_
+      ABSL_GUARDED_BY(mutex_);
+  uint64_t next_ ABSL_GUARDED_BY(mutex_);
   // Used in the order's turn only.
   bool refused_ = false;
   size_t turns_ = 0;

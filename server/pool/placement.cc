@@ -2,6 +2,8 @@
 
 #include <hwloc.h>
 
+#include <memory>
+
 namespace gammad {
 
 Placement::Placement() {

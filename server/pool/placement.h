@@ -1,7 +1,6 @@
 #ifndef GAMMAD_SERVER_POOL_PLACEMENT_H_
 #define GAMMAD_SERVER_POOL_PLACEMENT_H_
 
-#include <memory>
 #include <string>
 
 struct hwloc_topology;

@@ -10,7 +10,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "engine/checks/tested_queues.h"
-#include "engine/cpu/cpu_device.h"
 #include "engine/in_process/cpu.h"
 #include "spdlog/spdlog.h"
 

@@ -117,7 +117,6 @@ void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
     entry.task = std::move(task);
     entry.selection = std::move(selection);
     entry.tenant = &tenant;
-    entry.share = &tenant.share;
     if (range.count <= kBlockSize && entry.task->MakesSamples())
       borrowed = BorrowIdleCpu(assignment);
   }
@@ -173,8 +172,8 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
   std::pair<double, double> best_position;
   uint64_t count = 0;
   for (Entry& entry : entries_) {
-    const std::pair position(tenants_.Position(entry.share->service),
-                             entry.share->tasks.Position(entry.service));
+    const std::pair position(tenants_.Position(entry.tenant->service),
+                             entry.tenant->tasks.Position(entry.service));
     if ((best != nullptr && position >= best_position) || !entry.status.ok() ||
         entry.todo.empty() ||
         !health_.MayServe(worker.device, entry.selection) ||
@@ -197,8 +196,8 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
   if (!std::exchange(best->started, true))
     best->tenant->queue_seconds += absl::ToDoubleSeconds(best->age.Elapsed());
   ++best->running;
-  tenants_.Serve(best->share->service, best->slice_seconds);
-  best->share->tasks.Serve(best->service, best->slice_seconds);
+  tenants_.Serve(best->tenant->service, best->slice_seconds);
+  best->tenant->tasks.Serve(best->service, best->slice_seconds);
   return Assignment{best, {offset, count}, best->slice_seconds};
 }
 
@@ -279,9 +278,9 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   // A hiccup of the device is not the task's doing.
   entry.slice_seconds = std::min(absl::ToDoubleSeconds(time), 0.1);
   entry.service += entry.slice_seconds - assignment.estimate;
-  entry.share->service += entry.slice_seconds - assignment.estimate;
+  entry.tenant->service += entry.slice_seconds - assignment.estimate;
   if (first)
-    entry.share->tasks.ServedNewcomer(entry.slice_seconds, entries_.size());
+    entry.tenant->tasks.ServedNewcomer(entry.slice_seconds, entries_.size());
   // A device that has just been taken out must not set the pace.
   if (entry.task->DeliversAsItGoes() &&
       health_.MayServe(device, entry.selection))

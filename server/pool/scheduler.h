@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -68,7 +67,6 @@ class Scheduler {
     std::shared_ptr<Task> task;
     Selection selection;
     Tenant* tenant = nullptr;
-    Share* share = nullptr;
     std::map<uint64_t, uint64_t> todo;  // Counts by offset.
     int running = 0;
     absl::Status status;

@@ -9,17 +9,14 @@
 
 namespace gammad {
 
-// A tenant's place in the scheduler's order, and that of its tasks.
-struct Share {
-  double service = 0;
-  FairClock tasks;
-};
-
 // Those who share one allowance: the holders of a named token or of a
 // certificate's subject, or all local callers.
 struct Tenant {
   std::string name;
-  Share share;  // Under the scheduler's lock.
+
+  // Its place in the scheduler's order, and its tasks'. Under that one's lock.
+  double service = 0;
+  FairClock tasks;
 
   // Totals, for metrics.
   std::atomic<uint64_t> samples = 0;

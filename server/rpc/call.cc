@@ -1,7 +1,6 @@
 #include "server/rpc/call.h"
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "grpc/grpc_security_constants.h"

@@ -1,82 +1,43 @@
-#include "server/rpc/fault_call.h"
+#include <atomic>
 
-#include <optional>
-#include <utility>
+#include "server/rpc/streaming_calls.h"
 
 namespace gammad {
 namespace {
 
-// Holds at most the list that is being written and the latest one, however
-// slowly its client reads.
-class FaultReactor final : public RawWriteReactor {
+// At most one message waits, however slowly its client reads. It is made when
+// its turn comes, and so has the latest list.
+class FaultReactor final : public StreamingReactor<RawWriteReactor> {
  public:
-  FaultReactor(CallRegistry& registry, grpc::CallbackServerContext* context,
-               grpc::ByteBuffer request)
-      : log_(registry.pool().scheduler().faults()) {
-    Call call(registry, context, "WatchFaults");
-    absl::Status status = call.Authenticate();
+  using StreamingReactor::StreamingReactor;
+  ~FaultReactor() override { log_.Forget(this); }
+
+  // `opening` counts it in the metrics now, and keeps no tenant busy
+  // afterwards.
+  absl::Status Begin(Call opening, grpc::ByteBuffer request) {
+    absl::Status status = opening.Authenticate();
     if (status.ok()) status = Decode<v1::WatchFaultsRequest>(request).status();
-    call.Conclude(status);
-    if (!status.ok()) {
-      End(status);
-      return;
-    }
-    log_.Listen(this, [this, kept = log_.outlasts_restarts()](
-                          const std::vector<Fault>& faults) {
-      v1::WatchFaultsResponse response;
-      Describe(faults, *response.mutable_faults());
-      response.set_outlast_restarts(kept);
-      response.set_started_micros(absl::ToUnixMicros(log_.started()));
-      {
-        const absl::MutexLock lock(&mutex_);
-        next_ = Encode(response);
-      }
-      Advance();
-    });
-  }
-
-  void OnWriteDone(bool ok) override {
-    {
-      const absl::MutexLock lock(&mutex_);
-      busy_ = false;
-      if (!ok) end_.Update(absl::CancelledError());
-    }
-    Advance();
-  }
-
-  void OnCancel() override { End(absl::CancelledError()); }
-
-  void OnDone() override {
-    log_.Forget(this);
-    delete this;
+    opening.Conclude(status);
+    if (status.ok()) log_.Listen(this, [this] { OnFault(); });
+    return status;
   }
 
  private:
-  void End(const absl::Status& status) {
-    {
-      const absl::MutexLock lock(&mutex_);
-      end_.Update(status);
-    }
-    Advance();
+  void OnFault() {
+    if (waiting_.exchange(true)) return;
+    Send([this](grpc::ByteBuffer& message) {
+      waiting_ = false;
+      v1::WatchFaultsResponse response;
+      Describe(log_.List(), *response.mutable_faults());
+      response.set_outlast_restarts(log_.outlasts_restarts());
+      response.set_started_micros(absl::ToUnixMicros(log_.started()));
+      message = Encode(response);
+      return false;
+    });
   }
 
-  void Advance() {
-    absl::ReleasableMutexLock lock(&mutex_);
-    if (busy_ || (end_.ok() && !next_.Valid())) return;
-    busy_ = true;
-    const absl::Status end = end_;
-    message_.Clear();
-    message_.Swap(&next_);
-    lock.Release();
-    end.ok() ? StartWrite(&message_) : Finish(ToGrpc(end));
-  }
-
-  FaultLog& log_;
-  grpc::ByteBuffer message_;  // Belongs to whoever set busy_.
-  absl::Mutex mutex_;
-  bool busy_ ABSL_GUARDED_BY(mutex_) = false;  // For good, once it finishes.
-  grpc::ByteBuffer next_ ABSL_GUARDED_BY(mutex_);
-  absl::Status end_ ABSL_GUARDED_BY(mutex_);
+  FaultLog& log_ = call().pool().scheduler().faults();
+  std::atomic<bool> waiting_ = false;
 };
 
 }  // namespace
@@ -94,7 +55,14 @@ void Describe(const std::vector<Fault>& faults,
 RawWriteReactor* StartWatchFaults(CallRegistry& registry,
                                   grpc::CallbackServerContext* context,
                                   const grpc::ByteBuffer& request) {
-  return new FaultReactor(registry, context, request);
+  constexpr const char* kMethod = "WatchFaults";
+  const auto reactor =
+      std::make_shared<FaultReactor>(registry, context, kMethod);
+  return reactor->Start(
+      [&] {
+        return reactor->Begin({registry, context, kMethod}, request);
+      },
+      /*exempt=*/true);
 }
 
 }  // namespace gammad

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "absl/memory/memory.h"
 #include "absl/strings/escaping.h"

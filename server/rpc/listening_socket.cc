@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <memory>
 #include <string>
 #include <system_error>
 

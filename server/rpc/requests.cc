@@ -8,7 +8,6 @@
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "engine/checks/fingerprint.h"
-#include "proto/convert.h"
 
 namespace gammad {
 

@@ -3,13 +3,10 @@
 #ifndef GAMMAD_SERVER_RPC_REQUESTS_H_
 #define GAMMAD_SERVER_RPC_REQUESTS_H_
 
-#include <string>
-
 #include "absl/status/statusor.h"
 #include "gammad/v1/sampler.pb.h"
 #include "kernels/work/work.h"
 #include "proto/convert.h"
-#include "proto/operands.h"
 #include "server/pool/array_source.h"
 #include "server/pool/pool.h"
 

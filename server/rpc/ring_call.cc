@@ -1,23 +1,21 @@
-#include "server/rpc/ring_call.h"
-
 #include <atomic>
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "server/pool/ring_task.h"
 #include "server/rpc/requests.h"
+#include "server/rpc/streaming_calls.h"
 
 namespace gammad {
 namespace {
 
 Messages Just(const v1::OpenRingResponse& response) {
-  return [bytes = response.SerializeAsString()](grpc::ByteBuffer& message) {
-    const grpc::Slice slice(bytes);
-    message = {&slice, 1};
+  return [bytes = Encode(response)](grpc::ByteBuffer& message) {
+    message = bytes;
     return false;
   };
 }

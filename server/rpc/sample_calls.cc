@@ -1,10 +1,10 @@
-#include "server/rpc/sample_calls.h"
-
 #include <atomic>
 
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "server/pool/array_queue.h"
 #include "server/rpc/requests.h"
+#include "server/rpc/streaming_calls.h"
 
 namespace gammad {
 namespace {

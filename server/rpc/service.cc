@@ -3,11 +3,8 @@
 #include "engine/checks/fingerprint.h"
 #include "gammad/v1/sampler.grpc.pb.h"
 #include "server/rpc/descriptor_reserve.h"
-#include "server/rpc/fault_call.h"
-#include "server/rpc/requests.h"
-#include "server/rpc/ring_call.h"
-#include "server/rpc/sample_calls.h"
-#include "server/rpc/summary_calls.h"
+#include "server/rpc/streaming_calls.h"
+#include "server/rpc/summary_reactor.h"
 
 namespace gammad {
 namespace {
@@ -81,19 +78,22 @@ class SamplerService final : public ServiceBase {
   grpc::ServerUnaryReactor* Moments(Context* context,
                                     const grpc::ByteBuffer* request,
                                     grpc::ByteBuffer* reply) override {
-    return StartMoments(registry_, context, *request, *reply);
+    return new SummaryReactor<v1::MomentsRequest, v1::MomentsResponse>(
+        registry_, context, "Moments", *request, *reply);
   }
 
   grpc::ServerUnaryReactor* Histogram(Context* context,
                                       const grpc::ByteBuffer* request,
                                       grpc::ByteBuffer* reply) override {
-    return StartHistogram(registry_, context, *request, *reply);
+    return new SummaryReactor<v1::HistogramRequest, v1::HistogramResponse>(
+        registry_, context, "Histogram", *request, *reply);
   }
 
   grpc::ServerUnaryReactor* Tally(Context* context,
                                   const grpc::ByteBuffer* request,
                                   grpc::ByteBuffer* reply) override {
-    return StartTally(registry_, context, *request, *reply);
+    return new SummaryReactor<v1::TallyRequest, v1::TallyResponse>(
+        registry_, context, "Tally", *request, *reply);
   }
 
   RawWriteReactor* WatchFaults(Context* context,

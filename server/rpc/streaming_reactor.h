@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
-#include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/server_callback.h"
@@ -37,11 +36,11 @@ class StreamingReactor
                    const char* method)
       : call_(registry, context, method) {}
 
-  // Admits the call, and then goes on with `begin`.
+  // Admits the call, unless it is `exempt`, and then goes on with `begin`.
   template <typename Begin>
-  Base* Start(Begin begin) {
+  Base* Start(Begin begin, bool exempt = false) {
     self_ = this->shared_from_this();
-    const absl::Status admitted = call_.Admit();
+    const absl::Status admitted = exempt ? absl::OkStatus() : call_.Admit();
     AbortIfError(admitted.ok() ? begin() : admitted);
     return this;
   }

@@ -1,17 +1,20 @@
-#include "server/rpc/summary_calls.h"
+// The calls that return one small reply about many samples. They parse their
+// own requests, since gRPC answers a malformed one with a bare UNIMPLEMENTED.
+
+#ifndef GAMMAD_SERVER_RPC_SUMMARY_REACTOR_H_
+#define GAMMAD_SERVER_RPC_SUMMARY_REACTOR_H_
 
 #include "common/status_macros.h"
 #include "common/suspect_period.h"
+#include "grpcpp/support/server_callback.h"
 #include "proto/convert.h"
 #include "proto/summaries.h"
 #include "server/pool/summary_task.h"
+#include "server/rpc/call.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/wire.h"
 
 namespace gammad {
-namespace {
-
-bool IsGpu(const std::string& id) { return id != "cpu:0"; }
 
 // Covers a histogram's edges and counts, or the moments that wait to be merged.
 template <typename Request>
@@ -20,7 +23,7 @@ uint64_t StateBytes(const Request&) {
 }
 
 // A tally's slots are held as a sum and as a reply.
-uint64_t StateBytes(const v1::TallyRequest& request) {
+inline uint64_t StateBytes(const v1::TallyRequest& request) {
   return 2 * sizeof(SlotTotal) *
          (kCoarseSlots +
           std::min<uint64_t>(request.firsts_size(), kMostWindows) *
@@ -74,7 +77,8 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
   template <typename Sum>
   absl::Status Reply(const Sum& sum, grpc::ByteBuffer& reply) {
     Response response;
-    if (std::ranges::any_of(sum.devices(), IsGpu)) {
+    const auto is_gpu = [](const std::string& id) { return id != "cpu:0"; };
+    if (std::ranges::any_of(sum.devices(), is_gpu)) {
       response.set_time_micros(absl::ToUnixMicros(DaemonTime()));
       // One that was found since the task ended would not cover that time.
       for (const Fault& fault : call_.pool().scheduler().faults().List()) {
@@ -105,30 +109,6 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
   std::shared_ptr<Task> task_;
 };
 
-}  // namespace
-
-grpc::ServerUnaryReactor* StartMoments(CallRegistry& registry,
-                                       grpc::CallbackServerContext* context,
-                                       const grpc::ByteBuffer& request,
-                                       grpc::ByteBuffer& reply) {
-  return new SummaryReactor<v1::MomentsRequest, v1::MomentsResponse>(
-      registry, context, "Moments", request, reply);
-}
-
-grpc::ServerUnaryReactor* StartHistogram(CallRegistry& registry,
-                                         grpc::CallbackServerContext* context,
-                                         const grpc::ByteBuffer& request,
-                                         grpc::ByteBuffer& reply) {
-  return new SummaryReactor<v1::HistogramRequest, v1::HistogramResponse>(
-      registry, context, "Histogram", request, reply);
-}
-
-grpc::ServerUnaryReactor* StartTally(CallRegistry& registry,
-                                     grpc::CallbackServerContext* context,
-                                     const grpc::ByteBuffer& request,
-                                     grpc::ByteBuffer& reply) {
-  return new SummaryReactor<v1::TallyRequest, v1::TallyResponse>(
-      registry, context, "Tally", request, reply);
-}
-
 }  // namespace gammad
+
+#endif  // GAMMAD_SERVER_RPC_SUMMARY_REACTOR_H_

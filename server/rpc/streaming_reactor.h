@@ -125,7 +125,7 @@ class StreamingReactor
   // A task whose end is the call's.
   std::shared_ptr<FillTask> NewFillTask(FillPlan plan,
                                         std::function<void(Chunk)> on_chunk) {
-    const size_t size = SizeOf(plan.work.dtype);
+    const size_t size = SampleBytes(plan.work);
     return std::make_shared<FillTask>(
         call_.pool(), std::move(plan),
         [this, size, on_chunk = std::move(on_chunk)](Chunk chunk) {

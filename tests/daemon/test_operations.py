@@ -109,6 +109,12 @@ def test_metrics_count_the_work_and_are_all_in_the_manual(connect, pb):
             assert f"`{name}`" in MANUAL
 
 
+def test_metrics_count_the_bytes_of_whole_rows():
+    with Daemon(METRICS) as daemon:
+        daemon.sample(distribution="dirichlet", alpha="1,2,3", count=1000)
+        assert daemon.metric("bytes_total") == 24_000
+
+
 def test_devices_shows_load(daemon):
     with subprocess.Popen(daemon.command("moments", shape=2, count="1e15")) as busy:
         wait_until(lambda: daemon.devices()["cpu:0"]["load"] > 0.3, "load")

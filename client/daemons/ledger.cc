@@ -91,11 +91,15 @@ void Ledger::Poll(Account& account, bool eager) {
 }
 
 void Ledger::PollAll(bool eager) {
-  for (auto& [daemon, account] : accounts_) {
-    const bool watched = account.watch != nullptr;
-    Poll(account, eager);
-    // The next daemon may be there already.
-    if (watched && account.watch == nullptr) Poll(account, true);
+  // At each look gRPC reads one ready socket, which may be another daemon's.
+  constexpr int kRounds = 4;
+  for (int round = 0; round < kRounds; ++round) {
+    for (auto& [daemon, account] : accounts_) {
+      const bool watched = account.watch != nullptr;
+      Poll(account, eager && round == 0);
+      // The next daemon may be there already.
+      if (watched && account.watch == nullptr) Poll(account, true);
+    }
   }
   // A pool's daemons come and go.
   std::erase_if(accounts_, [](const auto& entry) {

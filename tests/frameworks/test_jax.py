@@ -1,6 +1,7 @@
 """gammad.jax on the CPU."""
 
 import functools
+import importlib
 import inspect
 import itertools
 from types import SimpleNamespace
@@ -333,3 +334,12 @@ def test_each_gpu_is_prepared_while_a_function_is_traced(monkeypatch):
     jax.make_jaxpr(jax.grad(lambda a: gammad.jax.gamma(jax.random.key(0), a)))(2.0)
     names = "gamma", "gamma_shape_gradient"
     assert set(prepared) == {(f"cuda:{i}", name) for i in (0, 3) for name in names}
+
+
+def test_an_old_jax_is_refused_and_a_nightly_is_not(monkeypatch):
+    for version in "0.10.0.dev20260101", "0.12.1", "1.0.0":
+        monkeypatch.setattr(jax, "__version__", version)
+        importlib.reload(gammad.jax._check_version)
+    monkeypatch.setattr(jax, "__version__", "0.9.2")
+    with pytest.raises(ImportError, match=r"JAX 0\.10 or later, and this is 0\.9\.2"):
+        importlib.reload(gammad.jax._check_version)

@@ -57,12 +57,13 @@ class _Arrays:
     def __init__(self, place: Place, like: Any) -> None:
         self._place, self._like = place, like
         self.used: list[Any] = []
-        self._first: tuple[str, tuple[int, int]] | None = None
+        self._first: tuple[str, tuple[str | int, int]] | None = None
 
     def view(self, name: str, array: Any) -> _core.View:
         view = self._place.view(array)
-        self._first = self._first or (name, view.device)
-        if view.device != self._first[1]:
+        device = self._place.device_of(array, view)
+        self._first = self._first or (name, device)
+        if device != self._first[1]:
             raise ValueError(f"{name} and {self._first[0]} are on different devices")
         self.used.append(array)
         return view

@@ -45,10 +45,12 @@ class Place:
     @staticmethod
     def is_on(array: Any, device: Any) -> bool:
         kind, number = array.__dlpack_device__()
-        name = _DLPACK_KINDS.get(kind)
-        if library_of(device) is _CuPy:
-            device = f"cuda:{device.id}"
-        return str(device) in (name, f"{name}:{number}")
+        return _names(device, _DLPACK_KINDS.get(kind), number)
+
+    def device_of(self, array: Any, view: _core.View) -> tuple[str | int, int]:
+        """Equal for the arrays of one device, even if some are managed memory."""
+        kind, number = view.device
+        return _DLPACK_KINDS.get(kind, kind), number
 
     def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
         raise ValueError("give out=, since gammad cannot make this library's arrays")
@@ -64,7 +66,29 @@ class Place:
         """The queue now has work that uses these arrays."""
 
 
+def _names(device: Any, kind: str | None, number: int) -> bool:
+    """Whether a caller's `device` may mean this one."""
+    if library_of(device) is _CuPy:
+        device = f"cuda:{device.id}"
+    return str(device) in (kind, f"{kind}:{number}")
+
+
+def _vendors_stream(queue: Any) -> Any:
+    """A generic torch.Stream as its device's own class, which alone has its handle."""
+    torch: Any = sys.modules.get("torch")
+    if type(queue) is not getattr(torch, "Stream", None):
+        return queue
+    if (kind := queue.device.type) not in ("cuda", "xpu"):
+        return queue
+    return getattr(torch, kind).Stream(
+        stream_id=queue.stream_id,
+        device_index=queue.device_index,
+        device_type=queue.device_type,
+    )
+
+
 def _cuda_handle(stream: Any) -> int:
+    stream = _vendors_stream(stream)
     if hasattr(stream, "__cuda_stream__"):
         return int(stream.__cuda_stream__()[1])
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
@@ -95,6 +119,14 @@ class _CuPy(Place):
     def view(self, array: Any) -> _core.View:
         with self._device:
             return super().view(array)
+
+    # Some versions tell DLPack that all managed memory is on device 0.
+    def device_of(self, array: Any, view: _core.View) -> tuple[str | int, int]:
+        return "cuda", array.device.id
+
+    @staticmethod
+    def is_on(array: Any, device: Any) -> bool:
+        return _names(device, "cuda", array.device.id)
 
     def empty(self, dimensions: tuple[int, ...], dtype: str) -> Any:
         with self._device:
@@ -147,7 +179,8 @@ class _Torch(Place):
             else:
                 queue = torch.cuda.ExternalStream(handle, device)
         else:
-            self.queue = (SYCL, (current if queue is None else queue).sycl_queue, 0)
+            queue = current if queue is None else _vendors_stream(queue)
+            self.queue = (SYCL, queue.sycl_queue, 0)
         if queue is not None and queue != current:
             self._other_stream, self._current = queue, current
 

@@ -94,6 +94,8 @@ NAME = b"dltensor"
 class ndarray:
     """`like` is a NumPy array of the same layout, whose base has the same size."""
 
+    managed = False
+
     def __init__(self, like, base=None):
         self._like, self.shape, self.dtype = like, like.shape, like.dtype
         self._base = base or self
@@ -108,7 +110,8 @@ class ndarray:
         return ndarray(self._like[index], self._base)
 
     def __dlpack_device__(self):
-        return 2, self.device.id
+        # As CuPy has long numbered its managed memory.
+        return (13, 0) if self._base.managed else (2, self.device.id)
 
     def __dlpack__(self, stream=None):
         self.told.append(stream)
@@ -116,7 +119,7 @@ class ndarray:
         numbers = c_int64 * like.ndim
         tensor = Tensor(
             base._address.value + like.ctypes.data - base._like.ctypes.data,
-            (2, self.device.id),
+            self.__dlpack_device__(),
             like.ndim,
             ("iuf".index(like.dtype.kind), 8 * like.itemsize, 1, 0),
             numbers(*like.shape),

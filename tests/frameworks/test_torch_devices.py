@@ -6,12 +6,14 @@ import sys
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import gammad.torch
 import pytest
 import torch
-from gammad._libraries import place_for
-from gammad.torch import Gamma, _engine, _seeds
+from gammad._libraries import place_for, queue_for
+from gammad.torch import Gamma, _engine, _routes, _seeds
 from stand_in import ROOT, on_the_cuda_driver
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils._python_dispatch import TorchDispatchMode
 
 # PyTorch cannot use the test driver. So these tensors call themselves the CPU's, but
 # lie in the driver's memory, and take the queue that a CUDA tensor would.
@@ -47,6 +49,13 @@ events()
 fill("dirichlet", "alpha")
 assert events() == ["launch"]
 assert np.array_equal(out.get(), expected(7, "dirichlet", 50))
+
+gammad.prepare("cuda", "normal")
+events()
+_engine.fill("normal", {"loc": 2.0}, tensor(out), tensor(seed), False)
+assert events()[-1:] == ["launch"]
+normals = gammad.default_rng(7).normal(2, size=(50, 4), dtype="float32")
+assert np.array_equal(out.get(), normals)
 
 _engine.evaluate("gamma_cdf", {"x": shapes, "shape": shapes}, tensor(out))
 import gammad.special
@@ -98,6 +107,18 @@ def outcome(device):
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     torch.testing.assert_close(outcome("lazy"), outcome("cpu"))
+    # Either parameter may stay on the CPU, and get its gradient there.
+    def mixed(first, second, values, wanted):
+        torch.manual_seed(1)
+        a = torch.tensor(values, device=first, requires_grad=wanted)
+        rate = torch.tensor([0.5, 3], device=second, requires_grad=True)
+        x = Gamma(a, rate).rsample([5]) + Gamma(rate, a).icdf(0.3)
+        assert x.device.type == second
+        x.sum().backward()
+        return x.cpu(), rate.grad.cpu(), a.grad
+    for case in (2.5, False), (2.5, True), ([1.0, 2.0], False):
+        here = mixed("cpu", "cpu", *case)
+        torch.testing.assert_close(mixed("cpu", "lazy", *case), here)
 assert ["lazy tensors through the host" in str(w.message) for w in caught] == [True]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -107,6 +128,7 @@ def test_a_sycl_queue_with_no_bridge_goes_through_the_host(monkeypatch):
     torch.manual_seed(1)
     expected = Gamma(0.5, 2.0).sample([9])
     monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
+    monkeypatch.setattr(_routes, "_warned", set())
     torch.manual_seed(1)
     with pytest.warns(UserWarning, match="through the host: .*SYCL"):
         assert torch.equal(Gamma(0.5, 2.0).sample([9]), expected)
@@ -202,3 +224,82 @@ def test_pytorchs_allocator_is_told_of_a_stream_given_by_handle(handle, monkeypa
 def test_the_check_for_a_real_gpu_passes_on_the_cpu():
     script = ROOT / "tests/gpu/check_torch.py"
     assert b"passed" in subprocess.check_output([sys.executable, script, "cpu"])
+
+
+@pytest.mark.parametrize("kind", ["cuda", "xpu"])
+def test_a_generator_with_no_index_seeds_on_the_tensors_device(kind, monkeypatch):
+    monkeypatch.setattr(torch, "randint", lambda *_, generator, device: device)
+    device, generator = torch.device(kind, 1), Mock(device=torch.device(kind))
+    assert _seeds.seed_from(device, generator) == device
+    assert _seeds.seed_from(torch.device("cpu"), generator) == generator.device
+
+
+class Crossings(TorchDispatchMode):
+    """Notes each operator that gets a CPU's array, or copies a CPU's number."""
+
+    def __init__(self):
+        super().__init__()
+        self.names = []
+
+    def __torch_dispatch__(self, operator, types, arguments=(), keywords=None):
+        result = operator(*arguments, **(keywords or {}))
+        name = operator.name()
+        for value in arguments if getattr(result, "is_meta", False) else ():
+            if getattr(value, "is_cpu", False) and (value.dim() or "mul" not in name):
+                self.names.append(name)
+        return result
+
+
+@pytest.mark.parametrize("installed", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_cpu_scalar_beside_a_devices_tensor_is_not_copied(installed, order, request):
+    there = torch.ones(3, device="meta", requires_grad=True)
+    if installed:
+        gammad.torch.install()
+        request.addfinalizer(gammad.torch.uninstall)
+    make = torch.distributions.Gamma if installed else Gamma
+    gamma = make(*(there, torch.tensor(2.0))[::order], validate_args=False)
+    with Crossings() as crossings:
+        results = [gamma.rsample([5])]
+        if not installed:
+            results += [gamma.cdf(torch.tensor(0.5)), gamma.icdf(0.5)]
+        results += [torch.autograd.grad(x.sum(), there)[0] for x in results]
+    assert all(x.is_meta for x in results) and crossings.names == []
+    assert torch.compile(
+        lambda: gamma.rsample(), fullgraph=True, backend="eager"
+    )().is_meta
+
+
+@pytest.mark.parametrize("kind", ["cuda", "xpu"])
+def test_a_generic_stream_is_taken_as_its_vendors(kind, monkeypatch):
+    device = torch.device(kind, 1)
+    code = int(getattr(torch._C._autograd.DeviceType, kind.upper()))
+    identity = {"stream_id": 3, "device_index": 1, "device_type": code}
+    generic, own = torch.Stream(**identity), Mock(cuda_stream=64, sycl_queue=64)
+    module, make, tensor = getattr(torch, kind), Mock(return_value=own), Mock()
+    monkeypatch.setattr(module, "Stream", make)
+    monkeypatch.setattr(module, "current_stream", lambda device: Mock(device=device))
+    monkeypatch.setattr(torch.cuda, "ExternalStream", lambda *arguments: own)
+    place = place_for([], None, generic)
+    make.assert_called_once_with(**identity)
+    place.launched([tensor])
+    tensor.record_stream.assert_called_once_with(own)
+    assert place.queue[1] == queue_for(str(device), generic)[1] == 64
+
+
+def test_cupys_managed_arrays_are_on_their_own_device(tmp_path):
+    script = """
+import pytest
+a = np.array([0.5, 3])
+with cupy.cuda.Device(1):
+    managed, out = cupy.asarray(a), cupy.empty(2)
+managed.managed = True
+gammad.default_rng(1).gamma(managed, out=out)
+expected = gammad.default_rng(1).gamma(a)
+assert np.array_equal(out.get(), expected)
+made = gammad.default_rng(1).gamma(managed, device="cuda:1")
+assert made.device.id == 1 and np.array_equal(made.get(), expected)
+with pytest.raises(ValueError, match="different devices"):
+    gammad.default_rng(1).gamma(managed, out=cupy.empty(2))
+"""
+    on_the_cuda_driver(script, tmp_path)

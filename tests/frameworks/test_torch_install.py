@@ -1,4 +1,4 @@
-"""install() and uninstall(), the generators, and python -m gammad.torch."""
+"""install() and uninstall(), and the generators."""
 
 import importlib
 import re
@@ -12,7 +12,6 @@ import references
 import scipy.stats
 import torch
 import torch.distributions as D
-from gammad.torch import __main__ as experiment
 from references import follows
 from stand_in import ROOT
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -194,29 +193,3 @@ def test_the_manuals_examples_print_what_it_shows(capsys):
     for code, shown in examples:
         exec(code, names)
         assert capsys.readouterr().out == shown
-
-
-def test_the_reference_experiment():
-    command = [sys.executable, "-m", "gammad.torch", "cpu", "--size=1e5", "--seed=0"]
-    lines = subprocess.check_output(command, text=True).splitlines()
-    rows = [line.replace("|", "").split() for line in lines[-4:]]
-    assert [float(row[0]) for row in rows] == [1.1644, 1.4164, 2.3335, 10.076]
-    for shape, _, _, theirs, mean, _, ours in rows:
-        assert theirs == ours == "passed"
-        assert abs(float(mean) - float(shape)) < 6 * (float(shape) / 1e5) ** 0.5
-
-
-@pytest.mark.parametrize("faulty, status", [("PyTorch", 0), ("gammad", 1)])
-def test_the_reference_experiment_shows_a_sampler_that_repeats(
-    faulty, status, monkeypatch, capsys
-):
-    def repeating(self, size):
-        return self.rsample([1000]).repeat(size[0] // 1000)
-
-    monkeypatch.setattr(experiment.SAMPLERS[faulty], "sample", repeating)
-    monkeypatch.setattr(sys, "argv", ["", "--size=1e5", "--seed=0"])
-    assert experiment.main() == status
-    findings = [
-        line for line in capsys.readouterr().out.splitlines() if "at shape" in line
-    ]
-    assert len(findings) == 4 and all(line.startswith(faulty) for line in findings)

@@ -11,7 +11,7 @@ from typing import Any
 import gammad.torch
 import torch
 from check_arrays import expect
-from gammad.torch import Beta, Dirichlet, Gamma
+from gammad.torch import Beta, Dirichlet, Gamma, _routes
 
 
 def shapes(device: Any, dtype: Any = torch.float32) -> Any:
@@ -97,24 +97,67 @@ def check_install(device: Any, module: Any) -> None:
     expect(torch.equal(seeded(theirs.sample), before), "uninstall restores it")
 
 
+def check_replacements(device: Any) -> None:
+    rates = shapes(device).detach() ** 4
+    draws: dict[str, Callable[[], Any]] = {"poisson": lambda: torch.poisson(rates)}
+    if device.type == "xpu":
+        draws["bernoulli"] = lambda: torch.bernoulli(rates / (1 + rates))
+    if device.type == "xpu" and torch.__version__ < "2.14":
+        draws["normal"] = lambda: rates.double().normal_()
+        draws["uniform"] = lambda: rates.double().uniform_()
+        draws["exponential"] = lambda: rates.double().exponential_()
+    for name, function in draws.items():
+        before = seeded(function)
+        gammad.torch.install()
+        with _routes.watch() as routes:
+            x, following = seeded(function), function()
+        expect(routes.devices == {rates.device}, f"install makes {name} on the device")
+        fresh = not torch.equal(x, following)
+        expect(fresh and torch.equal(x, seeded(function)), "and the seed governs it")
+        gammad.torch.uninstall()
+        expect(torch.equal(seeded(function), before), "and uninstall restores it")
+
+    gammad.torch.install()
+    there, here = (
+        torch.poisson(tensor, torch.Generator().manual_seed(1)).cpu()
+        for tensor in (rates, rates.cpu())
+    )
+    gammad.torch.uninstall()
+    expect(torch.equal(there, here), "poisson has the CPU's bits")
+
+
+def check_scalars(device: Any) -> None:
+    for order in 1, -1:
+        x, own = (
+            seeded(Gamma(*(shapes(where), torch.tensor(2.5))[::order]).sample)
+            for where in (device, "cpu")
+        )
+        same = x.device.type == device.type and torch.equal(x.cpu(), own)
+        expect(same, "a CPU scalar serves beside the device's tensor")
+
+
 def check_cuda(device: Any) -> None:
     a = shapes(device)
     torch.cuda.set_sync_debug_mode("error")
     draw(a).sum().backward()
     Dirichlet(a, validate_args=False).rsample()[:, 0].sum().backward()
+    Gamma(a, torch.tensor(2.0), False).sample(generator=torch.Generator("cuda"))
+    gammad.torch.install()
+    torch.poisson(a)
     torch.cuda.set_sync_debug_mode("default")
     expect(a.grad.isfinite().all(), "a draw and its gradient never wait")
 
     graph, a = torch.cuda.CUDAGraph(), a.detach()
     with torch.cuda.graph(graph):
-        x = draw(a)
+        x = torch.stack([draw(a)[0], torch.poisson(a)])
+    gammad.torch.uninstall()
 
     def replay() -> Any:
         graph.replay()
         return x.clone()
 
     first, second = seeded(replay), replay()
-    expect(not torch.equal(first, second), "each replay of a graph is fresh")
+    expect(not any(map(torch.equal, first, second)), "each replay of a graph is fresh")
     expect(torch.equal(first, seeded(replay)), "and follows the seed")
 
 
@@ -125,6 +168,8 @@ def main() -> None:
     check_bits(device)
     check_limits(device)
     check_install(device, module)
+    check_replacements(device)
+    check_scalars(device)
     if device.type != "cpu":
         check_ranks(device, module)
         check_streams(device, module)

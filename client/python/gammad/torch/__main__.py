@@ -1,19 +1,27 @@
-"""The reference experiment on each device, with PyTorch's sampler and gammad's.
+"""Audits PyTorch's samplers on each device, as they are and under install().
 
-It fails only if gammad's samples do.
+It fails if the samples under install() do, or if a GPU's came from the host.
 """
 
 import argparse
+import platform
 import sys
-from typing import Any
+import warnings
+from typing import Any, NamedTuple
 
 import torch
 
+from .. import _core
 from .._audit import audit
-from ._distributions import Gamma
+from . import _hardware, _routes
+from ._experiments import EXPERIMENTS, Experiment
+from ._install import install, uninstall
 
-SHAPES = 1.1644, 1.4164, 2.3335, 10.076
-SAMPLERS = {"PyTorch": torch.distributions.Gamma, "gammad": Gamma}
+
+class Outcome(NamedTuple):
+    moments: str
+    verdict: str
+    finding: str
 
 
 def devices() -> list[str]:
@@ -24,40 +32,75 @@ def devices() -> list[str]:
     return found
 
 
-def title(device: Any) -> str:
-    name = getattr(getattr(torch, device.type, None), "get_device_name", None)
-    return f"{device} ({name(device)})" if name else str(device)
+def moments(mean: float, variance: float) -> str:
+    return f"{mean:9.5f} {variance:9.5f}"
 
 
-def trial(sampler: Any, shape: float, device: Any, size: int) -> tuple[str, str, str]:
-    """The mean and variance as text, the audit's verdict, and what it found."""
+def trial(experiment: Experiment, device: Any, size: int) -> Outcome:
     try:
-        a = torch.tensor(shape, dtype=torch.float64, device=device)
-        x = sampler(a, 1.0).sample([size]).cpu()
+        x = experiment.draw(size, device)
     except RuntimeError as error:
-        return f"{'':9} {'':9}", "error", str(error).partition("\n")[0]
-    report = audit(x, shape)
-    return f"{x.mean():9.5f} {x.var():9.5f}", report.verdict, str(report)
+        return Outcome("", "error", str(error).partition("\n")[0])
+    report = audit(x, **experiment.law)
+    return Outcome(moments(x.mean(), x.var()), report.verdict, str(report))
 
 
-def experiment(device: Any, size: int) -> bool:
+def installed_trial(
+    experiment: Experiment, device: Any, size: int
+) -> tuple[Outcome, _routes.Routes]:
+    install()
+    try:
+        with _routes.watch() as routes, warnings.catch_warnings():
+            # The report says so itself.
+            warnings.filterwarnings("ignore", ".*through the host")
+            return trial(experiment, device, size), routes
+    finally:
+        uninstall()
+
+
+def origin(routes: _routes.Routes, device: Any) -> str:
+    if routes.detours or any(used.type != device.type for used in routes.devices):
+        return "the host"
+    return ", ".join(map(str, routes.devices)) or "PyTorch's kernel"
+
+
+def print_row(name: str, expected: str, theirs: str, ours: str, made: str) -> None:
+    print(
+        f"{name:14} {expected:19} | {theirs:30} | {ours:30} {made}".rstrip(), flush=True
+    )
+
+
+def check(device: Any, size: int) -> bool:
     """Prints a device's table, and says whether gammad passed."""
-    print(f"\n{title(device)}")
-    print(f"{'':8}" + "".join(f" | {name:30}" for name in SAMPLERS).rstrip())
-    columns = f" | {'mean':>9} {'variance':>9} {'audit':10}" * len(SAMPLERS)
-    print(f"{'expected':>8}{columns}".rstrip())
+    try:
+        print(f"\n{device}: {_hardware.describe(device)}")
+    # PyTorch asserts that it was built for the device, and that there is one.
+    except (AssertionError, RuntimeError, ValueError, OSError) as error:
+        print(f"\n{device} cannot be used: {error}")
+        return False
+    heads = f"{'mean':>9} {'variance':>9}"
+    print_row("", f"{'Expected':>19}", "PyTorch", "Under install()", "")
+    print_row("", heads, f"{heads} audit", f"{heads} audit", "made on")
     findings, passed = [], True
-    for shape in SHAPES:
-        row = f"{shape:8.4f}"
-        for name, sampler in SAMPLERS.items():
-            moments, verdict, found = trial(sampler, shape, device, size)
-            row += f" | {moments} {verdict:10}"
-            if verdict != "passed":
-                findings.append(f"{name} at shape {shape}: {found}")
-                passed = passed and sampler is not Gamma
-        print(row.rstrip(), flush=True)
-    for finding in findings:
+    for experiment in EXPERIMENTS:
+        theirs = trial(experiment, device, size)
+        ours, routes = installed_trial(experiment, device, size)
+        made = origin(routes, device)
+        passed = passed and ours.verdict == "passed" and made != "the host"
+        print_row(
+            experiment.name,
+            moments(experiment.mean, experiment.variance),
+            f"{theirs.moments:19} {theirs.verdict}",
+            f"{ours.moments:19} {ours.verdict}",
+            "" if ours.verdict == "error" else made,
+        )
+        for name, outcome in ("PyTorch", theirs), ("Under install()", ours):
+            if outcome.verdict != "passed":
+                findings.append(f"{name}, {experiment.name}: {outcome.finding}")
+        findings += [f"Samples came from the host: {why}" for why in routes.detours]
+    for finding in dict.fromkeys(findings):
         print(finding)
+    print(f"gammad {'passed' if passed else 'FAILED'} on {device}.")
     return passed
 
 
@@ -66,7 +109,7 @@ def main() -> int:
     parser.add_argument(
         "devices", nargs="*", type=torch.device, help="such as xpu:0 (default: all)"
     )
-    parser.add_argument("--size", type=float, default=1e7, help="draws of each shape")
+    parser.add_argument("--size", type=float, default=1e7, help="samples in each draw")
     parser.add_argument("--seed", type=int, help="default: a new one")
     arguments = parser.parse_args()
     if not 2 <= arguments.size < 2**56:
@@ -75,11 +118,11 @@ def main() -> int:
     seed = torch.seed() if arguments.seed is None else arguments.seed
     torch.manual_seed(seed)
     print(
-        f"PyTorch {torch.__version__}, seed {seed}, {size:,} f64 draws of each shape."
+        f"gammad {_core.version}, PyTorch {torch.__version__}, "
+        f"Python {platform.python_version()}, seed {seed}, draws of {size:,}."
     )
-    print("At rate 1, the expected mean and variance both equal the shape.")
     chosen = arguments.devices or map(torch.device, devices())
-    return 0 if all([experiment(device, size) for device in chosen]) else 1
+    return 0 if all([check(device, size) for device in chosen]) else 1
 
 
 if __name__ == "__main__":

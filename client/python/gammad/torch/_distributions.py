@@ -6,6 +6,7 @@ import torch
 
 from .._client import Client
 from . import _operators
+from ._placement import device_of, together
 from ._pyro import join_pyro
 from ._sampling import sample_dirichlet, sample_gamma
 from ._seeds import portable_seed
@@ -50,27 +51,28 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
         self, sample_shape: Any = (), generator: Any = None, *, log: bool = False
     ) -> Any:
         """Samples with gradients. With `log`, their logs, which are never clamped."""
-        seed = portable_seed(self.concentration.device, generator)
+        seed = portable_seed(device_of(self.concentration, self.rate), generator)
         return sample_gamma(self, sample_shape, seed, log, self._clamp)
 
     def cdf(self, value: Any) -> Any:
         """P(X <= value), with gradients by the value and by both parameters."""
         if self._validate_args:
             self._validate_sample(value)
-        return _operators.gamma_cdf(self._tensor(value), self.concentration, self.rate)
+        return _operators.gamma_cdf(*self._with_parameters(value))
 
     def icdf(self, value: Any) -> Any:
         """The inverse of `cdf`, with the same gradients. It is NaN outside [0, 1]."""
-        p = self._tensor(value)
-        return _operators.gamma_quantile(p, self.concentration, self.rate)
+        return _operators.gamma_quantile(*self._with_parameters(value))
 
-    def _tensor(self, value: Any) -> Any:
+    def _with_parameters(self, value: Any) -> tuple[Any, ...]:
         """As in PyTorch's arithmetic, a lone number takes the parameters' type."""
-        like = self.concentration
-        if isinstance(value, torch.Tensor) and value.dim() >= min(like.dim(), 1):
-            return value.to(like.device)
-        dtype = torch.promote_types(like.dtype, self.rate.dtype)
-        return torch.as_tensor(value, dtype=dtype, device=like.device)
+        a, rate = self.concentration, self.rate
+        if not isinstance(value, torch.Tensor) or value.dim() < min(a.dim(), 1):
+            dtype = torch.promote_types(a.dtype, rate.dtype)
+            value = torch.as_tensor(
+                value, dtype=dtype, device=getattr(value, "device", "cpu")
+            )
+        return together(value, a, rate)
 
 
 class Dirichlet(torch.distributions.Dirichlet):  # type: ignore[misc]

@@ -1,6 +1,5 @@
 """The engine on real tensors, on their own device and its current stream."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,14 +9,20 @@ from torch.utils.dlpack import to_dlpack
 from .. import _core
 from .._arguments import DTYPES, Operand
 from .._libraries import CPU, CUDA, SYCL, Queue, view_of_tensor
+from . import _routes
 from ._seeds import is_capturing
 
+# A parameter may also be a float.
 Tensors = dict[str, Any]
 
 _CODES = {
     getattr(torch, name): code for code, name in enumerate(DTYPES) if "float" in name
 }
-_warned: set[str] = set()
+
+
+def is_float(tensor: Any) -> bool:
+    """Whether the engine reads and writes its dtype."""
+    return tensor.dtype in _CODES
 
 
 def queue_of(device: Any) -> Queue | None:
@@ -52,7 +57,9 @@ def _view(tensor: Any) -> _core.View:
 
 
 def _operand(tensor: Any, device: Any) -> Operand:
-    if tensor.dtype not in _CODES or tensor.device != device:
+    if isinstance(tensor, float):
+        return tensor
+    if not is_float(tensor) or tensor.device != device:
         tensor = tensor.to(device, torch.float64)
     return _view(tensor)
 
@@ -64,22 +71,16 @@ def _request(name: str, parameters: Tensors, out: Any, log: bool) -> _core.Reque
     return _core.Request(name, operands, out.shape, None, 0, 0, code, log, [])
 
 
-def _warn_of_the_host(device: Any, reason: str) -> None:
-    if (kind := device.type) not in _warned:
-        _warned.add(kind)
-        warnings.warn(
-            f"gammad.torch is moving {kind} tensors through the host: {reason}",
-            stacklevel=2,
-        )
+def _on_the_host(value: Any) -> Any:
+    return value.cpu() if torch.is_tensor(value) else value
 
 
 def on_any_device(kernel: Callable[..., Any], first: Any, *rest: Any) -> Any:
     """kernel(first, *rest), on the host if the engine has nothing for the device."""
     if first.is_cpu or queue_of(first.device) is not None:
         return kernel(first, *rest)
-    _warn_of_the_host(first.device, "gammad has no kernels for it")
-    copies = (value.cpu() if torch.is_tensor(value) else value for value in rest)
-    host = kernel(first.cpu(), *copies)
+    _routes.took_a_detour(first.device, "gammad has no kernels for it")
+    host = kernel(*map(_on_the_host, (first, *rest)))
     return first.new_empty(host.shape, dtype=host.dtype).copy_(host)
 
 
@@ -93,13 +94,14 @@ def _run(
     assert queue is not None
     try:
         launch(tensors, out, queue)
+        _routes.ran_on(out.device)
         return out
     except _core.ServiceError as error:
         if queue[0] == CPU or isinstance(error, _core.DataLossError):
             raise
-        _warn_of_the_host(out.device, str(error))
+        _routes.took_a_detour(out.device, str(error))
     host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
-    copies = {key: value.cpu() for key, value in tensors.items()}
+    copies = {key: _on_the_host(value) for key, value in tensors.items()}
     launch(copies, host, (CPU, 0, torch.get_num_threads()))
     return out.copy_(host)
 

@@ -4,17 +4,19 @@ import multiprocessing
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from . import _floors, _operators
+from . import _replacements, _xpu_replacements
+from ._placement import device_of
 from ._sampling import sample_dirichlet, sample_gamma
 from ._seeds import seed_from
 
 
 def _gamma_rsample(self: Any, sample_shape: Any = (), generator: Any = None) -> Any:
-    seed = seed_from(self.concentration.device, generator)
+    seed = seed_from(device_of(self.concentration, self.rate), generator)
     return sample_gamma(self, sample_shape, seed)
 
 
@@ -23,33 +25,51 @@ def _dirichlet_rsample(self: Any, sample_shape: Any = (), generator: Any = None)
     return sample_dirichlet(self, sample_shape, seed)
 
 
-def _standard_gamma(a: Any, generator: Any = None) -> Any:
-    seed = seed_from(a.device, generator)
-    return _operators.gamma(a, a.new_ones(()), seed, False, True)
-
-
-def _sample_dirichlet(alpha: Any, generator: Any = None) -> Any:
-    return _operators.dirichlet(alpha, seed_from(alpha.device, generator), False, True)
-
-
-def _standard_gamma_grad(a: Any, x: Any) -> Any:
-    at_the_floor = x <= torch.finfo(x.dtype).tiny
-    a = torch.where(at_the_floor, _floors.for_slopes(a, x.dtype), a)
-    slope = _operators.gamma_shape_gradient(x, a, a.new_ones(()), False)
-    return _floors.held_still(slope, x) if x.dtype == torch.float16 else slope
-
-
 # These save PyTorch's further passes, and give Dirichlet its exact gradient.
 _METHODS = {
     torch.distributions.Gamma: _gamma_rsample,
     torch.distributions.Dirichlet: _dirichlet_rsample,
 }
-# These serve code that calls the operators itself, and graphs that were made earlier.
-_KERNELS = _standard_gamma, _sample_dirichlet, _standard_gamma_grad
+# By dispatch key. Gamma's serve code that calls the operators itself, and graphs that
+# were made earlier.
+_KERNELS = {
+    "CPU": _replacements.KERNELS,
+    "CUDA": _replacements.KERNELS,
+    "XPU": _replacements.KERNELS | _xpu_replacements.kernels_for(torch.__version__),
+}
 
 _lock = threading.Lock()
 _libraries: list[Any] = []
 _replaced: dict[Any, Any] = {}
+
+
+def _hide_from_dynamo(function: Callable[..., Any]) -> None:
+    """Where a graph breaks at an operator, torch.compile would go on into its kernel.
+
+    torch.compiler.disable does this too, but takes seconds to import the compiler.
+    """
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(
+        function.__code__, frames._FrameExecStrategy(skip, skip)
+    )
+
+
+def _replace(library: Any, name: str, key: str, ours: Callable[..., Any]) -> None:
+    """Puts a kernel before PyTorch's, if this build has one for the dispatch key."""
+    operator = f"aten::{name}"
+    if not torch._C._dispatch_has_computed_kernel_for_dispatch_key(operator, key):
+        return
+    theirs = torch.library.get_kernel(operator, key)
+
+    def kernel(keys: Any, *arguments: Any, **keywords: Any) -> Any:
+        result = ours(*arguments, **keywords)
+        if result is NotImplemented:
+            return theirs.call_boxed(keys, *arguments, **keywords)
+        return result
+
+    _hide_from_dynamo(kernel)
+    library.impl(name, kernel, key, with_keyset=True, allow_override=True)
 
 
 def _forget_compiled_code() -> None:
@@ -71,11 +91,14 @@ def _install_in_a_child() -> _Inheritance:
 
 
 def install() -> None:
-    """Makes gammad the sampler of PyTorch's Gamma and Dirichlet, in this process.
+    """Makes gammad the sampler of PyTorch's Gamma, Dirichlet and Poisson.
 
-    That covers all that rests on them, such as Beta, Chi2, StudentT and Pyro's
-    distributions, and the workers that multiprocessing starts afterwards. A second call
-    does nothing.
+    That covers all that rests on them, such as Beta, StudentT, NegativeBinomial and
+    Pyro's distributions. On XPU it also replaces `bernoulli` with a tensor of
+    probabilities, and before PyTorch 2.14 the f64 normal, uniform and exponential.
+
+    It acts on this process, and the workers that multiprocessing starts afterwards. A
+    second call does nothing.
     """
     with _lock:
         if _libraries:
@@ -85,9 +108,9 @@ def install() -> None:
             warnings.filterwarnings(
                 "ignore", "(?s).*Overriding a previously registered"
             )
-            for kernel in _KERNELS:
-                for key in "CPU", "CUDA", "XPU":
-                    library.impl(kernel.__name__, kernel, key)
+            for key, kernels in _KERNELS.items():
+                for name, kernel in kernels.items():
+                    _replace(library, name, key, kernel)
         _libraries.append(library)
         for owner, method in _METHODS.items():
             _replaced[owner], owner.rsample = owner.rsample, method

@@ -112,6 +112,17 @@ def dirichlet(alpha: Any, seed: Any, log: bool, clamp: bool) -> Any:
     return out
 
 
+def poisson(rate: Any, seed: Any) -> Any:
+    out = result_for(rate)
+    if _fills(out, "poisson", {"lam": rate}, seed, False, None):
+        return out
+    rate = _distinct(rate, out)
+    if out.is_cpu and not (rate >= 0).all():
+        raise RuntimeError("invalid Poisson rate, expected rate to be non-negative")
+    fill("poisson", {"lam": rate}, out, seed, False)
+    return out.masked_fill_(rate == math.inf, math.inf)
+
+
 def gamma_cdf(x: Any, a: Any, rate: Any) -> Any:
     out = result_for(x, a, rate)
     if _evaluates(out, "gamma_cdf", {"x": x, "shape": a, "rate": rate}, False):

@@ -6,6 +6,7 @@ import torch
 
 from . import _operators
 from ._autograd import below_autograd, in_forward_mode
+from ._placement import together
 from ._seeds import is_tracing
 
 
@@ -30,8 +31,9 @@ def sample_gamma(
     log: bool = False,
     clamp: bool = True,
 ) -> Any:
-    a = distribution.concentration.expand(distribution._extended_shape(sample_shape))
-    rate = distribution.rate.expand_as(a)
+    a, rate = together(distribution.concentration, distribution.rate)
+    a = a.expand(distribution._extended_shape(sample_shape))
+    rate = rate.expand_as(a)
     wanted = a.requires_grad or rate.requires_grad
     return _call(_operators.gamma, wanted, a, rate, seed, log, clamp)
 

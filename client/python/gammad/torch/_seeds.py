@@ -34,7 +34,9 @@ def is_tracing() -> bool:
 
 def seed_from(device: Any, generator: Any) -> Any:
     """From `generator`, or else from the device's own, as PyTorch's samplers do."""
-    source = device if generator is None else generator.device
+    # A generator serves every device of its type, and its own may have no index.
+    own = generator is None or generator.device.type == device.type
+    source = device if own else generator.device
     # With the keyword, even if it is None, Inductor keeps PyTorch's generator. Its own
     # has only 32 bits of seed on the CPU, so a long run would repeat whole draws.
     return torch.randint(2**53, (), generator=generator, device=source)

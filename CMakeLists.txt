@@ -38,6 +38,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 include(Distributions)
 include(GpuToolchains)
+include(Link)
 
 add_library(gammad_options INTERFACE)
 target_include_directories(gammad_options INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")

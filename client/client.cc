@@ -72,7 +72,7 @@ absl::StatusOr<NodeReport> Client::ListDevices() const {
                               device.state() == v1::DEVICE_STATE_HEALTHY,
                               device.reason(), device.conversions(),
                               device.uuid(), device.pci_address(),
-                              device.load()});
+                              device.load(), device.driver()});
   }
   return report;
 }

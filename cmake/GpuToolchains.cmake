@@ -56,6 +56,17 @@ if(GAMMAD_WITH_CUDA)
   # Told of 3.25, CMake 3.25.1 stops for want of nvToolsExt, which CUDA has dropped.
   set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
   find_package(CUDAToolkit 12 QUIET)
+  if(NOT CUDAToolkit_FOUND AND SKBUILD)
+    # pip has brought nvcc, in a layout that CMake does not know.
+    execute_process(COMMAND "${Python_EXECUTABLE}" -c "import nvidia.cu13 as cuda; print(cuda.__path__[0], end='')"
+                    OUTPUT_VARIABLE toolkit ERROR_QUIET)
+    if(toolkit AND EXISTS "${toolkit}/bin/nvcc")
+      set(CUDAToolkit_FOUND TRUE)
+      set(CUDAToolkit_VERSION 13)
+      set(CUDAToolkit_NVCC_EXECUTABLE "${toolkit}/bin/nvcc")
+      set(CUDAToolkit_INCLUDE_DIRS "${toolkit}/include")
+    endif()
+  endif()
   if(NOT CUDAToolkit_FOUND)
     message(NOTICE "gammad: no nvcc of CUDA 12 or later was found, so this build leaves NVIDIA GPUs out.")
     set(GAMMAD_WITH_CUDA OFF)

@@ -1,7 +1,10 @@
 # Builds libgammad_sycl.so.N for each SYCL runtime that is named, and lists the targets in GAMMAD_SYCL_BRIDGES. The
 # runtime is not installed with it, and has no place in its search path: the caller's process has loaded one already.
-set(GAMMAD_SYCL_PREFIXES "$ENV{GAMMAD_SYCL_PREFIXES}" CACHE STRING
+set(GAMMAD_SYCL_PREFIXES "" CACHE STRING
     "Folders with include/sycl and lib/libsycl.so.N. A bridge also works with later releases of the same N.")
+if(NOT GAMMAD_SYCL_PREFIXES)
+  set(GAMMAD_SYCL_PREFIXES "$ENV{GAMMAD_SYCL_PREFIXES}")
+endif()
 
 foreach(prefix IN LISTS GAMMAD_SYCL_PREFIXES)
   file(GLOB runtime "${prefix}/lib/libsycl.so.[0-9]" "${prefix}/lib/libsycl.so.[0-9][0-9]")

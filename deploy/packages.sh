@@ -55,7 +55,7 @@ install_python_packages() {
 install_programs() {
   local package missing=() verb=install
   for package in "$@"; do
-    compgen -G "build/tools/conda-meta/$package-[0-9]*.json" >/dev/null || missing+=("$package")
+    compgen -G "build/tools/conda-meta/${package/=/-}[-.][0-9]*.json" >/dev/null || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   [[ -d build/tools/conda-meta ]] || verb=create

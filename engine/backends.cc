@@ -10,7 +10,9 @@ namespace gammad {
 namespace {
 
 [[maybe_unused]] absl::StatusOr<Devices> LeftOut(const BackendOptions&) {
-  return absl::UnimplementedError("this build of gammad leaves it out");
+  return absl::UnimplementedError(
+      "this build of gammad leaves it out; `deploy/quickstart.sh --rootless` "
+      "builds for every GPU");
 }
 
 }  // namespace

@@ -47,6 +47,7 @@ struct DeviceInfo {
   std::string id;  // Such as "ze:11".
   std::string backend;
   std::string name;
+  std::string driver;       // Such as "CUDA 12.4". Empty for the CPU.
   std::string uuid;         // 32 hex digits; empty for the CPU.
   std::string pci_address;  // Empty if there is none.
   // Why the device can never serve. Empty if it can.
@@ -157,6 +158,7 @@ struct BackendOptions {
   int cpu_threads = 1;
   // A GPU that takes longer over one job has hung.
   absl::Duration hang_timeout = absl::Seconds(30);
+  bool copy_on_compute = false;  // And not on an Intel GPU's copy engine.
   std::shared_ptr<BinaryCache> binaries = std::make_shared<BinaryCache>();
   NoteTaker note = [](const std::string&) {};
 };

@@ -11,7 +11,7 @@ packages=("${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${DOCS_PACKAGES[@]}")
 if [[ ${1-} == --deploy ]]; then
   shift
   packages+=("${DEPLOY_PACKAGES[@]}")
-  stage "Installing Kubernetes" install_programs "${DEPLOY_PROGRAMS[@]}"
+  stage "Installing Kubernetes and Python 3.12" install_programs "${DEPLOY_PROGRAMS[@]}" python=3.12
   export GAMMAD_TEST_DEPLOY=1
 fi
 stage "Installing packages" install_packages "${packages[@]}"

@@ -24,6 +24,7 @@ void PrintJson(const NodeReport& node) {
     json["devices"].push_back({{"id", device.id},
                                {"backend", device.backend},
                                {"name", device.name},
+                               {"driver", device.driver},
                                {"state", StateOf(device)},
                                {"reason", device.reason},
                                {"load", device.load},

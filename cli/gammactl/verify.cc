@@ -229,7 +229,9 @@ void PrintVerdicts(const std::vector<Work>& sweep,
   for (const DeviceVerdict& verdict : verdicts) {
     const std::string table = TableOf(sweep, verdict);
     const bool same = !table.empty() && table == last_table;
-    std::cout << verdict.device.id << " (" << verdict.device.name << ") "
+    std::cout << verdict.device.id << " (" << verdict.device.name
+              << (verdict.device.driver.empty() ? "" : ", driver for ")
+              << verdict.device.driver << ") "
               << (verdict.findings.empty() ? "passed" : "FAILED")
               << (same ? ", with the same figures\n" : "\n" + table);
     if (!table.empty()) last_table = table;
@@ -272,8 +274,11 @@ void PrintVerdictsJson(const std::vector<Work>& sweep,
                   {"log", work.log},
                   {"checks", ToJson(rows[i])}});
     }
-    json["devices"].push_back(
-        {{"id", device.id}, {"passed", findings.empty()}, {"shapes", shapes}});
+    json["devices"].push_back({{"id", device.id},
+                               {"name", device.name},
+                               {"driver", device.driver},
+                               {"passed", findings.empty()},
+                               {"shapes", shapes}});
   }
   std::cout << json.dump(2) << "\n";
 }

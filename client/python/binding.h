@@ -182,11 +182,26 @@ struct CallRequest {
 // Its kind, its handle and its number.
 using QueueTuple = std::tuple<int, uintptr_t, int>;
 
+// These two need Python's lock.
+inline const SyclBridge* BridgeOfThePackage() {
+  const nb::object found =
+      nb::module_::import_("gammad.sycl").attr("_bridge")();
+  if (nb::isinstance<nb::str>(found))
+    throw ServiceError(nb::cast<std::string>(found));
+  return std::bit_cast<const SyclBridge*>(nb::cast<uintptr_t>(found));
+}
+
 inline DeviceQueue QueueOf(const QueueTuple& tuple) {
   const auto [kind, handle, number] = tuple;
-  return {.kind = static_cast<DeviceQueue::Kind>(kind),
-          .handle = std::bit_cast<void*>(handle),
-          .number = number};
+  DeviceQueue queue = {.kind = static_cast<DeviceQueue::Kind>(kind),
+                       .handle = std::bit_cast<void*>(handle),
+                       .number = number};
+  if (queue.kind == DeviceQueue::Kind::kSycl) {
+    static std::atomic<const SyclBridge*> bridge = nullptr;
+    if (bridge == nullptr) bridge = BridgeOfThePackage();
+    queue.bridge = bridge;
+  }
+  return queue;
 }
 
 void DefineArguments(nb::module_& module);

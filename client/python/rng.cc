@@ -141,8 +141,9 @@ void FillView(Rng* rng, const CallRequest& request, const View& view,
               const QueueTuple& queue, std::optional<bool> checked,
               const View* seed, const View* offset) {
   const Output out = view.AsOutput();
+  const DeviceQueue on = QueueOf(queue);
   Raise(UntilSignal([&](Progress progress) {
-    const FillOptions options = {.queue = QueueOf(queue),
+    const FillOptions options = {.queue = on,
                                  .log = request.samples.log,
                                  .checked = checked,
                                  .device_seed = WordOf(seed),
@@ -191,7 +192,8 @@ void DefineRng(nb::module_& module) {
              or_none);
   module.def("prepare", [](const QueueTuple& queue,
                            const std::vector<std::string>& distributions) {
-    Raise(Unlocked([&] { return Prepare(QueueOf(queue), distributions); }));
+    const DeviceQueue on = QueueOf(queue);
+    Raise(Unlocked([&] { return Prepare(on, distributions); }));
   });
   module.def("set_num_threads", SetNumThreads);
   module.def("format_position",

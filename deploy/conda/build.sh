@@ -12,6 +12,7 @@ Usage: $0 [OPTION...] [-- CMAKE_OPTION...]
   --level-zero-headers DIR  the folder that holds level_zero/ze_api.h, if it is not
                             on CPATH or in the system's folders
   --without-level-zero      leaves Intel GPUs out
+  --without-cuda            leaves NVIDIA GPUs out
   --jobs N                  compilers at a time; by default the CPUs, up to 8
 
 It makes FOLDER/prefix, and in FOLDER/dist a tarball of that and a wheel.
@@ -24,7 +25,7 @@ refuse() {
 }
 
 # Login nodes are shared.
-into=$root/build-conda headers='' level_zero=ON jobs=$(($(nproc) < 8 ? $(nproc) : 8))
+into=$root/build-conda headers='' level_zero=ON cuda=ON jobs=$(($(nproc) < 8 ? $(nproc) : 8))
 while (($#)); do
   case $1 in
     --into | --level-zero-headers | --jobs) [[ ${2-} ]] || refuse "$1 needs a value" ;;&
@@ -32,6 +33,7 @@ while (($#)); do
     --level-zero-headers) headers=$(realpath -m "$2") && shift ;;
     --jobs) jobs=$2 && shift ;;
     --without-level-zero) level_zero=OFF ;;
+    --without-cuda) cuda=OFF ;;
     --help | -h) usage && exit ;;
     --) shift && break ;;
     *) refuse "there is no option $1; see --help" ;;
@@ -71,7 +73,8 @@ compile() {
   LDFLAGS="-specs=$into/specs -Wl,--as-needed" cmake -S "$root" -B "$tree" --preset default --log-level=NOTICE \
     -DCMAKE_PREFIX_PATH="$env" -DCMAKE_BUILD_RPATH="$env/lib" -DCMAKE_INSTALL_LIBDIR=lib \
     -DGAMMAD_BUILD_TESTS=OFF \
-    -DGAMMAD_BUILD_PYTHON=ON -DPython_EXECUTABLE="$env/bin/python" \
+    -DGAMMAD_BUILD_PYTHON=ON -DPython_EXECUTABLE="$env/bin/python" -DGAMMAD_ABI3_HEADERS="$env/include/python3.12" \
+    -DGAMMAD_WITH_CUDA="$cuda" -DCUDAToolkit_ROOT="$env" \
     -DGAMMAD_WITH_LEVEL_ZERO="$level_zero" -DLEVEL_ZERO_INCLUDE_DIR="$into/include" "$@" >/dev/null
   cmake --build "$tree"
 }
@@ -85,7 +88,7 @@ pack() {
 
   # In the same tree, so that nothing is compiled twice.
   python -m pip wheel --quiet --no-deps --no-index --no-build-isolation --wheel-dir "$into/scratch" \
-    --config-settings build-dir="$tree" "$root"
+    --config-settings build-dir="$tree" --config-settings wheel.py-api=cp312 "$root"
   python -m wheel unpack --dest "$into/scratch/wheel" "$into"/scratch/*.whl >/dev/null
   python "$here/graft.py" "$into"/scratch/wheel/* "$into/prefix/lib/gammad" "$glibc"
   "$here/check-symbols.sh" "$glibc" "$into"/scratch/wheel/*
@@ -107,10 +110,12 @@ make_environment
 
 # What a site's modules set would mix its headers and libraries with conda-forge's.
 unset CPATH {C,CPLUS}_INCLUDE_PATH {,LD_}LIBRARY_PATH LD_RUN_PATH {C,CPP,CXX,LD}FLAGS CMAKE_{ARGS,PREFIX_PATH} \
-  PKG_CONFIG_PATH PYTHON{HOME,PATH} GCC_EXEC_PREFIX COMPILER_PATH
+  PKG_CONFIG_PATH PYTHON{HOME,PATH} GCC_EXEC_PREFIX COMPILER_PATH CUDA_{HOME,PATH} NVCC_{PRE,AP}PEND_FLAGS
+# A SYCL bridge is for the site's compiler to build, as `python -m gammad.sycl build` does.
+unset GAMMAD_SYCL_PREFIXES
 export PATH=$env/bin:$PATH PYTHONNOUSERSITE=1 CMAKE_BUILD_PARALLEL_LEVEL=$jobs
 tools=$env/bin/x86_64-conda-linux-gnu
-export CC=$tools-gcc CXX=$tools-g++ OBJDUMP=$tools-objdump
+export CC=$tools-gcc CXX=$tools-g++ OBJDUMP=$tools-objdump NVCC_CCBIN=$tools-g++
 compile "$@"
 pack
 

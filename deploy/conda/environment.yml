@@ -30,6 +30,11 @@ dependencies:
   - llvm-tools =15
   - llvm-spirv-15
 
+  # The CUDA kernels. Every driver for CUDA 12 loads this version's cubins.
+  - cuda-version =12.9
+  - cuda-nvcc-impl
+  - cuda-driver-dev
+
   # The wheel.
   - python =3.12
   - nanobind >=2.4,<4

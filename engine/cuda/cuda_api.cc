@@ -16,6 +16,13 @@ absl::StatusOr<Api> Load() {
   GAMMAD_ASSIGN_OR_RETURN(const SharedLibrary library,
                           SharedLibrary::Open("libcuda.so.1"));
   Api api{};
+  decltype(&cuDriverGetVersion) get_version = nullptr;
+  GAMMAD_RETURN_IF_ERROR(library.Find("cuDriverGetVersion", get_version));
+  get_version(&api.version);
+  if (api.version < 12000)
+    return absl::FailedPreconditionError(absl::StrCat(
+        "NVIDIA's driver is for ", VersionText(api.version),
+        ", and gammad needs one for CUDA 12; install driver 525 or later"));
 #define GAMMAD_SYMBOL(renamed) #renamed
 #define GAMMAD_FIND(function) \
   GAMMAD_RETURN_IF_ERROR(library.Find(GAMMAD_SYMBOL(function), api.function));
@@ -42,6 +49,10 @@ absl::StatusCode CodeOf(CUresult result) {
 }
 
 }  // namespace
+
+std::string VersionText(int version) {
+  return absl::StrCat("CUDA ", version / 1000, ".", version % 1000 / 10);
+}
 
 absl::StatusOr<const Api*> Api::Get() {
   static const auto* const kApi = new absl::StatusOr<Api>(Load());

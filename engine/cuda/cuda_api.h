@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -23,7 +24,7 @@
   X(cuDeviceGetAttribute)                        \
   X(cuDeviceGetName)                             \
   X(cuDeviceGetPCIBusId)                         \
-  X(cuDeviceGetUuid)                             \
+  X(cuDeviceGetUuid_v2)                          \
   X(cuDevicePrimaryCtxRelease)                   \
   X(cuDevicePrimaryCtxRetain)                    \
   X(cuFuncSetAttribute)                          \
@@ -67,6 +68,9 @@
 
 namespace gammad::cuda {
 
+// Such as "CUDA 12.4".
+std::string VersionText(int version);
+
 struct Api {
   // Opens and initialises the driver, once.
   static absl::StatusOr<const Api*> Get();
@@ -79,6 +83,8 @@ struct Api {
   absl::StatusOr<std::shared_ptr<std::byte>> MapAndRelease(
       CUmemGenericAllocationHandle handle, size_t bytes,
       CUmemAccess_flags access) const;
+
+  int version;  // The newest CUDA that the driver knows, as CUDA_VERSION is.
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define GAMMAD_DECLARE(function) decltype(&::function) function;

@@ -7,6 +7,32 @@
 #include "kernels/gpu/modules.h"
 
 namespace gammad::cuda {
+namespace {
+
+// A driver refuses the code of a later CUDA by its label. Our PTX has nothing
+// newer than CUDA 12.0's, so it is offered again under that one's.
+absl::Status LoadImage(const Api& api, const std::vector<uint8_t>& fatbin,
+                       CUmodule& module) {
+  absl::Status status =
+      GAMMAD_CUDA(api, cuModuleLoadData, &module, fatbin.data());
+  if (!absl::IsInternal(status) || api.version >= CUDA_VERSION) return status;
+  const std::string_view bytes(reinterpret_cast<const char*>(fatbin.data()),
+                               fatbin.size());
+  const size_t start = bytes.find("\n.target ");
+  const std::string ptx =
+      std::string(".version 8.0")
+          .append(bytes.substr(start, bytes.find('\0', start) - start));
+  status = GAMMAD_CUDA(api, cuModuleLoadData, &module, ptx.c_str());
+  if (status.ok()) return status;
+  return {status.code(),
+          absl::StrCat(status.message(), "; the driver is for ",
+                       VersionText(api.version), " and gammad was built with ",
+                       VersionText(CUDA_VERSION),
+                       ", so update the driver, or build gammad with an nvcc "
+                       "that is no newer")};
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<GpuContext>> Context::Retain(
     const Api& api, CUdevice device, std::shared_ptr<BinaryCache> binaries) {
@@ -60,8 +86,7 @@ absl::StatusOr<CUmodule> Context::GetModule(Module module,
   const Current current(*this);
   CUmodule loaded = nullptr;
   const auto load = [&](const Binary&) {
-    return GAMMAD_CUDA(api_, cuModuleLoadData, &loaded,
-                       Unpack(PackedFatbin(name)).data());
+    return LoadImage(api_, Unpack(PackedFatbin(name)), loaded);
   };
   GAMMAD_RETURN_IF_ERROR(binaries_->LoadOrCompile(
       absl::StrCat("cuda ", major, ".", minor, " ", name), load,

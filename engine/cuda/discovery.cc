@@ -24,8 +24,21 @@ absl::Status Describe(const Api& api, int ordinal, CUdevice& device,
       GAMMAD_CUDA(api, cuDeviceGetPCIBusId, text.data(), text.size(), device));
   info.pci_address = absl::AsciiStrToLower(text.data());
   CUuuid uuid{};
-  GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api, cuDeviceGetUuid, &uuid, device));
+  // The first version gives a MIG slice its parent's.
+  GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api, cuDeviceGetUuid_v2, &uuid, device));
   info.uuid = absl::BytesToHexString({uuid.bytes, sizeof(uuid.bytes)});
+  info.driver = VersionText(api.version);
+  int major = 0;
+  int minor = 0;
+  api.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                           device);
+  api.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                           device);
+  if (10 * major + minor < 75)
+    info.unusable =
+        absl::StrCat("its compute capability is ", major, ".", minor,
+                     ", and gammad needs 7.5; use a newer GPU, or the CPU, "
+                     "which gives the same samples");
   return absl::OkStatus();
 }
 
@@ -39,8 +52,8 @@ absl::StatusOr<Devices> FindCudaDevices(const BackendOptions& options) {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     DeviceInfo info = GpuInfo("cuda", ordinal);
     CUdevice device = 0;
-    info.unusable =
-        std::string(cuda::Describe(*api, ordinal, device, info).message());
+    const absl::Status found = cuda::Describe(*api, ordinal, device, info);
+    if (!found.ok()) info.unusable = std::string(found.message());
     devices.push_back(NewGpuDevice(
         std::move(info),
         [api, device, binaries = options.binaries] {

@@ -18,7 +18,8 @@ using GpuContextFactory =
 
 // Why a device is unusable.
 inline constexpr const char* kHasNoF64 =
-    "it has no f64, in which every sample is computed";
+    "it has no f64, in which every sample is computed; use another GPU, or the "
+    "CPU, which gives the same samples";
 
 // What is true of any GPU. The backend fills in the rest.
 DeviceInfo GpuInfo(absl::string_view backend, size_t index);

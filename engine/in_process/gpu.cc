@@ -24,9 +24,11 @@ absl::StatusOr<Borrower> BorrowerOf(DeviceQueue::Kind kind) {
   if (kind == DeviceQueue::Kind::kLevelZero) return LevelZeroBorrower();
   if (kind == DeviceQueue::Kind::kSycl) return SyclBorrower();
 #endif
-  return absl::UnimplementedError(absl::StrCat(
-      "this build of gammad leaves out ",
-      kind == DeviceQueue::Kind::kCuda ? "NVIDIA" : "Intel", " GPUs"));
+  return absl::UnimplementedError(
+      absl::StrCat("this build of gammad leaves out ",
+                   kind == DeviceQueue::Kind::kCuda ? "NVIDIA" : "Intel",
+                   " GPUs; install it again with `deploy/quickstart.sh "
+                   "--rootless`, which brings their compilers"));
 }
 
 // Words that go after a device's name.

@@ -75,6 +75,8 @@ absl::StatusOr<std::unique_ptr<Borrowed>> Borrow(const DeviceQueue& queue) {
                .binaries = *kBinaries};
   DeviceInfo info = GpuInfo("ze", 0);
   info.unusable = std::string(Describe(tile, info).message());
+  // Its copies are few and small, and copy engines are reported to hang.
+  tile.copy_ordinal = tile.compute_ordinal;
   // Only the caller knows how it has numbered its devices.
   info.id = "ze:" + info.uuid;
   return std::make_unique<BorrowedContext>(

@@ -75,6 +75,9 @@ absl::Status Describe(Tile& tile, DeviceInfo& info) {
   if (tile.driver != nullptr)
     GAMMAD_RETURN_IF_ERROR(
         GAMMAD_ZE(*tile.api, zeDriverGetProperties, tile.driver, &driver));
+  if (const uint32_t version = driver.driverVersion; version != 0)
+    info.driver = absl::StrFormat("Level Zero %d.%d.%d", version >> 24,
+                                  version >> 16 & 0xFF, version & 0xFFFF);
   tile.kind = absl::StrFormat("ze %x %04x:%04x %d", driver.driverVersion,
                               device.vendorId, device.deviceId, threads);
 
@@ -106,6 +109,7 @@ absl::StatusOr<Devices> Find(const BackendOptions& options) {
                    .binaries = options.binaries};
       DeviceInfo info = GpuInfo("ze", devices.size());
       info.unusable = std::string(Describe(tile, info).message());
+      if (options.copy_on_compute) tile.copy_ordinal = tile.compute_ordinal;
       devices.push_back(NewGpuDevice(
           std::move(info), [tile] { return Context::Create(tile); }, options));
     }

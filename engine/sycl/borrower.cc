@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <map>
+#include <thread>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
@@ -104,32 +106,49 @@ class Stream final : public CommandStream {
     for (const KernelArgument& argument : arguments)
       plain.push_back({argument.data, argument.size, argument.is_pointer});
     return ToStatus(bridge_.launch(
-        on.value_or(queue_.get()), kernels_[id.index()].get(), groups,
+        on ? *on : OwnQueue(), kernels_[id.index()].get(), groups,
         SpirvGroup(id.kernel).threads, plain.data(), plain.size()));
   }
 
   absl::Status CopyToHost(void* to, const void* from, size_t bytes) override {
-    return ToStatus(bridge_.copy(queue_.get(), to, from, bytes));
+    return ToStatus(bridge_.copy(OwnQueue(), to, from, bytes));
   }
   absl::Status CopyToDevice(void* to, const void* from, size_t bytes) override {
     return CopyToHost(to, from, bytes);  // The pointers give the direction.
   }
   absl::Status Zero(void* to, size_t bytes) override {
-    return ToStatus(bridge_.zero(queue_.get(), to, bytes));
+    return ToStatus(bridge_.zero(OwnQueue(), to, bytes));
   }
 
-  // A runtime may hold commands back until they are awaited, so this blocks.
+  // A runtime may hold commands back until they are awaited, and its wait has
+  // no time limit. So another thread waits, and this polls that one.
   absl::StatusOr<bool> Finished() override {
-    GAMMAD_RETURN_IF_ERROR(ToStatus(bridge_.wait(queue_.get())));
+    if (!awaited_.valid()) {
+      std::packaged_task wait([wait = bridge_.wait, queue = queue_] {
+        return ToStatus(wait(queue.get()));
+      });
+      awaited_ = wait.get_future();
+      std::thread(std::move(wait)).detach();
+    }
+    if (awaited_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      return false;
+    GAMMAD_RETURN_IF_ERROR(awaited_.get());
     return true;
   }
 
  private:
+  // For a new command, which an earlier wait does not cover.
+  void* OwnQueue() {
+    awaited_ = {};
+    return queue_.get();
+  }
+
   Context& context_;
   const SyclBridge& bridge_;
   const Handle queue_;
   const Conversions conversions_;
   std::array<Handle, KernelId::kCount> kernels_;
+  std::future<absl::Status> awaited_;
 };
 
 absl::StatusOr<std::unique_ptr<CommandStream>> Context::NewStream(

@@ -51,12 +51,14 @@ absl::StatusOr<const SyclBridge*> FindSyclBridge() {
   if (!library.ok()) {
     return absl::FailedPreconditionError(absl::StrCat(
         "there is no bridge to this process's libsycl.so.", version,
-        "; build gammad with GAMMAD_SYCL_PREFIXES set to that runtime's folder "
-        "(",
-        library.status().message(), ")"));
+        "; run `python -m gammad.sycl build --output ",
+        beside.parent_path().string(), "` (", library.status().message(), ")"));
   }
   const SyclBridge* (*get)() = nullptr;
   GAMMAD_RETURN_IF_ERROR(library->Find("gammad_sycl_bridge", get));
+  if (get()->size < sizeof(SyclBridge))
+    return absl::FailedPreconditionError(
+        absl::StrCat(name, " is of an older gammad; build it again"));
   return found = get();
 }
 

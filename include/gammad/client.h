@@ -63,7 +63,8 @@ struct DeviceReport {
   std::string conversions;  // To f16 and bf16: "native" or "software".
   std::string uuid;
   std::string pci_address;
-  double load = 0;  // From 0 to 1, over the last few seconds.
+  double load = 0;     // From 0 to 1, over the last few seconds.
+  std::string driver;  // Such as "CUDA 12.4". Empty for the CPU.
 };
 
 struct NodeReport {

@@ -7,6 +7,7 @@
 #ifndef GAMMAD_INCLUDE_GAMMAD_SYCL_HPP_
 #define GAMMAD_INCLUDE_GAMMAD_SYCL_HPP_
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <functional>
@@ -88,6 +89,15 @@ inline bool IsUsm(void* queue, const void* address) {
   return kind != ::sycl::usm::alloc::unknown;
 }
 
+// A default context lists whole cards, and builds for none of their tiles.
+inline ::sycl::device DeviceInContext(const ::sycl::queue& queue) {
+  const std::vector<::sycl::device> listed = queue.get_context().get_devices();
+  ::sycl::device device = queue.get_device();
+  while (std::find(listed.begin(), listed.end(), device) == listed.end())
+    device = device.get_info<::sycl::info::device::parent_device>();
+  return device;
+}
+
 inline const char* Build(void* queue, const uint8_t* spirv, size_t bytes,
                          void** module) {
   return Try([&] {
@@ -96,7 +106,7 @@ inline const char* Build(void* queue, const uint8_t* spirv, size_t bytes,
         QueueAt(queue).get_context(), extension::source_language::spirv,
         std::vector<std::byte>(begin, begin + bytes));
     *module = new Bundle(extension::build(
-        source, std::vector<::sycl::device>{QueueAt(queue).get_device()}));
+        source, std::vector<::sycl::device>{DeviceInContext(QueueAt(queue))}));
   });
 }
 

@@ -1,6 +1,6 @@
 // All that the engine asks of a SYCL runtime. The engine links against none: a
 // process can hold only one, and that is the caller's. So these functions are
-// compiled apart, from sycl.h.
+// compiled apart, from sycl.hpp.
 #ifndef GAMMAD_INCLUDE_GAMMAD_SYCL_BRIDGE_H_
 #define GAMMAD_INCLUDE_GAMMAD_SYCL_BRIDGE_H_
 

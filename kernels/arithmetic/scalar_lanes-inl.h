@@ -19,8 +19,16 @@ GAMMAD_FN F64 FromBits(U64 x) { return std::bit_cast<F64>(x); }
 
 GAMMAD_FN F64 Fma(F64 a, F64 b, F64 c) { return fma(a, b, c); }
 GAMMAD_FN F64 Sqrt(F64 x) { return sqrt(x); }
+#if defined(__OPENCL_CPP_VERSION__)
+// Intel's compiler, in version 2.11, gives both of these the wrong sign at -0.
+GAMMAD_FN F64 RoundDown(F64 x) {
+  return FromBits(Bits(floor(x)) | (Bits(x) & U64{1} << 63));
+}
+GAMMAD_FN F64 Abs(F64 x) { return FromBits(Bits(x) & ~(U64{1} << 63)); }
+#else
 GAMMAD_FN F64 RoundDown(F64 x) { return floor(x); }
 GAMMAD_FN F64 Abs(F64 x) { return fabs(x); }
+#endif
 // Targets may disagree on NaN and on the sign of a zero result.
 GAMMAD_FN F64 Min(F64 a, F64 b) { return a < b ? a : b; }
 GAMMAD_FN F64 Max(F64 a, F64 b) { return a > b ? a : b; }

@@ -1,4 +1,8 @@
-set(GAMMAD_CUDA_ARCHITECTURES "80;90" CACHE STRING "The SM versions that get a cubin. Later ones compile the PTX.")
+set(architectures 80 90)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  list(APPEND architectures 100 120)
+endif()
+set(GAMMAD_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The SM versions that get a cubin. Others compile the PTX.")
 
 function(gammad_fatbin image)
   if(GAMMAD_MODULES_FROM)

@@ -25,15 +25,19 @@ GAMMAD_FN void Barrier() {
 GAMMAD_FN uint32_t AtomicAdd(__local uint32_t* to, uint32_t n) {
   return atomic_add(to, n);
 }
+// The older atomic_add has only a work-group's scope.
 GAMMAD_FN uint32_t AtomicAdd(__global uint32_t* to, uint32_t n) {
-  return atomic_add(to, n);
+  return atomic_fetch_add_explicit(reinterpret_cast<__global atomic_uint*>(to),
+                                   n, memory_order_relaxed,
+                                   memory_scope_device);
 }
 GAMMAD_FN uint32_t AtomicClaim(__local uint32_t* to, uint32_t free,
                                uint32_t n) {
   return atomic_cmpxchg(to, free, n);
 }
 GAMMAD_FN void AtomicMax(__global uint32_t* to, uint32_t n) {
-  atomic_max(to, n);
+  atomic_fetch_max_explicit(reinterpret_cast<__global atomic_uint*>(to), n,
+                            memory_order_relaxed, memory_scope_device);
 }
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return popcount(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) { return 31 - clz(x); }

@@ -67,6 +67,8 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
            "Threads of the CPU backend")
       ->default_str(absl::StrCat(flags.backends.cpu_threads));
   file("--config", typed.config, "A TOML file of settings");
+  app.add_flag("--copy-on-compute", flags.backends.copy_on_compute,
+               "Keep off the copy engines of Intel GPUs");
   app.add_flag("--until-eof", flags.until_eof,
                "Stop when standard input ends, as when its owner dies");
   app.add_flag("--exit-if-lost", flags.exit_if_lost,

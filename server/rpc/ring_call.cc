@@ -29,8 +29,9 @@ absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup,
   }
   GAMMAD_RETURN_IF_ERROR(CheckFingerprint(setup.spec(), work));
   // As nvidia-smi and xpu-smi print it, too.
-  const std::string uuid = absl::StrReplaceAll(
-      absl::AsciiStrToLower(setup.device_uuid()), {{"gpu-", ""}, {"-", ""}});
+  const std::string uuid =
+      absl::StrReplaceAll(absl::AsciiStrToLower(setup.device_uuid()),
+                          {{"gpu-", ""}, {"mig-", ""}, {"-", ""}});
   for (const DeviceStatus& status : pool.scheduler().Statuses()) {
     if (status.info->is_gpu() && status.info->uuid == uuid)
       return pool.Select({status.info->id});

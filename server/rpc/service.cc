@@ -20,6 +20,7 @@ void DescribeDevice(const DeviceStatus& status,
   if (status.healthy) device.set_conversions(NameOf(status.conversions));
   device.set_uuid(status.info->uuid);
   device.set_pci_address(status.info->pci_address);
+  device.set_driver(status.info->driver);
   device.set_load(status.Load());
   for (const Fault& fault : faults) {
     if (fault.device != status.info->id) continue;

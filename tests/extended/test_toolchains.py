@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from device_cases import wrong_samples
 from harness import BUILD, ROOT, environment
+from sycl_runtimes import DPNP, ICPX, SIMULATED_MAX_1550
 
-ICPX, DPNP = BUILD / "extended/icpx", BUILD / "extended/dpnp"
 DEVICE = ROOT / "tests/device"
 INCLUDE = f"-I{BUILD}/include"
 # Debian's C++ library, and not conda-forge's, as libgammad was built with.
@@ -17,19 +17,6 @@ def output(*command, env=None, cwd=None):
     result = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
-
-
-@pytest.fixture(scope="module")
-def on_intels_cpu(tmp_path_factory):
-    """The variables for a SYCL runtime in a folder, on Intel's OpenCL CPU device."""
-    vendors = tmp_path_factory.mktemp("vendors")
-    (vendors / "intel.icd").write_text(f"{DPNP}/lib/libintelocl.so\n")
-    return lambda runtime: environment(
-        OCL_ICD_VENDORS=vendors,
-        ONEAPI_DEVICE_SELECTOR="opencl:cpu",
-        LD_LIBRARY_PATH=f"{BUILD}/lib:{runtime}/lib:{DPNP}/lib",
-        PYTHONPATH=BUILD / "python",
-    )
 
 
 @pytest.mark.parametrize("flags", [[], ["-O3", "-march=native"]])
@@ -98,8 +85,9 @@ def test_draws_keep_their_order_among_dpnps_own_work(on_intels_cpu):
 
 def test_pytorchs_xpu_path_on_a_real_queue(on_intels_cpu):
     env = on_intels_cpu(DPNP)
-    # Debian's PyTorch, after all of the environment's own packages.
-    start = "import runpy, sys; sys.path.append('/usr/lib/python3/dist-packages')"
+    # The reference site's PyTorch, after all of the environment's own packages.
+    (packages,) = BUILD.glob("frameworks/site/lib/*/site-packages")
+    start = f"import runpy, sys; sys.path.append('{packages}')"
     script = f"{start}; runpy.run_path('{ROOT}/tests/extended/torch_on_sycl.py')"
     assert "passed" in output(DPNP / "bin/python", "-c", script, env=env)
 
@@ -119,16 +107,18 @@ def test_a_launch_on_the_simulated_max_1550_fails_its_self_test(tmp_path):
     headers = [f"-isystem{DPNP}/include", f"-isystem{DPNP}/include/sycl", INCLUDE]
     linking = [f"-L{BUILD}/lib", "-lgammad", DPNP / "lib/libsycl.so.9", *libraries]
     output("g++", "-std=c++20", *headers, source, *linking, "-o", tmp_path / "a")
-    env = environment(
-        # The last has a Level Zero loader that is new enough.
-        LD_LIBRARY_PATH=f"{BUILD}/lib:{DPNP}/lib:{ICPX}/lib",
-        NEOReadDebugKeys=1,
-        SetCommandStreamReceiver=1,
-        ProductFamilyOverride="pvc",
-        HardwareInfoOverride="4x14x8",
-        UR_L0_USM_RESIDENT=0,
-        ZE_AFFINITY_MASK=0,
-        ONEAPI_DEVICE_SELECTOR="level_zero:*",
-    )
+    libraries = f"{BUILD}/lib:{DPNP}/lib:{ICPX}/lib"
+    env = environment(LD_LIBRARY_PATH=libraries, **SIMULATED_MAX_1550)
     printed = output(tmp_path / "a", env=env, cwd=tmp_path)
     assert "failed its self-test: wrong samples for the known answer" in printed
+
+
+def test_the_oldest_supported_driver_would_compile_our_ptx(tmp_path):
+    """CUDA 12.0's assembler takes it under the label that such a driver is given."""
+    (ptxas,) = BUILD.glob("extended/cuda-12.0/**/ptxas")
+    fatbins = list(BUILD.glob("modules/*.fatbin"))
+    assert len(fatbins) > 40
+    for fatbin in fatbins:
+        rest = fatbin.read_bytes().partition(b"\n.target ")[2].partition(b"\0")[0]
+        (tmp_path / "a.ptx").write_bytes(b".version 8.0\n.target " + rest)
+        output(ptxas, "-arch=sm_80", "-O0", "a.ptx", cwd=tmp_path)

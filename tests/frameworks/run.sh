@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # Tests gammad.torch and gammad.jax in two environments, on a tree that tests/run.sh has built:
-# `site` has the reference site's PyTorch, with Pyro, and `newest` has the newest PyTorch and JAX.
+# `site` has the reference site's PyTorch, with Pyro, and `newest` has the newest PyTorch and JAX, on Python 3.12.
 # They take about 12 GB, in build/frameworks. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
+# shellcheck source=deploy/packages.sh
+source deploy/packages.sh
 # Importing PyTorch from its sources each time would take longer than the tests.
 unset PYTHONDONTWRITEBYTECODE
 
-# install NAME PACKAGES...
+# install NAME PYTHON PACKAGES...
 install() {
   local venv=build/frameworks/$1
-  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}" \
+  [[ -x $venv/bin/pip ]] || "$2" -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:3}" \
     'numpy==2.4.*' 'scipy==1.17.*' 'mpmath==1.3.*' 'pytest==9.*'
 }
 
@@ -22,8 +24,10 @@ check() {
     "${@:2}" >"build/frameworks/$1.log" 2>&1
 }
 
-install site 'torch==2.10.*' 'pyro-ppl==1.9.*'
-install newest 'torch==2.16.*' 'jax==0.10.*'
+install_programs python=3.12
+build tests _core _core_abi3
+install site /usr/bin/python3 'torch==2.10.*' 'pyro-ppl==1.9.*'
+install newest build/tools/bin/python3.12 'torch==2.16.*' 'jax==0.12.*'
 
 status=0
 check site tests/frameworks/test_{torch_*,pyro}.py "$@" &

@@ -9,6 +9,8 @@ source deploy/packages.sh
 programs=(gammad gammactl reference_experiment gammad_conformance gammad_delivery gammad_in_process gammad_bench
   gammad_constant_server)
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+# The other machine's Python is seldom this one's.
+install_programs python=3.12
 build tests
 
 pack=build/gammad-gpu
@@ -23,8 +25,7 @@ for program in "${programs[@]}"; do
   strip "build/bin/$program" -o "$pack/bin/$program"
 done
 mkdir -p "$pack/python/gammad"
-find build/python/gammad -name 'libgammad_sycl*' -exec cp {} "$pack/python/gammad" \;
-cp build/python/gammad/*.so "$pack/python/gammad"
+cp --recursive build/python/gammad/{bridge,*.so} "$pack/python/gammad"
 (cd client/python && find gammad -name '*.py' -exec cp --parents -t "../../$pack/python" {} +)
 ln -s ../../bin "$pack/python/gammad/bin"
 cp tests/gpu/check_{arrays,jax,python,torch}.py tests/frameworks/benchmark.py \

@@ -43,8 +43,7 @@ grep -Eq '^ze:0 +healthy' "$results/reference.log" && examples+=(level_zero_simu
 # shellcheck disable=SC2016
 step delivery 90 "$here/with-daemon.sh" "$here/bin" \
   sh -ec '"$0/gammad_delivery" --gtest_brief=1; for example; do "$0/$example"; done' "$here/bin" "${examples[@]}"
-suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
-if [[ -e $here/python/gammad/_core$suffix ]]; then
+if PYTHONPATH=$here/python python3 -c "import gammad"; then
   step python 60 "$here/with-daemon.sh" "$here/bin" python3 "$here/python/check_python.py"
   if grep -Eq '^cuda:0 +healthy' "$results/reference.log"; then
     step device-header 30 python3 "$here/python/device_cases.py" "$here/bin/gammad_device_header" gpu
@@ -74,7 +73,7 @@ LIBRARIES
     verdicts+=("jax on cuda: skipped, for lack of either")
   fi
 else
-  verdicts+=("python: skipped, since python3 is not the version that the package was built for")
+  verdicts+=("python: FAILED to import the package, which needs NumPy and Python 3.11 or later")
 fi
 # The GPUs' cases and their peers'. Of 1e10 samples, only the moments come back in time.
 cases=${BENCHMARK_FILTER:-'^(constant|cupy|jax|pytorch-gpu|(cuda|ze):[0-9]+(-kernel|/(co(py|unt/1e(0|10/m))|[^c])))'}

@@ -137,10 +137,13 @@ def test_the_pbs_script_runs_in_a_login_shell_and_keeps_the_submitters_path(tmp_
     job = ROOT / "deploy/pbs/job.pbs"
     env = {"HOME": tmp_path, "PBS_O_WORKDIR": tmp_path, "PBS_O_PATH": tmp_path}
     env |= {"PBS_NODEFILE": tmp_path / "nodes", "PROGRAM": "./simulation"}
+    env |= {"MPIEXEC_OPTIONS": "--cpu-bind list:1-8", "WRAPPER": "tile.sh"}
     with Launch(tmp_path, program=job, **env) as launch:
         status, output = launch.finish()
     assert status == 0
-    assert output.endswith("loaded -- mpiexec -n 36 --ppn 12 ./simulation\n")
+    assert output.endswith(
+        "loaded -- mpiexec -n 36 --ppn 12 --cpu-bind list:1-8 tile.sh ./simulation\n"
+    )
     for text in (job.read_text(), (ROOT / "docs/schedulers.md").read_text()):
         assert re.search(r"qsub -A .* -l filesystems=", text)
 

@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
   libze-dev clang-15 llvm-15 llvm-spirv-15
 )
 TEST_PACKAGES=(
-  ccache libgtest-dev libgmock-dev libbenchmark-dev libboost-context-dev librandom123-dev
+  ccache libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev
   pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf xz-utils git libnss-wrapper gfortran mpich libmpich-dev abigail-tools
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch python3-pyelftools openssl

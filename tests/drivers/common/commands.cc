@@ -114,6 +114,8 @@ std::vector<std::shared_ptr<Allocation>> BindPointers(const Place& place,
     const std::byte* const translated =
         operand.allocation->Translate(operand.address);
     std::memcpy(argument.bytes.data(), &translated, sizeof(translated));
+    argument.memory = {operand.allocation->device_view().data(),
+                       operand.allocation->size()};
     memory.push_back(std::move(operand.allocation));
   }
   return memory;

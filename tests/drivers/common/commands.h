@@ -36,6 +36,8 @@ struct Parameter {
 struct Argument {
   std::vector<std::byte> bytes;
   bool is_pointer;
+  // Once a launch has bound a pointer: all of its allocation.
+  std::span<std::byte> memory = {};
 
   // T is the type that the kernel declares.
   template <typename T>

@@ -60,6 +60,8 @@ bool ParseFault(absl::string_view fault, Faults& faults) {
     faults.modelled = absl::Microseconds(microseconds);
     return true;
   }
+  if (absl::ConsumePrefix(&fault, "multiprocessors-"))
+    return absl::SimpleAtoi(fault, &faults.multiprocessors);
   if (absl::ConsumePrefix(&fault, "lost")) {
     return ParseOnset(fault, faults.lost_from);
   }

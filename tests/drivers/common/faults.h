@@ -35,6 +35,7 @@ struct Faults {
   bool leaks_export = false;
   bool abort = false;
   bool abort_histogram = false;
+  int multiprocessors = 2;
   // How long a launch takes, in place of its work.
   std::optional<absl::Duration> modelled;
   // In force once the device has been given this many launches.

@@ -5,11 +5,14 @@
 #include <cuda.h>
 
 #include <atomic>
+#include <cstdint>
 
 #include "tests/drivers/common/physical_device.h"
-#include "tests/drivers/cuda/host_kernel.h"
 
 namespace gammad::drivers::cuda {
+
+// What a block can ask for, on the largest device.
+inline constexpr uint32_t kMostSharedBytes = 227 << 10;
 
 class Device : public PhysicalDevice {
  public:

@@ -2,9 +2,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -23,37 +20,34 @@ bool RunsOn(const FatbinEntry& entry, int architecture) {
                                         built_for / 10 == architecture / 10));
 }
 
-// A module's file has a name such as gamma.fill.native.fatbin.
-std::string DistributionOf(absl::string_view fatbin) {
-  for (const auto& file :
-       std::filesystem::directory_iterator(GAMMAD_MODULE_FOLDER)) {
-    if (file.file_size() != fatbin.size()) continue;
-    std::ostringstream bytes;
-    bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
-    const std::string name = file.path().filename();
-    if (bytes.str() == fatbin) return name.substr(0, name.find('.'));
-  }
-  return "gamma";
+bool HasNativeConversions(absl::string_view ptx) {
+  return absl::StrContains(ptx, "cvt.rn.bf16.f32");
+}
+
+CUresult ReadBarePtx(absl::string_view text, Image& image) {
+  if (!absl::StrContains(text, ".version")) return CUDA_ERROR_INVALID_IMAGE;
+  image = {std::string(text), "", HasNativeConversions(text), text.size()};
+  return CUDA_SUCCESS;
 }
 
 }  // namespace
 
 bool Image::HasKernel(const std::string& name) const {
   // A cubin has a section for each kernel.
-  return absl::StrContains(code, is_cubin ? ".text." + name + '\0'
-                                          : absl::StrCat(".entry ", name, "("));
+  return cubin.empty()
+             ? absl::StrContains(ptx, absl::StrCat(".entry ", name, "("))
+             : absl::StrContains(cubin, ".text." + name + '\0');
 }
 
-CUresult ReadFatbin(const void* fatbin, int architecture, Image& image) {
+CUresult ReadImage(const void* data, int architecture, Image& image) {
+  const auto* const bytes = static_cast<const char*>(data);
   FatbinHeader header;
-  std::memcpy(&header, fatbin, sizeof(header));
-  if (header.magic != FatbinHeader::kMagic) return CUDA_ERROR_INVALID_IMAGE;
+  std::memcpy(&header, bytes, sizeof(header));
+  if (header.magic != FatbinHeader::kMagic) return ReadBarePtx(bytes, image);
   image = {};
-  image.fatbin_size = header.header_size + header.entries_size;
-  image.distribution =
-      DistributionOf({static_cast<const char*>(fatbin), image.fatbin_size});
-  absl::string_view rest(static_cast<const char*>(fatbin) + header.header_size,
-                         header.entries_size);
+  image.size = header.header_size + header.entries_size;
+  uint32_t newest = 0;
+  absl::string_view rest(bytes + header.header_size, header.entries_size);
   while (!rest.empty()) {
     FatbinEntry entry;
     if (rest.size() < sizeof(entry)) return CUDA_ERROR_INVALID_IMAGE;
@@ -68,14 +62,18 @@ CUresult ReadFatbin(const void* fatbin, int architecture, Image& image) {
         rest.substr(entry.header_size, entry.code_size);
     rest.remove_prefix(entry.header_size + entry.code_size);
 
-    image.native_conversions |= entry.kind == FatbinEntry::kPtx &&
-                                absl::StrContains(code, "cvt.rn.bf16.f32");
-    if (!image.is_cubin && RunsOn(entry, architecture)) {
-      image.code = std::string(code);
-      image.is_cubin = entry.kind == FatbinEntry::kCubin;
+    const bool is_ptx = entry.kind == FatbinEntry::kPtx;
+    image.native_conversions |= is_ptx && HasNativeConversions(code);
+    if (!RunsOn(entry, architecture)) continue;
+    if (!is_ptx) {
+      image.cubin = std::string(code);
+    } else if (entry.architecture > newest) {
+      newest = entry.architecture;
+      image.ptx = std::string(code.substr(0, code.find('\0')));
     }
   }
-  return image.code.empty() ? CUDA_ERROR_NO_BINARY_FOR_GPU : CUDA_SUCCESS;
+  return image.ptx.empty() && image.cubin.empty() ? CUDA_ERROR_NO_BINARY_FOR_GPU
+                                                  : CUDA_SUCCESS;
 }
 
 }  // namespace gammad::drivers::cuda

@@ -1,4 +1,4 @@
-// Reads an uncompressed fatbin.
+// Reads an uncompressed fatbin, or bare PTX.
 #ifndef GAMMAD_TESTS_DRIVERS_CUDA_FATBIN_H_
 #define GAMMAD_TESTS_DRIVERS_CUDA_FATBIN_H_
 
@@ -13,18 +13,17 @@ namespace gammad::drivers::cuda {
 struct Image {
   bool HasKernel(const std::string& name) const;
 
-  std::string code;  // A cubin, or else PTX.
-  bool is_cubin = false;
+  // The newest that the device could compile. It runs in the cubin's place.
+  std::string ptx;
+  std::string cubin;
   // Whether any PTX in the fatbin has the bf16 conversion instruction.
   bool native_conversions = false;
-  size_t fatbin_size = 0;
-  // Whose kernels it has. Any fatbin that is not a module counts as gamma's.
-  std::string distribution;
+  size_t size = 0;
 };
 
 // Chooses for a device of compute capability `architecture` / 10. Fails with
 // CUDA_ERROR_INVALID_IMAGE or CUDA_ERROR_NO_BINARY_FOR_GPU.
-CUresult ReadFatbin(const void* fatbin, int architecture, Image& image);
+CUresult ReadImage(const void* data, int architecture, Image& image);
 
 }  // namespace gammad::drivers::cuda
 

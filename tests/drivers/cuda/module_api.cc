@@ -1,10 +1,10 @@
 // Modules, their functions, and launches.
 #include <cuda.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,14 +12,20 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "absl/base/thread_annotations.h"
+#include "absl/strings/str_replace.h"
+#include "absl/synchronization/mutex.h"
 #include "kernels/gpu/modules.h"
+#include "kernels/work/array_layout.h"
+#include "kernels/work/kernel_job.h"
 #include "tests/drivers/common/commands.h"
+#include "tests/drivers/common/memory.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/registry.h"
 #include "tests/drivers/cuda/context.h"
 #include "tests/drivers/cuda/fatbin.h"
-#include "tests/drivers/cuda/host_kernel.h"
+#include "tests/drivers/cuda/ptx/decode.h"
+#include "tests/drivers/cuda/ptx/run.h"
 #include "tests/drivers/cuda/stream.h"
 
 namespace gammad::drivers::cuda {
@@ -30,7 +36,6 @@ struct Module {
 
   std::shared_ptr<Context> context;
   Image image;
-  bool truncate_bf16 = false;
 };
 
 struct Function {
@@ -38,8 +43,7 @@ struct Function {
 
   // A function needs no release, so it does not keep its module in use.
   CUmodule module;
-  std::string name;
-  const HostKernel* kernel;
+  const ptx::Program* program;
   // The most that a launch may ask for.
   std::atomic<uint32_t> shared_bytes = 48 << 10;
 };
@@ -55,41 +59,55 @@ CUresult GetModule(CUmodule handle, std::shared_ptr<const Module>& module) {
   return module->context == context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
-// The library stays loaded.
-const HostKernel& LoadHostKernel(const Image& image, const std::string& name) {
-  void* const library =
-      dlopen(absl::StrCat(GAMMAD_HOST_KERNELS, image.distribution,
-                          image.native_conversions ? 1 : 0, ".so")
-                 .c_str(),
-             RTLD_NOW | RTLD_LOCAL);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the error per thread.
-  if (library == nullptr) Misuse(dlerror());
-  const HostKernels& kernels = *reinterpret_cast<decltype(&GammadHostKernels)>(
-      dlsym(library, "GammadHostKernels"))();
-  const auto found = kernels.find(name);
-  if (found == kernels.end()) Misuse(name, " is missing from host_kernels.cc");
-  return found->second;
+// Each kernel is decoded once in a process, and never destroyed.
+const ptx::Program& ProgramOf(const Image& image, const std::string& name) {
+  struct Programs {
+    absl::Mutex mutex;
+    std::vector<std::unique_ptr<const ptx::Program>> all ABSL_GUARDED_BY(mutex);
+  };
+  static auto* const programs = new Programs;
+  const absl::MutexLock lock(&programs->mutex);
+  for (const auto& program : programs->all) {
+    if (program->name == name && program->ptx == image.ptx) return *program;
+  }
+  return *programs->all.emplace_back(ptx::Decode(image.ptx, name));
 }
 
-Group GroupOf(const Function& function, const Module& module) {
-  const std::optional<Kernel> kernel = KernelNamed(function.name);
-  if (!kernel) return {256, 0};  // The example's.
+// Nothing, for a kernel that is not one of the shipped ones.
+std::optional<Group> GroupOf(const Function& function, const Module& module) {
+  const std::optional<Kernel> kernel = KernelNamed(function.program->name);
+  if (!kernel) return std::nullopt;
   return CudaGroup(*kernel,
                    module.image.native_conversions ? Conversions::kNative
                                                    : Conversions::kSoftware,
                    module.context->device.most_shared_bytes());
 }
 
-// CUDA takes each argument's size from the kernel, so a wrong one goes unseen.
-std::vector<Argument> ArgumentsOf(const Function& function, void** values) {
+// CUDA takes each argument's size from the kernel, so it would not notice if
+// nvcc and the host's compiler laid out a struct differently.
+void CheckStructSizes(const ptx::Program& shipped) {
+  constexpr size_t kLeading[] = {sizeof(KernelJob), sizeof(ArrayLayout)};
+  for (size_t i = 0; i < shipped.parameters.size(); ++i) {
+    const size_t size = shipped.parameters[i].size;
+    if (size > sizeof(void*) &&
+        (i >= std::size(kLeading) || size != kLeading[i]))
+      Misuse("the host has no struct of ", size, " bytes for argument ", i,
+             " of ", shipped.name);
+  }
+}
+
+std::vector<Argument> ArgumentsOf(const ptx::Program& program, void** values) {
   std::vector<Argument> arguments;
-  for (const Parameter& parameter : function.kernel->parameters) {
+  for (const Parameter& parameter : program.parameters) {
     const auto* bytes = static_cast<const std::byte*>(values[arguments.size()]);
     if (bytes == nullptr) {
-      Misuse(function.name, " launched without argument ", arguments.size());
+      Misuse(program.name, " launched without argument ", arguments.size());
     }
-    arguments.push_back(
-        {{bytes, bytes + parameter.size}, parameter.is_pointer});
+    Argument argument = {{bytes, bytes + parameter.size}, parameter.is_pointer};
+    // PTX does not show every pointer to be one, such as one that is unused.
+    argument.is_pointer |= parameter.size == sizeof(void*) &&
+                           FindAllocation(argument.pointer()) != nullptr;
+    arguments.push_back(std::move(argument));
   }
   return arguments;
 }
@@ -98,7 +116,7 @@ std::vector<Argument> ArgumentsOf(const Function& function, void** values) {
 
 extern "C" {
 
-CUresult cuModuleLoadData(CUmodule* handle, const void* fatbin) {
+CUresult cuModuleLoadData(CUmodule* handle, const void* data) {
   auto module = std::make_shared<Module>();
   if (const CUresult error = GetCurrent(module->context)) return error;
   const Device& device = module->context->device;
@@ -106,14 +124,15 @@ CUresult cuModuleLoadData(CUmodule* handle, const void* fatbin) {
   if (const CUresult error = CheckOutsideCapture(!faults.no_load_in_capture))
     return error;
   if (const CUresult error =
-          ReadFatbin(fatbin, device.architecture(), module->image)) {
+          ReadImage(data, device.architecture(), module->image)) {
     return error;
   }
   if (module->image.native_conversions && faults.no_bf16) {
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   }
-  module->truncate_bf16 = faults.bad_bf16;
-  device.Count("module", module->image.fatbin_size);
+  if (faults.bad_bf16)
+    absl::StrReplaceAll({{"cvt.rn.bf16", "cvt.rz.bf16"}}, &module->image.ptx);
+  device.Count("module", module->image.size);
   *handle = Modules::Instance().Add(std::move(module));
   return CUDA_SUCCESS;
 }
@@ -135,8 +154,8 @@ CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle,
   if (!module->image.HasKernel(name)) return CUDA_ERROR_NOT_FOUND;
   auto function = std::make_shared<Function>();
   function->module = module_handle;
-  function->name = name;
-  function->kernel = &LoadHostKernel(module->image, name);
+  function->program = &ProgramOf(module->image, name);
+  if (KernelNamed(name)) CheckStructSizes(*function->program);
   *handle = Functions::Instance().Add(std::move(function));
   return CUDA_SUCCESS;
 }
@@ -182,26 +201,27 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned int grid_x,
   const auto function = Functions::Instance().Get(handle);
   std::shared_ptr<const Module> module;
   if (const CUresult error = GetModule(function->module, module)) return error;
-  const Group group = GroupOf(*function, *module);
-  // The kernels' launch bounds make a larger block an error.
+  const ptx::Program& program = *function->program;
   if (grid_x == 0 || grid_x > INT32_MAX || block_x == 0 ||
-      block_x > group.threads || shared_bytes > function->shared_bytes ||
+      block_x > program.most_threads || shared_bytes > function->shared_bytes ||
       values == nullptr) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (block_x != group.threads) Misuse("a block of ", block_x, " threads");
+  const std::optional<Group> group = GroupOf(*function, *module);
+  if (group && block_x != group->threads)
+    Misuse("a block of ", block_x, " threads");
   if (grid_y != 1 || grid_z != 1 || block_y != 1 || block_z != 1 ||
       extra != nullptr) {
     Misuse("only plain launches of one dimension are supported");
   }
-  const Grid grid = {grid_x, block_x, shared_bytes, module->truncate_bf16};
-  Command command = LaunchCommand(
-      stream->context().place(),
-      {function->name, grid.blocks, group.samples,
-       ArgumentsOf(*function, values),
-       [grid, run = function->kernel->run](std::span<const Argument> bound) {
-         run(grid, bound);
-       }});
+  const ptx::Grid grid = {grid_x, block_x, shared_bytes};
+  Command command =
+      LaunchCommand(stream->context().place(),
+                    {program.name, grid.blocks, group ? group->samples : 0,
+                     ArgumentsOf(program, values),
+                     [grid, &program](std::span<const Argument> bound) {
+                       ptx::Run(program, grid, bound);
+                     }});
   command.uses.push_back(std::move(module));
   return stream->Enqueue(std::move(command));
 }

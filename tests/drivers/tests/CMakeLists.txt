@@ -27,8 +27,8 @@ if(GAMMAD_WITH_LEVEL_ZERO)
 endif()
 
 if(GAMMAD_WITH_CUDA)
-  target_sources(drivers_test PRIVATE cuda_test.cc fibers_test.cc)
-  target_link_libraries(drivers_test PRIVATE cuda_test_driver cuda_test_fibers)
+  target_sources(drivers_test PRIVATE cuda_test.cc ptx_test.cc)
+  target_link_libraries(drivers_test PRIVATE cuda_test_driver)
   add_dependencies(drivers_test gammad_fatbin)
 endif()
 

@@ -15,8 +15,8 @@
 #include "absl/strings/str_cat.h"
 #include "kernels/work/work.h"
 #include "tests/drivers/common/allocation.h"
+#include "tests/drivers/cuda/device.h"
 #include "tests/drivers/cuda/fatbin_format.h"
-#include "tests/drivers/cuda/host_kernel.h"
 #include "tests/drivers/tests/caller.h"
 #include "tests/drivers/tests/support.h"
 #include "tests/support/gamma_spec.h"
@@ -268,7 +268,7 @@ class CudaTest : public testing::Test {
     struct {
       FatbinHeader header;
       FatbinEntry entry;
-      char code[32] = ".entry gammad_fill(";
+      char code[32] = ".entry empty() { ret; }";
     } fatbin = {};
     fatbin.header = {magic, 1, sizeof(fatbin.header),
                      sizeof(fatbin) - sizeof(fatbin.header)};
@@ -370,7 +370,7 @@ TEST_F(CudaTest, LoadsOnlyWhatTheDeviceCouldRun) {
   EXPECT_SUCCESS(Load(FatbinEntry::kCubin, 90));
   EXPECT_SUCCESS(Load(FatbinEntry::kPtx, 75));
   CUfunction function = nullptr;
-  EXPECT_SUCCESS(cuModuleGetFunction(&function, loaded_, "gammad_fill"));
+  EXPECT_SUCCESS(cuModuleGetFunction(&function, loaded_, "empty"));
   EXPECT_EQ(cuModuleGetFunction(&function, loaded_, "gammad_merge"),
             CUDA_ERROR_NOT_FOUND);
   EXPECT_EQ(cuModuleGetFunction(&function, caller_.module(), "gammad_fil"),

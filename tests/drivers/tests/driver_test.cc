@@ -198,7 +198,7 @@ TEST_P(DriverTest, CatchesKernelWritesOutOfBounds) {
                    {SliceOf(TestJob(), 0, count), caller->Allocate(size)});
     caller->Wait();
   };
-  EXPECT_MISUSE(fill(2, 15), "write out of bounds");
+  EXPECT_MISUSE(fill(2, 15), "(write|access) out of bounds");
   EXPECT_MISUSE(fill(8193, 65536), "access out of bounds");
 }
 

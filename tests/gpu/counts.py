@@ -51,6 +51,12 @@ SM_90 = Target(
         "moments": 380 / 8,
         "moments below shape 1": 1247 / 8,
         "histogram": 699 / 8,
+        # No GPU has timed these, so they are about 3% above their first counts.
+        "in-stream f64 fill": 402 / 8,
+        "in-stream f32 fill": 409 / 8,
+        "in-stream f64 fill from shape 257": 409 / 8,
+        "in-stream f64 fill below shape 1": 343 / 2,
+        "in-stream per-element fill": 1724 / 2,
     },
 )
 MAX_1550 = Target(
@@ -60,7 +66,14 @@ MAX_1550 = Target(
     barrier=r"sync\.bar",
     f64_store=r"store\.ugm\.d64",
     f32_store=r"store\.ugm\.d32",
-    limits={"f64 fill": 79.5},
+    limits={
+        "f64 fill": 79.5,
+        "in-stream f64 fill": 656 / 8,
+        "in-stream f32 fill": 670 / 8,
+        "in-stream f64 fill from shape 257": 665 / 8,
+        "in-stream f64 fill below shape 1": 404 / 2,
+        "in-stream per-element fill": 1842 / 2,
+    },
 )
 # The lanes of a group on the Max 1550.
 GROUPS = dict.fromkeys(KERNELS, 16) | {"moments": 256, "histogram": 256}
@@ -99,8 +112,16 @@ def main_loops(target: Target, listings: dict[str, Listing]) -> dict[str, float]
         "f32 fill": costs("fill", 4, *reversed(f64))[0],
         "f64 fill from shape 257": large,
         "f64 fill below shape 1": small,
-        "f64 fill on a caller's stream": costs("loaded_fill", 4, *f64)[0],
         "per-element fill": costs("each_fill", 2, *f64)[0],
+    }
+    medium, large, small = costs("loaded_fill", 2, *f64)
+    rows |= {
+        "in-stream f64 fill": medium,
+        "in-stream f32 fill": costs("loaded_fill", 4, *reversed(f64))[0],
+        "in-stream f64 fill from shape 257": large,
+        "in-stream f64 fill below shape 1": small,
+        # One loop serves every dtype and layout, so a turn runs only part of it.
+        "in-stream per-element fill": costs("strided_fill", 2)[0],
     }
     if target is SM_90:
         # On the Max 1550, a lane has too few samples of a block for a loop.

@@ -13,6 +13,17 @@ def test_backend_conforms(device, env):
         assert f"{device.replace(':', '')}_{module}" in result.stdout
 
 
+def test_cuda_conforms_with_the_grids_of_an_h100():
+    env = cuda(
+        GAMMAD_CONFORMANCE_DEVICES="cuda:0",
+        GAMMAD_TEST_FAULTS="cuda:0=multiprocessors-132",
+    )
+    cases = "SelfTest/*native:*LargestLaunch/*native"
+    result = run("gammad_conformance", f"--gtest_filter=*{cases}", env=env)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "[  PASSED  ] 2 tests" in result.stdout
+
+
 def test_suite_fails_a_wrong_device():
     env = level_zero(
         GAMMAD_CONFORMANCE_DEVICES="ze:0", GAMMAD_TEST_FAULTS="ze:0=repeat"

@@ -10,6 +10,8 @@ import numpy as np
 EACH = 50_000
 SHAPES = 0.001, 0.3, 0.999, 1, 2.3335, 300, 1e-310, 2
 SCALES = 1, 1e-300, 7, 1, 0.1, 1, 1, 1e-312
+GAMMAS = 2 * len(SHAPES) * EACH + 4
+COUNT = GAMMAS + 22 * 1000
 
 
 def other_numbers(size: int = 1000) -> Any:
@@ -54,7 +56,7 @@ def wrong_samples(*command: Any, env: dict[str, str] | None = None) -> tuple[int
     printed = subprocess.run(
         command, env=env, stdout=subprocess.PIPE, check=True
     ).stdout
-    made, others = np.split(np.frombuffer(printed), [2 * len(SHAPES) * EACH + 4])
+    made, others = np.split(np.frombuffer(printed), [GAMMAS])
     start = f"seed={0xFEDCBA9876543210} stream=77 offset={2**32 - 1000}"
     rng = gammad.default_rng(position=f"gammad-position/1 algorithm=1 {start} end")
     expected = np.concatenate(

@@ -23,9 +23,10 @@ constexpr int kCount = kGammas + kOthers * kOfEachOther;
 ON_BOTH_SIDES inline double OtherNumber(int which, unsigned i) {
   namespace d = gammad::device;
   const d::Sequence s(5, 6);
-  // The test of nvcc's code allows no plain sum or product of doubles.
-  const double x = static_cast<float>(2 * i + 1) / 2048;
-  const double y = static_cast<float>(2 * i + 1) / 32;
+  // The test of nvcc's code allows no plain sum or product of doubles, and
+  // fast math would make a quotient approximate.
+  const double x = static_cast<float>(2 * i + 1) * 0x1p-11F;
+  const double y = static_cast<float>(2 * i + 1) * 0x1p-5F;
   const double alpha[] = {0.001, 2, 0, 0.5};
   double row[4] = {};
   switch (which) {

@@ -3,11 +3,12 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from device_cases import wrong_samples
-from harness import BUILD
+from device_cases import COUNT, wrong_samples
+from harness import BUILD, cuda, environment
 
 HERE = Path(__file__).parent
 INCLUDE = f"-I{BUILD}/include"
@@ -70,12 +71,14 @@ def test_without_a_defence_the_bits_change_and_the_self_test_says_so(
 
 @needs_nvcc
 @pytest.mark.parametrize("flags", ["", "--use_fast_math"])
-def test_nvcc_leaves_nothing_to_fuse(flags, tmp_path):
+def test_nvccs_ptx_has_nothing_to_fuse_and_gives_the_librarys_bits(flags, tmp_path):
     command = f"nvcc -std=c++17 -arch=sm_90 -Werror=all-warnings -ptx {flags}"
     ptx = compile_(command, HERE / "gpu.cu", tmp_path / "gpu.ptx").read_text()
     operations = set(re.findall(r"\b(?:add|sub|mul|div|fma|mad|sqrt|rcp)\.\S*f64", ptx))
     assert {"add.rn.f64", "mul.rn.f64", "fma.rn.f64"} <= operations
     assert all(".rn." in operation for operation in operations), operations
+    command = sys.executable, HERE / "run_ptx.py", tmp_path / "gpu.ptx", str(COUNT)
+    assert wrong_samples(*command, env=environment(**cuda())) == (0, True)
 
 
 @needs_nvcc

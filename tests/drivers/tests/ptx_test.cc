@@ -211,6 +211,7 @@ TEST_F(SnippetTest, KeepsToPtxWhereCppWouldDiffer) {
       {"ld.const.s8 %x, [table+4];", UINT32_MAX},
       {"cvt.rni.u32.f64 %x, 0d4004000000000000;", 2},
       {"cvt.rzi.u32.f64 %x, 0d7FF0000000000000;", UINT32_MAX},
+      {"mul.ftz.f32 %x, 0f80000001, 0f7F000000;", 0x80000000},
       {"min.f32 %x, 0f7FC00000, 0f3F800000;", 0x3F800000},
       {"max.f32 %x, 0f80000000, 0f00000000;", 0},
       {"cvt.rn.f16.f32 %h, 0f477FF000; cvt.u32.u16 %x, %h;", 0x7C00},

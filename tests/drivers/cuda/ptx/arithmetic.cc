@@ -342,6 +342,9 @@ float FromF16(uint16_t bits) {
 }
 
 void AddFloatConversions(OperationTable& table) {
+  table.Add("flush f32", [](uint32_t a) {
+    return (a & 0x7F800000) == 0 ? a & 0x80000000 : a;
+  });
   table.Add("cvt.f64.f32", [](float a) -> double { return a; });
   table.Add("cvt.rn.f32.f64", [](double a) { return static_cast<float>(a); });
   table.Add("cvt.rn.f16.f32", [](float a) { return ToF16(a); });

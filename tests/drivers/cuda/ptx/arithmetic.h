@@ -18,7 +18,7 @@ struct Operation {
 // By opcode with all its modifiers, such as "fma.rn.f64". Null if unknown.
 //
 // The vector forms of mov.b32 and mov.b64 are here with " pack", " low" or
-// " high" after the opcode.
+// " high" after the opcode. "flush f32" is what .ftz does to each value.
 const Operation* FindOperation(absl::string_view opcode);
 
 // Copies the active lanes of the first input, and leaves the result's others.

@@ -1,4 +1,4 @@
-// Compiles a handler for several instruction sets, and picks this CPU's best.
+// Compiles a handler a second time for AVX2, and picks what this CPU can run.
 // With -march=native instead, a build could not move to another machine.
 #ifndef GAMMAD_TESTS_DRIVERS_CUDA_PTX_FASTEST_H_
 #define GAMMAD_TESTS_DRIVERS_CUDA_PTX_FASTEST_H_
@@ -9,13 +9,6 @@ namespace gammad::drivers::ptx {
 
 #if defined(__x86_64__)
 template <Handler kHandler>
-[[gnu::flatten,
-  gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma,bmi2")]] void
-WithAvx512(const Instruction& instruction, Warp& warp) {
-  kHandler(instruction, warp);
-}
-
-template <Handler kHandler>
 [[gnu::flatten, gnu::target("avx2,fma,bmi2")]] void WithAvx2(
     const Instruction& instruction, Warp& warp) {
   kHandler(instruction, warp);
@@ -25,8 +18,7 @@ template <Handler kHandler>
 template <Handler kHandler>
 Handler Fastest() {
 #if defined(__x86_64__)
-  // Every CPU with one of these has the rest of its list.
-  if (__builtin_cpu_supports("avx512dq")) return WithAvx512<kHandler>;
+  // Every CPU with AVX2 has the others too. AVX-512 was no faster.
   if (__builtin_cpu_supports("avx2")) return WithAvx2<kHandler>;
 #endif
   return kHandler;

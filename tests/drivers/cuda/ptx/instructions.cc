@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "tests/drivers/cuda/ptx/accesses.h"
 #include "tests/drivers/cuda/ptx/collectives.h"
@@ -28,6 +29,9 @@ void InstructionDecoder::Decode(absl::string_view opcode) {
   } else if (opcode == "bar.sync") {
     tokens_.Expect("0");
     builder_.Await(Gather::kThreadBlock);
+  } else if (absl::EndsWith(opcode, ".ftz.f32") ||
+             opcode == "cvt.ftz.f64.f32") {
+    DecodeFlushing(opcode);
   } else if (absl::ConsumePrefix(&opcode, "ld")) {
     DecodeLoad(opcode);
   } else if (absl::ConsumePrefix(&opcode, "st")) {
@@ -187,6 +191,20 @@ void InstructionDecoder::DecodeArithmetic(const Operation& operation,
     inputs = TakeInputs(operation);
   }
   Assign(reg, builder_.Emit(operation.run, operation.result, inputs));
+}
+
+void InstructionDecoder::DecodeFlushing(absl::string_view opcode) {
+  const Operation* const operation =
+      FindOperation(absl::StrReplaceAll(opcode, {{".ftz", ""}}));
+  if (operation == nullptr || absl::StartsWith(opcode, "selp")) RefuseOpcode();
+  const auto flush = [this](Value value) {
+    const bool is_f32 = builder_.WidthOf(value) == Width::kNarrow;
+    return is_f32 ? Apply("flush f32", {&value, 1}) : value;
+  };
+  const Value reg = TakeRegister();
+  std::vector<Value> inputs = TakeInputs(*operation);
+  std::ranges::transform(inputs, inputs.begin(), flush);
+  Assign(reg, flush(builder_.Emit(operation->run, operation->result, inputs)));
 }
 
 void InstructionDecoder::TakeMask() {

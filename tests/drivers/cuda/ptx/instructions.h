@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -66,6 +67,7 @@ class InstructionDecoder {
   void NoteWrite(Space space, uint32_t size);
 
   void DecodeArithmetic(const Operation& operation, bool is_conversion);
+  void DecodeFlushing(absl::string_view opcode);
   void DecodeCollective(absl::string_view opcode, const Operation& operation);
   void DecodeMove(absl::string_view opcode);
   void DecodeToGlobal();

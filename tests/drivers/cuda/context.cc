@@ -125,6 +125,17 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice ordinal) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned int* flags,
+                                    int* active) {
+  Device* device = nullptr;
+  if (const CUresult error = FindDevice(ordinal, device)) return error;
+  Primaries& primaries = ThePrimaries();
+  absl::MutexLock lock(&primaries.mutex);
+  *flags = 0;
+  *active = primaries.entries[device].retains != 0 ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetCurrent(CUcontext* handle) {
   if (DeviceCount() == 0) return CUDA_ERROR_NOT_INITIALIZED;
   *handle = stack.top();

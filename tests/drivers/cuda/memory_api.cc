@@ -144,6 +144,12 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute,
   return CUDA_SUCCESS;
 }
 
+// Not NVIDIA's. It lets a host function imitate a kernel that has no PTX.
+void* cuTestDeviceView(const void* address) {
+  if (!IsDeviceMemory(address, 1)) Misuse("a view of other than device memory");
+  return FindAllocation(address)->Translate(address);
+}
+
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size,
                          CUstream handle) {
   std::shared_ptr<Stream> stream;

@@ -132,6 +132,17 @@ CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* data) {
+  std::shared_ptr<Stream> stream;
+  if (const CUresult error = GetStream(handle, stream)) return error;
+  Command command;
+  command.run = [function, data](HostWrites& /*host*/) {
+    function(data);
+    return Outcome::kDone;
+  };
+  return stream->Enqueue(std::move(command));
+}
+
 CUresult cuStreamQuery(CUstream handle) {
   return Wait(handle, absl::ZeroDuration());
 }

@@ -7,15 +7,16 @@ import ctypes
 import sys
 from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
+from typing import Any
 
 driver = ctypes.CDLL("libcuda.so.1")
 
 
-def call(name, *arguments):
+def call(name: str, *arguments: Any) -> None:
     assert getattr(driver, name)(*arguments) == 0, name
 
 
-def main():
+def main() -> None:
     ptx, count = Path(sys.argv[1]).read_bytes(), int(sys.argv[2])
     context, module, make, out = (c_void_p() for _ in range(4))
     samples = (ctypes.c_double * count)()

@@ -44,10 +44,11 @@ def test_gammad_torch_on_cuda_tensors(site, runtime, tmp_path):
         GAMMAD_TEST_COUNTERS=tmp_path / "counters",
         GAMMAD_TEST_COUNT_WAITS=1,
     )
-    pytest_ = site / "bin/python", "-m", "pytest", "-s", "--tb=short"
+    # To explain an assertion, pytest would print a tensor, which takes more kernels.
+    pytest_ = site / "bin/python", "-m", "pytest", "-s", "--assert=plain"
     printed = run(
         *("prlimit", f"--data={MOST_BYTES}", *pytest_),
-        *("-p", "no:daemon_fixtures", "-p", "no:cacheprovider"),
+        *("-p", "no:daemon_fixtures", "-p", "no:cacheprovider", "--tb=short"),
         ROOT / "tests/extended/torch_on_cuda.py",
         env=environment(**env),
     )

@@ -6,7 +6,9 @@ keeps order only within a stream, so a draw on the wrong one gives the wrong bit
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import gammad.torch
 import pytest
@@ -19,25 +21,25 @@ COUNTERS = Path(os.environ["GAMMAD_TEST_COUNTERS"])
 SHAPES = torch.logspace(-2, 2, 300, dtype=torch.float64).view(-1, 3)
 
 
-def gamma(a, **options):
+def gamma(a: Any, **options: Any) -> Any:
     return Gamma(a, a, validate_args=False).rsample([5], **options)
 
 
-def dirichlet(a, **options):
+def dirichlet(a: Any, **options: Any) -> Any:
     return Dirichlet(a, validate_args=False).rsample([5], **options)
 
 
-def seeded(function, *arguments):
+def seeded(function: Any, *arguments: Any) -> Any:
     torch.manual_seed(1)
     return function(*arguments)
 
 
-def own_generator(device):
+def own_generator(device: Any) -> Any:
     return torch.Generator(device).manual_seed(1)
 
 
 @contextlib.contextmanager
-def only_launches_on(device):
+def only_launches_on(device: Any) -> Iterator[None]:
     """Fails unless gammad launches there, with no wait for the caller's work.
 
     Each of PyTorch's copies to or from the host waits. The engine's spot checks, which
@@ -52,7 +54,7 @@ def only_launches_on(device):
 
 
 @pytest.fixture(params=["cuda:0", "cuda:1"])
-def device(request):
+def device(request: Any) -> Any:
     """A GPU whose kernels have had their first use. cuda:0 stays the current one."""
     device = torch.device(request.param)
     for draw in gamma, dirichlet:
@@ -61,7 +63,7 @@ def device(request):
 
 
 @pytest.mark.parametrize("mistake", [lambda x: x.cpu(), lambda x: x[0, 0, 0].item()])
-def test_a_copy_or_a_wait_would_be_seen(mistake, device):
+def test_a_copy_or_a_wait_would_be_seen(mistake: Any, device: Any) -> None:
     a = SHAPES.to(device)
     with pytest.raises(AssertionError, match="a wait"), only_launches_on(device):
         mistake(gamma(a))
@@ -69,7 +71,9 @@ def test_a_copy_or_a_wait_would_be_seen(mistake, device):
 
 @pytest.mark.parametrize("draw", [gamma, dirichlet])
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.bfloat16])
-def test_a_draw_has_the_cpus_bits_with_no_copy_or_wait(draw, dtype, device):
+def test_a_draw_has_the_cpus_bits_with_no_copy_or_wait(
+    draw: Any, dtype: Any, device: Any
+) -> None:
     a = SHAPES.to(dtype).to(device)
     with only_launches_on(device):
         x = seeded(draw, a)
@@ -77,8 +81,8 @@ def test_a_draw_has_the_cpus_bits_with_no_copy_or_wait(draw, dtype, device):
     assert torch.equal(x.cpu(), seeded(draw, SHAPES.to(dtype)))
 
 
-def test_a_gradient_is_the_cpus_with_no_copy_or_wait(device):
-    def gradient(a):
+def test_a_gradient_is_the_cpus_with_no_copy_or_wait(device: Any) -> None:
+    def gradient(a: Any) -> Any:
         return torch.autograd.grad(gamma(a).sum(), a)[0]
 
     a = SHAPES.to(device).requires_grad_()
@@ -90,8 +94,8 @@ def test_a_gradient_is_the_cpus_with_no_copy_or_wait(device):
     )
 
 
-def test_draws_keep_their_order_on_a_side_stream(device):
-    def chain(a):
+def test_draws_keep_their_order_on_a_side_stream(device: Any) -> None:
+    def chain(a: Any) -> Any:
         return dirichlet(gamma(gamma(a)))
 
     a, side = SHAPES.to(device), torch.cuda.Stream(device)
@@ -101,7 +105,9 @@ def test_draws_keep_their_order_on_a_side_stream(device):
         assert torch.equal(x.cpu(), seeded(chain, SHAPES))
 
 
-def test_each_replay_of_a_graph_is_fresh_and_follows_the_devices_seed(device):
+def test_each_replay_of_a_graph_is_fresh_and_follows_the_devices_seed(
+    device: Any,
+) -> None:
     a, graph = SHAPES.to(device), torch.cuda.CUDAGraph()
     side = torch.cuda.Stream(device)
     capture = torch.cuda.graph(graph, stream=side)
@@ -117,16 +123,16 @@ def test_each_replay_of_a_graph_is_fresh_and_follows_the_devices_seed(device):
 
 
 @pytest.fixture
-def installed():
+def installed() -> Iterator[None]:
     gammad.torch.install()
     yield
     gammad.torch.uninstall()
 
 
-def test_install_reroutes_pytorchs_samplers(device, installed):
+def test_install_reroutes_pytorchs_samplers(device: Any, installed: Any) -> None:
     a, one = SHAPES.to(device), torch.ones_like(SHAPES).to(device)
     theirs = torch.distributions
-    for ours, draws in {
+    cases: dict[Any, list[Any]] = {
         Gamma(a, one, False): [
             theirs.Gamma(a, one, False).sample,
             lambda: torch._standard_gamma(a),
@@ -135,7 +141,8 @@ def test_install_reroutes_pytorchs_samplers(device, installed):
             theirs.Dirichlet(a, False).sample,
             lambda: torch._sample_dirichlet(a),
         ],
-    }.items():
+    }
+    for ours, draws in cases.items():
         expected = ours.sample(generator=own_generator(device)).cpu()
         for draw in draws:
             with only_launches_on(device):

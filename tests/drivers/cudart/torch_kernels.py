@@ -6,6 +6,7 @@ needs no copy or wait, and joins a graph, as the real kernel would.
 
 import ctypes
 import warnings
+from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -17,10 +18,10 @@ _runtime, _driver = ctypes.CDLL(None), ctypes.CDLL("libcuda.so.1")
 _driver.cuTestDeviceView.restype = ctypes.c_void_p
 _library = torch.library.Library("aten", "IMPL")
 # A graph may call one again at any time.
-_callbacks = []
+_callbacks: list[Any] = []
 
 
-def _view(tensor):
+def _view(tensor: Any) -> Any:
     """A CPU tensor over the same memory, which like a kernel does not own it."""
     if not tensor.is_cuda or tensor.numel() == 0:
         return tensor.clone() if tensor.is_cpu else _blank(tensor)
@@ -31,22 +32,22 @@ def _view(tensor):
     return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
 
 
-def _blank(tensor):
+def _blank(tensor: Any) -> Any:
     return torch.ones(tensor.shape, dtype=tensor.dtype)
 
 
-def _enqueue(device, work):
+def _enqueue(device: Any, work: Any) -> None:
     _callbacks.append(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: work()))
     with torch.cuda.device(device):
         stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
         assert _runtime.cudaLaunchHostFunc(stream, _callbacks[-1], None) == 0
 
 
-def _imitation(operator):
-    def call(given):
+def _imitation(operator: Any) -> Any:
+    def call(given: Any) -> Any:
         return operator(*given[0], **given[1])
 
-    def kernel(*arguments, **options):
+    def kernel(*arguments: Any, **options: Any) -> Any:
         given = arguments, options
         tensors = filter(torch.is_tensor, tree_leaves(given))
         (device,) = {tensor.device for tensor in tensors if tensor.is_cuda}
@@ -67,7 +68,7 @@ _own_copy = torch.library.get_kernel("aten::copy_", "CUDA")
 _imitated_copy = _imitation(torch.ops.aten.copy_.default)
 
 
-def _copy(keys, to, source, non_blocking=False):
+def _copy(keys: Any, to: Any, source: Any, non_blocking: bool = False) -> Any:
     if to.device == source.device:
         return _imitated_copy(to, source)
     # The copy waits with the interpreter's lock held, which host functions need.
@@ -75,7 +76,7 @@ def _copy(keys, to, source, non_blocking=False):
     return _own_copy.call_boxed(keys, to, source, non_blocking)
 
 
-def _replace_kernels():
+def _replace_kernels() -> None:
     _library.impl("copy_", _copy, "CUDA", with_keyset=True)
     for full_name in torch._C._dispatch_get_registrations_for_dispatch_key("CUDA"):
         space, _, rest = full_name.partition("::")

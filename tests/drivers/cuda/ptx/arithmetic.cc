@@ -242,7 +242,7 @@ void AddPairs(OperationTable& table) {
 // A NaN loses to a number, and -0 is less than +0.
 template <typename T>
 T Least(T a, T b) {
-  const bool second = (a != a) | (b < a) | ((a == b) & std::signbit(b));
+  const bool second = std::isnan(a) | (b < a) | ((a == b) & std::signbit(b));
   return second ? b : a;
 }
 
@@ -350,10 +350,10 @@ void AddFloatConversions(OperationTable& table) {
   table.Add("cvt.rn.f16.f32", [](float a) { return ToF16(a); });
   table.Add("cvt.f32.f16", [](uint16_t a) { return FromF16(a); });
   table.Add("cvt.rn.bf16.f32", [](float a) -> uint16_t {
-    return a != a ? kShortNan : RoundOff(std::bit_cast<uint32_t>(a), 16);
+    return std::isnan(a) ? kShortNan : RoundOff(std::bit_cast<uint32_t>(a), 16);
   });
   table.Add("cvt.rz.bf16.f32", [](float a) -> uint16_t {
-    return a != a ? kShortNan : std::bit_cast<uint32_t>(a) >> 16;
+    return std::isnan(a) ? kShortNan : std::bit_cast<uint32_t>(a) >> 16;
   });
 }
 

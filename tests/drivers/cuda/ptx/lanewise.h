@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -39,7 +40,7 @@ Lane<T> ToLane(T value) {
     // PTX does not say which NaN comes out. An odd one exposes any result that
     // depends on it.
     constexpr Lane<T> kOddNan = ~Lane<T>{0x100};
-    return value != value ? kOddNan : std::bit_cast<Lane<T>>(value);
+    return std::isnan(value) ? kOddNan : std::bit_cast<Lane<T>>(value);
   } else if constexpr (std::is_same_v<T, bool>) {
     return value ? UINT32_MAX : 0;
   } else {

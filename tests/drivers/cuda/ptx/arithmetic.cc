@@ -242,7 +242,8 @@ void AddPairs(OperationTable& table) {
 // A NaN loses to a number, and -0 is less than +0.
 template <typename T>
 T Least(T a, T b) {
-  const bool second = std::isnan(a) | (b < a) | ((a == b) & std::signbit(b));
+  const bool second =
+      std::isnan(a) || b < a || (a == b && std::copysign(T{1}, b) < 0);
   return second ? b : a;
 }
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds into build/, and runs every test. It needs no
 # GPU. A first argument of --deploy adds the tests on real schedulers and of the
-# packages, which need root and micromamba. Others go to pytest: -k level_zero
+# packages, which need root and micromamba. After that, --build stops before the
+# tests. Others go to pytest: -k level_zero
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=deploy/packages.sh
@@ -16,5 +17,6 @@ if [[ ${1-} == --deploy ]]; then
 fi
 stage "Installing packages" install_packages "${packages[@]}"
 stage "Building" build tests
+[[ ${1-} != --build ]] || exit 0
 (($#)) || stage "ctest" ctest --test-dir build --output-on-failure --parallel "$(nproc)"
 stage "pytest" /usr/bin/python3 -m pytest --numprocesses=2 --max-worker-restart=0 --dist=loadfile "$@"

@@ -186,25 +186,22 @@ absl::Status CallersGpu::FinishProbe() {
   return JudgeProbe();
 }
 
-// One call starts a probe, and a later one judges it. Neither waits.
 absl::Status CallersGpu::Watch(Module module) {
   if (!own_mutex_.TryLock()) return absl::OkStatus();
-  const auto step = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
-    if (probe_) {
-      const auto outside = borrowed_->StepOutOfCapture();
-      GAMMAD_ASSIGN_OR_RETURN(const bool finished, own_->stream->Finished());
-      return finished ? JudgeProbe() : absl::OkStatus();
-    }
-    if (!probes_.Pick(SamplerOf(module), 1)) return absl::OkStatus();
-    const auto outside = borrowed_->StepOutOfCapture();
-    probe_age_ = {};
-    GAMMAD_ASSIGN_OR_RETURN(probe_, Probe::Start(*own_, module));
-    return absl::OkStatus();
-  };
   const absl::Cleanup unlock = [this]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     own_mutex_.Unlock();
   };
-  return step();
+  // One call starts a probe, and a later one judges it. Neither waits.
+  if (probe_) {
+    const auto outside = borrowed_->StepOutOfCapture();
+    GAMMAD_ASSIGN_OR_RETURN(const bool finished, own_->stream->Finished());
+    return finished ? JudgeProbe() : absl::OkStatus();
+  }
+  if (!probes_.Pick(SamplerOf(module), 1)) return absl::OkStatus();
+  const auto outside = borrowed_->StepOutOfCapture();
+  probe_age_ = {};
+  GAMMAD_ASSIGN_OR_RETURN(probe_, Probe::Start(*own_, module));
+  return absl::OkStatus();
 }
 
 // The first two words of each page test the kernel.

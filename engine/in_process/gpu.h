@@ -51,7 +51,7 @@ class CallersGpu {
   absl::Status Named(const absl::Status& status) const;
   absl::Status Require(Module module);
   absl::Status Test(Module module) ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
-  absl::Status Watch(Module module);
+  absl::Status Watch(Module module) ABSL_NO_THREAD_SAFETY_ANALYSIS;
   absl::Status JudgeProbe() ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
   absl::Status FinishProbe() ABSL_EXCLUSIVE_LOCKS_REQUIRED(own_mutex_);
   absl::Status Condemn(const absl::Status& status);

@@ -12,7 +12,7 @@ absl::Status Accumulate(Accumulator& sum, Range range, uint64_t blocks,
                         const std::string& device, const Progress& progress) {
   sum.Credit(device);
   std::vector<absl::Status> outcomes(queues.size());
-  const absl::Status ended = InPieces(
+  absl::Status ended = InPieces(
       range, sum.SliceSize(blocks), static_cast<int>(queues.size()),
       [&](uint64_t done) {
         return outcomes[0].ok() && (!progress || progress(done));

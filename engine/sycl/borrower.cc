@@ -123,6 +123,7 @@ class Stream final : public CommandStream {
   // A runtime may hold commands back until they are awaited, and its wait has
   // no time limit. So another thread waits, and this polls that one.
   absl::StatusOr<bool> Finished() override {
+    if (idle_) return true;
     if (!awaited_.valid()) {
       std::packaged_task wait([wait = bridge_.wait, queue = queue_] {
         return ToStatus(wait(queue.get()));
@@ -133,13 +134,14 @@ class Stream final : public CommandStream {
     if (awaited_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
       return false;
     GAMMAD_RETURN_IF_ERROR(awaited_.get());
-    return true;
+    return idle_ = true;
   }
 
  private:
   // For a new command, which an earlier wait does not cover.
   void* OwnQueue() {
     awaited_ = {};
+    idle_ = false;
     return queue_.get();
   }
 
@@ -149,6 +151,7 @@ class Stream final : public CommandStream {
   const Conversions conversions_;
   std::array<Handle, KernelId::kCount> kernels_;
   std::future<absl::Status> awaited_;
+  bool idle_ = true;
 };
 
 absl::StatusOr<std::unique_ptr<CommandStream>> Context::NewStream(

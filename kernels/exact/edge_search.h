@@ -32,6 +32,7 @@ class EdgeSearch {
 
  private:
   struct Point {
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy misreads the 0 in it.
     auto operator<=>(const Point&) const = default;
 
     double log_odds;  // Of a sample below x.

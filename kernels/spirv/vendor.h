@@ -12,7 +12,14 @@
 ushort __spirv_ConvertFToBF16INTEL(float x);
 #endif
 
+// OpenCL's atomic_add has only a work-group's scope, and its explicit forms
+// take generic pointers, which Intel's CPU runtime cannot compile.
+uint __spirv_AtomicIAdd(__global uint* to, int scope, int semantics, uint n);
+uint __spirv_AtomicUMax(__global uint* to, int scope, int semantics, uint n);
+
 namespace gammad::spirv {
+
+constexpr int kDeviceScope = 1;
 
 GAMMAD_FN uint32_t ThreadIndex() { return get_local_id(0); }
 GAMMAD_FN uint32_t ThreadCount() { return get_local_size(0); }
@@ -25,19 +32,15 @@ GAMMAD_FN void Barrier() {
 GAMMAD_FN uint32_t AtomicAdd(__local uint32_t* to, uint32_t n) {
   return atomic_add(to, n);
 }
-// The older atomic_add has only a work-group's scope.
 GAMMAD_FN uint32_t AtomicAdd(__global uint32_t* to, uint32_t n) {
-  return atomic_fetch_add_explicit(reinterpret_cast<__global atomic_uint*>(to),
-                                   n, memory_order_relaxed,
-                                   memory_scope_device);
+  return __spirv_AtomicIAdd(to, kDeviceScope, 0, n);
 }
 GAMMAD_FN uint32_t AtomicClaim(__local uint32_t* to, uint32_t free,
                                uint32_t n) {
   return atomic_cmpxchg(to, free, n);
 }
 GAMMAD_FN void AtomicMax(__global uint32_t* to, uint32_t n) {
-  atomic_fetch_max_explicit(reinterpret_cast<__global atomic_uint*>(to), n,
-                            memory_order_relaxed, memory_scope_device);
+  __spirv_AtomicUMax(to, kDeviceScope, 0, n);
 }
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return popcount(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) { return 31 - clz(x); }

@@ -159,8 +159,9 @@ def inexact_spirv(path):
     ext_inst, entry_point, execution_mode, type_float, decorate = 12, 15, 16, 22, 71
     float_arithmetic = {129, 131, 133, 136, 140, 141}
     contraction_off, fast_math, flush_modes = 31, 40, {4460, 4463}
-    # fabs, floor, fma, sqrt, clz, u_max, u_min, popcount and u_mul_hi.
-    exact_functions = {23, 25, 26, 61, 151, 157, 159, 166, 203}
+    # Not fabs, which one Intel compiler gets wrong at -0.
+    # floor, fma, sqrt, clz, u_max, u_min, popcount and u_mul_hi.
+    exact_functions = {25, 26, 61, 151, 157, 159, 166, 203}
     code = list(instructions(path))
     f64 = {words[0] for op, words in code if op == type_float and words[1] == 64}
     modes = [words[:2] for op, words in code if op == execution_mode]

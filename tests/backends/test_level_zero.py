@@ -6,6 +6,7 @@ The test driver imitates each from their source. None of this is hardware.
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import (
     METRICS,
@@ -72,6 +73,14 @@ def test_no_copy_is_large_enough_for_the_driver_to_split(daemon, log):
         samples = node.sample(transport="shm", batch=2**20, **SPEC)
     assert samples.tobytes() == daemon.sample(**SPEC).tobytes()
     assert 2 << 20 < max(amount for _, amount, _ in events(log, "to-host")) < 4 << 20
+
+
+def test_copies_can_keep_off_the_copy_engine(daemon, log):
+    env = tile(GAMMAD_TEST_COUNTERS=log)
+    with Daemon("--devices=ze", "--copy-on-compute", env=env) as node:
+        assert np.array_equal(node.sample(**SPEC), daemon.sample(**SPEC))
+    # Otherwise there is one for each queue: two in the trial, and two in the daemon.
+    assert len(events(log, "compute-list")) > 4
 
 
 def test_a_divided_tile_is_used_whole(daemon, log):

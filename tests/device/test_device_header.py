@@ -26,13 +26,18 @@ def compile_(command, source, output):
 @pytest.mark.parametrize(
     "command",
     [
-        f"g++ -std=c++17 {STRICT}",
-        "g++ -std=gnu++17 -O3 -march=native",
-        "g++ -std=c++20 -O2 -march=native -fopenmp -foffload=disable",
-        "g++ -O2 -march=native -funsafe-math-optimizations",
         f"clang++-15 -std=c++17 -O2 {STRICT}",
-        "clang++-15 -std=c++17 -O3 -march=native -ffp-contract=fast",
-        "clang++-15 -std=c++17 -O3 -march=native -funsafe-math-optimizations",
+        "g++ -O2 -march=native -funsafe-math-optimizations",
+        *(
+            pytest.param(command, marks=pytest.mark.extended)
+            for command in (
+                f"g++ -std=c++17 {STRICT}",
+                "g++ -std=gnu++17 -O3 -march=native",
+                "g++ -std=c++20 -O2 -march=native -fopenmp -foffload=disable",
+                "clang++-15 -std=c++17 -O3 -march=native -ffp-contract=fast",
+                "clang++-15 -std=c++17 -O3 -march=native -funsafe-math-optimizations",
+            )
+        ),
     ],
 )
 def test_it_gives_the_librarys_bits(command, tmp_path):

@@ -8,12 +8,9 @@ from sycl_runtimes import DPNP, ICPX, SIMULATED_MAX_1550
 from wheels import output
 
 DRAW = """
-import dpctl, dpnp, gammad, numpy as np, sys
+import dpctl, dpnp, gammad, numpy as np
 device = dpctl.SyclDevice("opencl:cpu")
 queue = dpctl.SyclQueue(device)
-if sys.argv[1] == "part":
-    part = device.create_sub_devices(partition=1)[0]
-    queue = dpctl.SyclQueue(queue.sycl_context, part)
 mean = gammad.default_rng(1).moments(0.7, size=5000, queue=queue).mean
 assert mean == gammad.default_rng(1).moments(0.7, size=5000).mean
 x = gammad.default_rng(1).gamma(0.7, out=dpnp.empty(999, device=device))
@@ -21,9 +18,14 @@ assert np.array_equal(x.asnumpy(), gammad.default_rng(1).gamma(0.7, size=999))
 """
 
 PREPARE = """
-import dpctl, gammad
+import dpctl, gammad, sys
+queue = dpctl.SyclQueue()
+if sys.argv[1] == "tile":
+    tile = queue.sycl_device.create_sub_devices(partition="next_partitionable")[1]
+    assert tile not in queue.sycl_context.get_devices()
+    queue = dpctl.SyclQueue(queue.sycl_context, tile)
 try:
-    gammad.prepare(dpctl.SyclQueue())
+    gammad.prepare(queue)
 except gammad.DataLossError as error:
     print(error)
 """
@@ -52,17 +54,17 @@ def python(site, on_intels_cpu, tmp_path):
 
 
 def test_it_is_compiled_once_at_first_need(python):
-    python("-c", DRAW, "whole")
-    python("-c", DRAW, "whole", CXX="false")
+    python("-c", DRAW)
+    python("-c", DRAW, CXX="false")
 
 
 def test_it_needs_no_cache(python):
-    python("-c", DRAW, "whole", XDG_CACHE_HOME="/dev/null")
+    python("-c", DRAW, XDG_CACHE_HOME="/dev/null")
 
 
-def test_it_is_compiled_beforehand_and_serves_a_sub_device(python):
+def test_it_is_compiled_beforehand(python):
     assert "libgammad_sycl.so.9 for" in python("-m", "gammad.sycl", "build")
-    python("-c", DRAW, "part", CXX="false")
+    python("-c", DRAW, CXX="false")
 
 
 def test_it_takes_the_modules_runtime_where_no_library_has_one(site, tmp_path):
@@ -74,7 +76,9 @@ def test_it_takes_the_modules_runtime_where_no_library_has_one(site, tmp_path):
     )
 
 
-def test_it_launches_on_the_simulated_max_1550(python):
+@pytest.mark.parametrize("part", ["card", "tile"])
+def test_it_launches_on_the_simulated_max_1550(python, part):
     """Intel's real driver builds and launches the kernel, but has no GPU to run it."""
-    printed = python("-c", PREPARE, **SIMULATED_MAX_1550)
+    tiles = {"CreateMultipleSubDevices": 2, "ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE"}
+    printed = python("-c", PREPARE, part, **SIMULATED_MAX_1550, **tiles)
     assert "failed its self-test: wrong samples for the known answer" in printed

@@ -48,7 +48,7 @@ def test_gammad_torch_on_cuda_tensors(site, runtime, tmp_path):
     pytest_ = site / "bin/python", "-m", "pytest", "-s", "--assert=plain"
     printed = run(
         *("prlimit", f"--data={MOST_BYTES}", *pytest_),
-        *("-p", "no:daemon_fixtures", "-p", "no:cacheprovider", "--tb=short"),
+        *("--noconftest", "-p", "no:cacheprovider", "--tb=short"),
         ROOT / "tests/extended/torch_on_cuda.py",
         env=environment(**env),
     )

@@ -343,3 +343,10 @@ def test_an_old_jax_is_refused_and_a_nightly_is_not(monkeypatch):
     monkeypatch.setattr(jax, "__version__", "0.9.2")
     with pytest.raises(ImportError, match=r"JAX 0\.10 or later, and this is 0\.9\.2"):
         importlib.reload(gammad.jax._check_version)
+
+
+def test_either_method_is_exact(key):
+    exact = gammad.jax.gamma(key, 0.5, (9,))
+    assert np.array_equal(gammad.jax.gamma(key, 0.5, (9,), method="approximate"), exact)
+    with pytest.raises(ValueError, match="method is 'fast'"):
+        gammad.jax.beta(key, 1, 2, method="fast")

@@ -119,7 +119,7 @@ with warnings.catch_warnings(record=True) as caught:
     for case in (2.5, False), (2.5, True), ([1.0, 2.0], False):
         here = mixed("cpu", "cpu", *case)
         torch.testing.assert_close(mixed("cpu", "lazy", *case), here)
-assert ["lazy tensors through the host" in str(w.message) for w in caught] == [True]
+assert ["of lazy:0 through the host" in str(w.message) for w in caught] == [True]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -29,8 +29,8 @@ static_assert(static_cast<int>(ours::Type::kBf16) == XLA_FFI_DataType_BF16);
 
 SAME_FIELD(Header, bytes, CallFrame, struct_size);
 SAME_FIELD(Header, extensions, CallFrame, extension_start);
-SAME_SIZE(Extension, Extension_Base);
-SAME_FIELD(Extension, kind, Extension_Base, type);
+SAME_SIZE(Extension, InternalExtension);
+SAME_FIELD(Extension, kind, InternalExtension, type);
 SAME_SIZE(Version, Api_Version);
 SAME_FIELD(Version, major, Api_Version, major_version);
 SAME_FIELD(Version, minor, Api_Version, minor_version);

@@ -12,6 +12,6 @@ add_library(test_driver_common STATIC
   tamper.cc)
 target_link_libraries(test_driver_common PUBLIC
   gammad_options absl::function_ref absl::str_format absl::strings
-  absl::synchronization absl::time Threads::Threads)
+  absl::synchronization absl::time Threads::Threads ZLIB::ZLIB)
 set_target_properties(test_driver_common PROPERTIES
   POSITION_INDEPENDENT_CODE ON)

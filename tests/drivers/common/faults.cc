@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"no-f64", &Faults::no_f64},
+    {"volta", &Faults::volta},
     {"no-bf16", &Faults::no_bf16},
     {"bad-bf16", &Faults::bad_bf16},
     {"corrupt", &Faults::corrupt},

@@ -15,6 +15,7 @@ struct Faults {
   static constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
 
   bool no_f64 = false;
+  bool volta = false;
   bool no_bf16 = false;
   bool bad_bf16 = false;
   bool corrupt = false;

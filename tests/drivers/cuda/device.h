@@ -31,7 +31,9 @@ class Device : public PhysicalDevice {
   void Fail() { failed_ = true; }
 
  private:
-  const int architecture_ = CurrentFaults().no_bf16 ? 75 : 90;
+  const int architecture_ = CurrentFaults().volta     ? 70
+                            : CurrentFaults().no_bf16 ? 75
+                                                      : 90;
   std::atomic<bool> failed_ = false;
 };
 

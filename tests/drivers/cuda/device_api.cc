@@ -2,6 +2,7 @@
 #include <cuda.h>
 
 #include "absl/strings/str_format.h"
+#include "tests/drivers/common/environment.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/cuda/device.h"
 
@@ -86,7 +87,8 @@ CUresult cuInit(unsigned int flags) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  *version = CUDA_VERSION;
+  const auto asked = Variable("GAMMAD_TEST_CUDA_VERSION");
+  *version = asked ? std::stoi(*asked) : CUDA_VERSION;
   return CUDA_SUCCESS;
 }
 

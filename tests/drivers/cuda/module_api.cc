@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/synchronization/mutex.h"
 #include "kernels/gpu/modules.h"
@@ -123,6 +124,11 @@ CUresult cuModuleLoadData(CUmodule* handle, const void* data) {
   const Faults faults = device.CurrentFaults();
   if (const CUresult error = CheckOutsideCapture(!faults.no_load_in_capture))
     return error;
+  int version = 0;
+  cuDriverGetVersion(&version);
+  if (version < CUDA_VERSION &&
+      !absl::StartsWith(static_cast<const char*>(data), ".version 8.0\n"))
+    return CUDA_ERROR_INVALID_IMAGE;
   if (const CUresult error =
           ReadImage(data, device.architecture(), module->image)) {
     return error;

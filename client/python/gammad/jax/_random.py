@@ -65,8 +65,12 @@ def _draw(
     shape: Any,
     dtype: Any,
     out_sharding: Any,
+    method: str = "exact",
     row: Dimensions = (),
 ) -> Any:
+    # Exact samples also serve a caller who would accept approximate ones.
+    if method not in ("exact", "approximate"):
+        raise ValueError(f'method is {method!r}; it must be "exact" or "approximate"')
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
     if dtype.name not in _FLOATS:
         raise ValueError(f"dtype is {dtype}; it must be one of {', '.join(_FLOATS)}")
@@ -78,17 +82,29 @@ def _draw(
 
 
 def gamma(
-    key: Any, a: Any, shape: Any = None, dtype: Any = float, *, out_sharding: Any = None
+    key: Any,
+    a: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    method: str = "exact",
+    out_sharding: Any = None,
 ) -> Any:
     """Gamma samples at scale 1. `a` is the shape parameter, and `shape` the array's."""
-    return _draw(_samplers.gamma, key, [a], shape, dtype, out_sharding)
+    return _draw(_samplers.gamma, key, [a], shape, dtype, out_sharding, method)
 
 
 def loggamma(
-    key: Any, a: Any, shape: Any = None, dtype: Any = float, *, out_sharding: Any = None
+    key: Any,
+    a: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    method: str = "exact",
+    out_sharding: Any = None,
 ) -> Any:
     """The logs of the samples that `gamma` gives, even where those underflow."""
-    return _draw(_samplers.loggamma, key, [a], shape, dtype, out_sharding)
+    return _draw(_samplers.loggamma, key, [a], shape, dtype, out_sharding, method)
 
 
 def beta(
@@ -98,10 +114,11 @@ def beta(
     shape: Any = None,
     dtype: Any = float,
     *,
+    method: str = "exact",
     out_sharding: Any = None,
 ) -> Any:
     """Beta samples, whose mean is a / (a + b)."""
-    return _draw(_samplers.beta, key, [a, b], shape, dtype, out_sharding)
+    return _draw(_samplers.beta, key, [a, b], shape, dtype, out_sharding, method)
 
 
 def dirichlet(

@@ -16,7 +16,7 @@ class Routes:
 
 
 _watchers: list[Routes] = []
-_warned: set[str] = set()
+_warned: set[tuple[Any, str]] = set()
 
 
 @contextlib.contextmanager
@@ -37,9 +37,9 @@ def ran_on(device: Any) -> None:
 def took_a_detour(device: Any, reason: str) -> None:
     for routes in _watchers:
         routes.detours.add(reason)
-    if (kind := device.type) not in _warned:
-        _warned.add(kind)
+    if (device, reason) not in _warned:
+        _warned.add((device, reason))
         warnings.warn(
-            f"gammad.torch is moving {kind} tensors through the host: {reason}",
+            f"gammad.torch is moving tensors of {device} through the host: {reason}",
             stacklevel=2,
         )

@@ -12,7 +12,7 @@ namespace gammad {
 Generator& Generator::operator=(Generator&& other) noexcept {
   client_ = std::move(other.client_);
   rng_ = std::move(other.rng_);
-  owner_ = std::thread::id();
+  owner_ = 0;
   run_ = 0;
   ahead_.clear();
   return *this;
@@ -21,20 +21,21 @@ Generator& Generator::operator=(Generator&& other) noexcept {
 absl::StatusOr<double> Generator::NextSlowly(const Gamma& gamma) {
   constexpr uint64_t kShortRun = 64;
   GAMMAD_RETURN_IF_ERROR(DaemonCalls::HearOfLosses(client_));
-  const std::thread::id self = std::this_thread::get_id();
-  std::thread::id owner = owner_;
-  if (owner == std::thread::id() && owner_.compare_exchange_strong(owner, self))
-    owner = self;
+  const uintptr_t self = ThisThread();
+  uintptr_t owner = owner_;
+  if (owner == 0 && owner_.compare_exchange_strong(owner, self)) owner = self;
   if (owner != self) return rng_.Next(gamma);
 
   // Any other use of the sequence ends a run.
   const bool goes_on =
-      gamma == gamma_ && rng_.offset_ == first_.offset + ahead_.size();
+      IsAhead(gamma) && rng_.offset_.value() == first_.offset + ahead_.size();
   run_ = goes_on ? run_ + std::max<uint64_t>(ahead_.size(), 1) : 0;
-  gamma_ = gamma;
+  shape_ = gamma.shape;
+  factor_ = Factor(gamma);
+  form_ = FormOf(gamma);
   ahead_.clear();
   if (run_ < kShortRun) {
-    first_.offset = rng_.offset_ + 1;
+    first_.offset = rng_.offset_.value() + 1;
     return rng_.Next(gamma);
   }
 

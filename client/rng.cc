@@ -104,7 +104,7 @@ Rng::Rng(const Rng& other) : Rng(other.position(), other.seeded_) {
 Rng& Rng::operator=(Rng other) noexcept {
   seed_ = other.seed_;
   stream_ = other.stream_.load();
-  offset_ = other.offset_.load();
+  offset_.Reset(other.offset_.value());
   algorithm_ = other.algorithm_;
   seeded_ = other.seeded_;
   return *this;
@@ -112,7 +112,7 @@ Rng& Rng::operator=(Rng other) noexcept {
 
 Position Rng::position() const {
   // In this order, it never names samples of a stream that has been left.
-  const uint64_t offset = offset_;
+  const uint64_t offset = offset_.value();
   return {seeded_ ? seed_ : seed_ ^ process_salt, stream_, offset, algorithm_};
 }
 
@@ -121,8 +121,7 @@ absl::StatusOr<Position> Rng::Skip(uint64_t count) {
   while (true) {
     Position first = position();
     GAMMAD_RETURN_IF_ERROR(CheckIndices(first.offset, count));
-    if (offset_.compare_exchange_weak(first.offset, first.offset + count))
-      return first;
+    if (offset_.Move(first.offset, first.offset + count)) return first;
   }
 }
 
@@ -138,10 +137,7 @@ Rng::Loan::Loan(Rng& rng, uint64_t count, bool rest_of_stream)
 
 Rng::Loan::~Loan() {
   if (kept) return;
-  if (first.ok()) {
-    uint64_t end = first->offset + count;
-    rng.offset_.compare_exchange_strong(end, first->offset);
-  }
+  if (first.ok()) rng.offset_.Move(first->offset + count, first->offset);
   if (left_stream) {
     uint64_t next = *left_stream + kLeap;
     rng.stream_.compare_exchange_strong(next, *left_stream);
@@ -193,8 +189,24 @@ absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
       (gamma.scale && gamma.rate))
     GAMMAD_RETURN_IF_ERROR(ResolveGamma(gamma).status());
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(kGamma));
-  GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
-  return cpu::SampleAt(KeysOf(at.seed, at.stream), at.offset, sample);
+  // Skip and the keys would add half a sample's time.
+  uint64_t offset = offset_.value();
+  uint64_t stream = stream_;
+  if (offset >= kIndexLimit || algorithm_ != kAlgorithmVersion ||
+      !offset_.Move(offset, offset + 1)) {
+    GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
+    offset = at.offset;
+    stream = at.stream;
+  }
+  const uint64_t seed = seeded_ ? seed_ : seed_ ^ process_salt;
+  constinit thread_local struct {
+    uint64_t seed = 0;
+    uint64_t stream = 0;
+    PhiloxKeys keys = KeysOf(0, 0);
+  } last;
+  if (last.seed != seed || last.stream != stream)
+    last = {seed, stream, KeysOf(seed, stream)};
+  return cpu::SampleAt(last.keys, offset, sample);
 }
 
 absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gammad
 import pytest
-from harness import BUILD, PATIENCE, ROOT, environment, level_zero
+from harness import BUILD, PATIENCE, ROOT, cuda, environment, level_zero
 
 FOLDER = Path(os.environ["GAMMAD_ROOTLESS"])
 PROGRAMS = ["gammad", "gammactl", "gammad-run"]
@@ -86,6 +86,13 @@ def test_the_wheels_daemon_uses_the_sites_loader(monkeypatch):
         maps = "".join(Path(f"/proc/{pid}/maps").read_text() for pid in children)
     (loader,) = set(re.findall(r"/\S*libze_loader\S*", maps))
     assert loader.startswith("/usr/lib/") and str(FOLDER / "env") not in maps
+
+
+def test_the_wheel_needs_only_nvidias_driver():
+    """The stand-in runs the PTX of conda-forge's nvcc, in this process."""
+    script = ROOT / "tests/gpu/check_arrays.py"
+    env = cuda(PYTHONPATH=ROOT / "tests/support/stand_ins")
+    assert "passed" in output(sys.executable, script, "cupy", "cuda", **env)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@
 #include <atomic>
 #include <cstdint>
 #include <span>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -39,11 +38,11 @@ class Generator {
   Rng& rng() { return rng_; }
 
   absl::StatusOr<double> Next(const Gamma& gamma) {
-    if (owner_ == std::this_thread::get_id() && gamma == gamma_) {
-      uint64_t offset = rng_.offset_;
+    if (owner_ == ThisThread() && IsAhead(gamma)) [[likely]] {
+      const uint64_t offset = rng_.offset_.value();
       const uint64_t i = offset - first_.offset;
       if (i < ahead_.size() && rng_.stream_ == first_.stream &&
-          rng_.offset_.compare_exchange_weak(offset, offset + 1))
+          rng_.offset_.Move(offset, offset + 1)) [[likely]]
         return ahead_[i];
     }
     return NextSlowly(gamma);
@@ -66,6 +65,24 @@ class Generator {
   }
 
  private:
+  bool IsAhead(const Gamma& gamma) const {
+    return gamma.shape == shape_ && Factor(gamma) == factor_ &&
+           FormOf(gamma) == form_;
+  }
+// g++ reads an empty optional's value ahead of its test, and then warns of
+// that.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+  static double Factor(const Gamma& gamma) {
+    return gamma.rate.value_or(gamma.scale.value_or(1));
+  }
+#pragma GCC diagnostic pop
+  static int FormOf(const Gamma& gamma) {
+    return gamma.log * 4 + gamma.scale.has_value() * 2 + gamma.rate.has_value();
+  }
+
   absl::StatusOr<double> NextSlowly(const Gamma& gamma);
 
   Client client_;
@@ -73,9 +90,11 @@ class Generator {
 
   // The first thread to make a single draw. No other touches what follows, so
   // no draw takes a lock.
-  std::atomic<std::thread::id> owner_;
-  Gamma gamma_;
-  uint64_t run_ = 0;  // How many draws in a row have had gamma_.
+  std::atomic<uintptr_t> owner_ = 0;
+  double shape_ = 0;
+  double factor_ = 0;
+  int form_ = 0;
+  uint64_t run_ = 0;  // How many draws in a row have had those three.
   Position first_;    // Of the samples that were made ahead.
   std::vector<double> ahead_;
 };

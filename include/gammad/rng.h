@@ -20,19 +20,13 @@
 #include "gammad/position.h"
 #include "gammad/request.h"
 #include "gammad/results.h"
+#include "gammad/shared_offset.h"
 
 namespace gammad {
 
 // Gamma's parameters, as in a Request.
 struct Gamma {
-  // The default form makes g++ warn of empty values in a caller's code.
-  bool operator==(const Gamma& other) const {
-    return shape == other.shape && log == other.log &&
-           scale.has_value() == other.scale.has_value() &&
-           rate.has_value() == other.rate.has_value() &&
-           scale.value_or(1) == other.scale.value_or(1) &&
-           rate.value_or(1) == other.rate.value_or(1);
-  }
+  bool operator==(const Gamma&) const = default;
 
   double shape = 1;
   std::optional<double> scale = std::nullopt;
@@ -155,7 +149,7 @@ class Rng {
 
   uint64_t seed_;  // Unless it is seeded, the process's salt is mixed in.
   std::atomic<uint64_t> stream_;
-  std::atomic<uint64_t> offset_;
+  SharedOffset offset_;
   uint32_t algorithm_;
   bool seeded_;
 };

@@ -46,6 +46,27 @@ TEST(Generator, DrawIsSampleIHoweverTheParametersVary) {
   }
 }
 
+// The second thread comes while the first is moving the offset on its own.
+TEST(SharedOffset, LosesNoMoveWhenASecondThreadComes) {
+  constexpr int kMoves = 200;
+  for (int round = 0; round < 500; ++round) {
+    SharedOffset offset(0);
+    std::atomic<bool> second_is_done = false;
+    uint64_t own = 0;
+    const auto step = [&offset] {
+      for (uint64_t at = offset.value(); !offset.Move(at, at + 1);)
+        at = offset.value();
+    };
+    step();
+    std::jthread second([&] {
+      for (int i = 0; i < kMoves; ++i) step();
+      second_is_done = true;
+    });
+    for (; !second_is_done; ++own) step();
+    ASSERT_EQ(offset.value(), 1 + own + kMoves);
+  }
+}
+
 TEST(Generator, ThreadsTakeEachSampleOnce) {
   ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect());
   Generator generator(client, {.seed = 6});

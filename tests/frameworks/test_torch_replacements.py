@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import torch
 import torch.distributions as D
-from gammad.torch import _engine, _install, _routes, _xpu_replacements
+from gammad.torch import _engine, _install, _overruns, _routes, _xpu_replacements
 from references import follows
 from scipy import stats
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -354,3 +354,41 @@ def test_a_compiled_poisson_has_the_eager_samples(backend):
     expected = seeded(torch.poisson, a)
     assert torch.equal(seeded(compiled, a, None), expected)
     assert torch.equal(compiled(a, own.manual_seed(1)), expected)
+
+
+class CountingGenerator(torch.Generator):
+    """The CPU's has no offset."""
+
+    offset = 0
+
+    def get_offset(self):
+        return self.offset
+
+    def set_offset(self, offset):
+        self.offset = offset
+
+
+@pytest.mark.parametrize(
+    "draw, skips",
+    [
+        (lambda: torch.binomial(full(9, [5], torch.float32), torch.rand(5)), True),
+        (lambda: blank(5).cauchy_(), True),
+        (lambda: blank(5).log_normal_(), True),
+        (lambda: blank(5).geometric_(0.1), True),
+        (lambda: torch.ones(5).cauchy_(), False),
+    ],
+)
+def test_the_generator_skips_what_a_kernel_overruns(draw, skips, monkeypatch):
+    expected, default = seeded(draw), CountingGenerator()
+    monkeypatch.setattr(_overruns, "_default_generator", lambda _: default)
+    monkeypatch.setitem(_install._OVERRUNNING, "CPU", _overruns.OPERATORS)
+    gammad.torch.uninstall()
+    gammad.torch.install()
+    assert torch.equal(seeded(draw), expected)
+    assert default.offset == (5 * 1024 if skips else 0)
+
+
+def test_a_generator_that_is_given_skips_in_the_defaults_place():
+    own = CountingGenerator()
+    _overruns.skip_past("binomial", blank(5), (blank(5), blank(5), own))
+    assert own.offset == 5 * 1024

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from . import _replacements, _xpu_replacements
+from . import _overruns, _replacements, _xpu_replacements
 from ._placement import device_of
 from ._sampling import sample_dirichlet, sample_gamma
 from ._seeds import seed_from
@@ -37,6 +37,7 @@ _KERNELS = {
     "CUDA": _replacements.KERNELS,
     "XPU": _replacements.KERNELS | _xpu_replacements.kernels_for(torch.__version__),
 }
+_OVERRUNNING = {"XPU": _overruns.OPERATORS}
 
 _lock = threading.Lock()
 _libraries: list[Any] = []
@@ -55,17 +56,24 @@ def _hide_from_dynamo(function: Callable[..., Any]) -> None:
     )
 
 
-def _replace(library: Any, name: str, key: str, ours: Callable[..., Any]) -> None:
-    """Puts a kernel before PyTorch's, if this build has one for the dispatch key."""
+def _replace(
+    library: Any, name: str, key: str, ours: Callable[..., Any] | None
+) -> None:
+    """Puts a kernel before PyTorch's, if this build has one for the dispatch key.
+
+    With none of ours, it mends an overrun of PyTorch's.
+    """
     operator = f"aten::{name}"
     if not torch._C._dispatch_has_computed_kernel_for_dispatch_key(operator, key):
         return
     theirs = torch.library.get_kernel(operator, key)
 
     def kernel(keys: Any, *arguments: Any, **keywords: Any) -> Any:
-        result = ours(*arguments, **keywords)
+        result = ours(*arguments, **keywords) if ours else NotImplemented
         if result is NotImplemented:
-            return theirs.call_boxed(keys, *arguments, **keywords)
+            result = theirs.call_boxed(keys, *arguments, **keywords)
+        if not ours:
+            _overruns.skip_past(name, result, (*arguments, *keywords.values()))
         return result
 
     _hide_from_dynamo(kernel)
@@ -111,6 +119,8 @@ def install() -> None:
             for key, kernels in _KERNELS.items():
                 for name, kernel in kernels.items():
                     _replace(library, name, key, kernel)
+                for name in _OVERRUNNING.get(key, ()):
+                    _replace(library, name, key, None)
         _libraries.append(library)
         for owner, method in _METHODS.items():
             _replaced[owner], owner.rsample = owner.rsample, method

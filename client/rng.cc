@@ -99,8 +99,8 @@ Rng::Rng(const Rng& other) : Rng(other.position(), other.seeded_) {
   if (!seeded_) seed_ = DrawSeed();
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): a copy may change the
-// seed.
+// By value, since making the copy may change the seed.
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 Rng& Rng::operator=(Rng other) noexcept {
   seed_ = other.seed_;
   stream_ = other.stream_.load();

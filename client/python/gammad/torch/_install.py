@@ -35,7 +35,10 @@ _METHODS = {
 _KERNELS = {
     "CPU": _replacements.KERNELS,
     "CUDA": _replacements.KERNELS,
-    "XPU": _replacements.KERNELS | _xpu_replacements.kernels_for(torch.__version__),
+    "XPU": {
+        **_replacements.KERNELS,
+        **_xpu_replacements.kernels_for(torch.__version__),
+    },
 }
 _OVERRUNNING = {"XPU": _overruns.OPERATORS}
 

@@ -53,6 +53,7 @@ endif()
 
 add_subdirectory(common)
 add_subdirectory(kernels)
+add_subdirectory(model)
 add_subdirectory(engine)
 include(SyclBridges)
 add_subdirectory(proto)

@@ -2,14 +2,15 @@
 foreach(operation fill each_fill histogram moments)
   list(APPEND GAMMAD_IMAGES gamma.${operation}.native gamma.${operation}.software)
 endforeach()
-list(APPEND GAMMAD_IMAGES gamma.stored.software)
+list(APPEND GAMMAD_IMAGES gamma.stored.software gamma.columns.software)
 foreach(distribution IN LISTS GAMMAD_DISTRIBUTIONS)
   if(GAMMAD_KIND_${distribution} STREQUAL Rows)
     list(APPEND GAMMAD_IMAGES ${distribution}.rows_fill.software)
   elseif(GAMMAD_KIND_${distribution} STREQUAL Function)
     list(APPEND GAMMAD_IMAGES ${distribution}.strided_fill.software)
   else()
-    list(APPEND GAMMAD_IMAGES ${distribution}.loaded_fill.software ${distribution}.strided_fill.software)
+    list(APPEND GAMMAD_IMAGES ${distribution}.loaded_fill.software ${distribution}.strided_fill.software
+         ${distribution}.listed_fill.software)
   endif()
 endforeach()
 
@@ -30,8 +31,11 @@ function(gammad_choose_image image)
   string(COMPARE EQUAL ${CMAKE_MATCH_3} native native)
   set(choice "-I${root}" "-I${root}/include" -DGAMMAD_NATIVE_CONVERSIONS=${native} "-DGAMMAD_ENTRY_POINTS=\"${entry}\""
              -include "${header}" PARENT_SCOPE)
-  set(sources "${header}" "${root}/${entry}" "${root}/kernels/distributions/${CMAKE_MATCH_1}-inl.h" ${GAMMAD_KERNEL_HEADERS}
-      PARENT_SCOPE)
+  if(CMAKE_MATCH_2 STREQUAL columns)
+    file(GLOB own "${root}/kernels/columns/*-inl.h")
+  endif()
+  set(sources "${header}" "${root}/${entry}" "${root}/kernels/distributions/${CMAKE_MATCH_1}-inl.h" ${own}
+      ${GAMMAD_KERNEL_HEADERS} PARENT_SCOPE)
 endfunction()
 
 option(GAMMAD_WITH_LEVEL_ZERO "Build the Level Zero backend" ON)

@@ -1,6 +1,6 @@
 add_library(
   gammad_kernels STATIC
-  cpu/distribution_loops.cc cpu/kernel.cc cpu/loops.cc gpu/modules.cc
+  columns/tape.cc cpu/column_loops.cc cpu/distribution_loops.cc cpu/kernel.cc cpu/loops.cc gpu/modules.cc
   summaries/binning.cc summaries/moments.cc summaries/subtrees.cc summaries/tally.cc
   work/dtypes.cc work/elements.cc work/spawn.cc work/strided.cc work/work.cc)
 target_link_libraries(gammad_kernels PUBLIC gammad_common absl::function_ref absl::inlined_vector absl::int128 PRIVATE hwy::hwy ZLIB::ZLIB)
@@ -13,7 +13,7 @@ target_compile_definitions(gammad_kernels
 add_library(gammad_exact STATIC exact/edge_search.cc exact/exact.cc exact/gamma_tails.cc exact/mixture_tails.cc exact/tails.cc)
 target_link_libraries(gammad_exact PUBLIC gammad_kernels PRIVATE Boost::headers)
 
-file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h gpu/*-inl.h gpu/geometry.h gpu/warp.h summaries/*_plan.h
+file(GLOB GAMMAD_KERNEL_HEADERS CONFIGURE_DEPENDS arithmetic/*.h columns/step.h gpu/*-inl.h gpu/geometry.h gpu/warp.h summaries/*_plan.h
      target.h work/array_layout.h work/kernel_job.h ../include/gammad/types.h)
 include(Embed)
 if(GAMMAD_WITH_LEVEL_ZERO)
@@ -25,7 +25,7 @@ endif()
 # Their loops are plain C++, which g++ leaves scalar at -O2.
 set_source_files_properties(work/elements.cc work/strided.cc PROPERTIES COMPILE_OPTIONS -O3)
 
-set(loops cpu/loops.cc cpu/distribution_loops.cc)
+set(loops cpu/column_loops.cc cpu/loops.cc cpu/distribution_loops.cc)
 # Each includes the arithmetic, for lanes of its own.
 set_source_files_properties(exact/tails.cc summaries/binning.cc summaries/moments.cc work/dtypes.cc work/spawn.cc work/strided.cc
                             ${loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

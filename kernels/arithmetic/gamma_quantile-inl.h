@@ -3,14 +3,16 @@
 // Up to shape 1e15, no case that was tried needs more than 3.
 constexpr uint32_t kMostHalleySteps = 8;
 
+// The normal quantile to 4.5e-4, where t is sqrt(-2 log(tail)) (Hastings, 1955).
+GAMMAD_FN F64 NearNormalQuantile(F64 t) {
+  return t - Fma(Fma(0.010328, t, 0.802853), t, 2.515517) /
+                 Fma(Fma(Fma(0.001308, t, 0.189269), t, 1.432788), t, 1.0);
+}
+
 // A first guess from Temme's inversion, for a shape from 1 on. `log_tail` is of
 // the smaller tail.
 GAMMAD_FN F64 TemmeGuess(F64 a, Mask upper, F64 log_tail) {
-  // The normal quantile, to 4.5e-4 (Hastings, 1955).
-  const F64 t = Sqrt(log_tail * -2.0);
-  const F64 z =
-      t - Fma(Fma(0.010328, t, 0.802853), t, 2.515517) /
-              Fma(Fma(Fma(0.001308, t, 0.189269), t, 1.432788), t, 1.0);
+  const F64 z = NearNormalQuantile(Sqrt(log_tail * -2.0));
   const F64 plain = Select(upper, z, -z) / Sqrt(a);
   const F64 eta = plain - 1.0 / (a * Fma(plain, 0.25, 3.0));
   const F64 near =

@@ -14,7 +14,9 @@ constexpr uint32_t kBoostDraw = 1;
 GAMMAD_FN uint32_t AcceptanceDraw(uint32_t attempt) { return 2 + 2 * attempt; }
 GAMMAD_FN uint32_t EdgeDraw(uint32_t attempt) { return 3 + 2 * attempt; }
 
-// Its two words are the seed and the stream of a spawned generator.
+// Its two words are the seed and the stream of a draw in a model.
+constexpr uint32_t kModelDraw = 253;
+// The same for a spawned generator.
 constexpr uint32_t kSpawnDraw = 254;
 // The same for a family's sequence, at the index that is the family's number.
 constexpr uint32_t kFamilyDraw = 255;

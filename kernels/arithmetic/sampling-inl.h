@@ -15,4 +15,5 @@
 #include "kernels/arithmetic/incomplete_gamma-inl.h"
 #include "kernels/arithmetic/gamma_quantile-inl.h"
 #include "kernels/arithmetic/gamma_gradient-inl.h"
+#include "kernels/arithmetic/normal_tails-inl.h"
 // clang-format on

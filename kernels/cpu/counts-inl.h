@@ -11,7 +11,7 @@ class CountMaker {
       : draws_(draws), window_(window), space_(space) {}
 
   HWY_NOINLINE void Run() {
-    DrawOwn(draws_.generator, window_,
+    DrawOwn(draws_, window_,
             draws_.part * kPartDraws + PoissonDraw(0), firsts(), seconds());
     TakeFirstSteps();
     one_mean_ = open_.size != 0 && HasOneMean();

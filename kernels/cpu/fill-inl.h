@@ -44,6 +44,12 @@ GAMMAD_FN void StoreBlock(Dtype dtype, Window window, const double* block,
 // Leaves the window's f64 samples in `block`. They are not whole rows.
 HWY_NOINLINE void MakeBlock(const KernelJob& job, Window window,
                             const Arrays& blocks, double* block) {
+  if (job.stored != 0) {
+    std::copy_n(
+        std::bit_cast<const double*>(StoredAt(job, window.base + window.begin)),
+        window.end - window.begin, block + window.begin);
+    return;
+  }
   const DistributionLoops& loops = LoopsOf(job.distribution);
   if (loops.block == nullptr) {
     std::fill_n(block, kBlockSize, 0.0);

@@ -9,9 +9,8 @@
 template <typename Source>
 GAMMAD_FN void MakeGammaBlock(const KernelJob& job, Window window,
                               const Source& source, double* block) {
-  DrawShared(job.generator, window, kFirstAttemptDraw, block);
-  MakeCandidates(PartDraws{job.generator, window.base, 0}, window, source,
-                 block);
+  DrawShared({job, window}, window, kFirstAttemptDraw, block);
+  MakeCandidates(PartDraws(job, window), window, source, block);
   ApplyOutput(job, window, source, block);
 }
 

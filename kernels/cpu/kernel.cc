@@ -1,5 +1,6 @@
 #include "kernels/cpu/kernel.h"
 
+#include <bit>
 #include <utility>
 
 #include "hwy/targets.h"
@@ -20,7 +21,10 @@ void FillFew(const KernelJob& job, void* out, const Arrays& arrays) {
   for (uint64_t i = 0; i < job.count; ++i) {
     for (uint32_t k = 0; k < kMostOperands; ++k)
       sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
-    const double made = loops.sample_at(job.generator, job.offset + i, sample);
+    const uint64_t index = job.listed != 0
+                               ? std::bit_cast<const uint64_t*>(job.listed)[i]
+                               : job.offset + i;
+    const double made = loops.sample_at(job.generator, index, sample);
     const double x = made > job.floor ? made : job.floor;
     if (job.dtype == Dtype::kF64) {
       static_cast<double*>(out)[i] = x;
@@ -64,7 +68,7 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
   if (job.count == 0) return;
   const DefaultFloatMode mode;
-  if (job.count <= kFewSamples && SizeOf(job.dtype) > 2 &&
+  if (job.count <= kFewSamples && SizeOf(job.dtype) > 2 && job.stored == 0 &&
       HasLoneSamples(job.distribution)) {
     FillFew(job, out, arrays);
   } else {

@@ -35,7 +35,7 @@ class PartMaker {
   HWY_NOINLINE void Make(const PartRequest& request) {
     using Kind = PartRequest::Kind;
     const GammaWords& words = request.words;
-    const PartDraws draws = {job_.generator, window_.base, words.part};
+    const PartDraws draws = {job_, window_, words.part};
     if (request.kind == Kind::kNone) return;
     if (request.kind == Kind::kPoisson)
       return CountMaker(draws, window_, space_).Run();
@@ -51,10 +51,10 @@ class PartMaker {
  private:
   double* Drawn(Word word) {
     if (word >= kSharedWord) {
-      DrawShared(job_.generator, window_, word - kSharedWord, space_.of(word));
+      DrawShared({job_, window_}, window_, word - kSharedWord, space_.of(word));
     } else if (const uint32_t draw = word / 2;
                !std::exchange(drawn_[draw], true)) {
-      DrawOwn(job_.generator, window_, draw, space_.words[2 * draw].at,
+      DrawOwn({job_, window_}, window_, draw, space_.words[2 * draw].at,
               space_.words[2 * draw + 1].at);
     }
     return space_.of(word);

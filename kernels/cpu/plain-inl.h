@@ -110,7 +110,7 @@ HWY_NOINLINE void MakeHeavy(const KernelJob& job, Window window,
                             const Arrays& blocks, double* block) {
   ForEachVector<D>(job, Floor(window, kLanes), window.end, blocks,
                    [&](const auto& params, uint32_t i) GAMMAD_INLINE {
-                     FirstWords variates = {{job.generator, window.base, 0}, i};
+                     FirstWords variates = {{job, window}, i};
                      Store(D::Sample(params, variates, job.log != 0),
                            block + i);
                    });

@@ -6,37 +6,43 @@ struct Slot {
   uint64_t high;
 };
 
-// A plan's windows as values, which vectors can compare.
+// A plan's windows as values, which vectors can compare. Neighbours are joined
+// into a few spans.
 class WindowValues {
  public:
-  GAMMAD_METHOD explicit WindowValues(const TallyPlan& plan)
-      : count_(plan.count) {
+  GAMMAD_METHOD explicit WindowValues(const TallyPlan& plan) {
     // Keys beyond those of the infinities are of NaN.
     const auto value = [](uint64_t key) GAMMAD_INLINE {
       return ValueOfKey(std::clamp(key, KeyOf(-kInfinity), KeyOf(kInfinity)));
     };
-    for (uint32_t i = 0; i < count_; ++i) {
-      firsts_[i] = value(plan.windows[i].first);
-      lasts_[i] = value(plan.windows[i].last);
+    for (uint32_t i = 0; i < plan.count; ++i) {
+      const KeyWindow& window = plan.windows[i];
+      if (i == 0 ||
+          (count_ < kMostSpans && window.first - 1 != plan.windows[i - 1].last))
+        spans_[count_++].first = value(window.first);
+      spans_[count_ - 1].last = value(window.last);
+      spans_[count_ - 1].mark = 0x1p52 + i;
     }
   }
 
-  GAMMAD_METHOD double least() const { return firsts_[0]; }
+  GAMMAD_METHOD double least() const { return spans_[0].first; }
 
   // The window that each value comes after, plus 2^52. It is 0 if the value may
   // lie in a window.
   GAMMAD_METHOD F64 Before(F64 x) const {
     F64 before = 0.0;
-    for (uint32_t i = 0; i < count_; ++i)
-      before = Select(x >= firsts_[i], Select(x > lasts_[i], 0x1p52 + i, 0.0),
-                      before);
+    for (const auto& [first, last, mark] : std::span(spans_, count_))
+      before = Select(x >= first, Select(x > last, mark, 0.0), before);
     return before;
   }
 
  private:
-  uint32_t count_;
-  double firsts_[kMostWindows] = {};
-  double lasts_[kMostWindows] = {};
+  static constexpr uint32_t kMostSpans = 24;
+
+  uint32_t count_ = 0;
+  struct {
+    double first, last, mark;
+  } spans_[kMostSpans] = {};
 };
 
 // Adds the values at these positions. It notes each slot at its first use in

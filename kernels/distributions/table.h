@@ -77,6 +77,10 @@ struct DistributionInfo {
   constexpr bool has_log() const {
     return kind != Kind::kReal && kind != Kind::kCounts;
   }
+  // Whether operands that are each in their range may have no f64 sample.
+  constexpr bool may_refuse() const {
+    return kind == Kind::kFunction || (rule != nullptr && kind != Kind::kCounts);
+  }
   constexpr Dtype default_dtype() const {
     return kind == Kind::kCounts ? Dtype::kI64 : Dtype::kF64;
   }
@@ -134,6 +138,10 @@ inline constexpr Parameter kDf =
     Required("df", "The degrees of freedom", kAboveZero, {5, 0.7});
 inline constexpr Parameter kUpper =
     Optional("upper", 0, "With 1, it is the upper tail", kFlag, {0, 1});
+inline constexpr Parameter kNormalsLoc =
+    Optional("loc", 0, "The mean", kFinite, {0, -2});
+inline constexpr Parameter kNormalsScale =
+    Optional("scale", 1, "The standard deviation", kAboveZero, {1, 3});
 
 // The functions come last.
 inline constexpr std::array kTable = {
@@ -190,7 +198,7 @@ inline constexpr std::array kTable = {
     DistributionInfo{.number = 8,
                      .name = "normal",
                      .kind = Kind::kReal,
-                     .slots = {Optional("loc", 0, "The mean", kFinite, {0, -2}),
+                     .slots = {kNormalsLoc,
                                Optional("scale", 1, "The standard deviation",
                                         kFromZero, {1, 3})}},
     DistributionInfo{
@@ -279,6 +287,19 @@ inline constexpr std::array kTable = {
                            "The log of another component's variate", kAnyNumber,
                            {-2, -3})},
         .rule = "log_gamma or log_rest must be finite"},
+    DistributionInfo{
+        .number = 19,
+        .name = "normal_cdf",
+        .kind = Kind::kFunction,
+        .slots = {Required("x", "Where the tail ends", kAnyNumber, {0.03, -0.01}),
+                  kNormalsLoc, kNormalsScale, kUpper}},
+    DistributionInfo{
+        .number = 20,
+        .name = "normal_quantile",
+        .kind = Kind::kFunction,
+        .slots = {Required("p", "The tail, or its logarithm", kAnyNumber,
+                           {0.0009, 0.0001}),
+                  kNormalsLoc, kNormalsScale, kUpper}},
 };
 
 }  // namespace table
@@ -293,6 +314,8 @@ inline constexpr std::span kFunctions =
 
 // What a request means if it names no distribution.
 constexpr DistributionNumber kGamma = 0;
+// Wherever a model needs a row of the table, this one stands in.
+constexpr DistributionNumber kNormal = 8;
 
 constexpr const DistributionInfo& InfoOf(DistributionNumber number) {
   return kTable.at(number);

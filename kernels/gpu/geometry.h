@@ -4,6 +4,7 @@
 #define GAMMAD_KERNELS_GPU_GEOMETRY_H_
 
 #include "kernels/arithmetic/constants.h"
+#include "kernels/columns/step.h"
 #include "kernels/summaries/tally_plan.h"
 #include "kernels/work/kernel_job.h"
 
@@ -33,6 +34,9 @@ constexpr uint32_t kMergeWidth = 256;
 
 // The group that counts a replay. Only its first thread works.
 constexpr uint32_t kReplayThreads = 32;
+
+// A group of the kernels in which a thread takes one sample after another.
+constexpr uint32_t kColumnThreads = 128;
 
 // A warp's local memory in the reduce kernel.
 template <typename G>
@@ -105,6 +109,7 @@ constexpr uint32_t kHistogramGroups = 2;
 constexpr uint32_t kReduceGroups = 1;
 constexpr uint32_t kRowGroups = 2;
 constexpr uint32_t kTallyGroups = 6;
+constexpr uint32_t kColumnGroups = 12;
 
 // The local memory of a group of each kernel.
 

@@ -80,6 +80,11 @@ Group SpirvGroup(Kernel kernel) {
       return GroupOf<spirv::ReduceGeometry>();
     case Kernel::kNextReplay:
       return {kReplayThreads, 0};
+    case Kernel::kListedFill:
+    case Kernel::kListSlots:
+    case Kernel::kSteps:
+    case Kernel::kStoredFill:
+      return {kColumnThreads, kColumnThreads};
     case Kernel::kMerge:
       break;
   }
@@ -116,6 +121,11 @@ Group CudaGroup(Kernel kernel, Conversions conversions,
       return CudaReduceGroup(most_local_bytes);
     case Kernel::kNextReplay:
       return {kReplayThreads, 0, 0, 1};
+    case Kernel::kListedFill:
+    case Kernel::kListSlots:
+    case Kernel::kSteps:
+    case Kernel::kStoredFill:
+      return {kColumnThreads, kColumnThreads, 0, cuda::kColumnGroups};
     case Kernel::kMerge:
       break;
   }

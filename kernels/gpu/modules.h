@@ -25,12 +25,14 @@ enum class Operation {
   kLoadedFill,
   kStridedFill,
   kRowsFill,
+  kListedFill,
   kTally,
-  kStored
+  kStored,
+  kColumns
 };
 inline constexpr std::array kOperationNames = {
     "fill",         "each_fill", "histogram", "moments", "loaded_fill",
-    "strided_fill", "rows_fill", "tally",     "stored"};
+    "strided_fill", "rows_fill", "listed_fill", "tally", "stored", "columns"};
 // Those that a Queue has, for every distribution.
 inline constexpr std::array kOperations = {
     Operation::kFill, Operation::kEachFill, Operation::kHistogram,
@@ -62,17 +64,21 @@ enum class Kernel {
   kLoadedFill,
   kStridedFill,
   kRowsFill,
+  kListedFill,
   kTally,
+  kListSlots,
   kStoredHistogram,
   kStoredReduce,
   kNextReplay,
-  kMerge
+  kMerge,
+  kSteps,
+  kStoredFill
 };
 inline constexpr std::array kKernelNames = {
     "gammad_fill",          "gammad_each_fill",   "gammad_histogram",
     "gammad_reduce",        "gammad_loaded_fill", "gammad_strided_fill",
-    "gammad_rows_fill",     "gammad_tally",       "gammad_stored_histogram",
-    "gammad_stored_reduce", "gammad_next_replay", "gammad_merge"};
+    "gammad_rows_fill",     "gammad_listed_fill", "gammad_tally", "gammad_list_slots",     "gammad_stored_histogram",
+    "gammad_stored_reduce", "gammad_next_replay", "gammad_merge", "gammad_steps", "gammad_stored_fill"};
 
 inline const char* NameOf(Kernel kernel) {
   return kKernelNames.at(static_cast<size_t>(kernel));
@@ -94,6 +100,7 @@ struct KernelId {
 // Kernels that make no samples are built once, among gamma's.
 inline Module ModuleOf(KernelId id) {
   if (id.kernel == Kernel::kMerge) return {kGamma, Operation::kMoments};
+  if (id.kernel >= Kernel::kSteps) return {kGamma, Operation::kColumns};
   if (id.kernel >= Kernel::kTally) return {kGamma, Operation::kStored};
   return {id.distribution, static_cast<Operation>(id.kernel)};
 }

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -23,11 +24,16 @@ inline double ValueOfKey(uint64_t key) {
   return std::bit_cast<double>(key >= kSignBit ? key ^ kSignBit : ~key);
 }
 
+using SharedPlan = std::shared_ptr<const TallyPlan>;
+
+// The most slots of each of so many windows.
+uint32_t SlotsOfEach(size_t windows);
+
 // Checks the windows.
-absl::StatusOr<TallyPlan> MakeTallyPlan(std::span<const KeyWindow> windows);
+absl::StatusOr<SharedPlan> MakeTallyPlan(std::span<const KeyWindow> windows);
 
 inline uint32_t SlotCount(const TallyPlan& plan) {
-  return kCoarseSlots + plan.count * kWindowSlots;
+  return plan.coarse_slots + plan.count * plan.window_slots;
 }
 
 // The keys of a slot that is not empty, with a shift of 0.
@@ -50,14 +56,18 @@ SlotTotals TallyOf(std::span<const double> values, const TallyPlan& plan);
 // Adds up tallies of one plan.
 class TallySum {
  public:
-  explicit TallySum(const TallyPlan& plan) : slots_(SlotCount(plan)) {}
+  explicit TallySum(const TallyPlan& plan) : size_(SlotCount(plan)) {}
 
   // DATA_LOSS for a slot that the plan does not have.
   absl::Status Add(const SlotTotals& totals);
   SlotTotals totals() const;
 
  private:
-  SlotTotals slots_;
+  // Most slots stay empty, so they are made a page at a time.
+  static constexpr uint32_t kPage = 64;
+
+  uint32_t size_;
+  std::vector<SlotTotals> pages_{size_ / kPage + 1};
 };
 
 }  // namespace gammad

@@ -71,9 +71,15 @@ struct KernelJob {
   uint32_t component;  // The only one to deliver, or kWholeRows.
   // The host's address of the operand's f64s, if every row has the same. Or 0.
   uint64_t shared_row;
+  // For the CPU, the address of a list or 0. Sample i then has the index
+  // list[i], and the offset is 0. It can be read up to a multiple of 16 entries.
+  uint64_t listed;
+  // If the samples are f64s that a model has left on the job's device, where the
+  // one with index 0 would be, plus 1. Otherwise 0.
+  uint64_t stored;
 };
 
-static_assert(sizeof(KernelJob) == 224 && sizeof(MomentSums) == 80);
+static_assert(sizeof(KernelJob) == 240 && sizeof(MomentSums) == 80);
 
 // How many values a sample has.
 GAMMAD_FN uint32_t ValuesOf(const KernelJob& job) {
@@ -99,6 +105,11 @@ GAMMAD_FN KernelJob SliceOf(KernelJob job, uint64_t offset, uint64_t count) {
   job.offset = offset;
   job.count = count;
   return job;
+}
+
+// The address of a stored sample.
+GAMMAD_FN uint64_t StoredAt(const KernelJob& job, uint64_t index) {
+  return job.stored - 1 + index * sizeof(double);
 }
 
 GAMMAD_FN uint64_t FirstBlock(const KernelJob& job) {

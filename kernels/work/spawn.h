@@ -14,6 +14,10 @@ struct SeedAndStream {
 // The sequence of the generator that is spawned at this index.
 SeedAndStream SpawnedAt(SeedAndStream parent, uint64_t index);
 
+// The same for a model's draw of that number, and then for each value of the
+// variables of the loops around it.
+SeedAndStream OfModelAt(SeedAndStream parent, int64_t number);
+
 }  // namespace gammad
 
 #endif  // GAMMAD_KERNELS_WORK_SPAWN_H_

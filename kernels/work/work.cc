@@ -96,7 +96,7 @@ absl::StatusOr<DistributionNumber> NamedAmong(
 
 absl::Status CheckRows(const Work& work) {
   const DistributionInfo& info = InfoOf(work.distribution);
-  if (info.kind != Kind::kRows) {
+  if (info.kind != Kind::kRows && !(work.model && work.width != 0)) {
     if (work.width == 0 && !work.component) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat("a sample of ", info.name,
@@ -235,8 +235,9 @@ absl::Status CheckIndices(uint64_t offset, uint64_t count) {
 
 absl::Status CheckOutput(const Work& work) {
   const DistributionInfo& info = InfoOf(work.distribution);
-  const auto refuse = [&info](const char* before, const char* after) {
-    return absl::InvalidArgumentError(absl::StrCat(before, info.name, after));
+  const auto refuse = [&](const char* before, const char* after) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(before, work.model ? "a model" : info.name, after));
   };
   if (work.log && !info.has_log())
     return refuse("log is set, but samples of ", " have no log output");
@@ -259,6 +260,11 @@ absl::Status CheckSummary(const Work& work) {
   if (work.ArrayCount() != 0)
     return absl::InvalidArgumentError("a summary takes no parameter arrays");
   if (work.width == 0 || work.component) return absl::OkStatus();
+  if (work.model) {
+    return absl::InvalidArgumentError(
+        "a summary is of one of a model's results; name it, as with "
+        "result=\"loss\" or --result loss");
+  }
   return absl::InvalidArgumentError(absl::StrCat(
       "a summary of ", InfoOf(work.distribution).name,
       " is of one component; name it, as with component=0 or --component 0"));
@@ -281,7 +287,7 @@ KernelJob JobFor(const Work& work) {
   job.log = work.log ? 1 : 0;
   job.distribution = work.distribution;
   job.floor = work.floor.value_or(-kInfiniteF64);
-  job.width = work.width;
+  job.width = work.model ? 0 : work.width;
   job.component = work.component.value_or(kWholeRows);
   if (work.row) job.shared_row = reinterpret_cast<uintptr_t>(work.row->data());
   for (uint32_t k = 0; k < kMostOperands; ++k) {

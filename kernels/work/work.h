@@ -54,6 +54,10 @@ struct Operand {
 
 using Operands = std::array<Operand, kMostOperands>;
 
+namespace model {
+struct Program;
+}
+
 // Everything that the bits of samples [offset, offset + count) depend on, but
 // for the values in any arrays.
 struct Work {
@@ -92,6 +96,11 @@ struct Work {
 
   // For a function, of which a scalar argument is bad. Every value is then NaN.
   bool all_bad = false;
+
+  // If it is set, a sample is one of its scenarios, and the distribution only
+  // stands in. Several results are a row.
+  std::shared_ptr<const model::Program> model = nullptr;
+  uint32_t model_effort = 0;
 };
 
 constexpr uint32_t kMostWidth = 1 << 28;
@@ -109,15 +118,27 @@ inline uint64_t BytesOf(const Work& work) {
 
 // About how many gamma samples take as long as one of a Work or a KernelJob.
 uint32_t EffortOf(DistributionNumber distribution, uint32_t width);
-template <typename AnyWork>
-uint32_t EffortOf(const AnyWork& work) {
-  return EffortOf(work.distribution, work.width);
+inline uint32_t EffortOf(const KernelJob& job) {
+  return EffortOf(job.distribution, job.width);
+}
+inline uint32_t EffortOf(const Work& work) {
+  return work.model ? work.model_effort
+                    : EffortOf(work.distribution, work.width);
 }
 
 // How many samples of that effort, or width, are as much as `plain` of gamma's:
 // at least 1, and a power of two if `plain` is.
 inline uint64_t SamplesWorth(uint64_t plain, uint32_t effort) {
   return std::max<uint64_t>(plain / std::bit_ceil(effort), 1);
+}
+
+// The same for some work, but no fewer than the samples that a model makes side
+// by side, if `plain` values hold those.
+inline uint64_t SamplesWorth(uint64_t plain, const Work& work) {
+  return std::max(SamplesWorth(plain, EffortOf(work)),
+                  work.model ? std::min<uint64_t>(
+                                   SamplesWorth(plain, work.values()), kBlockSize)
+                             : 1);
 }
 
 // A seed from the system's entropy. It is below 2^53, so JSON keeps it.

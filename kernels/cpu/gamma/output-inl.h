@@ -33,7 +33,7 @@ HWY_NOINLINE void ApplyOutput(const KernelJob& job, Window window,
   const bool log = job.log != 0;
   if (source.AnyBoost()) {
     alignas(64) double logs[kBlockSize];
-    DrawShared(job.generator, window, kBoostDraw, logs);
+    DrawShared({job, window}, window, kBoostDraw, logs);
     TakeLogs(window, logs);
     if (std::is_same_v<Source, SameParams> && !log && HasModerateScale(job))
       return BoostPlainly(window, source.At(0), logs, block);

@@ -25,6 +25,19 @@ gammad_tally(GAMMAD_BY_VALUE KernelJob job, Input<uint8_t> samples,
   TallyKernel({job, samples}, plan, slots, space);
 }
 
+// Lists the slots that are not empty, in any order, and counts them.
+GAMMAD_KERNEL(kColumnThreads, 0)
+gammad_list_slots(Input<SlotWords> slots, uint32_t count,
+                  GAMMAD_GLOBAL uint32_t* listed,
+                  GAMMAD_GLOBAL ListedSlot* list) {
+  for (uint32_t i = GroupIndex() * ThreadCount() + ThreadIndex(); i < count;
+       i += GroupCount() * ThreadCount()) {
+    if (slots[i].count == 0) continue;
+    const SlotWords words = slots[i];
+    list[AtomicAdd(listed, 1)] = {i, words};
+  }
+}
+
 GAMMAD_KERNEL(kReplayThreads, 0)
 gammad_next_replay(GAMMAD_GLOBAL uint64_t* words, uint64_t seed,
                    uint64_t leap) {

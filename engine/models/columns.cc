@@ -1,0 +1,115 @@
+#include "engine/models/columns.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace gammad {
+namespace {
+
+Value NumberOf(uint32_t place) { return {static_cast<double>(place)}; }
+
+}  // namespace
+
+void Columns::Start(Range scenarios) {
+  first_ = scenarios.offset;
+  frames_.assign(1, {0, static_cast<uint32_t>(scenarios.count)});
+  std::ranges::fill(values_, Value());
+  tape_.clear();
+}
+
+void Columns::Add(Op op, uint32_t out, uint32_t lanes,
+                  const std::array<Value, kStepInputs>& in) {
+  const auto& [a, b, c, wait] = in;
+  tape_.steps.push_back({{a.number, b.number, c.number, wait.number},
+                         {a.place, b.place, c.place, wait.place},
+                         op,
+                         out,
+                         lanes,
+                         is_packed() ? frames_.back().scenarios.place : kNoPlace});
+  // A narrow step still costs its launch, or its call.
+  cost_ += std::max(lanes, layout_.lanes / 8);
+}
+
+Value Columns::Step(Op op, uint32_t out, Value a, Value b, Value c) {
+  Add(op, out, lanes(), {a, b, c, wait()});
+  return {0, out};
+}
+
+void Columns::ChangeWait(Op op, Value a, double code) {
+  wait() = a.varies() || wait().varies()
+               ? Step(op, kWaitColumn, a, {code})
+               : Value{*cpu::Compute(op, a.number, code, 0, wait().number)};
+}
+
+void Columns::Fill(ColumnFill fill) {
+  const bool draws = InfoOf(fill.job.distribution).kind != Kind::kFunction;
+  fill.job = SliceOf(fill.job, draws && !is_packed() ? first_ : 0, lanes());
+  if (Value& indices = frames_.back().indices; draws && is_packed()) {
+    if (!indices.varies())
+      indices = Step(Op::kIndexBits, kIndexColumn, Scenarios(),
+                     {std::bit_cast<double>(first_)});
+    fill.indices = indices.place;
+  }
+  fill.after_steps = tape_.steps.size();
+  tape_.fills.push_back(fill);
+  cost_ += uint64_t{16} * EffortOf(fill.job) *
+           std::max(lanes(), layout_.lanes / 8);
+}
+
+void Columns::Clear(uint32_t place, uint32_t count) {
+  Add(Op::kFence, 0, 0, {});
+  Add(Op::kCopy, place, count, {});
+  Add(Op::kFence, 0, 0, {});
+}
+
+Value Columns::Scenarios() {
+  Value& scenarios = frames_.back().scenarios;
+  if (!scenarios.varies()) scenarios = Step(Op::kNumber, kScenarioColumn);
+  return scenarios;
+}
+
+void Columns::Pack(uint32_t count, const model::BlockPlan& block) {
+  const Frame& outer = frames_.back();
+  Frame inner = {outer.base + Padded(outer.lanes), count};
+  inner.block = &block;
+  inner.wait = wait();
+  inner.scenarios = Step(Op::kList, PlaceIn(inner, RegisterOf(kOriginColumn)));
+  const auto gather = [&, origins = inner.scenarios](model::Register r,
+                                                     Value from) {
+    Add(Op::kLoad, PlaceIn(inner, r), count, {origins, {}, NumberOf(from.place)});
+    return Value{0, PlaceIn(inner, r)};
+  };
+  if (is_packed())
+    inner.scenarios = gather(RegisterOf(kScenarioColumn), outer.scenarios);
+  for (const model::Register r : block.uses) {
+    inner.uses.push_back(values_[r]);
+    if (values_[r].varies()) values_[r] = gather(r, values_[r]);
+  }
+  wait() = {};
+  frames_.push_back(std::move(inner));
+}
+
+void Columns::Unpack(bool waits) {
+  const Frame inner = std::move(frames_.back());
+  frames_.pop_back();
+  const Value origins = {0, PlaceIn(inner, RegisterOf(kOriginColumn))};
+  const auto scatter = [&](Value from, Value to) {
+    Add(Op::kStore, 0, inner.lanes, {origins, from, NumberOf(to.place)});
+  };
+  if (waits) scatter(wait(), inner.wait);
+  wait() = inner.wait;
+  const model::BlockPlan& block = *inner.block;
+  for (size_t i = 0; i < block.uses.size(); ++i) {
+    const model::Register r = block.uses[i];
+    // A number here is one that no scenario outside has a use for, or shares.
+    if (!values_[r].varies()) continue;
+    Value outer = inner.uses[i];
+    if (std::ranges::binary_search(block.sets, r)) {
+      if (!outer.varies()) outer = Step(Op::kCopy, PlaceOf(r), outer);
+      scatter(values_[r], outer);
+    }
+    values_[r] = outer;
+  }
+}
+
+}  // namespace gammad

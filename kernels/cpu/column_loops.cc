@@ -1,0 +1,213 @@
+// Plays a model's tape, with a loop over vectors for each Op.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "kernels/arithmetic/constants.h"
+#include "kernels/columns/tape.h"
+#include "kernels/cpu/kernel.h"
+#include "kernels/distributions/table.h"
+
+// Highway includes this file again for each instruction set.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/column_loops.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gammad::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace one {
+#include "kernels/arithmetic/scalar_lanes-inl.h"
+#include "kernels/arithmetic/sampling-inl.h"
+#include "kernels/columns/operations-inl.h"
+#include "kernels/columns/lane-inl.h"
+}  // namespace one
+
+#include "kernels/cpu/lanes-inl.h"
+#include "kernels/arithmetic/sampling-inl.h"
+#include "kernels/columns/operations-inl.h"
+// clang-format on
+
+static_assert(kLaneMultiple % kLanes == 0);
+
+// Some lanes of a step. The first is a multiple of kLanes.
+struct Strip {
+  // Those of the vector from lane i on that belong to it, as bits.
+  GAMMAD_METHOD uint64_t Inside(Mask mask, uint32_t i) const {
+    return MaskBits(mask) & ((uint64_t{1} << std::min(end - i, kLanes)) - 1);
+  }
+
+  double* memory;
+  std::span<const Table> tables;
+  StepTotals& totals;
+  uint32_t begin;
+  uint32_t end;
+};
+
+// A column or a number, which a loop reads with no branch.
+class Input {
+ public:
+  GAMMAD_METHOD Input(const ColumnStep& step, uint32_t k, const double* memory,
+                      double* spare)
+      : from_(step.places[k] == kNoPlace ? spare : memory + step.places[k]),
+        mask_(step.places[k] == kNoPlace ? 0 : ~size_t{0}) {
+    Store(F64(step.numbers[k]), spare);
+  }
+
+  GAMMAD_METHOD F64 At(size_t lane) const {
+    return Load(from_ + (lane & mask_));
+  }
+
+ private:
+  const double* from_;
+  size_t mask_;
+};
+
+template <Op kOp>
+GAMMAD_FN void ComputeStrip(const ColumnStep& step, const Strip& strip) {
+  alignas(64) double spare[kStepInputs][kLanes];
+  const Input a(step, 0, strip.memory, spare[0]);
+  const Input b(step, 1, strip.memory, spare[1]);
+  const Input c(step, 2, strip.memory, spare[2]);
+  const Input wait(step, kWaitInput, strip.memory, spare[kWaitInput]);
+  double* const out = strip.memory + step.out;
+  for (size_t i = strip.begin, end = strip.end; i < end; i += kLanes) {
+    const auto [value, good] =
+        Compute(kOp, a.At(i), b.At(i), c.At(i), wait.At(i));
+    if (kOp <= Op::kExpm1 || kOp >= Op::kIndex) {
+      if (HWY_UNLIKELY(!All(good))) {
+        for (uint64_t failed = strip.Inside(And(Not(good), wait.At(i) == 0.0), i);
+             failed != 0; failed &= failed - 1) {
+          strip.totals.first_failed = std::max(
+              strip.totals.first_failed,
+              ~one::ScenarioOf(step, strip.memory, i + std::countr_zero(failed)));
+        }
+      }
+    }
+    Store(value, out + i);
+  }
+}
+
+template <bool kLists>
+GAMMAD_FN void FindActive(const ColumnStep& step, const Strip& strip) {
+  alignas(64) double spare[kLanes];
+  const Input wait(step, kWaitInput, strip.memory, spare);
+  uint32_t& total = kLists ? strip.totals.listed : strip.totals.counted;
+  uint32_t found = total;
+  for (uint32_t i = strip.begin; i < strip.end; i += kLanes) {
+    uint64_t active = strip.Inside(wait.At(i) == 0.0, i);
+    if (!kLists) found += std::popcount(active);
+    for (; kLists && active != 0; active &= active - 1)
+      strip.memory[step.out + found++] = i + std::countr_zero(active);
+  }
+  total = found;
+}
+
+template <Op kOp>
+HWY_NOINLINE void TakeStrip(const ColumnStep& given, const Strip& strip) {
+  const ColumnStep step = given;  // No store can change this one.
+  double* const memory = strip.memory;
+  if constexpr (kOp < Op::kNumber) {
+    ComputeStrip<kOp>(step, strip);
+  } else if constexpr (kOp == Op::kCount || kOp == Op::kList) {
+    FindActive<kOp == Op::kList>(step, strip);
+  } else if constexpr (kOp == Op::kLookUp) {
+    const double* const table =
+        strip.tables[one::PlaceAt(step.numbers[2])]->data();
+    for (uint32_t lane = strip.begin; lane < strip.end; ++lane)
+      memory[step.out + lane] =
+          table[one::PlaceAt(one::InputOf(step, 0, memory, lane))];
+  } else {
+    for (uint32_t lane = strip.begin; lane < strip.end; ++lane)
+      one::TakeStep(kOp, step, memory, lane);
+  }
+}
+
+template <size_t... kOps>
+constexpr auto StripLoops(std::index_sequence<kOps...>) {
+  return std::array{TakeStrip<static_cast<Op>(kOps)>...};
+}
+
+// A strip goes through all of the steps while it is in the first-level cache.
+void TakeSteps(std::span<const ColumnStep> steps, double* memory,
+               std::span<const Table> tables, StepTotals& totals) {
+  static constexpr auto kLoops =
+      StripLoops(std::make_index_sequence<static_cast<size_t>(Op::kFence)>());
+  constexpr uint32_t kStrip = 512;
+  const uint32_t lanes = steps.front().lanes;
+  for (uint32_t begin = 0; begin < lanes; begin += kStrip) {
+    const Strip strip = {memory, tables, totals, begin,
+                         std::min(begin + kStrip, lanes)};
+    for (const ColumnStep& step : steps)
+      kLoops[static_cast<size_t>(step.op)](step, strip);
+  }
+}
+
+std::optional<double> ComputeOne(Op op, double a, double b, double c,
+                                 double wait) {
+  const auto [value, good] = one::Compute(op, a, b, c, wait);
+  return good ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+}  // namespace gammad::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gammad::cpu {
+namespace {
+
+void FillColumn(const ColumnFill& fill, double* memory) {
+  KernelJob job = fill.job;
+  double* const out = memory + fill.out;
+  Arrays arrays = {};
+  for (uint32_t k = 0; k < kMostOperands; ++k) {
+    if (StrideOf(job, k) != 0) arrays[k] = memory + fill.operands[k];
+  }
+  if (fill.indices != kNoPlace)
+    job.listed = std::bit_cast<uint64_t>(memory + fill.indices);
+  Fill(job, out, arrays);
+  if (job.arrays == 0 || !InfoOf(job.distribution).may_refuse()) return;
+  for (size_t done = 0; done < job.count;) {
+    const size_t passed = FirstRefused(job, arrays, job.count - done) + 1;
+    done += passed;
+    if (done <= job.count) out[done - 1] = std::nan("");
+    for (const double*& array : arrays) array += array != nullptr ? passed : 0;
+  }
+}
+
+}  // namespace
+
+HWY_EXPORT(TakeSteps);
+HWY_EXPORT(ComputeOne);
+
+StepTotals Play(const Tape& tape, double* memory,
+                std::span<const Table> tables) {
+  StepTotals totals = {};
+  tape.ForEach(
+          [&](size_t first, size_t last) {
+            HWY_DYNAMIC_DISPATCH(TakeSteps)
+            (std::span(tape.steps).subspan(first, last - first), memory, tables,
+             totals);
+            return absl::OkStatus();
+          },
+          [&](const ColumnFill& fill) {
+            FillColumn(fill, memory);
+            return absl::OkStatus();
+          })
+      .IgnoreError();
+  return totals;
+}
+
+std::optional<double> Compute(Op op, double a, double b, double c,
+                              double wait) {
+  return HWY_DYNAMIC_DISPATCH(ComputeOne)(op, a, b, c, wait);
+}
+
+}  // namespace gammad::cpu
+#endif

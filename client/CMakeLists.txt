@@ -4,7 +4,8 @@ add_library(
   daemons/calls.cc daemons/channel.cc daemons/connect.cc daemons/connection.cc daemons/daemons.cc daemons/dns.cc
   daemons/fault_watch.cc daemons/ledger.cc daemons/retry.cc daemons/serving_gpus.cc daemons/summarizer.cc daemons/witness.cc
   transport/grpc_transfer.cc transport/import.cc transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc
-  transport/spread_transfer.cc transport/transfer.cc)
+  transport/spread_transfer.cc transport/transfer.cc
+  daemons/control.cc)
 # It needs no gRPC, and takes long.
 set_source_files_properties(summaries/quantiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(gammad::client ALIAS gammad_client)

@@ -11,6 +11,7 @@
 #include "grpc/support/log.h"
 #include "grpcpp/version_info.h"
 #include "nlohmann/json.hpp"
+#include "server/rpc/access_log.h"
 #include "spdlog/pattern_formatter.h"
 #include "spdlog/sinks/stdout_color_sinks.h"
 #include "spdlog/spdlog.h"
@@ -62,8 +63,11 @@ class EscapedMessage final : public spdlog::custom_flag_formatter {
 // gRPC quotes a header that it cannot parse, which may be a token.
 void LogForGrpc(spdlog::level::level_enum level, absl::string_view text) {
   const size_t header = absl::AsciiStrToLower(text).find("authorization");
-  spdlog::log(level, "gRPC: {}",
-              absl::CHexEscape(text.substr(0, std::min<size_t>(header, 1000))));
+  const std::string line = "gRPC: " + absl::CHexEscape(text.substr(
+                                          0, std::min<size_t>(header, 1000)));
+  // So it reports a certificate that it refuses, as often as anyone sends one.
+  if (absl::StrContains(text, "Handshake failed with")) return LogRefusal(line);
+  spdlog::log(level, "{}", line);
 }
 
 // It reports clients' malformed messages, which they hear of themselves.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <thread>
@@ -67,6 +68,14 @@ void PrepareProcess() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
+// ParseFlags has checked the rest.
+absl::Status CheckConfig(const Flags& flags) {
+  GAMMAD_RETURN_IF_ERROR(CheckCredentials(flags.server));
+  std::puts("The settings are valid.");
+  std::fflush(stdout);
+  return absl::OkStatus();
+}
+
 absl::Status Serve(Flags flags) {
   StopSignal& stop = *NeverFreed(new StopSignal(flags.ignore_signals));
   PrepareProcess();
@@ -78,6 +87,7 @@ absl::Status Serve(Flags flags) {
       stop.Raise();
     }).detach();
   }
+  if (flags.metrics) flags.server.observers.emplace_back(MeasureCall);
   GAMMAD_ASSIGN_OR_RETURN(
       const auto server, Server::Prepare(flags.server, flags.pool.total.calls));
   GAMMAD_ASSIGN_OR_RETURN(Devices devices,
@@ -144,7 +154,8 @@ int main(int argc, char** argv) {
   gammad::StartLogging(flags.log);
   gammad::PrepareForScarceMemory();
   if (flags.trial) gammad::RunTrial(flags.pool.selection, flags.backends);
-  const absl::Status status = gammad::Serve(flags);
+  const absl::Status status =
+      flags.check_config ? gammad::CheckConfig(flags) : gammad::Serve(flags);
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));
   // Not by returning, which would destroy the static objects of drivers and
   // their compilers. After a timeout, their threads may still be using those.

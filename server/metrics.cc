@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <iterator>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,7 +13,9 @@
 #include "common/never_freed.h"
 #include "prometheus/collectable.h"
 #include "prometheus/exposer.h"
+#include "prometheus/histogram.h"
 #include "prometheus/metric_family.h"
+#include "prometheus/registry.h"
 
 namespace gammad {
 namespace {
@@ -105,6 +108,29 @@ uint64_t HeapBytes() {
 #endif
 }
 
+// They have no tenant's label, since each would have hundreds of series.
+struct Latencies {
+  using Family = prometheus::Family<prometheus::Histogram>;
+
+  static Latencies& Get() {
+    static Latencies& latencies = *NeverFreed(new Latencies);
+    return latencies;
+  }
+
+  Family& Add(const char* name, const char* help) {
+    return prometheus::BuildHistogram().Name(name).Help(help).Register(
+        registry);
+  }
+
+  prometheus::Registry registry;
+  Family& duration = Add("gammad_call_duration_seconds",
+                         "Time from a call's start to its end.");
+  Family& wait = Add("gammad_call_wait_seconds",
+                     "Time that a call waited for its first slice.");
+  const prometheus::Histogram::BucketBoundaries bounds = {
+      1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100};
+};
+
 class Collector final : public prometheus::Collectable {
  public:
   explicit Collector(Pool& pool) : pool_(pool) {}
@@ -112,6 +138,8 @@ class Collector final : public prometheus::Collectable {
   std::vector<prometheus::MetricFamily> Collect() const override {
     Scrape scrape;
     const Admission& admission = pool_.admission();
+    scrape.Add("build_info", "1, with the daemon's version.",
+               {{"version", GAMMAD_VERSION}}, 1);
     scrape.Add("calls", "Calls in progress.", {}, admission.used().calls);
     scrape.Add("calls_limit", "The most calls at a time.", {},
                admission.total().calls);
@@ -127,7 +155,10 @@ class Collector final : public prometheus::Collectable {
       AddTenant(account, scrape);
     for (const DeviceStatus& status : pool_.scheduler().Statuses())
       AddDevice(status, scrape);
-    return scrape.Take();
+    std::vector<prometheus::MetricFamily> families = scrape.Take();
+    std::ranges::move(Latencies::Get().registry.Collect(),
+                      std::back_inserter(families));
+    return families;
   }
 
  private:
@@ -135,6 +166,14 @@ class Collector final : public prometheus::Collectable {
 };
 
 }  // namespace
+
+void MeasureCall(const CallRecord& call) {
+  Latencies& latencies = Latencies::Get();
+  const prometheus::Labels labels = {{"method", call.method}};
+  latencies.duration.Add(labels, latencies.bounds).Observe(call.seconds);
+  if (call.wait_seconds)
+    latencies.wait.Add(labels, latencies.bounds).Observe(*call.wait_seconds);
+}
 
 absl::StatusOr<Address> ServeMetrics(Pool& pool, Address address) {
   try {

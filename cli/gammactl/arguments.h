@@ -57,6 +57,7 @@ struct Arguments {
   std::optional<std::string> shapes;
   std::string input;
   std::string only;
+  std::string request_id;
 };
 
 // A whole number, in digits or as in 1e9 and 2.5e6.

@@ -8,6 +8,9 @@
 
 namespace gammad::cli {
 
+absl::Status RunCalls(const Arguments& arguments);
+absl::Status RunCancel(const Arguments& arguments);
+absl::Status RunUsage(const Arguments& arguments);
 absl::Status RunDevices(const Arguments& arguments);
 absl::Status RunDistributions(const Arguments& arguments);
 absl::Status RunHealth(const Arguments& arguments);

@@ -69,6 +69,7 @@ class Parser {
     AddVerify();
     AddAudit();
     AddBench();
+    AddControl();
   }
 
   int Run(int argc, char** argv) {
@@ -274,6 +275,19 @@ class Parser {
         app, "--count", "N", a.count,
         "The largest single call (default: 1e10, or what takes three seconds)");
     AddJson(app);
+  }
+
+  void AddControl() {
+    AddJson(Add("calls", "List the running requests", RunCalls,
+                "  gammactl calls"));
+    CLI::App& cancel = Add("cancel", "End a running request", RunCancel,
+                           "  gammactl cancel 6f1c0a9be2d34857");
+    AddOption(cancel, "ID", "", arguments_.request_id,
+              "As `gammactl calls` shows it")
+        ->required();
+    AddJson(cancel);
+    AddJson(Add("usage", "Show each tenant's totals", RunUsage,
+                "  gammactl usage --json"));
   }
 
   void AddColumn(CLI::App& app) {

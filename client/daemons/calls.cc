@@ -1,6 +1,7 @@
 #include "client/daemons/calls.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "client/transport/reader.h"
 #include "engine/in_process/cpu.h"
@@ -10,10 +11,10 @@ namespace {
 
 PendingWork PendingFor(const BoundWork& bound,
                        const std::vector<std::string>& devices,
-                       const SampleOptions& options) {
+                       const SampleOptions& options, RequestTag tag) {
   const StridedWork& strided = bound.strided;
   PendingWork pending = {strided.work, bound.columns, strided.work.offset,
-                         devices, options};
+                         devices,      options,       std::move(tag)};
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (pending.arrays[k] || !strided.work.operands[k].is_array()) continue;
     pending.arrays[k] = [strided, k](uint64_t first, std::span<double> out) {
@@ -25,6 +26,11 @@ PendingWork PendingFor(const BoundWork& bound,
 }
 
 }  // namespace
+
+uint64_t DaemonCalls::NextNumber() {
+  static std::atomic<uint64_t> requests = 0;
+  return requests.fetch_add(1, std::memory_order_relaxed);
+}
 
 absl::Status DaemonCalls::HearOfLosses(const Client& client) {
   return client.daemons_->ledger().Glance();
@@ -48,7 +54,9 @@ absl::Status DaemonCalls::Fill(const BoundWork& bound, void* out,
   if (here) GAMMAD_RETURN_IF_ERROR(daemons_->ledger().Glance());
   if (here && !bound.has_columns())
     return FillOnCpu(bound.strided, out, {.progress = wanted});
-  PendingWork rest = PendingFor(bound, devices_, {});
+  PendingWork rest =
+      PendingFor(bound, devices_, {},
+                 daemons_->TagOf(number_, bound.strided.work.range()));
   auto* next = static_cast<std::byte*>(out);
   if (!here) {
     GAMMAD_ASSIGN_OR_RETURN(const auto reader,
@@ -67,8 +75,10 @@ absl::Status DaemonCalls::Fill(const BoundWork& bound, void* out,
 
 absl::StatusOr<std::unique_ptr<BatchReader>> DaemonCalls::Read(
     const BoundWork& bound, const SampleOptions& options) const {
-  return OpenReader(daemons_, cancellation_,
-                    PendingFor(bound, devices_, options));
+  return OpenReader(
+      daemons_, cancellation_,
+      PendingFor(bound, devices_, options,
+                 daemons_->TagOf(number_, bound.strided.work.range())));
 }
 
 }  // namespace gammad

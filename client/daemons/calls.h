@@ -11,7 +11,8 @@
 
 namespace gammad {
 
-// Resolved work, on a client's daemons. Internal to the library. Thread-safe.
+// Resolved work, on a client's daemons. To them, all its calls are one request,
+// which `gammactl cancel` ends for good. Internal to the library. Thread-safe.
 class DaemonCalls {
  public:
   DaemonCalls(const Client& client, std::vector<std::string> devices)
@@ -40,9 +41,12 @@ class DaemonCalls {
   absl::Status operator()(AnyAccumulator sum, const Progress& progress) const;
 
  private:
+  static uint64_t NextNumber();
+
   std::shared_ptr<const Daemons> daemons_;
   std::shared_ptr<Cancellation> cancellation_;
   std::vector<std::string> devices_;
+  uint64_t number_ = NextNumber();
 };
 
 }  // namespace gammad

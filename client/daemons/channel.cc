@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/daemons/daemons.h"
+#include "client/daemons/job_label.h"
 #include "common/never_freed.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -72,21 +73,27 @@ absl::StatusOr<std::shared_ptr<const Channel>> Channel::Open(
   GAMMAD_ASSIGN_OR_RETURN(channel->token_, ReadToken(options.token_file));
   channel->address_ = address;
   channel->token_file_ = options.token_file;
+  channel->job_ = JobLabel();
   KeepGrpcAlive();
   const bool tls = !address.is_unix() && !files.ca.empty();
-  channel->stub_ = v1::Sampler::NewStub(grpc::CreateCustomChannel(
+  const auto link = grpc::CreateCustomChannel(
       address.ToGrpcTarget(),
       tls ? TlsClientCredentials(files) : grpc::InsecureChannelCredentials(),
-      ArgumentsFor(address, name, options)));
+      ArgumentsFor(address, name, options));
+  channel->stub_ = v1::Sampler::NewStub(link);
+  channel->control_ = v1::Control::NewStub(link);
   return channel;
 }
 
 // In a forked child, gRPC's threads are gone and its locks may be held.
 Channel::~Channel() {
-  if (!CheckNotForked().ok()) NeverFreed(stub_.release());
+  if (CheckNotForked().ok()) return;
+  NeverFreed(stub_.release());
+  NeverFreed(control_.release());
 }
 
 void Channel::Authorize(grpc::ClientContext& context) const {
+  if (!job_.empty()) context.AddMetadata(kJobHeader, job_);
   if (token_file_.empty()) return;
   const absl::MutexLock lock(&mutex_);
   if (token_age_.Elapsed() > absl::Seconds(1)) {

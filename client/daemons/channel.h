@@ -33,14 +33,18 @@ class Channel {
 
   const Address& address() const { return address_; }
   v1::Sampler::Stub& stub() const { return *stub_; }
+  v1::Control::Stub& control() const { return *control_; }
 
-  // With the token, as its file had it at most a second ago.
+  // With the job's label, and the token as its file had it at most a second
+  // ago.
   void Authorize(grpc::ClientContext& context) const;
 
  private:
   Address address_;
   std::string token_file_;
+  std::string job_;
   std::unique_ptr<v1::Sampler::Stub> stub_;
+  std::unique_ptr<v1::Control::Stub> control_;
   mutable absl::Mutex mutex_;
   mutable std::string token_ ABSL_GUARDED_BY(mutex_);
   mutable Stopwatch token_age_ ABSL_GUARDED_BY(mutex_);

@@ -5,13 +5,16 @@
 
 namespace gammad {
 
-std::shared_ptr<grpc::ClientContext> Connection::NewContext() const {
+std::shared_ptr<grpc::ClientContext> Connection::NewContext(
+    const RequestTag& tag) const {
   struct Watched {
     grpc::ClientContext context;
     const std::function<void()> cancel = [this] { context.TryCancel(); };
   };
   const auto watched = std::make_shared<Watched>();
   channel->Authorize(watched->context);
+  if (!tag.key.empty())
+    watched->context.AddMetadata(kRequestHeader, tag.ToHeader());
   if (cancellation) cancellation->Watch({watched, &watched->cancel});
   return {watched, &watched->context};
 }

@@ -10,6 +10,7 @@
 #include "common/status_macros.h"
 #include "gammad/cancellation.h"
 #include "proto/convert.h"
+#include "proto/headers.h"
 
 namespace gammad {
 
@@ -22,7 +23,8 @@ struct Connection {
   const Address& address() const { return channel->address(); }
   v1::Sampler::Stub& stub() const { return channel->stub(); }
 
-  std::shared_ptr<grpc::ClientContext> NewContext() const;
+  std::shared_ptr<grpc::ClientContext> NewContext(
+      const RequestTag& tag = {}) const;
 
   // ListDevices, tried once. A timeout is UNAVAILABLE, with kNoReply.
   absl::StatusOr<v1::ListDevicesResponse> Greet() const;

@@ -33,6 +33,11 @@ class Daemons {
 
   Ledger& ledger() const { return *ledger_; }
 
+  // For the request that has this number in this process.
+  RequestTag TagOf(uint64_t number, Range whole) const {
+    return {absl::StrCat(salt_, "-", number), whole};
+  }
+
   // At least one, and at most options().max_nodes. Names are resolved again if
   // that was last done over two seconds ago.
   absl::StatusOr<std::vector<Connection>> Connections(

@@ -117,6 +117,8 @@ class Spread {
       absl::StatusOr<Result>& outcome = *run->outcome;
       if (outcome.ok() && !run->piece->done) {
         Accept(address, *run);
+      } else if (absl::IsAborted(outcome.status())) {
+        return outcome.status();  // Someone has cancelled the whole request.
       } else if (run->piece->done && !absl::IsDataLoss(outcome.status())) {
         // It was outrun, and would hold the next piece up too.
         daemon.rests_until = age_.Elapsed() + 4 * run->time;

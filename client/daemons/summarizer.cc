@@ -18,6 +18,7 @@ struct SummaryCall {
   std::shared_ptr<Cancellation> cancellation;
   std::vector<std::string> devices;
   Progress progress;
+  std::optional<uint64_t> number = std::nullopt;  // Of the request.
 };
 
 template <typename Request, typename Response>
@@ -132,8 +133,11 @@ class Summarizer {
     *request.mutable_spec() =
         ToProto(work, call_.devices, range.offset != work_.offset);
     const auto reply = std::make_shared<Response>();
+    const RequestTag tag =
+        call_.number ? call_.daemons->TagOf(*call_.number, work_.range())
+                     : RequestTag();
     GAMMAD_RETURN_IF_ERROR(FromGrpc((connection.stub().*method_)(
-        connection.NewContext().get(), request, reply.get())));
+        connection.NewContext(tag).get(), request, reply.get())));
     Piece piece = {
         range, reply, {reply->devices().begin(), reply->devices().end()}};
     if (const int64_t time = reply->time_micros(); time != 0 && for_caller_) {
@@ -223,7 +227,8 @@ class Summarizer {
 
 absl::Status DaemonCalls::operator()(AnyAccumulator sum,
                                      const Progress& progress) const {
-  const SummaryCall call = {daemons_, cancellation_, devices_, progress};
+  const SummaryCall call = {daemons_, cancellation_, devices_, progress,
+                            number_};
   return std::visit(
       [&](auto* own) { return Summarizer(call, *own, MethodFor(*own)).Run(); },
       sum);

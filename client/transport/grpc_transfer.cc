@@ -43,7 +43,7 @@ class ScalarTransfer final : public Transfer {
       : connection_(connection),
         work_(pending.work),
         left_(pending.work.count),
-        call_(connection, [&](grpc::ClientContext* context) {
+        call_(connection, pending.tag, [&](grpc::ClientContext* context) {
           return connection.stub().Sample(context, RequestFor(pending));
         }) {}
 
@@ -69,7 +69,7 @@ class ElementTransfer final : public Transfer {
   ElementTransfer(const Connection& connection, PendingWork pending)
       : connection_(connection),
         pending_(std::move(pending)),
-        call_(connection, [&](grpc::ClientContext* context) {
+        call_(connection, pending_.tag, [&](grpc::ClientContext* context) {
           return connection.stub().SampleEach(context);
         }) {}
 

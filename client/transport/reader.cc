@@ -97,7 +97,8 @@ class ResumingReader final : public BatchReader {
       transport_ =
           wanted == Transport::kAuto ? Transport::kSharedMemory : wanted;
       absl::Status status = StartRing(daemons);
-      if (status.ok() || wanted != Transport::kAuto) return status;
+      if (status.ok() || absl::IsAborted(status) || wanted != Transport::kAuto)
+        return status;
     }
     transport_ = Transport::kGrpc;
     connection_ =
@@ -119,6 +120,7 @@ class ResumingReader final : public BatchReader {
         transfer_ = *std::move(ring);
         return absl::OkStatus();
       }
+      if (absl::IsAborted(ring.status())) return ring.status();
       if (!Retry::MayPass(failure)) failure = ring.status();
     }
     return failure;

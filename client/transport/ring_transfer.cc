@@ -42,7 +42,7 @@ class RingTransfer final : public Transfer {
       : connection_(connection),
         pending_(std::move(pending)),
         lease_(std::move(lease)),
-        call_(connection, [&](grpc::ClientContext* context) {
+        call_(connection, pending_.tag, [&](grpc::ClientContext* context) {
           return connection.stub().OpenRing(context);
         }) {}
 

@@ -32,6 +32,7 @@ struct PendingWork {
   uint64_t origin;  // The index of the request's element 0.
   std::vector<std::string> devices;
   SampleOptions options;
+  RequestTag tag = {};
   bool resumed = false;
 };
 
@@ -69,8 +70,8 @@ template <typename Stream, typename Response>
 class OpenCall {
  public:
   template <typename Start>
-  OpenCall(const Connection& connection, Start start)
-      : context_(connection.NewContext()), stream_(start(context_.get())) {}
+  OpenCall(const Connection& connection, const RequestTag& tag, Start start)
+      : context_(connection.NewContext(tag)), stream_(start(context_.get())) {}
 
   ~OpenCall() {
     if (stream_ == nullptr) return;

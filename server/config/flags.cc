@@ -16,6 +16,7 @@
 #include "engine/in_process/threads.h"
 #include "server/config/flag_numbers.h"
 #include "server/config/settings.h"
+#include "server/rpc/users.h"
 
 namespace gammad {
 namespace {
@@ -38,10 +39,12 @@ struct Typed {
   std::vector<std::string> listen = {Address::Default().ToString()};
   std::vector<std::string> devices = {"auto"};
   std::string socket_group;
+  std::vector<std::string> admin_users = {"root"};
   std::string metrics;
   std::string config;
   std::optional<uint64_t> tenant_calls;
   std::optional<uint64_t> tenant_memory;
+  bool access_log = false;
   bool insecure = false;
   bool insecure_metrics = false;
 };
@@ -67,6 +70,9 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
            "Threads of the CPU backend")
       ->default_str(absl::StrCat(flags.backends.cpu_threads));
   file("--config", typed.config, "A TOML file of settings");
+  app.add_flag("--check-config", flags.check_config,
+               "Test the settings and the files they name, and start nothing")
+      ->configurable(false);
   app.add_flag("--copy-on-compute", flags.backends.copy_on_compute,
                "Keep off the copy engines of Intel GPUs");
   app.add_flag("--until-eof", flags.until_eof,
@@ -85,8 +91,8 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
            "The most calls at a time")
       ->default_str("1024");
   AddSize(app, "--tenant-memory", typed.tenant_memory,
-          "One tenant's cap (default: half the budget if there are tokens or "
-          "client certificates, else all)");
+          "One tenant's cap (default: half the budget with --socket-group, "
+          "tokens or client certificates, else all)");
   AddCount(app, "--tenant-calls", typed.tenant_calls, 1 << 16,
            "The same for calls");
   AddSeconds(app, "--stall-timeout", flags.server.stall_timeout, kMostSeconds,
@@ -101,13 +107,17 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   app.option_defaults()->group("Security");
   text("--socket-group", "GROUP", typed.socket_group,
        "Let this group use the unix sockets");
+  text("--admin-users", "LIST", typed.admin_users,
+       "Who else may see and cancel all requests, on a unix socket; '' for "
+       "nobody")
+      ->delimiter(',');
   file("--tls-cert", flags.server.tls_certificate,
        "Serve TCP with TLS and this PEM certificate");
   file("--tls-key", flags.server.tls_key, "Its key");
   file("--tls-client-ca", flags.server.tls_client_ca,
        "Ask TCP clients for a certificate from this CA");
   file("--tokens", flags.server.tokens,
-       "Ask TCP clients for a bearer token; each line is NAME TOKEN");
+       "Bearer tokens, which TCP clients need; each line is NAME TOKEN");
   app.add_flag(
       "--insecure", typed.insecure,
       "Allow addresses beyond loopback without TLS and authentication");
@@ -117,6 +127,7 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   app.option_defaults()->group("Monitoring");
   text("--metrics", "HOST:PORT", typed.metrics,
        "Serve Prometheus's /metrics here");
+  app.add_flag("--access-log", typed.access_log, "Log a line for each call");
   text("--log-format", "", flags.log.format,
        "The form of the lines on standard error")
       ->check(CLI::IsMember({"text", "json"}));
@@ -132,6 +143,22 @@ absl::StatusOr<gid_t> FindGroup(const std::string& name) {
   return absl::InvalidArgumentError(
       absl::StrCat("--socket-group is ", Quoted(name),
                    ", which is no group's name or number"));
+}
+
+absl::StatusOr<std::vector<uid_t>> FindAdmins(const Typed& typed) {
+  std::vector<uid_t> users;
+  for (const std::string& name : typed.admin_users) {
+    if (name.empty()) continue;
+    // An image may have no list of users.
+    const std::optional<uid_t> user = name == "root" ? 0 : FindUser(name);
+    if (!user) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--admin-users has ", Quoted(name),
+                       ", which is no user's name or number"));
+    }
+    users.push_back(*user);
+  }
+  return users;
 }
 
 absl::Status InterpretListeners(const Typed& typed, bool authenticates,
@@ -182,6 +209,8 @@ absl::Status Interpret(const Typed& typed, Flags& flags) {
       !flags.server.tokens.empty() || !flags.server.tls_client_ca.empty();
   GAMMAD_RETURN_IF_ERROR(
       InterpretListeners(typed, authenticates, flags.server));
+  GAMMAD_ASSIGN_OR_RETURN(flags.server.admin_users, FindAdmins(typed));
+  if (typed.access_log) flags.server.observers.emplace_back(LogCall);
   if (!typed.metrics.empty()) {
     GAMMAD_ASSIGN_OR_RETURN(flags.metrics, MetricsAddress(typed));
   }
@@ -189,7 +218,7 @@ absl::Status Interpret(const Typed& typed, Flags& flags) {
                           Selection::Parse(typed.devices));
   // Where there can be several tenants, none may shut the others out.
   const Allowance total = flags.pool.total;
-  const uint64_t parts = authenticates ? 2 : 1;
+  const uint64_t parts = authenticates || flags.server.socket_group ? 2 : 1;
   flags.pool.each_tenant = {
       typed.tenant_calls.value_or(std::max<uint64_t>(total.calls / parts, 1)),
       typed.tenant_memory.value_or(

@@ -25,6 +25,7 @@ struct Flags {
   bool until_eof = false;
   bool ignore_signals = false;
   bool exit_if_lost = false;
+  bool check_config = false;
   bool trial = false;  // This process is the child of trial.h.
 };
 

@@ -34,6 +34,7 @@ absl::Status Set(CLI::Option& option, const std::vector<std::string>& values,
 std::vector<std::string> TextsOf(const toml::node& node) {
   std::vector<std::string> texts;
   const toml::array* list = node.as_array();
+  if (list != nullptr && list->empty()) return {""};
   for (size_t i = 0; i < (list == nullptr ? 1 : list->size()); ++i) {
     const toml::node& item = list == nullptr ? node : (*list)[i];
     if (const auto* text = item.as_string()) {

@@ -106,7 +106,8 @@ absl::Status Scheduler::CheckEach(const Selection& selection) const {
 }
 
 void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
-                       Selection selection, Tenant& tenant) {
+                       Selection selection, Tenant& tenant,
+                       std::shared_ptr<Meter> meter) {
   Worker* borrowed = nullptr;
   std::optional<Assignment> assignment;
   {
@@ -117,6 +118,7 @@ void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
     entry.task = std::move(task);
     entry.selection = std::move(selection);
     entry.tenant = &tenant;
+    entry.meter = meter ? std::move(meter) : std::make_shared<Meter>();
     if (range.count <= kBlockSize && entry.task->MakesSamples())
       borrowed = BorrowIdleCpu(assignment);
   }
@@ -193,8 +195,11 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
   const auto [offset, left] = *best->todo.begin();
   best->todo.erase(best->todo.begin());
   if (count < left) best->todo[offset + count] = left - count;
-  if (!std::exchange(best->started, true))
-    best->tenant->queue_seconds += absl::ToDoubleSeconds(best->age.Elapsed());
+  if (!std::exchange(best->started, true)) {
+    const double wait = absl::ToDoubleSeconds(best->age.Elapsed());
+    best->tenant->queue_seconds += wait;
+    if (best->meter->wait_seconds < 0) best->meter->wait_seconds = wait;
+  }
   ++best->running;
   tenants_.Serve(best->tenant->service, best->slice_seconds);
   best->tenant->tasks.Serve(best->service, best->slice_seconds);
@@ -289,6 +294,8 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
       entry.task->MakesSamples() ? assignment.slice.count : 0;
   entry.tenant->samples += samples;
   entry.tenant->device_seconds += absl::ToDoubleSeconds(time);
+  entry.meter->samples += samples;
+  entry.meter->device_seconds += absl::ToDoubleSeconds(time);
   health_.RecordSlice(device, samples, time, counters);
 }
 

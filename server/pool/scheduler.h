@@ -19,6 +19,7 @@
 #include "server/pool/device_health.h"
 #include "server/pool/fair_share.h"
 #include "server/pool/fault_log.h"
+#include "server/pool/meter.h"
 #include "server/pool/pace.h"
 #include "server/pool/task.h"
 #include "server/pool/tenant.h"
@@ -48,7 +49,7 @@ class Scheduler {
   // A block or less for an idle CPU runs on the calling thread, since waking
   // another would take longer than the work.
   void Submit(std::shared_ptr<Task> task, Range range, Selection selection,
-              Tenant& tenant);
+              Tenant& tenant, std::shared_ptr<Meter> meter = nullptr);
 
   // Asks waiting tasks for slices again.
   void Wake();
@@ -67,6 +68,7 @@ class Scheduler {
     std::shared_ptr<Task> task;
     Selection selection;
     Tenant* tenant = nullptr;
+    std::shared_ptr<Meter> meter;
     std::map<uint64_t, uint64_t> todo;  // Counts by offset.
     int running = 0;
     absl::Status status;

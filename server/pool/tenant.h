@@ -9,8 +9,8 @@
 
 namespace gammad {
 
-// Those who share one allowance: the holders of a named token or of a
-// certificate's subject, or all local callers.
+// Those who share one allowance: a user of the node, the holders of a named
+// token or of a certificate's subject, or all who call over TCP with neither.
 struct Tenant {
   std::string name;
 

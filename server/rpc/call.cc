@@ -1,12 +1,21 @@
 #include "server/rpc/call.h"
 
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "grpc/grpc_security_constants.h"
+#include "kernels/work/dtypes.h"
 #include "spdlog/spdlog.h"
 
 namespace gammad {
+namespace {
+
+// The gammactl command that makes such calls.
+std::string CommandFor(absl::string_view method) {
+  if (method == "SampleEach" || method == "OpenRing") return "sample";
+  return method == "Tally" ? "quantiles" : absl::AsciiStrToLower(method);
+}
+
+}  // namespace
 
 CallRegistry::CallRegistry(Pool& pool, CallOptions options)
     : pool_(pool),
@@ -16,40 +25,6 @@ CallRegistry::CallRegistry(Pool& pool, CallOptions options)
 CallRegistry::~CallRegistry() {
   const absl::MutexLock lock(&mutex_);
   stopping_ = watching_ = true;
-}
-
-absl::StatusOr<std::string> CallRegistry::Identify(
-    const grpc::CallbackServerContext& context) const {
-  if (options_.tokens) {
-    const auto header = context.client_metadata().find("authorization");
-    if (header != context.client_metadata().end()) {
-      constexpr absl::string_view kScheme = "Bearer ";
-      const absl::string_view value(header->second.data(),
-                                    header->second.size());
-      const std::optional<std::string> name =
-          absl::StartsWithIgnoreCase(value, kScheme)
-              ? options_.tokens->NameOf(value.substr(kScheme.size()))
-              : std::nullopt;
-      if (!name)
-        return absl::UnauthenticatedError(
-            "the daemon does not know this bearer token");
-      return "token:" + *name;
-    }
-    // A unix socket's permissions have vouched for its callers.
-    if (!absl::StartsWith(context.peer(), "unix:")) {
-      return absl::UnauthenticatedError(
-          "the daemon asks for a bearer token; name its file with --token-file "
-          "or GAMMAD_TOKEN_FILE");
-    }
-  } else if (const auto peer = options_.client_certificates
-                                   ? context.auth_context()
-                                   : nullptr) {
-    const auto subjects =
-        peer->FindPropertyValues(GRPC_X509_SUBJECT_PROPERTY_NAME);
-    if (!subjects.empty())
-      return "cert:" + std::string(subjects[0].data(), subjects[0].size());
-  }
-  return "local";
 }
 
 // Looks four times in a timeout, and not at all while there is no call.
@@ -80,27 +55,50 @@ void CallRegistry::DropStalledCalls() {
   }
 }
 
-absl::Status Call::FindTenant(const absl::StatusOr<std::string>& name) {
-  GAMMAD_ASSIGN_OR_RETURN(tenant_, pool().admission().TenantNamed(
-                                       name.value_or("unauthenticated")));
+absl::Status Call::FindTenant() {
+  caller_ = Identify(*context_, registry_.options_.identity);
+  job_ = std::string(HeaderOf(*context_, kJobHeader).substr(0, kLongestJob));
+  GAMMAD_ASSIGN_OR_RETURN(tenant_,
+                          pool().admission().TenantNamed(caller_.tenant));
   return absl::OkStatus();
 }
 
 absl::Status Call::Authenticate() {
-  const absl::StatusOr<std::string> name = registry_.Identify(*context_);
-  FindTenant(name).IgnoreError();  // Then the call is not counted.
-  return name.status();
+  FindTenant().IgnoreError();  // Then the call is not counted.
+  return caller_.refusal;
 }
 
 absl::Status Call::Admit() {
-  const absl::StatusOr<std::string> name = registry_.Identify(*context_);
-  const absl::Status found = FindTenant(name);
-  GAMMAD_RETURN_IF_ERROR(name.ok() ? found : name.status());
+  const absl::Status found = FindTenant();
+  GAMMAD_RETURN_IF_ERROR(caller_.refusal.ok() ? found : caller_.refusal);
+  RequestTag tag;
+  if (const auto text = HeaderOf(*context_, kRequestHeader); !text.empty()) {
+    GAMMAD_ASSIGN_OR_RETURN(tag, RequestTag::Parse(text));
+  }
   GAMMAD_ASSIGN_OR_RETURN(place_, pool().admission().AdmitCall(*tenant_));
+  GAMMAD_ASSIGN_OR_RETURN(part_,
+                          registry_.requests_.Join(caller_.tenant, tag, job_));
   const absl::MutexLock lock(&registry_.mutex_);
   registry_.calls_.insert(this);
   registry_.watching_ = true;
   return absl::OkStatus();
+}
+
+void Call::Describe(const Work& work) {
+  const absl::MutexLock lock(&work_mutex_);
+  work_ = absl::StrCat(CommandFor(method_), " ", InfoOf(work.distribution).name,
+                       " ", NameOf(work.dtype));
+  registry_.requests_.Describe(*part_, work_, work.range());
+}
+
+void Call::Submit(std::shared_ptr<Task> task, Range range,
+                  Selection selection) {
+  pool().scheduler().Submit(std::move(task), range, std::move(selection),
+                            *tenant_, part_);
+}
+
+void Call::StopWith(RequestTable::Stopper stop) {
+  if (part_) registry_.requests_.StopWith(*part_, std::move(stop));
 }
 
 void Call::SetWaitingForClient(bool waiting) {
@@ -115,8 +113,35 @@ absl::Status Call::WhyCancelled() const {
              : absl::CancelledError("the call was cancelled");
 }
 
+void Call::Report(absl::StatusCode code) {
+  if (registry_.options_.observers.empty()) return;
+  const Meter unused;
+  const Meter& meter = part_ ? *part_ : unused;
+  const double wait = meter.wait_seconds;
+  const absl::MutexLock lock(&work_mutex_);
+  const CallRecord record = {method_,
+                             code,
+                             caller_.tenant,
+                             caller_.peer,
+                             job_,
+                             part_ ? RequestIdText(part_->id()) : "",
+                             work_,
+                             meter.samples,
+                             absl::ToDoubleSeconds(age_.Elapsed()),
+                             meter.device_seconds,
+                             wait < 0 ? std::nullopt : std::optional(wait)};
+  for (const auto& observer : registry_.options_.observers) observer(record);
+}
+
 void Call::Conclude(const absl::Status& status) {
-  if (concluded_.exchange(true) || tenant_ == nullptr) return;
+  // A call that never asked who is calling has been counted by another.
+  if (concluded_.exchange(true) || caller_.peer.empty()) return;
+  if (part_) {
+    registry_.requests_.Leave(*part_, status.ok(),
+                              /*again=*/CommandFor(method_) == "quantiles");
+  }
+  Report(status.code());
+  if (tenant_ == nullptr) return;
   pool().admission().CountRequest(*tenant_, method_, status.code());
   // A good result keeps its place until it has been sent, for a drain to wait
   // on.
@@ -124,6 +149,7 @@ void Call::Conclude(const absl::Status& status) {
 }
 
 void Call::Close() {
+  if (!concluded_) Conclude(WhyCancelled());
   place_.reset();
   const absl::MutexLock lock(&registry_.mutex_);
   registry_.calls_.erase(this);

@@ -1,35 +1,40 @@
-// Who may call, and what every call has in common.
+// What every call has in common.
 
 #ifndef GAMMAD_SERVER_RPC_CALL_H_
 #define GAMMAD_SERVER_RPC_CALL_H_
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "grpcpp/server_context.h"
 #include "server/pool/pool.h"
+#include "server/rpc/access_log.h"
 #include "server/rpc/blocked_sockets.h"
-#include "server/rpc/token_table.h"
+#include "server/rpc/identity.h"
+#include "server/rpc/request_table.h"
 
 namespace gammad {
 
 class Call;
 
 struct CallOptions {
-  std::shared_ptr<TokenTable> tokens;  // Null if none are asked for.
-  bool client_certificates = false;
+  IdentityOptions identity;
   absl::Duration stall_timeout = absl::Seconds(30);
   BlockedSockets* blocked_sockets = nullptr;  // Must outlive the registry.
+  // Each hears of every call that ends, on any thread.
+  std::vector<std::function<void(const CallRecord&)>> observers;
 };
 
-// Tells tenants apart, and drops the calls that have waited too long for their
+// Knows the running calls, and drops those that have waited too long for their
 // clients. Thread-safe.
 class CallRegistry {
  public:
@@ -37,16 +42,16 @@ class CallRegistry {
   ~CallRegistry();
 
   Pool& pool() const { return pool_; }
+  RequestTable& requests() { return requests_; }
 
  private:
   friend class Call;
 
-  absl::StatusOr<std::string> Identify(
-      const grpc::CallbackServerContext& context) const;
   void DropStalledCalls();
 
   Pool& pool_;
   const CallOptions options_;
+  RequestTable requests_;
   absl::Mutex mutex_;
   std::set<Call*> calls_ ABSL_GUARDED_BY(mutex_);
   bool watching_ ABSL_GUARDED_BY(mutex_) = false;
@@ -70,6 +75,18 @@ class Call {
 
   Pool& pool() const { return registry_.pool(); }
   Tenant& tenant() const { return *tenant_; }
+  const Caller& caller() const { return caller_; }
+
+  // What an admitted call shows in `gammactl calls` and in the log. An admin
+  // reads those too, so they have none of the work's parameters.
+  void Describe(const Work& work);
+
+  // Gives a task to the scheduler, on this call's account.
+  void Submit(std::shared_ptr<Task> task, Range range, Selection selection);
+
+  // How `gammactl cancel` ends an admitted call. `stop` may run at once, on any
+  // thread, and after the call is gone.
+  void StopWith(RequestTable::Stopper stop);
 
   // Starts the stall timeout over, or suspends it. Thread-safe.
   void SetWaitingForClient(bool waiting);
@@ -88,12 +105,19 @@ class Call {
   friend class CallRegistry;
   using Clock = std::chrono::steady_clock;
 
-  absl::Status FindTenant(const absl::StatusOr<std::string>& name);
+  absl::Status FindTenant();
+  void Report(absl::StatusCode code);
 
   CallRegistry& registry_;
   grpc::CallbackServerContext* const context_;
   const char* const method_;
+  const Stopwatch age_;
+  Caller caller_;
+  std::string job_;
   std::shared_ptr<Tenant> tenant_;
+  std::shared_ptr<RequestTable::Part> part_;  // Null unless it was admitted.
+  absl::Mutex work_mutex_;
+  std::string work_ ABSL_GUARDED_BY(work_mutex_);
   bool dropped_ = false;  // Under the registry's lock.
   Reservation place_;
   std::atomic<bool> concluded_ = false;

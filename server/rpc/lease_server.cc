@@ -13,7 +13,9 @@
 #include "absl/time/clock.h"
 #include "common/descriptor_socket.h"
 #include "common/status_macros.h"
+#include "server/rpc/access_log.h"
 #include "server/rpc/descriptor_reserve.h"
+#include "server/rpc/peer.h"
 
 namespace gammad {
 namespace {
@@ -27,19 +29,23 @@ std::string Unguessable() {
              : "";
 }
 
-bool MayShare(int socket, std::optional<gid_t> group) {
-  ucred peer{};
-  socklen_t size = sizeof(peer);
-  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
-    return false;
+bool IsAllowed(int socket, const ucred& peer, std::optional<gid_t> group) {
   if (peer.uid == geteuid() || peer.uid == 0 || peer.gid == group) return true;
   if (!group) return false;
   std::vector<gid_t> groups(sysconf(_SC_NGROUPS_MAX));
-  size = groups.size() * sizeof(gid_t);
+  socklen_t size = groups.size() * sizeof(gid_t);
   if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups.data(), &size) != 0)
     return false;
   groups.resize(size / sizeof(gid_t));
   return std::ranges::count(groups, *group) != 0;
+}
+
+bool MayShare(int socket, std::optional<gid_t> group) {
+  const std::optional<ucred> peer = CredentialsOf(socket);
+  if (!peer) return false;
+  if (IsAllowed(socket, *peer, group)) return true;
+  LogRefusal(Describe(*peer) + ": this user may have no ring");
+  return false;
 }
 
 absl::Status NoLease() {

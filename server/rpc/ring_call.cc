@@ -90,6 +90,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     Pool& pool = call().pool();
     GAMMAD_ASSIGN_OR_RETURN(work_, FromProto(setup.spec(), ArraysIn(setup)));
     GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup, work_));
+    call().Describe(work_);
     layout_ = RingLayout::For(
         work_, setup.batch(),
         setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice,

@@ -43,6 +43,7 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
     GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
                             Select(call().pool(), request.spec(), work));
+    call().Describe(work);
     const uint64_t most =
         BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
     const uint64_t batch =
@@ -132,6 +133,7 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     Pool& pool = call().pool();
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
                             Select(pool, message.spec(), work_));
+    call().Describe(work_);
     counted_ = work_.count != 0;
     if (!counted_) work_.count = kIndexLimit - work_.offset;
 

@@ -18,6 +18,7 @@
 #include "proto/convert.h"
 #include "proto/tls.h"
 #include "server/rpc/blocked_sockets.h"
+#include "server/rpc/control_service.h"
 #include "server/rpc/descriptor_reserve.h"
 #include "server/rpc/listener.h"
 #include "server/rpc/listening_socket.h"
@@ -50,12 +51,23 @@ auto PrivateSockets() {
   return absl::Cleanup([mask = umask(S_IRWXG | S_IRWXO)] { umask(mask); });
 }
 
+TlsFiles TlsFilesOf(const ServerOptions& options) {
+  return {options.tls_certificate, options.tls_key, options.tls_client_ca};
+}
+
+// Gives the tokens, or null if none are asked for.
+absl::StatusOr<std::unique_ptr<TokenTable>> ReadCredentials(
+    const ServerOptions& options) {
+  GAMMAD_RETURN_IF_ERROR(Check(TlsFilesOf(options)));
+  if (options.tokens.empty()) return nullptr;
+  return TokenTable::Open(options.tokens);
+}
+
 class GrpcServer final : public Server {
  public:
   explicit GrpcServer(ServerOptions options)
       : options_(std::move(options)),
-        tls_{options_.tls_certificate, options_.tls_key,
-             options_.tls_client_ca},
+        tls_(TlsFilesOf(options_)),
         blocked_sockets_(options_.stall_timeout) {}
 
   ~GrpcServer() override {
@@ -64,10 +76,7 @@ class GrpcServer final : public Server {
   }
 
   absl::Status Claim(uint64_t most_calls) {
-    GAMMAD_RETURN_IF_ERROR(Check(tls_));
-    if (!options_.tokens.empty()) {
-      GAMMAD_ASSIGN_OR_RETURN(tokens_, TokenTable::Open(options_.tokens));
-    }
+    GAMMAD_ASSIGN_OR_RETURN(tokens_, ReadCredentials(options_));
     std::vector<std::string> paths;
     for (const Address& address : options_.listen) {
       if (!address.is_unix()) continue;
@@ -122,9 +131,12 @@ class GrpcServer final : public Server {
  private:
   absl::Status StartGrpc(Pool& pool) {
     registry_ = std::make_unique<CallRegistry>(
-        pool, CallOptions{tokens_, !tls_.ca.empty(), options_.stall_timeout,
-                          &blocked_sockets_});
+        pool, CallOptions{{tokens_, !tls_.ca.empty(), options_.admin_users},
+                          options_.stall_timeout,
+                          &blocked_sockets_,
+                          options_.observers});
     service_ = NewSamplerService(*registry_, *leases_);
+    control_ = NewControlService(*registry_);
 
     KeepGrpcAlive();
     grpc::EnableDefaultHealthCheckService(true);
@@ -152,6 +164,7 @@ class GrpcServer final : public Server {
     builder.AddChannelArgument(
         GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
     builder.RegisterService(service_.get());
+    builder.RegisterService(control_.get());
     const auto acceptor = [&builder](auto credentials) {
       return builder.experimental().AddExternalConnectionAcceptor(
           grpc::ServerBuilder::experimental_type::ExternalConnectionType::
@@ -224,6 +237,7 @@ class GrpcServer final : public Server {
   std::optional<MemoryGuard> guard_;
   std::unique_ptr<CallRegistry> registry_;
   std::unique_ptr<grpc::Service> service_;
+  std::unique_ptr<grpc::Service> control_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<Acceptor> plain_acceptor_;
   std::unique_ptr<Acceptor> tls_acceptor_;  // Null without a certificate.
@@ -235,6 +249,10 @@ class GrpcServer final : public Server {
 };
 
 }  // namespace
+
+absl::Status CheckCredentials(const ServerOptions& options) {
+  return ReadCredentials(options).status();
+}
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Prepare(ServerOptions options,
                                                         uint64_t most_calls) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@
 #include "absl/time/time.h"
 #include "common/address.h"
 #include "server/pool/pool.h"
+#include "server/rpc/access_log.h"
 
 namespace gammad {
 
@@ -25,8 +27,15 @@ struct ServerOptions {
   std::string tls_key;
   std::string tls_client_ca;
   std::string tokens;
+  // Who may see and cancel every tenant's requests, beside the daemon's user.
+  std::vector<uid_t> admin_users = {0};
   absl::Duration stall_timeout = absl::Seconds(30);
+  // Each hears of every call that ends, on any thread.
+  std::vector<std::function<void(const CallRecord&)>> observers;
 };
+
+// Reads the files of credentials, as Server::Prepare would, and does no more.
+absl::Status CheckCredentials(const ServerOptions& options);
 
 // Reflection takes one for each call, and one more waits for the next.
 inline constexpr int kReflectionThreads = 16;
@@ -37,7 +46,7 @@ inline uint64_t GrpcQuota(uint64_t budget) {
   return std::max<uint64_t>(budget / 16, 64 << 20);
 }
 
-// The sampler, health and reflection services on some addresses.
+// The sampler, control, health and reflection services on some addresses.
 class Server {
  public:
   // Checks the credentials and locks the unix addresses. Call it before any GPU

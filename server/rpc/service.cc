@@ -3,6 +3,7 @@
 #include "engine/checks/fingerprint.h"
 #include "gammad/v1/sampler.grpc.pb.h"
 #include "server/rpc/descriptor_reserve.h"
+#include "server/rpc/exempt_call.h"
 #include "server/rpc/streaming_calls.h"
 #include "server/rpc/summary_reactor.h"
 
@@ -102,24 +103,16 @@ class SamplerService final : public ServiceBase {
     return StartWatchFaults(registry_, context, *request);
   }
 
-  // No cap applies, so an operator can look at a daemon that is full.
   grpc::ServerUnaryReactor* ListDevices(Context* context,
                                         const grpc::ByteBuffer* request,
                                         grpc::ByteBuffer* reply) override {
-    Call call(registry_, context, "ListDevices");
-    absl::Status status = call.Authenticate();
-    grpc::ByteBuffer bytes = *request;
-    if (status.ok()) status = Decode<v1::ListDevicesRequest>(bytes).status();
-    if (status.ok()) {
-      v1::ListDevicesResponse response;
-      DescribeNode(registry_.pool(), response);
-      response.set_descriptor_socket(leases_.abstract_name());
-      *reply = Encode(response);
-    }
-    call.Conclude(status);
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    reactor->Finish(ToGrpc(status));
-    return reactor;
+    return AnswerExemptCall<v1::ListDevicesRequest, v1::ListDevicesResponse>(
+        registry_, context, "ListDevices", *request, *reply,
+        [this](const Caller&, const auto&, v1::ListDevicesResponse& node) {
+          DescribeNode(registry_.pool(), node);
+          node.set_descriptor_socket(leases_.abstract_name());
+          return absl::OkStatus();
+        });
   }
 
  private:

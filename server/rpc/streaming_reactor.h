@@ -42,6 +42,9 @@ class StreamingReactor
     self_ = this->shared_from_this();
     const absl::Status admitted = exempt ? absl::OkStatus() : call_.Admit();
     AbortIfError(admitted.ok() ? begin() : admitted);
+    call_.StopWith([weak = this->weak_from_this()](const absl::Status& why) {
+      if (const auto self = weak.lock()) self->AbortIfError(why);
+    });
     return this;
   }
 
@@ -117,8 +120,7 @@ class StreamingReactor
       const absl::MutexLock lock(&mutex_);
       task_ = task;
     }
-    call_.pool().scheduler().Submit(task, range, std::move(selection),
-                                    call_.tenant());
+    call_.Submit(task, range, std::move(selection));
     CancelTaskIfFailed();
   }
 

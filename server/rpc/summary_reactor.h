@@ -69,8 +69,12 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
         sum, [this, &own = *sum, &reply](const absl::Status& status) {
           End(status.ok() ? Reply(own, reply) : status);
         });
-    pool.scheduler().Submit(task_, work.range(), std::move(selection),
-                            call_.tenant());
+    call_.Describe(work);
+    call_.Submit(task_, work.range(), std::move(selection));
+    call_.StopWith([&pool, weak = std::weak_ptr(task_)](absl::Status why) {
+      if (const auto task = weak.lock())
+        pool.scheduler().Cancel(task.get(), std::move(why));
+    });
     return absl::OkStatus();
   }
 

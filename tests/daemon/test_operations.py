@@ -7,7 +7,9 @@ import subprocess
 import pytest
 from harness import METRICS, ROOT, Daemon, level_zero, run, wait_until
 
-MANUAL = (ROOT / "docs/operations.md").read_text()
+MANUAL = "".join(
+    (ROOT / f"docs/{page}.md").read_text() for page in ("operations", "monitoring")
+)
 
 
 @pytest.mark.address
@@ -36,7 +38,7 @@ def test_sizes_and_counts_may_have_an_exponent(tmp_path):
 
 def settings():
     flags = re.findall(r"^ {2,10}--([a-z-]+)", run("gammad", "--help").stdout, re.M)
-    return sorted(set(flags) - {"version"})
+    return sorted(set(flags) - {"version", "check-config"})
 
 
 def test_every_flag_is_a_variable_a_line_of_the_file_and_in_the_manual(tmp_path):
@@ -100,11 +102,15 @@ def test_metrics_count_the_work_and_are_all_in_the_manual(connect, pb):
         connect(daemon).Moments.future(pb.MomentsRequest()).exception()
         assert daemon.metric("requests_total", method="Sample", status="OK") == 1
         assert daemon.metric("requests_total", status="INVALID_ARGUMENT") == 1
-        assert daemon.metric("samples_total", tenant="local") == 502_000
+        assert daemon.metric("samples_total") == 502_000
         assert daemon.metric("device_samples_total", device="ze:0") == 502_000
         assert daemon.metric("bytes_total") == 2_000_000
         for time in ("queue", "kernel", "copy", "tenant_device"):
             assert daemon.metric(f"{time}_seconds_total") > 0
+        assert daemon.metric("call_duration_seconds_count", method="Moments") == 2
+        assert daemon.metric("call_wait_seconds_bucket", le="+Inf") == 2
+        version = run("gammad", "--version").stdout.strip()
+        assert daemon.metric("build_info", version=version) == 1
         for name in re.findall(r"^# TYPE (gammad_\w+)", daemon.scrape(), re.M):
             assert f"`{name}`" in MANUAL
 

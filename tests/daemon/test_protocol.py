@@ -125,7 +125,7 @@ def test_reflection_describes_every_service_that_it_lists(stock):
         # Field 4 of the reply holds files, as its own field 1.
         assert 4 in fields_of(reply), reply
         file = FileDescriptorProto.FromString(fields_of(fields_of(reply)[4])[1])
-        assert f"{file.package}.{file.service[0].name}" == name.decode()
+        assert name.decode() in [f"{file.package}.{s.name}" for s in file.service]
         if file.package == "grpc.health.v1":
             assert [m.name for m in file.service[0].method] == ["Check", "Watch"]
 

@@ -71,6 +71,7 @@ def test_a_certificates_subject_is_a_tenant(pki):
             assert status(daemon, ca=pki / "ca.pem", **files) == expected
         assert status(daemon, ca=pki / "ca.pem") == 3
         assert daemon.metric("samples_total", tenant=r"cert:CN=a \"b\"\0Ac") == 1000
+        assert "refused credentials: gRPC" in daemon.log
 
 
 def test_tokens_name_tenants_reload_and_stay_secret(pki, tmp_path):

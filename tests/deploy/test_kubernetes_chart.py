@@ -10,7 +10,8 @@ from kube_cluster import CHART, ApiError, helm, running_cluster
 pytestmark = pytest.mark.deploy
 
 POOL = {"kind": "Deployment", "tls": {"secret": "tls"}, "tokens": {"secret": "tokens"}}
-MONITORED = {"metrics": {"serviceMonitor": {"enabled": True, "labels": {"a": "1"}}}}
+ON = {"enabled": True, "labels": {"a": "1"}}
+MONITORED = {"metrics": {"serviceMonitor": ON, "alerts": ON, "dashboard": ON}}
 ODD = 'a: "b"\n- {{ .Release.Name }} #é'
 EVERYTHING = MONITORED | {
     "image": {
@@ -21,6 +22,7 @@ EVERYTHING = MONITORED | {
     "resources": {"requests": {"cpu": "1500m"}, "limits": {"cpu": 4, "memory": "9G"}},
     "settings": {"max-calls": 100, "hang-timeout": 1e6, "tenant-memory": "1.5GiB"},
     "user": 1000680000,
+    "adminUsers": [0, 1000680002],
     "maxUnavailable": "10%",
     "env": [{"name": "ODD", "value": ODD}],
     "podLabels": {"team": "true"},
@@ -49,6 +51,7 @@ VARIANTS = {
     },
     "local-all-nvidia": {"gpu": {"vendor": "nvidia", "count": "all"}},
     "local-everything": EVERYTHING | {"socket": {"group": 1000680001}},
+    "local-tokens": {"tokens": {"secret": "t"}, "settings": {"access-log": True}},
     "local-bare": BARE | {"socket": {"chown": False}},
     "pool-everything": EVERYTHING | POOL,
     "pool-certificates": {
@@ -89,9 +92,9 @@ def daemon_of(things):
     return pod_of(things)["spec"]["containers"][0]
 
 
-def add_service_monitors(cluster):
+def add_kind(cluster, kind):
     """Declares the kind with any contents: its schema is the Prometheus Operator's."""
-    group, plural = "monitoring.coreos.com", "servicemonitors"
+    group, plural = "monitoring.coreos.com", kind.lower() + "s"
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     version = {"name": "v1", "served": True, "storage": True}
     definition = {
@@ -101,14 +104,17 @@ def add_service_monitors(cluster):
         "spec": {
             "group": group,
             "scope": "Namespaced",
-            "names": {"kind": "ServiceMonitor", "plural": plural},
+            "names": {"kind": kind, "plural": plural},
             "versions": [version | {"schema": {"openAPIV3Schema": anything}}],
         },
     }
     cluster.create(definition)
     wait_until(
         lambda: group in [g["name"] for g in cluster.call("GET", "/apis")["groups"]],
-        "the new kind",
+        "the new group",
+    )
+    wait_until(
+        lambda: kind in str(cluster.call("GET", f"/apis/{group}/v1")), "the new kind"
     )
 
 
@@ -119,7 +125,8 @@ def cluster(tmp_path_factory):
         started.add_namespace("pool", "restricted")
         runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass"}
         started.create(runtime | {"metadata": {"name": "nvidia"}, "handler": "nvidia"})
-        add_service_monitors(started)
+        for kind in ("ServiceMonitor", "PrometheusRule"):
+            add_kind(started, kind)
         yield started
 
 
@@ -136,9 +143,9 @@ def test_the_api_server_and_the_daemon_accept(cluster, render, name):
     things = render(VARIANTS[name], "1.x" + "y" * 50, namespace)
     for thing in [*things.values(), as_pod(things, namespace)]:
         cluster.create(thing, dry_run=True)
-    # It stops at the tokens, having taken every flag and before it opens any socket.
+    # The Secrets' files are not here.
     arguments = [a for a in daemon_of(things)["args"] if "--tokens" not in a]
-    result = run("gammad", *arguments, "--tokens=/dev/null/none")
+    result = run("gammad", *arguments, "--check-config", "--tokens=/dev/null/none")
     assert result.returncode == 2 and "cannot read" in result.stderr
 
 
@@ -220,6 +227,35 @@ def test_the_service_monitor_finds_the_metrics_port(render):
     ports = {port["name"]: port["containerPort"] for port in daemon_of(things)["ports"]}
     port = ports[targets[monitor["endpoints"][0]["port"]]]
     assert f"--metrics=0.0.0.0:{port}" in daemon_of(things)["args"]
+
+
+def test_the_chart_has_the_alerts_and_the_dashboard_as_their_files_do(render):
+    things, files = render(MONITORED), CHART / "monitoring"
+    rules = yaml.safe_load((files / "alerts.yaml").read_text())
+    assert things["PrometheusRule"]["spec"] == rules
+    dashboard = things["ConfigMap"]
+    assert dashboard["data"] == {"gammad.json": (files / "dashboard.json").read_text()}
+    assert dashboard["metadata"]["labels"]["grafana_dashboard"] == "1"
+    assert not {"PrometheusRule", "ConfigMap"} & render({}).keys()
+
+
+def test_no_pod_is_an_admin_or_logged_unless_the_values_say_so(render):
+    def admins(values):
+        arguments = daemon_of(render(values))["args"]
+        assert "--access-log" not in arguments
+        return arguments[arguments.index("--admin-users") + 1]
+
+    assert admins({"settings": {"access-log": False}}) == ""
+    assert admins(EVERYTHING) == "0,1000680002"
+
+
+def test_a_daemon_set_can_have_tokens(render):
+    things = render(VARIANTS["local-tokens"])
+    assert "--tokens=/etc/gammad/tokens" in daemon_of(things)["args"]
+    mounts = {m["name"]: m["mountPath"] for m in daemon_of(things)["volumeMounts"]}
+    assert (mounts["socket"], mounts["credentials"]) == ("/run/gammad", "/etc/gammad")
+    (source,) = pod_of(things)["spec"]["volumes"][-1]["projected"]["sources"]
+    assert source["secret"]["name"] == "t"
 
 
 def test_text_stays_text_and_no_service_adds_variables(render):

@@ -361,4 +361,6 @@ def test_each_nodes_daemon_is_replaced_under_load(cluster, nodes, reference, loc
             deploy(cluster, "local", LOCAL | UPGRADED)
             new = wait_for_daemons(nodes, "local", 2, after=old)
         for pod in new:
-            read_until_served(nodes, reads[pod.node], clients[pod.node], [pod], "local")
+            read_until_served(
+                nodes, reads[pod.node], clients[pod.node], [pod], "user:7413"
+            )

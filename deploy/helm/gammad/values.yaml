@@ -45,6 +45,9 @@ settings:
 
 # The daemon's user and group.
 user: 7411
+# The numbers of the other users who may see and cancel every tenant's requests.
+# Any pod that runs as one of them, and reaches the socket, may do so.
+adminUsers: []
 
 # How long the self-tests may take before the container is restarted.
 startupSeconds: 600
@@ -81,7 +84,8 @@ tls:
   # A Secret with ca.crt, which must have signed each client's certificate.
   clientCaSecret: ""
 tokens:
-  # A Secret whose key `tokens` has lines of NAME TOKEN.
+  # A Secret whose key `tokens` has lines of NAME TOKEN. In a DaemonSet too, they
+  # keep apart the pods that share a user's number.
   secret: ""
 # Serves without those, as behind a service mesh.
 insecure: false
@@ -95,6 +99,15 @@ metrics:
     enabled: false
     interval: 30s
     labels: {}
+  # monitoring/alerts.yaml, as a PrometheusRule. It needs the operator too.
+  alerts:
+    enabled: false
+    labels: {}
+  # monitoring/dashboard.json, as a ConfigMap that Grafana's sidecar finds by a label.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
 
 networkPolicy:
   enabled: true

@@ -21,17 +21,22 @@
   {{- if and $v.metrics.enabled (eq (int $v.port) (int $v.metrics.port)) -}}
     {{- fail "port and metrics.port must differ" -}}
   {{- end -}}
-{{- else if or $v.tls.secret $authenticates $v.insecure -}}
-  {{- fail "tls, tokens and insecure need kind=Deployment; a DaemonSet serves only its node's socket" -}}
+{{- else if or $v.tls.secret $v.tls.clientCaSecret $v.insecure -}}
+  {{- fail "tls and insecure need kind=Deployment; a DaemonSet serves only its node's socket" -}}
 {{- end -}}
 {{- if and (eq $v.gpu.vendor "none") (or $v.gpu.resource $v.client.gpu (ne (toString $v.gpu.count) "1")) -}}
   {{- fail "gpu.resource, gpu.count and client.gpu need gpu.vendor" -}}
 {{- end -}}
-{{- if and $v.metrics.serviceMonitor.enabled (not $v.metrics.enabled) -}}
-  {{- fail "metrics.serviceMonitor needs metrics.enabled" -}}
+{{- $labels := keys $v.podLabels -}}
+{{- range $name := list "serviceMonitor" "alerts" "dashboard" -}}
+  {{- $extra := get $v.metrics $name -}}
+  {{- if and $extra.enabled (not $v.metrics.enabled) -}}
+    {{- fail (printf "metrics.%s needs metrics.enabled" $name) -}}
+  {{- end -}}
+  {{- $labels = concat $labels (keys $extra.labels) -}}
 {{- end -}}
 {{- range $key, $_ := include "gammad.selector" . | fromYaml -}}
-  {{- if or (hasKey $v.podLabels $key) (hasKey $v.metrics.serviceMonitor.labels $key) -}}
+  {{- if has $key $labels -}}
     {{- fail (printf "the label %s is the chart's own" $key) -}}
   {{- end -}}
 {{- end -}}

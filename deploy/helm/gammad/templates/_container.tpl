@@ -26,10 +26,15 @@
 {{- if $v.metrics.enabled -}}
   {{- $_ := merge $flags (dict "metrics" (printf "0.0.0.0:%d" (int $v.metrics.port)) "insecure-metrics" true) -}}
 {{- end -}}
+{{- /* Root in a pod is not the node's. The daemon refuses a flag with nothing after its =. */}}
+- "--admin-users"
+- {{ toJson $v.adminUsers | trimAll "[]" | quote }}
 {{- /* As JSON, a large whole number is not written with an exponent. */ -}}
 {{- range $name, $value := mergeOverwrite $flags $v.settings }}
 {{- if kindIs "bool" $value }}
+{{- if $value }}
 - {{ print "--" $name | quote }}
+{{- end }}
 {{- else }}
 - {{ print "--" $name "=" (kindIs "string" $value | ternary $value (toJson $value)) | quote }}
 {{- end }}
@@ -122,7 +127,8 @@ volumeMounts:
   {{- if eq $v.kind "DaemonSet" }}
   - name: socket
     mountPath: /run/gammad
-  {{- else if $v.tls.secret }}
+  {{- end }}
+  {{- if or $v.tls.secret $v.tokens.secret }}
   {{- /* With no subPath, so that renewals reach the running daemon. */}}
   - name: credentials
     mountPath: /etc/gammad

@@ -68,14 +68,17 @@ spec:
       hostPath:
         path: {{ quote $v.socket.hostPath }}
         type: {{ ternary "DirectoryOrCreate" "Directory" $v.socket.chown }}
-    {{- else if $v.tls.secret }}
+    {{- end }}
+    {{- if or $v.tls.secret $v.tokens.secret }}
     - name: credentials
       projected:
         defaultMode: 288 # 0440
         sources:
+          {{- with $v.tls.secret }}
           - secret:
-              name: {{ quote $v.tls.secret }}
+              name: {{ quote . }}
               items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
+          {{- end }}
           {{- with $v.tls.clientCaSecret }}
           - secret:
               name: {{ quote . }}

@@ -43,9 +43,7 @@ absl::StatusOr<double> Generator::NextSlowly(const Gamma& gamma) {
   // half.
   GAMMAD_ASSIGN_OR_RETURN(Work work, ResolveGamma(gamma));
   GAMMAD_ASSIGN_OR_RETURN(first_, rng_.Skip(1));
-  work.seed = first_.seed;
-  work.stream = first_.stream;
-  work.offset = first_.offset;
+  PlaceAt(first_, work);
   work.count = std::min(run_, kBlockSize - work.offset % kBlockSize);
   ahead_.resize(work.count);
   cpu::Fill(JobFor(work), ahead_.data());

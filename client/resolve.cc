@@ -8,10 +8,7 @@
 #include "kernels/work/work.h"
 
 namespace gammad {
-namespace {
-
-// The daemon judges the names. This keeps a message far below its 4 MiB.
-absl::Status CheckSize(const std::vector<std::string>& devices) {
+absl::Status CheckDevices(const std::vector<std::string>& devices) {
   constexpr size_t kMostEntries = 256;
   constexpr size_t kLongestEntry = 1024;
   if (devices.size() > kMostEntries) {
@@ -28,12 +25,10 @@ absl::Status CheckSize(const std::vector<std::string>& devices) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                                  const Samples& samples) {
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(samples.algorithm));
-  GAMMAD_RETURN_IF_ERROR(CheckSize(samples.devices));
+  GAMMAD_RETURN_IF_ERROR(CheckDevices(samples.devices));
   GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples));
   Work work = {.seed = samples.seed ? *samples.seed : DrawSeed(),
                .stream = samples.stream,
@@ -48,18 +43,24 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
   return work;
 }
 
+NamedValues ValuesOf(const Distribution& distribution) {
+  NamedValues values;
+  for (const Argument& argument : distribution.arguments)
+    values.push_back({argument.name, argument.value, !argument.is_scalar()});
+  return values;
+}
+
 absl::Status BindArguments(const Distribution& distribution, Work& work) {
-  absl::InlinedVector<NamedValue, kMostOperands> values;
   work.width = distribution.width;
   work.component = distribution.component;
   for (const Argument& argument : distribution.arguments) {
-    values.push_back({argument.name, argument.value, !argument.is_scalar()});
     if (InfoOf(work.distribution).kind == Kind::kRows && work.width == 0 &&
         argument.array && !argument.array->dimensions.empty())
       work.width =
           std::clamp<int64_t>(argument.array->dimensions.back(), 0, UINT32_MAX);
   }
-  GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
+  GAMMAD_ASSIGN_OR_RETURN(work.operands,
+                          Bind(work.distribution, ValuesOf(distribution)));
   return CheckOutput(work);
 }
 

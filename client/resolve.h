@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "gammad/device_queue.h"
+#include "gammad/position.h"
 #include "gammad/request.h"
 #include "kernels/work/strided.h"
 
@@ -33,8 +34,24 @@ absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
 absl::StatusOr<Work> ResolveSummary(const Distribution& distribution,
                                     const Samples& samples);
 
+using NamedValues = absl::InlinedVector<NamedValue, kMostOperands>;
+NamedValues ValuesOf(const Distribution& distribution);
+
 // What ResolveWork does once it knows the row of the table.
 absl::Status BindArguments(const Distribution& distribution, Work& work);
+
+// Gives a function's work its operands. Unless it is `checked`, a bad scalar is
+// no error, and makes every value NaN.
+absl::Status BindFunction(NamedValues values, bool checked, Work& work);
+
+// The daemon judges the names. This keeps a message far below its 4 MiB.
+absl::Status CheckDevices(const std::vector<std::string>& devices);
+
+inline void PlaceAt(const Position& at, Work& work) {
+  work.seed = at.seed;
+  work.stream = at.stream;
+  work.offset = at.offset;
+}
 
 // Such rows are made in this process, unless the caller has said where or how.
 inline bool IsTooWideForADaemon(const Work& work) {
@@ -57,13 +74,13 @@ struct Gamma;
 // With no samples yet.
 absl::StatusOr<Work> ResolveGamma(const Gamma& gamma);
 
-// One sample, with the least ado, from scalars that Bind has given.
-absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
-                              const Operands& operands, bool log);
-
 // Fills on the CPU, or launches on the options' queue.
-absl::Status FillOnQueue(StridedWork strided, void* out,
+absl::Status FillOnQueue(StridedWork&& strided, void* out,
                          const FillOptions& options);
+
+// The same with a generator's next samples.
+absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,
+                      const FillOptions& options);
 
 }  // namespace gammad
 

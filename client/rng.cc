@@ -79,7 +79,7 @@ Venue InProcess(const DeviceQueue& queue) {
   };
 }
 
-absl::Status FillOnQueue(StridedWork strided, void* out,
+absl::Status FillOnQueue(StridedWork&& strided, void* out,
                          const FillOptions& options) {
   if (out == nullptr && strided.work.count != 0)
     return absl::InvalidArgumentError("out is null");
@@ -215,19 +215,15 @@ absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {
   return x;
 }
 
-absl::StatusOr<double> NextOf(Rng& rng, DistributionNumber distribution,
-                              const Operands& operands, bool log) {
-  const DistributionInfo& info = InfoOf(distribution);
-  if (info.rule != nullptr)
-    GAMMAD_RETURN_IF_ERROR(CheckOutput({.distribution = distribution,
-                                        .operands = operands,
-                                        .dtype = info.default_dtype()}));
-  GAMMAD_RETURN_IF_ERROR(PrepareCpu(distribution));
-  cpu::LoneSample sample = {distribution, {}, 0, log};
-  std::ranges::transform(operands, sample.scalars.begin(), &Operand::scalar);
-  GAMMAD_ASSIGN_OR_RETURN(const Position at, rng.Skip(1));
-  return cpu::SampleAt(cpu::KeysFor(distribution, at.seed, at.stream),
-                       at.offset, sample);
+absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,
+                      const FillOptions& options) {
+  return rng.Take(
+      strided.work.count,
+      [&](const Position& at) {
+        PlaceAt(at, strided.work);
+        return FillOnQueue(std::move(strided), out, options);
+      },
+      /*rest_of_stream=*/options.device_offset != nullptr);
 }
 
 absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
@@ -247,15 +243,7 @@ absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
       StridedWork strided,
       ResolveArrays(distribution, work,
                     of_rows.empty() ? out.dimensions : of_rows));
-  return Take(
-      strided.work.count,
-      [&](const Position& at) {
-        strided.work.seed = at.seed;
-        strided.work.stream = at.stream;
-        strided.work.offset = at.offset;
-        return FillOnQueue(std::move(strided), out.data, options);
-      },
-      /*rest_of_stream=*/options.device_offset != nullptr);
+  return FillNext(*this, std::move(strided), out.data, options);
 }
 
 absl::StatusOr<MomentsResult> Rng::Moments(const Distribution& distribution,

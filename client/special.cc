@@ -6,6 +6,28 @@
 
 namespace gammad {
 
+absl::Status BindFunction(NamedValues values, bool checked, Work& work) {
+  absl::StatusOr<Operands> operands = Bind(work.distribution, values);
+  if (!operands.ok() && !checked) {
+    const auto parameters = InfoOf(work.distribution).parameters();
+    for (NamedValue& value : values) {
+      const size_t k = OperandNamed(work.distribution, value.name);
+      if (k != parameters.size()) value.scalar = parameters[k].examples[0];
+    }
+    // What fails even now is no fault of a number.
+    if (absl::StatusOr<Operands> other = Bind(work.distribution, values);
+        other.ok())
+      operands = other;
+    work.all_bad = true;
+  }
+  GAMMAD_ASSIGN_OR_RETURN(work.operands, std::move(operands));
+  if (work.all_bad || work.ArrayCount() != 0) return absl::OkStatus();
+  const KernelJob job = JobFor(work);
+  work.all_bad = cpu::FirstRefused(job, {}, 1) == 0;
+  return work.all_bad && checked ? BrokenRule(work, job.scalars)
+                                 : absl::OkStatus();
+}
+
 absl::Status Evaluate(const Function& function, const Output& out,
                       FillOptions options) {
   Work work = {.dtype = out.dtype, .log = options.log, .floor = options.floor};
@@ -16,26 +38,14 @@ absl::Status Evaluate(const Function& function, const Output& out,
   if (options.is_placed_on_device())
     return absl::InvalidArgumentError("a function has no seed and no offset");
   options.checked = options.checked.value_or(false);
-  const auto parameters = InfoOf(work.distribution).parameters();
-  Function valid = function;
-  for (Argument& argument : valid.arguments) {
-    const size_t k = OperandNamed(work.distribution, argument.name);
-    if (*options.checked || !argument.is_scalar() || k == parameters.size() ||
-        CheckScalar(parameters[k], argument.value,
-                    argument.name != parameters[k].name)
-            .ok())
-      continue;
-    argument.value = parameters[k].examples[0];
-    work.all_bad = true;
-  }
-  GAMMAD_RETURN_IF_ERROR(BindArguments(valid, work));
-  if (const KernelJob job = JobFor(work);
-      job.arrays == 0 && cpu::FirstRefused(job, {}, 1) == 0) {
-    if (*options.checked) return BrokenRule(work, job.scalars);
-    work.all_bad = true;
-  }
+  if (function.width != 0 || function.component)
+    return absl::InvalidArgumentError(
+        "a function's value is one number, so it has no width and no "
+        "component");
+  GAMMAD_RETURN_IF_ERROR(
+      BindFunction(ValuesOf(function), *options.checked, work));
   GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
-                          ResolveArrays(valid, work, out.dimensions));
+                          ResolveArrays(function, work, out.dimensions));
   return FillOnQueue(std::move(strided), out.data, options);
 }
 

@@ -1,12 +1,90 @@
-// Arrays and requests, from Python's objects.
+#include "client/python/arguments.h"
 
-#include "absl/cleanup/cleanup.h"
-#include "client/python/binding.h"
-#include "client/resolve.h"
+#include <cmath>
+
+#include "client/python/numpy_abi.h"
 #include "kernels/work/work.h"
 
 namespace gammad::python {
 namespace {
+
+using numpy::Api;
+using numpy::NdArray;
+
+constexpr std::array<const char*, kFirstParameter> kOptionNames = {
+    "size",  "dtype",   "out",         "log",           "component",
+    "seed",  "stream",  "offset",      "devices",       "device",
+    "queue", "checked", "device_seed", "device_offset", "floor"};
+
+// These are never freed, since a generator may outlive NumPy's module.
+nb::handle float64_dtype;
+nb::handle int64_dtype;
+nb::handle known_dtypes;  // What result_type has said of each spelling.
+
+// _arguments.py knows the rarer kinds of arrays and of dtypes.
+nb::object FromPython(const char* function) {
+  return nb::module_::import_("gammad._arguments").attr(function);
+}
+
+const DistributionInfo& RowOf(const std::string& name) {
+  return InfoOf(Unwrap(RowNamed(name)));
+}
+
+std::optional<uint32_t> SlotNamed(const DistributionInfo& info, nb::handle name,
+                                  uint32_t begin, uint32_t end) {
+  const absl::string_view text = nb::cast<const char*>(name);
+  for (uint32_t slot = begin; slot < end; ++slot) {
+    const char* const own = SlotName(info, slot);
+    if (own != nullptr && text == own) return slot;
+  }
+  return std::nullopt;
+}
+
+bool IsPythonsNumber(PyObject* value) {
+  return PyFloat_CheckExact(value) || PyLong_Check(value);
+}
+
+bool IsList(PyObject* value) {
+  return PyList_CheckExact(value) || PyTuple_CheckExact(value);
+}
+
+bool IsNumpysScalar(PyObject* value) {
+  return PyObject_TypeCheck(value, Api::scalar_type()) != 0;
+}
+
+// A uint16 may be the bits of a bfloat16.
+bool HoldsIntegers(const numpy::Descriptor& dtype) {
+  return dtype.number <= numpy::kLastInteger && dtype.number != numpy::kUint16;
+}
+
+std::optional<Dtype> FloatsOf(const numpy::Descriptor& dtype) {
+  if (dtype.number == numpy::kFloat64) return Dtype::kF64;
+  if (dtype.number == numpy::kFloat32) return Dtype::kF32;
+  if (dtype.number == numpy::kHalf) return Dtype::kF16;
+  return std::nullopt;
+}
+
+bool IsNumber(PyObject* value) {
+  if (IsPythonsNumber(value)) return true;
+  if (Py_TYPE(value) == Api::array_type() || !IsNumpysScalar(value))
+    return false;
+  const nb::object found = Api::DtypeOfScalar(value);
+  const auto& dtype = *reinterpret_cast<const numpy::Descriptor*>(found.ptr());
+  return HoldsIntegers(dtype) || FloatsOf(dtype);
+}
+
+nb::object AsArrayOfFloats(const char* name, nb::handle value) {
+  nb::object array =
+      IsList(value.ptr()) ? Api::AsArray(value) : nb::borrow<nb::object>(value);
+  if (Py_TYPE(array.ptr()) == Api::array_type()) {
+    const NdArray& own = NdArray::Of(array);
+    if (FloatsOf(*own.dtype) && own.dtype->is_native()) return array;
+    // Nothing that is broadcast may be expanded.
+    if (HoldsIntegers(*own.dtype) && std::ranges::count(own.strides(), 0) == 0)
+      return Api::AsArray(array, float64_dtype);
+  }
+  return Api::AsArray(FromPython("host_array")(name, array));
+}
 
 // Unsigned 64-bit integers pass too, for a seed or an offset in device memory.
 Dtype DtypeOf(nb::dlpack::dtype type) {
@@ -29,116 +107,179 @@ View FromCapsule(const nb::ndarray<nb::ro>& tensor) {
     const auto stride = static_cast<uint64_t>(tensor.stride(axis));
     array.strides.push_back(static_cast<int64_t>(stride * SizeOf(array.dtype)));
   }
-  return {
-      std::move(array), tensor.device_type(), tensor.device_id(), {}, tensor};
-}
-
-void InitRequest(CallRequest* self, std::string name,
-                 const nb::dict& parameters, std::vector<int64_t> dimensions,
-                 std::optional<uint64_t> seed, uint64_t stream, uint64_t offset,
-                 uint32_t dtype, bool log, std::vector<std::string> devices) {
-  CallRequest request = {{std::move(name)},
-                         {Unwrap(CountOf(dimensions)), seed, stream, offset,
-                          static_cast<Dtype>(dtype), log, kAlgorithmVersion,
-                          std::move(devices), std::move(dimensions)},
-                         {}};
-  for (const auto& [key, value] : parameters) {
-    auto& arguments = request.distribution.arguments;
-    if (nb::isinstance<View>(value)) {
-      request.views.push_back(nb::cast<View>(value));
-      arguments.emplace_back(nb::cast<std::string>(key),
-                             request.views.back().array);
-    } else {
-      arguments.emplace_back(nb::cast<std::string>(key),
-                             nb::cast<double>(value));
-    }
-  }
-  new (self) CallRequest(std::move(request));
+  return {std::move(array), tensor.device_type(), tensor.device_id(), tensor};
 }
 
 // Its kind, and the names that its parameters may be given under.
 auto Describe(const std::string& name) {
   constexpr std::array kKinds = {"real", "positive", "counts", "rows",
                                  "function"};
-  const absl::StatusOr<DistributionNumber> function = FunctionNamed(name);
-  const DistributionInfo& info =
-      InfoOf(function.ok() ? *function : Unwrap(DistributionNamed(name)));
+  const DistributionInfo& info = RowOf(name);
   std::vector<std::string> names;
-  for (const Parameter& parameter : info.parameters()) {
-    names.emplace_back(parameter.name);
-    if (parameter.reciprocal.name != nullptr)
-      names.emplace_back(parameter.reciprocal.name);
+  for (uint32_t slot = kFirstParameter; slot < kSlots; ++slot) {
+    if (const char* const own = SlotName(info, slot)) names.emplace_back(own);
   }
   return std::tuple(kKinds.at(static_cast<size_t>(info.kind)), names);
 }
 
 }  // namespace
 
-View View::OnHost(nb::handle object, Dtype dtype) {
-  Py_buffer buffer;
-  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_STRIDES) != 0)
-    throw nb::python_error();
-  const absl::Cleanup release = [&buffer] { PyBuffer_Release(&buffer); };
-  if (buffer.itemsize != SizeOf(dtype))
-    throw std::invalid_argument("an array's elements have the wrong size");
-  return {{buffer.buf,
-           dtype,
-           {buffer.shape, buffer.shape + buffer.ndim},
-           {buffer.strides, buffer.strides + buffer.ndim}},
-          nb::device::cpu::value,
-          0,
-          nb::borrow(object)};
+const char* SlotName(const DistributionInfo& info, uint32_t slot) {
+  if (slot < kFirstParameter) return kOptionNames[slot];
+  const Parameter& parameter = info.slots[(slot - kFirstParameter) / 2];
+  return (slot - kFirstParameter) % 2 == 0 ? parameter.name
+                                           : parameter.reciprocal.name;
 }
 
-Output View::AsOutput() const {
-  int64_t dense = SizeOf(array.dtype);
-  bool gaps = false;
-  for (size_t axis = array.dimensions.size(); axis-- != 0;
-       dense *= array.dimensions[axis])
-    gaps =
-        gaps || (array.dimensions[axis] != 1 && array.strides[axis] != dense);
-  if (gaps && dense != 0)
-    throw std::invalid_argument("out must be contiguous, in C's order");
-  return {const_cast<void*>(array.data), array.dtype, array.dimensions};
+void RefuseKeyword(nb::handle name) {
+  const absl::string_view text = nb::cast<const char*>(name);
+  const bool of_a_sequence =
+      text == "seed" || text == "stream" || text == "offset";
+  throw nb::type_error(
+      nb::str("unexpected keyword argument {!r}{}")
+          .format(name, of_a_sequence ? "; a generator has its own" : "")
+          .c_str());
+}
+
+Arguments Arguments::Named(const std::string& name, const nb::dict& parameters,
+                           const nb::dict& options) {
+  Arguments arguments = {&RowOf(name), 0, 0, {}};
+  const DistributionInfo& info = *arguments.info;
+  for (const auto& [key, value] : parameters) {
+    const auto slot = SlotNamed(info, key, kFirstParameter, kSlots);
+    // Bind says which names there are.
+    if (!slot) Unwrap(Bind(info.number, {{{nb::cast<const char*>(key)}}}));
+    arguments.Set(*slot, value.ptr());
+  }
+  for (const auto& [key, value] : options) {
+    const auto slot = SlotNamed(info, key, 0, kFirstParameter);
+    if (!slot) RefuseKeyword(key);
+    arguments.Set(*slot, value.ptr());
+  }
+  return arguments;
+}
+
+bool Arguments::IsTrue(Slot slot) const {
+  if (!Has(slot) || values[slot] == Py_False) return false;
+  const int truth = PyObject_IsTrue(values[slot]);
+  if (truth < 0) throw nb::python_error();
+  return truth != 0;
+}
+
+void Arguments::AllowOnly(SlotSet options) const {
+  const SlotSet others = named & ~options & (SetOf(kFirstParameter) - 1);
+  if (others != 0)
+    RefuseKeyword(nb::str(kOptionNames[std::countr_zero(others)]));
+}
+
+nb::dict Arguments::Between(uint32_t begin, uint32_t end) const {
+  nb::dict found;
+  for (uint32_t slot = begin; slot < end; ++slot) {
+    if (Has(slot)) found[SlotName(*info, slot)] = (*this)[slot];
+  }
+  return found;
+}
+
+bool Arguments::MayBeOfALibrary() const {
+  bool may = (given & SetOf(kDevice, kQueue)) != 0 ||
+             (Has(kOut) && Py_TYPE(values[kOut]) != Api::array_type());
+  ForEachParameter([&](uint32_t slot) {
+    PyObject* const value = values[slot];
+    may =
+        may || !(IsPythonsNumber(value) || IsList(value) ||
+                 Py_TYPE(value) == Api::array_type() || IsNumpysScalar(value));
+  });
+  return may;
+}
+
+Reading ReadOnHost(const char* name, nb::handle value) {
+  if (IsNumber(value.ptr())) {
+    const double number = PyFloat_AsDouble(value.ptr());
+    if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+    return {number};
+  }
+  nb::object owner = AsArrayOfFloats(name, value);
+  const NdArray& array = NdArray::Of(owner);
+  return {0,
+          ArrayRef{array.data, FloatsOf(*array.dtype).value_or(Dtype::kBf16),
+                   array.dimensions(), array.strides()},
+          std::move(owner)};
+}
+
+Reading ReadView(nb::handle view) {
+  return {0, ArrayRef::To(nb::cast<const View&>(view).array), nb::borrow(view)};
+}
+
+uint64_t ReadWhole(const char* name, nb::handle value) {
+  if (!PyLong_Check(value.ptr()) && PyFloat_Check(value.ptr())) {
+    const double x = PyFloat_AsDouble(value.ptr());
+    if (x >= 0 && x <= 0x1p53 && x == std::floor(x)) return x;
+  } else if (const nb::object index = nb::steal(PyNumber_Index(value.ptr()))) {
+    const uint64_t number = PyLong_AsUnsignedLong(index.ptr());
+    if (number != UINT64_MAX || PyErr_Occurred() == nullptr) return number;
+  }
+  PyErr_Clear();
+  RefuseValue("{} is {!r}; it must be a whole number from 0 to 2^64 - 1", name,
+              value);
+}
+
+void ReadSize(nb::handle size, Dimensions& dimensions) {
+  const auto add = [&](nb::handle extent) {
+    const uint64_t number = ReadWhole("size", extent);
+    if (number > kIndexLimit)
+      RefuseValue("size is {}; a stream has at most 2^56 samples", size);
+    dimensions.push_back(static_cast<int64_t>(number));
+  };
+  if (PyLong_Check(size.ptr()) || PyUnicode_Check(size.ptr()) ||
+      PySequence_Check(size.ptr()) == 0)
+    return add(size);
+  // An array with no dimensions has no length.
+  if (PySequence_Size(size.ptr()) < 0) {
+    PyErr_Clear();
+    return add(size);
+  }
+  for (const nb::handle extent : size) add(extent);
+}
+
+ResultType ReadDtype(nb::handle spelling) {
+  PyObject* known = PyDict_GetItemWithError(known_dtypes.ptr(), spelling.ptr());
+  if (known == nullptr) {
+    PyErr_Clear();
+    const nb::object found = FromPython("result_type")(spelling);
+    known_dtypes[spelling] = found;
+    known = found.inc_ref().ptr();
+  }
+  return {static_cast<Dtype>(PyLong_AsLong(PyTuple_GetItem(known, 0))),
+          PyTuple_GetItem(known, 1)};
+}
+
+ResultType DefaultType(const DistributionInfo& info) {
+  const Dtype dtype = info.default_dtype();
+  return {dtype, dtype == Dtype::kI64 ? int64_dtype : float64_dtype};
+}
+
+nb::tuple TupleOf(std::span<const int64_t> dimensions) {
+  nb::list extents;
+  for (const int64_t extent : dimensions) extents.append(extent);
+  return nb::tuple(extents);
 }
 
 void DefineArguments(nb::module_& module) {
+  Api::Import();
+  const nb::object dtype = nb::module_::import_("numpy").attr("dtype");
+  float64_dtype = dtype("float64").release();
+  int64_dtype = dtype("int64").release();
+  known_dtypes = nb::dict().release();
+
   nb::class_<View>(module, "View")
       .def_rw("trusted", &View::trusted)
-      .def_prop_ro("dimensions",
-                   [](const View& view) {
-                     return nb::tuple(nb::cast(view.array.dimensions));
-                   })
-      .def_prop_ro(
-          "dtype",
-          [](const View& view) { return static_cast<int>(view.array.dtype); })
       .def_prop_ro("device", [](const View& view) {
         return std::tuple(view.device_type, view.device_id);
       });
-  module.def("host_view", [](nb::handle array, uint32_t dtype) {
-    return View::OnHost(array, static_cast<Dtype>(dtype));
-  });
   module.def("dlpack_view", FromCapsule, nb::arg().noconvert());
-
-  const auto any = nb::arg();
-  nb::class_<CallRequest>(module, "Request")
-      .def("__init__", InitRequest, any, any, any, nb::arg().none(), any, any,
-           any, any, any)
-      .def("place",
-           [](CallRequest& request, uint64_t seed, uint64_t stream,
-              uint64_t offset) {
-             request.samples.seed = seed;
-             request.samples.stream = stream;
-             request.samples.offset = offset;
-           })
-      .def_prop_ro(
-          "count",
-          [](const CallRequest& request) { return request.samples.count; })
-      .def_rw("floor", &CallRequest::floor)
-      .def("choose", [](CallRequest& request, uint32_t component) {
-        request.distribution.component = component;
-      });
   module.def("describe", Describe);
+  module.def("whole", ReadWhole, nb::arg(), nb::arg().none());
+  module.def("refuse_keyword", RefuseKeyword);
 }
 
 }  // namespace gammad::python

@@ -2,8 +2,7 @@
 
 #include "stats/audit/audit.h"
 
-#include "client/python/binding.h"
-#include "client/resolve.h"
+#include "client/python/request.h"
 #include "kernels/work/work.h"
 #include "stats/checks/saved_precision.h"
 #include "stats/gamma.h"
@@ -27,7 +26,7 @@ struct OutOfMemory : std::bad_alloc {
 // are judged by all of theirs.
 auto AuditOf(const Values& values, const CallRequest& request, bool guess_dtype,
              bool rows, bool named) {
-  Work work = Unwrap(ResolveSummary(request.distribution, request.samples));
+  Work work = request.work();
   if (!named) work.component.reset();
   const std::span all(values.data(), values.size());
   Cancellation cancellation;

@@ -1,5 +1,5 @@
 // What the parts of gammad._core share: Python's errors, its lock and its
-// signals, and the arguments of a call.
+// signals.
 #ifndef GAMMAD_CLIENT_PYTHON_BINDING_H_
 #define GAMMAD_CLIENT_PYTHON_BINDING_H_
 
@@ -35,14 +35,18 @@ struct DataLossError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline void Raise(const absl::Status& status) {
-  if (status.ok()) return;
+[[noreturn]] inline void RaiseFailure(const absl::Status& status) {
   // A signal's handler has raised, and so cancelled the call.
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
   const std::string message(status.message());
   if (absl::IsInvalidArgument(status)) throw std::invalid_argument(message);
   if (absl::IsDataLoss(status)) throw DataLossError(message);
   throw ServiceError(message);
+}
+
+inline void Raise(const absl::Status& status) {
+  if (!status.ok()) [[unlikely]]
+    RaiseFailure(status);
 }
 
 template <typename T>
@@ -155,30 +159,6 @@ auto Call(const Client& client, Function function,
       reporter);
 }
 
-// An array on any device, and what keeps its memory.
-struct View {
-  // Of an object with the buffer protocol.
-  static View OnHost(nb::handle object, Dtype dtype);
-
-  // An error if it has gaps, or is not in C's order.
-  Output AsOutput() const;
-
-  Array array;
-  int device_type;  // As DLPack numbers them.
-  int device_id;
-  nb::object owner;
-  nb::ndarray<nb::ro> imported = {};
-  bool trusted = false;  // Of a result: see FillOptions::trust_addresses.
-};
-
-// Everything about a call but where it runs.
-struct CallRequest {
-  Distribution distribution;
-  Samples samples;
-  std::vector<View> views;
-  std::optional<double> floor = std::nullopt;
-};
-
 // Its kind, its handle and its number.
 using QueueTuple = std::tuple<int, uintptr_t, int>;
 
@@ -207,6 +187,10 @@ inline DeviceQueue QueueOf(const QueueTuple& tuple) {
 void DefineArguments(nb::module_& module);
 void DefineAudit(nb::module_& module);
 void DefineClient(nb::module_& module);
+void DefineDraw(nb::module_& module);
+void DefineLink(nb::module_& module);
+void DefineNative(nb::module_& module);
+void DefineRequest(nb::module_& module);
 void DefineRng(nb::module_& module);
 void DefineSummaries(nb::module_& module);
 void DefineXla(nb::module_& module);

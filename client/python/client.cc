@@ -1,45 +1,24 @@
 // The C++ client of a daemon.
 
 #include "client/daemons/calls.h"
-#include "client/python/binding.h"
-#include "common/status_macros.h"
+#include "client/python/request.h"
 
 namespace gammad::python {
 namespace {
-
-void FillFromClient(const Client& client, const CallRequest& request,
-                    const View& view) {
-  const Output out = view.AsOutput();
-  const BoundWork bound =
-      Unwrap(ResolveFill(request.distribution, request.samples));
-  const Work& work = bound.strided.work;
-  if (out.dtype != work.dtype ||
-      Unwrap(CountOf(out.dimensions)) != work.count * work.values())
-    throw std::invalid_argument("out has the wrong size");
-  const std::vector<std::string>& devices = request.samples.devices;
-  if (const DaemonCalls calls(client, devices); calls.FillsInProcess(work)) {
-    return Raise(UntilSignal([&](const Progress& progress) {
-      return calls.Fill(bound, out.data, progress);
-    }));
-  }
-  Call(client, [&](const Client& with) -> absl::StatusOr<bool> {
-    GAMMAD_RETURN_IF_ERROR(DaemonCalls(with, devices).Fill(bound, out.data));
-    return true;
-  });
-}
 
 // A CUDA context is current on one thread only, so such a reader stays on
 // Python's.
 class Reader {
  public:
-  Reader(const Client& client, const CallRequest& request, uint64_t batch,
+  Reader(const Client& client, CallRequest request, uint64_t batch,
          const std::optional<std::string>& cuda_uuid)
-      : views_(request.views), on_device_(cuda_uuid.has_value()) {
+      : request_(std::move(request)), on_device_(cuda_uuid.has_value()) {
+    Raise(ShareEqualRows(request_.strided));
     SampleOptions options = {.batch = batch};
     if (cuda_uuid) options.device = DeviceTarget{*cuda_uuid};
     reader_ = Wait([&] {
-      return Sampler(client.With(cancellation_), request.distribution)
-          .Sample(request.samples, options);
+      return DaemonCalls(client.With(cancellation_), request_.devices)
+          .Read({request_.strided}, options);
     });
   }
 
@@ -60,7 +39,7 @@ class Reader {
                       : Interruptibly(*cancellation_, function);
   }
 
-  const std::vector<View> views_;
+  CallRequest request_;  // It keeps the arrays.
   const bool on_device_;
   const std::shared_ptr<Cancellation> cancellation_ =
       std::make_shared<Cancellation>();
@@ -98,14 +77,7 @@ auto DevicesOf(const Client& client) {
 }  // namespace
 
 void DefineClient(nb::module_& module) {
-  nb::class_<Client>(module, "Client")
-      .def("fill", FillFromClient)
-      .def("hear_of_losses",
-           [](const Client& client) {
-             Raise(DaemonCalls::HearOfLosses(client));
-           })
-      .def("fell_back_from", &Client::FellBackFrom)
-      .def("devices", DevicesOf);
+  nb::class_<Client>(module, "Client").def("devices", DevicesOf);
   nb::class_<Reader>(module, "Reader")
       .def(nb::init<const Client&, const CallRequest&, uint64_t,
                     const std::optional<std::string>&>(),

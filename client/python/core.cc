@@ -17,6 +17,10 @@ void Define(nb::module_& module) {
   DefineArguments(module);
   DefineAudit(module);
   DefineClient(module);
+  DefineDraw(module);
+  DefineLink(module);
+  DefineNative(module);
+  DefineRequest(module);
   DefineRng(module);
   DefineSummaries(module);
   DefineXla(module);

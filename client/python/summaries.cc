@@ -4,17 +4,13 @@
 #include "client/summaries/summaries.h"
 
 #include "client/daemons/calls.h"
-#include "client/python/binding.h"
+#include "client/python/request.h"
 #include "kernels/exact/edge_search.h"
 #include "kernels/exact/exact.h"
 #include "stats/gamma.h"
 
 namespace gammad::python {
 namespace {
-
-Work SummaryOf(const CallRequest& request) {
-  return Unwrap(ResolveSummary(request.distribution, request.samples));
-}
 
 // Calls function(go_on) without Python's lock, and raises what Ctrl-C raises.
 template <typename Function>
@@ -46,18 +42,18 @@ auto RunAt(nb::handle place, const CallRequest& request, Function find,
     const Venue here = InProcess(QueueOf(nb::cast<QueueTuple>(place)));
     return Unwrap(UntilSignal(
         [&](const Progress& progress) { return find(here, progress); },
-        {callable, request.samples.count}));
+        {callable, request.work().count}));
   }
-  Reporter reporter(callable, request.samples.count);
+  Reporter reporter(callable, request.work().count);
   const auto ask = [&](const Client& client) {
-    return find(DaemonCalls(client, request.samples.devices),
+    return find(DaemonCalls(client, request.devices),
                 [&](uint64_t done) { return reporter.Note(done); });
   };
   return Call(nb::cast<const Client&>(place), ask, reporter);
 }
 
 nb::object MomentsAt(nb::handle place, const CallRequest& request) {
-  const Work work = SummaryOf(request);
+  const Work& work = request.work();
   const MomentsResult result =
       RunAt(place, request, [&](const Venue& venue, const Progress& progress) {
         return FindMoments(venue, work, progress);
@@ -71,7 +67,7 @@ nb::object MomentsAt(nb::handle place, const CallRequest& request) {
 // With no edges, it takes so many bins of equal probability.
 nb::object HistogramAt(nb::handle place, const CallRequest& request,
                        std::vector<double> edges, int bins) {
-  const Work work = SummaryOf(request);
+  const Work& work = request.work();
   if (edges.empty())
     edges = UntilCtrlC([&](const GoOn& go_on) {
       return EqualProbabilityEdges(work, bins, go_on);
@@ -90,7 +86,7 @@ nb::object HistogramAt(nb::handle place, const CallRequest& request,
 nb::object QuantilesAt(nb::handle place, const CallRequest& request,
                        const std::vector<double>& probabilities,
                        nb::handle callable) {
-  const Work work = SummaryOf(request);
+  const Work& work = request.work();
   const auto find = [&](const Venue& venue, const Progress& progress) {
     return FindQuantiles(venue, work, probabilities, progress);
   };
@@ -107,7 +103,7 @@ void DefineSummaries(nb::module_& module) {
   module.def("histogram", HistogramAt);
   module.def("quantiles", QuantilesAt, any, any, any, nb::arg().none());
   module.def("exact_quantiles", [](const CallRequest& request, int count) {
-    const Work work = SummaryOf(request);
+    const Work& work = request.work();
     return UntilCtrlC(
         [&](const GoOn& go_on) { return ExactQuantiles(work, count, go_on); });
   });

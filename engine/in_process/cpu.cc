@@ -196,7 +196,7 @@ absl::Status PrepareCpu(DistributionNumber distribution) {
   return absl::OkStatus();
 }
 
-absl::Status FillOnCpu(StridedWork strided, void* out,
+absl::Status FillOnCpu(StridedWork&& strided, void* out,
                        const FillOptions& options) {
   Work& work = strided.work;
   if (options.device_seed != nullptr) work.seed = *options.device_seed;

@@ -18,8 +18,12 @@ namespace gammad {
 absl::Status PrepareCpu(DistributionNumber distribution);
 
 // If it refuses a parameter, it has written nothing.
-absl::Status FillOnCpu(StridedWork strided, void* out,
+absl::Status FillOnCpu(StridedWork&& strided, void* out,
                        const FillOptions& options);
+inline absl::Status FillOnCpu(const StridedWork& strided, void* out,
+                              const FillOptions& options) {
+  return FillOnCpu(StridedWork(strided), out, options);
+}
 
 // `threads` is a DeviceQueue's number.
 absl::Status AccumulateOnCpu(Accumulator& sum, Range range, int threads,

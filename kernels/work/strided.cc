@@ -26,7 +26,7 @@ std::string TextOf(std::span<const int64_t> dimensions) {
 }
 
 // Along each of the result's axes.
-absl::StatusOr<PerAxis> StridesOf(const char* name, const Array& array,
+absl::StatusOr<PerAxis> StridesOf(const char* name, const ArrayRef& array,
                                   std::span<const int64_t> dimensions) {
   const size_t rank = array.dimensions.size();
   if (!array.strides.empty() && array.strides.size() != rank) {
@@ -171,12 +171,28 @@ bool StridedArray::has_one_element() const {
 absl::StatusOr<StridedWork> Broadcast(const Work& work,
                                       std::span<const int64_t> dimensions,
                                       const GivenArrays& arrays) {
-  StridedWork strided = {work, {dimensions.rbegin(), dimensions.rend()}, {}};
-  GAMMAD_ASSIGN_OR_RETURN(strided.work.count, CountOf(dimensions));
-  GAMMAD_RETURN_IF_ERROR(CheckOutput(strided.work));
+  StridedWork strided = {work, {}, {}};
+  ArrayRefs refs;
   for (size_t k = 0; k < kMostOperands; ++k) {
-    if (arrays[k] == nullptr) continue;
-    if (arrays[k]->data == nullptr && strided.work.count != 0)
+    if (arrays[k] != nullptr) refs[k] = ArrayRef::To(*arrays[k]);
+  }
+  GAMMAD_RETURN_IF_ERROR(Broadcast(dimensions, refs, strided));
+  return strided;
+}
+
+absl::Status Broadcast(std::span<const int64_t> dimensions,
+                       const ArrayRefs& arrays, StridedWork& strided) {
+  Work& work = strided.work;
+  GAMMAD_ASSIGN_OR_RETURN(work.count, CountOf(dimensions));
+  GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
+  if (std::ranges::none_of(work.operands, &Operand::is_array)) {
+    strided.extents.push_back(static_cast<int64_t>(work.count));
+    return absl::OkStatus();
+  }
+  strided.extents.assign(dimensions.rbegin(), dimensions.rend());
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!arrays[k]) continue;
+    if (arrays[k]->data == nullptr && work.count != 0)
       return absl::InvalidArgumentError(
           absl::StrCat("the array of ", work.NameOf(k), " is null"));
     StridedArray& array = strided.arrays[k];
@@ -194,7 +210,7 @@ absl::StatusOr<StridedWork> Broadcast(const Work& work,
     array.strides.erase(array.strides.begin());
   }
   MergeAxes(strided);
-  return strided;
+  return absl::OkStatus();
 }
 
 int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "absl/container/inlined_vector.h"
@@ -41,12 +42,28 @@ absl::StatusOr<uint64_t> CountOf(std::span<const int64_t> dimensions);
 // For each operand, the array that the caller gave, or null.
 using GivenArrays = std::array<const Array*, kMostOperands>;
 
+// An Array whose dimensions and strides are kept elsewhere.
+struct ArrayRef {
+  static ArrayRef To(const Array& array) {
+    return {array.data, array.dtype, array.dimensions, array.strides};
+  }
+
+  const void* data;
+  Dtype dtype;
+  std::span<const int64_t> dimensions;
+  std::span<const int64_t> strides;
+};
+using ArrayRefs = std::array<std::optional<ArrayRef>, kMostOperands>;
+
 // Broadcasts the arrays to samples of these dimensions, as NumPy does, and sets
 // the count. A row is one more dimension of the array, but is not among those.
 // It merges the axes that every array steps through evenly.
 absl::StatusOr<StridedWork> Broadcast(const Work& work,
                                       std::span<const int64_t> dimensions,
                                       const GivenArrays& arrays);
+// The same in place, for one that has only its work so far.
+absl::Status Broadcast(std::span<const int64_t> dimensions,
+                       const ArrayRefs& arrays, StridedWork& strided);
 
 // The distance of element i from the array's `data`, in bytes.
 int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i);

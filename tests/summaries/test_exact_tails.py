@@ -121,7 +121,7 @@ def test_a_signal_ends_the_search_for_edges():
         raise Signalled
 
     ask = {"lam": 20, "shape": 0.1}
-    request = gammad._arguments.summary_request(COMPOUND, ask, 1, {})
+    request = gammad._core.summary_request(COMPOUND, ask, {"size": 1}, False)
     previous = signal.signal(signal.SIGPROF, interrupt)
     start = time.process_time()
     try:

@@ -9,13 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._arguments import (
-    Options,
-    allow_only,
     has_counts,
     has_rows,
     is_bfloat16,
     numbers,
-    summary_request,
     take_parameters,
     widen_bfloat16,
 )
@@ -100,8 +97,8 @@ class AuditReport:
             raise ValueError(
                 "the values are all equal, or too close or too far apart to plot"
             )
-        options: Options = {"log": log, "component": self.component, "dtype": "f64"}
-        request = summary_request(self.distribution, parameters, 1, options)
+        options = {"log": log, "component": self.component, "dtype": "f64", "size": 1}
+        request = _core.summary_request(self.distribution, parameters, options, False)
         exact = np.array(_core.exact_quantiles(request, found.size))
 
         counts, edges = np.histogram(found[finite], 30)
@@ -171,13 +168,13 @@ def audit(
     parameters = take_parameters(
         distribution, others, shape=shape, scale=scale, rate=rate
     )
-    allow_only(others, frozenset())  # type: ignore[arg-type]
+    for name in others:
+        _core.refuse_keyword(name)
     named = component is not None
     if has_rows(distribution) and not named:
         component = 0
-    request = summary_request(
-        distribution, parameters, 1, {"dtype": dtype, "component": component}
-    )
+    options = {"dtype": dtype, "component": component, "size": 1}
+    request = _core.summary_request(distribution, parameters, options, False)
     on_host = given.cpu() if hasattr(given, "detach") else given
     values = numbers("samples", on_host)
     rows = has_rows(distribution) and values.ndim > 1

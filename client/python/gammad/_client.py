@@ -6,7 +6,6 @@ import ctypes
 import functools
 import math
 import os
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,24 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import (
-    IN_PROCESS,
-    OF_A_CLIENT,
-    OF_ANY_CALL,
-    Options,
-    Size,
-    Values,
-    allow_only,
-    given,
-    take_parameters,
-    whole,
-)
-from ._core import Request, Rng, View
+from ._arguments import Options, Size, host_copy, take_parameters
+from ._core import Request, whole
 from ._generator import Generator, start_of
-from ._in_process import draw_in_process, find_place
 from ._libraries import queue_for
 from ._methods import Find, Methods
-from ._on_host import HostCall, draw_on_host
 
 Item = TypeVar("Item")
 File = str | os.PathLike[str]
@@ -89,10 +75,6 @@ def _warn_once_of(addresses: str) -> None:
     )
 
 
-class _PerThread(threading.local):
-    last_seed: int | None = None
-
-
 class Client(Methods):
     """Made by `connect` or `local`. Threads may share it.
 
@@ -102,53 +84,31 @@ class Client(Methods):
     or give each rank its own stream and each step its own offset.
     """
 
+    _link: _core.Link
+
     def __init__(
         self,
         opener: Callable[[], _core.Client],
         settings: tuple[Any, ...] | None,
         on_close: Callable[[], object] = lambda: None,
     ) -> None:
-        self._opener: Callable[[], _core.Client] | None = opener
+        self._rng, self._link = None, _core.Link(opener, _warn_once_of)
         self._settings = settings
         self._on_close = on_close
-        self._connected: _core.Client | None = None
-        self._per_thread = _PerThread()
 
     @property
     def last_seed(self) -> int | None:
         """The seed of the calling thread's latest draw or `batches`."""
-        return self._per_thread.last_seed
-
-    @last_seed.setter
-    def last_seed(self, seed: int | None) -> None:
-        self._per_thread.last_seed = seed
-
-    @property
-    def _core(self) -> _core.Client:
-        if self._opener is None:
-            raise ValueError("the client is closed")
-        if self._connected is None:
-            self._connected = self._opener()
-        return self._connected
-
-    def _warn_of_fallback(self) -> None:
-        if (core := self._connected) and (addresses := core.fell_back_from()):
-            _warn_once_of(addresses)
-
-    def _stay_here(self, options: Options) -> None:
-        """For work on a device of this process's."""
-        _refuse_devices(options)
-        if self._connected is not None:
-            self._connected.hear_of_losses()
+        return self._link.last_seed
 
     def open(self) -> Client:
         """Connects now, if it has not."""
-        _ = self._core
-        self._warn_of_fallback()
+        self._link.connected()
+        self._link.warn_of_fallback()
         return self
 
     def close(self) -> None:
-        self._opener = self._connected = None
+        self._link.close()
         self._on_close()
 
     def __enter__(self) -> Client:
@@ -161,46 +121,14 @@ class Client(Methods):
         return _reconnect, (self._settings,)
 
     def devices(self) -> list[Device]:
-        return [Device(*row) for row in self._core.devices()]
-
-    def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
-        allow_only(options, OF_ANY_CALL | OF_A_CLIENT | IN_PROCESS | {"out"})
-        seed, stream = options.get("seed"), options.get("stream", 0)
-        rng = Rng(
-            None if seed is None else whole("seed", seed),
-            whole("stream", stream),
-            whole("offset", options.get("offset", 0)),
-        )
-        return self._draw_from(rng, name, values, size, options)
-
-    def _draw_from(
-        self, rng: Rng, name: str, values: Values, size: Size, options: Options
-    ) -> Any:
-        def fill(request: Request, out: View) -> None:
-            def fill_at(*start: int) -> None:
-                request.place(*start)
-                self._core.fill(request, out)
-
-            rng.take(request.count, fill_at)
-            self._warn_of_fallback()
-
-        parameters = given(name, values)
-        place = find_place(parameters, options)
-        if place is None and IN_PROCESS.isdisjoint(options):
-            result = draw_on_host(name, parameters, size, options, fill)
-        else:
-            self._stay_here(options)
-            result = draw_in_process(rng, place, name, parameters, size, options)
-        self.last_seed = rng.position()[0]
-        return result
+        return [Device(*row) for row in self._link.connected().devices()]
 
     def _summarize(self, request: Request, options: Options, find: Find) -> Any:
-        allow_only(options, OF_ANY_CALL | OF_A_CLIENT | {"device", "queue"})
         if "device" in options or "queue" in options:
-            self._stay_here(options)
+            self._link.stay_here("devices" in options)
             return find(queue_for(options.get("device"), options.get("queue")))
-        result = find(self._core)
-        self._warn_of_fallback()
+        result = find(self._link.connected())
+        self._link.warn_of_fallback()
         return result
 
     def batches(
@@ -222,12 +150,10 @@ class Client(Methods):
         parameters = take_parameters(
             distribution, options, shape=shape, scale=scale, rate=rate
         )
-        call = _batch_call(distribution, parameters, size, options)
+        request = _batches_request(distribution, parameters, size, options)
         if (batch := whole("batch", batch)) == 0:
             raise ValueError("batch is 0; it must be at least 1")
-        reader = _core.Reader(self._core, call.request, 0, None)
-        self.last_seed = reader.seed()
-        return self._keep_open(_copies(reader, call, batch))
+        return self._keep_open(_copies(self._read(request, 0, None), request, batch))
 
     def cuda_batches(
         self,
@@ -249,15 +175,19 @@ class Client(Methods):
         parameters = take_parameters(
             distribution, options, shape=shape, scale=scale, rate=rate
         )
-        call = _batch_call(distribution, parameters, size, options)
-        reader = _core.Reader(self._core, call.request, whole("batch", batch), uuid)
-        self.last_seed = reader.seed()
+        request = _batches_request(distribution, parameters, size, options)
+        reader = self._read(request, whole("batch", batch), uuid)
         return self._keep_open(iter(reader.next, (0, 0)))
+
+    def _read(self, request: Request, batch: int, uuid: str | None) -> _core.Reader:
+        reader = _core.Reader(self._link.connected(), request, batch, uuid)
+        self._link.last_seed = reader.seed()
+        return reader
 
     def _keep_open(self, items: Iterator[Item]) -> Iterator[Item]:
         # By holding this client, and so any private daemon.
         for item in items:
-            self._warn_of_fallback()
+            self._link.warn_of_fallback()
             yield item
 
     def generator(
@@ -271,31 +201,27 @@ class Client(Methods):
         return Generator(self, start_of(seed, stream, position))
 
 
-def _refuse_devices(options: Options) -> None:
-    if "devices" in options:
-        raise TypeError("devices are a daemon's, but this call runs in this process")
-
-
-def _batch_call(
+def _batches_request(
     distribution: str, parameters: dict[str, Any], size: Size, options: Any
-) -> HostCall:
-    allow_only(options, OF_ANY_CALL | OF_A_CLIENT)
-    return HostCall(distribution, parameters, size, options, copy=True)
+) -> Request:
+    copies = {name: host_copy(name, value) for name, value in parameters.items()}
+    return _core.batches_request(distribution, copies, {**options, "size": size})
 
 
-def _copies(reader: _core.Reader, call: HostCall, batch: int) -> Iterator[NDArray[Any]]:
+def _copies(
+    reader: _core.Reader, request: Request, batch: int
+) -> Iterator[NDArray[Any]]:
     owner, address, ready = os.getpid(), 0, 0
-    width = math.prod(call.row)
-    total = math.prod(call.dimensions) // width
+    total, width = request.count, math.prod(request.row)
     for start in range(0, total, batch):
         # A forked child must not copy from its parent's ring; the reader will refuse.
         ready = ready if os.getpid() == owner else 0
-        array = np.empty((min(batch, total - start), *call.row), call.dtype)
+        array = np.empty((min(batch, total - start), *request.row), request.dtype)
         done = 0
         while done < array.nbytes:
             if ready == 0:
                 address, count = reader.next()
-                ready = count * width * call.dtype.itemsize
+                ready = count * width * request.dtype.itemsize
             size = min(ready, array.nbytes - done)
             ctypes.memmove(array.ctypes.data + done, address, size)
             address, ready, done = address + size, ready - size, done + size

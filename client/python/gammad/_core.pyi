@@ -1,9 +1,10 @@
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+_Named = Mapping[str, Any]
 _Queue = tuple[int, int, int]
 _Start = tuple[int, int, int]
 
@@ -13,29 +14,14 @@ class ServiceError(RuntimeError): ...
 class DataLossError(ServiceError): ...
 
 class View:
-    dimensions: tuple[int, ...]
-    dtype: int
     device: tuple[int, int]
     trusted: bool
 
 class Request:
     count: int
-    floor: float | None
-    def __init__(
-        self,
-        distribution: str,
-        parameters: dict[str, float | View],
-        dimensions: Sequence[int],
-        seed: int | None,
-        stream: int,
-        offset: int,
-        dtype: int,
-        log: bool,
-        devices: list[str],
-        /,
-    ) -> None: ...
+    row: tuple[int, ...]
+    dtype: np.dtype[Any]
     def place(self, seed: int, stream: int, offset: int, /) -> None: ...
-    def choose(self, component: int, /) -> None: ...
 
 class Rng:
     seeded: bool
@@ -43,13 +29,19 @@ class Rng:
     def position(self) -> _Start: ...
     def take(self, count: int, use: Callable[[int, int, int], Any], /) -> Any: ...
     def spawn(self, count: int, /) -> list[Rng]: ...
-    def quick(self, call: tuple[Any, ...], /) -> Any: ...
 
 class Client:
-    def fill(self, request: Request, out: View, /) -> None: ...
-    def hear_of_losses(self) -> None: ...
-    def fell_back_from(self) -> str: ...
     def devices(self) -> list[tuple[str, str, str, bool, str, str, float]]: ...
+
+class Link:
+    last_seed: int | None
+    def __init__(
+        self, opener: Callable[[], Client], warn: Callable[[str], object], /
+    ) -> None: ...
+    def connected(self) -> Client: ...
+    def close(self) -> None: ...
+    def warn_of_fallback(self) -> None: ...
+    def stay_here(self, names_devices: bool, /) -> None: ...
 
 class Reader:
     def __init__(
@@ -97,16 +89,30 @@ def audit(
     int | None,
     bool,
 ]: ...
-def fill(
-    rng: Rng | None,
-    request: Request,
-    out: View,
-    queue: _Queue,
-    checked: bool | None,
-    seed: View | None,
-    offset: View | None,
+def native(
+    declared: Callable[..., Any],
+    name: str,
+    positional: tuple[str, ...],
+    defaults: dict[str, Any],
+    detour: Callable[..., Any] | None,
     /,
-) -> None: ...
+) -> Any: ...
+def draw(
+    rng: Rng | None,
+    link: Link | None,
+    name: str,
+    parameters: _Named,
+    options: _Named,
+    /,
+) -> Any: ...
+def summary_request(
+    distribution: str, parameters: _Named, options: _Named, of_a_client: bool, /
+) -> Request: ...
+def batches_request(
+    distribution: str, parameters: _Named, options: _Named, /
+) -> Request: ...
+def whole(name: str, value: Any, /) -> int: ...
+def refuse_keyword(name: str, /) -> NoReturn: ...
 def exact_quantiles(request: Request, count: int, /) -> list[float]: ...
 def moments(place: Client | _Queue, request: Request, /) -> tuple[Any, ...]: ...
 def histogram(
@@ -121,7 +127,6 @@ def quantiles(
 ) -> tuple[Any, ...]: ...
 def format_position(seed: int, stream: int, offset: int, /) -> str: ...
 def parse_position(text: str, /) -> tuple[int, int, int]: ...
-def host_view(array: NDArray[Any], dtype: int, /) -> View: ...
 def dlpack_view(capsule: Any, /) -> View: ...
 def describe(name: str, /) -> tuple[str, list[str]]: ...
 def prepare(queue: _Queue, distributions: list[str], /) -> None: ...

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._arguments import Options, Size, Values
+from . import _core
+from ._arguments import Options, Size, native
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -38,12 +39,11 @@ class Draws:
     `checked` is set.
     """
 
-    def _quick(self, call: tuple[Any, ...], /) -> Any:
-        """A common draw with no Python in between, or else None."""
+    # A client has no generator, and a generator may have no link to a daemon.
+    _rng: _core.Rng | None
+    _link: _core.Link | None
 
-    def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
-        raise NotImplementedError
-
+    @native("gamma")
     def gamma(
         self,
         shape: ArrayLike,
@@ -57,17 +57,9 @@ class Draws:
         **options: Any,
     ) -> Any:
         """Gamma samples, whose mean is shape * scale, or shape / rate."""
-        if positional:
-            raise name_the_scale("gamma(shape, ", positional)
-        if log or dtype is not None or out is not None:
-            options.update(dtype=dtype, log=log, out=out)
-        elif (
-            not options
-            and (x := self._quick(("gamma", size, shape, scale, rate))) is not None
-        ):
-            return x
-        return self._draw("gamma", (shape, scale, rate), size, options)  # type: ignore[arg-type]
+        raise name_the_scale("gamma(shape, ", positional)
 
+    @native("gamma")
     def standard_gamma(
         self,
         shape: ArrayLike,
@@ -77,8 +69,8 @@ class Draws:
         **options: Any,
     ) -> Any:
         """Gamma samples of scale 1."""
-        return self.gamma(shape, size=size, dtype=dtype, out=out, **options)
 
+    @native("exponential")
     def exponential(
         self,
         *positional: Any,
@@ -88,16 +80,15 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """Exponential samples, whose mean is scale, or 1 / rate."""
-        if positional:
-            raise name_the_scale("exponential(", positional)
-        return self._draw("exponential", (scale, rate), size, options)
+        raise name_the_scale("exponential(", positional)
 
+    @native("chisquare")
     def chisquare(
         self, df: ArrayLike, size: Size = None, **options: Unpack[Options]
     ) -> Any:
         """Chi-squared samples, with df degrees of freedom."""
-        return self._draw("chisquare", (df,), size, options)
 
+    @native("inverse_gamma")
     def inverse_gamma(
         self,
         shape: ArrayLike,
@@ -107,16 +98,15 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """The scale over a gamma variate of this shape."""
-        if positional:
-            raise name_the_scale("inverse_gamma(shape, ", positional)
-        return self._draw("inverse_gamma", (shape, scale), size, options)
+        raise name_the_scale("inverse_gamma(shape, ", positional)
 
+    @native("beta")
     def beta(
         self, a: ArrayLike, b: ArrayLike, size: Size = None, **options: Unpack[Options]
     ) -> Any:
         """Beta samples, whose mean is a / (a + b)."""
-        return self._draw("beta", (a, b), size, options)
 
+    @native("dirichlet")
     def dirichlet(
         self, alpha: ArrayLike, size: Size = None, **options: Unpack[Options]
     ) -> Any:
@@ -124,14 +114,14 @@ class Draws:
 
         `size` leaves that axis out. With `component`, only that one is delivered.
         """
-        return self._draw("dirichlet", (alpha,), size, options)
 
+    @native("standard_t")
     def standard_t(
         self, df: ArrayLike, size: Size = None, **options: Unpack[Options]
     ) -> Any:
         """Student's t, with df degrees of freedom."""
-        return self._draw("standard_t", (df,), size, options)
 
+    @native("f")
     def f(
         self,
         dfnum: ArrayLike,
@@ -140,8 +130,8 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """The ratio of two chi-squared variates, each over its degrees of freedom."""
-        return self._draw("f", (dfnum, dfden), size, options)
 
+    @native("noncentral_chisquare")
     def noncentral_chisquare(
         self,
         df: ArrayLike,
@@ -150,8 +140,8 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """Noncentral chi-squared samples, whose mean is df + nonc."""
-        return self._draw("noncentral_chisquare", (df, nonc), size, options)
 
+    @native("normal")
     def normal(
         self,
         loc: ArrayLike = 0.0,
@@ -161,10 +151,9 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """Normal samples, with the mean loc and the standard deviation scale."""
-        if positional:
-            raise name_the_scale("normal(loc, ", positional)
-        return self._draw("normal", (loc, scale), size, options)
+        raise name_the_scale("normal(loc, ", positional)
 
+    @native("uniform")
     def uniform(
         self,
         low: ArrayLike = 0.0,
@@ -173,20 +162,20 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """Uniform samples, from low and below high."""
-        return self._draw("uniform", (low, high), size, options)
 
+    @native("poisson")
     def poisson(
         self, lam: ArrayLike = 1.0, size: Size = None, **options: Unpack[Options]
     ) -> Any:
         """Poisson counts, whose mean is lam."""
-        return self._draw("poisson", (lam,), size, options)
 
+    @native("negative_binomial")
     def negative_binomial(
         self, n: ArrayLike, p: ArrayLike, size: Size = None, **options: Unpack[Options]
     ) -> Any:
         """The failures before n successes, each of which has the chance p."""
-        return self._draw("negative_binomial", (n, p), size, options)
 
+    @native("compound_poisson_gamma")
     def compound_poisson_gamma(
         self,
         lam: ArrayLike,
@@ -198,12 +187,9 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """The sum of a Poisson number of gamma variates, which may be none."""
-        if positional:
-            raise name_the_scale("compound_poisson_gamma(lam, shape, ", positional)
-        return self._draw(
-            "compound_poisson_gamma", (lam, shape, scale, rate), size, options
-        )
+        raise name_the_scale("compound_poisson_gamma(lam, shape, ", positional)
 
+    @native("truncated_gamma")
     def truncated_gamma(
         self,
         shape: ArrayLike,
@@ -216,12 +202,9 @@ class Draws:
         **options: Unpack[Options],
     ) -> Any:
         """Gamma samples, given that they lie from low to high."""
-        if positional:
-            raise _name_the_bounds("truncated_gamma(shape, ", positional)
-        return self._draw(
-            "truncated_gamma", (shape, low, high, scale, rate), size, options
-        )
+        raise _name_the_bounds("truncated_gamma(shape, ", positional)
 
+    @native("uniform")
     def random(
         self,
         size: Size = None,
@@ -230,10 +213,8 @@ class Draws:
         **options: Any,
     ) -> Any:
         """Uniform samples, from 0 and below 1."""
-        if dtype is not None or out is not None:
-            options.update(dtype=dtype, out=out)
-        return self.uniform(size=size, **options)
 
+    @native("normal")
     def standard_normal(
         self,
         size: Size = None,
@@ -242,10 +223,8 @@ class Draws:
         **options: Any,
     ) -> Any:
         """Normal samples of mean 0 and scale 1."""
-        if dtype is not None or out is not None:
-            options.update(dtype=dtype, out=out)
-        return self.normal(size=size, **options)
 
+    @native("exponential")
     def standard_exponential(
         self,
         size: Size = None,
@@ -254,6 +233,3 @@ class Draws:
         **options: Any,
     ) -> Any:
         """Exponential samples of mean 1."""
-        if dtype is not None or out is not None:
-            options.update(dtype=dtype, out=out)
-        return self.exponential(size=size, **options)

@@ -8,29 +8,16 @@ from typing import Any, Protocol
 import numpy as np
 
 from . import _core
-from ._arguments import (
-    IN_PROCESS,
-    OF_ANY_CALL,
-    Options,
-    Size,
-    Values,
-    allow_only,
-    given,
-    whole,
-)
-from ._in_process import draw_in_process, find_place
+from ._arguments import Options
+from ._core import whole
 from ._libraries import queue_for
 from ._methods import Find, Methods
-
-_OF_A_DRAW = OF_ANY_CALL | IN_PROCESS | {"out"}
 
 
 class Server(Protocol):
     """What a generator needs of its client."""
 
-    def _draw_from(
-        self, rng: _core.Rng, name: str, values: Values, size: Size, options: Options
-    ) -> Any: ...
+    _link: _core.Link
 
     def _summarize(
         self, request: _core.Request, options: Options, find: Find
@@ -45,11 +32,12 @@ class Generator(Methods):
     each child process.
     """
 
+    _rng: _core.Rng
+
     def __init__(self, client: Server | None, start: str | _core.Rng) -> None:
         self._client = client
         self._rng = start_of(None, None, start) if isinstance(start, str) else start
-        if client is None:
-            self._quick = self._rng.quick  # type: ignore[method-assign]
+        self._link = None if client is None else client._link
         if not self._rng.seeded:
             _keep_processes_apart()
 
@@ -69,21 +57,7 @@ class Generator(Methods):
         children = self._rng.spawn(whole("n_children", n_children))
         return [Generator(self._client, child) for child in children]
 
-    def _draw(self, name: str, values: Values, size: Size, options: Options) -> Any:
-        if not options and (x := self._quick((name, size) + values)) is not None:
-            return x
-        allow_only(options, _OF_A_DRAW)
-        if self._client is not None:
-            return self._client._draw_from(self._rng, name, values, size, options)
-        parameters = given(name, values)
-        place = find_place(parameters, options)
-        x = draw_in_process(self._rng, place, name, parameters, size, options)
-        # As in NumPy, one value is Python's own, whatever its parameters were.
-        return x.item() if isinstance(x, np.float64 | np.int64) else x
-
     def _summarize(self, request: _core.Request, options: Options, find: Find) -> Any:
-        allow_only(options, OF_ANY_CALL | {"device", "queue"})
-
         def summarize(*start: int) -> Any:
             request.place(*start)
             if self._client is not None:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import numbers, summary_request, take_parameters, whole
+from ._arguments import numbers, take_parameters
+from ._core import whole
 from ._draws import Draws
 from ._libraries import Queue
 from ._summaries import Histogram, Moments, Quantiles
@@ -28,6 +29,13 @@ class Methods(Draws):
     def _summarize(self, request: _core.Request, options: Any, find: Find) -> Any:
         raise NotImplementedError
 
+    def _request(
+        self, name: str, shape: Any, scale: Any, rate: Any, size: Any, options: Any
+    ) -> _core.Request:
+        parameters = take_parameters(name, options, shape=shape, scale=scale, rate=rate)
+        sized = {**options, "size": size}
+        return _core.summary_request(name, parameters, sized, self._rng is None)
+
     def moments(
         self,
         shape: float | None = None,
@@ -39,7 +47,7 @@ class Methods(Draws):
         **options: Any,
     ) -> Moments:
         """The moments of `size` samples, computed where they are made."""
-        request = _request(distribution, shape, scale, rate, size, options)
+        request = self._request(distribution, shape, scale, rate, size, options)
         return Moments(
             *self._summarize(request, options, lambda at: _core.moments(at, request))
         )
@@ -56,7 +64,7 @@ class Methods(Draws):
         **options: Any,
     ) -> Histogram:
         """Counts in up to 4,096 bins of equal probability, or between given edges."""
-        request = _request(distribution, shape, scale, rate, size, options)
+        request = self._request(distribution, shape, scale, rate, size, options)
         given, equal = numbers("bins", bins).ravel().tolist(), 0
         if np.ndim(bins) == 0 and 1 <= whole("bins", bins) <= 4096:
             given, equal = [], whole("bins", bins)
@@ -100,7 +108,7 @@ class Methods(Draws):
         """
         if probabilities is None:
             raise TypeError("quantiles needs probabilities")
-        request = _request(distribution, shape, scale, rate, size, options)
+        request = self._request(distribution, shape, scale, rate, size, options)
         wanted = numbers("probabilities", probabilities)
         # Through text, a float32 stays the decimal number that was written.
         if (given := np.asarray(probabilities)).dtype.char in "fe":
@@ -111,12 +119,3 @@ class Methods(Draws):
         )
         p, values, shortfalls = (np.reshape(column, wanted.shape) for column in columns)
         return Quantiles(p, values, shortfalls, count, seed, passes, devices)
-
-
-def _request(
-    distribution: str, shape: Any, scale: Any, rate: Any, size: Any, options: Any
-) -> _core.Request:
-    parameters = take_parameters(
-        distribution, options, shape=shape, scale=scale, rate=rate
-    )
-    return summary_request(distribution, parameters, size, options)

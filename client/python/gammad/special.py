@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Options, allow_only, given
-from ._in_process import draw_in_process, find_place
+from . import _core
+from ._arguments import Options, native
 from ._libraries import needs_gradient
 
 if TYPE_CHECKING:
@@ -29,24 +29,22 @@ __all__ = [
     "gamma_shape_gradient",
 ]
 
-_ALLOWED = frozenset({"dtype", "log", "out", "device", "queue", "checked"})
-_DIFFERENTIABLE = "gamma_cdf", "gamma_quantile"
+
+def _with_gradient(name: str, arguments: dict[str, Any], options: Options) -> Any:
+    """The result as a tensor with a gradient, or None if no argument needs one."""
+    if not any(map(needs_gradient, arguments.values())):
+        return None
+    from .torch._special import evaluate
+
+    if options.get("checked"):
+        plain = {
+            k: v.detach() if needs_gradient(v) else v for k, v in arguments.items()
+        }
+        _core.draw(None, None, name, plain, {**options, "out": None})
+    return evaluate(name, arguments, options)
 
 
-def _evaluate(name: str, values: tuple[Any, ...], options: Options) -> Any:
-    allow_only(options, _ALLOWED)
-    arguments = given(name, values)
-    if name in _DIFFERENTIABLE and any(map(needs_gradient, arguments.values())):
-        from .torch._special import evaluate
-
-        if options.get("checked"):
-            plain = (v.detach() if needs_gradient(v) else v for v in values)
-            _evaluate(name, tuple(plain), {**options, "out": None})
-        return evaluate(name, arguments, options)
-    place = find_place(arguments, options)
-    return draw_in_process(None, place, name, arguments, None, options)
-
-
+@native("gamma_cdf", _with_gradient)
 def gamma_cdf(
     x: ArrayLike,
     shape: ArrayLike,
@@ -57,9 +55,9 @@ def gamma_cdf(
     **options: Unpack[Options],
 ) -> Any:
     """The probability below x, or above it with `upper`. `log` gives its logarithm."""
-    return _evaluate("gamma_cdf", (x, shape, scale, rate, upper), options)
 
 
+@native("gamma_quantile", _with_gradient)
 def gamma_quantile(
     p: ArrayLike,
     shape: ArrayLike,
@@ -70,9 +68,9 @@ def gamma_quantile(
     **options: Unpack[Options],
 ) -> Any:
     """The inverse of `gamma_cdf`. With `log`, p is a probability's logarithm."""
-    return _evaluate("gamma_quantile", (p, shape, scale, rate, upper), options)
 
 
+@native("gamma_shape_gradient")
 def gamma_shape_gradient(
     x: ArrayLike,
     shape: ArrayLike,
@@ -85,9 +83,9 @@ def gamma_shape_gradient(
 
     With `log`, x is a sample's logarithm, and so is what is differentiated.
     """
-    return _evaluate("gamma_shape_gradient", (x, shape, scale, rate), options)
 
 
+@native("dirichlet_gradient")
 def dirichlet_gradient(
     log_gamma: ArrayLike,
     log_rest: ArrayLike,
@@ -102,9 +100,6 @@ def dirichlet_gradient(
     the one whose variate has the logarithm `log_other`. With `log`, the component's
     logarithm is differentiated.
     """
-    return _evaluate(
-        "dirichlet_gradient", (log_gamma, log_rest, alpha, log_other), options
-    )
 
 
 def beta_gradient(

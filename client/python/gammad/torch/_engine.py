@@ -7,7 +7,7 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 from .. import _core
-from .._arguments import DTYPES, Operand
+from .._arguments import DTYPES
 from .._libraries import CPU, CUDA, SYCL, Queue, view_of_tensor
 from . import _routes
 from ._seeds import is_capturing
@@ -56,7 +56,7 @@ def _view(tensor: Any) -> _core.View:
     return _core.dlpack_view(to_dlpack(tensor))
 
 
-def _operand(tensor: Any, device: Any) -> Operand:
+def _operand(tensor: Any, device: Any) -> float | _core.View:
     if isinstance(tensor, float):
         return tensor
     if not is_float(tensor) or tensor.device != device:
@@ -64,11 +64,13 @@ def _operand(tensor: Any, device: Any) -> Operand:
     return _view(tensor)
 
 
-def _request(name: str, parameters: Tensors, out: Any, log: bool) -> _core.Request:
+def _launch(
+    name: str, parameters: Tensors, out: Any, queue: Queue, **options: Any
+) -> None:
     device = out.device
     operands = {key: _operand(value, device) for key, value in parameters.items()}
-    code = _CODES[out.dtype]
-    return _core.Request(name, operands, out.shape, None, 0, 0, code, log, [])
+    options.update(out=view_of_tensor(to_dlpack(out), queue), queue=queue)
+    _core.draw(None, None, name, operands, options)
 
 
 def _on_the_host(value: Any) -> Any:
@@ -130,11 +132,8 @@ def fill(
             )
         else:
             number, word = seed.item() % 2**64, None
-        request = _request(name, tensors, out, log)
-        if floor is not None:
-            request.floor = floor
-        view = view_of_tensor(to_dlpack(out), queue)
-        _core.fill(_core.Rng(number, 0, 0), request, view, queue, checked, word, None)
+        options = {"log": log, "floor": floor, "checked": checked}
+        _launch(name, tensors, out, queue, seed=number, device_seed=word, **options)
 
     if seed.dtype != torch.int64 or seed.dim() != 0:
         raise ValueError("seed must be an int64 tensor with no dimensions")
@@ -147,8 +146,6 @@ def evaluate(
     """Fills `out` with the values of one of gammad.special's functions."""
 
     def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
-        view = view_of_tensor(to_dlpack(out), queue)
-        request = _request(name, tensors, out, log)
-        _core.fill(None, request, view, queue, checked, None, None)
+        _launch(name, tensors, out, queue, log=log, checked=checked)
 
     return _run(launch, arguments, out)

@@ -1,0 +1,22 @@
+// The one path of every draw and every function, whatever its arguments.
+#ifndef GAMMAD_CLIENT_PYTHON_DRAW_H_
+#define GAMMAD_CLIENT_PYTHON_DRAW_H_
+
+#include "client/python/link.h"
+#include "gammad/rng.h"
+
+namespace gammad::python {
+
+// Whose call it is. A client has no generator, and a function has neither.
+struct Caller {
+  Rng* rng = nullptr;
+  Link* link = nullptr;
+};
+
+// Gives the result, which is `out` if there is one. If that is a View, so are
+// the other arrays, and the queue is a QueueTuple.
+nb::object Draw(const Caller& caller, const Arguments& arguments);
+
+}  // namespace gammad::python
+
+#endif  // GAMMAD_CLIENT_PYTHON_DRAW_H_

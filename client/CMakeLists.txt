@@ -1,13 +1,11 @@
 add_library(
   gammad_client STATIC
-  client.cc position.cc resolve.cc sampler.cc summaries/quantiles.cc summaries/summaries.cc
+  client.cc model.cc position.cc resolve.cc sampler.cc summaries/summaries.cc
   daemons/calls.cc daemons/channel.cc daemons/connect.cc daemons/connection.cc daemons/daemons.cc daemons/dns.cc
-  daemons/fault_watch.cc daemons/ledger.cc daemons/retry.cc daemons/serving_gpus.cc daemons/summarizer.cc daemons/witness.cc
+  daemons/fault_watch.cc daemons/ledger.cc daemons/offer.cc daemons/retry.cc daemons/serving_gpus.cc daemons/summarizer.cc daemons/witness.cc
   transport/grpc_transfer.cc transport/import.cc transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc
   transport/spread_transfer.cc transport/transfer.cc
   daemons/control.cc)
-# It needs no gRPC, and takes long.
-set_source_files_properties(summaries/quantiles.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(gammad::client ALIAS gammad_client)
 target_link_libraries(gammad_client PUBLIC gammad_cpu_engine gammad_exact absl::time PRIVATE gammad_proto_lite gammad_vendors Boost::headers)
 if(GAMMAD_WITH_CUDA)

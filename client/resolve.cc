@@ -6,6 +6,7 @@
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "kernels/work/work.h"
+#include "model/program.h"
 
 namespace gammad {
 absl::Status CheckDevices(const std::vector<std::string>& devices) {
@@ -35,6 +36,15 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                .offset = samples.offset,
                .count = samples.count,
                .log = samples.log};
+  if (distribution.model) {
+    if (!distribution.arguments.empty())
+      return absl::InvalidArgumentError("a model takes its data, and no arguments");
+    work.dtype = samples.dtype.value_or(Dtype::kF64);
+    work.component = distribution.component;
+    GAMMAD_RETURN_IF_ERROR(
+        model::BindModel(distribution.model, distribution.result, work));
+    return work;
+  }
   GAMMAD_ASSIGN_OR_RETURN(work.distribution,
                           DistributionNamed(distribution.name));
   work.dtype =

@@ -19,13 +19,15 @@ endif()
 add_library(
   gammad_cpu_engine STATIC
   binary_cache.cc checks/fingerprint.cc checks/known_answers.cc checks/self_check.cc cpu/cpu_device.cc in_process/cpu.cc
-  in_process/threads.cc summaries/accumulators.cc summaries/slicing.cc)
-target_link_libraries(gammad_cpu_engine PUBLIC gammad_kernels absl::synchronization Threads::Threads)
+  checks/model_check.cc in_process/models.cc in_process/threads.cc models/columns.cc models/failures.cc models/layout.cc
+  models/machine.cc models/run.cc models/slices.cc models/values.cc summaries/accumulators.cc summaries/interval_ranks.cc summaries/order_search.cc
+  summaries/quantiles.cc summaries/slicing.cc)
+target_link_libraries(gammad_cpu_engine PUBLIC gammad_model absl::synchronization Threads::Threads PRIVATE Boost::headers)
 
 add_library(
   gammad_engine STATIC
   backends.cc checks/in_stream_check.cc checks/spot_check.cc checks/tested_queues.cc gpu/gpu_device.cc gpu/gpu_queue.cc
-  gpu/launch.cc gpu/queue_kernels.cc gpu/queue_resources.cc in_process/gpu.cc selection.cc)
+  gpu/launch.cc gpu/queue_columns.cc gpu/queue_kernels.cc gpu/queue_resources.cc in_process/gpu.cc selection.cc)
 target_link_libraries(gammad_engine PUBLIC gammad_cpu_engine PRIVATE gammad_vendors)
 if(GAMMAD_WITH_LEVEL_ZERO)
   target_sources(gammad_engine PRIVATE level_zero/discovery.cc level_zero/borrower.cc level_zero/ze_context.cc

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@
 #include "absl/time/time.h"
 #include "common/descriptor.h"
 #include "engine/binary_cache.h"
+#include "kernels/columns/tape.h"
 #include "kernels/gpu/modules.h"
 #include "kernels/summaries/tally.h"
 #include "kernels/work/kernel_job.h"
@@ -65,7 +67,12 @@ struct QueueLimits {
   size_t fill_bytes;
   // The most blocks in any job, a power of two: about a millisecond's work.
   uint64_t slice_blocks;
+  // The most scenarios of a model that it takes side by side, a power of two.
+  uint32_t lanes = kBlockSize;
+  bool is_gpu = false;
 };
+
+constexpr uint32_t kMostGpuLanes = 1 << 20;
 
 // Where a job's samples go. If the job fails, the queue keeps the buffer for as
 // long as the device might write it.
@@ -111,7 +118,19 @@ class Queue {
 
   // The job's samples by the slots of a plan.
   virtual absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
-                                           const TallyPlan& plan) = 0;
+                                           const SharedPlan& plan) = 0;
+
+  // Memory for a model's columns, which only this queue may use. On a GPU it
+  // begins with the tables, each padded as a column is. RESOURCE_EXHAUSTED is
+  // no fault of the device.
+  virtual absl::StatusOr<Buffer> LendColumns(size_t, std::span<const Table>) {
+    return absl::UnimplementedError("this device runs no models");
+  }
+  virtual absl::StatusOr<StepTotals> Play(const Tape&, double* /*columns*/) {
+    return absl::UnimplementedError("this device runs no models");
+  }
+  // A random number, if some scenarios are due to be made again on the CPU.
+  virtual std::optional<uint64_t> PickModelCheck() { return std::nullopt; }
 
   // New memory of this device, set to zero so that it shows nobody's data.
   virtual absl::StatusOr<SharedBuffer> AllocateShared(size_t) {

@@ -14,6 +14,13 @@
 namespace gammad::model {
 namespace {
 
+absl::Status CheckDataSize(uint64_t values) {
+  if (values <= kMostDataValues) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the model's data has more than the limit of ",
+                   Grouped(kMostDataValues), " values"));
+}
+
 absl::StatusOr<uint64_t> CountValues(const Data& data) {
   if (data.size() > kMostDataNames) {
     return absl::InvalidArgumentError(
@@ -43,11 +50,17 @@ absl::Status CheckTextSize(uint64_t bytes) {
       " bytes; give long lists of numbers as data"));
 }
 
-absl::Status CheckDataSize(uint64_t values) {
-  if (values <= kMostDataValues) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("the model's data has more than the limit of ",
-                   Grouped(kMostDataValues), " values"));
+absl::StatusOr<Datum> ArrayOf(absl::string_view name,
+                              std::span<const int64_t> dimensions, uint64_t& total) {
+  if (dimensions.size() > 2) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the model's datum ", Quoted(name), " has ", dimensions.size(),
+                     " dimensions; it may have one or two"));
+  }
+  for (const int64_t extent : dimensions) GAMMAD_RETURN_IF_ERROR(CheckDataSize(extent));
+  Datum datum = {.dimensions = {dimensions.begin(), dimensions.end()}};
+  GAMMAD_RETURN_IF_ERROR(CheckDataSize(total += datum.size()));
+  return datum;
 }
 
 absl::StatusOr<SharedProgram> Compile(std::string text, Data data) {

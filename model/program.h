@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <numeric>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,11 @@ constexpr size_t kMostResults = 256;
 
 // A number, or an array in C's order.
 struct Datum {
+  uint64_t size() const {
+    return std::accumulate(dimensions.begin(), dimensions.end(), uint64_t{1},
+                           std::multiplies());
+  }
+
   double number = 0;
   Table values = nullptr;
   std::vector<uint32_t> dimensions = {};  // One or two, for an array.
@@ -109,6 +115,23 @@ struct Call {
   bool log = false;
 };
 
+// What daemons know a model by, once one has said.
+class LearntDigest {
+ public:
+  std::string Get() const {
+    const std::scoped_lock lock(mutex_);
+    return digest_;
+  }
+  void Set(const std::string& digest) const {
+    const std::scoped_lock lock(mutex_);
+    digest_ = digest;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::string digest_;
+};
+
 struct Program {
   std::string text;
   Data data;
@@ -127,10 +150,7 @@ struct Program {
   bool packs = false;  // Whether a block may run for only some scenarios.
   // A guess at how many gamma samples take as long as a scenario.
   uint32_t effort = 1;
-
-  // What daemons know it by. proto/models.cc sets it at first need.
-  mutable std::once_flag digested;
-  mutable std::string digest;
+  LearntDigest digest;
 };
 
 using SharedProgram = std::shared_ptr<const Program>;
@@ -138,9 +158,19 @@ using SharedProgram = std::shared_ptr<const Program>;
 // An error names the line and the column, or the datum.
 absl::StatusOr<SharedProgram> Compile(std::string text, Data data);
 
-// Each refuses what is past a limit, before anything is copied.
+// These two refuse what is past a limit, before anything is copied.
 absl::Status CheckTextSize(uint64_t bytes);
-absl::Status CheckDataSize(uint64_t values);
+// An array with no values yet. `total` counts those of all the model's arrays.
+absl::StatusOr<Datum> ArrayOf(absl::string_view name,
+                              std::span<const int64_t> dimensions, uint64_t& total);
+
+// About the most memory that a program takes.
+inline uint64_t BytesOf(uint64_t text_bytes, uint64_t names, uint64_t values) {
+  return 128 * text_bytes + 512 * names + values * sizeof(double);
+}
+inline uint64_t BytesOf(const Program& program) {
+  return BytesOf(program.text.size(), program.data.size(), program.data_values);
+}
 
 // Makes the work that of a model. With no name it has all of the results.
 absl::Status BindModel(SharedProgram program, absl::string_view result,

@@ -17,7 +17,7 @@ function(gammad_add_proto library file options)
 endfunction()
 
 function(gammad_proto_library name options)
-  add_library(${name} STATIC convert.cc summaries.cc tls.cc)
+  add_library(${name} STATIC convert.cc models.cc summaries.cc tls.cc)
   target_link_libraries(${name} PUBLIC gammad_cpu_engine PRIVATE OpenSSL::SSL)
   gammad_add_proto(${name} gammad/v1/sampler "${options}")
 endfunction()

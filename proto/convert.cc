@@ -7,6 +7,7 @@
 #include "common/status_macros.h"
 #include "grpc/grpc.h"
 #include "kernels/work/elements.h"
+#include "proto/models.h"
 
 namespace gammad {
 namespace {
@@ -62,6 +63,37 @@ absl::Status ReadOperands(const v1::Spec& message,
   return ShareRow({message.row().begin(), message.row().end()}, work);
 }
 
+absl::Status ReadModelInto(const v1::Spec& message, bool has_arrays,
+                           model::SharedProgram program, Work& work) {
+  const v1::Model& given = message.model();
+  if (has_arrays || !GammaScalars(message, false).empty() ||
+      !message.distribution().empty() || !message.parameters().empty() ||
+      message.row_size() != 0 || message.width() != 0) {
+    return absl::InvalidArgumentError(
+        "give either a model with its data, or a distribution with its "
+        "parameters, but not both");
+  }
+  if (!given.digest().empty() &&
+      (!given.text().empty() || !given.numbers().empty() || !given.arrays().empty()))
+    return absl::InvalidArgumentError(
+        "give either a model's digest, or its text and data, but not both");
+  if (program == nullptr) {
+    GAMMAD_ASSIGN_OR_RETURN(program, ReadModel(given));
+  }
+  return model::BindModel(std::move(program), message.result(), work);
+}
+
+void WriteOperands(const Work& work, v1::Spec& message) {
+  const DistributionInfo& info = InfoOf(work.distribution);
+  message.set_distribution(info.name);
+  for (size_t k = 0; k < info.parameters().size(); ++k) {
+    if (work.operands[k].form == Operand::Form::kScalar)
+      (*message.mutable_parameters())[work.NameOf(k)] = work.operands[k].scalar;
+  }
+  if (work.row) message.mutable_row()->Add(work.row->begin(), work.row->end());
+  message.set_width(work.width);
+}
+
 }  // namespace
 
 void KeepGrpcAlive() {
@@ -70,7 +102,8 @@ void KeepGrpcAlive() {
 }
 
 absl::StatusOr<Work> FromProto(const v1::Spec& message,
-                               std::span<const ArrayName> arrays) {
+                               std::span<const ArrayName> arrays,
+                               model::SharedProgram kept) {
   if (message.algorithm() != 0) {
     GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(message.algorithm()));
   }
@@ -91,7 +124,12 @@ absl::StatusOr<Work> FromProto(const v1::Spec& message,
     return absl::InvalidArgumentError(absl::StrCat(
         "width is ", work.width, "; a daemon takes at most ", kMaxElements));
   }
-  GAMMAD_RETURN_IF_ERROR(ReadOperands(message, arrays, work));
+  if (!message.has_model() && !message.result().empty())
+    return absl::InvalidArgumentError("result is set, but there is no model");
+  GAMMAD_RETURN_IF_ERROR(
+      message.has_model()
+          ? ReadModelInto(message, !arrays.empty(), std::move(kept), work)
+          : ReadOperands(message, arrays, work));
   work.dtype = message.dtype() == v1::DTYPE_UNSPECIFIED
                    ? InfoOf(work.distribution).default_dtype()
                    : static_cast<Dtype>(message.dtype() - v1::DTYPE_F64);
@@ -101,21 +139,20 @@ absl::StatusOr<Work> FromProto(const v1::Spec& message,
 
 v1::Spec ToProto(const Work& work) {
   v1::Spec message;
-  const DistributionInfo& info = InfoOf(work.distribution);
-  message.set_distribution(info.name);
-  for (size_t k = 0; k < info.parameters().size(); ++k) {
-    if (work.operands[k].form == Operand::Form::kScalar)
-      (*message.mutable_parameters())[work.NameOf(k)] = work.operands[k].scalar;
+  if (!work.model) {
+    WriteOperands(work, message);
+  } else if (TravelsWhole(*work.model)) {
+    WriteModel(*work.model, true, *message.mutable_model());
+  } else {
+    message.mutable_model()->set_digest(work.model->digest.Get());
   }
-  if (work.row) message.mutable_row()->Add(work.row->begin(), work.row->end());
   message.set_count(work.count);
   message.set_seed(work.seed);
   message.set_stream(work.stream);
   message.set_offset(work.offset);
   message.set_dtype(
-      static_cast<v1::Dtype>(v1::DTYPE_F64 + static_cast<int>(work.dtype)));
+ToProto(work.dtype));
   message.set_log(work.log);
-  message.set_width(work.width);
   if (work.component) message.set_component(*work.component);
   message.set_algorithm(kAlgorithmVersion);
   return message;

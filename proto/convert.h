@@ -33,10 +33,15 @@ std::vector<NamedArray> ArraysIn(const v1::SampleEachRequest& message);
 std::vector<ArrayName> ArraysIn(const v1::RingSetup& message);
 
 // Checks the message, and draws a seed if it has none. `arrays` are the
-// operands that come beside it.
+// operands that come beside it, and `kept` is the model of its digest.
 absl::StatusOr<Work> FromProto(const v1::Spec& message,
-                               std::span<const ArrayName> arrays = {});
+                               std::span<const ArrayName> arrays = {},
+                               std::shared_ptr<const model::Program> kept = nullptr);
 v1::Spec ToProto(const Work& work);
+
+inline v1::Dtype ToProto(Dtype dtype) {
+  return static_cast<v1::Dtype>(v1::DTYPE_F64 + static_cast<int>(dtype));
+}
 
 // Says which operands are arrays.
 void WriteArrayNames(const Work& work, v1::RingSetup& message);

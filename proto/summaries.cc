@@ -22,6 +22,7 @@ void WriteReply(const MomentsAccumulator& sum, v1::MomentsResponse& reply) {
   if (moments.skewness) reply.set_skewness(*moments.skewness);
   if (moments.excess_kurtosis)
     reply.set_excess_kurtosis(*moments.excess_kurtosis);
+  if (moments.standard_error) reply.set_standard_error(*moments.standard_error);
   if (moments.min) reply.set_min(*moments.min);
   if (moments.max) reply.set_max(*moments.max);
   for (const auto& [offset, sums] : sum.state().subtrees()) {
@@ -98,7 +99,7 @@ absl::StatusOr<std::shared_ptr<TallyAccumulator>> ReadQuestion(
   std::vector<KeyWindow> windows(request.firsts_size());
   for (int i = 0; i < request.firsts_size(); ++i)
     windows[i] = {request.firsts(i), request.lasts(i), request.shifts(i)};
-  GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, MakeTallyPlan(windows));
+  GAMMAD_ASSIGN_OR_RETURN(const SharedPlan plan, MakeTallyPlan(windows));
   return std::make_shared<TallyAccumulator>(work, plan);
 }
 
@@ -123,6 +124,16 @@ absl::Status AddReply(const v1::TallyResponse& reply, Range,
     totals[i] = {reply.slots(i), reply.counts(i),
                  absl::MakeUint128(reply.high_sums(i), reply.low_sums(i))};
   return sum.Add(totals);
+}
+
+void WriteReply(const QuantilesResult& result, v1::QuantilesResponse& reply) {
+  reply.mutable_values()->Add(result.values.begin(), result.values.end());
+  reply.mutable_shortfalls()->Add(result.shortfalls.begin(), result.shortfalls.end());
+  for (const auto& [low, high] : result.intervals) {
+    reply.add_lows(low);
+    reply.add_highs(high);
+  }
+  reply.set_passes(result.passes);
 }
 
 }  // namespace gammad

@@ -32,6 +32,8 @@ void WriteReply(const TallyAccumulator& sum, v1::TallyResponse& reply);
 absl::Status AddReply(const v1::TallyResponse& reply, Range range,
                       TallyAccumulator& sum);
 
+void WriteReply(const QuantilesResult& result, v1::QuantilesResponse& reply);
+
 }  // namespace gammad
 
 #endif  // GAMMAD_PROTO_SUMMARIES_H_

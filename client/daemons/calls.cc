@@ -40,7 +40,7 @@ bool DaemonCalls::FillsInProcess(const Work& work) const {
   // About as long to make as an empty call takes.
   constexpr uint64_t kFew = 1 << 16;
   return devices_.empty() &&
-         (work.count <= kFew / work.elements() || IsTooWideForADaemon(work) ||
+         (work.count <= kFew / (work.model ? EffortOf(work) : work.elements()) || IsTooWideForADaemon(work) ||
           daemons_->is_own_cpu());
 }
 

@@ -35,7 +35,7 @@ v1::Spec ToProto(const Work& work, const std::vector<std::string>& devices,
   v1::Spec message = ToProto(work);
   message.mutable_devices()->Add(devices.begin(), devices.end());
   message.set_resumed(resumed);
-  message.set_distribution_fingerprint(Fingerprint(work.distribution));
+  message.set_distribution_fingerprint(Fingerprint(work));
   return message;
 }
 

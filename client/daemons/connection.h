@@ -29,6 +29,10 @@ struct Connection {
   // ListDevices, tried once. A timeout is UNAVAILABLE, with kNoReply.
   absl::StatusOr<v1::ListDevicesResponse> Greet() const;
 
+  // Makes sure that the daemon has the work's model, if that is too large for a
+  // request. It comes before each ToProto.
+  absl::Status Offer(const Work& work) const;
+
   std::shared_ptr<const Channel> channel;
   std::shared_ptr<Cancellation> cancellation;  // May be null.
   Ledger* ledger = nullptr;  // The client's. Only a greeting needs none.

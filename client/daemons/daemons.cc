@@ -18,6 +18,9 @@ namespace {
 
 std::atomic<bool> forked = false;
 
+// More would not bring samples any faster, and each has a connection.
+constexpr int kNodesForSamples = 16;
+
 bool IsHealthyGpu(const v1::Device& device) {
   return device.backend() != "cpu" &&
          device.state() == v1::DEVICE_STATE_HEALTHY;
@@ -73,7 +76,7 @@ absl::StatusOr<std::shared_ptr<const Daemons>> Daemons::Open(
   [[maybe_unused]] static const int kWatching =
       pthread_atfork(nullptr, nullptr, [] { forked = true; });
   GAMMAD_RETURN_IF_ERROR(FillFromEnvironment(options));
-  if (options.max_nodes < 1)
+  if (options.max_nodes.value_or(1) < 1)
     return absl::InvalidArgumentError("max_nodes must be at least 1");
   const auto daemons = std::make_shared<Daemons>();
   for (const absl::string_view text :
@@ -107,9 +110,12 @@ absl::Status Daemons::Refresh() const {
   }
   std::vector<std::shared_ptr<const Channel>> channels;
   known_ = ranked.size();
-  for (size_t i = 0; i < std::min<size_t>(known_, options_.max_nodes); ++i) {
-    const auto& node =
-        std::next(ranked.begin(), (skipped_ + i) % known_)->second;
+  std::vector<Dns::Target> nodes;
+  for (const auto& entry : ranked) nodes.push_back(entry.second);
+  const size_t most =
+      options_.max_nodes.value_or(wants_all_ ? known_ : kNodesForSamples);
+  for (size_t i = 0; i < std::min(known_, most); ++i) {
+    const Dns::Target& node = nodes[(skipped_ + i) % known_];
     const auto known =
         std::ranges::find(channels_, node.address, &Channel::address);
     GAMMAD_ASSIGN_OR_RETURN(
@@ -123,10 +129,12 @@ absl::Status Daemons::Refresh() const {
 }
 
 absl::StatusOr<std::vector<Connection>> Daemons::Connections(
-    const std::shared_ptr<Cancellation>& cancellation) const {
+    const std::shared_ptr<Cancellation>& cancellation, bool for_summary) const {
   GAMMAD_RETURN_IF_ERROR(CheckNotForked());
   const absl::MutexLock lock(&mutex_);
-  if (channels_.empty() || resolved_.Elapsed() > absl::Seconds(2)) {
+  const bool wants_more = for_summary && !std::exchange(wants_all_, true) &&
+                          channels_.size() < known_;
+  if (channels_.empty() || wants_more || resolved_.Elapsed() > absl::Seconds(2)) {
     dns_->Update();
     const absl::Status status = Refresh();
     if (channels_.empty()) return status;
@@ -136,14 +144,17 @@ absl::StatusOr<std::vector<Connection>> Daemons::Connections(
   connections.reserve(channels_.size());
   for (const auto& channel : channels_)
     connections.push_back({channel, cancellation, ledger_.get()});
+  if (!for_summary && !options_.max_nodes && connections.size() > kNodesForSamples)
+    connections.resize(kNodesForSamples);
   return connections;
 }
 
 size_t Daemons::TryOthers() const {
   const absl::MutexLock lock(&mutex_);
-  const size_t choices = (known_ + options_.max_nodes - 1) / options_.max_nodes;
+  const size_t most = options_.max_nodes.value_or(kNodesForSamples);
+  const size_t choices = (known_ + most - 1) / most;
   if (choices > 1) {
-    skipped_ += options_.max_nodes;
+    skipped_ += most;
     Refresh().IgnoreError();  // Then the old ones stay.
   }
   return choices;
@@ -154,6 +165,7 @@ absl::StatusOr<v1::ListDevicesResponse> Daemons::Greet(
   for (size_t tried = 1;; ++tried) {
     absl::StatusOr<v1::ListDevicesResponse> answer = GreetChosen(cancellation);
     if (answer.ok()) {
+      lanes_ = answer->lanes();
       own_cpu_ = addresses_.size() == 1 && addresses_.front().is_unix() &&
                  std::ranges::none_of(answer->devices(), IsHealthyGpu);
     }

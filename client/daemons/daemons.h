@@ -38,10 +38,14 @@ class Daemons {
     return {absl::StrCat(salt_, "-", number), whole};
   }
 
-  // At least one, and at most options().max_nodes. Names are resolved again if
-  // that was last done over two seconds ago.
+  // At least one, and as many as options().max_nodes allows. Names are resolved
+  // again if that was last done over two seconds ago.
   absl::StatusOr<std::vector<Connection>> Connections(
-      const std::shared_ptr<Cancellation>& cancellation) const;
+      const std::shared_ptr<Cancellation>& cancellation,
+      bool for_summary = false) const;
+
+  // How many scenarios the daemon that was last greeted runs side by side.
+  uint64_t lanes() const { return lanes_; }
 
   // None of those answers, so this goes on to the next ones, if the cap left
   // any out. Returns how many such choices there are.
@@ -80,6 +84,8 @@ class Daemons {
   uint64_t salt_ = 0;
   mutable std::atomic<bool> fell_back_ = false;
   mutable std::atomic<bool> own_cpu_ = false;
+  mutable std::atomic<uint64_t> lanes_ = 0;
+  mutable bool wants_all_ ABSL_GUARDED_BY(mutex_) = false;
   mutable absl::Mutex mutex_;
   mutable std::vector<std::shared_ptr<const Channel>> channels_
       ABSL_GUARDED_BY(mutex_);

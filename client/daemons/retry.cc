@@ -16,7 +16,9 @@ namespace gammad {
 bool Retry::MayPass(const absl::Status& failure) {
   if (absl::IsResourceExhausted(failure))
     return !absl::StrContains(failure.message(), "larger than max");
-  return absl::IsUnavailable(failure) || absl::IsCancelled(failure);
+  // A model that is not found is sent again.
+  return absl::IsUnavailable(failure) || absl::IsCancelled(failure) ||
+         absl::IsNotFound(failure);
 }
 
 // The words differ between gRPC's versions.

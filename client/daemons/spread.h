@@ -36,11 +36,12 @@ class Spread {
   // turn. `gpus` is the whole request's, and must outlive this.
   Spread(std::shared_ptr<const Daemons> daemons,
          std::shared_ptr<Cancellation> cancellation, ServingGpus& gpus,
-         size_t ahead, Cut cut)
+         size_t ahead, Cut cut, bool for_summary = false)
       : daemons_(std::move(daemons)),
         gpus_(gpus),
         retry_(daemons_->options(), std::move(cancellation)),
         ahead_(ahead),
+        for_summary_(for_summary),
         cut_(std::move(cut)) {}
 
   ~Spread() {
@@ -56,10 +57,11 @@ class Spread {
       GAMMAD_RETURN_IF_ERROR(retry_.CheckCancelled());
       GAMMAD_RETURN_IF_ERROR(Collect());
       GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> connections,
-                              daemons_->Connections(nullptr));
+                              daemons_->Connections(nullptr, for_summary_));
       GAMMAD_RETURN_IF_ERROR(Launch(connections));
       if (pieces_.empty() && cut_ == nullptr) return std::nullopt;
-      if (!pieces_.empty() && pieces_.front()->result) {
+      if (!pieces_.empty() && pieces_.front()->done) {
+        GAMMAD_RETURN_IF_ERROR(pieces_.front()->refusal);
         std::optional<Result> result = std::move(pieces_.front()->result);
         pieces_.pop_front();
         return result;
@@ -82,6 +84,8 @@ class Spread {
   struct Piece {
     Fetcher work;
     std::optional<Result> result = std::nullopt;
+    // It waits its turn, so that it names the first bad scenario or element.
+    absl::Status refusal = {};
     bool done = false;
     int runs = 0;
     Stopwatch latest_run = {};
@@ -122,11 +126,14 @@ class Spread {
       } else if (run->piece->done && !absl::IsDataLoss(outcome.status())) {
         // It was outrun, and would hold the next piece up too.
         daemon.rests_until = age_.Elapsed() + 4 * run->time;
-      } else if (absl::IsDataLoss(outcome.status()) ||
-                 absl::IsInvalidArgument(outcome.status())) {
-        return absl::Status(
-            outcome.status().code(),
+      } else if (absl::IsDataLoss(outcome.status())) {
+        return absl::DataLossError(
             absl::StrCat(address, ": ", outcome.status().message()));
+      } else if (absl::IsInvalidArgument(outcome.status())) {
+        run->piece->refusal = absl::InvalidArgumentError(
+            absl::StrCat(address, ": ", outcome.status().message()));
+        run->piece->done = true;
+        cut_ = nullptr;
       } else {
         if (absl::IsUnavailable(outcome.status()))
           daemons_->ledger().Doubt(run->daemon);
@@ -234,6 +241,7 @@ class Spread {
   ServingGpus& gpus_;
   const Retry retry_;
   const size_t ahead_;
+  const bool for_summary_;
   Cut cut_;
   const Stopwatch age_;
   absl::Duration usual_time_ = absl::Milliseconds(200);

@@ -67,7 +67,7 @@ class Summarizer {
     }
     while (!finished_) {
       GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> daemons,
-                              call_.daemons->Connections(call_.cancellation));
+                              call_.daemons->Connections(call_.cancellation, true));
       const Stopwatch asking;
       absl::Status status = daemons.size() == 1 ? AskOne(daemons.front())
                                                 : AskAll(daemons.size());
@@ -94,7 +94,9 @@ class Summarizer {
   Range PieceAt(uint64_t done, uint64_t size) const {
     const uint64_t offset = work_.offset + done;
     const uint64_t left = work_.count - done;
-    return {offset, left > size ? size - offset % size : left};
+    // A model's piece fills its daemon, and a shorter one would take as long.
+    const uint64_t lead = offset % (work_.model ? kBlockSize : size);
+    return {offset, left > size ? size - lead : left};
   }
 
   // The whole piece, since no part of a summary can be checked alone.
@@ -124,10 +126,9 @@ class Summarizer {
 
   // Runs on any thread.
   absl::StatusOr<Piece> Fetch(const Connection& connection, Range range) {
+    GAMMAD_RETURN_IF_ERROR(connection.Offer(work_));
     const Stopwatch asking;
-    Work work = work_;
-    work.offset = range.offset;
-    work.count = range.count;
+    const Work work = work_.Over(range);
     Request request;
     WriteQuestion(sum_, request);
     *request.mutable_spec() =
@@ -147,9 +148,10 @@ class Summarizer {
     }
     constexpr absl::Duration kQuick = absl::Milliseconds(200);
     const uint64_t size = size_;
-    if (asking.Elapsed() < kQuick && range.count > size / 4)
-      size_ = std::min(2 * size, kIndexLimit);
-    if (asking.Elapsed() > 4 * kQuick && size > smallest_) size_ = size / 2;
+    const absl::Duration time = std::max(asking.Elapsed(), kQuick / 16);
+    if (time < kQuick && range.count > size / 4)
+      size_ = std::min(size * std::max<uint64_t>(std::bit_floor<uint64_t>(kQuick / time), 2), kIndexLimit);
+    if (time > 4 * kQuick && size >= 2 * smallest_) size_ = size / 2;
     return piece;
   }
 
@@ -191,7 +193,7 @@ class Summarizer {
           return [this, piece](const Connection& connection) {
             return Fetch(connection, piece);
           };
-        });
+        }, true);
     while (!finished_) {
       const absl::StatusOr<std::optional<Piece>> piece = spread.Next();
       GAMMAD_RETURN_IF_ERROR(piece.ok() ? Take(**piece) : piece.status());
@@ -215,8 +217,11 @@ class Summarizer {
   const Method<Request, Response> method_;
   Retry retry_;
   ServingGpus gpus_;
-  const uint64_t smallest_ = Worth(1 << 24);
-  std::atomic<uint64_t> size_ = Worth(1 << 26);
+  // A model's effort is only a guess, so its pieces start small.
+  const uint64_t smallest_ =
+      work_.model ? std::max(Worth(1 << 20), call_.daemons->lanes() / kBlockSize * kBlockSize)
+                  : Worth(1 << 24);
+  std::atomic<uint64_t> size_ = work_.model ? smallest_ : Worth(1 << 26);
   uint64_t done_ = 0;
   bool for_caller_ = true;  // As against a check of an earlier result.
   bool finished_ = false;

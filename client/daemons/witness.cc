@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/in_process/cpu.h"
 #include "kernels/work/elements.h"
 
 namespace gammad {
@@ -16,7 +17,7 @@ FirstSamples::FirstSamples(Work work, uint64_t offset, uint64_t count,
                            const cpu::Arrays& arrays)
     : work_(std::move(work)) {
   work_.offset = offset;
-  work_.count = std::min(count, SamplesWorth(kWitnessValues, work_.width));
+  work_.count = std::min(count, SamplesWorth(kWitnessValues, work_.model ? EffortOf(work_) : work_.width));
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (arrays[k] == nullptr) continue;
     elements_[k].assign(arrays[k], arrays[k] + work_.count * work_.elements());
@@ -42,7 +43,11 @@ bool FirstSamples::Match(std::span<const std::byte> made) const {
     if (!elements_[k].empty()) arrays[k] = elements_[k].data();
   }
   std::vector<std::byte> expected(BytesOf(work_));
-  cpu::Fill(JobFor(work_), expected.data(), arrays);
+  if (!work_.model) {
+    cpu::Fill(JobFor(work_), expected.data(), arrays);
+  } else if (!FillOnCpu({work_, {}, {}}, expected.data(), {}).ok()) {
+    return false;
+  }
   return std::equal(made.begin(), made.end(), expected.begin());
 }
 

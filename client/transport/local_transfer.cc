@@ -18,7 +18,7 @@ class LocalTransfer final : public Transfer {
     PendingWork piece = rest_;
     piece.work.count =
         std::min(rest_.work.count,
-                 WholeBatches(SamplesWorth(1 << 17, EffortOf(rest_.work)),
+                 WholeBatches(SamplesWorth(1 << 17, rest_.work),
                               rest_.options.batch));
     if (piece.work.count == 0) return std::nullopt;
     bytes_.resize(BytesOf(piece.work));

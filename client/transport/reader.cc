@@ -103,6 +103,11 @@ class ResumingReader final : public BatchReader {
     transport_ = Transport::kGrpc;
     connection_ =
         daemons.size() == 1 ? std::optional(daemons.front()) : std::nullopt;
+    if (connection_) {
+      const absl::Status offered = connection_->Offer(rest_.work);
+      // The call itself finds that a daemon is gone, and falls back.
+      if (!absl::IsUnavailable(offered)) GAMMAD_RETURN_IF_ERROR(offered);
+    }
     transfer_ = connection_ ? StartGrpcTransfer(*connection_, rest_)
                             : StartSpreadTransfer(daemons_, cancellation_,
                                                   gpus_, rest_);
@@ -113,8 +118,9 @@ class ResumingReader final : public BatchReader {
   absl::Status StartRing(const std::vector<Connection>& daemons) {
     absl::Status failure;
     for (const Connection& node : daemons) {
+      const absl::Status offered = node.Offer(rest_.work);
       absl::StatusOr<std::unique_ptr<Transfer>> ring =
-          StartRingTransfer(node, rest_);
+          offered.ok() ? StartRingTransfer(node, rest_) : offered;
       if (ring.ok()) {
         connection_ = node;
         transfer_ = *std::move(ring);

@@ -19,6 +19,7 @@ absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
                                        const PendingWork& pending) {
   SamplePiece piece = {pending.work, {}, {}};
   const size_t size = SampleBytes(pending.work);
+  GAMMAD_RETURN_IF_ERROR(connection.Offer(pending.work));
   piece.bytes.reserve(pending.work.count * size);
   for (const auto transfer = StartGrpcTransfer(connection, pending);;) {
     GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, transfer->Next());
@@ -70,7 +71,7 @@ class SpreadTransfer final : public Transfer {
     PendingWork piece = rest_;
     piece.work.count =
         std::min(rest_.work.count,
-                 WholeBatches(SamplesWorth(1 << 19, EffortOf(rest_.work)),
+                 WholeBatches(SamplesWorth(1 << 19, rest_.work),
                               rest_.options.batch));
     GAMMAD_RETURN_IF_ERROR(CopyArrays(piece));
     rest_.work.offset += piece.work.count;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/checks/known_answers.h"
+#include "engine/checks/model_check.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/work/work.h"
 
@@ -24,6 +25,10 @@ uint64_t Fingerprint(DistributionNumber distribution) {
     return fingerprints;
   }();
   return kFingerprints.at(distribution);
+}
+
+uint64_t Fingerprint(const Work& work) {
+  return work.model ? ModelFingerprint() : Fingerprint(work.distribution);
 }
 
 uint64_t GammaFingerprint() {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/work/kernel_job.h"
+#include "kernels/work/work.h"
 
 namespace gammad {
 
@@ -17,6 +17,9 @@ uint64_t Fingerprint(DistributionNumber distribution);
 
 // A digest of some fixed gamma samples and their moments.
 uint64_t GammaFingerprint();
+
+// That of the work's distribution, or of all that a model can use.
+uint64_t Fingerprint(const Work& work);
 
 }  // namespace gammad
 

@@ -31,7 +31,7 @@ struct GoodCheck {
   // The first value of each array or row, which stands in for all of them.
   std::array<double, kMostOperands> operands = {};
   std::shared_ptr<const Binning> binning = nullptr;
-  TallyPlan plan = {};
+  SharedPlan plan = nullptr;
   Stopwatch age = {};  // Since before its launch.
 };
 

@@ -13,6 +13,7 @@
 #include "common/mapping.h"
 #include "common/status_macros.h"
 #include "engine/checks/known_answers.h"
+#include "engine/checks/model_check.h"
 #include "engine/summaries/accumulators.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/gpu/geometry.h"
@@ -46,7 +47,7 @@ absl::Status Verdict(bool right, const char* what, const KnownAnswer& answer) {
 }
 
 // One window holds the first sample, and one above it may hold many.
-absl::StatusOr<TallyPlan> PlanAround(const KernelJob& job) {
+absl::StatusOr<SharedPlan> PlanAround(const KernelJob& job) {
   std::byte first[sizeof(double)];
   cpu::Fill(SliceOf(job, job.offset, 1), first);
   const uint64_t key =
@@ -95,10 +96,10 @@ absl::Status CheckKnownAnswer(Queue& queue, Module module,
   const std::vector<double> values =
       WidenAll(job.dtype, samples.data(), job.count);
   if (module.operation == Operation::kTally) {
-    GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, PlanAround(job));
+    GAMMAD_ASSIGN_OR_RETURN(const SharedPlan plan, PlanAround(job));
     GAMMAD_ASSIGN_OR_RETURN(const SlotTotals totals, queue.Tally(job, plan));
-    TallySum expected(plan);
-    GAMMAD_RETURN_IF_ERROR(expected.Add(TallyOf(values, plan)));
+    TallySum expected(*plan);
+    GAMMAD_RETURN_IF_ERROR(expected.Add(TallyOf(values, *plan)));
     return Verdict(totals == expected.totals(), "tally", answer);
   }
   const std::vector<double> edges = EdgesAmong(job, samples.data(), 100);
@@ -170,9 +171,9 @@ absl::Status CheckElements(Device& device, Queue& queue,
 }
 
 absl::Status CheckTally(Queue& queue, const KernelJob& job, uint64_t seed) {
-  GAMMAD_ASSIGN_OR_RETURN(const TallyPlan plan, PlanAround(job));
+  GAMMAD_ASSIGN_OR_RETURN(const SharedPlan plan, PlanAround(job));
   GAMMAD_ASSIGN_OR_RETURN(const SlotTotals totals, queue.Tally(job, plan));
-  return totals == cpu::Tally(job, plan) ? absl::OkStatus()
+  return totals == cpu::Tally(job, *plan) ? absl::OkStatus()
                                          : Differs("totals", job, seed);
 }
 
@@ -301,6 +302,9 @@ absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,
 
 absl::Status SelfTest(Device& device, Queue& queue, Module module) {
   GAMMAD_ASSIGN_OR_RETURN(const uint64_t stride, queue.Load(module));
+  if (module.operation == Operation::kColumns ||
+      module.operation == Operation::kListedFill)
+    return TestForModels(queue, module, stride);
   GAMMAD_RETURN_IF_ERROR(CheckKnownAnswers(device, queue, module));
   return stride == 0 ? absl::OkStatus()
                      : CheckStrides(device, queue, module, stride);

@@ -7,11 +7,14 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "engine/checks/model_check.h"
 #include "engine/checks/self_check.h"
 #include "engine/in_process/cpu.h"
 
 namespace gammad {
 namespace {
+
+constexpr Module kColumns = {kGamma, Operation::kColumns};
 
 class TestedQueue final : public Queue {
  public:
@@ -22,7 +25,8 @@ class TestedQueue final : public Queue {
   absl::Status Test(Module module) {
     // A GPU is compared with it.
     if (device_.info().is_gpu())
-      GAMMAD_RETURN_IF_ERROR(PrepareCpu(module.distribution));
+      GAMMAD_RETURN_IF_ERROR(module == kColumns ? PrepareCpuForModels()
+                                                : PrepareCpu(module.distribution));
     GAMMAD_RETURN_IF_ERROR(SelfTest(device_, *queue_, module));
     passed_.insert(module);
     return absl::OkStatus();
@@ -37,6 +41,8 @@ class TestedQueue final : public Queue {
   }
 
   absl::Status Fill(const KernelJob& job, const Destination& to) override {
+    // A model's results come from a tape, and so does that module's test.
+    if (job.stored != 0) return queue_->Fill(job, to);
     const Module module = {job.distribution, FillOperationOf(job)};
     GAMMAD_RETURN_IF_ERROR(job.arrays == 0 ? Require(module)
                                            : RequireKeepingElements(module));
@@ -55,9 +61,29 @@ class TestedQueue final : public Queue {
   }
 
   absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
-                                   const TallyPlan& plan) override {
+                                   const SharedPlan& plan) override {
     GAMMAD_RETURN_IF_ERROR(Require({job.distribution, Operation::kTally}));
     return queue_->Tally(job, plan);
+  }
+
+  absl::StatusOr<Buffer> LendColumns(size_t bytes,
+                                     std::span<const Table> tables) override {
+    GAMMAD_RETURN_IF_ERROR(Require({kGamma, Operation::kFill}));
+    GAMMAD_RETURN_IF_ERROR(Require(kColumns));
+    return queue_->LendColumns(bytes, tables);
+  }
+
+  absl::StatusOr<StepTotals> Play(const Tape& tape, double* columns) override {
+    for (const ColumnFill& fill : tape.fills) {
+      GAMMAD_RETURN_IF_ERROR(Require(ModuleOf(fill)));
+      unprobed_.insert(ModuleOf(fill));
+    }
+    unprobed_.insert(kColumns);
+    return queue_->Play(tape, columns);
+  }
+
+  std::optional<uint64_t> PickModelCheck() override {
+    return queue_->PickModelCheck();
   }
 
   absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
@@ -65,7 +91,16 @@ class TestedQueue final : public Queue {
   }
 
   void StartChecking() override { queue_->StartChecking(); }
-  absl::StatusOr<bool> Recheck() override { return queue_->Recheck(); }
+
+  // The last scenarios of a call may have had no check, so what made them is
+  // probed afterwards.
+  absl::StatusOr<bool> Recheck() override {
+    for (const Module module : std::exchange(unprobed_, {})) {
+      const absl::Status status = ProbeForModels(*queue_, module);
+      if (!absl::IsResourceExhausted(status)) GAMMAD_RETURN_IF_ERROR(status);
+    }
+    return queue_->Recheck();
+  }
 
   QueueCounters TakeCounters() override {
     QueueCounters counters = queue_->TakeCounters();
@@ -106,6 +141,7 @@ class TestedQueue final : public Queue {
   const std::unique_ptr<Queue> queue_;
   const std::shared_ptr<WantedModules> wanted_;
   std::set<Module> passed_;
+  std::set<Module> unprobed_;
   absl::Duration testing_time_;
 };
 

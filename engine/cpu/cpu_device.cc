@@ -40,8 +40,19 @@ class CpuQueue final : public Queue {
   }
 
   absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
-                                   const TallyPlan& plan) override {
-    return cpu::Tally(job, plan);
+                                   const SharedPlan& plan) override {
+    return cpu::Tally(job, *plan);
+  }
+
+  absl::StatusOr<Buffer> LendColumns(size_t bytes,
+                                     std::span<const Table>) override {
+    static constexpr std::align_val_t kLine{64};
+    return Buffer(static_cast<std::byte*>(operator new(bytes, kLine)),
+                  [](std::byte* memory) { operator delete(memory, kLine); });
+  }
+
+  absl::StatusOr<StepTotals> Play(const Tape& tape, double* columns) override {
+    return cpu::Play(tape, columns);
   }
 
   absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {

@@ -13,6 +13,7 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "engine/gpu/launch.h"
+#include "engine/gpu/queue_columns.h"
 #include "engine/gpu/queue_kernels.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/summaries/subtrees.h"
@@ -42,6 +43,14 @@ KernelJob CheckedPiece(const KernelJob& job, uint64_t i) {
                  std::min(rows, job.count - i * rows));
 }
 
+// A model's results cannot be made again quickly. So the kernels that summarize
+// them are checked on a block of the distribution that stands in.
+KernelJob StandInFor(const KernelJob& job, uint64_t block) {
+  KernelJob stand_in = BlockOf(job, block);
+  stand_in.stored = 0;
+  return stand_in;
+}
+
 class GpuQueue final : public Queue {
  public:
   GpuQueue(std::unique_ptr<QueueResources> resources, SharedByQueues& shared)
@@ -63,6 +72,7 @@ class GpuQueue final : public Queue {
   }
 
   absl::StatusOr<bool> Recheck() override {
+    columns_.Trim(kMostIdleBytes);
     for (auto next = unchecked_.begin(); next != unchecked_.end();) {
       const auto kernel = next++;
       if (kernel->second.Elapsed() < SpotChecks::kInterval) continue;
@@ -84,40 +94,47 @@ class GpuQueue final : public Queue {
 
   absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    const Stopwatch launched;
-    const KernelId id = {job.distribution, Kernel::kReduce};
-    const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
-    absl::StatusOr<MomentSums> summary = ReduceAndCheck(job, checked);
-    GAMMAD_RETURN_IF_ERROR(Dated(id, summary.status()));
-    if (checked) Remember({id, job, *checked}, launched);
-    return summary;
+    return Summarize({{job.distribution, Kernel::kReduce}, job, 0},
+                     [&](const KernelJob& own, std::optional<uint64_t> checked) {
+                       return ReduceAndCheck(own, checked);
+                     });
   }
 
   absl::StatusOr<std::vector<uint32_t>> Histogram(
       const KernelJob& job, const Binning& binning) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    const Stopwatch launched;
-    const KernelId id = {job.distribution, Kernel::kHistogram};
-    const std::optional<uint64_t> checked = Pick(id, BlockCount(job));
-    auto counts = CountAndCheck(job, binning, checked);
-    GAMMAD_RETURN_IF_ERROR(Dated(id, counts.status()));
-    if (checked)
-      Remember({id, job, *checked, {}, std::make_shared<Binning>(binning)},
-               launched);
-    return counts;
+    return Summarize({{job.distribution, Kernel::kHistogram}, job, 0},
+                     [&](const KernelJob& own, std::optional<uint64_t> checked) {
+                       return CountAndCheck(own, binning, checked);
+                     },
+                     &binning);
   }
 
   absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
-                                   const TallyPlan& plan) override {
+                                   const SharedPlan& plan) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    const Stopwatch launched;
-    GAMMAD_ASSIGN_OR_RETURN(SlotTotals totals, TallyUnchecked(job, plan));
-    const KernelId id = {job.distribution, Kernel::kTally};
-    if (const std::optional<uint64_t> checked = Pick(id, BlockCount(job))) {
-      GAMMAD_RETURN_IF_ERROR(Dated(id, CheckTally(job, plan, *checked)));
-      Remember({id, job, *checked, {}, nullptr, plan}, launched);
-    }
-    return totals;
+    return Summarize(
+        {{job.distribution, Kernel::kTally}, job, 0, {}, nullptr, plan},
+        [&](const KernelJob& own,
+            std::optional<uint64_t> checked) -> absl::StatusOr<SlotTotals> {
+          absl::StatusOr<SlotTotals> totals = TallyUnchecked(own, *plan);
+          if (totals.ok() && checked)
+            GAMMAD_RETURN_IF_ERROR(CheckTally(own, *plan, *checked));
+          return totals;
+        });
+  }
+
+  absl::StatusOr<Buffer> LendColumns(size_t bytes,
+                                     std::span<const Table> tables) override {
+    return columns_.Lend(bytes, tables);
+  }
+
+  absl::StatusOr<StepTotals> Play(const Tape& tape, double* columns) override {
+    return columns_.Play(tape, columns);
+  }
+
+  std::optional<uint64_t> PickModelCheck() override {
+    return Pick({kGamma, Kernel::kSteps}, ~uint64_t{0});
   }
 
   absl::StatusOr<SharedBuffer> AllocateShared(size_t bytes) override {
@@ -134,8 +151,27 @@ class GpuQueue final : public Queue {
   }
 
  private:
+  static constexpr size_t kMostIdleBytes = 64 << 20;
+
   static absl::Status TooLarge() {
     return absl::InternalError("a job is larger than its queue allows");
+  }
+
+  // Returns make(job, the block to check if one is due).
+  template <typename Make>
+  std::invoke_result_t<Make, KernelJob, std::optional<uint64_t>> Summarize(
+      GoodCheck check, Make make, const Binning* binning = nullptr) {
+    const KernelJob job = check.job;
+    const std::optional<uint64_t> checked = Pick(check.id, BlockCount(job));
+    const bool stands_in = checked && job.stored != 0;
+    if (stands_in) check.job = StandInFor(job, *checked);
+    check.block = stands_in ? 0 : checked.value_or(0);
+    auto made = make(check.job, checked ? std::optional(check.block) : checked);
+    GAMMAD_RETURN_IF_ERROR(Dated(check.id, made.status()));
+    if (checked && binning != nullptr)
+      check.binning = std::make_shared<Binning>(*binning);
+    if (checked) Remember(check, check.age);
+    return stands_in ? make(job, std::nullopt) : made;
   }
 
   absl::StatusOr<MomentSums> ReduceAndCheck(const KernelJob& job,
@@ -251,7 +287,7 @@ class GpuQueue final : public Queue {
       case Kernel::kHistogram:
         return CountAndCheck(job, *check.binning, check.block).status();
       case Kernel::kTally:
-        return CheckTally(job, check.plan, check.block);
+        return CheckTally(job, *check.plan, check.block);
       default:
         break;
     }
@@ -281,25 +317,45 @@ class GpuQueue final : public Queue {
   absl::StatusOr<SlotTotals> TallyUnchecked(const KernelJob& job,
                                             const TallyPlan& plan) {
     SmallArrays* const device = resources_->on_device();
-    const size_t bytes = SlotCount(plan) * sizeof(SlotWords);
-    host_.plan = plan;
-    GAMMAD_RETURN_IF_ERROR(
-        stream_.CopyToDevice(&device->plan, &host_.plan, sizeof(plan)));
-    GAMMAD_RETURN_IF_ERROR(stream_.Zero(device->slots, bytes));
+    const uint32_t count = SlotCount(plan);
+    if (resources_->slot_room < count) {
+      GAMMAD_ASSIGN_OR_RETURN(
+          resources_->slots,
+          resources_->context->Allocate(
+              Memory::kDevice, count * (sizeof(SlotWords) + sizeof(ListedSlot))));
+      resources_->slot_room = count;
+    }
+    auto* const slots = reinterpret_cast<SlotWords*>(resources_->slots.get());
+    auto* const list = reinterpret_cast<ListedSlot*>(slots + count);
+    const size_t bytes =
+        offsetof(TallyPlan, windows) + plan.count * sizeof(KeyWindow);
+    std::memcpy(&host_.plan, &plan, bytes);
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(&device->plan, &host_.plan, bytes));
     GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
-    GAMMAD_RETURN_IF_ERROR(kernels_.Tally(job));
-    GAMMAD_RETURN_IF_ERROR(
-        stream_.CopyToHost(host_.slots, device->slots, bytes));
+    GAMMAD_RETURN_IF_ERROR(kernels_.Tally(job, count, slots, list));
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
+        &host_.listed_slots, &device->listed_slots, sizeof(uint32_t)));
     GAMMAD_RETURN_IF_ERROR(
         WaitForSummary({job.distribution, Kernel::kTally}, job));
+    return FetchSlots({list, std::min(host_.listed_slots, count)});
+  }
+
+  absl::StatusOr<SlotTotals> FetchSlots(std::span<const ListedSlot> on_device) {
     SlotTotals totals;
-    for (uint32_t slot = 0; slot < SlotCount(plan); ++slot) {
-      const auto& [count, sum] = host_.slots[slot];
-      if (count != 0)
+    while (totals.size() < on_device.size()) {
+      const size_t count = std::min(on_device.size() - totals.size(),
+                                    sizeof(host_.block) / sizeof(ListedSlot));
+      GAMMAD_RETURN_IF_ERROR(FetchBlock(on_device.data() + totals.size(),
+                                        count * sizeof(ListedSlot)));
+      for (size_t i = 0; i < count; ++i) {
+        const auto [slot, words] = ReadElement<ListedSlot>(host_.block, i);
+        const auto& sum = words.sum;
         totals.push_back(
-            {slot, count,
+            {slot, words.count,
              absl::MakeUint128(sum[2], uint64_t{sum[1]} << 32 | sum[0])});
+      }
     }
+    std::ranges::sort(totals, {}, &SlotTotal::slot);
     return totals;
   }
 
@@ -321,7 +377,8 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
                                   : Wait());
     const KernelId id = QueueKernels::FillKernelOf(job);
-    if (const std::optional<uint64_t> checked = Pick(id, CheckedPieces(job))) {
+    if (const std::optional<uint64_t> checked =
+            job.stored != 0 ? std::nullopt : Pick(id, CheckedPieces(job))) {
       const KernelJob block = CheckedPiece(job, *checked);
       const uint64_t skipped = block.offset - job.offset;
       const std::byte* made = to.buffer.get() + skipped * SampleBytes(job);
@@ -413,6 +470,7 @@ class GpuQueue final : public Queue {
   SmallArrays& host_;
   SharedByQueues& shared_;
   QueueKernels kernels_{*resources_};
+  QueueColumns columns_{*resources_, shared_.hang_timeout};
   bool checking_ = false;
   // The last launch of each kernel, by its index, if that had no check.
   std::map<size_t, Stopwatch> unchecked_;

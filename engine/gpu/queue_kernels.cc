@@ -12,6 +12,7 @@ constexpr KernelId kMergeKernel = {kGamma, Kernel::kMerge};
 constexpr KernelId kStoredReduce = {kGamma, Kernel::kStoredReduce};
 constexpr KernelId kStoredHistogram = {kGamma, Kernel::kStoredHistogram};
 constexpr KernelId kTallyKernel = {kGamma, Kernel::kTally};
+constexpr KernelId kListSlots = {kGamma, Kernel::kListSlots};
 
 KernelId FillKernelFor(DistributionNumber distribution, bool has_arrays) {
   if (distribution != kGamma)
@@ -22,12 +23,17 @@ KernelId FillKernelFor(DistributionNumber distribution, bool has_arrays) {
 }  // namespace
 
 KernelId QueueKernels::FillKernelOf(const KernelJob& job) {
+  if (job.stored != 0) return {kGamma, Kernel::kStoredFill};
   return FillKernelFor(job.distribution, job.arrays != 0);
 }
 
 absl::StatusOr<uint64_t> QueueKernels::Load(Module module) {
   KernelId maker = SamplerOf(module);
-  if (module.distribution != kGamma || module.operation == Operation::kTally) {
+  if (module.operation == Operation::kColumns) {
+    maker = {kGamma, Kernel::kSteps};
+  } else if (module.operation != Operation::kListedFill &&
+             (module.distribution != kGamma ||
+              module.operation == Operation::kTally)) {
     maker = FillKernelFor(module.distribution,
                           module.operation == Operation::kEachFill);
     if (module.operation > Operation::kEachFill)
@@ -69,8 +75,18 @@ cpu::Arrays QueueKernels::ArraysIn(const SmallArrays* side,
 
 absl::Status QueueKernels::Fill(const KernelJob& job, uint64_t skipped,
                                 void* out) {
-  const KernelId id = FillKernelOf(job);
-  const auto [a, b, c, d] = ArraysIn(resources_.on_device(), job, skipped);
+  return Fill(job, ArraysIn(resources_.on_device(), job, skipped), nullptr, out);
+}
+
+absl::Status QueueKernels::Fill(const KernelJob& job, const cpu::Arrays& arrays,
+                                const uint64_t* indices, void* out) {
+  const KernelId id = indices != nullptr
+                          ? KernelId{job.distribution, Kernel::kListedFill}
+                          : FillKernelOf(job);
+  const auto [a, b, c, d] = arrays;
+  if (id.kernel == Kernel::kStoredFill)
+    return LaunchOver(stream_, std::nullopt, id, job,
+                      std::bit_cast<const double*>(StoredAt(job, job.offset)), out);
   if (id.kernel == Kernel::kFill)
     return LaunchOver(stream_, std::nullopt, id, job, out);
   if (id.kernel == Kernel::kEachFill)
@@ -79,7 +95,7 @@ absl::Status QueueKernels::Fill(const KernelJob& job, uint64_t skipped,
   if (job.shared_row != 0) launch.arrays = 1;
   const InStreamPointers none = {nullptr};
   return LaunchOver(stream_, std::nullopt, id, launch, DenseLayout(job), a, b,
-                    c, d, none.seed, none.offset, none.first_bad, out);
+                    c, d, none.seed, indices, none.first_bad, out);
 }
 
 absl::Status QueueKernels::InPieces(
@@ -130,12 +146,21 @@ absl::Status QueueKernels::Histogram(const KernelJob& job) {
   });
 }
 
-absl::Status QueueKernels::Tally(const KernelJob& job) {
+absl::Status QueueKernels::Tally(const KernelJob& job, uint32_t slot_count,
+                                 SlotWords* slots, ListedSlot* list) {
   SmallArrays* const device = resources_.on_device();
-  return InPieces(job, [&](const KernelJob& piece) {
+  GAMMAD_RETURN_IF_ERROR(stream_.Zero(slots, slot_count * sizeof(SlotWords)));
+  GAMMAD_RETURN_IF_ERROR(stream_.Zero(&device->listed_slots, sizeof(uint32_t)));
+  GAMMAD_RETURN_IF_ERROR(InPieces(job, [&](const KernelJob& piece) {
     return LaunchOver(stream_, std::nullopt, kTallyKernel, piece,
-                      resources_.staging.get(), &device->plan, +device->slots);
-  });
+                      resources_.staging.get(), &device->plan, slots);
+  }));
+  GAMMAD_ASSIGN_OR_RETURN(const Grid grid, stream_.Load(kListSlots));
+  uint32_t* const listed = &device->listed_slots;
+  return stream_.Launch(
+      std::nullopt, kListSlots, GroupsFor(grid, SliceOf({}, 0, slot_count)),
+      std::array{KernelArgument(slots), KernelArgument(slot_count),
+                 KernelArgument(listed), KernelArgument(list)});
 }
 
 }  // namespace gammad

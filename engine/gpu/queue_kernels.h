@@ -26,12 +26,17 @@ class QueueKernels {
 
   // The job starts `skipped` samples into the arrays that were sent.
   absl::Status Fill(const KernelJob& job, uint64_t skipped, void* out);
+  // The same with arrays, and perhaps a list of indices, on the device.
+  absl::Status Fill(const KernelJob& job, const cpu::Arrays& arrays,
+                    const uint64_t* indices, void* out);
   absl::Status Reduce(const KernelJob& job, MomentSums* leaves);
   absl::Status Merge(MomentSums* nodes, uint32_t count, uint32_t width,
                      MomentSums* merged);
   // These two use the small arrays on the device.
   absl::Status Histogram(const KernelJob& job);
-  absl::Status Tally(const KernelJob& job);
+  // It leaves the slots that are not empty in `list`, and counts them.
+  absl::Status Tally(const KernelJob& job, uint32_t slot_count, SlotWords* slots,
+                     ListedSlot* list);
 
   static KernelId FillKernelOf(const KernelJob& job);
 

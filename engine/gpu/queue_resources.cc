@@ -20,7 +20,10 @@ absl::StatusOr<std::unique_ptr<QueueResources>> QueueResources::Create(
           std::max<size_t>(3 * fill.stride() * sizeof(double), 4 << 20),
       // A histogram's counts have 32 bits.
       .slice_blocks = std::min<uint64_t>(
-          std::bit_ceil(64 * fill.stride() / kBlockSize), 1 << 20)};
+          std::bit_ceil(64 * fill.stride() / kBlockSize), 1 << 20),
+      .lanes = static_cast<uint32_t>(std::clamp<uint64_t>(
+          std::bit_ceil(fill.stride()) * 4, kBlockSize, kMostGpuLanes)),
+      .is_gpu = true};
   const size_t leaf_bytes = resources->limits.slice_blocks * sizeof(MomentSums);
   const auto on_device = [&context](size_t bytes) {
     return context->Allocate(Memory::kDevice, bytes);

@@ -21,12 +21,23 @@ struct SmallArrays {
   Binning binning;
   uint32_t counts[2 * kMaxPlaces];
   TallyPlan plan;
-  SlotWords slots[kMostSlots];
+  uint32_t listed_slots;
+  ColumnStep steps[kMostTapeSteps];
+  StepTotals totals;
   MomentSums root;
   // For checks.
   MomentSums leaves[kMergeWidth];
   MomentSums parent;
-  std::byte block[kMaxElements * sizeof(double)];  // Or a row.
+  std::byte block[kMaxElements * sizeof(double)];  // Or a row, or slots.
+};
+
+// Memory for the columns of models.
+struct ColumnSpace {
+  Buffer memory;
+  size_t bytes;
+  std::weak_ptr<void> borrower = {};
+  // Those that it begins with.
+  std::vector<std::weak_ptr<const std::vector<double>>> tables = {};
 };
 
 struct QueueResources {
@@ -49,6 +60,11 @@ struct QueueResources {
   Buffer host_arrays;
   Buffer device_arrays;
   Buffer destination;
+  // These are made at first need.
+  Buffer slots;  // A tally's, and behind them the list of those in use.
+  size_t slot_room = 0;
+  std::vector<ColumnSpace> spaces;
+  std::vector<Table> sources;  // On their way to one of those.
   std::unique_ptr<CommandStream> stream;
 };
 

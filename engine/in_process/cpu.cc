@@ -10,6 +10,7 @@
 #include "common/status_macros.h"
 #include "engine/checks/self_check.h"
 #include "engine/cpu/cpu_device.h"
+#include "engine/in_process/models.h"
 #include "engine/in_process/threads.h"
 #include "engine/summaries/slicing.h"
 #include "kernels/cpu/float_mode.h"
@@ -170,30 +171,48 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
     array.strides[axis] = std::exchange(stride, stride * strided.extents[axis]);
 }
 
-absl::Status TestCpu(DistributionNumber distribution) {
+// Threads that come at once each run the test, so that none waits for another.
+absl::Status TestCpu(std::span<const Module> modules, std::atomic<bool>& passed) {
+  const cpu::DefaultFloatMode mode;
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
-  GAMMAD_ASSIGN_OR_RETURN(const auto queue,
-                          cpu.front()->NewQueue(Conversions::kSoftware));
-  for (const Module module : ModulesOf(distribution)) {
+  const std::unique_ptr<Queue> queue = NewCpuQueue();
+  for (const Module module : modules) {
     const absl::Status status = SelfTest(*cpu.front(), *queue, module);
     if (status.ok()) continue;
     return {status.code(),
             absl::StrCat("this process's CPU (", cpu::TargetName(),
                          ") failed its self-test: ", status.message())};
   }
+  passed = true;
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::unique_ptr<Queue>>> QueuesFor(const Work& work,
+                                                              uint64_t count,
+                                                              int asked) {
+  GAMMAD_ASSIGN_OR_RETURN(const int threads, ThreadsFor(work, count, asked));
+  std::vector<std::unique_ptr<Queue>> queues(threads);
+  std::ranges::generate(queues, NewCpuQueue);
+  return queues;
 }
 
 }  // namespace
 
-// Threads that come at once each run the test, so that none waits for another.
 absl::Status PrepareCpu(DistributionNumber distribution) {
   static constinit std::array<std::atomic<bool>, kTable.size()> passed;
   if (passed.at(distribution)) return absl::OkStatus();
-  const cpu::DefaultFloatMode mode;
-  GAMMAD_RETURN_IF_ERROR(TestCpu(distribution));
-  passed[distribution] = true;
-  return absl::OkStatus();
+  std::vector<Module> modules = ModulesOf(distribution);
+  if (HasListedFill(distribution))
+    modules.push_back({distribution, Operation::kListedFill});
+  return TestCpu(modules, passed[distribution]);
+}
+
+absl::Status PrepareCpuForModels() {
+  static constinit std::atomic<bool> passed;
+  if (passed) return absl::OkStatus();
+  GAMMAD_RETURN_IF_ERROR(PrepareCpu(kGamma));
+  GAMMAD_RETURN_IF_ERROR(PrepareCpu(kNormal));
+  return TestCpu(std::array{Module{kGamma, Operation::kColumns}}, passed);
 }
 
 absl::Status FillOnCpu(StridedWork&& strided, void* out,
@@ -206,6 +225,11 @@ absl::Status FillOnCpu(StridedWork&& strided, void* out,
     work.offset += *options.device_offset;
   }
   if (work.count == 0) return absl::OkStatus();
+  if (work.model) {
+    GAMMAD_ASSIGN_OR_RETURN(const auto queues,
+                            QueuesFor(work, work.count, options.queue.number));
+    return FillFromModel(work, out, queues, options.progress);
+  }
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
   GAMMAD_ASSIGN_OR_RETURN(const int threads,
                           ThreadsFor(work, work.count, options.queue.number));
@@ -240,12 +264,10 @@ absl::Status AccumulateOnCpu(Accumulator& sum, Range range, int threads,
                              const Progress& progress) {
   const Work& work = sum.work();
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(threads, ThreadsFor(work, range.count, threads));
-  std::vector<std::unique_ptr<Queue>> queues(threads);
-  std::ranges::generate(queues, NewCpuQueue);
+  GAMMAD_ASSIGN_OR_RETURN(const auto queues, QueuesFor(work, range.count, threads));
   // Long slices spread a tally's fixed cost, but each thread needs several.
   const uint64_t blocks = std::clamp<uint64_t>(
-      std::bit_floor(range.count / kBlockSize / threads / 4), 64, 512);
+      std::bit_floor(range.count / kBlockSize / queues.size() / 4), 64, 512);
   return Accumulate(sum, range, blocks, queues, kThisProcess, progress);
 }
 

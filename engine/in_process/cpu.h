@@ -16,6 +16,7 @@
 namespace gammad {
 
 absl::Status PrepareCpu(DistributionNumber distribution);
+absl::Status PrepareCpuForModels();
 
 // If it refuses a parameter, it has written nothing.
 absl::Status FillOnCpu(StridedWork&& strided, void* out,

@@ -10,6 +10,7 @@
 #include "engine/checks/good_checks.h"
 #include "engine/checks/tested_queues.h"
 #include "engine/gpu/gpu_device.h"
+#include "engine/in_process/models.h"
 #include "engine/summaries/slicing.h"
 #include "kernels/work/elements.h"
 
@@ -287,6 +288,7 @@ absl::Status CallersGpu::Fill(const StridedWork& strided, void* out,
                               const FillOptions& options) {
   if (strided.work.count == 0) return absl::OkStatus();
   GAMMAD_RETURN_IF_ERROR(CheckArrays(strided, out, options));
+  if (strided.work.model) return FillFromModel(strided.work, out, options);
   const Module module = InStreamModuleOf(strided);
   GAMMAD_RETURN_IF_ERROR(Named(Require(module)));
   GAMMAD_RETURN_IF_ERROR(Named(Watch(module)));
@@ -394,15 +396,35 @@ absl::Status CallersGpu::Summarize(Accumulator& sum, const Progress& progress) {
     return absl::InvalidArgumentError(
         absl::StrCat("the width is ", work.width,
                      "; a GPU summarizes rows of at most ", kMaxElements));
+  return OnSummaryQueue([&](auto queues) {
+    return Accumulate(sum, work.range(), queues[0]->limits().slice_blocks, queues,
+                      id(), progress);
+  });
+}
+
+// The host follows a model's loops and hears of its failures, so this waits.
+absl::Status CallersGpu::FillFromModel(const Work& work, void* out,
+                                       const FillOptions& options) {
+  if (borrowed_->IsRecording(options.queue.handle) || options.is_placed_on_device())
+    return absl::InvalidArgumentError(
+        "a model waits for its queue, so it cannot be captured in a graph, or "
+        "take its seed or offset from the device");
+  return OnSummaryQueue([&](auto queues) {
+    GAMMAD_RETURN_IF_ERROR(borrowed_->Await(options.queue.handle));
+    return gammad::FillFromModel(work, out, queues, options.progress);
+  });
+}
+
+absl::Status CallersGpu::OnSummaryQueue(
+    absl::FunctionRef<absl::Status(std::span<const std::unique_ptr<Queue>>)> use) {
   GAMMAD_RETURN_IF_ERROR(Named(Fault()));
   const auto outside = borrowed_->StepOutOfCapture();
   const absl::MutexLock lock(&summary_mutex_);
   GAMMAD_RETURN_IF_ERROR(Named(OpenSummaryQueue()));
-  const absl::Status status =
-      Accumulate(sum, work.range(), summary_queue_->limits().slice_blocks,
-                 {&summary_queue_, 1}, id(), progress);
+  const absl::Status status = use({&summary_queue_, 1});
   // To free it waits for every stream, and a faulty device needs no other.
-  if (!status.ok() && !absl::IsDataLoss(status) && !absl::IsCancelled(status))
+  if (!status.ok() && !absl::IsDataLoss(status) && !absl::IsCancelled(status) &&
+      !absl::IsInvalidArgument(status))
     summary_queue_.reset();
   return Named(Condemn(status));
 }

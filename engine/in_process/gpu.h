@@ -65,6 +65,11 @@ class CallersGpu {
   absl::Status LaunchAndCheck(Module module, const StridedWork& launch,
                               uint64_t first, void* queue,
                               InStreamPointers pointers);
+  absl::Status FillFromModel(const Work& work, void* out,
+                             const FillOptions& options);
+  // Calls `use` with that queue, and judges the device by the result.
+  absl::Status OnSummaryQueue(
+      absl::FunctionRef<absl::Status(std::span<const std::unique_ptr<Queue>>)> use);
   absl::Status OpenSummaryQueue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(summary_mutex_);
 
   const std::unique_ptr<Borrowed> borrowed_;

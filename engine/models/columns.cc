@@ -4,11 +4,6 @@
 #include <bit>
 
 namespace gammad {
-namespace {
-
-Value NumberOf(uint32_t place) { return {static_cast<double>(place)}; }
-
-}  // namespace
 
 void Columns::Start(Range scenarios) {
   first_ = scenarios.offset;
@@ -105,7 +100,9 @@ void Columns::Unpack(bool waits) {
     if (!values_[r].varies()) continue;
     Value outer = inner.uses[i];
     if (std::ranges::binary_search(block.sets, r)) {
-      if (!outer.varies()) outer = Step(Op::kCopy, PlaceOf(r), outer);
+      // It may also be left over from another frame, if it has not been set.
+      if (outer.place != PlaceOf(r))
+        outer = Step(Op::kCopy, PlaceOf(r), {outer.number});
       scatter(values_[r], outer);
     }
     values_[r] = outer;

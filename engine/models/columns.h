@@ -19,6 +19,8 @@ struct Value {
   uint32_t place = kNoPlace;
 };
 
+inline Value NumberOf(uint64_t whole) { return {static_cast<double>(whole)}; }
+
 // It only writes a tape. When few scenarios are on the path, they can be packed
 // into the first lanes of a new *frame*, and later be put back.
 class Columns {

@@ -28,12 +28,6 @@ uint64_t CpuSlice(const Work& work) {
       kBlockSize);
 }
 
-Work Over(Work work, Range range) {
-  work.offset = range.offset;
-  work.count = range.count;
-  return work;
-}
-
 // The slice runs first. A run on the CPU may follow, to explain a failure or to
 // check the device.
 class Slice {
@@ -80,7 +74,7 @@ class Slice {
       return;
     }
     cpu_ = NewCpuQueue();
-    again_.emplace(Over(work_, repeated_), *cpu_, kMostCpuBytes,
+    again_.emplace(work_.Over(repeated_), *cpu_, kMostCpuBytes,
                    run_.failed().has_value());
   }
 
@@ -140,7 +134,7 @@ uint64_t ModelSlices::Size(const QueueLimits& limits) const {
   while (limits.is_gpu && most > kBlockSize &&
          ColumnLayout::For(work, most, limits.lanes, bytes_each, true).lanes < most)
     most /= 2;
-  const uint64_t blocks = Blocks(work.offset % kBlockSize + work.count);
+  const uint64_t blocks = std::max<uint64_t>(Blocks(work.offset % kBlockSize + work.count), 1);
   const uint64_t rounds = (blocks - 1) / (at_once * (most / kBlockSize)) + 1;
   if (rounds > 8) return most;
   return ((blocks - 1) / (at_once * rounds) + 1) * kBlockSize;
@@ -157,7 +151,7 @@ uint64_t ModelSlices::Cut(Range next, const QueueLimits& limits) const {
 }
 
 Turns ModelSlices::Begin(Range slice, Queue& queue, UseResults use) const {
-  return [own = std::make_shared<Slice>(Over(work, slice), queue, bytes_each,
+  return [own = std::make_shared<Slice>(work.Over(slice), queue, bytes_each,
                                         std::move(use))] { return own->Turn(); };
 }
 

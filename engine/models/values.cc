@@ -7,11 +7,6 @@
 #include "kernels/work/spawn.h"
 
 namespace gammad {
-namespace {
-
-Value NumberOf(uint64_t whole) { return {static_cast<double>(whole)}; }
-
-}  // namespace
 
 // Whether lanes that wait may yet read what has that home.
 bool Machine::Keeps(uint32_t home) const {

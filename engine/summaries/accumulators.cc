@@ -62,6 +62,13 @@ absl::Status Accumulator::Take(Range slice, Queue& queue,
   return absl::OkStatus();
 }
 
+absl::Status Accumulator::TakeResults(const KernelJob& job, Queue& queue,
+                                      const std::string& device) {
+  GAMMAD_RETURN_IF_ERROR(AddFrom(queue, job));
+  Credit(device);
+  return absl::OkStatus();
+}
+
 void Accumulator::Credit(const std::string& device) {
   const std::scoped_lock lock(mutex_);
   devices_.insert(device);
@@ -150,7 +157,7 @@ absl::Status TallyAccumulator::AddFrom(Queue& queue, const KernelJob& slice) {
 
 absl::Status TallyAccumulator::AddValues(uint64_t /*offset*/,
                                          std::vector<double> values) {
-  return Add(TallyOf(values, plan_));
+  return Add(TallyOf(values, *plan_));
 }
 
 }  // namespace gammad

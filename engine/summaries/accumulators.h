@@ -41,6 +41,10 @@ class Accumulator {
 
   absl::Status Take(Range slice, Queue& queue, const std::string& device);
 
+  // The same for the results that a model has left on the queue's device.
+  absl::Status TakeResults(const KernelJob& job, Queue& queue,
+                           const std::string& device);
+
   // For slices that were made elsewhere.
   void Credit(const std::string& device);
 
@@ -117,10 +121,10 @@ class HistogramAccumulator final : public Accumulator {
 
 class TallyAccumulator final : public Accumulator {
  public:
-  TallyAccumulator(Work work, const TallyPlan& plan)
-      : Accumulator(std::move(work)), plan_(plan), sum_(plan) {}
+  TallyAccumulator(Work work, SharedPlan plan)
+      : Accumulator(std::move(work)), plan_(std::move(plan)), sum_(*plan_) {}
 
-  const TallyPlan& plan() const { return plan_; }
+  const TallyPlan& plan() const { return *plan_; }
 
   absl::Status Add(const SlotTotals& totals);
   SlotTotals totals() const { return sum_.totals(); }
@@ -129,7 +133,7 @@ class TallyAccumulator final : public Accumulator {
   absl::Status AddFrom(Queue& queue, const KernelJob& slice) override;
   absl::Status AddValues(uint64_t offset, std::vector<double> values) override;
 
-  const TallyPlan plan_;
+  const SharedPlan plan_;
   TallySum sum_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,6 +44,10 @@ struct Argument {
   Column values;
 };
 
+namespace model {
+struct Program;
+}
+
 // A distribution and its parameters. They are checked when it is used.
 struct Distribution {
   std::string name;
@@ -53,6 +58,10 @@ struct Distribution {
   uint32_t width = 0;
   // The only component to deliver, from 0. A summary needs it.
   std::optional<uint32_t> component = std::nullopt;
+
+  // A Model sets these two, in the place of the name and the arguments.
+  std::shared_ptr<const model::Program> model = nullptr;
+  std::string result = {};
 };
 
 // Which samples of a distribution, and in what form: those with the indices

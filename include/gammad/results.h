@@ -2,6 +2,7 @@
 #ifndef GAMMAD_INCLUDE_GAMMAD_RESULTS_H_
 #define GAMMAD_INCLUDE_GAMMAD_RESULTS_H_
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -42,6 +43,8 @@ struct Moments {
   std::optional<double> excess_kurtosis;
   std::optional<double> min;
   std::optional<double> max;
+  // Of the mean: the square root of variance / count.
+  std::optional<double> standard_error;
 };
 
 Moments MomentsOf(const MomentSums& summary);
@@ -97,8 +100,11 @@ struct QuantilesResult {
   std::vector<double> values;
   // The mean of the upper count * (1 - p) samples, exact and rounded once.
   std::vector<double> shortfalls;
-  int passes = 0;  // How many times the samples were made.
-  std::set<std::string> devices;
+  int passes = 0;  // How many times all of the samples were made.
+  std::set<std::string> devices = {};
+  // Two samples that hold the true quantile between them at least 95% of the
+  // time, whatever the distribution. With too few samples an end is infinite.
+  std::vector<std::array<double, 2>> intervals = {};
 };
 
 }  // namespace gammad

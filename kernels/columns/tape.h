@@ -50,13 +50,13 @@ struct Tape {
   // At most one is a kCount, and one a kList.
   std::vector<ColumnStep> steps;
   std::vector<ColumnFill> fills;
+  std::span<const Table> tables;
 };
 
 namespace cpu {
 
 // Plays a tape on the calling thread.
-StepTotals Play(const Tape& tape, double* memory,
-                std::span<const Table> tables);
+StepTotals Play(const Tape& tape, double* memory);
 
 // An Op that has a value, for one lane. Nothing if the lane fails. Both of
 // these need the default floating-point mode.

@@ -186,13 +186,12 @@ void FillColumn(const ColumnFill& fill, double* memory) {
 HWY_EXPORT(TakeSteps);
 HWY_EXPORT(ComputeOne);
 
-StepTotals Play(const Tape& tape, double* memory,
-                std::span<const Table> tables) {
+StepTotals Play(const Tape& tape, double* memory) {
   StepTotals totals = {};
   tape.ForEach(
           [&](size_t first, size_t last) {
             HWY_DYNAMIC_DISPATCH(TakeSteps)
-            (std::span(tape.steps).subspan(first, last - first), memory, tables,
+            (std::span(tape.steps).subspan(first, last - first), memory, tape.tables,
              totals);
             return absl::OkStatus();
           },

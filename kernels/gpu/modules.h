@@ -50,6 +50,11 @@ struct Module {
 // Those that a Queue has for one row of the table.
 std::vector<Module> ModulesOf(DistributionNumber distribution);
 
+// Rows have none, and a function's values have no indices.
+inline bool HasListedFill(DistributionNumber distribution) {
+  return InfoOf(distribution).kind < Kind::kRows;
+}
+
 // The operation that writes a job's samples out.
 inline Operation FillOperationOf(const KernelJob& job) {
   return job.arrays == 0 ? Operation::kFill : Operation::kEachFill;

@@ -31,8 +31,10 @@ Moments MomentsOf(const MomentSums& summary) {
   const double m2 = summary.m2;
   moments.variance =
       std::ldexp(m2 / static_cast<double>(summary.count - 1), 2 * unit);
+  const auto count = static_cast<double>(summary.count);
+  moments.standard_error = std::ldexp(
+      std::sqrt(m2 / static_cast<double>(summary.count - 1) / count), unit);
   if (m2 > 0) {
-    const auto count = static_cast<double>(summary.count);
     moments.skewness = std::sqrt(count) * summary.m3 / (m2 * std::sqrt(m2));
     moments.excess_kurtosis = count * summary.m4 / (m2 * m2) - 3;
   }

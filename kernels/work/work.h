@@ -72,6 +72,13 @@ struct Work {
 
   Spec spec() const { return {seed, stream, offset, count, dtype, log}; }
   Range range() const { return {offset, count}; }
+  // The same work for other indices.
+  Work Over(Range other) const {
+    Work work = *this;
+    work.offset = other.offset;
+    work.count = other.count;
+    return work;
+  }
 
   // How many elements an array has for each sample, and how many values a
   // sample has.

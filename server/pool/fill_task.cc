@@ -36,7 +36,8 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   if (!plan_.ring) return std::min(count, plan_.chunk_samples);
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
-    count = std::min<uint64_t>(count, limits.fill_bytes / SampleBytes(job_));
+    count = std::min<uint64_t>(count, limits.fill_bytes / SampleBytes(plan_.work));
+  if (plan_.model) count = std::min(count, plan_.model->slices.Cut(next, limits));
   return std::min(
       {count, SamplesWorth(limits.slice_blocks * kBlockSize, EffortOf(job_)),
        ring.slot_samples -
@@ -69,13 +70,27 @@ absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
     Deliver(slice, refusal);
     return absl::OkStatus();
   }
+  return Fill(slice, SliceOf(job_, slice.offset, slice.count), device, queue);
+}
+
+Turns FillTask::Begin(Range slice, Device& device, Queue& queue) {
+  if (!plan_.model) return nullptr;
+  return plan_.model->slices.Begin(
+      slice, queue, [=, this, &device, &queue](const absl::StatusOr<KernelJob>& job) {
+        if (job.ok()) return Fill(slice, *job, device, queue);
+        Deliver(slice, job.status());
+        return absl::OkStatus();
+      });
+}
+
+absl::Status FillTask::Fill(Range slice, const KernelJob& job, Device& device,
+                            Queue& queue) {
   Destination to = {Memory::kHost, nullptr};
   if (plan_.ring) {
     to = plan_.ring->SlotFor(slice.offset, device);
   } else {
     GAMMAD_ASSIGN_OR_RETURN(to.buffer, pool_.buffers().Take(device));
   }
-  const KernelJob job = SliceOf(job_, slice.offset, slice.count);
   absl::Status status = queue.Fill(job, to);
   if (status.ok()) {
     Deliver(slice, Chunk{slice, &device.info(),

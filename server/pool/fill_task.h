@@ -37,6 +37,7 @@ struct FillPlan {
   // Null if every operand is a scalar.
   std::shared_ptr<const ArraySource> arrays = nullptr;
   Reservation row_charge = nullptr;  // For the work's row.
+  std::optional<ModelShare> model = std::nullopt;
 };
 
 // Makes samples and delivers them in order. With buffers, it stays a few chunks
@@ -56,6 +57,10 @@ class FillTask final : public Task,
 
   uint64_t Cut(Range next, const QueueLimits& limits) override;
   absl::Status Run(Range slice, Device& device, Queue& queue) override;
+  Turns Begin(Range slice, Device& device, Queue& queue) override;
+  uint64_t MostAtOnce() const override {
+    return plan_.model ? plan_.model->slices.at_once : kIndexLimit;
+  }
   void End(absl::Status status) override { on_end_(std::move(status)); }
   bool DeliversAsItGoes() const override { return true; }
   bool Settled() const override {
@@ -64,6 +69,7 @@ class FillTask final : public Task,
 
  private:
   absl::Status ImportArrays(Range slice, Queue& queue) const;
+  absl::Status Fill(Range slice, const KernelJob& job, Device& device, Queue& queue);
   Buffer Lend(Buffer buffer, uint64_t samples);
   // Passes on each chunk whose turn has come, one at a time and with no lock
   // held. Another thread's call may pass this one on.

@@ -176,6 +176,34 @@ absl::StatusOr<Selection> Pool::Select(const std::vector<std::string>& list,
   return selection;
 }
 
+absl::StatusOr<ModelShare> Pool::ShareFor(const Work& work, const Selection& selection,
+                                          const Tenant& tenant, uint64_t more) {
+  uint64_t queues = 0;
+  bool has_gpus = false;
+  for (const DeviceInfo* device : scheduler_.Serving(selection)) {
+    queues += device->queues;
+    has_gpus = has_gpus || device->is_gpu();
+  }
+  // Each call takes only a part of what is left, so that many fit.
+  ModelSlices slices =
+      ModelSlices::Within(admission_.Room(tenant) / 4, work, queues, has_gpus);
+  const uint64_t bytes = slices.bytes + more;
+  if (bytes > admission_.LargestReservation()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the model needs ", bytes, " bytes for its fewest scenarios; the memory "
+        "budget allows ", admission_.LargestReservation()));
+  }
+  GAMMAD_ASSIGN_OR_RETURN(Reservation charge, admission_.Reserve(tenant, bytes));
+  return ModelShare{std::move(slices), has_gpus, std::move(charge)};
+}
+
+uint64_t Pool::Lanes() const {
+  uint64_t lanes = 0;
+  for (const DeviceInfo* device : scheduler_.Serving(options_.selection))
+    lanes += uint64_t{device->is_gpu() ? kMostGpuLanes / 4 : kBlockSize} * device->queues;
+  return lanes;
+}
+
 void Pool::Stop() {
   if (!stopping_.HasBeenNotified()) stopping_.Notify();
   scheduler_.Stop();

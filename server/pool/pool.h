@@ -19,6 +19,7 @@
 #include "engine/selection.h"
 #include "server/pool/admission.h"
 #include "server/pool/buffer_cache.h"
+#include "server/pool/model_store.h"
 #include "server/pool/placement.h"
 #include "server/pool/scheduler.h"
 
@@ -50,6 +51,13 @@ struct PoolOptions {
   std::function<void(const DeviceInfo&)> on_still_lost = nullptr;
 };
 
+// What a call of a model may use.
+struct ModelShare {
+  ModelSlices slices;
+  bool has_gpus;
+  Reservation charge;
+};
+
 // A node's devices, and the threads that serve them. Thread-safe.
 class Pool {
  public:
@@ -64,6 +72,13 @@ class Pool {
   absl::StatusOr<Selection> Select(const std::vector<std::string>& list,
                                    bool resumed = false) const;
 
+  // Reserves its columns, and `more` bytes beside them.
+  absl::StatusOr<ModelShare> ShareFor(const Work& work, const Selection& selection,
+                                      const Tenant& tenant, uint64_t more);
+
+  // About how many scenarios the default devices run side by side.
+  uint64_t Lanes() const;
+
   // Calls back now, and whenever it may have changed, with whether a request
   // that names no device can be served. The callback may be null.
   void WatchHealth(std::function<void(bool)> callback);
@@ -75,6 +90,7 @@ class Pool {
 
   Admission& admission() { return admission_; }
   BufferCache& buffers() { return buffers_; }
+  ModelStore& models() { return models_; }
   Scheduler& scheduler() { return scheduler_; }
 
  private:
@@ -100,6 +116,7 @@ class Pool {
   std::unique_ptr<const Placement> placement_;
   Admission admission_;
   BufferCache buffers_{admission_};
+  ModelStore models_{admission_, absl::Minutes(1)};
   Scheduler scheduler_;
   absl::BlockingCounter untested_;
   absl::Notification stopping_;

@@ -105,6 +105,15 @@ absl::Status Scheduler::CheckEach(const Selection& selection) const {
   return health_.CheckEach(selection);
 }
 
+std::vector<const DeviceInfo*> Scheduler::Serving(const Selection& selection) const {
+  const absl::MutexLock lock(&mutex_);
+  std::vector<const DeviceInfo*> serving;
+  for (size_t i = 0; i < devices_.size(); ++i) {
+    if (health_.MayServe(i, selection)) serving.push_back(&devices_[i]->info());
+  }
+  return serving;
+}
+
 void Scheduler::Submit(std::shared_ptr<Task> task, Range range,
                        Selection selection, Tenant& tenant,
                        std::shared_ptr<Meter> meter) {
@@ -169,15 +178,22 @@ void Scheduler::Stop() {
   for (Worker* worker : idle_) worker->assigned.Signal();
 }
 
-std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
+std::optional<Scheduler::Assignment> Scheduler::Pick(Worker& worker) {
   Entry* best = nullptr;
   std::pair<double, double> best_position;
   uint64_t count = 0;
   for (Entry& entry : entries_) {
     const std::pair position(tenants_.Position(entry.tenant->service),
                              entry.tenant->tasks.Position(entry.service));
-    if ((best != nullptr && position >= best_position) || !entry.status.ok() ||
-        entry.todo.empty() ||
+    if ((best != nullptr && position >= best_position) || !entry.status.ok())
+      continue;
+    if (entry.paused.contains(&worker) && health_.statuses()[worker.device].healthy) {
+      best = &entry;
+      best_position = position;
+      continue;
+    }
+    if (entry.todo.empty() ||
+        entry.running + entry.paused.size() >= entry.task->MostAtOnce() ||
         !health_.MayServe(worker.device, entry.selection) ||
         entry.pace.Rests(worker.device)) {
       continue;
@@ -190,11 +206,21 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
       count = cut;
     }
   }
-  if (best == nullptr) return std::nullopt;
+  if (best == nullptr) {
+    worker.has_paused = false;
+    return std::nullopt;
+  }
 
-  const auto [offset, left] = *best->todo.begin();
-  best->todo.erase(best->todo.begin());
-  if (count < left) best->todo[offset + count] = left - count;
+  Assignment assignment = {best, {}, best->slice_seconds};
+  if (auto paused = best->paused.extract(&worker)) {
+    assignment.slice = paused.mapped().slice;
+    assignment.turns = std::move(paused.mapped().turns);
+  } else {
+    const auto [offset, left] = *best->todo.begin();
+    best->todo.erase(best->todo.begin());
+    if (count < left) best->todo[offset + count] = left - count;
+    assignment.slice = {offset, count};
+  }
   if (!std::exchange(best->started, true)) {
     const double wait = absl::ToDoubleSeconds(best->age.Elapsed());
     best->tenant->queue_seconds += wait;
@@ -203,7 +229,7 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(const Worker& worker) {
   ++best->running;
   tenants_.Serve(best->tenant->service, best->slice_seconds);
   best->tenant->tasks.Serve(best->service, best->slice_seconds);
-  return Assignment{best, {offset, count}, best->slice_seconds};
+  return assignment;
 }
 
 void Scheduler::Dispatch() {
@@ -211,7 +237,7 @@ void Scheduler::Dispatch() {
   std::vector<bool> exhausted(devices_.size());
   for (auto next = idle_.begin(); next != idle_.end();) {
     Worker& worker = **next;
-    if (!exhausted[worker.device]) worker.assignment = Pick(worker);
+    if (!exhausted[worker.device] || worker.has_paused) worker.assignment = Pick(worker);
     if (worker.assignment) {
       worker.assigned.Signal();
       next = idle_.erase(next);
@@ -228,7 +254,7 @@ Scheduler::Entries Scheduler::TakeEnded() {
     const auto entry = next++;
     if (entry->running == 0 &&
         (!entry->status.ok() ||
-         (entry->todo.empty() && entry->task->Settled()))) {
+         (entry->todo.empty() && entry->paused.empty() && entry->task->Settled()))) {
       ended.splice(ended.end(), entries_, entry);
     }
   }
@@ -273,7 +299,7 @@ absl::Status Scheduler::Recheck(Worker& worker) {
 }
 
 void Scheduler::Complete(size_t device, const Assignment& assignment,
-                         absl::Duration time, const QueueCounters& counters) {
+                         bool over, absl::Duration time, const QueueCounters& counters) {
   Entry& entry = *assignment.entry;
   const bool first = entry.makers.empty();
   entry.makers.insert(device);
@@ -287,11 +313,11 @@ void Scheduler::Complete(size_t device, const Assignment& assignment,
   if (first)
     entry.tenant->tasks.ServedNewcomer(entry.slice_seconds, entries_.size());
   // A device that has just been taken out must not set the pace.
-  if (entry.task->DeliversAsItGoes() &&
+  if (over && entry.task->DeliversAsItGoes() &&
       health_.MayServe(device, entry.selection))
     entry.pace.Record(device, assignment.slice.count, time);
   const uint64_t samples =
-      entry.task->MakesSamples() ? assignment.slice.count : 0;
+      over && entry.task->MakesSamples() ? assignment.slice.count : 0;
   entry.tenant->samples += samples;
   entry.tenant->device_seconds += absl::ToDoubleSeconds(time);
   entry.meter->samples += samples;
@@ -304,12 +330,27 @@ void Scheduler::Fail(size_t device, const absl::Status& cause) {
   if (health_.statuses()[device].healthy) Expel(device, cause);
 }
 
-absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
+absl::Status Scheduler::Execute(Worker& worker, Assignment& assignment) {
   const Stopwatch running;
+  Task& task = *assignment.entry->task;
+  Device& device = *devices_[worker.device];
   absl::Status status;
+  bool over = true;
+  bool takes_turns = false;
   try {
-    status = assignment.entry->task->Run(
-        assignment.slice, *devices_[worker.device], worker.queue);
+    // Unless it goes on, its memory is freed before the lock is taken.
+    Turns turns = assignment.turns
+                      ? std::exchange(assignment.turns, nullptr)
+                      : task.Begin(assignment.slice, device, worker.queue);
+    takes_turns = turns != nullptr;
+    if (takes_turns) {
+      const absl::StatusOr<bool> turn = turns();
+      status = turn.status();
+      over = turn.value_or(true);
+      if (!over) assignment.turns = std::move(turns);
+    } else {
+      status = task.Run(assignment.slice, device, worker.queue);
+    }
   } catch (const std::bad_alloc&) {
     // The task may be half changed, so the slice cannot run again.
     status = OutOfMemory();
@@ -322,11 +363,16 @@ absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
   if (status.ok()) {
     // A module's first use is no measure of the task, or of the device's pace.
     const QueueCounters counters = worker.queue.TakeCounters();
-    Complete(worker.device, assignment, time - counters.first_use_time,
+    Complete(worker.device, assignment, over, time - counters.first_use_time,
              counters);
+    if (!over) {
+      assignment.entry->paused[&worker] = {assignment.slice,
+                                           std::exchange(assignment.turns, nullptr)};
+      worker.has_paused = true;
+    }
   } else if (absl::IsResourceExhausted(status) &&
-             !devices_[worker.device]->info().is_gpu()) {
-    // The CPU is not at fault, and can serve calls that need less.
+             (takes_turns || !device.info().is_gpu())) {
+    // The device is not at fault, and can serve calls that need less.
     assignment.entry->status.Update(std::exchange(status, absl::OkStatus()));
   } else {
     assignment.entry->todo[assignment.slice.offset] = assignment.slice.count;
@@ -343,7 +389,18 @@ absl::Status Scheduler::Execute(Worker& worker, const Assignment& assignment) {
 
 absl::Status Scheduler::Serve(size_t device, Queue& queue) {
   Worker worker = {device, queue, queue.limits(), false, std::nullopt, {}};
-  const bool is_gpu = devices_[device]->info().is_gpu();
+  absl::Status status = ServeAs(worker);
+  // Other queues begin its slices again.
+  const Transaction transaction(this);
+  for (Entry& entry : entries_) {
+    if (const auto paused = entry.paused.extract(&worker))
+      entry.todo[paused.mapped().slice.offset] = paused.mapped().slice.count;
+  }
+  return status;
+}
+
+absl::Status Scheduler::ServeAs(Worker& worker) {
+  const bool is_gpu = devices_[worker.device]->info().is_gpu();
   for (std::optional<Assignment> assignment; Await(worker, assignment);) {
     if (assignment) GAMMAD_RETURN_IF_ERROR(Execute(worker, *assignment));
     if (!is_gpu) continue;

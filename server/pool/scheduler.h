@@ -40,6 +40,8 @@ class Scheduler {
   std::vector<DeviceStatus> Statuses() const;
   absl::Status CheckAny(const Selection& selection) const;
   absl::Status CheckEach(const Selection& selection) const;
+  // Those of the devices that may serve it now.
+  std::vector<const DeviceInfo*> Serving(const Selection& selection) const;
   FaultLog& faults() { return faults_; }
 
   // Runs slices on the calling thread, until the device is quarantined or the
@@ -64,6 +66,14 @@ class Scheduler {
   void Stop();
 
  private:
+  struct Worker;
+
+  // A slice between two of its turns.
+  struct Paused {
+    Range slice;
+    Turns turns;
+  };
+
   struct Entry {
     std::shared_ptr<Task> task;
     Selection selection;
@@ -71,6 +81,7 @@ class Scheduler {
     std::shared_ptr<Meter> meter;
     std::map<uint64_t, uint64_t> todo;  // Counts by offset.
     int running = 0;
+    std::map<const Worker*, Paused> paused;
     absl::Status status;
     double service = 0;
     double slice_seconds = 1e-3;  // What the last slice took.
@@ -85,6 +96,7 @@ class Scheduler {
     Entry* entry;
     Range slice;
     double estimate;  // The seconds that were charged for it.
+    Turns turns = nullptr;
   };
 
   struct Worker {
@@ -96,6 +108,7 @@ class Scheduler {
     absl::CondVar assigned;
     // Runs while its queue may have launches that no check has followed.
     std::optional<Stopwatch> unchecked = std::nullopt;
+    bool has_paused = false;  // It may have a slice that only it can go on with.
     uint64_t turn = 0;  // Its place among the idle, which a check leaves it.
   };
 
@@ -109,9 +122,9 @@ class Scheduler {
   void Fail(size_t device, const absl::Status& cause)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Complete(size_t device, const Assignment& assignment,
-                absl::Duration time, const QueueCounters& counters)
+                bool over, absl::Duration time, const QueueCounters& counters)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::optional<Assignment> Pick(const Worker& worker)
+  std::optional<Assignment> Pick(Worker& worker)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Dispatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entries TakeEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -121,7 +134,8 @@ class Scheduler {
   absl::Status Recheck(Worker& worker);
   Worker* BorrowIdleCpu(std::optional<Assignment>& assignment)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::Status Execute(Worker& worker, const Assignment& assignment);
+  absl::Status Execute(Worker& worker, Assignment& assignment);
+  absl::Status ServeAs(Worker& worker);
 
   const Devices& devices_;
   FaultLog faults_;

@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "engine/device.h"
+#include "engine/models/slices.h"
 
 namespace gammad {
 
@@ -31,7 +32,16 @@ class Task {
   virtual uint64_t Cut(Range next, const QueueLimits& limits) = 0;
 
   // An error is the device's: it is quarantined, and the slice is cut again.
-  virtual absl::Status Run(Range slice, Device& device, Queue& queue) = 0;
+  virtual absl::Status Run(Range /*slice*/, Device&, Queue&) {
+    return absl::OkStatus();
+  }
+
+  // If this is not null, it takes Run's place. Other tasks have the queue
+  // between its turns.
+  virtual Turns Begin(Range /*slice*/, Device&, Queue&) { return nullptr; }
+
+  // How many slices may have begun, and not ended.
+  virtual uint64_t MostAtOnce() const { return kIndexLimit; }
 
   // Called once, when no slice is running or will run: OK if all have.
   virtual void End(absl::Status status) = 0;

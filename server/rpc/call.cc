@@ -84,9 +84,26 @@ absl::Status Call::Admit() {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Work> Call::WorkOf(const v1::Spec& spec,
+                                  std::span<const ArrayName> arrays) const {
+  model::SharedProgram kept;
+  if (const std::string& digest = spec.model().digest(); !digest.empty()) {
+    GAMMAD_ASSIGN_OR_RETURN(kept, pool().models().Find(*tenant_, digest));
+  }
+  return FromProto(spec, arrays, std::move(kept));
+}
+
+absl::StatusOr<std::optional<ModelShare>> Call::ShareFor(
+    const v1::Spec& spec, const Work& work, const Selection& selection) const {
+  if (!work.model) return std::nullopt;
+  const bool is_kept = !spec.model().digest().empty();
+  return pool().ShareFor(work, selection, *tenant_,
+                         is_kept ? 0 : model::BytesOf(*work.model));
+}
+
 void Call::Describe(const Work& work) {
   const absl::MutexLock lock(&work_mutex_);
-  work_ = absl::StrCat(CommandFor(method_), " ", InfoOf(work.distribution).name,
+  work_ = absl::StrCat(CommandFor(method_), " ", work.model ? "model" : InfoOf(work.distribution).name,
                        " ", NameOf(work.dtype));
   registry_.requests_.Describe(*part_, work_, work.range());
 }

@@ -16,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "grpcpp/server_context.h"
+#include "proto/convert.h"
 #include "server/pool/pool.h"
 #include "server/rpc/access_log.h"
 #include "server/rpc/blocked_sockets.h"
@@ -76,6 +77,14 @@ class Call {
   Pool& pool() const { return registry_.pool(); }
   Tenant& tenant() const { return *tenant_; }
   const Caller& caller() const { return caller_; }
+
+  // What an admitted call asks for. It finds a model that was sent ahead.
+  absl::StatusOr<Work> WorkOf(const v1::Spec& spec,
+                              std::span<const ArrayName> arrays = {}) const;
+  // Nothing, unless the work is a model's.
+  absl::StatusOr<std::optional<ModelShare>> ShareFor(const v1::Spec& spec,
+                                                     const Work& work,
+                                                     const Selection& selection) const;
 
   // What an admitted call shows in `gammactl calls` and in the log. An admin
   // reads those too, so they have none of the work's parameters.

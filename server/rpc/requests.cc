@@ -15,11 +15,11 @@ absl::Status CheckFingerprint(const v1::Spec& message, const Work& work) {
   if ((!message.has_fingerprint() ||
        message.fingerprint() == GammaFingerprint()) &&
       (!message.has_distribution_fingerprint() ||
-       message.distribution_fingerprint() == Fingerprint(work.distribution)))
+       message.distribution_fingerprint() == Fingerprint(work)))
     return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       "the daemon, of version " GAMMAD_VERSION ", gives other bits for ",
-      InfoOf(work.distribution).name,
+      work.model ? "models" : InfoOf(work.distribution).name,
       " than its client does; use the same release on both sides"));
 }
 
@@ -42,11 +42,16 @@ absl::Status CheckFieldsAreKnown(const google::protobuf::Message& message) {
   const auto& type = *message.GetDescriptor();
   for (int i = 0; i < type.field_count(); ++i) {
     const auto* const field = type.field(i);
-    // No request has a list of messages, and a map's entries keep no other
-    // fields.
-    if (field->message_type() == nullptr || field->is_repeated() ||
-        !reflection.HasField(message, field))
+    if (field->message_type() == nullptr) continue;
+    // The only lists of messages are maps, whose entries keep no other fields.
+    if (field->is_repeated()) {
+      if (field->message_type()->map_value()->message_type() == nullptr) continue;
+      for (int k = 0; k < reflection.FieldSize(message, field); ++k)
+        GAMMAD_RETURN_IF_ERROR(
+            CheckFieldsAreKnown(reflection.GetRepeatedMessage(message, field, k)));
       continue;
+    }
+    if (!reflection.HasField(message, field)) continue;
     GAMMAD_RETURN_IF_ERROR(
         CheckFieldsAreKnown(reflection.GetMessage(message, field)));
   }

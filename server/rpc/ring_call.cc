@@ -88,9 +88,10 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     set_up_ = true;
     Advance();
     Pool& pool = call().pool();
-    GAMMAD_ASSIGN_OR_RETURN(work_, FromProto(setup.spec(), ArraysIn(setup)));
+    GAMMAD_ASSIGN_OR_RETURN(work_, call().WorkOf(setup.spec(), ArraysIn(setup)));
     GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup, work_));
     call().Describe(work_);
+    GAMMAD_ASSIGN_OR_RETURN(model_, call().ShareFor(setup.spec(), work_, selection_));
     layout_ = RingLayout::For(
         work_, setup.batch(),
         setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice,
@@ -117,7 +118,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     GAMMAD_RETURN_IF_ERROR(leases_.Send(lease, ring->TakeDescriptors()));
     const bool has_arrays = work_.ArrayCount() != 0;
     const auto task = NewFillTask(
-        {.work = work_, .ring = ring, .arrays = has_arrays ? ring : nullptr},
+        {.work = work_, .ring = ring, .arrays = has_arrays ? ring : nullptr, .model = std::exchange(model_, std::nullopt)},
         [this](const Chunk& chunk) { Report(chunk); });
     fill_ = task;
     granted_ = has_arrays ? 0 : layout_.slots;
@@ -130,6 +131,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     layout.set_slot_samples(layout_.slot_samples);
     layout.set_bytes(ring->mapped_bytes());
     layout.set_seed(work_.seed);
+    layout.set_dtype(ToProto(work_.dtype));
     layout.set_algorithm(kAlgorithmVersion);
     Send(Just(response));
     Run(task, {work_.offset, work_.count}, selection_);
@@ -178,6 +180,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   // Set before ready_ is. After that, only reads change granted_.
   Work work_;
   Selection selection_;
+  std::optional<ModelShare> model_;
   RingLayout layout_{};
   std::weak_ptr<FillTask> fill_;
   uint64_t granted_ = 0;

@@ -10,13 +10,15 @@ namespace gammad {
 namespace {
 
 Messages BatchesOf(Chunk chunk, const Work& work, uint64_t batch) {
-  return [rest = std::move(chunk), seed = work.seed, size = SampleBytes(work),
+  return [rest = std::move(chunk), seed = work.seed, size = SampleBytes(work), dtype = ToProto(work.dtype), width = work.component ? 0 : work.width,
           batch, time = DaemonTime()](grpc::ByteBuffer& message) mutable {
     const uint64_t count = std::min(batch, rest.range.count);
     v1::SampleResponse header;
     header.set_offset(rest.range.offset);
     header.set_count(count);
     header.set_seed(seed);
+    header.set_dtype(dtype);
+    header.set_width(width);
     header.set_algorithm(kAlgorithmVersion);
     header.set_device(rest.device->id);
     if (rest.device->is_gpu()) header.set_time_micros(absl::ToUnixMicros(time));
@@ -33,6 +35,13 @@ size_t WindowFor(uint64_t count, uint64_t chunk_samples) {
                   (count + chunk_samples - 1) / chunk_samples);
 }
 
+uint64_t MostInAChunk(const Work& work, const std::optional<ModelShare>& model) {
+  if (!model) return BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
+  const uint32_t lanes = model->has_gpus ? kMostGpuLanes : kBlockSize;
+  return std::min(BufferCache::kBufferBytes / SampleBytes(work),
+                  model->slices.Size({0, 0, lanes, model->has_gpus}));
+}
+
 class SampleReactor final : public StreamingReactor<RawWriteReactor> {
  public:
   using StreamingReactor::StreamingReactor;
@@ -40,15 +49,16 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
   absl::Status Begin(grpc::ByteBuffer bytes) {
     GAMMAD_ASSIGN_OR_RETURN(const auto request,
                             Decode<v1::SampleRequest>(bytes));
-    GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
+    GAMMAD_ASSIGN_OR_RETURN(const Work work, call().WorkOf(request.spec()));
     GAMMAD_ASSIGN_OR_RETURN(Selection selection,
                             Select(call().pool(), request.spec(), work));
     call().Describe(work);
-    const uint64_t most =
-        BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
+    GAMMAD_ASSIGN_OR_RETURN(std::optional<ModelShare> model,
+                            call().ShareFor(request.spec(), work, selection));
+    const uint64_t most = MostInAChunk(work, model);
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
-    FillPlan plan = {.work = work, .chunk_samples = most / batch * batch};
+    FillPlan plan = {.work = work, .chunk_samples = most / batch * batch, .model = std::move(model)};
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         call().pool().buffers().Reserve(

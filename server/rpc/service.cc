@@ -40,6 +40,7 @@ void DescribeNode(Pool& pool, v1::ListDevicesResponse& node) {
   }
   node.set_serving(pool.Serving() && HasRoomForConnection());
   node.set_fingerprint(GammaFingerprint());
+  node.set_lanes(pool.Lanes());
   node.set_version(GAMMAD_VERSION);
   node.add_algorithms(kAlgorithmVersion);
   node.set_memory_used(pool.admission().used().memory);
@@ -55,7 +56,7 @@ using ServiceBase = Sampler::WithRawCallbackMethod_Sample<
                     Sampler::WithRawCallbackMethod_Tally<
                         Sampler::WithRawCallbackMethod_ListDevices<
                             Sampler::WithRawCallbackMethod_WatchFaults<
-                                Sampler::Service>>>>>>>>;
+Sampler::WithRawCallbackMethod_Quantiles<Sampler::WithRawCallbackMethod_KeepModel<Sampler::Service>>>>>>>>>>;
 
 class SamplerService final : public ServiceBase {
  public:
@@ -96,6 +97,17 @@ class SamplerService final : public ServiceBase {
                                   grpc::ByteBuffer* reply) override {
     return new SummaryReactor<v1::TallyRequest, v1::TallyResponse>(
         registry_, context, "Tally", *request, *reply);
+  }
+
+  grpc::ServerUnaryReactor* Quantiles(Context* context,
+                                      const grpc::ByteBuffer* request,
+                                      grpc::ByteBuffer* reply) override {
+    return new SummaryReactor<v1::QuantilesRequest, v1::QuantilesResponse>(
+        registry_, context, "Quantiles", *request, *reply);
+  }
+
+  RawBidiReactor* KeepModel(Context* context) override {
+    return StartKeepModel(registry_, context);
   }
 
   RawWriteReactor* WatchFaults(Context* context,

@@ -17,6 +17,8 @@ namespace gammad {
 RawWriteReactor* StartSample(CallRegistry& registry,
                              grpc::CallbackServerContext* context,
                              const grpc::ByteBuffer& request);
+RawBidiReactor* StartKeepModel(CallRegistry& registry,
+                               grpc::CallbackServerContext* context);
 RawBidiReactor* StartSampleEach(CallRegistry& registry,
                                 grpc::CallbackServerContext* context);
 

@@ -9,42 +9,27 @@
 #include "grpcpp/support/server_callback.h"
 #include "proto/convert.h"
 #include "proto/summaries.h"
+#include "server/pool/model_summary_task.h"
 #include "server/pool/summary_task.h"
 #include "server/rpc/call.h"
+#include "server/rpc/passes.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/wire.h"
 
 namespace gammad {
 
-// Covers a histogram's edges and counts, or the moments that wait to be merged.
-template <typename Request>
-uint64_t StateBytes(const Request&) {
-  return 512 << 10;
-}
-
-// A tally's slots are held as a sum and as a reply.
-inline uint64_t StateBytes(const v1::TallyRequest& request) {
-  return 2 * sizeof(SlotTotal) *
-         (kCoarseSlots +
-          std::min<uint64_t>(request.firsts_size(), kMostWindows) *
-              kWindowSlots);
-}
-
-// Finishes when its task ends, so the task never outlives the call.
+// Finishes when its last task ends.
 template <typename Request, typename Response>
 class SummaryReactor final : public grpc::ServerUnaryReactor {
  public:
   SummaryReactor(CallRegistry& registry, grpc::CallbackServerContext* context,
                  const char* method, const grpc::ByteBuffer& request,
                  grpc::ByteBuffer& reply)
-      : call_(registry, context, method) {
-    if (const absl::Status status = Submit(request, reply); !status.ok())
-      End(status);
+      : call_(registry, context, method), reply_(reply) {
+    GoOn(Begin(request));
   }
 
-  void OnCancel() override {
-    call_.pool().scheduler().Cancel(task_.get(), call_.WhyCancelled());
-  }
+  void OnCancel() override { running_->Stop(call_.WhyCancelled()); }
 
   void OnDone() override {
     call_.Close();
@@ -52,55 +37,99 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
   }
 
  private:
-  absl::Status Submit(grpc::ByteBuffer bytes, grpc::ByteBuffer& reply) {
+  // The task of the present pass. It may outlive the call.
+  class Running {
+   public:
+    explicit Running(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+    void Stop(const absl::Status& why) { Update(nullptr, why); }
+    // After it has been submitted.
+    void Add(const std::shared_ptr<Task>& task) { Update(task, absl::OkStatus()); }
+
+   private:
+    // A short pass ends, and the next is added, before its own Add.
+    void Update(const std::shared_ptr<Task>& task, const absl::Status& why) {
+      absl::ReleasableMutexLock lock(&mutex_);
+      if (task) tasks_.push_back(task);
+      why_.Update(why);
+      if (why_.ok()) return;
+      const auto stopped = std::pair(tasks_, why_);
+      lock.Release();
+      for (const std::weak_ptr<Task>& weak : stopped.first) {
+        if (const auto one = weak.lock()) scheduler_.Cancel(one.get(), stopped.second);
+      }
+    }
+
+    Scheduler& scheduler_;
+    absl::Mutex mutex_;
+    std::vector<std::weak_ptr<Task>> tasks_ ABSL_GUARDED_BY(mutex_);
+    absl::Status why_ ABSL_GUARDED_BY(mutex_);
+  };
+
+  absl::Status Begin(grpc::ByteBuffer bytes) {
     Pool& pool = call_.pool();
     GAMMAD_RETURN_IF_ERROR(call_.Admit());
     GAMMAD_ASSIGN_OR_RETURN(const auto request, Decode<Request>(bytes));
-    GAMMAD_ASSIGN_OR_RETURN(const Work work, FromProto(request.spec()));
-    GAMMAD_RETURN_IF_ERROR(CheckSummary(work));
-    GAMMAD_ASSIGN_OR_RETURN(Selection selection,
-                            Select(pool, request.spec(), work));
+    GAMMAD_ASSIGN_OR_RETURN(work_, call_.WorkOf(request.spec()));
+    GAMMAD_RETURN_IF_ERROR(CheckSummary(work_));
+    GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, request.spec(), work_));
     GAMMAD_ASSIGN_OR_RETURN(
         charge_,
         pool.admission().Reserve(
-            call_.tenant(), StateBytes(request) + sizeof(double) * work.width));
-    GAMMAD_ASSIGN_OR_RETURN(const auto sum, ReadQuestion(request, work));
-    task_ = std::make_shared<SummaryTask>(
-        sum, [this, &own = *sum, &reply](const absl::Status& status) {
-          End(status.ok() ? Reply(own, reply) : status);
-        });
-    call_.Describe(work);
-    call_.Submit(task_, work.range(), std::move(selection));
-    call_.StopWith([&pool, weak = std::weak_ptr(task_)](absl::Status why) {
-      if (const auto task = weak.lock())
-        pool.scheduler().Cancel(task.get(), std::move(why));
-    });
+            call_.tenant(), StateBytes(request) + sizeof(double) * work_.width));
+    GAMMAD_ASSIGN_OR_RETURN(model_, call_.ShareFor(request.spec(), work_, selection_));
+    GAMMAD_RETURN_IF_ERROR(passes_.Read(request, work_));
+    call_.Describe(work_);
+    call_.StopWith(std::bind_front(&Running::Stop, running_));
     return absl::OkStatus();
   }
 
-  template <typename Sum>
-  absl::Status Reply(const Sum& sum, grpc::ByteBuffer& reply) {
+  // Starts the next pass, or ends the call. Either may delete this.
+  void GoOn(const absl::Status& status) {
+    if (!status.ok()) return End(status);
+    const absl::StatusOr<std::shared_ptr<Accumulator>> sum = passes_.Next();
+    if (!sum.ok()) return End(sum.status());
+    if (*sum == nullptr) return End(Reply());
+    const auto on_end = std::bind_front(&SummaryReactor::GoOn, this);
+    std::shared_ptr<Task> task;
+    if (model_) {
+      ModelSlices slices = model_->slices;
+      slices.work = (*sum)->work();
+      task = std::make_shared<ModelSummaryTask>(call_.pool().scheduler(),
+                                                std::move(slices), *sum, on_end);
+    } else {
+      task = std::make_shared<SummaryTask>(*sum, on_end);
+    }
+    const std::shared_ptr<Running> running = running_;
+    call_.Submit(task, (*sum)->work().range(), selection_);
+    running->Add(task);
+  }
+
+  absl::Status Reply() {
+    const std::set<std::string>& devices = passes_.devices();
     Response response;
     const auto is_gpu = [](const std::string& id) { return id != "cpu:0"; };
-    if (std::ranges::any_of(sum.devices(), is_gpu)) {
+    if (std::ranges::any_of(devices, is_gpu)) {
       response.set_time_micros(absl::ToUnixMicros(DaemonTime()));
       // One that was found since the task ended would not cover that time.
       for (const Fault& fault : call_.pool().scheduler().faults().List()) {
-        if (fault.found > started_ && sum.devices().contains(fault.device))
+        if (fault.found > started_ && devices.contains(fault.device))
           return Tainted(fault.device,
                          SuspectPeriod(fault.suspect_from, fault.found));
       }
     }
-    response.set_seed(sum.work().seed);
+    response.set_seed(work_.seed);
+    response.set_dtype(ToProto(work_.dtype));
     response.set_algorithm(kAlgorithmVersion);
-    WriteReply(sum, response);
-    response.mutable_devices()->Add(sum.devices().begin(), sum.devices().end());
-    reply = Encode(response);
+    passes_.Write(response);
+    response.mutable_devices()->Add(devices.begin(), devices.end());
+    reply_ = Encode(response);
     return absl::OkStatus();
   }
 
   void End(const absl::Status& status) {
     charge_.reset();
+    model_.reset();
     call_.Conclude(status);
     // A reply that cannot be sent would keep the call's place.
     call_.SetWaitingForClient(true);
@@ -109,8 +138,14 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
 
   const absl::Time started_ = DaemonTime();
   Call call_;
+  grpc::ByteBuffer& reply_;
+  const std::shared_ptr<Running> running_ =
+      std::make_shared<Running>(call_.pool().scheduler());
+  Work work_;
+  Selection selection_;
   Reservation charge_;
-  std::shared_ptr<Task> task_;
+  std::optional<ModelShare> model_;
+  Passes<Request> passes_;
 };
 
 }  // namespace gammad

@@ -21,10 +21,13 @@ class Root(NamedTuple):
     tiny_log: float | None = None
 
 
-def guess(a: float, upper: bool, g: float, trace: set[str]) -> float:
-    t = math.sqrt(g * -2)
+def near_normal_quantile(t: float) -> float:
     top = fma(fma(0.010328, t, 0.802853), t, 2.515517)
-    z = t - top / fma(fma(fma(0.001308, t, 0.189269), t, 1.432788), t, 1)
+    return t - top / fma(fma(fma(0.001308, t, 0.189269), t, 1.432788), t, 1)
+
+
+def guess(a: float, upper: bool, g: float, trace: set[str]) -> float:
+    z = near_normal_quantile(math.sqrt(g * -2))
     p = (z if upper else -z) / math.sqrt(a)
     h = p - 1 / (a * fma(p, 0.25, 3))
     if h < 1.5:

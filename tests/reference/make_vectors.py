@@ -10,6 +10,7 @@ from types import ModuleType
 
 import branches
 import distributions
+import known_model
 import part_branches
 from delivery import module_of, samples
 from distributions import gamma
@@ -128,6 +129,15 @@ def device_entry(case: Request) -> str:
     return f"{_braced(fields)},"
 
 
+def model_entry() -> list[str]:
+    return [
+        f'{{R"({known_model.TEXT})",',
+        _braced(_literal(x) for row in known_model.TABLE for x in row) + ",",
+        f"{_word(known_model.SEED)}, {known_model.OFFSET}, {known_model.COUNT},",
+        _braced(_word(fnv1a(made)) for made in known_model.results()) + "}",
+    ]
+
+
 def write(directory: Path) -> None:
     known = []
     by_any: set[str] = set()
@@ -146,6 +156,7 @@ def write(directory: Path) -> None:
     device = [device_entry(case) for case in gamma.REQUESTS if case.dtype is F64]
     files = {
         "known_answers.inc": known,
+        "known_model.inc": model_entry(),
         "scripted_answers.inc": scripted,
         "answers-inl.h": [DEVICE_ANSWERS, *device, "};", "// clang-format on"],
     }

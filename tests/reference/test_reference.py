@@ -28,6 +28,7 @@ def test_committed_vectors_are_current(tmp_path: Path) -> None:
     make_vectors.write(tmp_path)
     for path in (
         "engine/checks/known_answers.inc",
+        "engine/checks/known_model.inc",
         "kernels/device_header/answers-inl.h",
         "tests/kernels/scripted_answers.inc",
     ):

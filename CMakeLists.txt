@@ -59,6 +59,10 @@ include(SyclBridges)
 add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)
+# A call for one value is many small functions, which g++ inlines only if no other library may replace them.
+foreach(target gammad_kernels gammad_cpu_engine gammad_rng)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+endforeach()
 add_subdirectory(stats)
 add_subdirectory(cli)
 # The other examples are a project of their own, which builds on the installed library.

@@ -9,7 +9,7 @@ target_link_libraries(gammad_files PUBLIC gammad_kernels)
 add_executable(
   gammactl
   gammactl/arguments.cc gammactl/audit.cc gammactl/bench.cc gammactl/call.cc gammactl/devices.cc gammactl/distributions.cc
-  gammactl/control.cc gammactl/main.cc gammactl/memory.cc gammactl/parameter_files.cc
+  gammactl/control.cc gammactl/main.cc gammactl/memory.cc gammactl/model_flags.cc gammactl/parameter_files.cc
   gammactl/parameter_flags.cc gammactl/progress.cc gammactl/report.cc gammactl/sample.cc gammactl/summaries.cc gammactl/verify.cc)
 target_link_libraries(gammactl PRIVATE gammad_cases gammad_files gammad_stats CLI11::CLI11)
 

@@ -1,7 +1,6 @@
 #include "gammad/rng.h"
 
 #include <pthread.h>
-#include <sys/random.h>
 
 #include <limits>
 
@@ -20,12 +19,7 @@ namespace {
 // It changes in each forked child, and with it every seed that nobody chose.
 uint64_t process_salt = 0;
 
-void DrawSalt() {
-  uint64_t salt = 0;
-  // DrawSeed may take a lock, which a child could find held.
-  if (getrandom(&salt, sizeof(salt), 0) != sizeof(salt)) std::abort();
-  process_salt = salt >> 11;  // As there, so that JSON keeps the seed.
-}
+void DrawSalt() { process_salt = DrawSeed(); }
 
 [[maybe_unused]] const int kAtFork = pthread_atfork(nullptr, nullptr, DrawSalt);
 

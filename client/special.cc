@@ -22,7 +22,7 @@ absl::Status BindFunction(NamedValues values, bool checked, Work& work) {
   }
   GAMMAD_ASSIGN_OR_RETURN(work.operands, std::move(operands));
   if (work.all_bad || work.ArrayCount() != 0) return absl::OkStatus();
-  const KernelJob job = JobFor(work);
+  const KernelJob job = OperandsJob(work);
   work.all_bad = cpu::FirstRefused(job, {}, 1) == 0;
   return work.all_bad && checked ? BrokenRule(work, job.scalars)
                                  : absl::OkStatus();

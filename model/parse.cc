@@ -276,6 +276,7 @@ class Parser {
       Refuse(token.at, "a model has no modules or methods; write ",
              Peek(1).text, " without ", token.text, " and the dot");
     if (Skip("(")) return Call(std::move(named));
+    syntax_.names.push_back(named.name);
     while (Skip("[")) {
       named.kind = Kind::kElement;
       do {

@@ -1,6 +1,7 @@
 #include "model/program.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -79,6 +80,19 @@ absl::StatusOr<SharedProgram> Compile(std::string text, Data data) {
     return absl::InvalidArgumentError(fault.what());
   }
   return program;
+}
+
+absl::StatusOr<std::vector<std::string>> NamesOnlyRead(absl::string_view text) {
+  try {
+    const Syntax syntax = Parse(text);
+    std::set<std::string> names;
+    for (const absl::string_view name : syntax.names) {
+      if (!syntax.settings.contains(name)) names.emplace(name);
+    }
+    return std::vector(names.begin(), names.end());
+  } catch (const TextFault& fault) {
+    return absl::InvalidArgumentError(fault.what());
+  }
 }
 
 absl::Status BindModel(SharedProgram program, absl::string_view result,

@@ -172,6 +172,9 @@ inline uint64_t BytesOf(const Program& program) {
   return BytesOf(program.text.size(), program.data.size(), program.data_values);
 }
 
+// The names that a text reads and never sets, which must be its data.
+absl::StatusOr<std::vector<std::string>> NamesOnlyRead(absl::string_view text);
+
 // Makes the work that of a model. With no name it has all of the results.
 absl::Status BindModel(SharedProgram program, absl::string_view result,
                        Work& work);

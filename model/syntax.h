@@ -59,6 +59,7 @@ struct Syntax {
   Spot end;
   // How many statements set each name.
   std::map<absl::string_view, int> settings;
+  std::vector<absl::string_view> names;  // Each use of one, but as a function.
 };
 
 Syntax Parse(absl::string_view text);

@@ -161,7 +161,7 @@ absl::StatusOr<NumberFile> FromText(const InputFile& file,
                                       out.begin());
                           return absl::OkStatus();
                         },
-                    .notes = read.notes};
+                    .notes = read.notes, .columns = read.columns};
 }
 
 absl::StatusOr<NumberFile> OpenAnyFormat(const std::string& path,
@@ -199,6 +199,18 @@ absl::Status CannotRead(const std::string& path, const absl::Status& cause) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> ColumnNamesOf(const std::string& path) {
+  const auto layout = [&]() -> absl::StatusOr<TextLayout> {
+    GAMMAD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+    GAMMAD_ASSIGN_OR_RETURN(const std::string start, file->ReadUpTo(0, kNpyMagic.size()));
+    if (start == kNpyMagic) return TextLayout();
+    GAMMAD_RETURN_IF_ERROR(RefuseOtherFormats(start));
+    return FindLayout(*file, {"all", "all"});
+  }();
+  if (!layout.ok()) return CannotRead(path, layout.status());
+  return layout->names;
+}
 
 absl::StatusOr<NumberFile> OpenNumberFile(const std::string& path,
                                           const NumberFileOptions& options) {

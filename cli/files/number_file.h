@@ -35,12 +35,16 @@ struct NumberFile {
   // What the user should know of how the file was understood.
   std::vector<std::string> notes = {};
   bool lacks_dtype = false;  // So that the options' dtype has a say.
+  uint64_t columns = 1;  // Of a text file, that were read.
 };
 
 // A file is a .npy if it begins as one, raw values if its name ends in .bin,
 // and otherwise text. Errors name the file, and so do those of `values`.
 absl::StatusOr<NumberFile> OpenNumberFile(const std::string& path,
                                           const NumberFileOptions& options);
+
+// Those in a text file's header, if it has one.
+absl::StatusOr<std::vector<std::string>> ColumnNamesOf(const std::string& path);
 
 }  // namespace gammad::cli
 

@@ -57,6 +57,7 @@ class LayoutFinder {
         return header_->Refuse(
             "lacks a number or a name; mend it, or start a title with #");
     }
+    layout_.names = {names_.begin(), names_.end()};
     return std::move(layout_);
   }
 

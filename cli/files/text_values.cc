@@ -125,6 +125,7 @@ absl::StatusOr<TextValues> ReadTextValues(const InputFile& file,
   if (all.skipped != 0)
     notes.push_back(
         absl::StrCat("line ", all.skipped, " and any like it are skipped"));
+  all.read.columns = std::ranges::count(layout.taken, true);
   return std::move(all.read);
 }
 

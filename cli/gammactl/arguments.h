@@ -33,6 +33,9 @@ struct Arguments {
   std::string distribution = InfoOf(kGamma).name;
   // For every name in the table of distributions, in its order.
   std::list<std::pair<std::string, ParameterFlags>> parameters;
+  std::string model;
+  std::vector<std::string> data;
+  std::string result;
   std::optional<std::string> width;
   std::optional<std::string> component;
   std::optional<std::string> count;

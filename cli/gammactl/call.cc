@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/resolve.h"
+#include "cli/gammactl/model_flags.h"
 #include "common/status_macros.h"
 
 namespace gammad::cli {
@@ -156,11 +157,25 @@ absl::StatusOr<Call> ReadCall(const Arguments& arguments,
   return call;
 }
 
+absl::StatusOr<Call> ReadAnyCall(const Arguments& arguments, bool summary) {
+  if (!arguments.model.empty()) {
+    Call call;
+    GAMMAD_RETURN_IF_ERROR(ReadSamplesFlags(arguments, std::nullopt, call.samples));
+    GAMMAD_ASSIGN_OR_RETURN(call.distribution, ReadModel(arguments, call.model_files));
+    call.dimensions = {call.samples.count};
+    return call;
+  }
+  GAMMAD_ASSIGN_OR_RETURN(ParameterFiles files, OpenParameterFiles(arguments));
+  if (summary && files.dimensions && files.dimensions->size() > 1)
+    return absl::InvalidArgumentError(
+        "the parameter file has several dimensions; a summary takes one row");
+  return ReadCall(arguments, std::move(files));
+}
+
 }  // namespace
 
 absl::StatusOr<Call> ToCall(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(ParameterFiles files, OpenParameterFiles(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(Call call, ReadCall(arguments, std::move(files)));
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ReadAnyCall(arguments, false));
   GAMMAD_ASSIGN_OR_RETURN(call.bound,
                           ResolveFill(call.distribution, call.samples));
   call.work = call.bound.strided.work;
@@ -170,11 +185,7 @@ absl::StatusOr<Call> ToCall(const Arguments& arguments) {
 }
 
 absl::StatusOr<Call> ToSummary(const Arguments& arguments) {
-  GAMMAD_ASSIGN_OR_RETURN(ParameterFiles files, OpenParameterFiles(arguments));
-  if (files.dimensions && files.dimensions->size() > 1)
-    return absl::InvalidArgumentError(
-        "the parameter file has several dimensions; a summary takes one row");
-  GAMMAD_ASSIGN_OR_RETURN(Call call, ReadCall(arguments, std::move(files)));
+  GAMMAD_ASSIGN_OR_RETURN(Call call, ReadAnyCall(arguments, true));
   GAMMAD_ASSIGN_OR_RETURN(call.work,
                           ResolveSummary(call.distribution, call.samples));
   return call;

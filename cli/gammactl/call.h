@@ -21,6 +21,7 @@ struct Call {
   Dimensions dimensions = {};  // Of all its values, rows included.
   std::shared_ptr<std::vector<double>> row =
       nullptr;  // What an argument points to.
+  std::vector<std::string> model_files = {};
 };
 
 absl::StatusOr<Call> ToCall(const Arguments& arguments);

@@ -27,6 +27,7 @@ constexpr const char* kExamples = R"(Examples:
   gammactl histogram --shape 2.5 --count 1e9
   gammactl sample --shape 0.5 --count 1e7 --seed 42 --output draws.npy
   gammactl quantiles --distribution beta --a 2 --b 5 --count 1e9 --probabilities 0.99
+  gammactl moments --model book.txt --data lines.csv --data excess=50 --count 1e9
   gammactl verify
   gammactl audit draws.npy --shape 0.5
 
@@ -181,9 +182,6 @@ class Parser {
         ->required();
     AddColumn(app);
     AddParameterFileFlags(app, a);
-    AddOption(
-        app, "--file-dtype", "TYPE", a.file_dtype,
-        "The type in a .bin parameter file, or bf16 for a .npy of its bits");
     AddOption(app, "--batch", "N", a.batch, "The most samples in one batch");
     AddOption(
         app, "--transport", "WAY", a.transport,
@@ -342,7 +340,25 @@ class Parser {
         ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   }
 
+  void AddModel(CLI::App& app) {
+    Arguments& a = arguments_;
+    CLI::Option* const model =
+        AddOption(app, "--model", "FILE", a.model,
+                  "A model's text, in the place of a distribution")
+            ->excludes("--distribution", "--width", "--component");
+    AddOption(app, "--data", "NAME=VALUE", a.data,
+              "One of its data: a number, A,B,..., a FILE or a FILE:COLUMN. A "
+              "table's FILE alone gives each column that the model reads")
+        ->allow_extra_args(false)
+        ->needs(model);
+    AddOption(app, "--result", "NAME", a.result, "One of its several results")
+        ->needs(model);
+    AddOption(app, "--file-dtype", "TYPE", a.file_dtype,
+              "The type in a .bin input file, or bf16 for a .npy of its bits");
+  }
+
   void AddSamples(CLI::App& app) {
+    AddModel(app);
     const auto add = [&app](const char* flag, const char* type, auto& value,
                             const char* help) {
       return AddOption(app, flag, type, value, help);

@@ -41,10 +41,11 @@ absl::StatusOr<Transport> TransportOf(const std::string& name) {
       "--transport is ", Quoted(name), "; it must be auto, grpc or shm"));
 }
 
-std::vector<std::string> InputsOf(const Arguments& arguments) {
+std::vector<std::string> InputsOf(const Arguments& arguments, const Call& call) {
   const ClientOptions& client = arguments.client;
   std::vector<std::string> paths = {client.ca_file, client.certificate_file,
                                     client.key_file, client.token_file};
+  paths.insert(paths.end(), call.model_files.begin(), call.model_files.end());
   for (const auto& [name, flags] : arguments.parameters) {
     if (flags.path) paths.push_back(*flags.path);
   }
@@ -118,7 +119,7 @@ absl::Status RunSample(const Arguments& arguments) {
                           ParseWhole("--batch", arguments.batch));
   GAMMAD_ASSIGN_OR_RETURN(
       const auto file,
-      OutputFile::Create(arguments.output, InputsOf(arguments)));
+      OutputFile::Create(arguments.output, InputsOf(arguments, call)));
   // The parameters may have taken what room there was.
   GAMMAD_RETURN_IF_ERROR(CheckRoomToConnect());
   GAMMAD_ASSIGN_OR_RETURN(const Client client,

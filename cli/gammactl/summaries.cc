@@ -82,6 +82,7 @@ void PrintMoments(const MomentsResult& result, bool json) {
   const Moments& moments = result.moments;
   PrintFields(result,
               {{"mean", number(moments.mean)},
+               {"standard_error", number(moments.standard_error)},
                {"variance", number(moments.variance)},
                {"skewness", number(moments.skewness)},
                {"excess_kurtosis", number(moments.excess_kurtosis)},
@@ -92,39 +93,40 @@ void PrintMoments(const MomentsResult& result, bool json) {
               json);
 }
 
-absl::StatusOr<std::vector<double>> EdgesOf(const Arguments& arguments,
-                                            const Work& work) {
-  if (!arguments.edges) {
-    GAMMAD_ASSIGN_OR_RETURN(const uint64_t bins,
-                            ParseWhole("--bins", arguments.bins));
-    if (bins >= 1 && bins <= kMaxBins)
-      return EqualProbabilityEdges(work, static_cast<int>(bins));
+absl::StatusOr<HistogramResult> AskHistogram(const Arguments& arguments,
+                                             const Call& call) {
+  if (arguments.edges) {
+    GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> edges,
+                            ParseReals("--edges", *arguments.edges));
+    GAMMAD_RETURN_IF_ERROR(ValidateEdges(edges));
+    return Ask(arguments, call, FindHistogram, edges);
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t bins, ParseWhole("--bins", arguments.bins));
+  if (bins < 1 || bins > kMaxBins)
     return absl::InvalidArgumentError(
         absl::StrCat("--bins is ", bins, "; it must be from 1 to ", kMaxBins));
-  }
-  GAMMAD_ASSIGN_OR_RETURN(std::vector<double> edges,
-                          ParseReals("--edges", *arguments.edges));
-  GAMMAD_RETURN_IF_ERROR(ValidateEdges(edges));
-  return edges;
+  return Ask(arguments, call, FindEqualBins, static_cast<int>(bins));
 }
 
 void PrintHistogramJson(const HistogramResult& result,
                         std::span<const double> expected) {
-  PrintFields(
-      result,
-      {{"edges", JsonNumbers(result.edges)},
-       {"counts", absl::StrCat("[", absl::StrJoin(result.counts, ", "), "]")},
-       {"below", absl::StrCat(result.below)},
-       {"above", absl::StrCat(result.above)},
-       {"expected", JsonNumbers(expected.subspan(1, result.counts.size()))},
-       {"expected_below", JsonNumber(expected.front())},
-       {"expected_above", JsonNumber(expected.back())}});
+  Fields fields = {
+      {"edges", JsonNumbers(result.edges)},
+      {"counts", absl::StrCat("[", absl::StrJoin(result.counts, ", "), "]")},
+      {"below", absl::StrCat(result.below)},
+      {"above", absl::StrCat(result.above)}};
+  if (!expected.empty())
+    fields.insert(fields.end(),
+                  {{"expected", JsonNumbers(expected.subspan(1, result.counts.size()))},
+                   {"expected_below", JsonNumber(expected.front())},
+                   {"expected_above", JsonNumber(expected.back())}});
+  PrintFields(result, std::move(fields));
 }
 
 // With as few digits as tell neighbours apart.
-std::vector<std::string> Labels(const std::vector<double>& edges) {
+std::vector<std::string> Labels(const std::vector<double>& edges, int fewest = 5) {
   std::vector<std::string> labels(edges.size());
-  for (int digits = 5; std::ranges::adjacent_find(labels) != labels.end();
+  for (int digits = fewest; std::ranges::adjacent_find(labels) != labels.end();
        ++digits) {
     std::ranges::transform(edges, labels.begin(), [digits](double edge) {
       return absl::StrFormat("%.*g", digits, edge);
@@ -135,19 +137,30 @@ std::vector<std::string> Labels(const std::vector<double>& edges) {
 
 // A bar for the count, with a stroke where it is expected to end. One that is
 // too long for the scale has an arrow instead.
-std::string Bar(double count, double expected, double most) {
+std::string Bar(double count, std::optional<double> expected, double most) {
   constexpr int kWidth = 28;
   const auto length = [most](double x) {
     return static_cast<size_t>(std::lround(std::min(x / most, 1.0) * kWidth));
   };
   std::string bar(length(count), '#');
-  bar.resize(std::max(bar.size(), length(expected) + 1), ' ');
-  bar[length(expected)] = std::max(count, expected) > most ? '>' : '|';
+  if (!expected) return count > most ? bar + ">" : bar;
+  bar.resize(std::max(bar.size(), length(*expected) + 1), ' ');
+  bar[length(*expected)] = std::max(count, *expected) > most ? '>' : '|';
   return bar;
 }
 
+std::string Comparison(double count, double expected, double total) {
+  const double error = std::sqrt(expected * std::max(0.0, 1 - expected / total));
+  return absl::StrFormat(" %13s %+6.1f",
+                         expected < 1000 ? absl::StrFormat("%.4g", expected)
+                                         : absl::StrFormat("%.0f", expected),
+                         count == expected ? 0 : (count - expected) / error);
+}
+
+// A model has no expected counts.
 void PrintBars(const HistogramResult& result,
                std::span<const double> expected) {
+  const bool exact = !expected.empty();
   std::vector<uint64_t> counts = {result.below};
   counts.insert(counts.end(), result.counts.begin(), result.counts.end());
   counts.push_back(result.above);
@@ -157,48 +170,52 @@ void PrintBars(const HistogramResult& result,
       static_cast<int>(std::ranges::max(labels, {}, &std::string::size).size());
   // The rows beyond the edges may hold nearly everything, and would flatten the
   // bins that were asked for.
-  const double most =
-      std::max({1.0, static_cast<double>(std::ranges::max(result.counts)),
-                std::ranges::max(expected.subspan(1, result.counts.size()))});
+  const double most = std::max(
+      {1.0, static_cast<double>(std::ranges::max(result.counts)),
+       exact ? std::ranges::max(expected.subspan(1, result.counts.size())) : 0});
   const auto total =
       static_cast<double>(std::max<uint64_t>(result.spec.count, 1));
-  std::cout << absl::StrFormat("%*s %13s %13s %6s\n", width, "FROM", "COUNT",
-                               "EXPECTED", "ERRORS");
+  std::cout << absl::StrFormat("%*s %13s%s\n", width, "FROM", "COUNT",
+                               exact ? "      EXPECTED ERRORS" : "");
   for (size_t i = 0; i < counts.size(); ++i) {
     const auto count = static_cast<double>(counts[i]);
-    if ((i == 0 || i + 1 == counts.size()) && count == 0 && expected[i] == 0)
+    const std::optional<double> due = exact ? std::optional(expected[i]) : std::nullopt;
+    if ((i == 0 || i + 1 == counts.size()) && count == 0 && due.value_or(0) == 0)
       continue;
-    const double error =
-        std::sqrt(expected[i] * std::max(0.0, 1 - expected[i] / total));
-    std::cout << absl::StrFormat(
-        "%*s %13d %13s %+6.1f  %s\n", width, labels[i], counts[i],
-        expected[i] < 1000 ? absl::StrFormat("%.4g", expected[i])
-                           : absl::StrFormat("%.0f", expected[i]),
-        count == expected[i] ? 0 : (count - expected[i]) / error,
-        Bar(count, expected[i], most));
+    std::cout << absl::StrFormat("%*s %13d%s  %s\n", width, labels[i], counts[i],
+                                 due ? Comparison(count, *due, total) : "",
+                                 Bar(count, due, most));
   }
-  std::cout << "A row ends where the next begins. ERRORS are standard errors; "
-               "| is the expected count.\nSeed "
-            << result.spec.seed << ", on "
+  std::cout << "A row ends where the next begins."
+            << (exact ? " ERRORS are standard errors; | is the expected count." : "")
+            << "\nSeed " << result.spec.seed << ", on "
             << absl::StrJoin(result.devices, ", ") << ".\n";
 }
 
 void PrintQuantilesJson(const QuantilesResult& result) {
+  const auto print = [](std::string* out, const auto& ends) {
+    out->append(JsonNumbers(ends));
+  };
   PrintFields(result, {{"probabilities", JsonNumbers(result.probabilities)},
                        {"values", JsonNumbers(result.values)},
                        {"shortfalls", JsonNumbers(result.shortfalls)},
+                       {"intervals", "[" + absl::StrJoin(result.intervals, ", ", print) + "]"},
                        {"passes", absl::StrCat(result.passes)}});
 }
 
 void PrintQuantiles(const QuantilesResult& result) {
   const auto row = [](absl::string_view p, absl::string_view value,
-                      absl::string_view shortfall) {
-    std::cout << absl::StrFormat("%-12s %-24s %s\n", p, value, shortfall);
+                      absl::string_view shortfall, absl::string_view interval) {
+    std::cout << absl::StrFormat("%-12s %-24s %-24s %s\n", p, value, shortfall, interval);
   };
-  row("PROBABILITY", "QUANTILE", "SHORTFALL");
-  for (size_t i = 0; i < result.values.size(); ++i)
+  row("PROBABILITY", "QUANTILE", "SHORTFALL", "95% INTERVAL");
+  for (size_t i = 0; i < result.values.size(); ++i) {
+    const auto [low, high] = result.intervals[i];
+    const std::vector<std::string> ends =
+        low == high ? std::vector(2, Shortest(low)) : Labels({low, high}, 7);
     row(Shortest(result.probabilities[i]), Shortest(result.values[i]),
-        Shortest(result.shortfalls[i]));
+        Shortest(result.shortfalls[i]), absl::StrJoin(ends, " to "));
+  }
   std::cout << "A shortfall is the mean of the largest count * (1 - "
                "probability) samples.\n"
             << Grouped(result.spec.count) << " samples of seed "
@@ -219,11 +236,9 @@ absl::Status RunMoments(const Arguments& arguments) {
 
 absl::Status RunHistogram(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const Call call, ToSummary(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(const std::vector<double> edges,
-                          EdgesOf(arguments, call.work));
-  GAMMAD_ASSIGN_OR_RETURN(const HistogramResult result,
-                          Ask(arguments, call, FindHistogram, edges));
-  std::vector<double> expected = ExpectedShares(call.work, edges);
+  GAMMAD_ASSIGN_OR_RETURN(const HistogramResult result, AskHistogram(arguments, call));
+  std::vector<double> expected;
+  if (!call.work.model) expected = ExpectedShares(call.work, result.edges);
   for (double& share : expected) share *= static_cast<double>(call.work.count);
   arguments.json ? PrintHistogramJson(result, expected)
                  : PrintBars(result, expected);

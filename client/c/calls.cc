@@ -6,6 +6,7 @@
 #include "client/daemons/calls.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
+#include "gammad/model.h"
 #include "gammad/special.h"
 
 namespace gammad::c {
@@ -13,6 +14,9 @@ namespace {
 
 absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
                                             const Samples& samples) {
+  if (from.model) return ModelOf(from);
+  if (!from.result.empty())
+    return absl::InvalidArgumentError("a result is named, but there is no model");
   Distribution distribution = {
       from.distribution.value_or("gamma"), {}, from.width, from.component};
   if (!from.distribution && !from.parameters.contains("shape"))
@@ -43,6 +47,18 @@ absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
 }
 
 }  // namespace
+
+absl::StatusOr<Distribution> ModelOf(const gammad_request& request) {
+  std::vector<Argument> data;
+  for (const auto& [name, value] : request.parameters) {
+    if (value.scalar) data.emplace_back(name, *value.scalar);
+    if (value.array) data.emplace_back(name, *value.array);
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const Model model, Model::Create(*request.model, data));
+  Distribution scenarios = model.Result(request.result);
+  scenarios.component = request.component;
+  return scenarios;
+}
 
 absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue) {
   switch (queue.kind) {
@@ -131,7 +147,7 @@ absl::Status Call::Fill(void* out) const {
   if (out == nullptr && samples_.count != 0)
     return absl::InvalidArgumentError("out is NULL");
   if (client_ != nullptr)
-    return Sampler(*client_, distribution_).FillBytes(samples_, out).status();
+    return Sampler(*client_, distribution_).FillBytes(samples_, out, progress()).status();
   GAMMAD_ASSIGN_OR_RETURN(const Work work,
                           ResolveWork(distribution_, samples_));
   GAMMAD_ASSIGN_OR_RETURN(

@@ -27,6 +27,8 @@ struct gammad_request {
 
   // Empty means gamma, whose shape is then 1 unless it is given.
   std::optional<std::string> distribution;
+  std::optional<std::string> model;  // Its text, in the distribution's place.
+  std::string result;
   std::map<std::string, Value> parameters;
   uint32_t width = 0;
   std::optional<uint32_t> component;
@@ -57,6 +59,9 @@ int Guard(Function function, const Pointers*... pointers) noexcept {
 
 absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue);
 
+// Of a request for a model.
+absl::StatusOr<Distribution> ModelOf(const gammad_request& request);
+
 // One use of a request. It runs in this process if the request has a queue.
 class Call {
  public:
@@ -67,6 +72,8 @@ class Call {
                                  const Position* start = nullptr);
 
   uint64_t seed() const { return *samples_.seed; }
+
+  const Progress& progress() const { return options_.progress; }
 
   absl::Status Fill(void* out) const;
   absl::StatusOr<Work> ForSummary() const;

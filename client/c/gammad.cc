@@ -30,7 +30,7 @@ auto Summarize(const gammad_client* client, const gammad_request& request,
     -> decltype(find({}, {}, more..., {})) {
   GAMMAD_ASSIGN_OR_RETURN(const Call call, CallFor(client, request, count));
   GAMMAD_ASSIGN_OR_RETURN(const gammad::Work work, call.ForSummary());
-  return find(call.venue(), work, std::move(more)..., {});
+  return find(call.venue(), work, std::move(more)..., call.progress());
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ int gammad_moments(const gammad_client* client, const gammad_request* request,
                     m.skewness.value_or(NAN),
                     m.excess_kurtosis.value_or(NAN),
                     m.min.value_or(NAN),
-                    m.max.value_or(NAN)};
+                    m.max.value_or(NAN), m.standard_error.value_or(NAN)};
         return absl::OkStatus();
       },
       request, summary);
@@ -113,6 +113,14 @@ int gammad_quantiles(const gammad_client* client, const gammad_request* request,
                      uint64_t count, const double* probabilities,
                      size_t probability_count, double* values,
                      double* shortfalls) {
+  return gammad_quantile_intervals(client, request, count, probabilities,
+                                   probability_count, values, shortfalls, nullptr);
+}
+
+int gammad_quantile_intervals(const gammad_client* client,
+                              const gammad_request* request, uint64_t count,
+                              const double* probabilities, size_t probability_count,
+                              double* values, double* shortfalls, double* intervals) {
   return Guard(
       [&] {
         GAMMAD_ASSIGN_OR_RETURN(
@@ -123,6 +131,8 @@ int gammad_quantiles(const gammad_client* client, const gammad_request* request,
         std::ranges::copy(result.values, values);
         if (shortfalls != nullptr)
           std::ranges::copy(result.shortfalls, shortfalls);
+        for (size_t i = 0; intervals != nullptr && i < probability_count; ++i)
+          std::ranges::copy(result.intervals[i], intervals + 2 * i);
         return absl::OkStatus();
       },
       request, probabilities, values);

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/c/calls.h"
+#include "client/resolve.h"
 #include "common/status_macros.h"
 #include "kernels/work/work.h"
 
@@ -40,7 +41,7 @@ void SetFlat(gammad_request* request, const char* name, const double* values,
 
 absl::Status SetParameter(gammad_request& request, const char* name,
                           gammad_request::Value value) {
-  if (!request.distribution && !value.array)
+  if (!request.distribution && !request.model && !value.array)
     return absl::InvalidArgumentError(
         "call gammad_set_distribution before setting a parameter by name");
   request.parameters[name] = std::move(value);
@@ -115,12 +116,57 @@ int gammad_set_distribution(gammad_request* request, const char* name) {
   return Guard(
       [&] {
         GAMMAD_RETURN_IF_ERROR(gammad::RowNamed(name).status());
-        if (request->distribution) request->parameters.clear();
+        if (request->distribution || request->model) request->parameters.clear();
+        request->model.reset();
+        request->result.clear();
         request->distribution = name;
         gammad_set_row(request, 0, -1);
         return absl::OkStatus();
       },
       request, name);
+}
+
+int gammad_set_model(gammad_request* request, const char* text) {
+  return Guard(
+      [&] {
+        request->model = text;
+        request->distribution.reset();
+        request->parameters.clear();
+        request->result.clear();
+        gammad_set_row(request, 0, -1);
+        return absl::OkStatus();
+      },
+      request, text);
+}
+
+int gammad_set_result(gammad_request* request, const char* name) {
+  return Guard(
+      [&] {
+        request->result = name;
+        return absl::OkStatus();
+      },
+      request, name);
+}
+
+int gammad_sample_size(const gammad_request* request, uint32_t* values) {
+  return Guard(
+      [&] {
+        gammad::Work work = {.width = request->width, .component = request->component};
+        if (request->model) {
+          GAMMAD_ASSIGN_OR_RETURN(const auto model, gammad::c::ModelOf(*request));
+          GAMMAD_ASSIGN_OR_RETURN(work, gammad::ResolveWork(model, {.seed = 0}));
+        }
+        *values = work.values();
+        return absl::OkStatus();
+      },
+      request, values);
+}
+
+void gammad_set_progress(gammad_request* request, int (*report)(uint64_t, void*),
+                         void* context) {
+  GAMMAD_SET(options.progress, nullptr);
+  if (report != nullptr)
+    GAMMAD_SET(options.progress, [=](uint64_t done) { return report(done, context) != 0; });
 }
 
 int gammad_set_parameter(gammad_request* request, const char* name,

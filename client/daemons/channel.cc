@@ -33,6 +33,8 @@ grpc::ChannelArguments ArgumentsFor(const Address& address,
   // A shared connection would bring another channel's back-off with it.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  // A tally of every slot is larger than the default allows.
+  arguments.SetMaxReceiveMessageSize(16 << 20);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   // The library has its own, which resume.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);

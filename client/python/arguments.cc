@@ -141,9 +141,14 @@ void RefuseKeyword(nb::handle name) {
           .c_str());
 }
 
-Arguments Arguments::Named(const std::string& name, const nb::dict& parameters,
+Arguments Arguments::Named(nb::handle name, const nb::dict& parameters,
                            const nb::dict& options) {
-  Arguments arguments = {&RowOf(name), 0, 0, {}};
+  Arguments arguments = {&InfoOf(kNormal), 0, 0, {}};
+  if (nb::isinstance<Model>(name)) {
+    arguments.model = nb::cast<const Model*>(name);
+  } else {
+    arguments.info = &RowOf(nb::cast<std::string>(name));
+  }
   const DistributionInfo& info = *arguments.info;
   for (const auto& [key, value] : parameters) {
     const auto slot = SlotNamed(info, key, kFirstParameter, kSlots);

@@ -3,6 +3,7 @@
 #define GAMMAD_CLIENT_PYTHON_ARGUMENTS_H_
 
 #include "client/python/binding.h"
+#include "gammad/model.h"
 #include "kernels/work/strided.h"
 
 namespace gammad::python {
@@ -45,8 +46,8 @@ const char* SlotName(const DistributionInfo& info, uint32_t slot);
 
 // It borrows the values.
 struct Arguments {
-  // Of the distribution or the function of this name.
-  static Arguments Named(const std::string& name, const nb::dict& parameters,
+  // Of a Model, or of the distribution or the function of this name.
+  static Arguments Named(nb::handle name, const nb::dict& parameters,
                          const nb::dict& options);
 
   // None is as good as no value.
@@ -84,6 +85,7 @@ struct Arguments {
   SlotSet named = 0;
   SlotSet given = 0;
   std::array<PyObject*, kSlots> values;  // Set only where they are given.
+  const Model* model = nullptr;
 };
 
 // An array that DLPack has described, on any device.

@@ -6,6 +6,7 @@
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/string.h>
@@ -189,6 +190,7 @@ void DefineAudit(nb::module_& module);
 void DefineClient(nb::module_& module);
 void DefineDraw(nb::module_& module);
 void DefineLink(nb::module_& module);
+void DefineModel(nb::module_& module);
 void DefineNative(nb::module_& module);
 void DefineRequest(nb::module_& module);
 void DefineRng(nb::module_& module);

@@ -49,7 +49,7 @@ class Reader {
 Client Connect(const std::string& server, double retry_for,
                const std::string& ca, const std::string& cert,
                const std::string& key, const std::string& token_file,
-               bool use_proxy, bool fallback, int max_nodes) {
+               bool use_proxy, bool fallback, std::optional<int> max_nodes) {
   const auto cancellation = std::make_shared<Cancellation>();
   const ClientOptions options = {server,    absl::Seconds(retry_for),
                                  ca,        cert,
@@ -84,7 +84,8 @@ void DefineClient(nb::module_& module) {
            nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("seed", &Reader::seed)
       .def("next", &Reader::Next);
-  module.def("connect", Connect);
+  const auto any = nb::arg();
+  module.def("connect", Connect, any, any, any, any, any, any, any, any, nb::arg().none());
 }
 
 }  // namespace gammad::python

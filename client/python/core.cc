@@ -19,6 +19,7 @@ void Define(nb::module_& module) {
   DefineClient(module);
   DefineDraw(module);
   DefineLink(module);
+  DefineModel(module);
   DefineNative(module);
   DefineRequest(module);
   DefineRng(module);

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "client/python/numpy_abi.h"
+#include "model/program.h"
 
 namespace gammad::python {
 namespace {
@@ -91,6 +92,10 @@ std::vector<std::string> ReadDevices(nb::handle given) {
   return devices;
 }
 
+void RefuseFunction(nb::handle name) {
+  if (!nb::isinstance<Model>(name)) Unwrap(DistributionNamed(nb::cast<std::string>(name)));
+}
+
 }  // namespace
 
 CallRequest::CallRequest(const Arguments& arguments, SlotSet allowed,
@@ -169,7 +174,9 @@ ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
     work.width = std::min<int64_t>(given[k]->dimensions.back(), UINT32_MAX);
     if (!summary) dimensions.pop_back();
   });
-  if (info.kind == Kind::kFunction) {
+  if (arguments.model != nullptr) {
+    Raise(model::BindModel(arguments.model->Result("").model, "", work));
+  } else if (info.kind == Kind::kFunction) {
     Raise(BindFunction(std::move(values), arguments.IsTrue(kChecked), work));
   } else {
     work.operands = Unwrap(Bind(info.number, values));
@@ -207,6 +214,11 @@ void DefineRequest(nb::module_& module) {
               uint64_t offset) {
              request.Place({seed, stream, offset});
            })
+      .def("select",
+           [](CallRequest& request, uint32_t component) {
+             request.strided.work.component = component;
+             Raise(CheckOutput(request.work()));
+           })
       .def_prop_ro(
           "count",
           [](const CallRequest& request) { return request.work().count; })
@@ -218,18 +230,18 @@ void DefineRequest(nb::module_& module) {
                                 : nb::make_tuple(work.width);
                    })
       .def_ro("dtype", &CallRequest::numpy_dtype);
-  module.def("summary_request", [](const std::string& distribution,
+  module.def("summary_request", [](nb::handle distribution,
                                    const nb::dict& parameters,
                                    const nb::dict& options, bool of_a_client) {
-    Unwrap(DistributionNamed(distribution));
+    RefuseFunction(distribution);
     return CallRequest::OfSummary(
         Arguments::Named(distribution, parameters, options),
         kOfAnyDraw | SetOf(kDevice, kQueue) | (of_a_client ? kOfAClient : 0));
   });
-  module.def("batches_request", [](const std::string& distribution,
+  module.def("batches_request", [](nb::handle distribution,
                                    const nb::dict& parameters,
                                    const nb::dict& options) {
-    Unwrap(DistributionNamed(distribution));
+    RefuseFunction(distribution);
     return CallRequest(Arguments::Named(distribution, parameters, options),
                        kOfAnyDraw | kOfAClient);
   });

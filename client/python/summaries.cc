@@ -52,46 +52,46 @@ auto RunAt(nb::handle place, const CallRequest& request, Function find,
   return Call(nb::cast<const Client&>(place), ask, reporter);
 }
 
-nb::object MomentsAt(nb::handle place, const CallRequest& request) {
+nb::object MomentsAt(nb::handle place, const CallRequest& request, nb::handle callable) {
   const Work& work = request.work();
   const MomentsResult result =
       RunAt(place, request, [&](const Venue& venue, const Progress& progress) {
         return FindMoments(venue, work, progress);
-      });
+      }, callable);
   const Moments& m = result.moments;
   return nb::make_tuple(m.count, work.seed, m.mean, m.variance, m.skewness,
                         m.excess_kurtosis, m.min, m.max, m.zeros, m.infinities,
-                        result.devices);
+                        result.devices, m.standard_error);
 }
 
 // With no edges, it takes so many bins of equal probability.
 nb::object HistogramAt(nb::handle place, const CallRequest& request,
-                       std::vector<double> edges, int bins) {
+                       nb::handle callable, std::vector<double> edges, int bins) {
   const Work& work = request.work();
-  if (edges.empty())
-    edges = UntilCtrlC([&](const GoOn& go_on) {
-      return EqualProbabilityEdges(work, bins, go_on);
-    });
-  const HistogramResult result =
-      RunAt(place, request, [&](const Venue& venue, const Progress& progress) {
-        return FindHistogram(venue, work, edges, progress);
-      });
-  const std::vector<double> shares = UntilCtrlC(
-      [&](const GoOn& go_on) { return ExpectedShares(work, edges, go_on); });
+  const auto find = [&](const Venue& venue, const Progress& progress) {
+    return edges.empty() ? FindEqualBins(venue, work, bins, progress)
+                         : FindHistogram(venue, work, edges, progress);
+  };
+  const HistogramResult result = RunAt(place, request, find, callable);
+  edges = result.edges;
+  const std::vector<double> shares =
+      work.model ? std::vector<double>(edges.size() + 1, NAN)
+                 : UntilCtrlC([&](const GoOn& go_on) {
+                     return ExpectedShares(work, edges, go_on);
+                   });
   return nb::make_tuple(edges, result.counts, shares, result.below,
                         result.above, work.seed, stats::ShapeOf(work),
                         stats::ScaleOf(work), result.devices);
 }
 
 nb::object QuantilesAt(nb::handle place, const CallRequest& request,
-                       const std::vector<double>& probabilities,
-                       nb::handle callable) {
+                       nb::handle callable, const std::vector<double>& probabilities) {
   const Work& work = request.work();
   const auto find = [&](const Venue& venue, const Progress& progress) {
     return FindQuantiles(venue, work, probabilities, progress);
   };
   const QuantilesResult result = RunAt(place, request, find, callable);
-  return nb::make_tuple(result.probabilities, result.values, result.shortfalls,
+  return nb::make_tuple(result.probabilities, result.values, result.shortfalls, result.intervals,
                         work.count, work.seed, result.passes, result.devices);
 }
 
@@ -99,9 +99,10 @@ nb::object QuantilesAt(nb::handle place, const CallRequest& request,
 
 void DefineSummaries(nb::module_& module) {
   const auto any = nb::arg();
-  module.def("moments", MomentsAt);
-  module.def("histogram", HistogramAt);
-  module.def("quantiles", QuantilesAt, any, any, any, nb::arg().none());
+  const auto or_none = nb::arg().none();
+  module.def("moments", MomentsAt, any, any, or_none);
+  module.def("histogram", HistogramAt, any, any, or_none, any, any);
+  module.def("quantiles", QuantilesAt, any, any, or_none, any);
   module.def("exact_quantiles", [](const CallRequest& request, int count) {
     const Work& work = request.work();
     return UntilCtrlC(

@@ -10,14 +10,7 @@
 #include "kernels/summaries/binning.h"
 
 namespace gammad {
-
-absl::StatusOr<MomentsResult> FindMoments(const Venue& venue, const Work& work,
-                                          const Progress& progress) {
-  MomentsAccumulator sum(work);
-  GAMMAD_RETURN_IF_ERROR(venue(&sum, progress));
-  return MomentsResult{work.spec(), MomentsOf(sum.state().Root()), sum.state(),
-                       sum.devices()};
-}
+namespace {
 
 absl::StatusOr<std::vector<double>> FindEdges(const Venue& venue, const Work& work,
                                               int bins, const Progress& progress) {
@@ -46,6 +39,16 @@ absl::StatusOr<std::vector<double>> FindEdges(const Venue& venue, const Work& wo
   return edges;
 }
 
+}  // namespace
+
+absl::StatusOr<MomentsResult> FindMoments(const Venue& venue, const Work& work,
+                                          const Progress& progress) {
+  MomentsAccumulator sum(work);
+  GAMMAD_RETURN_IF_ERROR(venue(&sum, progress));
+  return MomentsResult{work.spec(), MomentsOf(sum.state().Root()), sum.state(),
+                       sum.devices()};
+}
+
 absl::StatusOr<QuantilesResult> FindQuantiles(const Venue& venue, const Work& work,
                                               std::vector<double> probabilities,
                                               const Progress& progress) {
@@ -62,13 +65,18 @@ absl::StatusOr<QuantilesResult> FindQuantiles(const Venue& venue, const Work& wo
   }
 }
 
+// NOLINTBEGIN(misc-no-recursion): the edges that it finds are never none.
+absl::StatusOr<HistogramResult> FindEqualBins(const Venue& venue, const Work& work,
+                                              int bins, const Progress& progress) {
+  GAMMAD_ASSIGN_OR_RETURN(auto edges, FindEdges(venue, work, bins, progress));
+  return FindHistogram(venue, work, std::move(edges), progress);
+}
+
 absl::StatusOr<HistogramResult> FindHistogram(const Venue& venue,
                                               const Work& work,
                                               std::vector<double> edges,
                                               const Progress& progress) {
-  if (edges.empty()) {
-    GAMMAD_ASSIGN_OR_RETURN(edges, FindEdges(venue, work, kDefaultBins, progress));
-  }
+  if (edges.empty()) return FindEqualBins(venue, work, kDefaultBins, progress);
   GAMMAD_ASSIGN_OR_RETURN(auto binning, MakeBinning(edges));
   HistogramAccumulator sum(work, std::move(binning));
   GAMMAD_RETURN_IF_ERROR(venue(&sum, progress));
@@ -77,5 +85,6 @@ absl::StatusOr<HistogramResult> FindHistogram(const Venue& venue,
       work.spec(),    std::move(edges), {counts.begin() + 1, counts.end() - 1},
       counts.front(), counts.back(),    sum.devices()};
 }
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace gammad

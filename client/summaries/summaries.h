@@ -20,8 +20,8 @@ Venue InProcess(const DeviceQueue& queue);
 absl::StatusOr<MomentsResult> FindMoments(const Venue& venue, const Work& work,
                                           const Progress& progress = {});
 
-// Those of at most so many bins of about equal probability.
-absl::StatusOr<std::vector<double>> FindEdges(const Venue& venue, const Work& work,
+// A histogram of at most so many bins, of about equal probability.
+absl::StatusOr<HistogramResult> FindEqualBins(const Venue& venue, const Work& work,
                                               int bins, const Progress& progress);
 
 // With no edges, it takes bins of about equal probability.

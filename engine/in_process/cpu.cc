@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "engine/checks/self_check.h"
@@ -42,8 +43,25 @@ class ArrayFill {
         block_(SamplesWorth(kBlockSize, work_.width)),
         width_(work_.elements()),
         room_(std::min<uint64_t>(work_.count, block_) * width_),
-        scratch_(new double[threads * work_.ArrayCount() * room_]) {}
+        arrays_(work_.ArrayCount()),
+        scratch_(threads * arrays_ * room_) {}
 
+  absl::Status Run(bool checked, const Progress& progress) const {
+    if (work_.count <= block_) {
+      const cpu::Arrays arrays = Elements(strided_, {0, work_.count}, 0);
+      if (checked)
+        GAMMAD_RETURN_IF_ERROR(ValidateElements(work_, arrays, work_.count, 0));
+      FillBlock({0, work_.count}, arrays, 0, !checked);
+      return absl::OkStatus();
+    }
+    if (checked) GAMMAD_RETURN_IF_ERROR(Check(progress));
+    return InPieces(work_.range(), SamplesWorth(kPieceSamples, EffortOf(work_)),
+                    threads_, progress, [&](Range piece, int worker) {
+                      Fill(piece, worker, !checked);
+                    });
+  }
+
+ private:
   // An element that is broadcast along an axis is checked once.
   absl::Status Check(const Progress& progress) const {
     StridedWork distinct = strided_;
@@ -79,37 +97,47 @@ class ArrayFill {
 
   void Fill(Range piece, int worker, bool marks) const {
     const Pieces blocks({work_.offset + piece.offset, piece.count}, block_);
-    for (uint64_t i = 0; i < blocks.count(); ++i)
-      FillBlock({piece.offset + blocks[i].offset, blocks[i].count}, worker,
-                marks);
+    for (uint64_t i = 0; i < blocks.count(); ++i) {
+      const Range block = {piece.offset + blocks[i].offset, blocks[i].count};
+      FillBlock(block, Elements(strided_, block, worker), worker, marks);
+    }
   }
 
- private:
   std::span<double> Scratch(int worker, size_t operand, size_t count) const {
-    return {
-        &scratch_[(worker * work_.ArrayCount() + work_.ArraysBefore(operand)) *
-                  room_],
-        count * width_};
+    return {&scratch_[(worker * arrays_ + work_.ArraysBefore(operand)) * room_],
+            count * width_};
   }
 
+  // They are read where they lie, if they can be.
   cpu::Arrays Elements(const StridedWork& from, Range block, int worker) const {
     cpu::Arrays arrays = {};
     for (size_t k = 0; k < kMostOperands; ++k) {
       if (!work_.operands[k].is_array()) continue;
-      arrays[k] = Scratch(worker, k, block.count).data();
-      Gather(from, k, block.offset, Scratch(worker, k, block.count));
+      if (const double* const dense = DenseElements(from, k)) {
+        arrays[k] = dense + block.offset * width_;
+        continue;
+      }
+      const std::span<double> scratch = Scratch(worker, k, block.count);
+      Gather(from, k, block.offset, scratch);
+      arrays[k] = scratch.data();
     }
     return arrays;
   }
 
-  void FillBlock(Range block, int worker, bool marks) const {
-    const cpu::Arrays arrays = Elements(strided_, block, worker);
+  void FillBlock(Range block, cpu::Arrays arrays, int worker,
+                 bool marks) const {
     std::vector<size_t> bad;
     if (marks) bad = BadSamples(work_, arrays, block.count);
     for (size_t k = 0; k < kMostOperands; ++k) {
-      if (arrays[k] == nullptr) continue;
+      const Operand& operand = work_.operands[k];
+      if (arrays[k] == nullptr ||
+          (bad.empty() && operand.form == Operand::Form::kArray))
+        continue;
       const std::span<double> elements = Scratch(worker, k, block.count);
-      ResolveElements(work_.operands[k], elements);
+      if (arrays[k] != elements.data())
+        std::copy_n(std::exchange(arrays[k], elements.data()), elements.size(),
+                    elements.data());
+      ResolveElements(operand, elements);
       for (const size_t i : bad)
         std::ranges::fill(elements.subspan(i * width_, width_),
                           job_.scalars[k]);
@@ -131,8 +159,8 @@ class ArrayFill {
   const uint64_t block_;  // In samples.
   const size_t width_;
   const size_t room_;
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would zero it.
-  const std::unique_ptr<double[]> scratch_;
+  const size_t arrays_;
+  mutable absl::FixedArray<double, 512> scratch_;  // It is not zeroed.
 };
 
 // An array of one valid element becomes a scalar, which is quicker. One that
@@ -142,7 +170,10 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
   Operand& operand = strided.work.operands[k];
   StridedArray& array = strided.arrays[k];
   if (strided.work.width != 0) {
-    if (ShareEqualRows(strided).ok() && !operand.is_array()) return;
+    // A copy of the row pays only if several read it.
+    if (strided.work.count > 1 && ShareEqualRows(strided).ok() &&
+        !operand.is_array())
+      return;
   } else if (array.has_one_element()) {
     double given = 0;
     Gather(strided, k, 0, {&given, 1});
@@ -153,7 +184,7 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
     Work simpler = strided.work;
     simpler.operands[k] = {value.value_or(0)};
     if (value.ok() && (simpler.ArrayCount() != 0 ||
-                       cpu::FirstRefused(JobFor(simpler), {}, 1) == 1)) {
+                       cpu::FirstRefused(OperandsJob(simpler), {}, 1) == 1)) {
       operand = {*value};
       array.data = nullptr;
       return;
@@ -169,6 +200,23 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
   int64_t stride = width * array.component_stride;
   for (size_t axis = 0; axis < array.strides.size(); ++axis)
     array.strides[axis] = std::exchange(stride, stride * strided.extents[axis]);
+}
+
+absl::Status FillFromScalars(const Work& work, std::byte* out,
+                             const FillOptions& options) {
+  const KernelJob job = JobFor(work);
+  if (work.count <= kRowSize && work.count * work.elements() <= kRowSize) {
+    cpu::Fill(job, out);
+    return absl::OkStatus();
+  }
+  GAMMAD_ASSIGN_OR_RETURN(const int threads,
+                          ThreadsFor(work, work.count, options.queue.number));
+  return InPieces(work.range(), SamplesWorth(kPieceSamples, EffortOf(work)),
+                  threads, options.progress, [&](Range piece, int) {
+                    cpu::Fill(
+                        SliceOf(job, job.offset + piece.offset, piece.count),
+                        out + piece.offset * SampleBytes(job));
+                  });
 }
 
 // Threads that come at once each run the test, so that none waits for another.
@@ -231,33 +279,22 @@ absl::Status FillOnCpu(StridedWork&& strided, void* out,
     return FillFromModel(work, out, queues, options.progress);
   }
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(const int threads,
-                          ThreadsFor(work, work.count, options.queue.number));
-  const uint64_t piece_size = SamplesWorth(kPieceSamples, EffortOf(work));
-  std::array<std::vector<double>, kMostOperands> copies;
-  for (size_t k = 0; k < kMostOperands; ++k) {
-    if (work.operands[k].is_array()) Simplify(strided, k, out, copies[k]);
-  }
   auto* const bytes = static_cast<std::byte*>(out);
   if (work.all_bad) {
     for (uint64_t i = 0; i < work.count; ++i) MarkElement(out, i, work.dtype);
     return absl::OkStatus();
   }
-  if (work.ArrayCount() == 0) {
-    const KernelJob job = JobFor(work);
-    return InPieces(work.range(), piece_size, threads, options.progress,
-                    [&](Range piece, int) {
-                      cpu::Fill(
-                          SliceOf(job, job.offset + piece.offset, piece.count),
-                          bytes + piece.offset * SampleBytes(job));
-                    });
+  if (std::ranges::none_of(work.operands, &Operand::is_array))
+    return FillFromScalars(work, bytes, options);
+  std::array<std::vector<double>, kMostOperands> copies;
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (work.operands[k].is_array()) Simplify(strided, k, out, copies[k]);
   }
-  const ArrayFill fill(strided, bytes, threads);
-  const bool checked = options.checked.value_or(true);
-  if (checked) GAMMAD_RETURN_IF_ERROR(fill.Check(options.progress));
-  return InPieces(
-      work.range(), piece_size, threads, options.progress,
-      [&](Range piece, int worker) { fill.Fill(piece, worker, !checked); });
+  if (work.ArrayCount() == 0) return FillFromScalars(work, bytes, options);
+  GAMMAD_ASSIGN_OR_RETURN(const int threads,
+                          ThreadsFor(work, work.count, options.queue.number));
+  return ArrayFill(strided, bytes, threads)
+      .Run(options.checked.value_or(true), options.progress);
 }
 
 absl::Status AccumulateOnCpu(Accumulator& sum, Range range, int threads,

@@ -25,6 +25,7 @@ typedef struct gammad_generator gammad_generator;
 typedef struct {
   uint64_t count, seed, zeros, infinities;
   double mean, variance, skewness, excess_kurtosis, min, max;
+  double standard_error;  // Of the mean.
 } gammad_summary;
 
 // Where work runs in this process: the CPU, or a queue of the caller's on a
@@ -118,6 +119,23 @@ void gammad_set_rates(gammad_request* request, const double* rates,
 // Makes this a request for the named distribution, and drops the parameters of
 // one that was named before. `gammactl distributions` lists the names.
 int gammad_set_distribution(gammad_request* request, const char* name);
+
+// Makes this a request for a model of docs/models.md, and drops any parameters.
+// The setters below then give its data, which each use reads anew. A fault in
+// the text is reported when the request is used.
+int gammad_set_model(gammad_request* request, const char* text);
+
+// Chooses one of a model's several results, which a summary needs. Without
+// that, or with "", they are a row, as Dirichlet's shares are.
+int gammad_set_result(gammad_request* request, const char* name);
+
+// How many values each sample has.
+int gammad_sample_size(const gammad_request* request, uint32_t* values);
+
+// Now and then a long call tells `report` how many samples are done, and fails
+// as GAMMAD_UNAVAILABLE if that returns 0. NULL takes it back.
+void gammad_set_progress(gammad_request* request,
+                         int (*report)(uint64_t done, void* context), void* context);
 
 // Each gives the named parameter, in place of what it had: one value, or an
 // array as for gammad_set_shapes.
@@ -215,6 +233,13 @@ int gammad_quantiles(const gammad_client* client, const gammad_request* request,
                      uint64_t count, const double* probabilities,
                      size_t probability_count, double* values,
                      double* shortfalls);
+
+// The same, with two `intervals` for each: the ends of a 95% interval for the
+// true quantile, whatever the distribution. They too may be NULL.
+int gammad_quantile_intervals(const gammad_client* client,
+                              const gammad_request* request, uint64_t count,
+                              const double* probabilities, size_t probability_count,
+                              double* values, double* shortfalls, double* intervals);
 
 // Writes `count` values of a function of docs/tails.md, such as "gamma_cdf".
 // Name it with gammad_set_distribution, and give its arguments as parameters.

@@ -1,4 +1,4 @@
-// Gamma's CDF, quantile and gradients, over arrays on the host or on a GPU:
+// CDFs, quantiles and gamma's gradients, over arrays on the host or on a GPU:
 //
 //   gammad::Evaluate(gammad::GammaQuantile(gammad::ArrayOf(p), 2.5),
 //   gammad::OutputOf(x, n));
@@ -34,6 +34,18 @@ inline Function GammaQuantile(const Value& p, const Value& shape,
           {p.As("p"),
            shape.As("shape"),
            scale,
+           {"upper", tail == Tail::kUpper ? 1.0 : 0.0}}};
+}
+inline Function NormalCdf(const Value& x, const Value& loc = 0.0, const Value& scale = 1.0,
+                         Tail tail = Tail::kLower) {
+  return {"normal_cdf",
+          {x.As("x"), loc.As("loc"), scale.As("scale"),
+           {"upper", tail == Tail::kUpper ? 1.0 : 0.0}}};
+}
+inline Function NormalQuantile(const Value& p, const Value& loc = 0.0, const Value& scale = 1.0,
+                         Tail tail = Tail::kLower) {
+  return {"normal_quantile",
+          {p.As("p"), loc.As("loc"), scale.As("scale"),
            {"upper", tail == Tail::kUpper ? 1.0 : 0.0}}};
 }
 inline Function GammaShapeGradient(const Value& x, const Value& shape,

@@ -19,13 +19,15 @@ struct GammaShape {
   F64 boost;  // 2^-64 / shape below shape 1, else 0.
 };
 
+GAMMAD_FN F64 SpreadOf(F64 d) { return 1.0 / (3.0 * Sqrt(d)); }
+
 // For any finite shape from 0 on.
 GAMMAD_FN GammaShape PrepareShape(F64 shape) {
   const Mask small = shape < 1.0;
   const F64 d = shape + Select(small, 2 * kThird, -kThird);
   F64 boost = 0.0;
   if (Any(small)) boost = Select(small, 1.0 / (Abs(shape) * 0x1p64), 0.0);
-  return {d, 1.0 / (3.0 * Sqrt(d)), boost};
+  return {d, SpreadOf(d), boost};
 }
 
 // d (1 + y)^3 as a product: does not cancel as y nears -1.

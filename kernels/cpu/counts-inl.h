@@ -2,23 +2,45 @@
 // samples packed densely, round after round. As for gamma, each step is a short
 // loop of its own.
 
-// The means are a workspace's inputs, and the variates go to its counts. The
-// window begins at a whole chunk.
+// InvertPoisson with half the operations. That one also stops when the sum no
+// longer grows, after which it never passes u.
+GAMMAD_FN F64 InvertInStrides(F64 mean, F64 none, U64 word) {
+  constexpr uint32_t kStride = 4;
+  const F64 u = Select(mean < kLeastMeanToReject, UniformOf(word), 0.0);
+  F64 term = none;
+  F64 sum = none;
+  F64 k = 0.0;
+  for (uint32_t first = 0; first < 60; first += kStride) {
+    GAMMAD_UNROLL
+    for (uint32_t i = 0; i < kStride; ++i) {
+      k = k + OneIf(u > sum);
+      term = term * (mean * kReciprocals[first + i]);
+      sum = sum + term;
+    }
+    if (!Any(u > sum)) return k;
+  }
+  return InvertPoisson({mean, none, 0.0, 0.0}, word);
+}
+
+// The means are a workspace's inputs, and the variates go to its counts.
 class CountMaker {
  public:
+  // Position i has its inputs at i & varied.
   GAMMAD_METHOD CountMaker(const PartDraws& draws, Window window,
-                           Workspace& space)
-      : draws_(draws), window_(window), space_(space) {}
+                           uint32_t varied, Workspace& space)
+      : draws_(draws), window_(window), varied_(varied), space_(space) {}
 
   HWY_NOINLINE void Run() {
-    DrawOwn(draws_, window_,
-            draws_.part * kPartDraws + PoissonDraw(0), firsts(), seconds());
-    TakeFirstSteps();
-    one_mean_ = open_.size != 0 && HasOneMean();
-    for (uint32_t attempt = 0; open_.size != 0; ++attempt) {
-      Propose(attempt);
-      Test(attempt + 1 == kMaxPoissonAttempts);
+    DrawOwn(draws_, window_, draws_.part * kPartDraws + PoissonDraw(0),
+            firsts(), seconds());
+    MakeFirstAttempts();
+    for (uint32_t attempt = 1; open_.size != 0 && attempt < kMaxPoissonAttempts;
+         ++attempt) {
+      draws_.ForList(open_, PoissonDraw(attempt), firsts(), seconds());
+      AttemptForList();
     }
+    for (const uint64_t at : std::span(open_.positions, open_.size))
+      space_.counts.at[at] = std::floor(space_.inputs[0].at[at & varied_]);
   }
 
  private:
@@ -26,97 +48,198 @@ class CountMaker {
   GAMMAD_METHOD double* firsts() const { return space_.of(kThirdWord); }
   GAMMAD_METHOD double* seconds() const { return space_.of(kFourthWord); }
 
-  GAMMAD_METHOD bool HasOneMean() const {
-    const double* const means = space_.inputs[0].at;
-    uint32_t i = window_.begin;
-    while (i < window_.end && All(Load(means + i) == means[window_.begin]))
-      i += kLanes;
-    return i >= window_.end;
+  GAMMAD_METHOD PoissonMean MeanAt(const Row* in, uint32_t i) const {
+    i &= varied_;
+    return {Load(in[0].at + i), Load(in[1].at + i), Load(in[2].at + i),
+            Load(in[3].at + i)};
+  }
+  GAMMAD_METHOD Words WordsAt(uint32_t i) const {
+    return {BitsAt(firsts() + i), BitsAt(seconds() + i)};
   }
 
-  // For the open samples from entry i on.
-  GAMMAD_METHOD F64 Gather(const double* values, uint32_t i) const {
-    return FromBits(LookupAt(values, open_.positions + i, ~uint64_t{0}));
-  }
-  GAMMAD_METHOD PoissonMean MeanAt(uint32_t i) const {
-    const auto input = [&](int k) GAMMAD_INLINE {
-      const double* const values = space_.inputs[k].at;
-      return one_mean_ ? F64(values[window_.begin]) : Gather(values, i);
-    };
-    return {input(0), input(1), input(2), input(3)};
-  }
-
-  HWY_NOINLINE void TakeFirstSteps() {
+  // The commoner kind of mean takes all lanes, and the other is packed.
+  GAMMAD_METHOD void MakeFirstAttempts() {
+    const auto [_, begin, end] = window_;
     const Row* const in = space_.inputs;
-    ListUnless(window_.begin, window_.end, open_,
-               [&](uint32_t i) GAMMAD_INLINE {
-                 const PoissonMean p = {Load(in[0].at + i), Load(in[1].at + i),
-                                        Load(in[2].at + i), Load(in[3].at + i)};
-                 const Words words = {Bits(Load(firsts() + i)),
-                                      Bits(Load(seconds() + i))};
-                 Mask done = p.mean < kLeastMeanToReject;
-                 F64 k = 0.0;
-                 if (Any(done)) k = InvertPoisson(p, words.first);
-                 if (!All(done)) {
-                   const PoissonAttempt attempt = ProposePoisson(p, words);
-                   k = Select(done, k, attempt.k);
-                   done = Or(done, attempt.squeezed);
-                 }
-                 Store(k, space_.counts.at + i);
-                 return done;
-               });
-  }
-
-  // Leaves each open sample's count, level and bound in the rows of attempts.
-  // A squeezed one's level is 0.
-  HWY_NOINLINE void Propose(uint32_t number) {
-    auto& [counts, levels, bounds] = space_.attempts;
-    const uint32_t size = open_.size;
-    for (uint32_t i = 0; i < size; i += kLanes) {
-      const Words words =
-          number == 0
-              ? Words{Bits(Gather(firsts(), i)), Bits(Gather(seconds(), i))}
-              : draws_(Load(open_.positions + i), PoissonDraw(number));
-      Store(FromBits(words.first), counts.at + i);
-      Store(FromBits(words.second), levels.at + i);
+    double* const counts = space_.counts.at;
+    if (varied_ == 0 && in[0].at[0] < kLeastMeanToReject)
+      return Invert(begin, end, in, firsts(), counts);
+    if (varied_ == 0) {
+      if (end - begin >= PoissonTable::kSize && PoissonTable::Serves(*in[0].at))
+        table_ = &space_.table.For(MeanAt(in, 0));
+      return Attempt(begin, end, in, counts, open_);
     }
-    for (uint32_t i = 0; i < size; i += kLanes) {
-      const PoissonMean p = MeanAt(i);
-      const PoissonAttempt attempt = ProposePoisson(
-          p, {Bits(Load(counts.at + i)), Bits(Load(levels.at + i))});
-      Store(attempt.k, counts.at + i);
-      Store(Select(attempt.squeezed, 0.0, PoissonLevel(p, attempt)),
-            levels.at + i);
-      Store(attempt.distance, bounds.at + i);
-    }
-    for (uint32_t i = 0; i < size; i += kLanes)
-      Store(PoissonBound(MeanAt(i).mean, Load(counts.at + i),
-                         Load(bounds.at + i)),
-            bounds.at + i);
-  }
-
-  // Keeps the samples whose attempts fail. After the last, they take the mode.
-  HWY_NOINLINE void Test(bool last) {
-    const auto& attempts = space_.attempts;
-    List kept;
-    ListUnless(0, open_.size, kept, [&](uint32_t i) GAMMAD_INLINE {
-      const F64 level = Load(attempts.levels.at + i);
-      return Or(level == 0.0,
-                AcceptsPoisson(Load(attempts.counts.at + i), level,
-                               Load(attempts.bounds.at + i)));
+    Marks small(begin, end);
+    small.SetAll([&](uint32_t i) GAMMAD_INLINE {
+      return Load(in[0].at + i) < kLeastMeanToReject;
     });
-    for (uint32_t i = 0; i < open_.size; ++i)
-      space_.counts.at[open_.positions[i]] = attempts.counts.at[i];
-    open_.Keep(kept);
-    while (last && open_.size != 0) {
-      const uint64_t at = open_.positions[--open_.size];
-      space_.counts.at[at] = std::floor(space_.inputs[0].at[at]);
+    const uint32_t large = small.CountUnset();
+    if (large > (end - begin) / 2) {
+      Attempt(begin, end, in, counts, open_);
+      if (large != end - begin) InvertUnset(small.Inverse());
+      return;
     }
+    Invert(begin, end, in, firsts(), counts);
+    if (large == 0) return;
+    small.ListUnset(open_);
+    Pack(open_, firsts(), firsts());
+    Pack(open_, seconds(), seconds());
+    AttemptForList();
+  }
+
+  HWY_NOINLINE static void Pack(const List& list, const double* from,
+                                double* to) {
+    for (uint32_t i = 0, size = list.size; i < size; i += kLanes)
+      Store(GatherAt(from, list, i), to + i);
+  }
+
+  GAMMAD_METHOD void PutBack(const List& list) const {
+    for (uint32_t i = 0; i < list.size; ++i)
+      space_.counts.at[list.positions[i]] = space_.packed.counts.at[i];
+  }
+
+  // Makes the variates of the entries whose means are small.
+  HWY_NOINLINE void Invert(uint32_t begin, uint32_t end, const Row* in,
+                           const double* words,
+                           double* HWY_RESTRICT counts) const {
+    for (uint32_t i = begin / kLanes * kLanes; i < end; i += kLanes) {
+      const PoissonMean p = MeanAt(in, i);
+      Store(InvertInStrides(p.mean, p.b, BitsAt(words + i)), counts + i);
+    }
+  }
+
+  HWY_NOINLINE void InvertUnset(Marks large) const {
+    auto& [counts, packed] = space_.packed;
+    List small;
+    large.ListUnset(small);
+    Pack(small, space_.inputs[0].at, packed[0].at);
+    Pack(small, space_.inputs[1].at, packed[1].at);
+    Pack(small, firsts(), packed[2].at);
+    Invert(0, small.size, packed, packed[2].at, counts.at);
+    PutBack(small);
+  }
+
+  // For the open samples, whose words are packed already.
+  HWY_NOINLINE void AttemptForList() {
+    auto& [counts, packed] = space_.packed;
+    for (uint32_t k = 0; varied_ != 0 && k < 4; ++k)
+      Pack(open_, space_.inputs[k].at, packed[k].at);
+    List kept;
+    Attempt(0, open_.size, varied_ != 0 ? packed : space_.inputs, counts.at,
+            kept);
+    PutBack(open_);
+    open_.Keep(kept);
+  }
+
+  // Stores the count that each entry's words propose, and lists those that are
+  // rejected. A small mean is never listed.
+  HWY_NOINLINE void Attempt(uint32_t begin, uint32_t end, const Row* in,
+                            double* counts, List& rejected) const {
+    Marks accepted(begin, end);
+    for (uint32_t first = begin / kLanes * kLanes; first < end;
+         first += kStrip) {
+      const uint32_t size = std::min(end - first, kStrip);
+      Doubts doubts;
+      if (table_ != nullptr) {
+        JudgeByTable(first, size, counts + first, accepted, doubts);
+      } else {
+        JudgeByEstimate(first, size, in, counts + first, accepted, doubts);
+      }
+      for (const uint32_t i : std::span(doubts.vectors, doubts.size))
+        TestInFull(in, i, accepted);
+    }
+    accepted.ListUnset(rejected);
+  }
+
+  // Its values stay in the first-level cache from one loop to the next.
+  static constexpr uint32_t kStrip = 128;
+
+  // The vectors of a strip that need the full test.
+  struct Doubts {
+    GAMMAD_METHOD void Note(uint32_t i, Mask settled) {
+      vectors[size] = i;
+      size += All(settled) ? 0 : 1;
+    }
+
+    uint32_t vectors[kStrip / kLanes];
+    uint32_t size = 0;
+  };
+
+  GAMMAD_METHOD void JudgeByEstimate(uint32_t first, uint32_t size,
+                                     const Row* in, double* HWY_RESTRICT counts,
+                                     Marks& accepted, Doubts& doubts) const {
+    alignas(64) double levels[kStrip];  // Negative if no test is needed.
+    alignas(64) double slopes[kStrip];
+    alignas(64) double exponents[kStrip];  // At first, the distances.
+    alignas(64) double to_accept[kStrip];
+    alignas(64) double to_reject[kStrip];
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const PoissonMean p = MeanAt(in, first + i);
+      const PoissonAttempt attempt = ProposePoisson(p, WordsAt(first + i));
+      Store(attempt.k, counts + i);
+      Store(attempt.distance, exponents + i);
+      Store(attempt.slope * attempt.slope, slopes + i);
+      Store(Select(NeedsNoTest(p, attempt), -1.0, SquaredLevel(p, attempt)),
+            levels + i);
+    }
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const PoissonEstimate estimate = EstimatePoisson(
+          MeanAt(in, first + i).mean, Load(counts + i), Load(exponents + i));
+      Store(estimate.exponent, exponents + i);
+      Store(estimate.to_accept, to_accept + i);
+      Store(estimate.to_reject, to_reject + i);
+    }
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const F64 level = Load(levels + i);
+      const F64 bound = Load(slopes + i) * RoughExp(Load(exponents + i));
+      const Mask yes = Or(level < 0.0, level < bound * Load(to_accept + i));
+      const Mask no =
+          Or(Load(counts + i) < 0.0, level * Load(to_reject + i) > bound);
+      accepted.Set(first + i, yes);
+      doubts.Note(first + i, Or(yes, no));
+    }
+  }
+
+  GAMMAD_METHOD void JudgeByTable(uint32_t first, uint32_t size,
+                                  double* HWY_RESTRICT counts, Marks& accepted,
+                                  Doubts& doubts) const {
+    alignas(64) double levels[kStrip];  // Negative if no test is needed.
+    alignas(64) double slopes[kStrip];
+    alignas(64) double entries[kStrip];
+    const PoissonMean p = MeanAt(space_.inputs, 0);
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const PoissonAttempt attempt = ProposePoisson(p, WordsAt(first + i));
+      Store(attempt.k, counts + i);
+      Store(PoissonTable::EntryOf(attempt.k), entries + i);
+      Store(attempt.slope, slopes + i);
+      Store(Select(attempt.squeezed, -1.0, attempt.v), levels + i);
+    }
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const F64 level = Load(levels + i);
+      const F64 bound = Load(slopes + i) * table_->At(entries + i);
+      const Mask yes = level < bound * (1 - PoissonTable::kMargin);
+      accepted.Set(first + i, yes);
+      doubts.Note(first + i,
+                  Or(yes, level > Abs(bound) * (1 + PoissonTable::kMargin)));
+    }
+  }
+
+  GAMMAD_METHOD static Mask NeedsNoTest(const PoissonMean& p,
+                                        const PoissonAttempt& attempt) {
+    return Or(attempt.squeezed, p.mean < kLeastMeanToReject);
+  }
+
+  HWY_NOINLINE void TestInFull(const Row* in, uint32_t i,
+                               Marks& accepted) const {
+    const PoissonMean p = MeanAt(in, i);
+    const PoissonAttempt attempt = ProposePoisson(p, WordsAt(i));
+    accepted.Set(i, Or(NeedsNoTest(p, attempt), AcceptsPoisson(p, attempt)));
   }
 
   const PartDraws draws_;
   const Window window_;
+  const uint32_t varied_;
   Workspace& space_;
-  bool one_mean_ = false;
+  const PoissonTable* table_ = nullptr;
   List open_;
 };

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <numbers>
 #include <numeric>
 #include <type_traits>
 #include <utility>
@@ -39,6 +40,8 @@ namespace one {
 #include "kernels/cpu/list-inl.h"
 #include "kernels/cpu/draw-inl.h"
 #include "kernels/cpu/gamma_variates-inl.h"
+#include "kernels/cpu/gamma/params-inl.h"
+#include "kernels/cpu/poisson_verdict-inl.h"
 #include "kernels/cpu/workspace-inl.h"
 #include "kernels/cpu/counts-inl.h"
 #include "kernels/cpu/parts-inl.h"
@@ -81,8 +84,9 @@ constexpr DistributionLoops LoopsFor() {
   static_assert(D::kOperands == InfoOf(kNumber).parameters().size());
   static_assert(D::kCounts == (InfoOf(kNumber).kind == Kind::kCounts));
   static_assert(D::kFamily == 0 || D::kFamily == kNumber);
-  DistributionLoops loops = {D::kFamily, nullptr, nullptr, nullptr,
-                             FirstRefused<D, One>};
+  DistributionLoops loops = {D::kFamily, D::kEffort == Effort::kHeavy,
+                             nullptr,    nullptr,
+                             nullptr,    FirstRefused<D, One>};
   if constexpr (D::kEffort == Effort::kRows) {
     loops.rows = MakeRows<D>;
   } else {
@@ -90,7 +94,7 @@ constexpr DistributionLoops LoopsFor() {
     if constexpr (kNumber != kGamma &&
                   std::is_same_v<typename D::Params, Params>)
       loops.block = MakeAliasBlock<D, One>;
-    if constexpr (D::kEffort != Effort::kHeavy) loops.sample_at = SampleAt<One>;
+    loops.sample_at = SampleAt<One>;
   }
   return loops;
 }

@@ -15,13 +15,15 @@ using RowSink = absl::FunctionRef<void(const double* values, uint32_t count)>;
 
 struct DistributionLoops {
   uint32_t family;
+  bool heavy;  // It solves an equation for each value.
   // Leaves the window's f64 samples in the block, and whole vectors around
-  // them. The arrays are null if all operands are scalars. If not, each has a
-  // valid value for every position of the block.
+  // them. The arrays are null if all operands are scalars. If not, an array
+  // has a valid value for each position of those vectors, and a scalar fills
+  // one vector.
   void (*block)(const KernelJob&, Window, const Arrays&, double*);
   // In that one's place, for rows. The array is of the job's first row.
   void (*rows)(const KernelJob&, const double*, RowSink);
-  // Null where a block is about as quick.
+  // Null for rows.
   double (*sample_at)(const PhiloxKeys&, uint64_t, const LoneSample&);
   size_t (*first_refused)(const KernelJob&, const Arrays&, size_t);
 };

@@ -50,22 +50,18 @@ HWY_NOINLINE void TakeRetrySteps(const Draws draws, const Source source,
   Row words;
   Row firsts;
   Row seconds;
-  for (uint32_t i = 0; i < size; i += kLanes) {
-    for (uint32_t at = i; at < i + kLanes; ++at)
-      words.at[at] = block[open.positions[at]];
-    const Words pair = draws(Load(open.positions + i), AcceptanceDraw(attempt));
-    Store(FromBits(pair.first), firsts.at + i);
-    Store(FromBits(pair.second), seconds.at + i);
-  }
+  for (uint32_t i = 0; i < size; i += kLanes)
+    Store(GatherAt(block, open, i), words.at + i);
+  draws.ForList(open, AcceptanceDraw(attempt), firsts.at, seconds.at);
   Row normals;
   SettleNormals(draws, attempt, open, words, normals);
   List kept;
   ListUnless(0, size, kept, [&](uint32_t i) GAMMAD_INLINE {
-    const Step step = Decide(
-        source.Gather(Load(open.positions + i)), LayersOf{seconds.at + i},
-        Bits(Load(words.at + i)), {Load(normals.at + i), true},
-        {Bits(Load(firsts.at + i)), Bits(Load(seconds.at + i))},
-        attempt + 1 == kMaxAttempts);
+    const Step step =
+        Decide(source.Gather(open, i), LayersOf{seconds.at + i},
+               Bits(Load(words.at + i)), {Load(normals.at + i), true},
+               {Bits(Load(firsts.at + i)), Bits(Load(seconds.at + i))},
+               attempt + 1 == kMaxAttempts);
     Store(step.value_or_word, words.at + i);
     return step.done;
   });
@@ -77,13 +73,12 @@ HWY_NOINLINE void TakeRetrySteps(const Draws draws, const Source source,
 template <Cube kCube, typename Source>
 HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
                                  double* HWY_RESTRICT block, List& open) {
-  ListUnless(Floor(window, kChunk), window.end, open,
-             [&](uint32_t i) GAMMAD_INLINE {
-               const Step step = FirstStep<kCube>(
-                   source.At(i), LayersOf{block + i}, Bits(Load(block + i)));
-               Store(step.value_or_word, block + i);
-               return step.done;
-             });
+  ListUnless(window.begin, window.end, open, [&](uint32_t i) GAMMAD_INLINE {
+    const Step step = FirstStep<kCube>(source.At(i), LayersOf{block + i},
+                                       Bits(Load(block + i)));
+    Store(step.value_or_word, block + i);
+    return step.done;
+  });
 }
 
 // Replaces each word by its accepted candidate. `source` gives the shapes, as
@@ -105,5 +100,5 @@ using CubeTag = std::integral_constant<Cube, kCube>;
 // Replaces words by the logarithms of their uniforms.
 HWY_NOINLINE void TakeLogs(Window window, double* HWY_RESTRICT words) {
   for (uint32_t i = Floor(window, kLanes); i < window.end; i += kLanes)
-    Store(LogUniform(Bits(Load(words + i))), words + i);
+    Store(LogUniform(BitsAt(words + i)), words + i);
 }

@@ -12,11 +12,11 @@
 namespace gammad::cpu {
 namespace {
 
-// The vector loops take as long for these as for a whole row.
-constexpr uint64_t kFewSamples = 16;
+// The vector loops take as long for these as for a whole vector.
+constexpr uint64_t kFewSamples = 6;
 
-void FillFew(const KernelJob& job, void* out, const Arrays& arrays) {
-  const DistributionLoops& loops = LoopsOf(job.distribution);
+void FillFew(const DistributionLoops& loops, const KernelJob& job, void* out,
+             const Arrays& arrays) {
   LoneSample sample = {job.distribution, {}, 0, job.log != 0, job.dtype};
   for (uint64_t i = 0; i < job.count; ++i) {
     for (uint32_t k = 0; k < kMostOperands; ++k)
@@ -36,6 +36,16 @@ void FillFew(const KernelJob& job, void* out, const Arrays& arrays) {
   }
 }
 
+void FillAny(const DistributionLoops& loops, const KernelJob& job, void* out,
+             const Arrays& arrays) {
+  if (job.count <= (loops.heavy ? 1 : kFewSamples) && SizeOf(job.dtype) > 2 &&
+      loops.sample_at != nullptr && job.stored == 0) {
+    FillFew(loops, job, out, arrays);
+  } else {
+    BestLoops().fill(job, arrays, static_cast<std::byte*>(out));
+  }
+}
+
 }  // namespace
 
 const char* TargetName() { return hwy::TargetName(BestLoops().target); }
@@ -45,19 +55,43 @@ void Prepare(KernelJob& job) {
   BestLoops().prepare(job);
 }
 
-PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed,
-                   uint64_t stream) {
-  return BestLoops().keys_for(LoopsOf(distribution).family, seed, stream);
+// They take as long to make as a sample.
+const PhiloxKeys& KeysFor(DistributionNumber distribution, uint64_t seed,
+                          uint64_t stream) {
+  struct Known {
+    bool is_set;
+    uint64_t seed;
+    uint64_t stream;
+    PhiloxKeys keys;
+  };
+  constinit thread_local std::array<Known, kTable.size()> latest = {};
+  Known& known = latest.at(distribution);
+  if (!known.is_set || known.seed != seed || known.stream != stream)
+    known = {true, seed, stream,
+             BestLoops().keys_for(LoopsOf(distribution).family, seed, stream)};
+  return known.keys;
 }
 
 bool HasLoneSamples(DistributionNumber distribution) {
-  return LoopsOf(distribution).sample_at != nullptr;
+  const DistributionLoops& loops = LoopsOf(distribution);
+  return loops.sample_at != nullptr && !loops.heavy;
 }
 
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
                 const LoneSample& sample) {
   const DefaultFloatMode mode;
   return LoopsOf(sample.distribution).sample_at(keys, index, sample);
+}
+
+size_t FirstOutside(double lowest, double highest,
+                    std::span<const double> values) {
+  const DefaultFloatMode mode;
+  return BestLoops().first_outside(lowest, highest, values);
+}
+
+void Invert(std::span<double> values) {
+  const DefaultFloatMode mode;
+  BestLoops().invert(values);
 }
 
 size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
@@ -68,12 +102,7 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
   if (job.count == 0) return;
   const DefaultFloatMode mode;
-  if (job.count <= kFewSamples && SizeOf(job.dtype) > 2 && job.stored == 0 &&
-      HasLoneSamples(job.distribution)) {
-    FillFew(job, out, arrays);
-  } else {
-    BestLoops().fill(job, arrays, static_cast<std::byte*>(out));
-  }
+  FillAny(LoopsOf(job.distribution), job, out, arrays);
 }
 
 void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts) {

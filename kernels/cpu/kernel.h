@@ -19,9 +19,10 @@ const char* TargetName();
 // Sets job.prepared from gamma's valid scalars.
 void Prepare(KernelJob& job);
 
-// Of the sequence that a distribution takes its random words from.
-PhiloxKeys KeysFor(DistributionNumber distribution, uint64_t seed,
-                   uint64_t stream);
+// Of the sequence that a distribution takes its random words from. They are
+// valid until the thread's next call.
+const PhiloxKeys& KeysFor(DistributionNumber distribution, uint64_t seed,
+                          uint64_t stream);
 
 // What one f64 sample needs beside its place in a sequence.
 struct LoneSample {
@@ -35,13 +36,20 @@ struct LoneSample {
 // Whether SampleAt serves the distribution.
 bool HasLoneSamples(DistributionNumber distribution);
 
-// For valid operands. Fill is quicker from a few dozen samples on.
+// For valid operands. Fill is quicker from a few samples on.
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
                 const LoneSample& sample);
 
 // For each operand that is an array, its valid elements from the job's first
 // sample on.
 using Arrays = std::array<const double*, kMostOperands>;
+
+// The first value that is not from `lowest` to `highest`, or their number.
+size_t FirstOutside(double lowest, double highest,
+                    std::span<const double> values);
+
+// Replaces each value by its reciprocal.
+void Invert(std::span<double> values);
 
 // The first of `count` samples whose operands do not go together, or `count`.
 // An array that is null means the job's scalar.

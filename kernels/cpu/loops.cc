@@ -33,8 +33,8 @@ namespace one {
 
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/all-inl.h"
-#include "kernels/cpu/operands-inl.h"
 #include "kernels/cpu/list-inl.h"
+#include "kernels/cpu/operands-inl.h"
 #include "kernels/cpu/fill-inl.h"
 #include "kernels/cpu/reduce-inl.h"
 #include "kernels/cpu/histogram-inl.h"
@@ -51,10 +51,31 @@ PhiloxKeys KeysFor(uint32_t family, uint64_t seed, uint64_t stream) {
   return one::FamilyKeys(KeysOf(seed, stream), family);
 }
 
+size_t FirstOutside(double lowest, double highest,
+                    std::span<const double> values) {
+  const auto within = [&](size_t i) GAMMAD_INLINE {
+    const F64 x = Load(&values[i]);
+    return And(x >= lowest, F64(highest) >= x);
+  };
+  size_t i = 0;
+  while (i + 2 * kLanes <= values.size() &&
+         All(And(within(i), within(i + kLanes))))
+    i += 2 * kLanes;
+  while (i < values.size() && values[i] >= lowest && values[i] <= highest) ++i;
+  return i;
+}
+
+void Invert(std::span<double> values) {
+  size_t i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes)
+    Store(1.0 / Load(&values[i]), &values[i]);
+  for (; i < values.size(); ++i) values[i] = 1 / values[i];
+}
+
 const Loops& ForThisTarget() {
-  static constexpr Loops kLoops = {HWY_TARGET, Prepare,    KeysFor,
-                                   Fill,       Histogram,  Tally,
-                                   Reduce,     ReduceLeaf, MergeAll};
+  static constexpr Loops kLoops = {
+      HWY_TARGET, Prepare,    KeysFor,  Fill,         Histogram, Tally,
+      Reduce,     ReduceLeaf, MergeAll, FirstOutside, Invert};
   return kLoops;
 }
 

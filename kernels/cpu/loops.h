@@ -21,6 +21,8 @@ struct Loops {
   MomentSums (*reduce)(const KernelJob&, uint64_t first_block, uint64_t blocks);
   MomentSums (*reduce_leaf)(uint64_t offset, std::span<const double>);
   MomentSums (*merge_all)(std::span<MomentSums>);
+  size_t (*first_outside)(double, double, std::span<const double>);
+  void (*invert)(std::span<double>);
 };
 
 // For the widest vectors that the CPU has.

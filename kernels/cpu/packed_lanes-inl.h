@@ -49,37 +49,41 @@ GAMMAD_FN U64 MulWide(U32 x, U32 factor) {
 
 #include "kernels/arithmetic/philox-inl.h"
 
-GAMMAD_FN void StoreWords(Vector words, double* to) {
+GAMMAD_FN void StoreVector(Vector words, double* to) {
   hn::StoreU(hn::BitCast(TagF64(), words), TagF64(), to);
 }
 
 GAMMAD_FN void StoreInOrder(Vector high, Vector low, double* to) {
-  StoreWords(hn::InterleaveLower(TagU32(), low, high), to);
-  StoreWords(hn::InterleaveUpper(TagU32(), low, high), to + 4);
+  StoreVector(hn::InterleaveLower(TagU32(), low, high), to);
+  StoreVector(hn::InterleaveUpper(TagU32(), low, high), to + 4);
 }
 
 GAMMAD_FN void StoreExchanged(Vector high, Vector low, double* to) {
-  StoreWords(hn::OddEven(hn::Shuffle2301(high), low), to);
-  StoreWords(hn::OddEven(high, hn::Shuffle2301(low)), to + 4);
+  StoreVector(hn::OddEven(hn::Shuffle2301(high), low), to);
+  StoreVector(hn::OddEven(high, hn::Shuffle2301(low)), to + 4);
 }
 
-// As in draw-inl.h.
-GAMMAD_FN void DrawRow(const PhiloxKeys& generator, uint64_t index,
-                       uint32_t draw, double* HWY_RESTRICT firsts,
-                       double* HWY_RESTRICT seconds) {
-  // Interleaving works within each half of a vector.
-  constexpr uint32_t kOrder[] = {0, 1, 4, 5, 2, 3, 6, 7};
-  const Vector eight = hn::Set(TagU32(), 8);
-  const U32 index_high = static_cast<uint32_t>(index >> 32);
-  Vector indices = hn::Add(hn::LoadU(TagU32(), kOrder),
-                           hn::Set(TagU32(), static_cast<uint32_t>(index)));
-  for (uint32_t i = 0; i < kRowSize; i += 16) {
-    const Vector later = hn::Add(indices, eight);
-    Words pair = Draw(generator, U32(indices, later), index_high, draw);
-    StoreInOrder(pair.first.high.a, pair.first.low.a, firsts + i);
-    StoreInOrder(pair.first.high.b, pair.first.low.b, firsts + i + 8);
-    StoreExchanged(pair.second.high.a, pair.second.low.a, seconds + i);
-    StoreExchanged(pair.second.high.b, pair.second.low.b, seconds + i + 8);
-    indices = hn::Add(later, eight);
-  }
+// The halves of two values of the usual lanes. Like the stores above, this
+// works within each half of a vector.
+GAMMAD_FN U32 Lows(Lanes<TagU64> a, Lanes<TagU64> b) {
+  return {Pick<0x88>(a.a, a.b), Pick<0x88>(b.a, b.b)};
+}
+// They are for a counter's last word, so they are exchanged.
+GAMMAD_FN U32 Highs(Lanes<TagU64> a, Lanes<TagU64> b) {
+  const auto highs = [](Lanes<TagU32> x) GAMMAD_INLINE {
+    return hn::OddEven(x.b, hn::Shuffle2301(x.a));
+  };
+  return {highs(Cast<TagU32>(a)), highs(Cast<TagU32>(b))};
+}
+
+GAMMAD_FN U32 Plus(U32 x, uint32_t step) {
+  const Vector steps = hn::Set(TagU32(), step);
+  return {hn::Add(x.a, steps), hn::Add(x.b, steps)};
+}
+
+GAMMAD_FN void StoreWords(Words words, double* firsts, double* seconds) {
+  StoreInOrder(words.first.high.a, words.first.low.a, firsts);
+  StoreInOrder(words.first.high.b, words.first.low.b, firsts + 8);
+  StoreExchanged(words.second.high.a, words.second.low.a, seconds);
+  StoreExchanged(words.second.high.b, words.second.low.b, seconds + 8);
 }

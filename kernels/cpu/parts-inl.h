@@ -1,13 +1,13 @@
 // Makes one part of every sample of a block. Each function starts from what is
 // in a Workspace, and leaves its results there.
 
-// Shapes whose d and c are a workspace's first two inputs.
+// Shapes of which only d is stored. The division for c then overlaps other
+// work.
 struct StoredShapes {
-  GAMMAD_METHOD GammaShape At(uint32_t i) const {
-    return {Load(d + i), Load(c + i), 0.0};
-  }
-  GAMMAD_METHOD GammaShape Gather(U64 positions) const {
-    return {Lookup(d, positions), Lookup(c, positions), 0.0};
+  GAMMAD_METHOD static GammaShape Of(F64 d) { return {d, SpreadOf(d), 0.0}; }
+  GAMMAD_METHOD GammaShape At(uint32_t i) const { return Of(Load(d + i)); }
+  GAMMAD_METHOD GammaShape Gather(const List& list, uint32_t i) const {
+    return Of(GatherAt(d, list, i));
   }
   template <typename Use>
   GAMMAD_METHOD static void WithCube(Use use) {
@@ -15,7 +15,6 @@ struct StoredShapes {
   }
 
   const double* d;
-  const double* c;
 };
 
 // What a stage of plain-inl.h has asked for.
@@ -32,19 +31,24 @@ class PartMaker {
   GAMMAD_METHOD PartMaker(const KernelJob& job, Window window, Workspace& space)
       : job_(job), window_(window), space_(space) {}
 
-  HWY_NOINLINE void Make(const PartRequest& request) {
+  // Position i has its inputs at i & varied.
+  HWY_NOINLINE void Make(const PartRequest& request, uint32_t varied) {
     using Kind = PartRequest::Kind;
     const GammaWords& words = request.words;
-    const PartDraws draws = {job_, window_, words.part};
+    const PartDraws draws(job_, window_, words.part);
     if (request.kind == Kind::kNone) return;
     if (request.kind == Kind::kPoisson)
-      return CountMaker(draws, window_, space_).Run();
+      return CountMaker(draws, window_, varied, space_).Run();
     double* const firsts = Drawn(words.first);
     if (request.kind == Kind::kNormal) MakeNormals(draws, firsts);
     if (request.kind != Kind::kGamma) return;
-    MakeCandidates(draws, window_,
-                   StoredShapes{space_.inputs[0].at, space_.inputs[1].at},
-                   firsts);
+    const double* const d = space_.inputs[0].at;
+    if (varied != 0) {
+      MakeCandidates(draws, window_, StoredShapes{d}, firsts);
+    } else {
+      MakeCandidates(draws, window_,
+                     SameParams({*d, one::SpreadOf(*d), 0, 1, 1, 0}), firsts);
+    }
     if (request.boosts) TakeLogs(window_, Drawn(words.boost));
   }
 
@@ -63,13 +67,12 @@ class PartMaker {
   HWY_NOINLINE void MakeNormals(const PartDraws& draws,
                                 double* HWY_RESTRICT block) const {
     List open;
-    ListUnless(Floor(window_, kChunk), window_.end, open,
-               [&](uint32_t i) GAMMAD_INLINE {
-                 const F64 word = Load(block + i);
-                 Normal normal = ProposeNormal(LayersOf{block + i}, Bits(word));
-                 Store(Select(normal.accepted, normal.x, word), block + i);
-                 return normal.accepted;
-               });
+    ListUnless(window_.begin, window_.end, open, [&](uint32_t i) GAMMAD_INLINE {
+      const F64 word = Load(block + i);
+      Normal normal = ProposeNormal(LayersOf{block + i}, Bits(word));
+      Store(Select(normal.accepted, normal.x, word), block + i);
+      return normal.accepted;
+    });
     // A block has so few of these that one vector nearly always holds them.
     double* const made = space_.inputs[0].at;
     for (uint32_t i = 0; i < open.size; i += kLanes) {

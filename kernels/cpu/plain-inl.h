@@ -5,11 +5,16 @@
 // earlier parts are read from memory, and part n only notes what it is asked
 // for. The compiler drops whatever a stage does not need.
 
+// For each part, all ones if its inputs vary along the block. If not it is 0,
+// and they are stored for one vector.
+using Varied = std::array<uint32_t, 2>;
+
 template <int kStage>
 class Staged {
  public:
-  GAMMAD_METHOD Staged(Workspace& space, uint32_t at, PartRequest& request)
-      : space_(space), at_(at), request_(request) {}
+  GAMMAD_METHOD Staged(Workspace& space, uint32_t at, Varied varied,
+                       PartRequest& request)
+      : space_(space), at_(at), varied_(varied), request_(request) {}
 
   GAMMAD_METHOD F64 Unit(Word word) {
     return IsMade(PartRequest::Kind::kUnit, {0, word, word}, {})
@@ -23,11 +28,14 @@ class Staged {
   }
 
   GAMMAD_METHOD GammaPart Gamma(const GammaShape& shape, GammaWords words) {
-    const bool boosts = Any(shape.boost > 0.0);
-    if (next_ == kStage) request_.boosts |= boosts;
-    if (!IsMade(PartRequest::Kind::kGamma, words, {shape.d, shape.c}))
+    double* const boosts = space_.boosts[next_].at + (at_ & varied_[next_]);
+    if (next_ == kStage) {
+      request_.boosts |= Any(shape.boost > 0.0);
+      Store(shape.boost, boosts);
+    }
+    if (!IsMade(PartRequest::Kind::kGamma, words, {shape.d}))
       return {1.0, 0.0, 0.0};
-    return {Made(words.first), Made(words.boost), shape.boost};
+    return {Made(words.first), Made(words.boost), Load(boosts)};
   }
 
   GAMMAD_METHOD F64 Poisson(const PoissonMean& p, uint32_t part) {
@@ -44,7 +52,7 @@ class Staged {
       request_.kind = kind;
       request_.words = words;
       for (size_t k = 0; k < inputs.size(); ++k)
-        Store(inputs.begin()[k], space_.inputs[k].at + at_);
+        Store(inputs.begin()[k], space_.inputs[k].at + (at_ & varied_[next_]));
     }
     return next_++ < kStage;
   }
@@ -55,6 +63,7 @@ class Staged {
 
   Workspace& space_;
   const uint32_t at_;
+  const Varied varied_;
   PartRequest& request_;
   int next_ = 0;
 };
@@ -76,9 +85,13 @@ template <typename D, typename Use>
 GAMMAD_FN void ForEachVector(const KernelJob& job, uint32_t begin, uint32_t end,
                              const Arrays& blocks, Use use) {
   const bool varies = blocks[0] != nullptr;
+  BlockOperand operands[D::kOperands];
+  GAMMAD_UNROLL
+  for (uint32_t k = 0; k < D::kOperands; ++k)
+    operands[k] = BlockOperand::Of(job, blocks, k);
   for (uint32_t i = begin; i < end;) {
     const auto operand = [&](uint32_t k) GAMMAD_INLINE {
-      return varies ? Load(blocks[k] + i) : F64(job.scalars[k]);
+      return varies ? operands[k].At(i) : F64(job.scalars[k]);
     };
     const typename D::Params params =
         D::Prepare(operand, {job.dtype, job.log != 0});
@@ -91,14 +104,16 @@ GAMMAD_FN void ForEachVector(const KernelJob& job, uint32_t begin, uint32_t end,
 
 template <typename D, int kStage>
 HWY_NOINLINE PartRequest RunStage(const KernelJob& job, Window window,
-                                  const Arrays& blocks, Workspace& space,
+                                  const Arrays& blocks, Varied varied,
+                                  Workspace& space,
                                   double* HWY_RESTRICT block) {
   constexpr bool kLast = kStage == 2;
   const bool log = job.log != 0;
   PartRequest request;
-  ForEachVector<D>(job, Floor(window, kChunk), window.end, blocks,
+  if (!kLast && varied[kStage % 2] == 0) window.end = window.begin + 1;
+  ForEachVector<D>(job, Floor(window, kLanes), window.end, blocks,
                    [&](const auto& params, uint32_t i) GAMMAD_INLINE {
-                     Staged<kStage> variates(space, i, request);
+                     Staged<kStage> variates(space, i, varied, request);
                      const F64 x = D::Sample(params, variates, log);
                      if (kLast) Store(x, block + i);
                    });
@@ -121,7 +136,7 @@ template <typename D>
 void MakeByRegion(const KernelJob& job, Window window, const Arrays& blocks,
                   double* block) {
   const uint32_t begin = Floor(window, kLanes);
-  const uint32_t size = (window.end - begin + kLanes - 1) / kLanes * kLanes;
+  const uint32_t size = WholeVectors(window.end - begin);
   if (blocks[0] == nullptr || size < kFewestToSort)
     return MakeHeavy<D>(job, window, blocks, block);
   // The block may be an operand too, so it is written last.
@@ -152,13 +167,18 @@ void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
   } else if constexpr (D::kEffort == Effort::kHeavy) {
     MakeHeavy<D>(job, window, blocks, block);
   } else {
-    // Every stage covers the same positions.
-    window.begin = Floor(window, kChunk);
-    Workspace& space = OwnWorkspace();
-    PartMaker parts(job, window, space);
-    parts.Make(RunStage<D, 0>(job, window, blocks, space, block));
-    if constexpr (D::kEffort != Effort::kLight)
-      parts.Make(RunStage<D, 1>(job, window, blocks, space, block));
-    RunStage<D, 2>(job, window, blocks, space, block);
+    const uint32_t arrays = blocks[0] != nullptr ? ~0U : 0;
+    const Varied varied = {arrays, requires {D::kIndependentParts;
   }
+  ? arrays : ~0U
+};
+Workspace& space = OwnWorkspace();
+PartMaker parts(job, window, space);
+parts.Make(RunStage<D, 0>(job, window, blocks, varied, space, block),
+           varied[0]);
+if constexpr (D::kEffort != Effort::kLight)
+  parts.Make(RunStage<D, 1>(job, window, blocks, varied, space, block),
+             varied[1]);
+RunStage<D, 2>(job, window, blocks, varied, space, block);
+}
 }

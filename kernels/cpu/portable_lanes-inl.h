@@ -13,6 +13,7 @@ template <typename From, typename To>
 GAMMAD_FN void Store(From x, To* to) {
   *to = static_cast<To>(x);
 }
+GAMMAD_FN F64 OneIf(Mask m) { return m ? 1 : 0; }
 GAMMAD_FN U64 Iota(uint64_t first) { return first; }
 GAMMAD_FN uint64_t MaskBits(Mask m) { return m ? 1 : 0; }
 template <typename Entry, typename Key>

@@ -4,25 +4,30 @@
 // The draws of a tile, whose positions are of any rows and components.
 struct TileDraws {
   GAMMAD_METHOD Words operator()(U64 positions, uint32_t draw) const {
-    return From(generator, Lookup(indices, positions),
-                Lookup(streams, positions), draw);
+    const U64 index = Bits(Lookup(indices, positions));
+    return DrawInStream(generator, Low(Bits(Lookup(streams, positions))),
+                        Low(index), High(index), draw);
   }
-  GAMMAD_METHOD static Words From(const PhiloxKeys& keys, F64 index, F64 stream,
-                                  uint32_t draw) {
-    return DrawInStream(keys, Low(Bits(stream)), Low(Bits(index)),
-                        High(Bits(index)), draw);
+
+  HWY_NOINLINE void ForList(const List& list, uint32_t draw, double* firsts,
+                            double* seconds) const {
+    DrawEach(
+        generator, 0, list.size, draw,
+        [&](uint32_t i)
+            GAMMAD_INLINE { return Bits(GatherAt(indices, list, i)); },
+        [&](uint32_t i)
+            GAMMAD_INLINE { return Bits(GatherAt(streams, list, i)); },
+        firsts, seconds);
   }
 
   // Stores both words of each position's first draw.
-  HWY_NOINLINE void StoreFirst(uint32_t size, double* HWY_RESTRICT firsts,
-                               double* HWY_RESTRICT seconds) const {
-    const PhiloxKeys keys = generator;
-    for (uint32_t i = 0; i < size; i += kLanes) {
-      const Words words =
-          From(keys, Load(indices + i), Load(streams + i), kFirstAttemptDraw);
-      Store(FromBits(words.first), firsts + i);
-      Store(FromBits(words.second), seconds + i);
-    }
+  HWY_NOINLINE void StoreFirst(uint32_t size, double* firsts,
+                               double* seconds) const {
+    DrawEach(
+        generator, 0, size, kFirstAttemptDraw,
+        [from = indices](uint32_t i) GAMMAD_INLINE { return BitsAt(from + i); },
+        [from = streams](uint32_t i) GAMMAD_INLINE { return BitsAt(from + i); },
+        firsts, seconds);
   }
 
   const PhiloxKeys& generator;
@@ -44,11 +49,13 @@ class RowMaker {
         row_stride_(job.shared_row == 0 && job.arrays != 0 ? width_ : 0) {}
 
   void Run() {
-    if (width_ <= kBlockSize / 16) return RunNarrow();
     const uint64_t padded = (uint64_t{width_} + 15) / 16 * 16;
+    // A lone row would leave all other lanes idle.
+    if (width_ <= kBlockSize / 16 && job_.count > 1) return RunNarrow();
     const uint64_t at_once = std::max<uint64_t>(kBlockSize / padded, 1);
-    std::vector<double> g(std::min(at_once, job_.count) * padded);
-    std::vector<double> m(g.size());
+    std::vector<double> own(padded > kBlockSize ? 2 * padded : 0);
+    double* const g = own.empty() ? space_.words[1].at : own.data();
+    double* const m = own.empty() ? space_.words[2].at : g + padded;
     for (uint64_t first = 0; first < job_.count; first += at_once) {
       const uint64_t rows = std::min(at_once, job_.count - first);
       const bool prepare =
@@ -64,7 +71,7 @@ class RowMaker {
             streams()[i + lane] = std::bit_cast<double>(
                 uint64_t{job_.generator.stream_low ^ (k + lane)});
             concentrations()[i + lane] =
-                k + lane < width_ ? AlphaAt(row, k + lane) : 1;
+                k + lane < width_ ? AlphaAt(row, k + lane) : kIdleShape;
           }
         }
         Generate(size, prepare, &g[done], &m[done]);
@@ -76,6 +83,9 @@ class RowMaker {
   }
 
  private:
+  // For lanes beyond a row. It seldom needs a retry.
+  static constexpr double kIdleShape = 200;
+
   using Sum = typename D::Sum;
   using OneSum = typename one::DirichletDistribution::Sum;
 
@@ -100,13 +110,11 @@ class RowMaker {
     for (uint32_t i = 0; prepare && i < size; i += kLanes) {
       const GammaShape shape = PrepareShape(Load(boosts + i));
       Store(shape.d, space_.inputs[0].at + i);
-      Store(shape.c, space_.inputs[1].at + i);
       Store(shape.boost, boosts + i);
       boosts_ |= Any(shape.boost > 0.0);
     }
     draws.StoreFirst(size, g, m);
-    MakeCandidates(draws, window,
-                   StoredShapes{space_.inputs[0].at, space_.inputs[1].at}, g);
+    MakeCandidates(draws, window, StoredShapes{space_.inputs[0].at}, g);
     if (!boosts_) return;
     TakeLogs(window, m);
     for (uint32_t i = 0; i < size; i += kLanes)

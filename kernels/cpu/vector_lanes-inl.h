@@ -55,6 +55,7 @@ GAMMAD_BINARY(Mask, operator>, F64, Gt)
 GAMMAD_BINARY(Mask, operator>=, F64, Ge)
 GAMMAD_BINARY(Mask, operator==, F64, Eq)
 GAMMAD_BINARY(U64, operator+, U64, Add)
+GAMMAD_BINARY(U32, operator+, U32, Add)
 GAMMAD_BINARY(U64, operator-, U64, Sub)
 GAMMAD_BINARY(U64, operator&, U64, And)
 GAMMAD_BINARY(U64, operator|, U64, Or)
@@ -188,7 +189,17 @@ GAMMAD_FN void Store(F64 x, float* to) {
   hn::StoreU(hn::DemoteTo(TagF32(), x.a), TagF32(), to);
   hn::StoreU(hn::DemoteTo(TagF32(), x.b), TagF32(), to + kVectorLanes);
 }
+// For whole numbers from 0 on.
 GAMMAD_FN void Store(F64 x, int64_t* to) {
+#if HWY_TARGET == HWY_AVX2
+  // It has no instruction for this, and Highway would take a lane at a time.
+  if (HWY_LIKELY(All(x < 0x1p52))) {
+    const Lanes<TagI64> whole = Cast<TagI64>(Bits(x + 0x1p52) - Bits(0x1p52));
+    hn::StoreU(whole.a, TagI64(), to);
+    hn::StoreU(whole.b, TagI64(), to + kVectorLanes);
+    return;
+  }
+#endif
   hn::StoreU(hn::ConvertTo(TagI64(), x.a), TagI64(), to);
   hn::StoreU(hn::ConvertTo(TagI64(), x.b), TagI64(), to + kVectorLanes);
 }
@@ -196,6 +207,11 @@ GAMMAD_FN void Store(U64 x, uint16_t* to) {
   const hn::Rebind<uint16_t, TagU64> tag;
   hn::StoreU(hn::TruncateTo(tag, x.a), tag, to);
   hn::StoreU(hn::TruncateTo(tag, x.b), tag, to + kVectorLanes);
+}
+
+GAMMAD_FN F64 OneIf(Mask m) {
+  const auto one = hn::Set(TagF64(), 1.0);
+  return {hn::IfThenElseZero(m.a, one), hn::IfThenElseZero(m.b, one)};
 }
 
 // first, first + 1, and so on.

@@ -8,10 +8,13 @@ struct Workspace {
   // boost's.
   Row words[kSharedWord];
   Row inputs[4];
+  Row boosts[2];  // For each part.
   Row counts;
+  // Of some of a Poisson part's samples.
   struct {
-    Row counts, levels, bounds;
-  } attempts;
+    Row counts, inputs[4];
+  } packed;
+  PoissonTable table;
 };
 
 Workspace& OwnWorkspace() {

@@ -1,6 +1,8 @@
 // One gamma variate's share of two. Their odds are formed before either can
 // underflow, so tiny parameters give no NaN and no heap at 1/2.
 struct BetaDistribution : Traits<4, 2> {
+  static constexpr bool kIndependentParts = true;
+
   struct Params {
     GammaShape a;
     GammaShape b;
@@ -18,7 +20,7 @@ struct BetaDistribution : Traits<4, 2> {
     const GammaPart second = variates.Gamma(p.b, SecondOfTwo());
     // Where nothing can leave the normal numbers, this has the same roundings.
     const F64 sum = first.g + second.g;
-    if (!log && All(And(p.a.boost + p.b.boost == 0.0, sum < 0x1p512)))
+    if (!log && All(And(first.boost + second.boost == 0.0, sum < 0x1p512)))
       return first.g / sum;
     const Parts g1 = first.parts();
     const Parts g2 = second.parts();

@@ -17,12 +17,15 @@ struct CompoundPoissonGammaDistribution : Traits<13, 3> {
     const F64 n = variates.Poisson(p.events, 1);
     // A gamma variate of such a shape equals it.
     const Mask huge = n * p.shape == kInfinity;
+    const Mask none = n == 0.0;
+    // Those two need no variate, and this shape makes a quick one.
     const GammaPart g = variates.Gamma(
-        PrepareShape(Select(huge, 1.0, n * p.shape)), OnlyGamma());
+        PrepareShape(Select(Or(huge, none), 200.0, n * p.shape)), OnlyGamma());
     Parts sum = g.parts();
     if (Any(huge))
       sum = SelectParts(huge, Times(PartsOf(n), PartsOf(p.shape)), sum);
-    return Compose(Times(sum, p.scale), g.m() * 0x1p64, log);
+    return Select(none, log ? -kInfinity : 0.0,
+                  Compose(Times(sum, p.scale), g.m() * 0x1p64, log));
   }
 
   template <typename Exact>

@@ -1,5 +1,7 @@
 // Snedecor's F: the ratio of two chi-squareds' means.
 struct FDistribution : Traits<7, 2> {
+  static constexpr bool kIndependentParts = true;
+
   struct Params {
     GammaShape above;
     GammaShape below;

@@ -15,6 +15,8 @@ struct NoncentralChisquareDistribution : Traits<12, 2> {
                                   bool log) {
     const F64 shape = p.half_df + variates.Poisson(p.extra, 1);
     const GammaPart g = variates.Gamma(PrepareShape(shape), OnlyGamma());
+    // This has the same roundings.
+    if (!log && All(g.boost == 0.0)) return g.g * 2.0;
     return Compose(Times(g.parts(), {1.0, 1.0}), g.m() * 0x1p64, log);
   }
 

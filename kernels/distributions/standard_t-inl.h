@@ -1,5 +1,7 @@
 // Student's t: a normal over the root of a chi-squared's mean.
 struct StandardTDistribution : Traits<6, 1> {
+  static constexpr bool kIndependentParts = true;
+
   struct Params {
     GammaShape shape;
     Parts half_df;

@@ -6,38 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "kernels/cpu/float_mode.h"
 
 namespace gammad {
 namespace {
 
-// True only if all values are in a range whose ends are not negative. Such
-// numbers are ordered as their bits are, and all others lie beyond them, so the
-// test needs no branch.
-bool SurelyWithin(std::span<const double> values, uint64_t lowest,
-                  uint64_t highest) {
-  uint64_t signs = 0;
-  for (const double x : values) {
-    const auto bits = std::bit_cast<uint64_t>(x);
-    signs |= (bits - lowest) | (highest - bits) | bits;
-  }
-  return (signs | lowest | highest) >> 63 == 0;
-}
-
 size_t FirstOutside(const Interval& range, std::span<const double> values) {
-  if (range.lowest >= 0 &&
-      SurelyWithin(values, std::bit_cast<uint64_t>(range.lowest),
-                   std::bit_cast<uint64_t>(range.highest)))
-    return values.size();
-  const cpu::DefaultFloatMode mode;
-  uint64_t outside = 0;
-  for (const double x : values)
-    outside |= static_cast<uint64_t>(!(x >= range.lowest)) |
-               static_cast<uint64_t>(x > range.highest);
-  if (outside == 0) return values.size();
-  return std::ranges::find_if_not(values,
-                                  [&](double x) { return range.Has(x); }) -
-         values.begin();
+  return cpu::FirstOutside(range.lowest, range.highest, values);
 }
 
 // Of elements that are not negative.
@@ -99,7 +73,7 @@ size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays,
   if (work.width != 0) return FirstRowOfZeros(arrays[0], width, count);
   const DistributionInfo& info = InfoOf(work.distribution);
   if (info.rule == nullptr && info.kind != Kind::kFunction) return count;
-  return cpu::FirstRefused(JobFor(work), arrays, count);
+  return cpu::FirstRefused(OperandsJob(work), arrays, count);
 }
 
 std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays,
@@ -130,9 +104,7 @@ absl::Status ShareRow(std::vector<double> row, Work& work) {
 }
 
 void ResolveElements(const Operand& operand, std::span<double> values) {
-  if (operand.form != Operand::Form::kReciprocalArray) return;
-  const cpu::DefaultFloatMode mode;
-  for (double& x : values) x = 1 / x;
+  if (operand.form == Operand::Form::kReciprocalArray) cpu::Invert(values);
 }
 
 }  // namespace gammad

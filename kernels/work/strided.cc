@@ -232,6 +232,20 @@ void Gather(const StridedWork& strided, size_t operand, uint64_t first,
   GatherElements(ByElements(strided), operand, first * width, to);
 }
 
+const double* DenseElements(const StridedWork& strided, size_t operand) {
+  const StridedArray& array = strided.arrays[operand];
+  int64_t step = sizeof(double);
+  bool dense = array.dtype == Dtype::kF64 &&
+               reinterpret_cast<uintptr_t>(array.data) % step == 0 &&
+               (strided.work.width <= 1 || array.component_stride == step);
+  step *= strided.work.elements();
+  for (size_t axis = 0; dense && axis < strided.extents.size(); ++axis) {
+    dense = strided.extents[axis] == 1 || array.strides[axis] == step;
+    step *= strided.extents[axis];
+  }
+  return dense ? reinterpret_cast<const double*>(array.data) : nullptr;
+}
+
 absl::Status ShareEqualRows(StridedWork& strided) {
   StridedArray& array = strided.arrays[0];
   if (strided.work.width == 0 || array.data == nullptr ||

@@ -72,6 +72,10 @@ int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i);
 void Gather(const StridedWork& strided, size_t operand, uint64_t first,
             std::span<double> to);
 
+// Null unless an array's elements are aligned f64s, side by side in the order
+// of the samples.
+const double* DenseElements(const StridedWork& strided, size_t operand);
+
 // If the array of a distribution of rows is the same for every row, makes it
 // the work's shared row. The array is in host memory.
 absl::Status ShareEqualRows(StridedWork& strided);

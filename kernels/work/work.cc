@@ -1,8 +1,11 @@
 #include "kernels/work/work.h"
 
+#include <sys/random.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
-#include <random>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -120,9 +123,12 @@ absl::Status CheckRows(const Work& work) {
 }  // namespace
 
 uint64_t DrawSeed() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<uint64_t>(
-      0, (uint64_t{1} << 53) - 1)(entropy);
+  // A std::random_device takes a hundred times as long to make.
+  uint64_t bits = 0;
+  while (getrandom(&bits, sizeof(bits), 0) != sizeof(bits)) {
+    if (errno != EINTR) std::abort();
+  }
+  return bits >> 11;
 }
 
 uint32_t EffortOf(DistributionNumber distribution, uint32_t width) {
@@ -252,8 +258,9 @@ absl::Status CheckOutput(const Work& work) {
   if (info.rule == nullptr || work.ArrayCount() != 0) return absl::OkStatus();
   std::array<double, kMostOperands> values = {};
   std::ranges::transform(work.operands, values.begin(), &Operand::scalar);
-  return cpu::FirstRefused(JobFor(work), {}, 1) == 1 ? absl::OkStatus()
-                                                     : BrokenRule(work, values);
+  return cpu::FirstRefused(OperandsJob(work), {}, 1) == 1
+             ? absl::OkStatus()
+             : BrokenRule(work, values);
 }
 
 absl::Status CheckSummary(const Work& work) {
@@ -281,8 +288,18 @@ absl::Status BrokenRule(const Work& work, std::span<const double> values) {
 }
 
 KernelJob JobFor(const Work& work) {
-  KernelJob job{};
+  KernelJob job = OperandsJob(work);
   job.generator = cpu::KeysFor(work.distribution, work.seed, work.stream);
+  if (job.arrays == 0 && job.distribution == kGamma) cpu::Prepare(job);
+  return job;
+}
+
+KernelJob OperandsJob(const Work& work) {
+  // g++ would zero it with an instruction that takes as long as a sample.
+  static constinit KernelJob empty = {};
+  KernelJob job = empty;
+  job.offset = work.offset;
+  job.count = work.count;
   job.dtype = work.dtype;
   job.log = work.log ? 1 : 0;
   job.distribution = work.distribution;
@@ -296,8 +313,7 @@ KernelJob JobFor(const Work& work) {
     if (work.operands[k].is_array()) job.arrays |= 1U << k;
     job.scalars[k] = InfoOf(work.distribution).slots[k].examples[0];
   }
-  if (job.arrays == 0 && job.distribution == kGamma) cpu::Prepare(job);
-  return SliceOf(job, work.offset, work.count);
+  return job;
 }
 
 }  // namespace gammad

@@ -191,6 +191,8 @@ absl::Status BrokenRule(const Work& work, std::span<const double> values);
 
 // For valid work. Its row, if it has one, must outlive the job.
 KernelJob JobFor(const Work& work);
+// As much of that as cpu::FirstRefused reads.
+KernelJob OperandsJob(const Work& work);
 
 }  // namespace gammad
 

@@ -155,7 +155,7 @@ void Call::Conclude(const absl::Status& status) {
   if (concluded_.exchange(true) || caller_.peer.empty()) return;
   if (part_) {
     registry_.requests_.Leave(*part_, status.ok(),
-                              /*again=*/CommandFor(method_) == "quantiles");
+                              /*again=*/absl::string_view(method_) == "Tally");
   }
   Report(status.code());
   if (tenant_ == nullptr) return;

@@ -186,6 +186,74 @@ TEST_P(CpuTarget, MakesALoneSampleOfAnyDistributionAsItMakesABlock) {
   }
 }
 
+// Compares a block's samples with lone ones. Operand k is an array, unless
+// `column` is empty.
+void ExpectLoneSamples(Work work, size_t k, const std::vector<double>& column) {
+  cpu::Arrays arrays = {};
+  if (!column.empty()) {
+    work.operands[k].form = Operand::Form::kArray;
+    arrays[k] = column.data();
+  }
+  const KernelJob job = JobFor(work);
+  std::vector<double> made(work.count);
+  cpu::Fill(job, made.data(), arrays);
+  cpu::LoneSample sample = {work.distribution, {}, 0, work.log};
+  std::ranges::copy(job.scalars, sample.scalars.begin());
+  for (size_t i = 0; i < made.size(); ++i) {
+    if (!column.empty()) sample.scalars[k] = column[i];
+    ASSERT_EQ(std::bit_cast<uint64_t>(made[i]),
+              std::bit_cast<uint64_t>(
+                  cpu::SampleAt(job.generator, work.offset + i, sample)))
+        << "sample " << i << " of " << Describe(work);
+  }
+}
+
+// A block settles most attempts by a table or an estimate, and a lone sample
+// takes the full test.
+TEST_P(CpuTarget, ForeseesEachPoissonAttemptRightly) {
+  Work work = {.distribution = *DistributionNamed("poisson"), .count = 60'000};
+  for (const double mean : {0.0, 0.3, 9.99, 10.0, 12.7, 40.0, 149.9, 150.0, 1e4,
+                            1e12, 1e18, 1e29, 1e31, 1e300}) {
+    work.operands[0].scalar = mean;
+    ++work.seed;
+    ExpectLoneSamples(work, 0, {});
+    ExpectLoneSamples(work, 0, std::vector(work.count, mean));
+  }
+}
+
+// Whichever kind of shape or of mean is the rarer in a block is packed.
+TEST_P(CpuTarget, MakesAnyMixtureOfSmallAndLargeParameters) {
+  std::mt19937_64 random(7);
+  std::uniform_real_distribution<double> unit;
+  for (const auto& [name, edge] : {std::pair("gamma", 1), {"poisson", 10}}) {
+    for (const double share : {0.001, 0.3, 0.5, 0.7, 0.999}) {
+      Work work = {.distribution = *DistributionNamed(name),
+                   .operands = {Operand{1}, Operand{share == 0.3 ? 1 : share}},
+                   .offset = random() % 5000,
+                   .count = 10'000};
+      std::vector<double> column(work.count);
+      for (double& x : column)
+        x = edge * (unit(random) + (unit(random) < share ? 0 : 1));
+      ExpectLoneSamples(work, 0, column);
+    }
+  }
+}
+
+// Only the columns of a pair of rows that a window needs are drawn.
+TEST_P(CpuTarget, MakesShortRunsAcrossEveryKindOfEdge) {
+  for (const char* name : {"gamma", "beta"}) {
+    Work work = {.distribution = *DistributionNamed(name),
+                 .operands = {Operand{0.7}, Operand{2}}};
+    for (work.offset = 0; work.offset < kBlockSize; work.offset += 37) {
+      for (const uint64_t count : {7, 40, 255, 300}) {
+        work.count = count;
+        ExpectLoneSamples(work, 0, {});
+        ExpectLoneSamples(work, 1, std::vector(count, 3.0));
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, CpuTarget,
                          testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& info) {

@@ -12,6 +12,7 @@ from ._core import version as __version__
 from ._daemon import local
 from ._generator import Generator, default_rng
 from ._in_process import prepare, set_num_threads
+from ._model import Model
 from ._summaries import Histogram, Moments, Quantiles
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Finding",
     "Generator",
     "Histogram",
+    "Model",
     "Moments",
     "Quantiles",
     "ServiceError",

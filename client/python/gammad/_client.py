@@ -15,11 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Options, Size, host_copy, take_parameters
+from ._arguments import Options, Size, host_copy
 from ._core import Request, whole
 from ._generator import Generator, start_of
 from ._libraries import queue_for
-from ._methods import Find, Methods
+from ._methods import Find, Methods, Subject, subject_of
+from ._model import Model, by_name
 
 Item = TypeVar("Item")
 File = str | os.PathLike[str]
@@ -41,7 +42,7 @@ def connect(
     *,
     fallback: bool = False,
     retry_for: float = 60,
-    max_nodes: int = 16,
+    max_nodes: int | None = None,
     ca: File = "",
     cert: File = "",
     key: File = "",
@@ -51,7 +52,8 @@ def connect(
     """A client of the daemons at `server`, else GAMMAD_SERVER, else your own socket.
 
     With `fallback`, it computes in this process whenever no daemon answers, and warns
-    once if one was named. The other options are gammactl's.
+    once if one was named. A summary uses every daemon and samples come from 16, unless
+    `max_nodes` limits both. The other options are gammactl's.
     """
     addresses = server if isinstance(server, str) else ",".join(server or [])
     files = os.fspath(ca), os.fspath(cert), os.fspath(key), os.fspath(token_file)
@@ -61,7 +63,7 @@ def connect(
 
 def _reconnect(settings: tuple[Any, ...] | None) -> Client:
     # A private daemon is gone by now, and any other source gives the same bits.
-    known = settings or ("", 60, "", "", "", "", False, True, 16)
+    known = settings or ("", 60, "", "", "", "", False, True, None)
     return Client(lambda: _core.connect(*known), known)
 
 
@@ -133,38 +135,37 @@ class Client(Methods):
 
     def batches(
         self,
-        shape: ArrayLike | None = None,
+        shape: ArrayLike | Model | None = None,
         *,
         scale: ArrayLike | None = None,
         rate: ArrayLike | None = None,
         size: Size = None,
         batch: int = 1 << 20,
-        distribution: str = "gamma",
+        distribution: str | Model = "gamma",
         **options: Any,
-    ) -> Iterator[NDArray[Any]]:
+    ) -> Iterator[Any]:
         """The same samples as a draw, in flat arrays of `batch` and a shorter last.
 
-        Name another `distribution` and its parameters as for `moments`. A batch of
+        Give a model, or another `distribution`, as for `moments`. A batch of
         Dirichlet samples has `batch` rows.
         """
-        parameters = take_parameters(
-            distribution, options, shape=shape, scale=scale, rate=rate
-        )
-        request = _batches_request(distribution, parameters, size, options)
+        subject = subject_of(distribution, options, shape=shape, scale=scale, rate=rate)
+        request = _batches_request(subject, size, options)
         if (batch := whole("batch", batch)) == 0:
             raise ValueError("batch is 0; it must be at least 1")
-        return self._keep_open(_copies(self._read(request, 0, None), request, batch))
+        copies = _copies(self._read(request, 0, None), request, batch)
+        return self._keep_open(by_name(subject[2], rows) for rows in copies)
 
     def cuda_batches(
         self,
         uuid: str,
-        shape: ArrayLike | None = None,
+        shape: ArrayLike | Model | None = None,
         *,
         scale: ArrayLike | None = None,
         rate: ArrayLike | None = None,
         size: Size = None,
         batch: int = 0,
-        distribution: str = "gamma",
+        distribution: str | Model = "gamma",
         **options: Any,
     ) -> Iterator[tuple[int, int]]:
         """The address and count of each batch, in the current CUDA context.
@@ -172,10 +173,8 @@ class Client(Methods):
         `uuid` names that context's GPU. A batch must have been read before the next is
         asked for. Ctrl-C is answered between batches.
         """
-        parameters = take_parameters(
-            distribution, options, shape=shape, scale=scale, rate=rate
-        )
-        request = _batches_request(distribution, parameters, size, options)
+        subject = subject_of(distribution, options, shape=shape, scale=scale, rate=rate)
+        request = _batches_request(subject, size, options)
         reader = self._read(request, whole("batch", batch), uuid)
         return self._keep_open(iter(reader.next, (0, 0)))
 
@@ -201,9 +200,8 @@ class Client(Methods):
         return Generator(self, start_of(seed, stream, position))
 
 
-def _batches_request(
-    distribution: str, parameters: dict[str, Any], size: Size, options: Any
-) -> Request:
+def _batches_request(subject: Subject, size: Size, options: Any) -> Request:
+    distribution, parameters, _ = subject
     copies = {name: host_copy(name, value) for name, value in parameters.items()}
     return _core.batches_request(distribution, copies, {**options, "size": size})
 

@@ -21,7 +21,14 @@ class Request:
     count: int
     row: tuple[int, ...]
     dtype: np.dtype[Any]
+    def select(self, component: int, /) -> None: ...
     def place(self, seed: int, stream: int, offset: int, /) -> None: ...
+
+class Model:
+    text: str
+    results: list[str]
+    def with_data(self, data: _Named, /) -> Model: ...
+    def data(self) -> dict[str, Any]: ...
 
 class Rng:
     seeded: bool
@@ -64,7 +71,7 @@ def connect(
     token_file: str,
     use_proxy: bool,
     fallback: bool,
-    max_nodes: int,
+    max_nodes: int | None,
     /,
 ) -> Client: ...
 def audit(
@@ -100,30 +107,27 @@ def native(
 def draw(
     rng: Rng | None,
     link: Link | None,
-    name: str,
+    name: str | Model,
     parameters: _Named,
     options: _Named,
     /,
 ) -> Any: ...
 def summary_request(
-    distribution: str, parameters: _Named, options: _Named, of_a_client: bool, /
+    distribution: str | Model, parameters: _Named, options: _Named, of_a_client: bool, /
 ) -> Request: ...
 def batches_request(
-    distribution: str, parameters: _Named, options: _Named, /
+    distribution: str | Model, parameters: _Named, options: _Named, /
 ) -> Request: ...
 def whole(name: str, value: Any, /) -> int: ...
 def refuse_keyword(name: str, /) -> NoReturn: ...
 def exact_quantiles(request: Request, count: int, /) -> list[float]: ...
-def moments(place: Client | _Queue, request: Request, /) -> tuple[Any, ...]: ...
+def model(text: str, data: _Named, /) -> Model: ...
+def moments(place: Client | _Queue, request: Request, progress: Any, /) -> tuple[Any, ...]: ...
 def histogram(
-    place: Client | _Queue, request: Request, edges: list[float], bins: int, /
+    place: Client | _Queue, request: Request, progress: Any, edges: list[float], bins: int, /
 ) -> tuple[Any, ...]: ...
 def quantiles(
-    place: Client | _Queue,
-    request: Request,
-    probabilities: list[float],
-    progress: Any,
-    /,
+    place: Client | _Queue, request: Request, progress: Any, probabilities: list[float], /
 ) -> tuple[Any, ...]: ...
 def format_position(seed: int, stream: int, offset: int, /) -> str: ...
 def parse_position(text: str, /) -> tuple[int, int, int]: ...

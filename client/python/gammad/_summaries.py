@@ -51,6 +51,7 @@ class Moments:
     zeros: int
     infinities: int
     devices: set[str]
+    standard_error: float | None = None  # Of the mean.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,9 @@ class Quantiles:
     seed: int
     passes: int  # How many times the samples were made.
     devices: set[str]
+    # Two samples for each, which hold the true quantile between them at least 95% of
+    # the time, whatever the distribution. With too few samples an end is infinite.
+    intervals: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,8 @@ class Histogram:
     counts: NDArray[np.int64]
     below: int
     above: int
-    expected: NDArray[np.float64]  # For each bin, allowing for the dtype's rounding.
+    # For each bin, allowing for the dtype's rounding. For a model it is NaN.
+    expected: NDArray[np.float64]
     seed: int
     shape: float  # This and the scale are NaN unless the distribution is gamma.
     scale: float
@@ -89,7 +94,7 @@ class Histogram:
         return density(self.shape, self.scale, self.log, x)
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws the bins under the exact density. It needs matplotlib.
+        """Draws the bins under any exact density. It needs matplotlib.
 
         Bins that reach to the end of the range are left out. Below shape 1 the density
         has a spike at 0, so it shows logs if the bins crowd there. Returns the axes.
@@ -128,7 +133,8 @@ class Histogram:
             x = x if log else x[x > 0]
             ax.plot(x, density(self.shape, self.scale, log, x), label="exact density")
         else:
-            ax.stairs(density_of(self.expected), edges, label="exact")
+            if self.distribution != "model":
+                ax.stairs(density_of(self.expected), edges, label="exact")
             # A pole, such as beta's at 1, would flatten the other bins.
             ax.set_ylim(0, min(1.05 * heights.max() or math.inf, 15 / np.ptp(edges)))
         ax.set(xlabel="log x" if log else "x", ylabel="density")

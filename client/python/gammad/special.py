@@ -1,4 +1,4 @@
-"""Gamma's CDF, quantile and gradients, with the same bits on every device.
+"""CDFs, quantiles and gamma's gradients, with the same bits on every device.
 
 Arguments broadcast, and may be arrays of NumPy, CuPy, PyTorch or dpnp. Each function
 also takes `dtype`, `out`, `device`, `queue` and `checked`, as a draw does. A bad
@@ -27,6 +27,8 @@ __all__ = [
     "gamma_cdf",
     "gamma_quantile",
     "gamma_shape_gradient",
+    "normal_cdf",
+    "normal_quantile",
 ]
 
 
@@ -68,6 +70,30 @@ def gamma_quantile(
     **options: Unpack[Options],
 ) -> Any:
     """The inverse of `gamma_cdf`. With `log`, p is a probability's logarithm."""
+
+
+@native("normal_cdf")
+def normal_cdf(
+    x: ArrayLike,
+    loc: ArrayLike = 0.0,
+    scale: ArrayLike = 1.0,
+    *,
+    upper: ArrayLike = False,
+    **options: Unpack[Options],
+) -> Any:
+    """As `gamma_cdf`, for the normal distribution."""
+
+
+@native("normal_quantile")
+def normal_quantile(
+    p: ArrayLike,
+    loc: ArrayLike = 0.0,
+    scale: ArrayLike = 1.0,
+    *,
+    upper: ArrayLike = False,
+    **options: Unpack[Options],
+) -> Any:
+    """The inverse of `normal_cdf`. With `log`, p is a probability's logarithm."""
 
 
 @native("gamma_shape_gradient")

@@ -1,5 +1,5 @@
 // Where a block's lanes get their parameters. At(i) is for the lanes from
-// position i on, and Gather for scattered positions.
+// position i on, and Gather for a list's entries from i on.
 
 // One shape and scale for the whole job.
 class SameParams {
@@ -14,45 +14,46 @@ class SameParams {
             one_.scale_fraction,
             one_.scale_exponent};
   }
-  GAMMAD_METHOD Params Gather(U64) const { return At(0); }
+  GAMMAD_METHOD Params Gather(const List&, uint32_t) const { return At(0); }
   template <typename Use>
   GAMMAD_METHOD void WithCube(Use use) const {
     one_.d < kLargeD ? use(CubeTag<Cube::kByProduct>())
                      : use(CubeTag<Cube::kBySum>());
   }
-  GAMMAD_METHOD bool AnyBoost() const { return one_.boost != 0; }
-  GAMMAD_METHOD bool AnyScale() const { return one_.scale != 1; }
 
  private:
   ParamsOf<double> one_;
 };
 
-// A shape and a scale for each position of a block, prepared as they are used.
-class OwnParams {
- public:
-  GAMMAD_METHOD explicit OwnParams(const Arrays& blocks)
-      : shapes_(blocks[0]), scales_(blocks[1]) {}
+// An operand's value for each position of a block.
+struct BlockOperand {
+  GAMMAD_METHOD static BlockOperand Of(const KernelJob& job,
+                                       const Arrays& blocks, uint32_t k) {
+    return {blocks[k], 0 - StrideOf(job, k)};
+  }
+  GAMMAD_METHOD F64 At(uint32_t i) const { return Load(values + (i & varied)); }
+  GAMMAD_METHOD F64 Gather(const List& list, uint32_t i) const {
+    return FromBits(LookupAt(values, list.positions + i, varied));
+  }
 
+  const double* values;
+  uint32_t varied;  // All ones, or 0 for a scalar, which fills one vector.
+};
+
+// A shape and a scale for each position of a block, prepared as they are used.
+struct OwnParams {
   GAMMAD_METHOD Params At(uint32_t i) const {
-    return PrepareParams(Load(shapes_ + i), Load(scales_ + i));
+    return PrepareParams(shapes.At(i), scales.At(i));
   }
   // Retries do not look at the scale.
-  GAMMAD_METHOD Params Gather(U64 positions) const {
-    return PrepareParams(Lookup(shapes_, positions), 1.0);
+  GAMMAD_METHOD Params Gather(const List& list, uint32_t i) const {
+    return PrepareParams(shapes.Gather(list, i), 1.0);
   }
   template <typename Use>
   GAMMAD_METHOD static void WithCube(Use use) {
     use(CubeTag<Cube::kEither>());
   }
-  GAMMAD_METHOD bool AnyBoost() const {
-    Mask small = false;
-    for (uint32_t i = 0; i < kBlockSize; i += kLanes)
-      small = Or(small, Load(shapes_ + i) < 1.0);
-    return Any(small);
-  }
-  GAMMAD_METHOD static bool AnyScale() { return true; }
 
- private:
-  const double* shapes_;
-  const double* scales_;
+  BlockOperand shapes;
+  BlockOperand scales;
 };

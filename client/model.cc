@@ -10,7 +10,7 @@ namespace gammad {
 namespace {
 
 // In C's order. It has at most two dimensions.
-model::Table CopyOf(const Array& array, uint64_t count) {
+Table CopyOf(const Array& array, uint64_t count) {
   const int64_t size = SizeOf(array.dtype);
   const int64_t columns = array.dimensions.empty() ? 1 : array.dimensions.back();
   const bool dense = array.strides.empty();

@@ -12,17 +12,18 @@ BELOW = {
     "include": [],
     "common": [],
     "kernels": ["common"],
-    "engine": ["kernels", "common"],
-    "proto": ["engine", "kernels", "common"],
-    "server": ["engine", "proto", "kernels", "common"],
-    "client": ["engine", "proto", "kernels", "common"],
+    "model": ["kernels", "common"],
+    "engine": ["model", "kernels", "common"],
+    "proto": ["engine", "model", "kernels", "common"],
+    "server": ["engine", "proto", "model", "kernels", "common"],
+    "client": ["engine", "proto", "model", "kernels", "common"],
     "stats": ["kernels", "common"],
-    "cli": ["stats", "client", "engine", "proto", "kernels", "common"],
+    "cli": ["stats", "client", "engine", "proto", "model", "kernels", "common"],
 }
 # Python's `audit` is a binding of stats/, and nothing includes the bindings.
 BINDINGS = "client/python/"
 RPC = re.compile(r"grpc|google/protobuf|gammad/v1/")
-WITHOUT_RPC = ("common/", "kernels/", "engine/", "server/pool/", "stats/")
+WITHOUT_RPC = ("common/", "kernels/", "model/", "engine/", "server/pool/", "stats/")
 VENDOR = re.compile(r"cuda\.h|level_zero/ze_api\.h|sycl/sycl\.hpp")
 SUFFIXES = {".h", ".hpp", ".cc", ".cu", ".clcpp"}
 

@@ -165,7 +165,7 @@ nb::object NewNative(nb::object declared, const std::string& name,
                      nb::object detour) {
   auto signature = std::make_unique<Signature>(
       Signature{std::move(declared), std::move(detour), defaults,
-                Arguments::Named(name, {}, {})});
+                Arguments::Named(nb::cast(name), {}, {})});
   const DistributionInfo& info = *signature->defaults.info;
   for (uint32_t i = 0; i < kSlots; ++i) {
     const uint32_t slot = (i + kFirstParameter) % kSlots;

@@ -14,7 +14,7 @@
 namespace gammad {
 namespace {
 
-constexpr Module kColumns = {kGamma, Operation::kColumns};
+constexpr Module kColumnsModule = {kGamma, Operation::kColumns};
 
 class TestedQueue final : public Queue {
  public:
@@ -25,7 +25,7 @@ class TestedQueue final : public Queue {
   absl::Status Test(Module module) {
     // A GPU is compared with it.
     if (device_.info().is_gpu())
-      GAMMAD_RETURN_IF_ERROR(module == kColumns ? PrepareCpuForModels()
+      GAMMAD_RETURN_IF_ERROR(module == kColumnsModule ? PrepareCpuForModels()
                                                 : PrepareCpu(module.distribution));
     GAMMAD_RETURN_IF_ERROR(SelfTest(device_, *queue_, module));
     passed_.insert(module);
@@ -69,7 +69,7 @@ class TestedQueue final : public Queue {
   absl::StatusOr<Buffer> LendColumns(size_t bytes,
                                      std::span<const Table> tables) override {
     GAMMAD_RETURN_IF_ERROR(Require({kGamma, Operation::kFill}));
-    GAMMAD_RETURN_IF_ERROR(Require(kColumns));
+    GAMMAD_RETURN_IF_ERROR(Require(kColumnsModule));
     return queue_->LendColumns(bytes, tables);
   }
 
@@ -78,7 +78,7 @@ class TestedQueue final : public Queue {
       GAMMAD_RETURN_IF_ERROR(Require(ModuleOf(fill)));
       unprobed_.insert(ModuleOf(fill));
     }
-    unprobed_.insert(kColumns);
+    unprobed_.insert(kColumnsModule);
     return queue_->Play(tape, columns);
   }
 

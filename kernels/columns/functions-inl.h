@@ -81,10 +81,10 @@ GAMMAD_FN Parts WholePower(Parts x, F64 n) {
   F64 left = Abs(n);
   GAMMAD_NO_UNROLL
   for (uint32_t bit = 0; bit < 7 && Any(left > 0.0); ++bit) {
-    const F64 half = RoundDown(left * 0.5);
-    power = SelectWide(half * 2.0 < left, WideProduct(power, square), power);
+    const F64 halved = RoundDown(left * 0.5);
+    power = SelectWide(halved * 2.0 < left, WideProduct(power, square), power);
     square = WideProduct(square, square);
-    left = half;
+    left = halved;
   }
   const F64 inverse = 1.0 / power.high;
   const F64 error = Fma(-inverse, power.low, Fma(-inverse, power.high, 1.0));

@@ -1,15 +1,16 @@
-// Latency, fairness and scaling: what a shared daemon's clients see.
+// Latency and fairness: what a shared daemon's clients see.
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <fstream>
 #include <thread>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "client/daemons/control.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "gammad/gammad.hpp"
 #include "tests/bench/bench.h"
 #include "tests/bench/daemon.h"
 
@@ -76,6 +77,52 @@ absl::StatusOr<std::string> BesideHugeSummary(const Daemon& daemon) {
       Percentile(times[1], 99) / 1000);
 }
 
+absl::StatusOr<std::string> SmallModel(const Daemon& daemon,
+                                       const Daemon& constant) {
+  const auto call = [&]() -> absl::Status {
+    GAMMAD_ASSIGN_OR_RETURN(
+        const Model model,
+        Model::Create("return max(gamma(shape) * exp(normal()) - excess, 0)",
+                      {{"shape", 2.5}, {"excess", 1.0}}));
+    return Sampler(daemon.client(), model).Moments({.count = 1000, .seed = 1}).status();
+  };
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto times,
+      Time({call, [&] { return constant.client().ListDevices().status(); }}, 5000));
+  return absl::StrFormat(
+      "a new model on 1,000 scenarios takes %.2f times an empty RPC's median of "
+      "%.0f us; target: at most 3",
+      Percentile(times[0], 50) / Percentile(times[1], 50), Percentile(times[1], 50));
+}
+
+// Its scenarios never end in practice, and each step is among the slowest.
+absl::StatusOr<std::string> BesideHeavyModel(const Daemon& daemon) {
+  GAMMAD_ASSIGN_OR_RETURN(const Client other,
+                          Client::Connect({.server = daemon.address()}));
+  GAMMAD_ASSIGN_OR_RETURN(
+      const Model model,
+      Model::Create("x = 0\nfor i in range(9e8):\n"
+                    "  x += truncated_gamma(1e-3 + 20 * random(), 1, 2)\n"
+                    "return x"));
+  std::jthread summary([&](const std::stop_token& stop) {
+    Sampler(other, model)
+        .Moments({.count = 1 << 30}, [&](uint64_t) { return !stop.stop_requested(); })
+        .IgnoreError();
+  });
+  absl::SleepFor(absl::Seconds(1));
+  GAMMAD_ASSIGN_OR_RETURN(const auto times, Time(SmallCalls(daemon.client()), 1000));
+  const Stopwatch cancelling;
+  summary = {};
+  while (std::ranges::any_of(ListUsage({.server = daemon.address()}).rows,
+                             &TenantReport::memory_bytes)) {
+  }
+  return absl::StrFormat(
+      "the 99th percentile of 100 samples is %.2f ms, and of their moments "
+      "%.2f; target: under 10. A cancel takes %.3f s; target: under 0.25",
+      Percentile(times[0], 99) / 1000, Percentile(times[1], 99) / 1000,
+      absl::ToDoubleSeconds(cancelling.Elapsed()));
+}
+
 absl::StatusOr<std::string> EqualClients(const Daemon& daemon) {
   std::array<uint64_t, 8> calls{};
   const Stopwatch running;
@@ -99,43 +146,6 @@ absl::StatusOr<std::string> EqualClients(const Daemon& daemon) {
       most, least, static_cast<double>(most) / static_cast<double>(least));
 }
 
-// The tiles pass their self-tests for real, and then only wait. It asks for
-// histograms because the driver can tell which of their blocks will be checked.
-absl::StatusOr<std::string> ModelledTiles() {
-  const std::string driver = Beside("../test_drivers/libze_test_driver.so");
-  if (!std::filesystem::exists(driver))
-    return "not measured: there is no test driver here";
-  const std::string faults = Beside("../bench-faults");
-  std::ofstream(faults).flush();
-  GAMMAD_ASSIGN_OR_RETURN(
-      const auto daemon,
-      Daemon::Start("gammad", {"--devices=ze"},
-                    {"ZE_ENABLE_ALT_DRIVERS=" + driver,
-                     "GAMMAD_TEST_FAULTS_FILE=" + faults,
-                     "POCL_CACHE_DIR=" + Beside("../pocl-cache")}));
-  const auto rate = [&daemon](const std::string& devices,
-                              uint64_t count) -> absl::StatusOr<double> {
-    const Stopwatch running;
-    GAMMAD_RETURN_IF_ERROR(
-        daemon->client()
-            .Histogram({.count = count, .devices = {devices}}, {0, 1})
-            .status());
-    return static_cast<double>(count) /
-           absl::ToDoubleSeconds(running.Elapsed());
-  };
-  // Each queue of a tile tests the histogram kernel when it first uses it.
-  for (int tile = 0; tile < 12; ++tile)
-    GAMMAD_RETURN_IF_ERROR(
-        rate(absl::StrFormat("ze:%d", tile), 1 << 23).status());
-  std::ofstream(faults) << "ze:*=modelled-2000";
-  GAMMAD_ASSIGN_OR_RETURN(const double one, rate("ze:0", uint64_t{1} << 32));
-  GAMMAD_ASSIGN_OR_RETURN(const double twelve, rate("ze", uint64_t{12} << 32));
-  return absl::StrFormat(
-      "SIMULATED, with 2 ms for each launch: twelve tiles give %.2f times the "
-      "rate of one; target: at least 11",
-      twelve / one);
-}
-
 }  // namespace
 
 void AddSharingCases(const std::string& id,
@@ -145,12 +155,12 @@ void AddSharingCases(const std::string& id,
                 [=] { return SmallCall(*daemon, *constant); });
   AddExperiment(id + "/sharing/beside_summary",
                 [=] { return BesideHugeSummary(*daemon); });
+  AddExperiment(id + "/sharing/small_model",
+                [=] { return SmallModel(*daemon, *constant); });
+  AddExperiment(id + "/sharing/beside_model",
+                [=] { return BesideHeavyModel(*daemon); });
   AddExperiment(id + "/sharing/equal_clients",
                 [=] { return EqualClients(*daemon); });
-}
-
-void AddSimulatedCases() {
-  AddExperiment("simulated/twelve_tiles", ModelledTiles);
 }
 
 }  // namespace gammad::bench

@@ -22,3 +22,6 @@ gammad_fuzzer(request_fuzzer gammad_rpc kernels/summaries/binning.cc kernels/wor
 gammad_fuzzer(lease_fuzzer gammad_common common/descriptor_socket.cc)
 gammad_fuzzer(npy_fuzzer gammad_kernels cli/files/binary_array.cc cli/files/input_file.cc cli/files/npy.cc
               cli/files/number_file.cc cli/files/text_layout.cc cli/files/text_rows.cc cli/files/text_values.cc)
+gammad_fuzzer(model_fuzzer gammad_cpu_engine model/analysis.cc model/builder.cc model/calls.cc model/compile.cc
+              model/expressions.cc model/faults.cc model/parse.cc model/program.cc model/tokens.cc
+              engine/models/columns.cc engine/models/machine.cc engine/models/values.cc)

@@ -246,27 +246,50 @@ def test_the_fortran_module_keeps_to_2008_and_to_the_c_api(daemon, fortran):
     assert lines[4].startswith("2 element 2: rate is -1") and "only one" in lines[5]
 
 
-@pytest.mark.parametrize(
-    "compiler, source",
-    [
-        ("gcc -std=c99", "family.c"),
-        ("g++ -std=c++20", "family.cc"),
-        (None, "family.f90"),
-    ],
-)
-def test_each_language_has_the_family_and_the_tails(
-    daemon, prefix, request, tmp_path, compiler, source
-):
-    if compiler is None:
-        lines = request.getfixturevalue("fortran")(source, GAMMAD_SERVER=daemon.address)
-    else:
+@pytest.fixture(params=["c", "cc", "f90"])
+def in_each_language(request, daemon, prefix, tmp_path):
+    """Runs one of three programs that do the same, and returns its lines."""
+
+    def lines_of(name):
+        source, env = f"{name}.{request.param}", {"GAMMAD_SERVER": daemon.address}
+        if request.param == "f90":
+            return request.getfixturevalue("fortran")(source, **env)
         (found,) = prefix.rglob("gammad.pc")
         options = output(
             "pkg-config", "--cflags", "--libs", "gammad", PKG_CONFIG_PATH=found.parent
         )
+        compiler = {"c": "gcc -std=c99", "cc": "g++ -std=c++20"}[request.param]
         path = ROOT / "tests/library" / source
         output(*compiler.split(), path, "-o", tmp_path / "a", *options.split())
-        lines = output(tmp_path / "a", GAMMAD_SERVER=daemon.address).splitlines()
+        return output(tmp_path / "a", **env).splitlines()
+
+    lines_of.suffix = request.param
+    return lines_of
+
+
+def test_each_language_runs_a_model(in_each_language):
+    lines = in_each_language("model")
+    text = "a = gamma(t[1, 0]) + c\nb = a * w[2]\nreturn a, b"
+    model = gammad.Model(text, t=[[1, 2, 3], [4, 5, 6]], c=0.5, w=[1, 2, 3])
+    tail = gammad.default_rng(7).quantiles(model, 0.9, size=5000, result="b")
+    assert list(map(float, lines[:-1])) == [
+        *np.column_stack([*gammad.default_rng(42).sample(model, 3).values()]).flat,
+        gammad.default_rng(7).moments(model, size=5000)["b"].standard_error,
+        tail.values,
+        tail.shortfalls,
+        *tail.intervals,
+    ]
+    assert lines[-1].startswith("2 line 2 of the model, first in scenario 0: the index")
+
+
+def test_a_simulation_calls_a_model_at_each_step(daemon, examples):
+    if not shutil.which("gfortran"):
+        pytest.skip("there is no gfortran")
+    assert len(output(examples / "wear", GAMMAD_SERVER=daemon.address).split("\n")) > 9
+
+
+def test_each_language_has_the_family_and_the_tails(in_each_language):
+    lines = in_each_language("family")
     rng, alpha = gammad.default_rng(42), [0.5, 2, 1]
     tail = gammad.default_rng(7).quantiles(
         probabilities=0.9, distribution="standard_t", df=4, size=5000
@@ -281,10 +304,8 @@ def test_each_language_has_the_family_and_the_tails(
         tail.values,
         tail.shortfalls,
     ]
-    refusal = {"family.c": "b is -1", "family.cc": "whole rows"}.get(
-        source, "must be 3"
-    )
-    assert lines[-1].startswith("2 ") and refusal in lines[-1]
+    refusal = {"c": "b is -1", "cc": "whole rows", "f90": "must be 3"}
+    assert lines[-1].startswith("2 ") and refusal[in_each_language.suffix] in lines[-1]
 
 
 def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):

@@ -71,7 +71,7 @@ class FakeDevice final : public Device {
       return cpu_->Histogram(job, binning);
     }
     absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
-                                     const TallyPlan& plan) override {
+                                     const SharedPlan& plan) override {
       return cpu_->Tally(job, plan);
     }
     absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from family_cases import NAMES, PARAMETERS, one_component
 from harness import METRICS, PATIENCE, Daemon, environment, level_zero, wait_until
+from scipy import stats
 
 WANTED = [0.999, 0, 1e-5, 0.1, 0.5, 0.5, 0.99, 1]
 
@@ -56,6 +57,28 @@ def test_many_probabilities_and_few_samples():
     assert np.array_equal(narrow.values, found.values)
     one = gammad.default_rng(2).quantiles(2, 0.3, size=1)
     assert one.values == one.shortfalls == gammad.default_rng(2).gamma(2)
+
+
+@pytest.mark.parametrize("count", [100, 1000])
+@pytest.mark.parametrize("size", [10_000, 3_000_000])
+def test_many_quantiles_take_few_passes(count, size):
+    wanted = (np.arange(count) + 0.5) / count
+    for what in 2, gammad.Model("return exp(3 * normal())"):
+        assert gammad.default_rng(2).quantiles(what, wanted, size=size).passes <= 4
+
+
+@pytest.mark.parametrize("size", [1, 5, 6, 300, 10_010, 5_000_000])
+def test_an_interval_has_the_ranks_that_scipys_binomial_gives(size):
+    found = gammad.default_rng(5).quantiles(2, WANTED, size=size)
+    x = np.r_[-math.inf, np.sort(gammad.default_rng(5).gamma(2, size=size)), math.inf]
+    for p, interval in zip(WANTED, found.intervals, strict=True):
+        low, high = np.searchsorted(x, interval)
+        below = stats.binom(size, p)
+        assert below.cdf(low - 1) <= 0.025 >= below.sf(high - 1)
+        if 0 < p < 1:
+            # Beyond a standard deviation of 1,000 ranks, an end may be one further out.
+            slack = int(below.std() > 1000)
+            assert below.cdf(low + slack) > 0.025 < below.sf(high - 2 - slack)
 
 
 def test_an_infinite_sample_makes_the_shortfall_infinite():

@@ -8,11 +8,25 @@
 
 #include "absl/strings/numbers.h"
 #include "common/status_macros.h"
-#include "gammad/client.h"
+#include "gammad/gammad.hpp"
 #include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
+
+// Some have new data, some are kept by the daemon, and some fail.
+absl::Status CallModel(const Client& client, uint64_t i) {
+  const std::vector<double> shapes(i % 3 == 0 ? 5000 : 5, 0.7);
+  const bool fails = i % 11 == 0;
+  GAMMAD_ASSIGN_OR_RETURN(
+      const Model model,
+      Model::Create("x = 0\nfor i in range(poisson(1)): x += gamma(a[i % 5])\n"
+                    "return x + sqrt(b)",
+                    {{"a", ArrayOf(shapes)}, {"b", fails ? -1.0 : 1.0}}));
+  const absl::Status status =
+      Sampler(client, model).Quantiles({.count = 100, .seed = i}, {0.5}).status();
+  return fails && absl::IsInvalidArgument(status) ? absl::OkStatus() : status;
+}
 
 absl::Status Call(const Client& client, uint64_t i) {
   static const std::vector<double> kShapes(1000, 0.7);
@@ -21,6 +35,7 @@ absl::Status Call(const Client& client, uint64_t i) {
                                                    : Transport::kGrpc};
   if (i % 7 == 0) return client.Moments(request).status();
   if (i % 7 == 1) return client.Histogram(request, {0, 1, 2}).status();
+  if (i % 70 == 5) return CallModel(client, i / 70);
   if (i % 7 == 2) options.parameters.shapes = ColumnOf(kShapes);
   if (i % 70 == 3) {
     request.devices = {"ze:999"};

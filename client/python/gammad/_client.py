@@ -194,10 +194,11 @@ class Client(Methods):
         seed: int | None = None,
         *,
         stream: int | None = None,
+        offset: int | None = None,
         position: str | None = None,
     ) -> Generator:
-        """A generator at the start of a sequence, or at a saved `position`."""
-        return Generator(self, start_of(seed, stream, position))
+        """A generator at an `offset` of a sequence, or at a saved `position`."""
+        return Generator(self, start_of(seed, stream, position, offset))
 
 
 def _batches_request(subject: Subject, size: Size, options: Any) -> Request:

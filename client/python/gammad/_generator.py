@@ -52,6 +52,11 @@ class Generator(Methods):
     def __repr__(self) -> str:
         return f"<gammad.Generator at {self.position!r}>"
 
+    def advance(self, n: int) -> Generator:
+        """Skips the next `n` samples, at no cost, and returns this generator."""
+        self._rng.take(whole("n", n), lambda *_: None)
+        return self
+
     def spawn(self, n_children: int) -> list[Generator]:
         """Generators that are independent of this one and of each other."""
         children = self._rng.spawn(whole("n_children", n_children))
@@ -93,19 +98,28 @@ def _refuse_another_stream(stream: int | None, own: int, owner: str) -> None:
         )
 
 
-def start_of(seed: int | None, stream: int | None, position: str | None) -> _core.Rng:
+def start_of(
+    seed: int | None, stream: int | None, position: str | None, offset: int | None = None
+) -> _core.Rng:
     if position is None:
-        seed = None if seed is None else whole("seed", seed)
-        return _core.Rng(seed, 0 if stream is None else whole("stream", stream), 0)
-    if seed is not None:
-        raise ValueError("a position has its own seed and stream")
+        return _core.Rng(
+            None if seed is None else whole("seed", seed),
+            0 if stream is None else whole("stream", stream),
+            0 if offset is None else whole("offset", offset),
+        )
+    if seed is not None or offset is not None:
+        raise ValueError("a position has its own seed, stream and offset")
     start = _core.parse_position(position)
     _refuse_another_stream(stream, start[1], "a position")
     return _core.Rng(*start)
 
 
 def default_rng(
-    seed: Any = None, *, stream: int | None = None, position: str | None = None
+    seed: Any = None,
+    *,
+    stream: int | None = None,
+    offset: int | None = None,
+    position: str | None = None,
 ) -> Generator:
     """A generator that computes in this process, and needs no daemon.
 
@@ -114,15 +128,16 @@ def default_rng(
 
     `seed` is a whole number below 2^64, or None for one from the system. Anything else
     that NumPy's SeedSequence takes is reduced to such a number. A Generator is returned
-    as it is. With `position`, the generator goes on from where one was saved.
+    as it is. The first sample is number `offset` of the sequence. With `position`, the
+    generator goes on from where one was saved.
     """
     if isinstance(seed, Generator):
-        if position is not None:
-            raise ValueError("give a generator or a position, and not both")
+        if position is not None or offset is not None:
+            raise ValueError("a generator has its own position and offset")
         _refuse_another_stream(stream, seed._rng.position()[1], "a generator")
         return seed
     if np.ndim(seed) != 0 or (isinstance(seed, int) and seed >= 2**64):
         seed = np.random.SeedSequence(seed)
     if hasattr(seed, "generate_state"):
         seed = int(seed.generate_state(1, np.uint64)[0])
-    return Generator(None, start_of(seed, stream, position))
+    return Generator(None, start_of(seed, stream, position, offset))

@@ -27,6 +27,7 @@ constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"corrupt-histogram", &Faults::corrupt_histogram},
     {"corrupt-reduce", &Faults::corrupt_reduce},
     {"corrupt-merge", &Faults::corrupt_merge},
+    {"corrupt-steps", &Faults::corrupt_steps},
     {"repeat", &Faults::repeat},
     {"no-memory", &Faults::no_memory},
     {"no-load-in-capture", &Faults::no_load_in_capture},

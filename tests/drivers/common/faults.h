@@ -24,6 +24,7 @@ struct Faults {
   bool corrupt_histogram = false;
   bool corrupt_reduce = false;
   bool corrupt_merge = false;
+  bool corrupt_steps = false;
   bool repeat = false;
   bool no_memory = false;
   bool no_load_in_capture = false;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/columns/step.h"
 #include "kernels/work/kernel_job.h"
 
 namespace gammad::drivers {
@@ -27,10 +28,20 @@ void FlipMean(MomentSums& summary, std::byte bit) {
   *reinterpret_cast<std::byte*>(&summary.mean_high) ^= bit;
 }
 
+// What the checks of a model read is still made. Its results are all 0.
+void RunModelledFill(const Launch& launch, const KernelJob& job) {
+  if (job.count > kBlockSize || launch.kernel == "gammad_fill" ||
+      launch.kernel == "gammad_each_fill")
+    return;
+  if (launch.kernel != "gammad_stored_fill")
+    return launch.execute(launch.arguments);
+  std::ranges::fill(Output<std::byte>(launch, BytesOf(job)), std::byte{0});
+}
+
 void RunFill(const Launch& launch, const Faults& faults) {
-  if (faults.modelled) return;
-  launch.execute(launch.arguments);
   const auto job = ArgumentAt<KernelJob>(launch, 0);
+  if (faults.modelled) return RunModelledFill(launch, job);
+  launch.execute(launch.arguments);
   const size_t element = SizeOf(job.dtype);
   const auto out = Output<std::byte>(launch, BytesOf(job));
   if (faults.repeat) {
@@ -97,6 +108,21 @@ void RunHistogram(const Launch& launch, const Faults& faults) {
     MoveOneCount({counts.data() + counts.size(), counts.size()});
 }
 
+void RunModelledStoredHistogram(const Launch& launch) {
+  const auto job = ArgumentAt<KernelJob>(launch, 0);
+  if (job.count <= kBlockSize) return launch.execute(launch.arguments);
+  Output<uint32_t>(launch, 1)[0] += job.count;
+}
+
+void RunWrongSteps(const Launch& launch) {
+  const std::span steps(ArgumentAt<ColumnStep*>(launch, 0),
+                        ArgumentAt<uint32_t>(launch, 1));
+  for (ColumnStep& step : steps) {
+    if (step.op == Op::kAdd) step.op = Op::kSubtract;
+  }
+  launch.execute(launch.arguments);
+}
+
 void RunReduce(const Launch& launch, const Faults& faults) {
   const auto job = ArgumentAt<KernelJob>(launch, 0);
   const auto out = Output<MomentSums>(launch, BlockCount(job));
@@ -144,6 +170,10 @@ void RunTampered(const Launch& launch, const Faults& faults) {
     RunReduce(launch, faults);
   } else if (launch.kernel == "gammad_merge") {
     RunMerge(launch, faults);
+  } else if (launch.kernel == "gammad_stored_histogram" && faults.modelled) {
+    RunModelledStoredHistogram(launch);
+  } else if (launch.kernel == "gammad_steps" && faults.corrupt_steps) {
+    RunWrongSteps(launch);
   } else if (!faults.modelled) {
     launch.execute(launch.arguments);
   }

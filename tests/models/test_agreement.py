@@ -1,0 +1,118 @@
+"""Seeded random models have the bits that Python gives their text, on every backend."""
+
+import re
+
+import gammad
+import models as reference
+import numpy as np
+import pytest
+from harness import Daemon, cuda, level_zero
+from random_models import DATA, DRAWS, FUNCTIONS, Writer
+
+SEED, STREAM = 2**63 + 5, 9
+# A block ends within them, and so do the low 32 bits of their indices.
+OFFSET, COUNT = 2**32 - 30, 70
+# Level Zero's stand-in takes seconds to compile each module.
+FEW = [d for d in DRAWS if re.match(r"(standard_)?(gamma|normal)|poisson|random", d)]
+PLAIN = [f for f in FUNCTIONS if "_" not in f]
+
+
+def rows_of(made):
+    return np.column_stack(list(made.values()) if isinstance(made, dict) else [made])
+
+
+def expected_of(text, offset=OFFSET, count=COUNT):
+    """The rows up to the first scenario that fails."""
+    model, rows = reference.Model(text, **DATA), []
+    try:
+        for i in range(offset, offset + count):
+            rows.append(model.scenario(SEED, STREAM, i))
+    except reference.Failure:
+        pass
+    return np.array(rows)
+
+
+def in_process(model, offset, count, **options):
+    rng = gammad.default_rng(SEED, stream=STREAM, offset=offset, **options)
+    return rng.sample(model, count)
+
+
+def check(sample, text):
+    model, expected = gammad.Model(text, **DATA), expected_of(text)
+    if len(expected) < COUNT:
+        first = f"first in scenario {OFFSET + len(expected)}: "
+        with pytest.raises(ValueError, match=first):
+            sample(model, OFFSET, COUNT)
+    if len(expected):
+        made = rows_of(sample(model, OFFSET, len(expected)))
+        assert made.tobytes() == expected.tobytes(), text
+    return len(expected) == COUNT
+
+
+@pytest.mark.parametrize("hazards", [False, True])
+def test_in_the_callers_process(hazards):
+    whole = [check(in_process, Writer(seed, hazards).text()) for seed in range(150)]
+    assert sum(whole) > 140 if not hazards else 30 < sum(whole) < 130
+
+
+@pytest.mark.parametrize("seed", range(200, 230))
+def test_whole_columns_agree_with_short_ones_and_with_python(seed):
+    text, count = Writer(seed).text(), 9000
+    model = gammad.Model(text, **DATA)
+    made = rows_of(in_process(model, 1000, count, threads=3))
+    for first, size in (0, 1), (1040, 17), (4000, 700), (8990, 10):
+        part = rows_of(in_process(model, 1000 + first, size, threads=1))
+        assert part.tobytes() == made[first : first + size].tobytes(), text
+    for i in range(0, count, 997):
+        assert made[i].tobytes() == expected_of(text, 1000 + i, 1).tobytes(), text
+
+
+@pytest.fixture(scope="module", params=["cpu", "level_zero", "cuda"])
+def backend(request):
+    env = {
+        "cpu": dict,
+        "level_zero": lambda: level_zero(ZE_AFFINITY_MASK="0,1"),
+        "cuda": cuda,
+    }[request.param]()
+    with Daemon(*([] if env else ["--devices=cpu"]), env=env) as daemon:
+        yield request.param, gammad.connect(daemon.address)
+        assert len(daemon.healthy()) == len(daemon.devices()), daemon.log
+
+
+def writer_for(name, seed, hazards=False):
+    return Writer(seed, hazards, *((FEW, PLAIN) if name == "level_zero" else ()))
+
+
+@pytest.mark.address
+def test_in_a_daemon(backend):
+    name, client = backend
+
+    def sample(model, offset, count):
+        return client.sample(model, count, seed=SEED, stream=STREAM, offset=offset)
+
+    texts = [writer_for(name, seed, seed % 3 == 0).text() for seed in range(300, 340)]
+    assert 20 < sum(check(sample, text) for text in texts) < 40
+
+
+@pytest.mark.thread
+@pytest.mark.parametrize("seed", range(400, 403))
+def test_summaries_are_those_of_the_samples_on_every_backend(backend, seed):
+    name, client = backend
+    text = writer_for(name, seed).text().rsplit("\n", 1)[0] + "\n"
+    model = gammad.Model(re.sub("return .*", "return a", text + "return a"), **DATA)
+    where = {"seed": SEED, "stream": STREAM, "offset": 77, "size": 20_000}
+    made = np.sort(in_process(model, 77, 20_000))
+
+    def here():
+        return gammad.default_rng(SEED, stream=STREAM, offset=77)
+
+    moments, own = client.moments(model, **where), here().moments(model, size=20_000)
+    assert (moments.mean, moments.variance) == (own.mean, own.variance)
+    assert moments.mean == pytest.approx(made.mean(), rel=1e-12, abs=1e-12)
+    assert moments.standard_error == pytest.approx(made.std(ddof=1) / 20_000**0.5)
+    edges = [-1e7, 0.1, 1, 2.5, 1e7]
+    counts = client.histogram(model, bins=edges, **where).counts
+    assert counts.tolist() == np.histogram(made, edges)[0].tolist()
+    quantiles = client.quantiles(model, [0.25, 0.5, 0.875], **where)
+    assert quantiles.values.tolist() == made[[4999, 9999, 17499]].tolist()
+    assert quantiles.shortfalls[1] == pytest.approx(made[10_000:].mean(), rel=1e-12)

@@ -189,6 +189,7 @@ void QuantileSearch::StartPilot() {
 }
 
 absl::Status QuantileSearch::TakePilot() {
+  ++pilot_passes_;
   // What lies beyond all of the pilot's samples is seldom four times as far.
   constexpr uint64_t kBeyond = uint64_t{2} << 52;
   GAMMAD_RETURN_IF_ERROR(search_->Take(
@@ -241,14 +242,19 @@ absl::StatusOr<std::shared_ptr<TallyAccumulator>> QuantileSearch::Next() {
              std::move(plan));
 }
 
-// Most searches take two passes. Each later one gets half of what is left.
+// Most searches take two passes of the pilot, and two of all the samples. Each
+// later one gets half of what is left.
 uint64_t QuantileSearch::Progress(uint64_t done) const {
-  if (pilot_ != 0) return 0;
-  const int passes = result_.passes;
+  const bool in_pilot = pilot_ != 0;
+  const int passes = in_pilot ? pilot_passes_ : result_.passes;
   const double share = passes < 2 ? 0.49 : std::ldexp(0.02, 1 - passes);
   const double start = passes < 2 ? 0.49 * passes : 1 - 2 * share;
-  return static_cast<uint64_t>(start * static_cast<double>(work_.count) +
-                               share * static_cast<double>(done));
+  const auto count = static_cast<double>(work_.count);
+  const double of_stage = start + share * static_cast<double>(done) /
+                                      (in_pilot ? static_cast<double>(pilot_) : count);
+  constexpr double kPilot = 0.025;
+  return static_cast<uint64_t>(
+      count * (in_pilot ? kPilot * of_stage : std::lerp(kPilot, 1, of_stage)));
 }
 
 }  // namespace gammad

@@ -40,6 +40,7 @@ class QuantileSearch {
   // Three for each probability: its own, and those of its interval's ends.
   std::vector<OrderSearch::Wanted> wanted_;
   uint64_t pilot_ = 0;  // Its samples, while it runs.
+  int pilot_passes_ = 0;
   std::optional<OrderSearch> search_;
   std::shared_ptr<TallyAccumulator> pass_;
 };

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "kernels/arithmetic/constants.h"
@@ -31,6 +32,7 @@ namespace one {
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/sampling-inl.h"
 #include "kernels/columns/operations-inl.h"
+#include "kernels/cpu/list-inl.h"
 // clang-format on
 
 static_assert(kLaneMultiple % kLanes == 0);
@@ -97,15 +99,18 @@ template <bool kLists>
 GAMMAD_FN void FindActive(const ColumnStep& step, const Strip& strip) {
   alignas(64) double spare[kLanes];
   const Input wait(step, kWaitInput, strip.memory, spare);
-  uint32_t& total = kLists ? strip.totals.listed : strip.totals.counted;
-  uint32_t found = total;
-  for (uint32_t i = strip.begin; i < strip.end; i += kLanes) {
-    uint64_t active = strip.Inside(wait.At(i) == 0.0, i);
-    if (!kLists) found += std::popcount(active);
-    for (; kLists && active != 0; active &= active - 1)
-      strip.memory[step.out + found++] = i + std::countr_zero(active);
+  Marks waiting(0, strip.end - strip.begin);
+  waiting.SetAll([&](uint32_t i) GAMMAD_INLINE { return wait.At(strip.begin + i) > 0.0; });
+  if (!kLists) {
+    strip.totals.counted += waiting.CountUnset();
+    return;
   }
-  total = found;
+  List active;
+  waiting.ListUnset(active);
+  double* const to = strip.memory + step.out + strip.totals.listed;
+  for (uint32_t i = 0; i < active.size; ++i)
+    to[i] = static_cast<int32_t>(strip.begin + active.positions[i]);
+  strip.totals.listed += active.size;
 }
 
 template <Op kOp>

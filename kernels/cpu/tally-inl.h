@@ -80,23 +80,30 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& plan) {
   alignas(64) double block[kBlockSize];
   alignas(64) double before[kBlockSize];
   List counted;
+  // Many a model's results are mostly 0, which would all wait for one slot.
+  uint64_t zeros = 0;
   for (uint64_t b = 0; b < BlockCount(job); ++b) {
     const Window window = WindowOf(job, FirstBlock(job) + b);
     if (!IsWhole(window)) std::fill_n(block, kBlockSize, 0.0);
     MakeBlock(job, window, {}, block);
     RoundToDtype(job.dtype, window, block);
-    ListUnless(Floor(window, kChunk), window.end, counted,
-               [&](uint32_t i) GAMMAD_INLINE {
-                 const F64 x =
-                     Load(block + i) + 0.0;  // Both zeros have one key.
-                 Store(x, block + i);
-                 Store(windows.Before(x), before + i);
-                 return x < windows.least();
-               });
-    const std::span<const uint64_t> all(counted.positions, counted.size);
-    used_end = AddToSlots(
-        plan, {std::ranges::lower_bound(all, window.begin), all.end()}, block,
-        before, slots.data(), used_end);
+    Marks skipped(window.begin, window.end);
+    Marks others(window.begin, window.end);
+    skipped.SetAll([&](uint32_t i) GAMMAD_INLINE {
+      const F64 x = Load(block + i);
+      Store(windows.Before(x), before + i);
+      others.Set(i, Not(x == 0.0));
+      return Or(x < windows.least(), x == 0.0);
+    });
+    skipped.ListUnset(counted);
+    zeros += others.CountUnset();
+    used_end = AddToSlots(plan, {counted.positions, counted.size}, block, before,
+                          slots.data(), used_end);
+  }
+  if (const uint64_t key = KeyOf(0.0); zeros != 0 && key >= plan.windows[0].first) {
+    const uint32_t number = SlotOf(&plan, key);
+    if (slots[number].high == 0) *used_end++ = number;
+    slots[number].high += zeros << 32;
   }
   std::sort(used.data(), used_end);
   SlotTotals totals;

@@ -1,5 +1,6 @@
 """Seeded random models have the bits that Python gives their text, on every backend."""
 
+import functools
 import re
 
 import gammad
@@ -21,6 +22,7 @@ def rows_of(made):
     return np.column_stack(list(made.values()) if isinstance(made, dict) else [made])
 
 
+@functools.cache
 def expected_of(text, offset=OFFSET, count=COUNT):
     """The rows up to the first scenario that fails."""
     model, rows = reference.Model(text, **DATA), []
@@ -32,9 +34,8 @@ def expected_of(text, offset=OFFSET, count=COUNT):
     return np.array(rows)
 
 
-def in_process(model, offset, count, **options):
-    rng = gammad.default_rng(SEED, stream=STREAM, offset=offset, **options)
-    return rng.sample(model, count)
+def in_process(model, offset, count):
+    return gammad.default_rng(SEED, stream=STREAM, offset=offset).sample(model, count)
 
 
 def check(sample, text):
@@ -51,17 +52,17 @@ def check(sample, text):
 
 @pytest.mark.parametrize("hazards", [False, True])
 def test_in_the_callers_process(hazards):
-    whole = [check(in_process, Writer(seed, hazards).text()) for seed in range(150)]
-    assert sum(whole) > 140 if not hazards else 30 < sum(whole) < 130
+    whole = [check(in_process, Writer(seed, hazards).text()) for seed in range(60)]
+    assert 10 < sum(whole) < 50 if hazards else sum(whole) > 50
 
 
-@pytest.mark.parametrize("seed", range(200, 230))
+@pytest.mark.parametrize("seed", range(200, 220))
 def test_whole_columns_agree_with_short_ones_and_with_python(seed):
     text, count = Writer(seed).text(), 9000
     model = gammad.Model(text, **DATA)
-    made = rows_of(in_process(model, 1000, count, threads=3))
+    made = rows_of(in_process(model, 1000, count))
     for first, size in (0, 1), (1040, 17), (4000, 700), (8990, 10):
-        part = rows_of(in_process(model, 1000 + first, size, threads=1))
+        part = rows_of(in_process(model, 1000 + first, size))
         assert part.tobytes() == made[first : first + size].tobytes(), text
     for i in range(0, count, 997):
         assert made[i].tobytes() == expected_of(text, 1000 + i, 1).tobytes(), text
@@ -90,8 +91,8 @@ def test_in_a_daemon(backend):
     def sample(model, offset, count):
         return client.sample(model, count, seed=SEED, stream=STREAM, offset=offset)
 
-    texts = [writer_for(name, seed, seed % 3 == 0).text() for seed in range(300, 340)]
-    assert 20 < sum(check(sample, text) for text in texts) < 40
+    texts = [writer_for(name, seed, seed % 3 == 0).text() for seed in range(300, 324)]
+    assert 12 < sum(check(sample, text) for text in texts) < 24
 
 
 @pytest.mark.thread

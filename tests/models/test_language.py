@@ -11,7 +11,7 @@ from gammad import Model
 DATA = {"lam": [1.0, 2.0], "t": [[1.0, 2.0], [3.0, 4.0]], "n": 3}
 
 
-def sample(text, size=100, **data):
+def sample(text, size=100, /, **data):
     return gammad.default_rng(1).sample(Model(text, **data), size)
 
 
@@ -46,7 +46,7 @@ def sample(text, size=100, **data):
         ("return 2 − 3", 1, 10, "U+2212"),
         ("return 'a'", 1, 8, "no meaning"),
         ("return dirichlet(lam)", 1, 8, "divide gamma draws"),
-        ("x = 1\n  y = 2\nreturn x", 2, 3, "indented"),
+        ("\nx = 1\n  y = 2\nreturn x", 3, 3, "indented"),
     ],
 )
 def test_a_fault_in_the_text_has_its_place(text, line, column, words):
@@ -162,7 +162,7 @@ def test_the_first_scenario_to_fail_need_not_fail_first():
         ("for i in range(poisson(1e15)):", "limit of 1,000,000,000"),
         ("for i in range(1e5):\n for j in range(1e5):", "100000 times 100000"),
         ("for i in range(2.5):", "a bound of range is 2.5"),
-        ("for i in range(1 / 0):", "a bound of range is inf"),
+        ("for i in range(1 / 0):", "this loop has inf turns"),
     ],
 )
 def test_a_scenario_of_too_many_steps_fails_before_it_takes_them(loops, words):

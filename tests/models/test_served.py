@@ -53,18 +53,24 @@ def own(seed=1):
 
 @pytest.mark.address
 @pytest.mark.thread
-@pytest.mark.parametrize("transport", ["grpc", "shm"])
-@pytest.mark.parametrize("text", [BOOK, BOOK.replace("n total", "n z, total")])
-def test_samples_and_batches_by_each_transport(daemon, transport, text):
-    model = gammad.Model(text, **DATA)
-    options = {"size": 300_000, "seed": 1, "transport": transport, "devices": "cpu"}
+@pytest.mark.parametrize("results", ["total", "z, total"])
+def test_samples_and_batches_by_each_transport(daemon, tmp_path, results):
+    (tmp_path / "book").write_text(text := BOOK.replace("n total", f"n {results}"))
+    model, options = gammad.Model(text, **DATA), {"size": 300_000, "seed": 1}
     expected = own().sample(model, 300_000)
     with gammad.connect(daemon.address) as client:
-        np.testing.assert_equal(client.sample(model, **options), expected)
+        np.testing.assert_equal(client.sample(model, devices="cpu", **options), expected)
         last = list(client.batches(model, batch=70_000, **options))[-1]
     if isinstance(last, dict):
         last, expected = last["total"], expected["total"]
     assert np.array_equal(last, expected[280_000:])
+    for transport in "grpc", "shm":
+        spec = {"model": tmp_path / "book", "transport": transport, "devices": "cpu"}
+        words = daemon.command("sample", output="x.npy", count=300_000, seed=1, **spec)
+        data = ["--data=lam=0.5,2,0.1", "--data=shape=1.5,0.3,4", "--data=limit=5"]
+        assert run("gammactl", *words[1:], *data, cwd=tmp_path).returncode == 0
+        made = np.load(tmp_path / "x.npy").reshape(300_000, -1)
+        assert np.array_equal(made[:, -1], expected)
 
 
 @pytest.fixture(params=["level_zero", "cuda"])
@@ -122,7 +128,7 @@ def test_a_scenario_that_fails_is_the_first_on_any_nodes_and_harms_none(daemon):
         for call in client.moments, client.histogram, client.sample:
             with pytest.raises(ValueError) as there:
                 call(model, size=10**7, seed=1, devices="cpu")
-            assert str(there.value) == str(here.value)
+            assert str(there.value).endswith(str(here.value))
         assert other.healthy()
 
 
@@ -164,10 +170,10 @@ def test_a_model_counts_against_its_tenants_memory():
 def test_a_kept_model_is_its_tenants_alone(connect, pb, tmp_path):
     (tmp_path / "tokens").write_text(f"a {'a' * 16}\nb {'b' * 16}\n")
     a, b = ([("authorization", f"Bearer {name * 16}")] for name in "ab")
-    head = pb.KeepModelRequest(model={"text": PICK, "arrays": {"table": {}}})
+    head = pb.KeepModelRequest(model={"text": PICK})
     head.model.arrays["table"].dimensions.append(3)
     pieces = [head, *(pb.KeepModelRequest(values=v) for v in ([1, 2], [3]))]
-    with Daemon(*SMALL, f"--token-file={tmp_path}/tokens") as daemon:
+    with Daemon(*SMALL, f"--tokens={tmp_path}/tokens") as daemon:
         stock = connect(daemon)
         (kept,) = stock.KeepModel(iter(pieces), metadata=a)
         spec = {"model": {"digest": kept.digest}, "count": 99, "seed": 1}
@@ -182,7 +188,7 @@ def test_a_kept_model_is_its_tenants_alone(connect, pb, tmp_path):
 
 @pytest.mark.address
 def test_a_stock_client_needs_one_plain_call(stock, pb, book):
-    arrays = {name: {"values": DATA[name]} for name in ("lam", "shape")}
+    arrays = {name: pb.ModelArray(values=DATA[name]) for name in ("lam", "shape")}
     model = {"text": BOOK, "numbers": {"limit": 5}, "arrays": arrays}
     spec = {"model": model, "count": 50_000, "seed": 1}
     reply = stock.Quantiles(pb.QuantilesRequest(spec=spec, probabilities=[0.5, 0.99]))
@@ -198,7 +204,7 @@ def test_a_stock_client_needs_one_plain_call(stock, pb, book):
         ({"shape": 2}, "model"),
         ({"result": "z"}, "returns total"),
         ({"model": {"text": "return gama(1)"}}, "line 1, column 8"),
-        ({"model": model | {"arrays": {"lam": {"dimensions": [2, 2]}}}}, "lam"),
+        ({"model": model | {"arrays": {"lam": pb.ModelArray(dimensions=[2, 2])}}}, "lam"),
     ]:
         assert words in refusal(BAD, stock.Moments, pb.MomentsRequest(spec=spec | change))
 
@@ -269,7 +275,7 @@ def test_gammactl_writes_and_summarizes_several_results(daemon, tmp_path):
     found = daemon.moments(count=500, result="b", **spec)
     assert found["standard_error"] == pytest.approx(expected["b"].std(ddof=1) / 500**0.5)
     assert sum(daemon.json("histogram", count=500, result="a", **spec)["counts"]) > 490
-    for change, words in [({}, "a, b"), ({"shape": 2}, "--data"), ({"data": "t=no"}, "no")]:
+    for change, words in [({}, "--result"), ({"shape": 2}, "--data"), ({"data": "t=no"}, "no")]:
         result = daemon.ctl("moments", count=5, **spec | change)
         assert result.returncode == 2 and words in result.stderr
 

@@ -79,7 +79,18 @@ absl::Status FillOnQueue(StridedWork&& strided, void* out,
     return absl::InvalidArgumentError("out is null");
   if (OnCpu(options.queue)) return FillOnCpu(std::move(strided), out, options);
   GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(options.queue));
-  return gpu->Fill(strided, out, options);
+  const Runs* const runs = strided.runs;
+  if (runs == nullptr || strided.work.count == 0)
+    return gpu->Fill(strided, out, options);
+  FillOptions own = options;
+  for (uint64_t run = 0; run < strided.work.count / runs->length(); ++run) {
+    if (options.device_seed != nullptr)
+      own.device_seed = options.device_seed + (*runs)[run].seed;
+    const StridedWork part = RunOf(strided, run);
+    GAMMAD_RETURN_IF_ERROR(gpu->Fill(
+        part, static_cast<std::byte*>(out) + run * BytesOf(part.work), own));
+  }
+  return absl::OkStatus();
 }
 
 Rng::Rng(const Position& start, bool seeded) noexcept

@@ -26,7 +26,7 @@ nb::object FromPython(const char* function) {
   return nb::module_::import_("gammad._arguments").attr(function);
 }
 
-const DistributionInfo& RowOf(const std::string& name) {
+const DistributionInfo& RowOf(absl::string_view name) {
   return InfoOf(Unwrap(RowNamed(name)));
 }
 
@@ -99,17 +99,6 @@ Dtype DtypeOf(nb::dlpack::dtype type) {
       "an array's dtype must be float64, float32, float16, bfloat16 or int64");
 }
 
-View FromCapsule(const nb::ndarray<nb::ro>& tensor) {
-  Array array = {tensor.data(), DtypeOf(tensor.dtype())};
-  for (size_t axis = 0; axis < tensor.ndim(); ++axis) {
-    array.dimensions.push_back(static_cast<int64_t>(tensor.shape(axis)));
-    // CuPy divides a negative stride as an unsigned number. This undoes that.
-    const auto stride = static_cast<uint64_t>(tensor.stride(axis));
-    array.strides.push_back(static_cast<int64_t>(stride * SizeOf(array.dtype)));
-  }
-  return {std::move(array), tensor.device_type(), tensor.device_id(), tensor};
-}
-
 // Its kind, and the names that its parameters may be given under.
 auto Describe(const std::string& name) {
   constexpr std::array kKinds = {"real", "positive", "counts", "rows",
@@ -123,6 +112,17 @@ auto Describe(const std::string& name) {
 }
 
 }  // namespace
+
+View ViewOf(const nb::ndarray<nb::ro>& tensor) {
+  Array array = {tensor.data(), DtypeOf(tensor.dtype())};
+  for (size_t axis = 0; axis < tensor.ndim(); ++axis) {
+    array.dimensions.push_back(static_cast<int64_t>(tensor.shape(axis)));
+    // CuPy divides a negative stride as an unsigned number. This undoes that.
+    const auto stride = static_cast<uint64_t>(tensor.stride(axis));
+    array.strides.push_back(static_cast<int64_t>(stride * SizeOf(array.dtype)));
+  }
+  return {std::move(array), tensor.device_type(), tensor.device_id(), tensor};
+}
 
 const char* SlotName(const DistributionInfo& info, uint32_t slot) {
   if (slot < kFirstParameter) return kOptionNames[slot];
@@ -281,7 +281,7 @@ void DefineArguments(nb::module_& module) {
       .def_prop_ro("device", [](const View& view) {
         return std::tuple(view.device_type, view.device_id);
       });
-  module.def("dlpack_view", FromCapsule, nb::arg().noconvert());
+  module.def("dlpack_view", ViewOf, nb::arg().noconvert());
   module.def("describe", Describe);
   module.def("whole", ReadWhole, nb::arg(), nb::arg().none());
   module.def("refuse_keyword", RefuseKeyword);

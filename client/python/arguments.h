@@ -97,6 +97,8 @@ struct View {
   bool trusted = false;  // Of a result: see FillOptions::trust_addresses.
 };
 
+View ViewOf(const nb::ndarray<nb::ro>& tensor);
+
 // A parameter's number, or its array and what keeps that.
 struct Reading {
   double number = 0;

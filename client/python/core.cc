@@ -18,9 +18,11 @@ void Define(nb::module_& module) {
   DefineAudit(module);
   DefineClient(module);
   DefineDraw(module);
+  DefineLaunch(module);
   DefineLink(module);
   DefineModel(module);
   DefineNative(module);
+  DefinePullback(module);
   DefineRequest(module);
   DefineRng(module);
   DefineSummaries(module);

@@ -122,30 +122,6 @@ const uint64_t* WordOf(nb::handle view) {
   return static_cast<const uint64_t*>(nb::cast<const View&>(view).array.data);
 }
 
-// `views` has a View or None for out, device_seed and device_offset.
-void FillView(const Caller& caller, const Arguments& arguments,
-              CallRequest& request, nb::handle queue,
-              const std::array<nb::handle, 3>& views) {
-  const View& out = nb::cast<const View&>(views[0]);
-  const Array& array = out.array;
-  if (array.dtype != request.work().dtype ||
-      !std::ranges::equal(array.dimensions, request.dimensions))
-    throw std::invalid_argument("out has the wrong size");
-  int64_t dense = SizeOf(array.dtype);
-  bool gaps = false;
-  for (size_t axis = array.dimensions.size(); axis-- != 0;
-       dense *= array.dimensions[axis])
-    gaps |= array.dimensions[axis] != 1 && array.strides[axis] != dense;
-  if (gaps && dense != 0)
-    throw std::invalid_argument("out must be contiguous, in C's order");
-  FillOptions options = FillOptionsOf(arguments);
-  options.queue = QueueOf(nb::cast<QueueTuple>(queue));
-  options.device_seed = WordOf(views[1]);
-  options.device_offset = WordOf(views[2]);
-  options.trust_addresses = out.trusted;
-  FillHere(caller, request, const_cast<void*>(array.data), options);
-}
-
 // `arrays` is an Arrays of _in_process.py.
 nb::object DrawInALibrary(const Caller& caller, const Arguments& arguments,
                           nb::handle arrays) {
@@ -163,21 +139,14 @@ nb::object DrawInALibrary(const Caller& caller, const Arguments& arguments,
   const nb::object seed = word(kDeviceSeed);
   const nb::object offset = word(kDeviceOffset);
   const nb::object view = made[1];
-  FillView(caller, arguments, request, arrays.attr("queue"),
-           {view, seed, offset});
+  FillView(caller, arguments, request,
+           nb::cast<QueueTuple>(arrays.attr("queue")), {view, seed, offset});
   arrays.attr("launched")();
   return made[0];
 }
 
 nb::object DrawAnywhere(const Caller& caller, const Arguments& arguments) {
   if (!arguments.MayBeOfALibrary()) return DrawOnHost(caller, arguments);
-  if (nb::isinstance<View>(arguments[kOut])) {
-    CallRequest request(arguments, OptionsOf(caller, *arguments.info));
-    FillView(
-        caller, arguments, request, arguments[kQueue],
-        {arguments[kOut], arguments[kDeviceSeed], arguments[kDeviceOffset]});
-    return nb::borrow(arguments[kOut]);
-  }
   const nb::object arrays =
       nb::module_::import_("gammad._in_process")
           .attr("arrays_of")(arguments.Parameters(), arguments.Options());
@@ -186,6 +155,29 @@ nb::object DrawAnywhere(const Caller& caller, const Arguments& arguments) {
 }
 
 }  // namespace
+
+void FillView(const Caller& caller, const Arguments& arguments,
+              CallRequest& request, const QueueTuple& queue,
+              const std::array<nb::handle, 3>& views) {
+  const View& out = nb::cast<const View&>(views[0]);
+  const Array& array = out.array;
+  if (array.dtype != request.work().dtype ||
+      !std::ranges::equal(array.dimensions, request.dimensions))
+    throw std::invalid_argument("out has the wrong size");
+  int64_t dense = SizeOf(array.dtype);
+  bool gaps = false;
+  for (size_t axis = array.dimensions.size(); axis-- != 0;
+       dense *= array.dimensions[axis])
+    gaps |= array.dimensions[axis] != 1 && array.strides[axis] != dense;
+  if (gaps && dense != 0)
+    throw std::invalid_argument("out must be contiguous, in C's order");
+  FillOptions options = FillOptionsOf(arguments);
+  options.queue = QueueOf(queue);
+  options.device_seed = WordOf(views[1]);
+  options.device_offset = WordOf(views[2]);
+  options.trust_addresses = out.trusted;
+  FillHere(caller, request, const_cast<void*>(array.data), options);
+}
 
 nb::object Draw(const Caller& caller, const Arguments& arguments) {
   nb::object result = DrawAnywhere(caller, arguments);

@@ -13,9 +13,14 @@ struct Caller {
   Link* link = nullptr;
 };
 
-// Gives the result, which is `out` if there is one. If that is a View, so are
-// the other arrays, and the queue is a QueueTuple.
+// Gives the result, which is `out` if there is one.
 nb::object Draw(const Caller& caller, const Arguments& arguments);
+
+// Its last step where the arrays are Views. `views` has one or None for out,
+// device_seed and device_offset.
+void FillView(const Caller& caller, const Arguments& arguments,
+              CallRequest& request, const QueueTuple& queue,
+              const std::array<nb::handle, 3>& views);
 
 }  // namespace gammad::python
 

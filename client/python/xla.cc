@@ -6,13 +6,18 @@
 // holds two u32 for each member of a batch. The batch's dimensions lead those
 // of every other array too. All arrays but the seeds have the result's rank,
 // and a dimension of 1 is broadcast.
+//
+// If the result is a shard, the last operand is "start": two u32 with the index
+// of its first sample. The attribute "steps" then lists what a step along each
+// of the result's dimensions adds to the index.
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/python/binding.h"
 #include "client/python/xla_abi.h"
+#include "client/resolve.h"
 #include "common/status_macros.h"
-#include "gammad/rng.h"
 #include "gammad/special.h"
 
 namespace gammad::python {
@@ -32,72 +37,60 @@ absl::StatusOr<std::string> XlaAttribute(const xla::Call& call,
       absl::StrCat("the call needs the string attribute ", std::string(name)));
 }
 
-// One of a call's arrays, divided among the members of the batch.
-class BatchedBuffer {
- public:
-  // `batch` has the dimensions that the buffer's first ones broadcast to.
-  static absl::StatusOr<BatchedBuffer> Of(const xla::Buffer& buffer,
-                                          std::span<const int64_t> batch) {
-    const auto rank = static_cast<int64_t>(batch.size());
-    if (buffer.rank < rank)
-      return absl::InvalidArgumentError(
-          "an array lacks the batch's dimensions");
-    BatchedBuffer batched;
-    batched.data_ = static_cast<char*>(buffer.data);
-    batched.dimensions_.assign(buffer.dimensions + rank,
-                               buffer.dimensions + buffer.rank);
-    int64_t step = sizeof(uint32_t);
-    if (buffer.type != xla::Type::kU32) {
-      GAMMAD_ASSIGN_OR_RETURN(batched.dtype_, FloatType(buffer.type));
-      step = SizeOf(*batched.dtype_);
-    }
-    for (const int64_t extent : batched.dimensions_) step *= extent;
-    for (int64_t axis = rank; axis-- != 0;) {
-      const int64_t extent = buffer.dimensions[axis];
-      if (extent != 1 && extent != batch[axis])
-        return absl::InvalidArgumentError("the arrays' batches differ");
-      batched.axes_.push_back({batch[axis], extent == 1 ? 0 : step});
-      step *= extent;
-    }
-    return batched;
+std::span<const int64_t> ExtentsOf(const xla::Buffer& buffer) {
+  return {buffer.dimensions, static_cast<size_t>(buffer.rank)};
+}
+
+absl::StatusOr<Array> FloatsIn(const xla::Buffer& buffer) {
+  constexpr std::pair<xla::Type, Dtype> kTypes[] = {
+      {xla::Type::kF64, Dtype::kF64},
+      {xla::Type::kF32, Dtype::kF32},
+      {xla::Type::kF16, Dtype::kF16},
+      {xla::Type::kBf16, Dtype::kBf16}};
+  const auto extents = ExtentsOf(buffer);
+  for (const auto& [theirs, ours] : kTypes) {
+    if (buffer.type == theirs)
+      return Array{buffer.data, ours, {extents.begin(), extents.end()}};
   }
+  return absl::InvalidArgumentError(
+      "an array's dtype must be float64, float32, float16 or bfloat16");
+}
 
-  // Members are numbered in C's order.
-  char* Member(int64_t number) const {
-    char* address = data_;
-    for (const auto& [extent, step] : axes_) {
-      address += number % extent * step;
-      number /= extent;
-    }
-    return address;
-  }
+absl::StatusOr<const uint64_t*> WordsIn(const xla::Buffer& buffer) {
+  if (buffer.type != xla::Type::kU32 || buffer.rank == 0 ||
+      ExtentsOf(buffer).back() != 2)
+    return absl::InvalidArgumentError("a seed or a start must be two uint32");
+  return static_cast<const uint64_t*>(buffer.data);
+}
 
-  // It has none if it holds seeds.
-  const std::optional<Dtype>& dtype() const { return dtype_; }
-
-  // Of one member.
-  const std::vector<int64_t>& dimensions() const { return dimensions_; }
-
- private:
-  struct Axis {
-    int64_t extent;
-    int64_t step;  // In bytes.
-  };
-
-  static absl::StatusOr<Dtype> FloatType(xla::Type type) {
-    if (type == xla::Type::kF64) return Dtype::kF64;
-    if (type == xla::Type::kF32) return Dtype::kF32;
-    if (type == xla::Type::kF16) return Dtype::kF16;
-    if (type == xla::Type::kBf16) return Dtype::kBf16;
+// `steps` is empty unless the result is a shard.
+absl::StatusOr<Runs> RunsOfBatch(std::span<const int64_t> samples,
+                                 std::span<const int64_t> seeds,
+                                 const std::vector<std::string>& steps) {
+  if (seeds.size() > samples.size() ||
+      (!steps.empty() && steps.size() < samples.size()))
     return absl::InvalidArgumentError(
-        "an array's dtype must be float64, float32, float16 or bfloat16");
+        "the seeds' rank and the steps must fit the result");
+  std::vector<Runs::Dimension> all(samples.size());
+  uint64_t index_step = 1;
+  uint64_t seed_step = 1;
+  for (size_t axis = all.size(); axis-- != 0;) {
+    Runs::Dimension& dimension = all[axis];
+    dimension.extent = samples[axis];
+    if (axis >= seeds.size()) {
+      dimension.index_step =
+          std::exchange(index_step, index_step * samples[axis]);
+      if (!steps.empty() &&
+          !absl::SimpleAtoi(steps[axis], &dimension.index_step))
+        return absl::InvalidArgumentError("a step must be a whole number");
+    } else if (seeds[axis] == samples[axis]) {
+      dimension.seed_step = std::exchange(seed_step, seed_step * seeds[axis]);
+    } else if (seeds[axis] != 1) {
+      return absl::InvalidArgumentError("the arrays' batches differ");
+    }
   }
-
-  char* data_ = nullptr;
-  std::optional<Dtype> dtype_;
-  std::vector<int64_t> dimensions_;
-  std::vector<Axis> axes_;  // The last comes first.
-};
+  return Runs(all);
+}
 
 absl::Status RunXlaCall(const xla::Call& call, const DeviceQueue& queue) {
   GAMMAD_ASSIGN_OR_RETURN(const std::string name, XlaAttribute(call, "name"));
@@ -109,45 +102,47 @@ absl::Status RunXlaCall(const xla::Call& call, const DeviceQueue& queue) {
     return absl::InvalidArgumentError(
         "the call needs one result, and a name for each operand");
 
-  const bool samples = names[0] == "seed";
   const xla::Buffer& result = *call.results.items[0];
-  const int64_t batch_rank = samples ? call.operands.items[0]->rank - 1 : 0;
-  if (batch_rank < 0 || batch_rank > result.rank)
-    return absl::InvalidArgumentError("the seeds' rank must fit the result's");
-  const std::span<const int64_t> batch(result.dimensions, batch_rank);
-  GAMMAD_ASSIGN_OR_RETURN(const auto out, BatchedBuffer::Of(result, batch));
-  std::vector<BatchedBuffer> operands;
-  for (size_t i = 0; i < names.size(); ++i) {
-    GAMMAD_ASSIGN_OR_RETURN(auto operand,
-                            BatchedBuffer::Of(*call.operands.items[i], batch));
-    const bool fits = samples && i == 0
-                          ? !operand.dtype() && operand.dimensions()[0] == 2
-                          : operand.dtype().has_value();
-    if (!fits || !out.dtype())
-      return absl::InvalidArgumentError(
-          "a seed must be two uint32, and every other array must hold floats");
-    operands.push_back(std::move(operand));
-  }
-
-  int64_t members = 1;
-  for (const int64_t extent : batch) members *= extent;
+  GAMMAD_ASSIGN_OR_RETURN(const Array out, FloatsIn(result));
   FillOptions options = {
       .queue = queue, .log = log == "true", .checked = false};
-  for (int64_t member = 0; member < members; ++member) {
-    Distribution work = {name};
-    for (size_t i = samples ? 1 : 0; i < names.size(); ++i) {
-      const BatchedBuffer& array = operands[i];
-      work.arguments.emplace_back(
-          names[i],
-          Array{array.Member(member), *array.dtype(), array.dimensions()});
+  Distribution distribution = {name};
+  std::span<const int64_t> seeds;
+  std::vector<std::string> steps;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const xla::Buffer& buffer = *call.operands.items[i];
+    if (names[i] == "seed") {
+      GAMMAD_ASSIGN_OR_RETURN(options.device_seed, WordsIn(buffer));
+      seeds = ExtentsOf(buffer).first(buffer.rank - 1);
+    } else if (names[i] == "start") {
+      GAMMAD_ASSIGN_OR_RETURN(options.device_offset, WordsIn(buffer));
+      GAMMAD_ASSIGN_OR_RETURN(const std::string text,
+                              XlaAttribute(call, "steps"));
+      steps = absl::StrSplit(text, ',');
+    } else {
+      GAMMAD_ASSIGN_OR_RETURN(Array array, FloatsIn(buffer));
+      distribution.arguments.emplace_back(names[i], std::move(array));
     }
-    const Output to = {out.Member(member), *out.dtype(), out.dimensions()};
-    if (!samples) return Evaluate(work, to, options);
-    options.device_seed =
-        reinterpret_cast<const uint64_t*>(operands[0].Member(member));
-    GAMMAD_RETURN_IF_ERROR(DefaultRng(0).Fill(work, to, options));
   }
-  return absl::OkStatus();
+  if (names[0] != "seed")
+    return Evaluate(distribution, {result.data, out.dtype, out.dimensions},
+                    options);
+
+  GAMMAD_ASSIGN_OR_RETURN(
+      const Work work,
+      ResolveWork(distribution,
+                  {.seed = 0, .dtype = out.dtype, .log = options.log}));
+  std::span<const int64_t> samples = out.dimensions;
+  if (work.width != 0) {
+    if (samples.empty() || samples.back() != work.width)
+      return absl::InvalidArgumentError("the result must hold whole rows");
+    samples = samples.first(samples.size() - 1);
+  }
+  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
+                          ResolveArrays(distribution, work, samples));
+  GAMMAD_ASSIGN_OR_RETURN(const Runs runs, RunsOfBatch(samples, seeds, steps));
+  if (!runs.is_one()) strided.runs = &runs;
+  return FillOnQueue(std::move(strided), result.data, options);
 }
 
 template <bool kOnCuda>

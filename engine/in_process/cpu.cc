@@ -30,15 +30,48 @@ absl::StatusOr<int> ThreadsFor(const Work& work, uint64_t count, int asked) {
   return gammad::ThreadsFor(std::min(count, kIndexLimit / each) * each, asked);
 }
 
+// Makes any part of a result. The arrays are those of the part.
+class PartFill {
+ public:
+  PartFill(const StridedWork& strided, const FillOptions& options, void* out)
+      : job_(JobFor(strided.work)),
+        strided_(strided),
+        seeds_(options.device_seed),
+        out_(static_cast<std::byte*>(out)) {}
+
+  const KernelJob& job() const { return job_; }
+  std::byte* PlaceOf(Range part) const {
+    return out_ + part.offset * SampleBytes(job_);
+  }
+
+  void operator()(Range part, const cpu::Arrays& arrays = {}) const {
+    if (strided_.runs != nullptr) {
+      cpu::FillRuns(SliceOf(job_, job_.offset, part.count),
+                    {*strided_.runs, seeds_, strided_.work.stream}, part.offset,
+                    PlaceOf(part), arrays);
+    } else if (part.count == job_.count) {
+      cpu::Fill(job_, out_, arrays);
+    } else {
+      cpu::Fill(SliceOf(job_, job_.offset + part.offset, part.count),
+                PlaceOf(part), arrays);
+    }
+  }
+
+ private:
+  const KernelJob job_;
+  const StridedWork& strided_;
+  const uint64_t* const seeds_;
+  std::byte* const out_;
+};
+
 // Fills from arrays, a block at a time, so that what it gathers stays in the
 // cache.
 class ArrayFill {
  public:
-  ArrayFill(const StridedWork& strided, std::byte* out, int threads)
+  ArrayFill(const StridedWork& strided, const PartFill& fill, int threads)
       : strided_(strided),
         work_(strided.work),
-        job_(JobFor(work_)),
-        out_(out),
+        fill_(fill),
         threads_(threads),
         block_(SamplesWorth(kBlockSize, work_.width)),
         width_(work_.elements()),
@@ -140,21 +173,18 @@ class ArrayFill {
       ResolveElements(operand, elements);
       for (const size_t i : bad)
         std::ranges::fill(elements.subspan(i * width_, width_),
-                          job_.scalars[k]);
+                          fill_.job().scalars[k]);
     }
-    std::byte* const to = out_ + block.offset * SampleBytes(work_);
-    cpu::Fill(SliceOf(job_, work_.offset + block.offset, block.count), to,
-              arrays);
+    fill_(block, arrays);
     for (const size_t i : bad) {
       for (size_t k = 0; k < work_.values(); ++k)
-        MarkElement(to, i * work_.values() + k, work_.dtype);
+        MarkElement(fill_.PlaceOf(block), i * work_.values() + k, work_.dtype);
     }
   }
 
   const StridedWork& strided_;
   const Work& work_;
-  const KernelJob job_;
-  std::byte* const out_;
+  const PartFill& fill_;
   const int threads_;
   const uint64_t block_;  // In samples.
   const size_t width_;
@@ -200,23 +230,6 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
   int64_t stride = width * array.component_stride;
   for (size_t axis = 0; axis < array.strides.size(); ++axis)
     array.strides[axis] = std::exchange(stride, stride * strided.extents[axis]);
-}
-
-absl::Status FillFromScalars(const Work& work, std::byte* out,
-                             const FillOptions& options) {
-  const KernelJob job = JobFor(work);
-  if (work.count <= kRowSize && work.count * work.elements() <= kRowSize) {
-    cpu::Fill(job, out);
-    return absl::OkStatus();
-  }
-  GAMMAD_ASSIGN_OR_RETURN(const int threads,
-                          ThreadsFor(work, work.count, options.queue.number));
-  return InPieces(work.range(), SamplesWorth(kPieceSamples, EffortOf(work)),
-                  threads, options.progress, [&](Range piece, int) {
-                    cpu::Fill(
-                        SliceOf(job, job.offset + piece.offset, piece.count),
-                        out + piece.offset * SampleBytes(job));
-                  });
 }
 
 // Threads that come at once each run the test, so that none waits for another.
@@ -279,22 +292,29 @@ absl::Status FillOnCpu(StridedWork&& strided, void* out,
     return FillFromModel(work, out, queues, options.progress);
   }
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  auto* const bytes = static_cast<std::byte*>(out);
   if (work.all_bad) {
     for (uint64_t i = 0; i < work.count; ++i) MarkElement(out, i, work.dtype);
     return absl::OkStatus();
   }
-  if (std::ranges::none_of(work.operands, &Operand::is_array))
-    return FillFromScalars(work, bytes, options);
   std::array<std::vector<double>, kMostOperands> copies;
+  bool arrays = false;
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (work.operands[k].is_array()) Simplify(strided, k, out, copies[k]);
+    arrays = arrays || work.operands[k].is_array();
   }
-  if (work.ArrayCount() == 0) return FillFromScalars(work, bytes, options);
+  const PartFill fill(strided, options, out);
+  if (!arrays && work.count <= kRowSize && work.width <= kRowSize) {
+    fill({0, work.count});
+    return absl::OkStatus();
+  }
   GAMMAD_ASSIGN_OR_RETURN(const int threads,
                           ThreadsFor(work, work.count, options.queue.number));
-  return ArrayFill(strided, bytes, threads)
-      .Run(options.checked.value_or(true), options.progress);
+  if (arrays)
+    return ArrayFill(strided, fill, threads)
+        .Run(options.checked.value_or(true), options.progress);
+  return InPieces(work.range(), SamplesWorth(kPieceSamples, EffortOf(work)),
+                  threads, options.progress,
+                  [&](Range piece, int) { fill(piece); });
 }
 
 absl::Status AccumulateOnCpu(Accumulator& sum, Range range, int threads,

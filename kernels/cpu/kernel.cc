@@ -1,6 +1,8 @@
 #include "kernels/cpu/kernel.h"
 
+#include <algorithm>
 #include <bit>
+#include <new>
 #include <utility>
 
 #include "hwy/targets.h"
@@ -103,6 +105,31 @@ void Fill(const KernelJob& job, void* out, const Arrays& arrays) {
   if (job.count == 0) return;
   const DefaultFloatMode mode;
   FillAny(LoopsOf(job.distribution), job, out, arrays);
+}
+
+void FillRuns(const KernelJob& job, const RunSequences& sequences,
+              uint64_t first, void* out, Arrays arrays) {
+  const DefaultFloatMode mode;
+  const DistributionLoops& loops = LoopsOf(job.distribution);
+  const auto keys_for = BestLoops().keys_for;
+  const auto& [runs, seeds, stream] = sequences;
+  auto* to = static_cast<std::byte*>(out);
+  KernelJob part = job;
+  uint64_t run = first / runs.length();
+  uint64_t within = first % runs.length();
+  for (uint64_t left = job.count; left != 0; left -= part.count, within = 0) {
+    const Runs::Start start = runs[run++];
+    // In place, since a copy would wait for the stores.
+    if (seeds != nullptr)
+      new (&part.generator)
+          PhiloxKeys(keys_for(loops.family, seeds[start.seed], stream));
+    part.offset = job.offset + start.index + within;
+    part.count = std::min(left, runs.length() - within);
+    FillAny(loops, part, to, arrays);
+    to += BytesOf(part);
+    for (const double*& array : arrays)
+      array += array != nullptr ? part.count * std::max(job.width, 1U) : 0;
+  }
 }
 
 void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts) {

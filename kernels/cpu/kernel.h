@@ -10,6 +10,7 @@
 
 #include "kernels/summaries/tally.h"
 #include "kernels/work/kernel_job.h"
+#include "kernels/work/runs.h"
 
 namespace gammad::cpu {
 
@@ -57,6 +58,17 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count);
 
 // Writes job.count samples to `out`, which is aligned for job.dtype.
 void Fill(const KernelJob& job, void* out, const Arrays& arrays = {});
+
+// The sequences of some runs. With no seeds, each has the job's.
+struct RunSequences {
+  const Runs& runs;
+  const uint64_t* seeds;
+  uint64_t stream;
+};
+
+// The same for job.count samples of the runs, from sample `first` on.
+void FillRuns(const KernelJob& job, const RunSequences& sequences,
+              uint64_t first, void* out, Arrays arrays);
 
 // Adds each of the job's samples, 1 to 2^32 - 1 of them, to counts[its place].
 void Histogram(const KernelJob& job, const Binning& binning, uint32_t* counts);

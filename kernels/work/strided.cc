@@ -223,6 +223,24 @@ int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i) {
   return place;
 }
 
+StridedWork RunOf(const StridedWork& strided, uint64_t run) {
+  StridedWork part = strided;
+  part.runs = nullptr;
+  part.work.count = strided.runs->length();
+  part.work.offset += (*strided.runs)[run].index;
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (part.arrays[k].data != nullptr)
+      part.arrays[k].data += PlaceOf(strided, k, run * part.work.count);
+  }
+  auto rest = static_cast<int64_t>(part.work.count);
+  for (int64_t& extent : part.extents) {
+    extent = std::min(extent, rest);
+    rest /= extent;
+  }
+  MergeAxes(part);
+  return part;
+}
+
 void Gather(const StridedWork& strided, size_t operand, uint64_t first,
             std::span<double> to) {
   if (to.empty()) return;

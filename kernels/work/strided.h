@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "gammad/array.h"
 #include "kernels/work/array_layout.h"
+#include "kernels/work/runs.h"
 #include "kernels/work/work.h"
 
 namespace gammad {
@@ -34,6 +35,8 @@ struct StridedWork {
   Work work;
   PerAxis extents;  // At least one. Their product is work.count.
   std::array<StridedArray, kMostOperands> arrays;
+  // Null if the samples are one range. Only FillOnQueue takes any other.
+  const Runs* runs = nullptr;
 };
 
 // How many elements a result of these dimensions has.
@@ -67,6 +70,9 @@ absl::Status Broadcast(std::span<const int64_t> dimensions,
 
 // The distance of element i from the array's `data`, in bytes.
 int64_t PlaceOf(const StridedWork& strided, size_t operand, uint64_t i);
+
+// One of its runs, as a range.
+StridedWork RunOf(const StridedWork& strided, uint64_t run);
 
 // Reads an array in host memory, from sample `first` on.
 void Gather(const StridedWork& strided, size_t operand, uint64_t first,

@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import itertools
+import re
 from types import SimpleNamespace
 
 import gammad
@@ -19,7 +20,7 @@ import scipy.stats
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
 from references import averages, follows
 
-jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_num_cpu_devices", 4)
 
 # Each takes a module, a key and one parameter, and has a law where that is 0.7.
 CALLS = {
@@ -192,6 +193,64 @@ def test_sharding_changes_no_sample(draw, key):
         assert np.array_equal(mapped(keys, jnp.array(0.7)), each)
         found = jax.grad(lambda a: mapped(keys, a).sum())(0.7)
         np.testing.assert_allclose(found, total, 1e-5)
+
+
+def made_in_parts(function, *arguments, **options):
+    """The result, and the dimensions that each call of the engine has on a device."""
+    compiled = jax.jit(function, **options).lower(*arguments).compile()
+    calls = re.findall(r'f32\[(.*?)\].*custom_call_target="gammad"', compiled.as_text())
+    return np.asarray(compiled(*arguments)), set(calls)
+
+
+@pytest.mark.parametrize(
+    "spec, part",
+    [(("x", "y"), "4,3"), ((None, "y"), "8,3"), ((("y", "x"),), "2,6"), ((), "8,6")],
+)
+def test_each_device_makes_its_own_part_with_the_same_samples(spec, part, key):
+    mesh = jax.make_mesh((2, 2), ("x", "y"), (AxisType.Auto,) * 2)
+    sharding = NamedSharding(mesh, PartitionSpec(*spec))
+    column, row = jnp.linspace(0.5, 4, 8)[:, None], jnp.linspace(0.5, 4, 6)
+    for function, its_part in [
+        (lambda k: gammad.jax.gamma(k, 0.7, (8, 6)), part),
+        (lambda k: gammad.jax.beta(k, column, row), part),
+        (lambda k: gammad.jax.dirichlet(k, column * row[:3], (6, 8)).swapaxes(0, 1), 0),
+        (lambda k: gammad.jax.dirichlet(k, row[:3], (8, 6)), f"{part},3"),
+        (
+            lambda k: jax.vmap(gammad.jax.gamma, (0, None))(
+                jax.random.split(k, 8), row
+            ),
+            part,
+        ),
+    ]:
+        x, parts = made_in_parts(function, key, out_shardings=sharding)
+        assert np.array_equal(x, function(key)) and (
+            not its_part or parts == {its_part}
+        )
+
+
+def test_a_gradient_on_explicit_axes_is_made_in_parts_and_a_row_is_never_cut(key):
+    def slopes(a):
+        return jax.grad(lambda a: gammad.jax.gamma(key, a).sum())(a)
+
+    def rows(a):
+        return gammad.jax.dirichlet(key, a)
+
+    a, keys = jnp.linspace(0.5, 4, 8), jax.random.split(key, 8)
+    each = jax.vmap(gammad.jax.gamma)
+    cases = (slopes, [a], "2"), (rows, [a], "8"), (each, [keys, a], "2")
+    for function, arguments, part in cases:
+        expected = function(*arguments)
+        with jax.set_mesh(jax.make_mesh((4,), ("x",), (AxisType.Explicit,))):
+            spread = jax.device_put(arguments, PartitionSpec("x"))
+            x, parts = made_in_parts(function, *spread)
+        assert np.array_equal(x, expected) and parts == {part}
+
+
+def test_vmap_over_many_keys_is_one_call_with_each_keys_own_samples(key):
+    keys, a = jax.random.split(key, 5000), jnp.linspace(-0.01, 9, 5000)
+    x, parts = made_in_parts(jax.vmap(gammad.jax.gamma), keys, a)
+    _, loop = jax.lax.scan(lambda _, two: (0, gammad.jax.gamma(*two)), 0, (keys, a))
+    assert parts == {"5000"} and np.array_equal(x, loop, equal_nan=True)
 
 
 def test_shards_with_one_key_and_their_own_parameters_differ(name, draw, key):

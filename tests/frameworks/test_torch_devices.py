@@ -50,6 +50,11 @@ fill("dirichlet", "alpha")
 assert events() == ["launch"]
 assert np.array_equal(out.get(), expected(7, "dirichlet", 50))
 
+kept = cupy.asarray(np.tile(a, (50, 1)))
+wide = tensor(kept)
+_engine.fill("gamma", {"shape": wide}, tensor(out), tensor(seed), False, same=1)
+assert (out.get() == expected(7, size=4)).all()
+
 gammad.prepare("cuda", "normal")
 events()
 _engine.fill("normal", {"loc": 2.0}, tensor(out), tensor(seed), False)
@@ -128,6 +133,7 @@ def test_a_sycl_queue_with_no_bridge_goes_through_the_host(monkeypatch):
     torch.manual_seed(1)
     expected = Gamma(0.5, 2.0).sample([9])
     monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
+    monkeypatch.setattr(gammad.torch._kernels, "fills", lambda *_: False)
     monkeypatch.setattr(_routes, "_warned", set())
     torch.manual_seed(1)
     with pytest.warns(UserWarning, match="through the host: .*SYCL"):

@@ -155,8 +155,7 @@ def test_providing_for_limits_as_a_gpu_does_changes_no_other_sample(dtype, monke
         return results
 
     expected = everything()
-    for name in "_fills", "_evaluates":
-        monkeypatch.setattr(_kernels, name, lambda *_: False)
+    monkeypatch.setattr(_kernels, "fills", lambda *_: False)
     torch.testing.assert_close(everything(), expected, rtol=0, atol=0, equal_nan=True)
 
 

@@ -10,6 +10,7 @@ import scipy.stats
 import torch
 from gammad.torch import Beta, Dirichlet, Gamma
 from references import averages, follows
+from torch.fx.experimental.proxy_tensor import make_fx
 
 OPERATORS = torch.ops.gammad
 
@@ -48,6 +49,73 @@ def test_vmap_with_one_seed_equals_a_loop(name):
     members = [first, first / 2, first / 3]
     batched = torch.vmap(lambda x: operator(x, *rest), -1)(torch.stack(members, -1))
     assert torch.equal(batched, torch.stack([operator(x, *rest) for x in members]))
+
+
+@pytest.mark.parametrize("family", [lambda a: Gamma(a, 2.0, False), Dirichlet])
+def test_nested_vmaps_with_the_same_randomness_equal_loops_in_one_call(
+    family, monkeypatch
+):
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    a = torch.rand(3, 4, 700, 2, dtype=torch.float64, requires_grad=True)
+
+    def draw(a):
+        return family(a).rsample()
+
+    def outcome(function):
+        torch.manual_seed(1)
+        x = function(a)
+        return x, torch.autograd.grad(x[..., 0].sum(), a)[0]
+
+    def looped(function, axis):
+        def each(member):
+            torch.manual_seed(1)
+            return function(member)
+
+        return lambda a: torch.stack([*map(each, a.unbind(axis))], axis)
+
+    same, different = ({"randomness": word} for word in ("same", "different"))
+    for mapped, loop in [
+        (torch.vmap(torch.vmap(draw, **same), **same), looped(looped(draw, 0), 0)),
+        (torch.vmap(torch.vmap(draw, **different), **same), looped(draw, 0)),
+        (torch.vmap(torch.vmap(draw, **same), **different), looped(draw, 1)),
+    ]:
+        (x, slopes), (expected, expected_slopes) = outcome(mapped), outcome(loop)
+        assert torch.equal(x, expected)
+        torch.testing.assert_close(slopes, expected_slopes)
+        graph = make_fx(mapped)(a.detach()).graph
+        assert sum("gammad" in str(node.target) for node in graph.nodes) == 1
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("clamp", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32], ids=str)
+def test_a_plain_call_gives_what_the_operators_give(dtype, clamp, log):
+    """Any mode, even one that does nothing, makes a call take the operators."""
+    a = torch.logspace(-4, 4, 60, dtype=dtype).view(3, 20).T.requires_grad_()
+    rate = leaf([1e-3, 1, 50], dtype)
+    weights = torch.randn(40, 20, 3, dtype=dtype)
+
+    def outcome(make, *leaves):
+        torch.manual_seed(1)
+        x = make(*(t.expand(40, 20, 3) for t in leaves), clamp=clamp).rsample(log=log)
+        return type(x.grad_fn).__name__, x, *torch.autograd.grad(x, leaves, weights)
+
+    for case, tolerance in ((Gamma, a, rate), 0), ((Dirichlet, a), 100):
+        node, x, *slopes = outcome(*case)
+        with torch.overrides.BaseTorchFunctionMode():
+            other_node, expected, *expected_slopes = outcome(*case)
+        assert node != other_node and torch.equal(x, expected)
+        rtol = tolerance * torch.finfo(dtype).eps ** 0.9
+        torch.testing.assert_close(slopes, expected_slopes, rtol=rtol, atol=0)
+
+
+def test_a_batch_of_gradients_for_a_plain_call():
+    a = leaf([0.5, 2, 30])
+    for x in Gamma(a, 2.0).rsample(), Dirichlet(a).rsample():
+        rows = [torch.autograd.grad(one, a, retain_graph=True)[0] for one in x]
+        eye = torch.eye(3, dtype=a.dtype)
+        (together,) = torch.autograd.grad(x, a, eye, is_grads_batched=True)
+        torch.testing.assert_close(together, torch.stack(rows))
 
 
 @pytest.mark.parametrize("log", [False, True])

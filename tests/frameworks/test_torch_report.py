@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from gammad.torch import __main__ as command
-from gammad.torch import _engine, _hardware, _install, _xpu_replacements
+from gammad.torch import _engine, _hardware, _install, _kernels, _xpu_replacements
 from stand_in import on_the_cuda_driver
 
 GAMMAS = [f"Gamma({shape})" for shape in (1.1644, 1.4164, 2.3335, 10.076)]
@@ -98,6 +98,7 @@ def test_it_shows_the_faults_and_fails_unless_install_mends_them(
 
 def test_right_samples_from_the_host_fail(run, monkeypatch):
     monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
+    monkeypatch.setattr(_kernels, "fills", lambda *_: False)
     status, printed = run()
     rows = list(rows_of(printed).values())[:5]
     assert {(row.ours[2], row.made) for row in rows} == {("passed", "the host")}

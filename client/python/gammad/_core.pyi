@@ -112,6 +112,51 @@ def draw(
     options: _Named,
     /,
 ) -> Any: ...
+def launch(
+    name: str,
+    parameters: dict[str, float | View],
+    out: View,
+    queue: _Queue,
+    seed: int | View | None,
+    log: bool,
+    floor: float | None,
+    checked: bool,
+    same: int,
+    /,
+) -> None: ...
+def try_on_cpu(
+    name: str,
+    tensors: _Named,
+    out: Any,
+    seed: int | None,
+    log: bool,
+    floor: float | None,
+    same: int,
+    threads: int,
+    /,
+) -> bool: ...
+def pull_gamma(
+    vector: Any,
+    a: Any,
+    rate: Any,
+    by_a: Any,
+    by_rate: Any,
+    seed: int,
+    log: bool,
+    clamp: bool,
+    threads: int,
+    /,
+) -> bool: ...
+def pull_dirichlet(
+    vector: Any,
+    alpha: Any,
+    by_alpha: Any,
+    seed: int,
+    log: bool,
+    clamp: bool,
+    threads: int,
+    /,
+) -> bool: ...
 def summary_request(
     distribution: str | Model, parameters: _Named, options: _Named, of_a_client: bool, /
 ) -> Request: ...

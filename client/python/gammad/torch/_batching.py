@@ -29,14 +29,13 @@ def of_a_function(operator: Any, info: Any, axes: Axes, *arguments: Any) -> Any:
 
 
 def of_a_sampler(operator: Any, info: Any, axes: Axes, *arguments: Any) -> Any:
-    (*parameters, seed), options = _split(arguments)
-    seed_axis = axes[len(parameters)]
-    parameters = _aligned(info.batch_size, axes, parameters)
-    if seed_axis is not None:
+    (*parameters, seed), (log, clamp, *rest) = _split(arguments)
+    seed_axis, same = axes[len(parameters)], 2 * (rest[0] if rest else 0)
+    if seed_axis is None:
+        same += 1
+    else:
         # randomness="different". One draw from the first seed serves the whole batch.
         # The sum is for a batch of none.
-        return operator(*parameters, seed.movedim(seed_axis, 0)[:1].sum(0), *options), 0
-    if info.batch_size == 0:
-        return operator(*parameters, seed, *options), 0
-    members = zip(*(tensor.unbind() for tensor in parameters), strict=True)
-    return torch.stack([operator(*member, seed, *options) for member in members]), 0
+        seed = seed.movedim(seed_axis, 0)[:1].sum(0)
+    aligned = _aligned(info.batch_size, axes, parameters)
+    return operator(*aligned, seed, log, clamp, same), 0

@@ -24,6 +24,7 @@ def of_gamma(
     seed: Any,
     log: bool,
     clamp: bool,
+    same: int = 0,
 ) -> Any:
     if x.dtype == torch.float16:
         if clamp and not log:
@@ -53,16 +54,17 @@ def of_dirichlet(
     seed: Any,
     log: bool,
     clamp: bool,
+    same: int = 0,
 ) -> Any:
     # The row again, as logs that neither underflow nor round to 0.
     alpha = alpha.double()
-    logs = _OPERATORS.dirichlet(alpha, seed, True, False)
+    logs = _OPERATORS.dirichlet(alpha, seed, True, False, same)
     if clamped := clamp and not log:
         alpha = _floors.for_slopes(alpha, x.dtype)
     # A row is independent of the sum of its gammas, so a new sum gives gammas with
     # the right law. The two distributions share no random bit.
     one = alpha.new_ones(())
-    total = _OPERATORS.gamma(alpha.sum(-1, True), one, seed, True, False)
+    total = _OPERATORS.gamma(alpha.sum(-1, True), one, seed, True, False, same)
     gammas = logs + total
     if clamped:
         # A component that was raised to the floor moves as a gamma there does.

@@ -6,7 +6,7 @@ import torch
 
 from .._client import Client
 from . import _operators
-from ._placement import device_of, together
+from ._placement import together
 from ._pyro import join_pyro
 from ._sampling import sample_dirichlet, sample_gamma
 from ._seeds import portable_seed
@@ -51,8 +51,9 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
         self, sample_shape: Any = (), generator: Any = None, *, log: bool = False
     ) -> Any:
         """Samples with gradients. With `log`, their logs, which are never clamped."""
-        seed = portable_seed(device_of(self.concentration, self.rate), generator)
-        return sample_gamma(self, sample_shape, seed, log, self._clamp)
+        return sample_gamma(
+            self, sample_shape, portable_seed, generator, log, self._clamp
+        )
 
     def cdf(self, value: Any) -> Any:
         """P(X <= value), with gradients by the value and by both parameters."""
@@ -111,8 +112,9 @@ class Dirichlet(torch.distributions.Dirichlet):  # type: ignore[misc]
         self, sample_shape: Any = (), generator: Any = None, *, log: bool = False
     ) -> Any:
         """Samples with gradients. With `log`, their logs, which are never clamped."""
-        seed = portable_seed(self.concentration.device, generator)
-        return sample_dirichlet(self, sample_shape, seed, log, self._clamp)
+        return sample_dirichlet(
+            self, sample_shape, portable_seed, generator, log, self._clamp
+        )
 
 
 class Beta(torch.distributions.Beta):  # type: ignore[misc]
@@ -149,8 +151,9 @@ class Beta(torch.distributions.Beta):  # type: ignore[misc]
     ) -> Any:
         """Samples with gradients. With `log`, their logs, which are never clamped."""
         pair = self._dirichlet
-        seed = portable_seed(pair.concentration.device, generator)
-        return sample_dirichlet(pair, sample_shape, seed, log, self._clamp)[..., 0]
+        return sample_dirichlet(
+            pair, sample_shape, portable_seed, generator, log, self._clamp
+        )[..., 0]
 
 
 def _given(generator: Any, log: bool) -> dict[str, Any]:

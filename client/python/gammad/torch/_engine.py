@@ -15,14 +15,13 @@ from ._seeds import is_capturing
 # A parameter may also be a float.
 Tensors = dict[str, Any]
 
-_CODES = {
-    getattr(torch, name): code for code, name in enumerate(DTYPES) if "float" in name
-}
+_HOST = torch.device("cpu")
+FLOATS = frozenset(getattr(torch, name) for name in DTYPES if "float" in name)
 
 
 def is_float(tensor: Any) -> bool:
     """Whether the engine reads and writes its dtype."""
-    return tensor.dtype in _CODES
+    return tensor.dtype in FLOATS
 
 
 def queue_of(device: Any) -> Queue | None:
@@ -41,14 +40,17 @@ def queue_of(device: Any) -> Queue | None:
 def result_for(*tensors: Any) -> Any:
     """An empty result: of their common dtype and dimensions, on the first's device."""
     first = tensors[0]
-    dtype, size = first.dtype, first.shape
+    dtype, size = first.dtype, (first_size := first.shape)
     for tensor in tensors[1:]:
         if tensor.dtype != dtype:
             dtype = torch.promote_types(dtype, tensor.dtype)
         if tensor.shape != size:
             size = torch.broadcast_shapes(size, tensor.shape)
-    if dtype not in _CODES:
+    if dtype not in FLOATS:
         raise ValueError(f"the parameters are {dtype}; they must be floating point")
+    if first.is_cpu and dtype == first.dtype and size is first_size:
+        # This takes half as long.
+        return torch.empty_like(first, memory_format=torch.contiguous_format)
     return first.new_empty(size, dtype=dtype)
 
 
@@ -56,21 +58,27 @@ def _view(tensor: Any) -> _core.View:
     return _core.dlpack_view(to_dlpack(tensor))
 
 
-def _operand(tensor: Any, device: Any) -> float | _core.View:
-    if isinstance(tensor, float):
-        return tensor
-    if not is_float(tensor) or tensor.device != device:
-        tensor = tensor.to(device, torch.float64)
-    return _view(tensor)
+def _views(parameters: Tensors, device: Any) -> dict[str, float | _core.View]:
+    views = {}
+    for name, value in parameters.items():
+        if not isinstance(value, float):
+            if value.dtype not in FLOATS or value.device != device:
+                value = value.to(device, torch.float64)
+            value = _view(value)
+        views[name] = value
+    return views
 
 
-def _launch(
-    name: str, parameters: Tensors, out: Any, queue: Queue, **options: Any
-) -> None:
-    device = out.device
-    operands = {key: _operand(value, device) for key, value in parameters.items()}
-    options.update(out=view_of_tensor(to_dlpack(out), queue), queue=queue)
-    _core.draw(None, None, name, operands, options)
+def _seed_for(seed: Any, device: Any) -> int | _core.View:
+    """For a GPU. One of the GPU's own is read there, when the work runs."""
+    if seed.device == device:
+        return _view(seed)
+    if is_capturing(device):
+        raise RuntimeError(
+            f"the seed is from a generator on {seed.device}, so each replay of "
+            f"this graph would give the same samples; use one on {device}"
+        )
+    return int(seed)
 
 
 def _on_the_host(value: Any) -> Any:
@@ -86,26 +94,37 @@ def on_any_device(kernel: Callable[..., Any], first: Any, *rest: Any) -> Any:
     return first.new_empty(host.shape, dtype=host.dtype).copy_(host)
 
 
-def _run(
-    launch: Callable[[Tensors, Any, Queue], None], tensors: Tensors, out: Any
-) -> Any:
-    """Calls launch(tensors, out, queue), with copies on the host if it must."""
-    if out.numel() == 0:
-        return out
-    queue = queue_of(out.device)
-    assert queue is not None
-    try:
-        launch(tensors, out, queue)
-        _routes.ran_on(out.device)
-        return out
-    except _core.ServiceError as error:
-        if queue[0] == CPU or isinstance(error, _core.DataLossError):
-            raise
-        _routes.took_a_detour(out.device, str(error))
-    host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
-    copies = {key: _on_the_host(value) for key, value in tensors.items()}
-    launch(copies, host, (CPU, 0, torch.get_num_threads()))
-    return out.copy_(host)
+def _check_seed(seed: Any) -> None:
+    if seed.dtype != torch.int64 or seed.dim() != 0:
+        raise ValueError("seed must be an int64 tensor with no dimensions")
+
+
+def fills(
+    out: Any,
+    name: str,
+    tensors: Tensors,
+    seed: Any,
+    log: bool,
+    floor: float | None = None,
+    same: int = 0,
+) -> bool:
+    """Whether the CPU has taken every parameter as it is, and done as `fill` does.
+
+    With no seed, `name` is a function's.
+    """
+    if not out.is_cpu:
+        return False
+    for tensor in tensors.values():
+        if not tensor.is_cpu:
+            return False
+    if type(seed) is not int and seed is not None:
+        _check_seed(seed)
+        seed = seed.item()
+    threads = torch.get_num_threads()
+    filled = _core.try_on_cpu(name, tensors, out, seed, log, floor, same, threads)
+    if filled:
+        _routes.ran_on(_HOST)
+    return filled
 
 
 def fill(
@@ -115,37 +134,39 @@ def fill(
     seed: Any,
     log: bool,
     floor: float | None = None,
-    checked: bool = False,
+    same: int = 0,
 ) -> Any:
-    """Fills `out` with the first samples of a seed.
+    """Fills `out` with the first samples of a seed, with copies on the host if it must.
 
-    A bad parameter gives NaN, or a ValueError if it is `checked`.
+    The seed is a tensor or its number. A bad parameter gives NaN. The samples share
+    their random bits along each dimension whose bit is set in `same`.
     """
+    if is_tensor := isinstance(seed, torch.Tensor):
+        _check_seed(seed)
+    if out.numel() == 0:
+        return out
+    queue = queue_of(device := out.device)
+    assert queue is not None
+    own = seed
+    if is_tensor:
+        own = seed.item() if queue[0] == CPU else _seed_for(seed, device)
+    try:
+        views, view = _views(parameters, device), view_of_tensor(to_dlpack(out), queue)
+        _core.launch(name, views, view, queue, own, log, floor, False, same)
+        _routes.ran_on(device)
+        return out
+    except _core.ServiceError as error:
+        if queue[0] == CPU or isinstance(error, _core.DataLossError):
+            raise
+        _routes.took_a_detour(device, str(error))
+    host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
+    copies = {key: _on_the_host(value) for key, value in parameters.items()}
+    views, queue = _views(copies, host.device), (CPU, 0, torch.get_num_threads())
+    own = seed.item() if is_tensor else seed
+    _core.launch(name, views, _view(host), queue, own, log, floor, False, same)
+    return out.copy_(host)
 
-    def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
-        if queue[0] != CPU and seed.device == out.device:
-            number, word = 0, _view(seed)
-        elif queue[0] != CPU and is_capturing(out.device):
-            raise RuntimeError(
-                f"the seed is from a generator on {seed.device}, so each replay of "
-                f"this graph would give the same samples; use one on {out.device}"
-            )
-        else:
-            number, word = seed.item() % 2**64, None
-        options = {"log": log, "floor": floor, "checked": checked}
-        _launch(name, tensors, out, queue, seed=number, device_seed=word, **options)
 
-    if seed.dtype != torch.int64 or seed.dim() != 0:
-        raise ValueError("seed must be an int64 tensor with no dimensions")
-    return _run(launch, parameters, out)
-
-
-def evaluate(
-    name: str, arguments: Tensors, out: Any, log: bool = False, checked: bool = False
-) -> Any:
+def evaluate(name: str, arguments: Tensors, out: Any, log: bool = False) -> Any:
     """Fills `out` with the values of one of gammad.special's functions."""
-
-    def launch(tensors: Tensors, out: Any, queue: Queue) -> None:
-        _launch(name, tensors, out, queue, log=log, checked=checked)
-
-    return _run(launch, arguments, out)
+    return fill(name, arguments, out, None, log)

@@ -10,25 +10,27 @@ from typing import Any
 import torch
 
 from . import _overruns, _replacements, _xpu_replacements
-from ._placement import device_of
-from ._sampling import sample_dirichlet, sample_gamma
+from ._sampling import sample_dirichlet, sample_gamma, sample_poisson
 from ._seeds import seed_from
 
 
 def _gamma_rsample(self: Any, sample_shape: Any = (), generator: Any = None) -> Any:
-    seed = seed_from(device_of(self.concentration, self.rate), generator)
-    return sample_gamma(self, sample_shape, seed)
+    return sample_gamma(self, sample_shape, seed_from, generator)
 
 
 def _dirichlet_rsample(self: Any, sample_shape: Any = (), generator: Any = None) -> Any:
-    seed = seed_from(self.concentration.device, generator)
-    return sample_dirichlet(self, sample_shape, seed)
+    return sample_dirichlet(self, sample_shape, seed_from, generator)
+
+
+def _poisson_sample(self: Any, sample_shape: Any = ()) -> Any:
+    return sample_poisson(self, sample_shape)
 
 
 # These save PyTorch's further passes, and give Dirichlet its exact gradient.
 _METHODS = {
-    torch.distributions.Gamma: _gamma_rsample,
-    torch.distributions.Dirichlet: _dirichlet_rsample,
+    (torch.distributions.Gamma, "rsample"): _gamma_rsample,
+    (torch.distributions.Dirichlet, "rsample"): _dirichlet_rsample,
+    (torch.distributions.Poisson, "sample"): _poisson_sample,
 }
 # By dispatch key. Gamma's serve code that calls the operators itself, and graphs that
 # were made earlier.
@@ -125,8 +127,9 @@ def install() -> None:
                 for name in _OVERRUNNING.get(key, ()):
                     _replace(library, name, key, None)
         _libraries.append(library)
-        for owner, method in _METHODS.items():
-            _replaced[owner], owner.rsample = owner.rsample, method
+        for place, method in _METHODS.items():
+            _replaced[place] = getattr(*place)
+            setattr(*place, method)
         # A new Process copies these settings, and pickles them unless it is forked.
         process: Any = multiprocessing.current_process()
         process._config[__name__] = _Inheritance()
@@ -138,7 +141,7 @@ def uninstall() -> None:
     with _lock:
         if not _libraries:
             return
-        for owner, method in _replaced.items():
-            owner.rsample = method
+        for (owner, name), method in _replaced.items():
+            setattr(owner, name, method)
         _libraries.pop()._destroy()
         _forget_compiled_code()

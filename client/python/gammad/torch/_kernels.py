@@ -11,35 +11,12 @@ from typing import Any
 import torch
 
 from . import _floors
-from ._engine import Tensors, evaluate, fill, result_for
+from ._engine import FLOATS, evaluate, fill, fills, result_for
 
-_F64 = torch.finfo(torch.float64)
+_LIMITS = {dtype: torch.finfo(dtype) for dtype in FLOATS}
+_F64 = _LIMITS[torch.float64]
 # It brings a subnormal f64 rate, whose reciprocal overflows, among the normal numbers.
 _LIFT = 2.0**64
-
-
-def _fills(
-    out: Any, name: str, parameters: Tensors, seed: Any, log: bool, floor: float | None
-) -> bool:
-    """Whether the engine is known to have taken every parameter, and filled `out`."""
-    if not out.is_cpu:
-        return False
-    try:
-        fill(name, parameters, out, seed, log, floor, True)
-    except ValueError:
-        return False
-    return True
-
-
-def _evaluates(out: Any, name: str, arguments: Tensors, log: bool) -> bool:
-    """As _fills, for a function."""
-    if not out.is_cpu:
-        return False
-    try:
-        evaluate(name, arguments, out, log, True)
-    except ValueError:
-        return False
-    return True
 
 
 def _distinct(tensor: Any, out: Any) -> Any:
@@ -61,7 +38,7 @@ def _may_be_small(out: Any) -> bool:
 
 
 def _gamma_with_limits(
-    a: Any, rate: Any, out: Any, seed: Any, log: bool, floor: float | None
+    a: Any, rate: Any, out: Any, seed: Any, log: bool, floor: float | None, same: int
 ) -> None:
     a, rate = _distinct(a, out), _distinct(rate, out)
     # The mean's root is NaN for a negative parameter, and hardly ever overflows.
@@ -72,37 +49,37 @@ def _gamma_with_limits(
     rate = torch.where(none | endless | (rate == 0), torch.finfo(rate.dtype).tiny, rate)
     if out.is_cpu and out.dtype == torch.float64:
         lifts = _lifts(rate)
-        fill("gamma", {"shape": a, "rate": rate * lifts}, out, seed, log)
+        fill("gamma", {"shape": a, "rate": rate * lifts}, out, seed, log, same=same)
         out = out.add_(lifts.log()) if log else out.mul_(lifts).clamp_(min=floor or 0)
     else:
-        fill("gamma", {"shape": a, "rate": rate}, out, seed, log, floor)
+        fill("gamma", {"shape": a, "rate": rate}, out, seed, log, floor, same=same)
     if log:
         out.masked_fill_(endless, math.inf)
 
 
-def gamma(a: Any, rate: Any, seed: Any, log: bool, clamp: bool) -> Any:
+def gamma(a: Any, rate: Any, seed: Any, log: bool, clamp: bool, same: int = 0) -> Any:
     out = result_for(a, rate)
     clamp, narrow = clamp and not log, out.dtype == torch.float16
-    floor = torch.finfo(out.dtype).tiny if clamp and not narrow else None
-    if not _fills(out, "gamma", {"shape": a, "rate": rate}, seed, log, floor):
-        _gamma_with_limits(a, rate, out, seed, log, floor)
+    floor = _LIMITS[out.dtype].tiny if clamp and not narrow else None
+    if not fills(out, "gamma", {"shape": a, "rate": rate}, seed, log, floor, same):
+        _gamma_with_limits(a, rate, out, seed, log, floor, same)
     if clamp and narrow and _may_be_small(out):
         out.clamp_(min=_floors.of_f16_gammas(_distinct(a, out), _distinct(rate, out)))
     return out
 
 
-def dirichlet(alpha: Any, seed: Any, log: bool, clamp: bool) -> Any:
+def dirichlet(alpha: Any, seed: Any, log: bool, clamp: bool, same: int = 0) -> Any:
     out = result_for(alpha)
-    if not _fills(out, "dirichlet", {"alpha": alpha}, seed, log, None):
+    if not fills(out, "dirichlet", {"alpha": alpha}, seed, log, None, same):
         # Some GPUs have no f64.
         wide = torch.promote_types(out.dtype, torch.float32)
         finite = _distinct(alpha, out).to(wide).clamp(max=torch.finfo(wide).max)
         # Equal concentrations that go to 0 give each vertex the same chance.
         finite = torch.where(finite.any(-1, True), finite, torch.finfo(wide).tiny)
-        fill("dirichlet", {"alpha": finite.expand_as(alpha)}, out, seed, log)
+        fill("dirichlet", {"alpha": finite.expand_as(alpha)}, out, seed, log, same=same)
     if clamp and not log:
         # PyTorch's limits. The upper one keeps a beta's log(1 - x) finite.
-        limits = torch.finfo(out.dtype)
+        limits = _LIMITS[out.dtype]
         narrow = out.dtype == torch.float16
         out.clamp_(None if narrow else limits.tiny, 1 - limits.eps / 2)
         if narrow and _may_be_small(out):
@@ -114,7 +91,7 @@ def dirichlet(alpha: Any, seed: Any, log: bool, clamp: bool) -> Any:
 
 def poisson(rate: Any, seed: Any) -> Any:
     out = result_for(rate)
-    if _fills(out, "poisson", {"lam": rate}, seed, False, None):
+    if fills(out, "poisson", {"lam": rate}, seed, False):
         return out
     rate = _distinct(rate, out)
     if out.is_cpu and not (rate >= 0).all():
@@ -125,7 +102,7 @@ def poisson(rate: Any, seed: Any) -> Any:
 
 def gamma_cdf(x: Any, a: Any, rate: Any) -> Any:
     out = result_for(x, a, rate)
-    if _evaluates(out, "gamma_cdf", {"x": x, "shape": a, "rate": rate}, False):
+    if fills(out, "gamma_cdf", {"x": x, "shape": a, "rate": rate}, None, False):
         return out
     a, rate = _distinct(a, out), _distinct(rate, out)
     limits = torch.finfo(a.dtype)
@@ -145,7 +122,7 @@ def gamma_quantile(p: Any, a: Any, rate: Any) -> Any:
 
 def gamma_shape_gradient(x: Any, a: Any, rate: Any, log: bool) -> Any:
     name, out = "gamma_shape_gradient", result_for(x, a, rate)
-    if _evaluates(out, name, {"x": x, "shape": a, "rate": rate}, log):
+    if fills(out, name, {"x": x, "shape": a, "rate": rate}, None, log):
         return out
     a, rate = _distinct(a, out), _distinct(rate, out)
     if out.is_cpu and out.dtype == torch.float64:

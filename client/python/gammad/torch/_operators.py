@@ -39,14 +39,16 @@ def _define(
     return operator
 
 
+# The samples share their random bits along each dimension whose bit is set in `same`.
 gamma = _define(
-    "gamma(Tensor concentration, Tensor rate, Tensor seed, bool log, bool clamp)",
+    "gamma(Tensor concentration, Tensor rate, Tensor seed, bool log, bool clamp, "
+    "int same=0)",
     _kernels.gamma,
     _derivatives.of_gamma,
     sparing=0,
 )
 dirichlet = _define(
-    "dirichlet(Tensor concentration, Tensor seed, bool log, bool clamp)",
+    "dirichlet(Tensor concentration, Tensor seed, bool log, bool clamp, int same=0)",
     _kernels.dirichlet,
     _derivatives.of_dirichlet,
 )

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from . import _floors, _kernels, _operators
+from ._eager import is_plain, plain_seed
 from ._engine import is_float, on_any_device
 from ._seeds import seed_from
 
@@ -36,6 +37,8 @@ def _standard_gamma_grad(a: Any, x: Any) -> Any:
 def _poisson(rate: Any, generator: Any = None) -> Any:
     if not is_float(rate):
         return NotImplemented
+    if is_plain(rate):
+        return _kernels.poisson(rate, plain_seed(generator))
     return on_any_device(_kernels.poisson, rate, seed_from(rate.device, generator))
 
 

@@ -1,13 +1,18 @@
 """What `rsample` does, for our classes and for PyTorch's own."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from . import _operators
+from . import _kernels, _operators
 from ._autograd import below_autograd, in_forward_mode
-from ._placement import together
+from ._eager import DirichletSample, GammaSample, is_plain, plain_seed
+from ._placement import device_of, together
 from ._seeds import is_tracing
+
+# seed_for(device, generator), as in _seeds.py.
+SeedSource = Callable[[Any, Any], Any]
 
 
 def _call(operator: Any, wants_gradient: bool, *arguments: Any) -> Any:
@@ -19,32 +24,57 @@ def _call(operator: Any, wants_gradient: bool, *arguments: Any) -> Any:
     ):
         # Callers change samples in place, and the derivatives need them as they were.
         return operator(*arguments).clone()
-    # This saves a small draw a third of its time.
     with below_autograd():
         return operator(*arguments)
+
+
+def _sized(tensor: Any, size: Any) -> Any:
+    return tensor if tensor.shape == size else tensor.expand(size)
 
 
 def sample_gamma(
     distribution: Any,
     sample_shape: Any,
-    seed: Any,
+    seed_for: SeedSource,
+    generator: Any,
     log: bool = False,
     clamp: bool = True,
 ) -> Any:
-    a, rate = together(distribution.concentration, distribution.rate)
-    a = a.expand(distribution._extended_shape(sample_shape))
-    rate = rate.expand_as(a)
+    a, rate = distribution.concentration, distribution.rate
+    size = distribution._extended_shape(sample_shape)
     wanted = a.requires_grad or rate.requires_grad
-    return _call(_operators.gamma, wanted, a, rate, seed, log, clamp)
+    if is_plain(a, rate):
+        a, rate, seed = _sized(a, size), _sized(rate, size), plain_seed(generator)
+        if wanted and torch.is_grad_enabled():
+            return GammaSample.apply((seed, log, clamp), a, rate)
+        return _kernels.gamma(a, rate, seed, log, clamp)
+    seed = seed_for(device_of(a, rate), generator)
+    a, rate = together(a, rate)
+    a = a.expand(size)
+    return _call(_operators.gamma, wanted, a, rate.expand_as(a), seed, log, clamp)
 
 
 def sample_dirichlet(
     distribution: Any,
     sample_shape: Any,
-    seed: Any,
+    seed_for: SeedSource,
+    generator: Any,
     log: bool = False,
     clamp: bool = True,
 ) -> Any:
-    size = distribution._extended_shape(sample_shape)
-    alpha = distribution.concentration.expand(size)
+    alpha, size = distribution.concentration, distribution._extended_shape(sample_shape)
+    if is_plain(alpha):
+        alpha, seed = _sized(alpha, size), plain_seed(generator)
+        if alpha.requires_grad and torch.is_grad_enabled():
+            return DirichletSample.apply((seed, log, clamp), alpha)
+        return _kernels.dirichlet(alpha, seed, log, clamp)
+    seed, alpha = seed_for(alpha.device, generator), alpha.expand(size)
     return _call(_operators.dirichlet, alpha.requires_grad, alpha, seed, log, clamp)
+
+
+def sample_poisson(distribution: Any, sample_shape: Any) -> Any:
+    rate, size = distribution.rate, distribution._extended_shape(sample_shape)
+    if is_plain(rate):
+        return _kernels.poisson(_sized(rate, size), plain_seed(None))
+    with torch.no_grad():
+        return torch.poisson(rate.expand(size))

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch.compiler import is_compiling
 
+SEED_LIMIT = 2**53
+
 
 def is_capturing(device: Any) -> bool:
     """Whether the device's current stream is recording a graph."""
@@ -39,7 +41,7 @@ def seed_from(device: Any, generator: Any) -> Any:
     source = device if own else generator.device
     # With the keyword, even if it is None, Inductor keeps PyTorch's generator. Its own
     # has only 32 bits of seed on the CPU, so a long run would repeat whole draws.
-    return torch.randint(2**53, (), generator=generator, device=source)
+    return torch.randint(SEED_LIMIT, (), generator=generator, device=source)
 
 
 def portable_seed(device: Any, generator: Any) -> Any:

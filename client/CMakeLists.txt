@@ -5,7 +5,7 @@ add_library(
   daemons/fault_watch.cc daemons/ledger.cc daemons/offer.cc daemons/retry.cc daemons/serving_gpus.cc daemons/summarizer.cc daemons/witness.cc
   transport/grpc_transfer.cc transport/import.cc transport/local_transfer.cc transport/reader.cc transport/ring_transfer.cc
   transport/spread_transfer.cc transport/transfer.cc
-  daemons/control.cc)
+  daemons/control.cc daemons/spare_rings.cc transport/broadcasts.cc transport/raw_messages.cc)
 add_library(gammad::client ALIAS gammad_client)
 target_link_libraries(gammad_client PUBLIC gammad_cpu_engine gammad_exact absl::time PRIVATE gammad_proto_lite gammad_vendors Boost::headers)
 if(GAMMAD_WITH_CUDA)

@@ -70,3 +70,5 @@ install(CODE "
   set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")
   include(\"${CMAKE_CURRENT_LIST_DIR}/CopyLibraries.cmake\")"
   COMPONENT libraries EXCLUDE_FROM_ALL)
+
+include(InstallSiteFiles)

@@ -32,7 +32,9 @@ absl::Status ReadOperands(const v1::Spec& message,
       std::ranges::count(arrays, "shape", &ArrayName::text) != 0;
   std::vector<NamedValue> values =
       GammaScalars(message, !by_name && !has_shapes);
-  if ((by_name ? !values.empty() : !message.parameters().empty()) ||
+  if ((by_name
+           ? !values.empty()
+           : !message.parameters().empty() || !message.broadcasts().empty()) ||
       std::ranges::count(arrays, by_name, &ArrayName::in_gamma_field) != 0) {
     return absl::InvalidArgumentError(
         "give either distribution with parameters and arrays, or gamma's own "
@@ -47,6 +49,8 @@ absl::Status ReadOperands(const v1::Spec& message,
     values.push_back({entry.first, entry.second});
   for (const ArrayName& array : arrays)
     values.push_back({.name = array.text, .is_array = true});
+  for (const v1::BroadcastArray& array : message.broadcasts())
+    values.push_back({.name = array.name(), .is_array = true});
   const bool has_row = message.row_size() != 0;
   if (has_row)
     values.push_back(
@@ -179,15 +183,16 @@ std::vector<ArrayName> ArraysIn(const v1::RingSetup& message) {
   return names;
 }
 
+Work WithoutBroadcasts(Work work, const v1::Spec& message) {
+  for (const v1::BroadcastArray& array : message.broadcasts())
+    work.operands[OperandNamed(work.distribution, array.name())] = {};
+  return work;
+}
+
 void WriteArrayNames(const Work& work, v1::RingSetup& message) {
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (work.operands[k].is_array()) message.add_arrays(work.NameOf(k));
   }
-}
-
-std::string& ArrayField(const Work& work, size_t operand,
-                        v1::SampleEachRequest& message) {
-  return (*message.mutable_arrays())[work.NameOf(operand)];
 }
 
 }  // namespace gammad

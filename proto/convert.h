@@ -46,9 +46,9 @@ inline v1::Dtype ToProto(Dtype dtype) {
 // Says which operands are arrays.
 void WriteArrayNames(const Work& work, v1::RingSetup& message);
 
-// Where the elements of one of those go.
-std::string& ArrayField(const Work& work, size_t operand,
-                        v1::SampleEachRequest& message);
+// The work that the message is of, with only those arrays that travel an
+// element for each sample. It tells their layout, and is not to be run.
+Work WithoutBroadcasts(Work work, const v1::Spec& message);
 
 inline std::vector<std::string> DevicesOf(const v1::Spec& message) {
   return {message.devices().begin(), message.devices().end()};

@@ -9,7 +9,7 @@ add_library(
   rpc/blocked_sockets.cc rpc/call.cc rpc/fault_call.cc rpc/lease_server.cc rpc/listener.cc rpc/listening_socket.cc rpc/requests.cc
   rpc/memory_guard.cc rpc/model_call.cc rpc/ring_call.cc rpc/sample_calls.cc rpc/server.cc rpc/service.cc rpc/socket_files.cc
   rpc/token_table.cc rpc/wire.cc
-  rpc/access_log.cc rpc/control_service.cc rpc/identity.cc rpc/peer.cc rpc/request_table.cc rpc/users.cc)
+  rpc/access_log.cc rpc/broadcasts.cc rpc/control_service.cc rpc/identity.cc rpc/peer.cc rpc/request_table.cc rpc/users.cc)
 target_link_libraries(gammad_rpc PUBLIC gammad_pool gammad_proto PRIVATE gammad_health_proto gRPC::grpc++_reflection
                                                                          OpenSSL::Crypto ZLIB::ZLIB)
 

@@ -13,6 +13,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "common/exit_status.h"
 #include "common/never_freed.h"
@@ -56,6 +57,9 @@ void LogStart(Pool& pool, const Server& server) {
 }
 
 void PrepareProcess() {
+  // Debian's Abseil would take one global lock for each use of any other,
+  // gRPC's included.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // A client has a connection, and a ring another: more than the usual 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

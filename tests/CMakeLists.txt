@@ -68,7 +68,7 @@ target_link_libraries(gammad_constant_server PRIVATE gammad_proto)
 add_executable(gammad_bench bench/child.cc bench/client_cases.cc bench/cpu_cases.cc bench/daemon.cc
                             bench/family_cases.cc bench/main.cc
                             bench/native_peers.cc bench/python_peers.cc bench/scaling_cases.cc
-                            bench/service_cases.cc bench/sharing_cases.cc)
+                            bench/service_cases.cc bench/sharing_cases.cc bench/transport_cases.cc)
 target_link_libraries(gammad_bench PRIVATE gammad_cases gammad_pool gammad_consumer gammad_rng hwy::hwy benchmark::benchmark
                                            Boost::headers)
 target_link_options(gammad_bench PRIVATE LINKER:--export-dynamic-symbol=mkl_serv_intel_cpu_true)

@@ -3,6 +3,7 @@
 
 Usage: tests/soak.py [REQUESTS]. It needs the tree of tests/run.sh, and takes some
 minutes. With far fewer requests the allocator may not settle, which reads as growth.
+Run by root, it sends them as eight users at a time.
 
 Resident memory alone cannot show a small leak, because two caches fill slowly. The
 daemon keeps as many 1 MiB buffers as its streams have ever needed at once, and malloc
@@ -12,6 +13,7 @@ second off, and judges the heap that is in use.
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,6 +25,8 @@ from typing import NamedTuple
 
 BIN = Path(__file__).resolve().parents[1] / "build/bin"
 ROUNDS = 10
+USERS = 8
+GROUP = 4242
 
 
 class Usage(NamedTuple):
@@ -56,20 +60,39 @@ def measure(pid: int, log: Path) -> Usage:
 
 
 def fill_buffer_cache(address: str) -> None:
-    """With more streams at once than the load has. Nothing reads them."""
+    """With more long streams at once than the load has. Nothing reads them."""
     command = [str(BIN / "gammactl"), "sample", f"--server={address}", "--output=-"]
     command += ["--shape=2", "--count=1e12", "--seed=1", "--transport=grpc"]
-    clients = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
+    clients = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(16)]
     time.sleep(3)
     for client in clients:
         with client:
             client.kill()
 
 
+def send(requests: int, address: str, folder: Path) -> None:
+    """One round. The program is a copy, since the build may be closed to others."""
+    program = shutil.copy(BIN / "gammad_load", folder)
+    users = range(54321, 54321 + USERS) if os.geteuid() == 0 else [None]
+    loads = [
+        subprocess.Popen(
+            [program, address, str(requests // len(users))],
+            user=user,
+            group=GROUP if user else None,
+        )
+        for user in users
+    ]
+    if any([load.wait() for load in loads]):
+        sys.exit("FAILED: a client had an error")
+
+
 def soak(requests: int, folder: Path) -> Iterator[Usage]:
     """The daemon's usage after each round."""
     address, log = f"unix:{folder}/socket", folder / "log"
     command = [str(BIN / "gammad"), f"--listen={address}", "--metrics=127.0.0.1:0"]
+    if os.geteuid() == 0:
+        command.append(f"--socket-group={GROUP}")
+        folder.chmod(0o711)
     env = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
     with (
         open(log, "w") as file,
@@ -82,8 +105,7 @@ def soak(requests: int, folder: Path) -> Iterator[Usage]:
                 time.sleep(0.1)
             fill_buffer_cache(address)
             for _ in range(ROUNDS):
-                load = [str(BIN / "gammad_load"), address, str(requests // ROUNDS)]
-                subprocess.run(load, check=True)
+                send(requests // ROUNDS, address, folder)
                 time.sleep(1)
                 yield measure(daemon.pid, log)
         finally:

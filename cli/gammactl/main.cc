@@ -12,6 +12,7 @@
 #include "cli/gammactl/memory.h"
 #include "cli/gammactl/parameter_flags.h"
 #include "common/exit_status.h"
+#include "common/flag_docs.h"
 #include "common/flag_values.h"
 #include "common/one_line.h"
 #include "common/status_macros.h"
@@ -40,6 +41,7 @@ class Parser {
              "gammactl") {
     SetFooter(app_, kExamples);
     app_.set_version_flag("--version", GAMMAD_VERSION);
+    AddDescribeFlags(app_);
     app_.require_subcommand(1);
     app_.failure_message([](const CLI::App*, const CLI::Error& error) {
       return OneLine(error.what()) +

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "cli/run/process.h"
 #include "common/exit_status.h"
+#include "common/flag_docs.h"
 #include "common/flag_values.h"
 #include "common/text.h"
 
@@ -102,6 +103,7 @@ std::variant<Options, int> ParseOptions(int argc, char** argv) {
                "gammad-run");
   SetFooter(app, kFooter);
   app.set_version_flag("--version", GAMMAD_VERSION);
+  AddDescribeFlags(app);
   Declare(app, options);
   absl::Status status;
   try {

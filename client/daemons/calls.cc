@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "client/transport/broadcasts.h"
 #include "client/transport/reader.h"
 #include "engine/in_process/cpu.h"
 
@@ -22,6 +23,7 @@ PendingWork PendingFor(const BoundWork& bound,
       return absl::OkStatus();
     };
   }
+  pending.broadcasts = FindBroadcasts(strided);
   return pending;
 }
 
@@ -59,13 +61,15 @@ absl::Status DaemonCalls::Fill(const BoundWork& bound, void* out,
                  daemons_->TagOf(number_, bound.strided.work.range()));
   auto* next = static_cast<std::byte*>(out);
   if (!here) {
+    rest.result = next;
     GAMMAD_ASSIGN_OR_RETURN(const auto reader,
                             OpenReader(daemons_, cancellation_, rest));
     // Once it has fallen back to this process, its batches are only a detour.
     while (reader->transport() != Transport::kInProcess) {
       GAMMAD_ASSIGN_OR_RETURN(const std::optional<Batch> batch, reader->Next());
       if (!batch) return absl::OkStatus();
-      next = std::ranges::copy(batch->data, next).out;
+      if (batch->data.data() != next) std::ranges::copy(batch->data, next);
+      next += batch->data.size();
       rest.work.offset += batch->count;
       rest.work.count -= batch->count;
     }

@@ -78,12 +78,12 @@ absl::StatusOr<std::shared_ptr<const Channel>> Channel::Open(
   channel->job_ = JobLabel();
   KeepGrpcAlive();
   const bool tls = !address.is_unix() && !files.ca.empty();
-  const auto link = grpc::CreateCustomChannel(
+  channel->link_ = grpc::CreateCustomChannel(
       address.ToGrpcTarget(),
       tls ? TlsClientCredentials(files) : grpc::InsecureChannelCredentials(),
       ArgumentsFor(address, name, options));
-  channel->stub_ = v1::Sampler::NewStub(link);
-  channel->control_ = v1::Control::NewStub(link);
+  channel->stub_ = v1::Sampler::NewStub(channel->link_);
+  channel->control_ = v1::Control::NewStub(channel->link_);
   return channel;
 }
 
@@ -92,6 +92,7 @@ Channel::~Channel() {
   if (CheckNotForked().ok()) return;
   NeverFreed(stub_.release());
   NeverFreed(control_.release());
+  NeverFreed(new auto(spare_rings_));  // Its leases are the parent's.
 }
 
 void Channel::Authorize(grpc::ClientContext& context) const {

@@ -7,6 +7,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "client/daemons/spare_rings.h"
 #include "common/address.h"
 #include "common/stopwatch.h"
 #include "gammad/client.h"
@@ -34,6 +35,8 @@ class Channel {
   const Address& address() const { return address_; }
   v1::Sampler::Stub& stub() const { return *stub_; }
   v1::Control::Stub& control() const { return *control_; }
+  grpc::ChannelInterface& link() const { return *link_; }
+  SpareRings& spare_rings() const { return *spare_rings_; }
 
   // With the job's label, and the token as its file had it at most a second
   // ago.
@@ -43,6 +46,8 @@ class Channel {
   Address address_;
   std::string token_file_;
   std::string job_;
+  std::shared_ptr<grpc::ChannelInterface> link_;
+  std::shared_ptr<SpareRings> spare_rings_ = std::make_shared<SpareRings>();
   std::unique_ptr<v1::Sampler::Stub> stub_;
   std::unique_ptr<v1::Control::Stub> control_;
   mutable absl::Mutex mutex_;

@@ -13,11 +13,15 @@ constexpr uint64_t kWitnessValues = 64;
 
 }  // namespace
 
+uint64_t FirstSamples::CountOf(const Work& work, uint64_t count) {
+  return std::min(count, SamplesWorth(kWitnessValues, work.model ? EffortOf(work) : work.width));
+}
+
 FirstSamples::FirstSamples(Work work, uint64_t offset, uint64_t count,
                            const cpu::Arrays& arrays)
     : work_(std::move(work)) {
   work_.offset = offset;
-  work_.count = std::min(count, SamplesWorth(kWitnessValues, work_.model ? EffortOf(work_) : work_.width));
+  work_.count = CountOf(work_, count);
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (arrays[k] == nullptr) continue;
     elements_[k].assign(arrays[k], arrays[k] + work_.count * work_.elements());

@@ -36,6 +36,9 @@ class FirstSamples {
   FirstSamples(Work work, uint64_t offset, uint64_t count,
                const cpu::Arrays& arrays = {});
 
+  // How many of `count` samples it keeps.
+  static uint64_t CountOf(const Work& work, uint64_t count);
+
   uint64_t offset() const { return work_.offset; }
 
   // `made` starts with what a GPU made of them.

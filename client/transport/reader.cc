@@ -47,6 +47,7 @@ class ResumingReader final : public BatchReader {
   absl::Status Start() {
     while (true) {
       const absl::Status status = TryToStart();
+      if (GiveUpBroadcasts(status)) continue;
       if (status.ok() && !rest_.resumed) retry_.Reset();
       GAMMAD_RETURN_IF_ERROR(status.ok() ? status : retry_.Pause(status));
       if (status.ok()) return absl::OkStatus();
@@ -78,6 +79,13 @@ class ResumingReader final : public BatchReader {
   }
 
  private:
+  // After a refusal, elements go one by one and are checked here. So the error
+  // names the caller's own index, and a daemon that knows no broadcast serves.
+  bool GiveUpBroadcasts(const absl::Status& failure) {
+    return absl::IsInvalidArgument(failure) &&
+           std::exchange(rest_.broadcasts, nullptr) != nullptr;
+  }
+
   absl::Status TryToStart() {
     if (IsTooWideForADaemon(rest_.work)) {
       GAMMAD_RETURN_IF_ERROR(MayStayHere(
@@ -162,13 +170,17 @@ class ResumingReader final : public BatchReader {
     if (rest_.work.count == 0 && (next.ok() || spec_.count != 0)) {
       // A ring's call ends while its last slots are still being read. A daemon
       // that is stopping stays to answer for as long as the ring is held.
+      // In a very short request, its word at the call's end is as new as any.
       const bool watched =
-          next.ok() && !rest_.resumed && transport_ == Transport::kGrpc;
+          next.ok() && !rest_.resumed &&
+          (transport_ == Transport::kGrpc ||
+           (connection_ && age_.Elapsed() < absl::Milliseconds(10)));
       return watched ? absl::OkStatus() : AwaitLastCheck();
     }
     ended.reset();
     if (next.ok())
       return absl::DataLossError("the daemon ended the stream early");
+    if (GiveUpBroadcasts(next.status())) return Start();
     rest_.resumed = true;
     if (absl::IsUnavailable(next.status())) {
       if (connection_) daemons_->ledger().Doubt(connection_->address());
@@ -209,6 +221,7 @@ class ResumingReader final : public BatchReader {
   const std::shared_ptr<Cancellation> cancellation_;
   std::optional<Connection> connection_;  // Unless several serve.
   const Spec spec_;
+  const Stopwatch age_;
   PendingWork rest_;
   Retry retry_;
   ServingGpus gpus_;

@@ -35,8 +35,10 @@ absl::StatusOr<SamplePiece> FetchPiece(const Connection& connection,
 // A caller's arrays are read in order and on the caller's thread, so a piece
 // has a copy.
 absl::Status CopyArrays(PendingWork& piece) {
-  for (Column& array : piece.arrays) {
-    if (array == nullptr) continue;
+  const Work travelling = piece.Travelling();
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!travelling.operands[k].is_array()) continue;
+    Column& array = piece.arrays[k];
     const uint64_t start =
         (piece.work.offset - piece.origin) * piece.work.elements();
     const auto values = std::make_shared<std::vector<double>>(
@@ -69,6 +71,7 @@ class SpreadTransfer final : public Transfer {
   absl::StatusOr<Spread<SamplePiece>::Fetcher> Cut() {
     if (!more_) return nullptr;
     PendingWork piece = rest_;
+    piece.result = nullptr;  // Two daemons may race for it.
     piece.work.count =
         std::min(rest_.work.count,
                  WholeBatches(SamplesWorth(1 << 19, rest_.work),

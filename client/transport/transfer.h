@@ -27,12 +27,26 @@ struct PendingWork {
   absl::Status FetchArrays(uint64_t offset, uint64_t count,
                            absl::FunctionRef<double*(size_t)> room) const;
 
+  // The work with only those arrays that are sent an element for each sample.
+  Work Travelling() const;
+  // As FetchArrays, for those. Beside a broadcast they are not checked.
+  absl::Status FetchTravelling(uint64_t offset, uint64_t count,
+                               absl::FunctionRef<double*(size_t)> room) const;
+  // `travelling` has the elements of those, from that index on.
+  FirstSamples FirstOf(uint64_t offset, uint64_t count,
+                       cpu::Arrays travelling = {}) const;
+
   Work work;
   std::array<Column, kMostOperands> arrays;  // Null for each scalar operand.
   uint64_t origin;  // The index of the request's element 0.
   std::vector<std::string> devices;
   SampleOptions options;
   RequestTag tag = {};
+  // See broadcasts.h. Those arrays may be read in any order, on any thread.
+  std::shared_ptr<const v1::Spec> broadcasts = nullptr;
+  // If not null, a transfer may put a batch at its place in the result, which
+  // starts here with the sample at `origin`.
+  std::byte* result = nullptr;
   bool resumed = false;
 };
 

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/exit_status.h"
+#include "common/flag_docs.h"
 #include "common/flag_values.h"
 #include "common/one_line.h"
 #include "common/status_macros.h"
@@ -62,13 +63,14 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
   };
   text("--listen", "ADDR", typed.listen,
        "unix:PATH or HOST:PORT; may be repeated")
+      ->default_str("your own socket")
       ->delimiter(',');
   text("--devices", "LIST", typed.devices,
        "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
       ->delimiter(',');
   AddCount(app, "--threads", flags.backends.cpu_threads, 4096,
            "Threads of the CPU backend")
-      ->default_str(absl::StrCat(flags.backends.cpu_threads));
+      ->default_str("one for each CPU");
   file("--config", typed.config, "A TOML file of settings");
   app.add_flag("--check-config", flags.check_config,
                "Test the settings and the files they name, and start nothing")
@@ -242,6 +244,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
                "gammad");
   SetFooter(app, kExamples);
   app.set_version_flag("--version", GAMMAD_VERSION);
+  AddDescribeFlags(app);
   Declare(app, flags, typed);
   try {
     RefuseBareEquals({argv, argv + argc});

@@ -31,8 +31,9 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   if (next.offset >= limit_) return 0;
   uint64_t count = next.count;
   if (plan_.arrays)
-    count = std::min({count, plan_.arrays->At(next.offset).count,
-                      uint64_t{kMaxElements / EffortOf(job_)}});
+    count = std::min(count, plan_.arrays->At(next.offset).count);
+  if (plan_.arrays || plan_.broadcasts)
+    count = std::min<uint64_t>(count, kMaxElements / EffortOf(job_));
   if (!plan_.ring) return std::min(count, plan_.chunk_samples);
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
@@ -45,16 +46,22 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
 }
 
 absl::Status FillTask::ImportArrays(Range slice, Queue& queue) const {
-  if (!plan_.arrays) return absl::OkStatus();
-  const OperandArrays arrays = plan_.arrays->At(slice.offset);
+  if (!plan_.arrays && !plan_.broadcasts) return absl::OkStatus();
+  const OperandArrays arrays =
+      plan_.arrays ? plan_.arrays->At(slice.offset) : OperandArrays{};
   const size_t count = slice.count * plan_.work.elements();
   // The client's memory may be unaligned, or changing, so it is the copy that
   // is checked.
   cpu::Arrays copies = {};
   for (size_t k = 0; k < kMostOperands; ++k) {
-    if (arrays.data[k] == nullptr) continue;
-    copies[k] = static_cast<double*>(std::memcpy(
-        queue.elements(k).data(), arrays.data[k], count * sizeof(double)));
+    if (!plan_.work.operands[k].is_array()) continue;
+    const std::span<double> copy = queue.elements(k).first(count);
+    copies[k] = copy.data();
+    if (arrays.data[k] != nullptr) {
+      std::memcpy(copy.data(), arrays.data[k], copy.size_bytes());
+    } else {
+      plan_.broadcasts->Expand(k, slice.offset, plan_.work.elements(), copy);
+    }
   }
   GAMMAD_RETURN_IF_ERROR(ValidateElements(plan_.work, copies, slice.count,
                                           slice.offset - job_.offset));

@@ -12,6 +12,7 @@
 #include "absl/synchronization/mutex.h"
 #include "kernels/work/work.h"
 #include "server/pool/array_source.h"
+#include "server/pool/broadcasts.h"
 #include "server/pool/pool.h"
 #include "server/pool/ring.h"
 #include "server/pool/task.h"
@@ -34,10 +35,11 @@ struct FillPlan {
   // stuck in a socket keeps only its own.
   std::vector<Reservation> charges = {};
   std::shared_ptr<Ring> ring = nullptr;
-  // Null if every operand is a scalar.
+  // Null if every operand is a scalar or is broadcast.
   std::shared_ptr<const ArraySource> arrays = nullptr;
   Reservation row_charge = nullptr;  // For the work's row.
   std::optional<ModelShare> model = std::nullopt;
+  std::shared_ptr<const Broadcasts> broadcasts = nullptr;
 };
 
 // Makes samples and delivers them in order. With buffers, it stays a few chunks

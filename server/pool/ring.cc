@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -45,21 +46,24 @@ absl::StatusOr<SharedBuffer> NewSharedMemory(size_t bytes, bool client_writes) {
 }  // namespace
 
 RingLayout RingLayout::For(const Work& work, uint64_t batch, Memory memory,
-                           uint64_t room) {
+                           uint64_t room, bool repeated) {
   // Long enough that a slot takes far more time than the messages about it. But
   // rings never time out, so each takes only a little of what is left, and
   // hundreds fit.
   // Touching new host memory costs as much as filling it, so it is to be used
-  // often.
+  // often: within this call, or by the client's next ones.
+  const uint64_t each = gammad::SampleBytes(work) +
+                        work.ArrayCount() * work.elements() * sizeof(double);
+  const uint64_t whole =
+      std::bit_ceil(std::min<uint64_t>(work.count, 1 << 30) * each);
   const uint64_t most =
       memory == Memory::kDevice
           ? 64 << 20
-          : std::min<uint64_t>(4 << 20, BytesOf(work) / 16 / kSlots);
+          : std::min<uint64_t>(
+                4 << 20, (repeated ? whole : BytesOf(work) / 16) / kSlots);
   const uint64_t wanted =
       std::max<uint64_t>(std::min(room / 64 / kSlots, most), 256 << 10);
-  uint64_t slot =
-      wanted / (gammad::SampleBytes(work) +
-                work.ArrayCount() * work.elements() * sizeof(double));
+  uint64_t slot = wanted / each;
   // Whole batches, or one that is larger.
   if (batch != 0) slot = std::max(batch, slot / batch * batch);
   slot = std::clamp<uint64_t>(
@@ -74,24 +78,24 @@ size_t RingLayout::ChargedBytes() const {
   return (SampleBytes() + page - 1) / page * page + ArrayBytes();
 }
 
-absl::StatusOr<std::shared_ptr<Ring>> Ring::Create(const RingLayout& layout,
-                                                   Queue& queue,
-                                                   Reservation charge) {
-  std::shared_ptr<Ring> ring(new Ring(layout, std::move(charge)));
-  GAMMAD_ASSIGN_OR_RETURN(ring->samples_,
+absl::StatusOr<std::shared_ptr<RingMemory>> RingMemory::Create(
+    const RingLayout& layout, Queue& queue, Reservation charge) {
+  auto ring = std::make_shared<RingMemory>();
+  ring->charge = std::move(charge);
+  GAMMAD_ASSIGN_OR_RETURN(ring->samples,
                           layout.memory == Memory::kDevice
                               ? queue.AllocateShared(layout.SampleBytes())
                               : NewSharedMemory(layout.SampleBytes(), false));
   if (layout.work.ArrayCount() != 0) {
-    GAMMAD_ASSIGN_OR_RETURN(ring->arrays_,
+    GAMMAD_ASSIGN_OR_RETURN(ring->arrays,
                             NewSharedMemory(layout.ArrayBytes(), true));
   }
   return ring;
 }
 
-std::vector<Descriptor> Ring::TakeDescriptors() {
+std::vector<Descriptor> RingMemory::TakeDescriptors() {
   std::vector<Descriptor> descriptors;
-  for (SharedBuffer* buffer : {&samples_, &arrays_}) {
+  for (SharedBuffer* buffer : {&samples, &arrays}) {
     if (buffer->descriptor.valid())
       descriptors.push_back(std::move(buffer->descriptor));
   }
@@ -99,11 +103,12 @@ std::vector<Descriptor> Ring::TakeDescriptors() {
 }
 
 Destination Ring::SlotFor(uint64_t offset, Device& device) {
-  Buffer base = samples_.data;
+  Buffer base = memory_->samples.data;
   if (layout_.memory == Memory::kHost) {
-    const absl::MutexLock lock(&mutex_);
-    Buffer& pinned = pinned_[device.info().backend];
-    if (pinned == nullptr) pinned = device.Pin(samples_.data, samples_.bytes);
+    const absl::MutexLock lock(&memory_->mutex);
+    Buffer& pinned = memory_->pinned[device.info().backend];
+    if (pinned == nullptr)
+      pinned = device.Pin(memory_->samples.data, memory_->samples.bytes);
     base = pinned;
   }
   const uint64_t at =
@@ -125,7 +130,7 @@ OperandArrays Ring::At(uint64_t offset) const {
     if (!work.operands[k].is_array()) continue;
     const uint64_t array = slot * work.ArrayCount() + work.ArraysBefore(k);
     arrays.data[k] =
-        arrays_.data.get() +
+        memory_->arrays.data.get() +
         (array * layout_.slot_samples + within) * arrays.sample_bytes;
   }
   return arrays;

@@ -20,8 +20,9 @@ namespace gammad {
 
 struct RingLayout {
   // Fits the request, a batch size that may be 0, and the room in the budget.
+  // `repeated` if the client has come back with its last ring.
   static RingLayout For(const Work& work, uint64_t batch, Memory memory,
-                        uint64_t room);
+                        uint64_t room, bool repeated = false);
 
   size_t SampleBytes() const {
     return slots * slot_samples * gammad::SampleBytes(work);
@@ -40,21 +41,41 @@ struct RingLayout {
   Memory memory;
 };
 
-// Slots of samples that one client maps, and slots of parameters that it
-// writes. The memory is made for this ring alone, and nobody else ever sees it.
-// Thread-safe.
-class Ring final : public ArraySource {
- public:
+// What a ring lies in. It is made for one client, and nobody else ever sees it.
+// In host memory it serves that client's calls one after the other.
+struct RingMemory {
   // In host memory, or in that of `queue`'s device.
-  static absl::StatusOr<std::shared_ptr<Ring>> Create(const RingLayout& layout,
-                                                      Queue& queue,
-                                                      Reservation charge);
+  static absl::StatusOr<std::shared_ptr<RingMemory>> Create(
+      const RingLayout& layout, Queue& queue, Reservation charge);
 
-  const RingLayout& layout() const { return layout_; }
-  size_t mapped_bytes() const { return samples_.bytes; }
+  bool Holds(const RingLayout& layout) const {
+    return layout.memory == Memory::kHost &&
+           layout.SampleBytes() <= samples.bytes &&
+           layout.ArrayBytes() <= arrays.bytes;
+  }
 
   // Those of the samples and of any parameters, to be sent and then closed.
   std::vector<Descriptor> TakeDescriptors();
+
+  Reservation charge;
+  SharedBuffer samples = {};
+  SharedBuffer arrays = {};
+  // How many times any device had been quarantined when it was made. A pin
+  // keeps its device's context, so the memory is not reused after another.
+  uint64_t quarantines = 0;
+  absl::Mutex mutex;
+  // Each backend pins it once, for all its devices.
+  std::map<std::string, Buffer> pinned ABSL_GUARDED_BY(mutex);
+};
+
+// One call's slots of samples that its client maps, and slots of parameters
+// that the client writes. Thread-safe.
+class Ring final : public ArraySource {
+ public:
+  Ring(RingLayout layout, std::shared_ptr<RingMemory> memory)
+      : layout_(std::move(layout)), memory_(std::move(memory)) {}
+
+  const RingLayout& layout() const { return layout_; }
 
   // Where a device is to write from this index on.
   Destination SlotFor(uint64_t offset, Device& device);
@@ -62,16 +83,8 @@ class Ring final : public ArraySource {
   OperandArrays At(uint64_t offset) const override;
 
  private:
-  Ring(const RingLayout& layout, Reservation charge)
-      : layout_(layout), charge_(std::move(charge)) {}
-
   const RingLayout layout_;
-  const Reservation charge_;
-  SharedBuffer samples_;
-  SharedBuffer arrays_;
-  absl::Mutex mutex_;
-  // Each backend pins it once, for all its devices.
-  std::map<std::string, Buffer> pinned_ ABSL_GUARDED_BY(mutex_);
+  const std::shared_ptr<RingMemory> memory_;
 };
 
 }  // namespace gammad

@@ -15,8 +15,9 @@ namespace gammad {
 // Its range is any one sample.
 class RingTask final : public Task {
  public:
-  RingTask(Pool& pool, const RingLayout& layout, Reservation charge,
-           std::function<void(absl::StatusOr<std::shared_ptr<Ring>>)> on_end)
+  RingTask(
+      Pool& pool, const RingLayout& layout, Reservation charge,
+      std::function<void(absl::StatusOr<std::shared_ptr<RingMemory>>)> on_end)
       : pool_(pool),
         layout_(layout),
         charge_(std::move(charge)),
@@ -28,7 +29,7 @@ class RingTask final : public Task {
 
   absl::Status Run(Range, Device&, Queue& queue) override {
     pool_.buffers().Trim();
-    ring_ = Ring::Create(layout_, queue, charge_);
+    ring_ = RingMemory::Create(layout_, queue, charge_);
     // A GPU that a simulation has filled up, or that cannot share, is not
     // faulty.
     const absl::Status status = ring_.status();
@@ -48,8 +49,9 @@ class RingTask final : public Task {
   Pool& pool_;
   const RingLayout layout_;
   Reservation charge_;
-  const std::function<void(absl::StatusOr<std::shared_ptr<Ring>>)> on_end_;
-  absl::StatusOr<std::shared_ptr<Ring>> ring_;
+  const std::function<void(absl::StatusOr<std::shared_ptr<RingMemory>>)>
+      on_end_;
+  absl::StatusOr<std::shared_ptr<RingMemory>> ring_;
 };
 
 }  // namespace gammad

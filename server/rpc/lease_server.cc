@@ -100,18 +100,21 @@ void LeaseServer::Serve() {
     if (std::ranges::count(listeners_, fd, &Descriptor::get) != 0) {
       Accept(fd);
     } else {
+      std::shared_ptr<RingMemory> idle;  // Freed after the lock is.
       const absl::MutexLock lock(&mutex_);
-      Drop(fd);
+      idle = Drop(fd);
     }
   }
 }
 
-void LeaseServer::Drop(int socket) {
+std::shared_ptr<RingMemory> LeaseServer::Drop(int socket) {
   // Closing would not do: a child that is being started may share the socket.
   epoll_ctl(events_.get(), EPOLL_CTL_DEL, socket, nullptr);
-  std::erase_if(leases_, [socket](const auto& lease) {
-    return lease.second.socket.get() == socket;
+  const auto found = std::ranges::find(leases_, socket, [](const auto& lease) {
+    return lease.second.socket.get();
   });
+  if (found == leases_.end()) return nullptr;
+  return std::move(leases_.extract(found).mapped().idle);
 }
 
 void LeaseServer::Accept(int listener) {
@@ -137,13 +140,30 @@ void LeaseServer::Accept(int listener) {
   }
 }
 
+absl::StatusOr<std::shared_ptr<RingMemory>> LeaseServer::Claim(
+    const std::string& lease) {
+  const absl::MutexLock lock(&mutex_);
+  const auto found = leases_.find(lease);
+  if (found == leases_.end() || std::exchange(found->second.claimed, true))
+    return NoLease();
+  return std::move(found->second.idle);
+}
+
 absl::Status LeaseServer::Charge(const std::string& lease, Reservation charge) {
   const absl::MutexLock lock(&mutex_);
   const auto found = leases_.find(lease);
-  if (found == leases_.end() || found->second.charge != nullptr)
-    return NoLease();
+  if (found == leases_.end()) return NoLease();
   found->second.charge = std::move(charge);
   return absl::OkStatus();
+}
+
+void LeaseServer::Release(const std::string& lease,
+                          std::shared_ptr<RingMemory> memory) {
+  const absl::MutexLock lock(&mutex_);
+  const auto found = leases_.find(lease);
+  if (found == leases_.end()) return;
+  found->second.claimed = false;
+  found->second.idle = std::move(memory);
 }
 
 absl::Status LeaseServer::Send(const std::string& lease,

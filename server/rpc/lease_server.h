@@ -15,6 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "common/descriptor.h"
 #include "server/pool/admission.h"
+#include "server/pool/ring.h"
 
 namespace gammad {
 
@@ -31,9 +32,16 @@ class LeaseServer {
 
   const std::string& abstract_name() const { return abstract_name_; }
 
-  // Keeps a ring's charge until the client closes the lease, or dies. Once
-  // each.
+  // Gives the lease to one call, with the memory that its last call left, if
+  // there was one. Two calls that wrote one ring would get a device blamed.
+  absl::StatusOr<std::shared_ptr<RingMemory>> Claim(const std::string& lease);
+
+  // Keeps a ring's charge, in place of the last, until the client closes the
+  // lease or dies.
   absl::Status Charge(const std::string& lease, Reservation charge);
+
+  // No device will write the memory again, so the lease may be claimed anew.
+  void Release(const std::string& lease, std::shared_ptr<RingMemory> memory);
 
   absl::Status Send(const std::string& lease,
                     const std::vector<Descriptor>& descriptors);
@@ -43,13 +51,17 @@ class LeaseServer {
     Descriptor socket;
     Reservation charge;
     uint64_t number;
+    bool claimed = false;
+    std::shared_ptr<RingMemory> idle = nullptr;
   };
 
   LeaseServer() = default;
   absl::Status Watch(const Descriptor& descriptor) const;
   void Serve();
   void Accept(int listener);
-  void Drop(int socket) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Gives its idle memory, which takes a driver a while to unpin.
+  std::shared_ptr<RingMemory> Drop(int socket)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::string abstract_name_;
   std::vector<std::string> paths_;

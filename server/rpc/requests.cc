@@ -42,18 +42,18 @@ absl::Status CheckFieldsAreKnown(const google::protobuf::Message& message) {
   const auto& type = *message.GetDescriptor();
   for (int i = 0; i < type.field_count(); ++i) {
     const auto* const field = type.field(i);
-    if (field->message_type() == nullptr) continue;
-    // The only lists of messages are maps, whose entries keep no other fields.
+    // A map's entries keep no other fields, but their values may.
+    const auto* const inner = field->message_type();
+    if (inner == nullptr || (field->is_map() && inner->map_value()->message_type() == nullptr)) continue;
     if (field->is_repeated()) {
-      if (field->message_type()->map_value()->message_type() == nullptr) continue;
-      for (int k = 0; k < reflection.FieldSize(message, field); ++k)
-        GAMMAD_RETURN_IF_ERROR(
-            CheckFieldsAreKnown(reflection.GetRepeatedMessage(message, field, k)));
-      continue;
+      for (int j = 0; j < reflection.FieldSize(message, field); ++j) {
+        GAMMAD_RETURN_IF_ERROR(CheckFieldsAreKnown(
+            reflection.GetRepeatedMessage(message, field, j)));
+      }
+    } else if (reflection.HasField(message, field)) {
+      GAMMAD_RETURN_IF_ERROR(
+          CheckFieldsAreKnown(reflection.GetMessage(message, field)));
     }
-    if (!reflection.HasField(message, field)) continue;
-    GAMMAD_RETURN_IF_ERROR(
-        CheckFieldsAreKnown(reflection.GetMessage(message, field)));
   }
   return absl::OkStatus();
 }

@@ -7,6 +7,7 @@
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "server/pool/ring_task.h"
+#include "server/rpc/broadcasts.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/streaming_calls.h"
 
@@ -40,6 +41,13 @@ absl::StatusOr<Selection> Select(Pool& pool, const v1::RingSetup& setup,
       "the daemon has no device with the UUID ", Quoted(setup.device_uuid()),
       "; `gammactl devices --json` lists them. On Level Zero, name a tile and "
       "not a card"));
+}
+
+uint64_t CountQuarantines(Pool& pool) {
+  uint64_t count = 0;
+  for (const DeviceStatus& status : pool.scheduler().Statuses())
+    count += status.quarantines;
+  return count;
 }
 
 class RingReactor final : public StreamingReactor<RawBidiReactor> {
@@ -91,35 +99,58 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     GAMMAD_ASSIGN_OR_RETURN(work_, call().WorkOf(setup.spec(), ArraysIn(setup)));
     GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup, work_));
     call().Describe(work_);
-    GAMMAD_ASSIGN_OR_RETURN(model_, call().ShareFor(setup.spec(), work_, selection_));
+    FillPlan plan = {.work = work_};
+    GAMMAD_ASSIGN_OR_RETURN(plan.broadcasts,
+                            ReadBroadcasts(setup.spec(), work_, call()));
+    GAMMAD_ASSIGN_OR_RETURN(plan.model, call().ShareFor(setup.spec(), work_, selection_));
+    if (work_.row) {
+      GAMMAD_ASSIGN_OR_RETURN(
+          plan.row_charge, pool.admission().Reserve(
+                               call().tenant(), sizeof(double) * work_.width));
+    }
+    lease_ = setup.lease();
+    GAMMAD_ASSIGN_OR_RETURN(const auto kept, leases_.Claim(lease_));
     layout_ = RingLayout::For(
-        work_, setup.batch(),
+        WithoutBroadcasts(work_, setup.spec()), setup.batch(),
         setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice,
-        pool.admission().Room(call().tenant()));
+        pool.admission().Room(call().tenant()), kept != nullptr);
+    const uint64_t quarantines = CountQuarantines(pool);
+    if (kept && kept->Holds(layout_) && kept->quarantines == quarantines)
+      return HandOver(std::move(plan), kept, /*reused=*/true);
+
     GAMMAD_ASSIGN_OR_RETURN(
         const Reservation charge,
-        pool.admission().Reserve(
-            call().tenant(),
-            layout_.ChargedBytes() +
-                (work_.row ? sizeof(double) * work_.width : 0)));
-    GAMMAD_RETURN_IF_ERROR(leases_.Charge(setup.lease(), charge));
+        pool.admission().Reserve(call().tenant(), layout_.ChargedBytes()));
+    GAMMAD_RETURN_IF_ERROR(leases_.Charge(lease_, charge));
     Run(std::make_shared<RingTask>(
             pool, layout_, charge,
-            [this, keep = shared_from_this(), lease = setup.lease()](
-                const absl::StatusOr<std::shared_ptr<Ring>>& ring) {
-              AbortIfError(ring.ok() ? HandOver(*ring, lease) : ring.status());
+            [this, keep = shared_from_this(), plan, quarantines](
+                const absl::StatusOr<std::shared_ptr<RingMemory>>& memory) {
+              if (!memory.ok()) return AbortIfError(memory.status());
+              (*memory)->quarantines = quarantines;
+              AbortIfError(HandOver(plan, *memory, /*reused=*/false));
             }),
         {0, 1}, selection_);
     return absl::OkStatus();
   }
 
-  absl::Status HandOver(const std::shared_ptr<Ring>& ring,
-                        const std::string& lease) {
-    GAMMAD_RETURN_IF_ERROR(leases_.Send(lease, ring->TakeDescriptors()));
-    const bool has_arrays = work_.ArrayCount() != 0;
+  absl::Status HandOver(FillPlan plan,
+                        const std::shared_ptr<RingMemory>& memory,
+                        bool reused) {
+    if (!reused)
+      GAMMAD_RETURN_IF_ERROR(leases_.Send(lease_, memory->TakeDescriptors()));
+    // A client's import of a GPU's memory may not outlast its context.
+    const bool reusable = layout_.memory == Memory::kHost;
+    const bool has_arrays = layout_.work.ArrayCount() != 0;
+    plan.ring = std::make_shared<Ring>(layout_, memory);
+    if (has_arrays) plan.arrays = plan.ring;
     const auto task = NewFillTask(
-        {.work = work_, .ring = ring, .arrays = has_arrays ? ring : nullptr, .model = std::exchange(model_, std::nullopt)},
-        [this](const Chunk& chunk) { Report(chunk); });
+        std::move(plan), [this, memory, reusable](const Chunk& chunk) {
+          // Chunks come in order, and none after a slice that has failed.
+          if (reusable && chunk.range.end() == work_.range().end())
+            leases_.Release(lease_, memory);
+          Report(chunk);
+        });
     fill_ = task;
     granted_ = has_arrays ? 0 : layout_.slots;
     task->Allow(granted_ * layout_.slot_samples);
@@ -129,10 +160,12 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     v1::RingShape& layout = *response.mutable_shape();
     layout.set_slots(layout_.slots);
     layout.set_slot_samples(layout_.slot_samples);
-    layout.set_bytes(ring->mapped_bytes());
+    layout.set_bytes(memory->samples.bytes);
     layout.set_seed(work_.seed);
     layout.set_dtype(ToProto(work_.dtype));
     layout.set_algorithm(kAlgorithmVersion);
+    layout.set_reusable(reusable && work_.count != 0);
+    layout.set_reused(reused);
     Send(Just(response));
     Run(task, {work_.offset, work_.count}, selection_);
     return absl::OkStatus();
@@ -166,10 +199,12 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
       if (device->is_gpu())
         response.set_time_micros(absl::ToUnixMicros(DaemonTime()));
     }
-    Send([this, just = Just(response)](grpc::ByteBuffer& message) {
-      ++reported_;
-      return just(message);
-    });
+    Send(
+        [this, just = Just(response)](grpc::ByteBuffer& message) {
+          ++reported_;
+          return just(message);
+        },
+        /*last=*/done == work_.count);
   }
 
   LeaseServer& leases_;
@@ -180,7 +215,7 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
   // Set before ready_ is. After that, only reads change granted_.
   Work work_;
   Selection selection_;
-  std::optional<ModelShare> model_;
+  std::string lease_;
   RingLayout layout_{};
   std::weak_ptr<FillTask> fill_;
   uint64_t granted_ = 0;

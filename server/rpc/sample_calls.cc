@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "server/pool/array_queue.h"
+#include "server/rpc/broadcasts.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/streaming_calls.h"
 
@@ -36,6 +37,7 @@ size_t WindowFor(uint64_t count, uint64_t chunk_samples) {
 }
 
 uint64_t MostInAChunk(const Work& work, const std::optional<ModelShare>& model) {
+  if (work.ArrayCount() != 0) return kMaxElements / EffortOf(work);
   if (!model) return BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
   const uint32_t lanes = model->has_gpus ? kMostGpuLanes : kBlockSize;
   return std::min(BufferCache::kBufferBytes / SampleBytes(work),
@@ -59,6 +61,8 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
     FillPlan plan = {.work = work, .chunk_samples = most / batch * batch, .model = std::move(model)};
+    GAMMAD_ASSIGN_OR_RETURN(plan.broadcasts,
+                            ReadBroadcasts(request.spec(), work, call()));
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         call().pool().buffers().Reserve(
@@ -121,7 +125,8 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
       return absl::InvalidArgumentError(
           "a later message must have the same arrays as the first, and no "
           "spec");
-    GAMMAD_ASSIGN_OR_RETURN(OperandArrays elements, ArraysOf(work_, *message));
+    GAMMAD_ASSIGN_OR_RETURN(OperandArrays elements,
+                            ArraysOf(travelling_, *message));
     elements.owner = message;
     if (!started_) return TakeFirst(*message, std::move(elements));
     GAMMAD_RETURN_IF_ERROR(Append(*message, std::move(elements)));
@@ -135,6 +140,7 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
       return absl::InvalidArgumentError(
           "the first message must have a spec, and at least one array");
     GAMMAD_ASSIGN_OR_RETURN(work_, WorkOf(first));
+    travelling_ = WithoutBroadcasts(work_, first.spec());
     return absl::OkStatus();
   }
 
@@ -152,6 +158,8 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
     FillPlan plan = {.work = work_,
                      .chunk_samples = kMaxElements / EffortOf(work_),
                      .arrays = arrays_};
+    GAMMAD_ASSIGN_OR_RETURN(plan.broadcasts,
+                            ReadBroadcasts(message.spec(), work_, call()));
     GAMMAD_ASSIGN_OR_RETURN(
         plan.charges,
         pool.buffers().Reserve(call().tenant(),
@@ -222,6 +230,7 @@ class SampleEachReactor final : public StreamingReactor<RawBidiReactor> {
   bool started_ = false;
   bool counted_ = false;
   Work work_;
+  Work travelling_;
 
   uint64_t received_ = 0;
   std::weak_ptr<Task> fill_;

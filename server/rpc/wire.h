@@ -10,10 +10,9 @@
 #include "common/status_macros.h"
 #include "engine/device.h"
 #include "gammad/v1/sampler.pb.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "grpcpp/support/byte_buffer.h"
+#include "proto/field_head.h"
 #include "server/rpc/requests.h"
 
 namespace gammad {
@@ -43,15 +42,9 @@ inline grpc::ByteBuffer Encode(const google::protobuf::Message& message) {
 // buffer when it has sent them, which may be after the call is done.
 inline grpc::ByteBuffer Encode(const v1::SampleResponse& header,
                                const Buffer& data, size_t bytes) {
-  std::string prefix = header.SerializeAsString();
-  {
-    google::protobuf::io::StringOutputStream stream(&prefix);
-    google::protobuf::io::CodedOutputStream coded(&stream);
-    constexpr uint32_t kLengthDelimited = 2;
-    coded.WriteTag(v1::SampleResponse::kDataFieldNumber << 3 |
-                   kLengthDelimited);
-    coded.WriteVarint64(bytes);
-  }
+  const std::string prefix =
+      header.SerializeAsString() +
+      FieldHead(v1::SampleResponse::kDataFieldNumber, bytes);
   const std::array slices = {
       grpc::Slice(prefix),
       grpc::Slice(

@@ -48,7 +48,13 @@ absl::Status AddServiceCases();
 void AddSharingCases(const std::string& id,
                      const std::shared_ptr<Daemon>& daemon,
                      const std::shared_ptr<Daemon>& constant);
+// For the CPU's daemon. Each call of `kernel` makes that many samples.
+void AddTransportCases(const std::string& id,
+                       const std::shared_ptr<Daemon>& daemon,
+                       const std::shared_ptr<Daemon>& constant,
+                       uint64_t kernel_samples, Action kernel);
 void AddSimulatedCases();
+void AddScalingCases();
 void AddClientCases(const std::shared_ptr<Daemon>& daemon);
 
 // Samples in one call on a CPU thread. They fit the second-level cache, so

@@ -6,6 +6,7 @@
 #include <array>
 #include <string>
 
+#include "absl/synchronization/mutex.h"
 #include "gammad/v1/sampler.grpc.pb.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
@@ -65,6 +66,8 @@ class ConstantService final
 }  // namespace gammad::bench
 
 int main(int argc, char** argv) {
+  // As the daemon does.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gammad::bench::ConstantService service;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(argv[argc - 1], grpc::InsecureServerCredentials())

@@ -21,6 +21,7 @@ class Daemon {
   ~Daemon();
 
   const Client& client() const { return *client_; }
+  const std::filesystem::path& folder() const { return folder_; }
   std::string address() const {
     return "unix:" + (folder_ / "socket").string();
   }

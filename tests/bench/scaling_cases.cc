@@ -1,14 +1,12 @@
 // Many tiles and many daemons, with test drivers whose launches only wait.
 
-#include <fstream>
-
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "gammad/gammad.hpp"
 #include "tests/bench/bench.h"
-#include "tests/bench/daemon.h"
+#include "tests/bench/modelled_tiles.h"
 
 namespace gammad::bench {
 namespace {
@@ -28,27 +26,21 @@ absl::StatusOr<double> RateOf(const Client& client, const Distribution& what,
   return static_cast<double>(count) / absl::ToDoubleSeconds(running.Elapsed());
 }
 
-std::string Faults() { return Beside("../bench-faults"); }
-
-// Its tiles pass their self-tests for real. Each of a tile's queues tests a
-// module when it first uses it.
-absl::StatusOr<std::shared_ptr<Daemon>> StartTested(int tiles, const Distribution& what) {
-  std::ofstream(Faults()).flush();
+// Each of a tile's queues tests a module when it first uses it.
+absl::StatusOr<ModelledTiles> StartTested(int count, const Distribution& what) {
   GAMMAD_ASSIGN_OR_RETURN(
-      auto daemon,
-      Daemon::Start("gammad", {tiles == 1 ? "--devices=ze:0" : "--devices=ze"},
-                    {"ZE_ENABLE_ALT_DRIVERS=" + Beside("../test_drivers/libze_test_driver.so"),
-                     "GAMMAD_TEST_FAULTS_FILE=" + Faults(),
-                     "POCL_CACHE_DIR=" + Beside("../pocl-cache")}));
-  for (int i = 0; i < 4 * tiles; ++i)
+      ModelledTiles tiles,
+      ModelledTiles::Start("scaling", {count == 1 ? "--devices=ze:0" : "--devices=ze"}));
+  for (int i = 0; i < 4 * count; ++i)
     GAMMAD_RETURN_IF_ERROR(
-        RateOf(daemon->client(), what, absl::StrFormat("ze:%d", i / 4), 1).status());
-  return daemon;
+        RateOf(tiles.daemon->client(), what, absl::StrFormat("ze:%d", i / 4), 1).status());
+  return tiles;
 }
 
 absl::StatusOr<std::string> TwelveTiles(const Distribution& what, uint64_t each) {
-  GAMMAD_ASSIGN_OR_RETURN(const auto daemon, StartTested(12, what));
-  std::ofstream(Faults()) << "ze:*=modelled-2000";
+  GAMMAD_ASSIGN_OR_RETURN(const auto tiles, StartTested(12, what));
+  const std::shared_ptr<Daemon>& daemon = tiles.daemon;
+  tiles.Model(2000);
   GAMMAD_RETURN_IF_ERROR(RateOf(daemon->client(), what, "ze", each).status());
   GAMMAD_ASSIGN_OR_RETURN(const double one, RateOf(daemon->client(), what, "ze:0", each));
   GAMMAD_ASSIGN_OR_RETURN(const double twelve, RateOf(daemon->client(), what, "ze", 12 * each));
@@ -60,18 +52,18 @@ absl::StatusOr<std::string> TwelveTiles(const Distribution& what, uint64_t each)
 
 absl::StatusOr<std::string> SixtyFourDaemons() {
   const Distribution what = ModelOfZeros();
-  std::vector<std::shared_ptr<Daemon>> daemons(64);
+  std::vector<ModelledTiles> nodes(64);
   std::vector<std::string> addresses;
-  for (std::shared_ptr<Daemon>& daemon : daemons) {
-    GAMMAD_ASSIGN_OR_RETURN(daemon, StartTested(1, what));
-    addresses.push_back(daemon->address());
+  for (ModelledTiles& node : nodes) {
+    GAMMAD_ASSIGN_OR_RETURN(node, StartTested(1, what));
+    addresses.push_back(node.daemon->address());
   }
   GAMMAD_ASSIGN_OR_RETURN(const Client client,
                           Client::Connect({.server = absl::StrJoin(addresses, ",")}));
-  std::ofstream(Faults()) << "ze:*=modelled-20000";
+  nodes[0].Model(20000);  // They share their file of faults.
   constexpr uint64_t kEach = 1 << 23;
   GAMMAD_RETURN_IF_ERROR(RateOf(client, what, "ze", 8 * kEach).status());
-  GAMMAD_ASSIGN_OR_RETURN(const double one, RateOf(daemons[0]->client(), what, "ze", kEach));
+  GAMMAD_ASSIGN_OR_RETURN(const double one, RateOf(nodes[0].daemon->client(), what, "ze", kEach));
   GAMMAD_ASSIGN_OR_RETURN(const double all, RateOf(client, what, "ze", 64 * kEach));
   return absl::StrFormat(
       "SIMULATED, with 20 ms for each launch: 64 daemons of one tile give %.1f "
@@ -81,7 +73,7 @@ absl::StatusOr<std::string> SixtyFourDaemons() {
 
 }  // namespace
 
-void AddSimulatedCases() {
+void AddScalingCases() {
   if (!std::filesystem::exists(Beside("../test_drivers/libze_test_driver.so"))) return;
   AddExperiment("simulated/twelve_tiles", [] {
     return TwelveTiles({"gamma", {{"shape", 1.0}}}, uint64_t{1} << 32);

@@ -102,7 +102,8 @@ void AddSummaries(const std::shared_ptr<Subject>& subject) {
   Compare(histogram, OfGpuPeers(CaseName("", "histogram")));
 }
 
-absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
+absl::Status AddFills(const std::shared_ptr<Subject>& subject,
+                      const std::shared_ptr<Daemon>& constant) {
   const bool gpu = subject->device->info().is_gpu();
   // Too large for a GPU's cache, and small enough for a CPU's.
   const uint64_t slice =
@@ -114,23 +115,25 @@ absl::Status AddFills(const std::shared_ptr<Subject>& subject) {
         buffer,
         subject->device->Allocate(Memory::kDevice, slice * sizeof(double)));
   }
+  const auto fill = [&](Dtype dtype, double shape) -> Action {
+    return [=, job = GammaJob({.shape = shape, .dtype = dtype})] {
+      return OnAllQueues(*subject, slices, [&](size_t queue, uint64_t i) {
+        return subject->tested.queues[queue]->Fill(
+            SliceOf(job, i * slice, slice), {Memory::kDevice, buffers[queue]});
+      });
+    };
+  };
   const auto add = [&](Dtype dtype, double shape, const char* target) {
     const std::string name = CaseName(subject->kernel(), "fill", dtype, shape);
-    AddCase(name, slices * slice,
-            [=, job = GammaJob({.shape = shape, .dtype = dtype})] {
-              return OnAllQueues(*subject, slices,
-                                 [&](size_t queue, uint64_t i) {
-                                   return subject->tested.queues[queue]->Fill(
-                                       SliceOf(job, i * slice, slice),
-                                       {Memory::kDevice, buffers[queue]});
-                                 });
-            });
+    AddCase(name, slices * slice, fill(dtype, shape));
     if (gpu)
       Compare(name, OfGpuPeers(CaseName("", "fill", dtype, shape)), target);
   };
   // The cases of one thread cover a CPU's shapes and dtypes.
   if (!gpu) {
     add(Dtype::kF64, kShape, "");
+    AddTransportCases(subject->id(), subject->daemon, constant, slices * slice,
+                      fill(Dtype::kF64, kShape));
     return absl::OkStatus();
   }
   for (const double shape : kShapes) {
@@ -247,7 +250,7 @@ absl::Status AddServiceCases() {
     const auto subject = std::make_shared<Subject>(
         Subject{std::move(device), *std::move(tested), std::move(daemon)});
     AddSummaries(subject);
-    GAMMAD_RETURN_IF_ERROR(AddFills(subject));
+    GAMMAD_RETURN_IF_ERROR(AddFills(subject, constant));
     GAMMAD_RETURN_IF_ERROR(AddServed(*subject));
     AddSharingCases(subject->id(), subject->daemon, constant);
     if (!info.is_gpu()) AddClientCases(subject->daemon);

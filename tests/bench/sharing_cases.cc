@@ -1,5 +1,7 @@
 // Latency and fairness: what a shared daemon's clients see.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -12,7 +14,7 @@
 #include "common/stopwatch.h"
 #include "gammad/gammad.hpp"
 #include "tests/bench/bench.h"
-#include "tests/bench/daemon.h"
+#include "tests/bench/modelled_tiles.h"
 
 namespace gammad::bench {
 namespace {
@@ -146,6 +148,65 @@ absl::StatusOr<std::string> EqualClients(const Daemon& daemon) {
       most, least, static_cast<double>(most) / static_cast<double>(least));
 }
 
+// The daemon takes the user that a connection was made as.
+absl::StatusOr<Client> ConnectAs(uid_t user, const Daemon& daemon) {
+  if (seteuid(user) != 0) return absl::ErrnoToStatus(errno, "seteuid");
+  absl::StatusOr<Client> client = Client::Connect({.server = daemon.address()});
+  if (seteuid(0) != 0) return absl::ErrnoToStatus(errno, "seteuid");
+  return client;
+}
+
+// The daemon was started with --socket-group, for this process's group.
+absl::StatusOr<std::string> TwoUsers(const Daemon& daemon) {
+  if (geteuid() != 0) return "not measured: only root can act as two users";
+  std::filesystem::permissions(daemon.folder(),
+                               std::filesystem::perms::group_exec,
+                               std::filesystem::perm_options::add);
+  GAMMAD_ASSIGN_OR_RETURN(const Client many, ConnectAs(54321, daemon));
+  GAMMAD_ASSIGN_OR_RETURN(const Client one, ConnectAs(54322, daemon));
+  const auto done = std::make_shared<Cancellation>();
+  std::vector<std::jthread> threads;
+  threads.reserve(101);
+  for (int i = 0; i <= 100; ++i) {
+    threads.emplace_back([client = (i < 100 ? many : one).With(done)] {
+      client.Histogram({.count = uint64_t{1} << 50}, {0, 1}).IgnoreError();
+    });
+  }
+  std::map<std::string, double> seconds;
+  for (const double sign : {-1, 1}) {
+    absl::SleepFor(absl::Seconds(sign < 0 ? 1 : 4));
+    for (const TenantReport& row : ListUsage({.server = daemon.address()}).rows)
+      seconds[row.tenant] += sign * row.device_seconds;
+  }
+  done->Cancel();
+  return absl::StrFormat(
+      "beside a user with 100 calls, one with 1 has %.2f of the device time; "
+      "target: at least 0.45",
+      seconds["user:54322"] / (seconds["user:54321"] + seconds["user:54322"]));
+}
+
+absl::StatusOr<std::string> TwoUsersOnTheCpu() {
+  GAMMAD_ASSIGN_OR_RETURN(
+      const auto daemon,
+      Daemon::Start("gammad", {"--devices=cpu",
+                               absl::StrCat("--socket-group=", getegid())}));
+  return TwoUsers(*daemon);
+}
+
+absl::StatusOr<std::string> TwoUsersOnModelledTiles() {
+  const auto tiles = ModelledTiles::Start(
+      "users",
+      {"--devices=ze:0,ze:1", absl::StrCat("--socket-group=", getegid())});
+  if (absl::IsNotFound(tiles.status()))
+    return absl::StrCat("not measured: ", tiles.status().message());
+  GAMMAD_RETURN_IF_ERROR(tiles.status());
+  GAMMAD_RETURN_IF_ERROR(
+      tiles->daemon->client().Histogram({.count = 1 << 25}, {0, 1}).status());
+  tiles->Model(2000);
+  GAMMAD_ASSIGN_OR_RETURN(const std::string text, TwoUsers(*tiles->daemon));
+  return "SIMULATED, on two tiles with 2 ms for each launch: " + text;
+}
+
 }  // namespace
 
 void AddSharingCases(const std::string& id,
@@ -161,6 +222,12 @@ void AddSharingCases(const std::string& id,
                 [=] { return BesideHeavyModel(*daemon); });
   AddExperiment(id + "/sharing/equal_clients",
                 [=] { return EqualClients(*daemon); });
+  if (id == "cpu:0") AddExperiment(id + "/sharing/two_users", TwoUsersOnTheCpu);
+}
+
+void AddSimulatedCases() {
+  AddScalingCases();
+  AddExperiment("simulated/two_users", TwoUsersOnModelledTiles);
 }
 
 }  // namespace gammad::bench

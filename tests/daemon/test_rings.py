@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from contextlib import ExitStack
+from functools import partial
 
 import grpc
 import numpy as np
@@ -80,6 +81,11 @@ class Ring:
         self.fds = socket.recv_fds(self.socket, 100, 2)[1]
         memory = mmap.mmap(self.fds[0], self.shape.bytes, prot=mmap.PROT_READ)
         self.samples = np.frombuffer(memory)
+
+    def call_again(self, stock, **setup):
+        """Gives the new call's shape. The ring must have room for all of it."""
+        request = self.pb.OpenRingRequest(setup={"lease": self.lease} | setup)
+        return list(stock.OpenRing(iter([request])))[0].shape
 
     def grant(self, slots):
         self.requests.put(self.pb.OpenRingRequest(granted=slots))
@@ -160,6 +166,31 @@ def test_a_ring_stays_charged_after_its_call_until_it_is_given_up(daemon, open_r
     assert len(list(ring.call)) == 1
     wait_until(lambda: daemon.metric("calls") == 0, "the call to end")
     assert daemon.metric("memory_bytes") == 8192
+
+
+def test_a_lease_serves_its_next_call_from_the_same_memory(daemon, open_ring, stock):
+    spec = SPEC | {"count": 1000}
+    ring = open_ring(spec=spec)
+    assert ring.shape.reusable and not ring.shape.reused and len(list(ring.call)) == 1
+    other = spec | {"seed": 9, "count": 700}
+    assert ring.call_again(stock, spec=other).reused
+    assert np.array_equal(ring.samples[:700], daemon.sample(**other))
+    wait_until(lambda: daemon.metric("memory_bytes") == 8192, "one ring's charge")
+
+    larger = spec | {"count": 2**20}
+    shape = ring.call_again(stock, spec=larger)
+    ring.fds += socket.recv_fds(ring.socket, 100, 2)[1]
+    memory = mmap.mmap(ring.fds[-1], shape.bytes, prot=mmap.PROT_READ)
+    assert not shape.reused and memory[:] == daemon.sample(**larger).tobytes()
+    wait_until(lambda: daemon.metric("memory_bytes") == 8 << 20, "the new charge")
+
+
+def test_a_lease_whose_call_failed_serves_no_other(daemon, open_ring, stock):
+    ring = open_ring(spec=SPEC)
+    ring.call.cancel()
+    wait_until(lambda: daemon.metric("calls") == 0, "the call to end")
+    again = partial(ring.call_again, stock, spec=SPEC | {"count": 9})
+    assert "lease" in refusal(grpc.StatusCode.UNAVAILABLE, again)
 
 
 def test_a_stopped_client_keeps_its_ring_until_it_dies():

@@ -26,7 +26,7 @@ from users import SHARED, User, needs_root
 
 pytestmark = [pytest.mark.address, pytest.mark.thread]
 
-CPU = ["--devices=cpu", "--threads=1"]
+CPU = ["--devices=cpu", "--threads=1", "--grace=0.1"]
 ME = "user:" + pwd.getpwuid(os.geteuid()).pw_name
 SPEC = {"shape": 2.71828, "seed": 1, "count": 1000}
 ENDLESS = SPEC | {"count": 10**15}

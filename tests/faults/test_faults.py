@@ -1,6 +1,7 @@
 """Devices that fail while the daemon serves, on the test drivers."""
 
 import hashlib
+import os
 import random
 import re
 import subprocess
@@ -20,6 +21,7 @@ from harness import (
     run,
     wait_until,
 )
+from users import SHARED, User
 
 SPEC = {"shape": 1.4164, "seed": 12, "count": 6_000_000}
 QUICK = ["--probe-interval=0.1", METRICS]
@@ -206,16 +208,23 @@ def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
         for i in range(200)
     ]
     limits = ["--hang-timeout=5", "--stall-timeout=3", "--memory=1GiB", METRICS]
+    # Only root can make them twenty users.
+    shared = os.geteuid() == 0
+    limits += [SHARED] * shared
     with Daemon("--devices=ze", *limits, env=level_zero() | faults.env) as node:
+        users = [User(node, 54321 + i) if shared else node for i in range(20)]
         clients = [
-            node.stream(
+            users[i % 20].stream(
                 transport=draw.choice(["grpc", "shm", "auto"]),
                 batch=draw.choice([0, 999, 100_000]),
                 retry_for=PATIENCE,
                 **spec,
             )
-            for spec in specs
+            for i, spec in enumerate(specs[:190])
         ]
+        # These are to be cancelled.
+        endless = {"shape": 2, "count": 10**12, "retry_for": PATIENCE}
+        clients += [user.stream(transport="shm", **endless) for user in users[:10]]
         digests = [hashlib.sha256() for _ in clients]
 
         def read(which, size=-1):
@@ -226,11 +235,25 @@ def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
                     )
                 )
 
+        def endless_ids():
+            running = node.json("calls")["calls"]
+            ids = [row["id"] for row in running if row["count"] == endless["count"]]
+            return len(ids) == 10 and ids
+
         try:
             wait_until(
                 lambda: node.metric("requests_total", method="ListDevices") >= 200,
                 "all",
             )
+            assert len(node.json("usage")["tenants"]) == (21 if shared else 1)
+            for request in wait_until(endless_ids, "the endless requests"):
+                assert (
+                    subprocess.run([*node.command("cancel"), request]).returncode == 0
+                )
+            read(range(190, 200))
+            assert [client.wait() for client in clients[190:]] == [3] * 10
+            assert all(b"was cancelled" in c.stderr.read() for c in clients[190:])
+
             faults.set("ze:2=lost,ze:5=hang,ze:9=lost")
             read(range(0, 200, 2), 8)
             for client in clients[180:]:

@@ -236,13 +236,17 @@ class Daemon(contextlib.AbstractContextManager):
     def ctl(self, command, **options):
         return run("gammactl", *self.command(command, **options)[1:])
 
-    def stream(self, **spec):
-        """A gammactl that writes raw samples to a pipe, so it pauses until read."""
+    def raw_stdout(self):
+        """A name for standard output that asks gammactl for raw samples."""
         link = self.folder / "stdout.bin"
         if not link.is_symlink():
             link.symlink_to("/dev/stdout")
+        return link
+
+    def stream(self, **spec):
+        """A gammactl that writes raw samples to a pipe, so it pauses until read."""
         return Client(
-            self.command("sample", output=link, **spec),
+            self.command("sample", output=self.raw_stdout(), **spec),
             env=environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -38,6 +38,16 @@ class User:
         arguments = self.daemon.command(command, **options)[1:]
         return self.launch([self.program, *arguments, *words], text=True)
 
+    def stream(self, **spec: Any) -> Client:
+        """As Daemon.stream. Only a pipe's owner may open it by its name."""
+        reader, writer = os.pipe()
+        os.fchown(writer, self.uid, -1)
+        command = self.daemon.command("sample", output=self.daemon.raw_stdout(), **spec)
+        client = self.launch([self.program, *command[1:]], stdout=writer)
+        os.close(writer)
+        client.stdout = open(reader, "rb")  # noqa: SIM115
+        return client
+
     def ctl(self, command: str, *words: str, **options: Any) -> tuple[int, str]:
         """The exit status, and the output or the error."""
         with self.start(command, *words, **options) as client:

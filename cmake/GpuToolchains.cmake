@@ -76,3 +76,28 @@ if(GAMMAD_WITH_CUDA)
     set(GAMMAD_WITH_CUDA OFF)
   endif()
 endif()
+
+option(GAMMAD_WITH_HIP "Build the HIP backend if a clang for AMD's GPUs is found" ON)
+# They make a bare code object, with nothing of ROCm's or of the host's.
+set(GAMMAD_HIP_FLAGS -x hip -c --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -nostdlibinc -ffreestanding
+                     -mcode-object-version=5 -fuse-cuid=none)
+
+# It must know the GPUs and have its lld. An older clang's square root may not be correctly rounded.
+function(gammad_check_hip_clang fits clang)
+  set(probe "${PROJECT_BINARY_DIR}/hip_probe")
+  file(WRITE "${probe}.hip" "static_assert(__clang_major__ >= 19);\n")
+  execute_process(COMMAND "${clang}" ${GAMMAD_HIP_FLAGS} -std=c++17 --offload-arch=gfx942 "${probe}.hip" -o "${probe}.hsaco"
+                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${fits} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+if(GAMMAD_WITH_HIP)
+  find_program(GAMMAD_HIP_CLANG NAMES clang-19 clang-20 clang-21 clang-22 amdclang clang PATHS ENV ROCM_PATH /opt/rocm
+               PATH_SUFFIXES bin llvm/bin VALIDATOR gammad_check_hip_clang)
+  if(NOT GAMMAD_HIP_CLANG)
+    message(NOTICE "gammad: no clang 19 or later with its lld was found, so this build leaves AMD GPUs out.")
+    set(GAMMAD_WITH_HIP OFF)
+  endif()
+endif()

@@ -8,17 +8,21 @@ BUILD_PACKAGES=(
   libhwy-dev libspdlog-dev libcli11-dev nlohmann-json3-dev
   libboost-dev libhwloc-dev libssl-dev zlib1g-dev libtomlplusplus-dev prometheus-cpp-dev
   libze-dev clang-15 llvm-15 llvm-spirv-15
+  clang-19 lld-19
 )
 TEST_PACKAGES=(
   ccache libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev
-  pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools patchelf xz-utils git libnss-wrapper gfortran mpich libmpich-dev abigail-tools
+  pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools llvm-19 patchelf xz-utils git libnss-wrapper gfortran mpich libmpich-dev abigail-tools
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch python3-pyelftools openssl
 )
 DOCS_PACKAGES=(
   python3-sphinx python3-myst-parser python3-breathe furo doxygen protobuf-compiler python3-protobuf python3-numpy
 )
-DEPLOY_PACKAGES=(slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2 strace bubblewrap python3-yaml)
+DEPLOY_PACKAGES=(
+  slurmctld slurmd slurm-client munge systemd dpkg-dev file iproute2 strace bubblewrap python3-yaml
+  prometheus environment-modules man-db libdrm-amdgpu1 libelf1 libnuma1
+)
 DEPLOY_PROGRAMS=(kubernetes-server etcd kubernetes-helm)
 LINT_PACKAGES=(clang-format-15 clang-tidy-15 shellcheck)
 

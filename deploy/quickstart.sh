@@ -8,7 +8,7 @@ source deploy/packages.sh
 # Otherwise apt could swallow the commands that were pasted after this one.
 exec </dev/null
 
-INTEL=0x8086 NVIDIA=0x10de
+INTEL=0x8086 NVIDIA=0x10de AMD=0x1002
 # Tests describe other machines in a folder that stands for /.
 system=${QUICKSTART_SYSTEM_ROOT-}
 notes=()
@@ -31,27 +31,30 @@ step() {
 
 # has_gpu VENDOR. PCI shows a card even before its driver is installed.
 has_gpu() {
-  local device
+  # The classes of display controllers and of accelerators. Of AMD's, those with a screen cannot serve.
+  local device classes='^0x(03|12)'
+  [[ $1 != "$AMD" ]] || classes='^0x(0380|12)'
   [[ $1 != "$NVIDIA" || ! -e $system/dev/nvidiactl ]] || return 0
   for device in "$system"/sys/bus/pci/devices/*; do
-    # The classes of display controllers and of accelerators.
-    [[ -r $device/vendor && $(<"$device/vendor") == "$1" && $(<"$device/class") =~ ^0x(03|12) ]] && return 0
+    [[ -r $device/vendor && $(<"$device/vendor") == "$1" && $(<"$device/class") =~ $classes ]] && return 0
   done
   return 1
 }
 
-# A sandbox may hide the PCI bus, and WSL hides the vendor behind /dev/dxg.
-gpus_may_be_hidden() {
+# may_be_hidden VENDOR. A sandbox may hide the PCI bus, and WSL hides the vendor behind /dev/dxg.
+may_be_hidden() {
+  # ROCm reaches a GPU only through this.
+  [[ $1 != "$AMD" || -e $system/dev/kfd ]] || return 1
   [[ -e $system/dev/dxg ]] || ! compgen -G "$system/sys/bus/pci/devices/*/vendor" >/dev/null
 }
 
 # wants_backend OPTION VENDOR. An earlier build keeps the backends that it has.
 wants_backend() {
-  $everything || has_gpu "$2" || gpus_may_be_hidden || grep -qsx "$1:BOOL=ON" build/CMakeCache.txt
+  $everything || has_gpu "$2" || may_be_hidden "$2" || grep -qsx "$1:BOOL=ON" build/CMakeCache.txt
 }
 
 build_with_apt() {
-  local package packages=() level_zero=ON cuda=ON targets=(all)
+  local package packages=() level_zero=ON cuda=ON hip=ON targets=(all)
   if ! $everything; then
     targets=(gammad gammactl reference_experiment)
     notes+=("Left out: gammad-run, and the library for C, C++ and Fortran.")
@@ -64,17 +67,22 @@ build_with_apt() {
     cuda=OFF
     notes+=("Left out: the backend for NVIDIA GPUs, since this machine has none.")
   fi
+  if ! wants_backend GAMMAD_WITH_HIP $AMD; then
+    hip=OFF
+    notes+=("Left out: the backend for AMD's Instinct GPUs, since this machine has none.")
+  fi
   $everything || notes+=("deploy/quickstart.sh --all adds what was left out.")
   for package in "${BUILD_PACKAGES[@]}"; do
-    # LLVM is there only to compile the kernels for Intel GPUs.
-    [[ $level_zero == OFF && $package =~ ^(libze|clang|llvm)- ]] || packages+=("$package")
+    # LLVM is there only to compile the kernels: 15 for Intel GPUs, and 19 for AMD's.
+    [[ $level_zero$package =~ ^OFF(libze-dev|.*-15)$ || $hip$package == OFF*-19 ]] || packages+=("$package")
   done
 
   step "Installing the Debian packages that are missing (up to a few minutes)"
   install_packages "${packages[@]}"
 
   step "Configuring (a few seconds)"
-  cmake --preset default --log-level=NOTICE "-DGAMMAD_WITH_LEVEL_ZERO=$level_zero" "-DGAMMAD_WITH_CUDA=$cuda" >/dev/null
+  cmake --preset default --log-level=NOTICE "-DGAMMAD_WITH_LEVEL_ZERO=$level_zero" "-DGAMMAD_WITH_CUDA=$cuda" \
+    "-DGAMMAD_WITH_HIP=$hip" >/dev/null
   if [[ $cuda == ON ]] && ! grep -qs fatbin build/build.ninja; then
     if has_gpu $NVIDIA; then
       notes+=("WARNING: this machine has an NVIDIA GPU, and this build cannot use it.")

@@ -4,6 +4,7 @@
 
 #include "engine/cpu/cpu_device.h"
 #include "engine/cuda/discovery.h"
+#include "engine/hip/discovery.h"
 #include "engine/level_zero/discovery.h"
 
 namespace gammad {
@@ -28,6 +29,11 @@ std::span<const Backend> Backends() {
     Backend{"cuda", FindCudaDevices},
 #else
     Backend{"cuda", LeftOut},
+#endif
+#if GAMMAD_WITH_HIP
+    Backend{"hip", FindHipDevices},
+#else
+    Backend{"hip", LeftOut},
 #endif
     Backend{"cpu", FindCpuDevices},
   };

@@ -38,7 +38,8 @@ absl::StatusOr<Selection> Selection::Parse(
     } else {
       return absl::InvalidArgumentError(absl::StrCat(
           "devices has ", Quoted(entry),
-          "; each entry must be auto, cpu, cuda, ze or an id such as ze:11"));
+          "; each entry must be auto, cpu, cuda, hip, ze or an id such as "
+          "ze:11"));
     }
   }
   return selection;

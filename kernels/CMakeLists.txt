@@ -22,6 +22,9 @@ endif()
 if(GAMMAD_WITH_CUDA)
   add_subdirectory(cuda)
 endif()
+if(GAMMAD_WITH_HIP)
+  add_subdirectory(hip)
+endif()
 # Their loops are plain C++, which g++ leaves scalar at -O2.
 set_source_files_properties(work/elements.cc work/strided.cc PROPERTIES COMPILE_OPTIONS -O3)
 

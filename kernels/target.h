@@ -1,5 +1,5 @@
-// What the three compilers spell differently. Code that includes this header
-// builds as host C++, as CUDA and as C++ for OpenCL, so it keeps to C++17 and
+// What the compilers spell differently. Code that includes this header builds
+// as host C++, as CUDA, as HIP and as C++ for OpenCL, so it keeps to C++17 and
 // uses no standard library.
 #ifndef GAMMAD_KERNELS_TARGET_H_
 #define GAMMAD_KERNELS_TARGET_H_
@@ -36,6 +36,20 @@ using int64_t = long;
 #define GAMMAD_TABLE static __device__ constexpr
 // An f64 takes one instruction to fetch from there, and two as a literal.
 #define GAMMAD_SERIES static __constant__
+#define GAMMAD_LOCAL
+#define GAMMAD_GLOBAL
+#define GAMMAD_UNROLL _Pragma("unroll")
+#define GAMMAD_UNROLL_FULLY GAMMAD_UNROLL
+#define GAMMAD_NO_UNROLL _Pragma("unroll 1")
+
+#elif defined(__HIP__) && defined(GAMMAD_DEVICE_ONLY)
+
+#include <stdint.h>
+#define GAMMAD_METHOD __attribute__((device, always_inline)) inline
+#define GAMMAD_FN static GAMMAD_METHOD
+#define GAMMAD_TABLE static __attribute__((device)) constexpr
+// As literals, they would stay in registers for the whole of a kernel.
+#define GAMMAD_SERIES static __attribute__((constant, used))
 #define GAMMAD_LOCAL
 #define GAMMAD_GLOBAL
 #define GAMMAD_UNROLL _Pragma("unroll")

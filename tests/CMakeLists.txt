@@ -13,16 +13,11 @@ function(gammad_test name)
 endfunction()
 
 # A simulation's side of a GPU.
-add_library(gammad_consumer INTERFACE)
-target_link_libraries(gammad_consumer INTERFACE gammad::client gammad_vendors)
-foreach(vendor cuda level_zero)
-  string(TOUPPER GAMMAD_WITH_${vendor} wanted)
-  if(${wanted})
-    add_library(gammad_${vendor}_consumer STATIC support/${vendor}_consumer.cc)
-    target_link_libraries(gammad_${vendor}_consumer PRIVATE gammad::client gammad_vendors)
-    target_link_libraries(gammad_consumer INTERFACE gammad_${vendor}_consumer)
-  endif()
-endforeach()
+add_library(gammad_consumer STATIC support/driver_api_consumer.cc)
+target_link_libraries(gammad_consumer PUBLIC gammad::client gammad_vendors)
+if(GAMMAD_WITH_LEVEL_ZERO)
+  target_sources(gammad_consumer PRIVATE support/level_zero_consumer.cc)
+endif()
 
 gammad_test(
   kernels_test
@@ -43,11 +38,11 @@ gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conform
 # The same, with a queue of the caller's on each vendor's first GPU.
 gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc conformance/family_test.cc
             LIBRARIES gammad_rng gammad_engine gammad_vendors)
+target_sources(gammad_in_process PRIVATE support/driver_api_queue.cc)
 if(GAMMAD_WITH_LEVEL_ZERO)
   target_sources(gammad_in_process PRIVATE support/level_zero_queue.cc)
 endif()
 if(GAMMAD_WITH_CUDA)
-  target_sources(gammad_in_process PRIVATE support/cuda_queue.cc)
   set(program "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/gammad_device_header")
   add_custom_command(
     OUTPUT "${program}"

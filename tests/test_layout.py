@@ -25,7 +25,7 @@ BINDINGS = "client/python/"
 RPC = re.compile(r"grpc|google/protobuf|gammad/v1/")
 WITHOUT_RPC = ("common/", "kernels/", "model/", "engine/", "server/pool/", "stats/")
 VENDOR = re.compile(r"cuda\.h|level_zero/ze_api\.h|sycl/sycl\.hpp")
-SUFFIXES = {".h", ".hpp", ".cc", ".cu", ".clcpp"}
+SUFFIXES = {".h", ".hpp", ".cc", ".cu", ".clcpp", ".hip"}
 
 
 def faults(path, text):

@@ -116,7 +116,8 @@ absl::StatusOr<Words> Mpiexec(size_t nodes, const std::string& hosts,
                    "none"});
     // It passes on only the variables that it is given by name.
     for (const auto& [name, value] : environment) {
-      for (const char* prefix : {"GAMMAD_", "ZE_", "CUDA_", "LD_LIBRARY_PATH"})
+      for (const char* prefix : {"GAMMAD_", "ZE_", "CUDA_", "HIP_", "ROCR_",
+                                 "HSA_", "ROCM_PATH", "LD_LIBRARY_PATH"})
         if (absl::StartsWith(name, prefix)) Append(words, {"-x", name});
     }
   } else {

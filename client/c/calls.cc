@@ -66,6 +66,8 @@ absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue) {
       return DeviceQueue::Cpu(queue.threads);
     case GAMMAD_CUDA:
       return DeviceQueue::Cuda(queue.handle);
+    case GAMMAD_HIP:
+      return DeviceQueue::Hip(queue.handle);
     case GAMMAD_LEVEL_ZERO:
       return DeviceQueue::LevelZero(queue.ze_context, queue.ze_device,
                                     queue.handle);
@@ -74,7 +76,7 @@ absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue) {
     default:
       return absl::InvalidArgumentError(
           absl::StrCat("the queue's kind is ", queue.kind,
-                       "; it must be GAMMAD_CPU, GAMMAD_CUDA, "
+                       "; it must be GAMMAD_CPU, GAMMAD_CUDA, GAMMAD_HIP, "
                        "GAMMAD_LEVEL_ZERO or GAMMAD_SYCL"));
   }
 }

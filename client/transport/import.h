@@ -14,7 +14,6 @@
 namespace gammad {
 
 // Each leaves `fd` open, and lets go of the memory when the last copy goes.
-absl::StatusOr<std::shared_ptr<std::byte>> ImportCuda(int fd, size_t bytes);
 absl::StatusOr<std::shared_ptr<std::byte>> ImportLevelZero(
     const DeviceTarget& target, int fd, size_t bytes);
 

@@ -13,6 +13,7 @@ Usage: $0 [OPTION...] [-- CMAKE_OPTION...]
                             on CPATH or in the system's folders
   --without-level-zero      leaves Intel GPUs out
   --without-cuda            leaves NVIDIA GPUs out
+  --without-hip             leaves AMD GPUs out
   --jobs N                  compilers at a time; by default the CPUs, up to 8
 
 It makes FOLDER/prefix, and in FOLDER/dist a tarball of that and a wheel.
@@ -25,7 +26,7 @@ refuse() {
 }
 
 # Login nodes are shared.
-into=$root/build-conda headers='' level_zero=ON cuda=ON jobs=$(($(nproc) < 8 ? $(nproc) : 8))
+into=$root/build-conda headers='' level_zero=ON cuda=ON hip=ON jobs=$(($(nproc) < 8 ? $(nproc) : 8))
 while (($#)); do
   case $1 in
     --into | --level-zero-headers | --jobs) [[ ${2-} ]] || refuse "$1 needs a value" ;;&
@@ -34,6 +35,7 @@ while (($#)); do
     --jobs) jobs=$2 && shift ;;
     --without-level-zero) level_zero=OFF ;;
     --without-cuda) cuda=OFF ;;
+    --without-hip) hip=OFF ;;
     --help | -h) usage && exit ;;
     --) shift && break ;;
     *) refuse "there is no option $1; see --help" ;;
@@ -56,12 +58,16 @@ find_headers() {
     "--level-zero-headers, or leave Intel GPUs out with --without-level-zero"
 }
 
+# make_environment FILE FOLDER
 make_environment() {
-  ! cmp -s "$here/environment.yml" "$env/environment.yml" || return 0
-  rm -rf "$env"
+  local wanted=$into/$1
+  sed "s/_linux-64 /_$platform /" "$here/$1" >"$wanted"
+  [[ $level_zero == ON ]] || sed -i '/^  - .*[-=]15$/d' "$wanted"
+  ! cmp -s "$wanted" "$2/$1" || return 0
+  rm -rf "$2"
   # Otherwise the solver picks packages for this machine's C library.
-  CONDA_OVERRIDE_GLIBC=$glibc "$conda" env create --quiet --yes --prefix "$env" --file "$here/environment.yml"
-  cp "$here/environment.yml" "$env"
+  CONDA_OVERRIDE_GLIBC=$glibc "$conda" env create --quiet --yes --prefix "$2" --file "$wanted"
+  cp "$wanted" "$2"
 }
 
 compile() {
@@ -75,6 +81,7 @@ compile() {
     -DGAMMAD_BUILD_TESTS=OFF \
     -DGAMMAD_BUILD_PYTHON=ON -DPython_EXECUTABLE="$env/bin/python" -DGAMMAD_ABI3_HEADERS="$env/include/python3.12" \
     -DGAMMAD_WITH_CUDA="$cuda" -DCUDAToolkit_ROOT="$env" \
+    -DGAMMAD_WITH_HIP="$hip" -DGAMMAD_HIP_CLANG="$into/amd/bin/clang-19" \
     -DGAMMAD_WITH_LEVEL_ZERO="$level_zero" -DLEVEL_ZERO_INCLUDE_DIR="$into/include" "$@" >/dev/null
   cmake --build "$tree"
 }
@@ -98,6 +105,13 @@ pack() {
   rm -rf "$into/scratch"
 }
 
+machine=$(uname -m)
+case $machine in
+  x86_64) platform=linux-64 ;;
+  # Intel's GPUs come with no other CPU than x86-64.
+  aarch64) platform=linux-aarch64 level_zero=OFF ;;
+  *) refuse "this machine is a $machine; it builds on x86_64 and aarch64" ;;
+esac
 [[ $level_zero == OFF ]] || find_headers
 # Their shell hooks define functions, which a script does not see, and these variables.
 conda=$(type -P "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}" | head -n 1) || true
@@ -106,7 +120,8 @@ glibc=$(sed -n 's/.*sysroot_linux-64 =//p' "$here/environment.yml")
 env=$into/env tree=$into/tree
 mkdir -p "$into"
 touch "$into/.gammad"
-make_environment
+make_environment environment.yml "$env"
+[[ $hip == OFF ]] || make_environment amd.yml "$into/amd"
 
 # What a site's modules set would mix its headers and libraries with conda-forge's.
 unset CPATH {C,CPLUS}_INCLUDE_PATH {,LD_}LIBRARY_PATH LD_RUN_PATH {C,CPP,CXX,LD}FLAGS CMAKE_{ARGS,PREFIX_PATH} \
@@ -114,7 +129,7 @@ unset CPATH {C,CPLUS}_INCLUDE_PATH {,LD_}LIBRARY_PATH LD_RUN_PATH {C,CPP,CXX,LD}
 # A SYCL bridge is for the site's compiler to build, as `python -m gammad.sycl build` does.
 unset GAMMAD_SYCL_PREFIXES
 export PATH=$env/bin:$PATH PYTHONNOUSERSITE=1 CMAKE_BUILD_PARALLEL_LEVEL=$jobs
-tools=$env/bin/x86_64-conda-linux-gnu
+tools=$env/bin/$machine-conda-linux-gnu
 export CC=$tools-gcc CXX=$tools-g++ OBJDUMP=$tools-objdump NVCC_CCBIN=$tools-g++
 compile "$@"
 pack

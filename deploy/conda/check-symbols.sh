@@ -33,7 +33,7 @@ while IFS= read -rd '' path; do
 done < <(find "$folder" -type f -print0)
 
 for binary in "${binaries[@]}"; do
-  [[ ! ${binary##*/} =~ ^lib(ze_loader|cuda)[-.] ]] || fault "must be the site's own"
+  [[ ! ${binary##*/} =~ ^lib(ze_loader|cuda|amdhip64)[-.] ]] || fault "must be the site's own"
   lines=$(needs "$binary")
   while read -r kind name version; do
     [[ $kind && ! ${carried[$name]-} ]] || continue

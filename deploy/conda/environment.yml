@@ -1,4 +1,5 @@
 # What deploy/conda/build.sh builds with. The Level Zero headers are the site's.
+# It puts this machine's platform in the place of linux-64.
 name: gammad
 channels:
   - conda-forge

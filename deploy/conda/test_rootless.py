@@ -54,7 +54,8 @@ def test_the_programs_give_debians_bits_on_the_oldest_glibc(
     prefix, debians_draw, tmp_path
 ):
     (old,) = FOLDER.glob("env/*/sysroot/lib64")
-    loader = f"{old}/ld-linux-x86-64.so.2 --inhibit-cache --library-path {old}"
+    (linker,) = old.glob("ld-linux*")
+    loader = f"{linker} --inhibit-cache --library-path {old}"
     for name in PROGRAMS:
         program = f"{loader} {prefix}/bin/{name}"
         (tmp_path / name).write_text(f'#!/bin/sh\nexec {program} "$@"\n')

@@ -1,52 +1,27 @@
 #include "engine/cuda/cuda_api.h"
 
-#include <algorithm>
-#include <array>
-#include <bit>
+#include <cuda.h>
 
-#include "absl/cleanup/cleanup.h"
+#include <cstddef>
+#include <utility>
+
 #include "absl/strings/str_cat.h"
-#include "common/shared_library.h"
 #include "common/status_macros.h"
 
 namespace gammad::cuda {
 namespace {
 
-absl::StatusOr<Api> Load() {
-  GAMMAD_ASSIGN_OR_RETURN(const SharedLibrary library,
-                          SharedLibrary::Open("libcuda.so.1"));
-  Api api{};
-  decltype(&cuDriverGetVersion) get_version = nullptr;
-  GAMMAD_RETURN_IF_ERROR(library.Find("cuDriverGetVersion", get_version));
-  get_version(&api.version);
-  if (api.version < 12000)
-    return absl::FailedPreconditionError(absl::StrCat(
-        "NVIDIA's driver is for ", VersionText(api.version),
-        ", and gammad needs one for CUDA 12; install driver 525 or later"));
-#define GAMMAD_SYMBOL(renamed) #renamed
-#define GAMMAD_FIND(function) \
-  GAMMAD_RETURN_IF_ERROR(library.Find(GAMMAD_SYMBOL(function), api.function));
-  GAMMAD_CUDA_FUNCTIONS(GAMMAD_FIND)
-#undef GAMMAD_FIND
-#undef GAMMAD_SYMBOL
-  GAMMAD_RETURN_IF_ERROR(GAMMAD_CUDA(api, cuInit, 0));
-  return api;
+template <typename... Ours, typename... Theirs>
+constexpr bool TakesTheSameSizes(int (*)(Ours...), CUresult (*)(Theirs...)) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
+  return ((sizeof(Ours) == sizeof(Theirs)) && ...);
 }
 
-absl::StatusCode CodeOf(CUresult result) {
-  // Uncorrectable ECC, and the errors that the driver's header calls sticky.
-  constexpr std::array kSticky = {214, 226, 700, 702, 710, 714, 715,
-                                  716, 717, 718, 719, 721, 810, 911};
-  if (std::ranges::count(kSticky, static_cast<int>(result)) != 0)
-    return absl::StatusCode::kAborted;
-  // Only the caller captures graphs.
-  if (result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
-      result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
-    return absl::StatusCode::kInvalidArgument;
-  return result == CUDA_ERROR_OUT_OF_MEMORY
-             ? absl::StatusCode::kResourceExhausted
-             : absl::StatusCode::kInternal;
-}
+static_assert(sizeof(driver_api::MemoryProperties) ==
+              sizeof(CUmemAllocationProp));
+static_assert(offsetof(driver_api::MemoryProperties, location) ==
+              offsetof(CUmemAllocationProp, location));
+static_assert(sizeof(driver_api::Access) == sizeof(CUmemAccessDesc));
 
 }  // namespace
 
@@ -55,44 +30,58 @@ std::string VersionText(int version) {
 }
 
 absl::StatusOr<const Api*> Api::Get() {
-  static const auto* const kApi = new absl::StatusOr<Api>(Load());
-  if (!kApi->ok()) return kApi->status();
-  return &**kApi;
+  return OpenOnce<Api>([] { return SharedLibrary::Open("libcuda.so.1"); });
 }
 
-absl::Status Api::ToStatus(const char* function, CUresult result) const {
-  if (result == CUDA_SUCCESS) return absl::OkStatus();
+Api::Api(SharedLibrary library)
+    : driver_api::Api(std::move(library),
+                      {"cuda", CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                       CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+                       CU_MEMHOSTALLOC_PORTABLE}) {}
+
+absl::Status Api::Start() {
+  decltype(&cuDriverGetVersion) get_version = nullptr;
+  GAMMAD_RETURN_IF_ERROR(library().Find("cuDriverGetVersion", get_version));
+  get_version(&version_);
+  if (version_ < 12000)
+    return absl::FailedPreconditionError(absl::StrCat(
+        "NVIDIA's driver is for ", VersionText(),
+        ", and gammad needs one for CUDA 12; install driver 525 or later"));
+// cuda.h renames some functions to a versioned symbol, which is the one to
+// find.
+#define GAMMAD_SYMBOL(renamed) #renamed
+#define GAMMAD_FIND(name, cuda, ...)                                      \
+  static_assert(                                                          \
+      TakesTheSameSizes(decltype((name).plain)(), decltype (&(cuda))())); \
+  GAMMAD_RETURN_IF_ERROR((name).Find(*this, #cuda, GAMMAD_SYMBOL(cuda)));
+  GAMMAD_DRIVER_FUNCTIONS(GAMMAD_FIND)
+  GAMMAD_CUDA_FUNCTIONS(GAMMAD_FIND)
+#undef GAMMAD_FIND
+#undef GAMMAD_SYMBOL
+  return init(0);
+}
+
+absl::StatusOr<driver_api::Place> Api::Retain(int device) const {
+  void* context = nullptr;
+  GAMMAD_RETURN_IF_ERROR(retain_context(&context, device));
+  return driver_api::Place{device, {context, [this, device](void*) {
+                                      release_context(device).IgnoreError();
+                                    }}};
+}
+
+std::optional<int> Api::Enter(const driver_api::Place& place) const {
+  if (push_context.plain(place.context.get()) != 0) return std::nullopt;
+  return 0;
+}
+
+void Api::Leave(int /*before*/) const {
+  void* popped = nullptr;
+  pop_context.plain(&popped);
+}
+
+const char* Api::OnError(int result) const {
   const char* name = nullptr;
-  if (cuGetErrorName(result, &name) != CUDA_SUCCESS) name = "error";
-  return {CodeOf(result),
-          absl::StrCat(function, ": ", name, " (", result, ")")};
-}
-
-absl::StatusOr<std::shared_ptr<std::byte>> Api::MapAndRelease(
-    CUmemGenericAllocationHandle handle, size_t bytes,
-    CUmemAccess_flags access) const {
-  // The mapping keeps the memory.
-  const absl::Cleanup release = [&] { cuMemRelease(handle); };
-  CUmemAccessDesc grant{};
-  grant.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  grant.flags = access;
-  GAMMAD_RETURN_IF_ERROR(
-      GAMMAD_CUDA(*this, cuCtxGetDevice, &grant.location.id));
-  CUdeviceptr address = 0;
-  GAMMAD_RETURN_IF_ERROR(
-      GAMMAD_CUDA(*this, cuMemAddressReserve, &address, bytes, 0, 0, 0));
-  const absl::Status mapped =
-      GAMMAD_CUDA(*this, cuMemMap, address, bytes, 0, handle, 0);
-  std::shared_ptr<std::byte> memory(
-      std::bit_cast<std::byte*>(address),
-      [this, address, bytes, unmap = mapped.ok()](void*) {
-        if (unmap) cuMemUnmap(address, bytes);
-        cuMemAddressFree(address, bytes);
-      });
-  GAMMAD_RETURN_IF_ERROR(mapped);
-  GAMMAD_RETURN_IF_ERROR(
-      GAMMAD_CUDA(*this, cuMemSetAccess, address, bytes, &grant, 1));
-  return memory;
+  return error_name.plain(result, &name) == 0 ? name : "error";
 }
 
 }  // namespace gammad::cuda

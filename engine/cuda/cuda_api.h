@@ -1,95 +1,58 @@
-// The CUDA driver API, opened at run time.
+// What CUDA's driver API has beside that which HIP shares.
 #ifndef GAMMAD_ENGINE_CUDA_CUDA_API_H_
 #define GAMMAD_ENGINE_CUDA_CUDA_API_H_
 
-#include <cuda.h>
-
-#include <cstddef>
-#include <memory>
+#include <optional>
 #include <string>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "engine/driver_api/api.h"
 
-// cuda.h renames some of these to a versioned symbol. The renaming applies here
-// too, so each pointer is looked up under the name that fits its type.
-#define GAMMAD_CUDA_FUNCTIONS(X)                 \
-  X(cuCtxGetCurrent)                             \
-  X(cuCtxGetId)                                  \
-  X(cuCtxGetDevice)                              \
-  X(cuCtxPopCurrent)                             \
-  X(cuCtxPushCurrent)                            \
-  X(cuDeviceGet)                                 \
-  X(cuDeviceGetCount)                            \
-  X(cuDeviceGetAttribute)                        \
-  X(cuDeviceGetName)                             \
-  X(cuDeviceGetPCIBusId)                         \
-  X(cuDeviceGetUuid_v2)                          \
-  X(cuDevicePrimaryCtxRelease)                   \
-  X(cuDevicePrimaryCtxRetain)                    \
-  X(cuFuncSetAttribute)                          \
-  X(cuGetErrorName)                              \
-  X(cuInit)                                      \
-  X(cuLaunchKernel)                              \
-  X(cuMemAddressFree)                            \
-  X(cuMemAddressReserve)                         \
-  X(cuMemAlloc)                                  \
-  X(cuMemCreate)                                 \
-  X(cuMemExportToShareableHandle)                \
-  X(cuMemFree)                                   \
-  X(cuMemFreeHost)                               \
-  X(cuMemHostAlloc)                              \
-  X(cuMemHostRegister)                           \
-  X(cuMemHostUnregister)                         \
-  X(cuMemImportFromShareableHandle)              \
-  X(cuMemMap)                                    \
-  X(cuMemRelease)                                \
-  X(cuMemSetAccess)                              \
-  X(cuMemUnmap)                                  \
-  X(cuMemcpyHtoDAsync)                           \
-  X(cuMemsetD8Async)                             \
-  X(cuMemcpyDtoHAsync)                           \
-  X(cuModuleGetFunction)                         \
-  X(cuModuleLoadData)                            \
-  X(cuModuleUnload)                              \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
-  X(cuPointerGetAttribute)                       \
-  X(cuStreamCreate)                              \
-  X(cuStreamDestroy)                             \
-  X(cuStreamGetCtx)                              \
-  X(cuStreamIsCapturing)                         \
-  X(cuStreamQuery)                               \
-  X(cuStreamSynchronize)                         \
-  X(cuThreadExchangeStreamCaptureMode)
-
-// Calls a function of the API and gives its result as a Status.
-#define GAMMAD_CUDA(api, function, ...) \
-  (api).ToStatus(#function, (api).function(__VA_ARGS__))
+// Our name, CUDA's, and the parameters.
+#define GAMMAD_CUDA_FUNCTIONS(X)                                       \
+  X(current_context, cuCtxGetCurrent, void**)                          \
+  X(context_id, cuCtxGetId, void*, uint64_t*)                          \
+  X(push_context, cuCtxPushCurrent, void*)                             \
+  X(pop_context, cuCtxPopCurrent, void**)                              \
+  X(retain_context, cuDevicePrimaryCtxRetain, void**, int)             \
+  X(release_context, cuDevicePrimaryCtxRelease, int)                   \
+  X(stream_context, cuStreamGetCtx, void*, void**)                     \
+  X(set_kernel_attribute, cuFuncSetAttribute, void*, int, int)         \
+  X(pointer_attribute, cuPointerGetAttribute, void*, int, const void*) \
+  X(error_name, cuGetErrorName, int, const char**)
 
 namespace gammad::cuda {
 
 // Such as "CUDA 12.4".
 std::string VersionText(int version);
 
-struct Api {
+class Api final : public driver_api::Api {
+ public:
   // Opens and initialises the driver, once.
   static absl::StatusOr<const Api*> Get();
 
-  // An error that lasts for the life of the process is ABORTED.
-  absl::Status ToStatus(const char* function, CUresult result) const;
+  explicit Api(SharedLibrary library);
 
-  // Maps an allocation for the current context's device, and takes over the
-  // handle. The same context must be current when the last copy goes.
-  absl::StatusOr<std::shared_ptr<std::byte>> MapAndRelease(
-      CUmemGenericAllocationHandle handle, size_t bytes,
-      CUmemAccess_flags access) const;
+  // The newest CUDA that the driver knows, as CUDA_VERSION is.
+  int version() const { return version_; }
+  std::string VersionText() const override {
+    return cuda::VersionText(version_);
+  }
 
-  int version;  // The newest CUDA that the driver knows, as CUDA_VERSION is.
+  // The primary context.
+  absl::StatusOr<driver_api::Place> Retain(int device) const override;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define GAMMAD_DECLARE(function) decltype(&::function) function;
+#define GAMMAD_DECLARE(name, cuda, ...) Function<__VA_ARGS__> name;
   GAMMAD_CUDA_FUNCTIONS(GAMMAD_DECLARE)
 #undef GAMMAD_DECLARE
+
+ private:
+  absl::Status Start() override;
+  std::optional<int> Enter(const driver_api::Place& place) const override;
+  void Leave(int before) const override;
+  const char* OnError(int result) const override;
+
+  int version_ = 0;
 };
 
 }  // namespace gammad::cuda

@@ -7,11 +7,9 @@
 namespace gammad {
 namespace cuda {
 
-struct Api;
+class Api;
 
-// Sets `device` to the ordinal's CUdevice, and fills in its name and addresses.
-absl::Status Describe(const Api& api, int ordinal, int& device,
-                      DeviceInfo& info);
+DeviceInfo Describe(const Api& api, int device);
 
 }  // namespace cuda
 

@@ -10,7 +10,7 @@
 
 namespace gammad {
 
-// Both vendors share device memory in pages of this size.
+// Every vendor shares device memory in pages of this size.
 constexpr size_t kSharedPageBytes = 2 << 20;
 
 // A driver's context and the modules in it. Thread-safe. Its buffers and

@@ -50,6 +50,7 @@ struct Borrower {
 };
 
 Borrower CudaBorrower();
+Borrower HipBorrower();
 Borrower LevelZeroBorrower();
 Borrower SyclBorrower();
 

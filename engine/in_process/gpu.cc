@@ -21,13 +21,18 @@ absl::StatusOr<Borrower> BorrowerOf(DeviceQueue::Kind kind) {
 #if GAMMAD_WITH_CUDA
   if (kind == DeviceQueue::Kind::kCuda) return CudaBorrower();
 #endif
+#if GAMMAD_WITH_HIP
+  if (kind == DeviceQueue::Kind::kHip) return HipBorrower();
+#endif
 #if GAMMAD_WITH_LEVEL_ZERO
   if (kind == DeviceQueue::Kind::kLevelZero) return LevelZeroBorrower();
   if (kind == DeviceQueue::Kind::kSycl) return SyclBorrower();
 #endif
   return absl::UnimplementedError(
       absl::StrCat("this build of gammad leaves out ",
-                   kind == DeviceQueue::Kind::kCuda ? "NVIDIA" : "Intel",
+                   kind == DeviceQueue::Kind::kCuda  ? "NVIDIA"
+                   : kind == DeviceQueue::Kind::kHip ? "AMD"
+                                                     : "Intel",
                    " GPUs; install it again with `deploy/quickstart.sh "
                    "--rootless`, which brings their compilers"));
 }
@@ -108,8 +113,9 @@ absl::Status CallersGpu::Named(const absl::Status& status) const {
 absl::Status CallersGpu::Prepare(DistributionNumber distribution) {
   GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, false))));
   GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, true))));
-  // Only CUDA may refuse to load a kernel while a graph is captured.
-  if (borrowed_->info().backend != "cuda") return absl::OkStatus();
+  // Only these may refuse to load a kernel while a graph is captured.
+  const std::string& backend = borrowed_->info().backend;
+  if (backend != "cuda" && backend != "hip") return absl::OkStatus();
   const auto outside = borrowed_->StepOutOfCapture();
   const absl::MutexLock lock(&own_mutex_);
   return Named(ReadyForReplays());

@@ -18,7 +18,7 @@ inline constexpr uint64_t kLeap = 0x9E3779B97F4A7C15;
 // The CPU, or a queue of the caller's on a GPU. The handles are void pointers
 // so that this library needs no vendor's header.
 struct DeviceQueue {
-  enum class Kind { kCpu, kCuda, kLevelZero, kSycl };
+  enum class Kind { kCpu, kCuda, kLevelZero, kSycl, kHip };
 
   // Work is done when the call returns. It takes up to `threads` threads, and 0
   // means as many as SetNumThreads allows.
@@ -33,6 +33,12 @@ struct DeviceQueue {
   // per-thread default streams, pass cudaStreamPerThread and not null.
   static DeviceQueue Cuda(void* stream, int device = -1) {
     return {Kind::kCuda, stream, nullptr, nullptr, nullptr, device};
+  }
+
+  // A hipStream_t, with default streams as for Cuda. Call Release before
+  // hipDeviceReset.
+  static DeviceQueue Hip(void* stream, int device = -1) {
+    return {Kind::kHip, stream, nullptr, nullptr, nullptr, device};
   }
 
   // A ze_context_handle_t, a ze_device_handle_t and a ze_command_list_handle_t
@@ -53,7 +59,7 @@ struct DeviceQueue {
   void* ze_context = nullptr;
   void* ze_device = nullptr;
   const SyclBridge* bridge = nullptr;
-  int number = 0;  // The CPU's threads, or CUDA's device.
+  int number = 0;  // The CPU's threads, or CUDA's or HIP's device.
 };
 
 // How to fill an array.
@@ -88,7 +94,7 @@ struct FillOptions {
 
   // Takes the caller's word that the GPU can use each array, and does not ask
   // the driver. Intel's does not know memory that was mapped into a reserved
-  // range of addresses.
+  // range of addresses, and AMD's does not say whether a peer's is in reach.
   bool trust_addresses = false;
 };
 

@@ -12,13 +12,17 @@ struct DeviceTarget {
   // the reader is used or destroyed. `uuid` is a CUuuid or cudaUUID_t.
   static DeviceTarget Cuda(const void* uuid);
 
+  // The same for the thread's current HIP device, with its hipUUID.
+  static DeviceTarget Hip(const void* uuid);
+
   // A ze_context_handle_t and a ze_device_handle_t that outlive the reader.
   // `uuid` is the device's ze_device_uuid_t.
   static DeviceTarget LevelZero(const void* uuid, void* context, void* device);
 
   std::string uuid;  // 32 hex digits, as `gammactl devices --json` lists it.
-  void* ze_context = nullptr;  // Null for CUDA.
+  void* ze_context = nullptr;  // Null for CUDA and HIP.
   void* ze_device = nullptr;
+  bool hip = false;
 };
 
 }  // namespace gammad

@@ -31,10 +31,11 @@ typedef struct {
 // Where work runs in this process: the CPU, or a queue of the caller's on a
 // GPU. Set the members that its kind uses, and leave the others 0.
 typedef struct {
-  int kind;     // GAMMAD_CPU, GAMMAD_CUDA, GAMMAD_LEVEL_ZERO or GAMMAD_SYCL.
+  // GAMMAD_CPU, GAMMAD_CUDA, GAMMAD_HIP, GAMMAD_LEVEL_ZERO or GAMMAD_SYCL.
+  int kind;
   int threads;  // The most that the CPU takes. 0 leaves it to the process.
-  // A cudaStream_t, a ze_command_list_handle_t, or the address of a
-  // sycl::queue.
+  // A cudaStream_t, a hipStream_t, a ze_command_list_handle_t, or the address
+  // of a sycl::queue.
   void* handle;
   void* ze_context;
   void* ze_device;
@@ -45,7 +46,8 @@ enum {
   GAMMAD_CPU = 0,
   GAMMAD_CUDA = 1,
   GAMMAD_LEVEL_ZERO = 2,
-  GAMMAD_SYCL = 3
+  GAMMAD_SYCL = 3,
+  GAMMAD_HIP = 4
 };
 
 // The first four are gammactl's exit statuses.

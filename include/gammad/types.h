@@ -3,7 +3,8 @@
 #define GAMMAD_INCLUDE_GAMMAD_TYPES_H_
 
 #ifndef __OPENCL_CPP_VERSION__
-#include <cstdint>
+// The kernels for AMD's GPUs have no C++ library.
+#include <stdint.h>  // NOLINT(modernize-deprecated-headers)
 #endif
 
 namespace gammad {

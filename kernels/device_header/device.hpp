@@ -23,6 +23,12 @@
     "<gammad/device.hpp> cannot keep its bits under -ffast-math or -ffinite-math-only"
 #endif
 
+// Older ones may make a square root of the GPU's approximate instruction alone.
+#if defined(__AMDGCN__) && __clang_major__ < 18
+#error \
+    "<gammad/device.hpp> cannot keep its bits on AMD's GPUs before clang 18, which came with ROCm 6.2"
+#endif
+
 // clang-format off
 #include "kernels/device_header/compilers-inl.h"
 

@@ -56,7 +56,29 @@ struct F64 {
 GAMMAD_DEVICE_OPERATOR(+, "add")
 GAMMAD_DEVICE_OPERATOR(-, "sub")
 GAMMAD_DEVICE_OPERATOR(*, "mul")
+#ifdef GAMMAD_DEVICE_AMD
+// The compiler's own steps for a correctly rounded quotient. Under
+// -fapprox-func, which no macro or pragma reaches, it would leave some out.
+GAMMAD_FN F64 operator/(F64 a, F64 b) {
+  const auto fused = [](double x, double y, double z) {
+    return Opaque(__builtin_fma(x, y, z));
+  };
+  bool scaled = false;
+  const double below =
+      __builtin_amdgcn_div_scale(a.value, b.value, false, &scaled);
+  const double above =
+      __builtin_amdgcn_div_scale(a.value, b.value, true, &scaled);
+  double inverse = __builtin_amdgcn_rcp(below);
+  inverse = fused(inverse, fused(-below, inverse, 1), inverse);
+  inverse = fused(inverse, fused(-below, inverse, 1), inverse);
+  const double rough = (F64(above) * F64(inverse)).value;
+  const double fine = __builtin_amdgcn_div_fmas(fused(-below, rough, above),
+                                                inverse, rough, scaled);
+  return Opaque(__builtin_amdgcn_div_fixup(fine, b.value, a.value));
+}
+#else
 GAMMAD_DEVICE_OPERATOR(/, "div")
+#endif
 #undef GAMMAD_DEVICE_OPERATOR
 
 // Where x - (a - b) converts to F64 implicitly, nvcc 13.0 hands it to the

@@ -136,6 +136,21 @@ struct ReduceSpace {
 
 }  // namespace cuda
 
+// A compute unit has 64 KiB of local memory, and four SIMDs whose lanes have
+// 512 registers each. No AMD GPU has timed these.
+namespace hip {
+
+constexpr uint32_t kWaveSize = 64;
+
+using FillGeometry = Geometry<kWaveSize, 4, 2048, 256>;
+using EachFillGeometry = Geometry<kWaveSize, 4, 1024, 256>;
+using HistogramGeometry = Geometry<kWaveSize, 12, 2048, 64>;
+// With a block for each wave, the memory would hold only three. So four waves
+// make one warp.
+using ReduceGeometry = Geometry<4 * kWaveSize, 1, kBlockSize, 256>;
+
+}  // namespace hip
+
 // A group is one warp. An Xe core has 128 KiB of local memory for its 1,024
 // lanes, so the kernels that need 16 KiB of it share that between 256.
 namespace spirv {

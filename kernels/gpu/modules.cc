@@ -60,24 +60,27 @@ std::vector<uint8_t> Unpack(std::span<const uint8_t> packed) {
   return image;
 }
 
-Group SpirvGroup(Kernel kernel) {
+// For a vendor whose kernels declare their own local memory.
+template <typename FillGeometry, typename EachFillGeometry,
+          typename HistogramGeometry, typename ReduceGeometry>
+static Group PlainGroup(Kernel kernel) {
   switch (kernel) {
     case Kernel::kFill:
     case Kernel::kLoadedFill:
-      return GroupOf<spirv::FillGeometry>();
+      return GroupOf<FillGeometry>();
     case Kernel::kEachFill:
     case Kernel::kStridedFill:
-      return GroupOf<spirv::EachFillGeometry>();
+      return GroupOf<EachFillGeometry>();
     case Kernel::kRowsFill:
       return {kRowThreads, kRowTile};
     case Kernel::kTally:
       return {kTallyThreads, 16 * kTallyThreads};
     case Kernel::kHistogram:
     case Kernel::kStoredHistogram:
-      return GroupOf<spirv::HistogramGeometry>();
+      return GroupOf<HistogramGeometry>();
     case Kernel::kReduce:
     case Kernel::kStoredReduce:
-      return GroupOf<spirv::ReduceGeometry>();
+      return GroupOf<ReduceGeometry>();
     case Kernel::kNextReplay:
       return {kReplayThreads, 0};
     case Kernel::kListedFill:
@@ -89,6 +92,16 @@ Group SpirvGroup(Kernel kernel) {
       break;
   }
   return {kMergeWidth, 0};
+}
+
+Group SpirvGroup(Kernel kernel) {
+  return PlainGroup<spirv::FillGeometry, spirv::EachFillGeometry,
+                    spirv::HistogramGeometry, spirv::ReduceGeometry>(kernel);
+}
+
+Group HipGroup(Kernel kernel) {
+  return PlainGroup<hip::FillGeometry, hip::EachFillGeometry,
+                    hip::HistogramGeometry, hip::ReduceGeometry>(kernel);
 }
 
 Group CudaGroup(Kernel kernel, Conversions conversions,

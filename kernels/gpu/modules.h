@@ -141,6 +141,8 @@ std::string ImageName(Module module, Conversions conversions);
 // for the backends that the build includes.
 std::span<const uint8_t> PackedSpirv(std::string_view name);
 std::span<const uint8_t> PackedFatbin(std::string_view name);
+// Its names end in an architecture, as ".gfx90a". Empty if there is none.
+std::span<const uint8_t> PackedCodeObject(std::string_view name);
 
 // The image in one of those.
 std::vector<uint8_t> Unpack(std::span<const uint8_t> packed);
@@ -157,6 +159,7 @@ struct Group {
 };
 
 Group SpirvGroup(Kernel kernel);
+Group HipGroup(Kernel kernel);
 
 // For a device that gives a group up to `most_local_bytes`.
 Group CudaGroup(Kernel kernel, Conversions conversions,

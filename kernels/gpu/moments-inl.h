@@ -230,7 +230,7 @@ GAMMAD_FN void ReduceKernel(const KernelJob& job, Sampler sampler,
                                          space->queue);
   // A device with little local memory has fewer than G::kWarps.
   const uint32_t warps = ThreadCount() / G::kLanes;
-  for (uint64_t i = GroupIndex() * warps + WarpInGroup(); i < BlockCount(job);
+  for (uint64_t i = GroupIndex() * warps + WarpOf<G>(); i < BlockCount(job);
        i += GroupCount() * warps) {
     const Window window = WindowOf(job, FirstBlock(job) + i);
     GAMMAD_NO_UNROLL

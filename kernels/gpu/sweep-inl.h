@@ -170,6 +170,12 @@ class Sweep {
   uint32_t size_ = 0;
 };
 
+// WarpInGroup, for a geometry whose one warp may be several of the device's.
+template <typename G>
+GAMMAD_FN uint32_t WarpOf() {
+  return G::kWarps == 1 ? 0 : WarpInGroup();
+}
+
 // Makes all of a job's samples. The launch's warps take its units in turns.
 template <typename G, typename Sampler, typename Sink, typename Warp>
 GAMMAD_FN void SweepJob(const KernelJob& job, Sampler sampler, Sink sink,
@@ -177,7 +183,7 @@ GAMMAD_FN void SweepJob(const KernelJob& job, Sampler sampler, Sink sink,
   Sweep<G, Sampler, Sink, Warp> sweep(job, sampler, sink, warp, queue);
   const uint64_t stride = uint64_t{GroupCount()} * G::kWarps * G::kUnit;
   uint64_t base =
-      (job.offset / G::kUnit + GroupIndex() * G::kWarps + WarpInGroup()) *
+      (job.offset / G::kUnit + GroupIndex() * G::kWarps + WarpOf<G>()) *
       G::kUnit;
   if (base >= job.offset + job.count) return;
   for (bool more = true; more; base += stride) {

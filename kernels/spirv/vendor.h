@@ -29,6 +29,7 @@ GAMMAD_FN uint32_t WarpInGroup() { return 0; }
 GAMMAD_FN void Barrier() {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
+GAMMAD_FN void LocalBarrier() { barrier(CLK_LOCAL_MEM_FENCE); }
 GAMMAD_FN uint32_t AtomicAdd(__local uint32_t* to, uint32_t n) {
   return atomic_add(to, n);
 }
@@ -45,71 +46,7 @@ GAMMAD_FN void AtomicMax(__global uint32_t* to, uint32_t n) {
 GAMMAD_FN uint32_t PopCount(uint32_t x) { return popcount(x); }
 GAMMAD_FN uint32_t HighestBit(uint32_t x) { return 31 - clz(x); }
 
-// A whole group, with barriers and local memory in the place of votes and
-// shuffles. So it needs no extension, and can be of any width. kFences names
-// the memory that Sync orders.
-template <uint32_t kLanes, int kFences = CLK_LOCAL_MEM_FENCE>
-class Warp {
- public:
-  // `sums` has two entries, and `scratch`, which only Widest needs, 2 * kLanes.
-  GAMMAD_METHOD explicit Warp(__local uint32_t* sums,
-                              __local double* scratch = nullptr)
-      : sums_(sums), scratch_(scratch) {
-    if (Lane() < 2) sums[Lane()] = 0;
-    SyncLocal();
-  }
-
-  GAMMAD_METHOD static uint32_t Lane() { return ThreadIndex(); }
-  GAMMAD_METHOD static void Sync() { barrier(kFences); }
-
-  // Resetting the sum would take a second barrier, so it runs on. Between two
-  // uses of a sum lies the other's barrier, by which every lane has read it.
-  GAMMAD_METHOD Tally Sum(uint32_t own) {
-    uint32_t before = 0;
-    if (own != 0) before = atomic_add(sums_ + turn_, own) - seen_;
-    SyncLocal();
-    const uint32_t sum = sums_[turn_];
-    const Tally tally = {before, sum - seen_};
-    turn_ ^= 1;
-    seen_ = other_seen_;
-    other_seen_ = sum;
-    return tally;
-  }
-
-  GAMMAD_METHOD Bounds Widest(Bounds own) const {
-    Put(own);
-    SyncLocal();
-    if (Lane() < kSubGroupSize) Put(WidestOf(Lane(), kLanes, kSubGroupSize));
-    SyncLocal();
-    if (Lane() == 0) own = WidestOf(0, kSubGroupSize, 1);
-    return own;
-  }
-
- private:
-  GAMMAD_METHOD static void SyncLocal() { barrier(CLK_LOCAL_MEM_FENCE); }
-
-  GAMMAD_METHOD void Put(Bounds bounds) const {
-    scratch_[Lane()] = bounds.min;
-    scratch_[kLanes + Lane()] = bounds.max;
-  }
-
-  GAMMAD_METHOD Bounds WidestOf(uint32_t begin, uint32_t end,
-                                uint32_t step) const {
-    Bounds all = {scratch_[begin], scratch_[kLanes + begin]};
-    for (uint32_t i = begin + step; i < end; i += step) {
-      const Bounds one = {scratch_[i], scratch_[kLanes + i]};
-      all = {one.min < all.min ? one.min : all.min,
-             one.max > all.max ? one.max : all.max};
-    }
-    return all;
-  }
-
-  __local uint32_t* const sums_;
-  __local double* const scratch_;
-  uint32_t turn_ = 0;
-  uint32_t seen_ = 0;  // What sums_[turn_] was after its last use.
-  uint32_t other_seen_ = 0;
-};
+#include "kernels/gpu/group_warp-inl.h"
 
 #if GAMMAD_NATIVE_CONVERSIONS
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -136,7 +73,7 @@ struct FillSpace {
 template <typename G, typename Source, typename Sink>
 GAMMAD_FN void Fill(Source source, Sink sink, __local FillSpace<G>* space) {
   // Two lanes may store to a sample's place, one after the other.
-  Warp<G::kLanes, CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE> warp(space->sums);
+  GroupWarp<G::kLanes, /*kOrdersGlobal=*/true> warp(space->sums);
   SweepJob<G>(source.job, SamplerFor(source, +kLayers), sink, warp,
               space->queue);
 }
@@ -152,23 +89,12 @@ struct HistogramSpace {
 using DrawnHistogramSpace = HistogramSpace<kLayerCount>;
 using StoredHistogramSpace = HistogramSpace<1>;
 
-template <uint32_t kLayerRoom>
-struct ReduceSpace {
-  uint64_t layers[kLayerRoom];
-  BlockSpace<ReduceGeometry> warps[1];
-  double scratch[2 * ReduceGeometry::kLanes];
-  uint32_t sums[2];
-};
-using DrawnReduceSpace = ReduceSpace<kLayerCount>;
-using StoredReduceSpace = ReduceSpace<1>;
+using DrawnReduceSpace = GroupReduceSpace<ReduceGeometry, kLayerCount>;
+using StoredReduceSpace = GroupReduceSpace<ReduceGeometry, 1>;
 
 template <uint32_t kLayerRoom>
 GAMMAD_FN auto StartWarp(__local HistogramSpace<kLayerRoom>* space) {
-  return Warp<HistogramGeometry::kLanes>(space->sums);
-}
-template <uint32_t kLayerRoom>
-GAMMAD_FN auto StartWarp(__local ReduceSpace<kLayerRoom>* space) {
-  return Warp<ReduceGeometry::kLanes>(space->sums, space->scratch);
+  return GroupWarp<HistogramGeometry::kLanes>(space->sums);
 }
 
 template <typename T>

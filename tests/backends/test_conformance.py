@@ -1,10 +1,18 @@
 """The conformance and delivery suites, on each test driver."""
 
 import pytest
-from harness import Daemon, cuda, level_zero, run
+from harness import Daemon, cuda, hip, level_zero, run
 
 
-@pytest.mark.parametrize("device, env", [("ze:0", level_zero), ("cuda:0", cuda)])
+@pytest.mark.parametrize(
+    "device, env",
+    [
+        ("ze:0", level_zero),
+        ("cuda:0", cuda),
+        ("hip:0", hip),
+        pytest.param("hip:1", hip, marks=pytest.mark.extended),
+    ],
+)
 def test_backend_conforms(device, env):
     result = run("gammad_conformance", env=env(GAMMAD_CONFORMANCE_DEVICES=device))
     assert result.returncode == 0, result.stdout + result.stderr
@@ -42,6 +50,7 @@ def test_suite_fails_a_wrong_device():
             marks=pytest.mark.thread,
         ),
         ("cuda", lambda: cuda(CUDA_VISIBLE_DEVICES="1")),
+        ("hip", lambda: hip(HIP_VISIBLE_DEVICES="1")),
     ],
 )
 def test_every_transport_delivers_the_cpus_bytes(backend, env):

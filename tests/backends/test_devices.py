@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import Daemon, cuda, level_zero, run
+from harness import Daemon, cuda, hip, level_zero, run
 
 TILES = [f"ze:{i}" for i in range(12)]
 SPECS = [
@@ -138,12 +138,13 @@ def test_auto_falls_back_to_the_cpu_and_a_named_backend_does_not(tmp_path):
 
 
 def test_a_pool_of_mixed_vendors_gives_the_cpus_bits(daemon, connect, pb):
-    env = level_zero(ZE_AFFINITY_MASK="0,1") | cuda()
-    with Daemon("--devices", "ze,cuda,cpu", env=env) as mixed:
+    env = level_zero(ZE_AFFINITY_MASK="0,1") | {"ROCR_VISIBLE_DEVICES": 1}
+    env["LD_LIBRARY_PATH"] = ":".join(str(v()["LD_LIBRARY_PATH"]) for v in (cuda, hip))
+    with Daemon("--devices", "ze,cuda,hip,cpu", env=env) as mixed:
         spec = {"shape": 0.5, "seed": 1, "count": 24 * 2**17}
         batches = list(connect(mixed).Sample(pb.SampleRequest(spec=spec)))
         assert {batch.device for batch in batches} == set(mixed.healthy())
-        assert len(mixed.healthy()) == 5
+        assert len(mixed.healthy()) == 6
         samples = np.frombuffer(b"".join(batch.data for batch in batches))
         assert np.array_equal(samples, daemon.sample(**spec))
         assert_same_as(daemon, mixed)

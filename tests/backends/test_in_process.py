@@ -1,5 +1,6 @@
 """The engine on a caller's GPU queue, on the test drivers."""
 
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -13,12 +14,15 @@ from harness import (
     cuda,
     environment,
     events,
+    hip,
     level_zero,
     run,
 )
 
 
-@pytest.mark.parametrize("vendor, env", [("ze", level_zero), ("cuda", cuda)])
+@pytest.mark.parametrize(
+    "vendor, env", [("ze", level_zero), ("cuda", cuda), ("hip", hip)]
+)
 def test_the_engine_conforms_on_a_callers_queue(vendor, env):
     result = run("gammad_in_process", f"--gtest_filter=*/{vendor}", env=env())
     assert result.returncode == 0, result.stdout + result.stderr
@@ -46,18 +50,26 @@ def python(*arguments, **env):
     return result.stdout
 
 
-def with_cupy(script, **env):
+def rocm(**extra):
+    return hip(CUPY_IS_HIP=1, **extra)
+
+
+def with_cupy(script, vendor=cuda, **env):
     start = "import ctypes, os, cupy, gammad, pytest, numpy as np\n"
-    env = cuda(GAMMAD_TEST_COUNT_WAITS=1, **env)
+    env = vendor(GAMMAD_TEST_COUNT_WAITS=1, **env)
     return python("-c", start + textwrap.dedent(script), **env)
 
 
+on_both_vendors = pytest.mark.parametrize("vendor", [cuda, rocm])
+
+
 @pytest.mark.parametrize(
-    "arguments, env",
-    [(["cupy", "cuda"], cuda), (["cupy", "cuda:0"], cuda)],
+    "device, env", [("cuda", cuda), ("cuda:0", cuda), ("cuda", rocm)]
 )
-def test_python_takes_and_returns_a_librarys_arrays(arguments, env):
-    assert "passed" in python(ROOT / "tests/gpu/check_arrays.py", *arguments, **env())
+def test_python_takes_and_returns_a_librarys_arrays(device, env):
+    assert "passed" in python(
+        ROOT / "tests/gpu/check_arrays.py", "cupy", device, **env()
+    )
 
 
 def test_a_prepared_draw_is_one_launch_on_the_current_stream(tmp_path):
@@ -98,7 +110,8 @@ def test_the_first_use_waits_only_for_a_stream_of_its_own(tmp_path):
     assert awaited not in [(stream.strip(),), ("0",), ("0", "all")]
 
 
-def test_a_named_queue_and_a_second_device_are_obeyed():
+@on_both_vendors
+def test_a_named_queue_and_a_second_device_are_obeyed(vendor):
     with_cupy(
         """
         expected = gammad.default_rng(1).gamma(2.0, size=9)
@@ -116,7 +129,8 @@ def test_a_named_queue_and_a_second_device_are_obeyed():
             assert "different devices" in str(error)
         else:
             raise AssertionError
-        """
+        """,
+        vendor,
     )
 
 
@@ -130,7 +144,8 @@ def test_a_reversed_array_is_read_with_cupys_unsigned_strides():
     )
 
 
-def test_a_named_queue_places_a_new_result_on_its_device():
+@on_both_vendors
+def test_a_named_queue_places_a_new_result_on_its_device(vendor):
     with_cupy(
         """
         with cupy.cuda.Device(1):
@@ -139,12 +154,14 @@ def test_a_named_queue_places_a_new_result_on_its_device():
         assert made.device.id == 1
         with stream:
             assert np.array_equal(made.get(), gammad.default_rng(1).gamma(2.0, size=9))
-        """
+        """,
+        vendor,
     )
 
 
-@pytest.mark.parametrize("faults", ["", "cuda:*=pageable"])
-def test_another_gpus_memory_is_refused(faults):
+@pytest.mark.parametrize("vendor, name", [(cuda, "cuda:1"), (rocm, "hip:1")])
+@pytest.mark.parametrize("faults", ["", "cuda:*=pageable,hip:*=pageable"])
+def test_another_gpus_memory_is_refused(faults, vendor, name):
     printed = with_cupy(
         """
         out = cupy.empty(9)
@@ -155,9 +172,68 @@ def test_another_gpus_memory_is_refused(faults):
         except ValueError as error:
             print(error)
         """,
+        vendor,
         GAMMAD_TEST_FAULTS=faults,
     )
-    assert "out is not in memory that cuda:1 can use" in printed
+    assert f"out is not in memory that {name} can use" in printed
+
+
+def test_hips_thread_keeps_its_device_and_is_left_no_error():
+    """From ROCm 7 on, PyTorch would take such an error for its own next launch's."""
+    with_cupy(
+        """
+        with pytest.raises(gammad.ServiceError, match="hipErrorOutOfMemory"):
+            gammad.prepare("cuda:1")
+        assert cupy.driver.hipGetLastError() == 0
+        current = ctypes.c_int()
+        cupy.call("hipGetDevice", ctypes.byref(current))
+        assert current.value == 0
+        with pytest.raises(ValueError, match="there is no device hip:2"):
+            gammad.prepare("hip:2")
+        """,
+        rocm,
+        GAMMAD_TEST_FAULTS="hip:1=no-memory",
+    )
+
+
+def test_the_hip_runtime_that_a_library_has_loaded_is_the_one_used(tmp_path):
+    """PyTorch's lies in its own folder, and the site's may be on the library path."""
+    site = hip()["LD_LIBRARY_PATH"]
+    own = shutil.copy(site / "libamdhip64.so", tmp_path / "libamdhip64-1a2b.so.7")
+    script = f"""if True:
+        import ctypes, gammad
+        stream = ctypes.c_void_p()
+        ctypes.CDLL("{own}").hipStreamCreateWithFlags(ctypes.byref(stream), 1)
+        gammad.default_rng(1).moments(2.0, size=9, device="hip", queue=stream.value)
+        print(open("/proc/self/maps").read())
+        """
+    assert str(site) not in python("-c", script, **hip())
+
+
+def test_another_librarys_rocm_array_is_filled_on_the_default_stream():
+    with_cupy(
+        """
+        out = cupy.empty(9)
+        class Foreign:
+            __dlpack__, __dlpack_device__ = out.__dlpack__, out.__dlpack_device__
+            shape, dtype = out.shape, out.dtype
+        gammad.default_rng(1).gamma(2.0, out=Foreign(), queue=0)
+        assert np.array_equal(out.get(), gammad.default_rng(1).gamma(2.0, size=9))
+        assert out.told == [0]
+        """,
+        rocm,
+    )
+
+
+def test_an_amd_gpu_that_fails_its_self_test_fills_nothing():
+    with_cupy(
+        """
+        with pytest.raises(gammad.DataLossError, match="hip:0 .* failed its self-test"):
+            gammad.default_rng(1).gamma(2.0, size=9, device="cuda")
+        """,
+        rocm,
+        GAMMAD_TEST_FAULTS="hip:0=corrupt",
+    )
 
 
 def test_a_first_use_that_a_capture_forbids_works_after_it():

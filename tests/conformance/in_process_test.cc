@@ -22,8 +22,7 @@ class InProcess : public OnAQueue {};
 
 // It comes first, so that the device's self-test falls inside the capture.
 TEST_P(InProcess, AGraphThatIsCapturedAtFirstUseGivesFreshSamplesEachTime) {
-  if (own().queue().kind != DeviceQueue::Kind::kCuda)
-    return SUCCEED() << "only CUDA has graphs";
+  if (!has_graphs()) return SUCCEED() << "only CUDA and HIP have graphs";
   const std::span<double> out = Doubles(5000);
   uint64_t* const words = Put<uint64_t>({0, 0});
   const double* const shapes = Put(std::vector(out.size(), 0.7));
@@ -59,8 +58,7 @@ TEST_P(InProcess, AGraphThatIsCapturedAtFirstUseGivesFreshSamplesEachTime) {
 }
 
 TEST_P(InProcess, EachReplayOfAPlainGraphHasASeedOfItsOwn) {
-  if (own().queue().kind != DeviceQueue::Kind::kCuda)
-    return SUCCEED() << "only CUDA has graphs";
+  if (!has_graphs()) return SUCCEED() << "only CUDA and HIP have graphs";
   const std::span<double> out = Doubles(6000);
   Rng rng({.seed = 1, .stream = 2, .offset = 3});
   const auto replay = own().Capture([&] {

@@ -1,7 +1,9 @@
-// It is only compiled, with no HIP headers, since nothing here can run it.
+// It needs no header of HIP's. run_kernel.py launches it.
 #include "samples.h"
 
-extern "C" __attribute__((global)) void make(double* out) {
-  const int i = static_cast<int>(__builtin_amdgcn_workitem_id_x());
-  out[i] = SampleNumber(i);
+__attribute__((global, amdgpu_flat_work_group_size(256, 256))) void Make(
+    double* out) {
+  const auto i = static_cast<int>(__builtin_amdgcn_workgroup_id_x() * 256 +
+                                  __builtin_amdgcn_workitem_id_x());
+  if (i < kCount) out[i] = SampleNumber(i);
 }

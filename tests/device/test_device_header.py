@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from amd import FOR_AMD
 from device_cases import COUNT, wrong_samples
-from harness import BUILD, cuda, environment
+from harness import BUILD, ROOT, cuda, environment, hip
 
 HERE = Path(__file__).parent
 INCLUDE = f"-I{BUILD}/include"
@@ -21,6 +22,12 @@ def compile_(command, source, output):
     result = subprocess.run(arguments, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return output
+
+
+def on_a_stand_in(image, env):
+    env = environment(PYTHONPATH=ROOT / "tests/support/stand_ins", **env)
+    command = sys.executable, HERE / "run_kernel.py", image, str(COUNT)
+    return wrong_samples(*command, env=env)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +89,39 @@ def test_nvccs_ptx_has_nothing_to_fuse_and_gives_the_librarys_bits(flags, tmp_pa
     operations = set(re.findall(r"\b(?:add|sub|mul|div|fma|mad|sqrt|rcp)\.\S*f64", ptx))
     assert {"add.rn.f64", "mul.rn.f64", "fma.rn.f64"} <= operations
     assert all(".rn." in operation for operation in operations), operations
-    command = sys.executable, HERE / "run_ptx.py", tmp_path / "gpu.ptx", str(COUNT)
-    assert wrong_samples(*command, env=environment(**cuda())) == (0, True)
+    assert on_a_stand_in(tmp_path / "gpu.ptx", cuda()) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "gpu, flags",
+    [
+        ("gfx90a", "-O3 -funsafe-math-optimizations"),
+        pytest.param("gfx942", "-O2", marks=pytest.mark.extended),
+        pytest.param(
+            "gfx942", "-O3 -ffp-contract=fast -fapprox-func", marks=pytest.mark.extended
+        ),
+    ],
+)
+def test_amds_machine_code_gives_the_librarys_bits(gpu, flags, tmp_path):
+    env = hip(HIP_VISIBLE_DEVICES=["gfx942", "gfx90a"].index(gpu))
+    # The emulator has no calls.
+    inline = "-mllvm -amdgpu-early-inline-all -mllvm -amdgpu-function-calls=false"
+    command = f"clang++-19 {FOR_AMD} --offload-arch={gpu} {flags} {inline} -c"
+    image = compile_(command, HERE / "amd.hip", tmp_path / "amd.hsaco")
+    assert on_a_stand_in(image, env) == (0, True)
+
+
+def test_it_refuses_a_clang_whose_square_root_for_amd_is_approximate(tmp_path):
+    command = f"clang++-15 {FOR_AMD} --offload-arch=gfx90a -std=c++17 -O2 -S"
+    (tmp_path / "root.hip").write_text(
+        "__attribute__((global)) void Root(double* x) { *x = __builtin_sqrt(*x); }"
+    )
+    assert (
+        "v_sqrt_f64"
+        in compile_(command, tmp_path / "root.hip", tmp_path / "a").read_text()
+    )
+    with pytest.raises(AssertionError, match="before clang 18"):
+        compile_(command, HERE / "amd.hip", tmp_path / "a")
 
 
 @needs_nvcc

@@ -5,20 +5,26 @@ import grpc
 import numpy as np
 import pytest
 from family_cases import NAMES, PARAMETERS, as_flags, draw, one_component, rng_at
-from harness import Daemon, Faults, cuda, level_zero, refusal, run, wait_until
+from harness import Daemon, Faults, cuda, hip, level_zero, refusal, run, wait_until
 
 WHICH = {"seed": 5, "stream": 6, "offset": 2**32 - 77}
 
 
 @pytest.fixture(
     scope="module",
-    params=[pytest.param("cpu", marks=pytest.mark.address), "ze", "cuda"],
+    params=[
+        pytest.param("cpu", marks=pytest.mark.address),
+        "ze",
+        "cuda",
+        pytest.param("hip", marks=pytest.mark.extended),
+    ],
 )
 def served(request):
     env = {
         "cpu": dict,
         "ze": lambda: level_zero(ZE_AFFINITY_MASK=0),
         "cuda": lambda: cuda(CUDA_VISIBLE_DEVICES=0),
+        "hip": lambda: hip(HIP_VISIBLE_DEVICES=1),
     }[request.param]()
     with Daemon(f"--devices={request.param}", "--memory=64MiB", env=env) as started:
         yield started

@@ -5,7 +5,7 @@ import json
 import frozen
 import numpy as np
 import pytest
-from harness import NUMPY_TYPES, ROOT, Daemon, cuda, level_zero
+from harness import NUMPY_TYPES, ROOT, Daemon, cuda, hip, level_zero
 
 PINS = json.loads((ROOT / "tests/reference/frozen_v1.json").read_text())
 
@@ -36,7 +36,8 @@ def results(stock, pb, dtype, log):
 
 
 @pytest.mark.parametrize(
-    "device, driver", [("cpu", dict), ("ze:0", level_zero), ("cuda:0", cuda)]
+    "device, driver",
+    [("cpu", dict), ("ze:0", level_zero), ("cuda:0", cuda), ("hip:0", hip)],
 )
 def test_every_dtype_and_mode_gives_its_pinned_digest(connect, pb, device, driver):
     found = {}

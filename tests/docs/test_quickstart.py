@@ -9,6 +9,9 @@ from harness import BIN, PATIENCE, ROOT, environment
 
 INTEL_GPU, NVIDIA_GPU = ("0x8086", "0x038000"), ("0x10de", "0x030200")
 INTEL_BRIDGE = ("0x8086", "0x060000")
+MI250X, MI300, RADEON = (
+    ("0x1002", kind) for kind in ("0x038000", "0x120000", "0x030000")
+)
 
 
 @pytest.fixture
@@ -73,6 +76,28 @@ def test_it_builds_the_backends_of_the_gpus_that_may_be_present(
     assert ("Left out: the backend for NVIDIA" in said) != cuda
     assert ("--target all" in commands) == bool(arguments) != ("--all adds" in said)
     assert "WARNING" not in said
+
+
+@pytest.mark.parametrize(
+    ("devices", "arguments", "kfd", "hip"),
+    [
+        ([MI250X], [], False, True),
+        ([MI300], [], True, True),
+        ([RADEON], [], True, False),
+        ([], [], False, False),
+        ([], [], True, True),
+        ([INTEL_BRIDGE], ["--all"], False, True),
+    ],
+    ids=["MI250X", "MI300", "Radeon", "a hidden bus", "a sandbox with one", "all"],
+)
+def test_it_installs_amds_compiler_only_for_such_a_gpu(
+    quickstart, tmp_path, devices, arguments, kfd, hip
+):
+    if kfd:
+        (tmp_path / "dev/kfd").mkdir(parents=True)
+    commands, said = quickstart(devices, *arguments)
+    assert ("HIP=ON" in commands) == ("clang-19 lld-19" in commands) == hip
+    assert ("Left out: the backend for AMD" in said) != hip
 
 
 def test_it_warns_of_a_gpu_that_it_could_not_build_for(quickstart):

@@ -1,10 +1,10 @@
-"""SYCL, dpnp, AMD and Kokkos. .ci/extended installs them, and runs this."""
+"""SYCL, dpnp, ROCm and Kokkos. .ci/extended installs them, and runs this."""
 
 import subprocess
 
 import pytest
 from device_cases import wrong_samples
-from harness import BUILD, ROOT, environment
+from harness import BUILD, ROOT, environment, run
 from sycl_runtimes import DPNP, ICPX, SIMULATED_MAX_1550
 
 DEVICE = ROOT / "tests/device"
@@ -37,19 +37,13 @@ def test_the_header_in_a_kokkos_kernel(tmp_path):
     assert wrong_samples(tmp_path / "a") == (0, True)
 
 
-@pytest.mark.parametrize("gpu", ["gfx90a", "gfx942"])
-def test_the_header_compiles_for_amd_with_nothing_fused(gpu):
-    def assembly(*flags):
-        hip = ["-x", "hip", "-nogpulib", "-nogpuinc", "--cuda-device-only", "-S", "-O2"]
-        target = [f"--offload-arch={gpu}", "-fuse-cuid=none", *flags]
-        return output("clang++-19", *hip, *target, INCLUDE, DEVICE / "amd.hip", "-o-")
-
-    def counts(text):
-        return [text.count(name) for name in ("v_mul_f64", "v_add_f64", "v_div_fixup")]
-
-    exact = counts(assembly("-ffp-contract=off"))
-    assert all(exact)
-    assert counts(assembly()) == counts(assembly("-ffp-contract=fast")) == exact
+def test_rocms_own_runtime_has_every_function_and_finds_no_gpu(tmp_path):
+    """It is asked to start only after every function has been found."""
+    env = {"ROCM_PATH": BUILD / "extended/rocm"}
+    result = run("gammad", "--devices=hip", "--listen=unix:s", env=env, cwd=tmp_path)
+    assert (
+        result.returncode == 3 and "no hip device: hipInit: hipError" in result.stderr
+    )
 
 
 def test_the_sycl_example(on_intels_cpu, tmp_path):

@@ -5,9 +5,10 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from listings import Listing, Loop, for_max_1550, for_sm_90
+from listings import Listing, Loop, for_amd, for_max_1550, for_sm_90
 from sampler import constants, squeeze
 from ziggurat import propose
 
@@ -75,6 +76,29 @@ MAX_1550 = Target(
         "in-stream per-element fill": 1842 / 2,
     },
 )
+AMD = [
+    Target(
+        architecture,
+        partial(for_amd, architecture),
+        conversion=r"v_cvt_f64_u32",
+        barrier=r"s_barrier",
+        f64_store=r"global_store_dwordx2",
+        f32_store=r"global_store_dword ",
+        limits={
+            "f64 fill": 56,
+            "f64 fill from shape 257": 56,
+            # These are about 3% above their first counts.
+            "f32 fill": 458 / 8,
+            "f64 fill below shape 1": 801 / 4,
+            "per-element fill": 575 / 2,
+            "in-stream f64 fill": 486 / 8,
+            "in-stream f32 fill": 494 / 8,
+            "in-stream f64 fill from shape 257": 497 / 8,
+            "in-stream f64 fill below shape 1": 375 / 2,
+        },
+    )
+    for architecture in ("gfx90a", "gfx942")
+]
 # The lanes of a group on the Max 1550.
 GROUPS = dict.fromkeys(KERNELS, 16) | {"moments": 256, "histogram": 256}
 
@@ -120,11 +144,13 @@ def main_loops(target: Target, listings: dict[str, Listing]) -> dict[str, float]
         "in-stream f32 fill": costs("loaded_fill", 4, *reversed(f64))[0],
         "in-stream f64 fill from shape 257": large,
         "in-stream f64 fill below shape 1": small,
-        # One loop serves every dtype and layout, so a turn runs only part of it.
-        "in-stream per-element fill": costs("strided_fill", 2)[0],
     }
+    # One loop serves every dtype and layout, so a turn runs only part of it. For AMD,
+    # the compiler lays it out in pieces.
+    if target not in AMD:
+        rows["in-stream per-element fill"] = costs("strided_fill", 2)[0]
     if target is SM_90:
-        # On the Max 1550, a lane has too few samples of a block for a loop.
+        # On the others, a lane has too few samples of a block for a loop.
         rows["moments"], _, rows["moments below shape 1"] = costs("moments", 4)
         rows["histogram"] = costs("histogram", 8)[0]
     return rows
@@ -136,6 +162,24 @@ def occupancy(lanes: int, local_bytes: int) -> float:
     return min(1, 128 // step * lanes / 1024)
 
 
+def waves_on_a_compute_unit(listing: Listing) -> int:
+    """Each of its four SIMDs has 512 registers a lane, and they share 64 KiB."""
+    in_group = listing.threads // 64
+    on_a_simd = min(8, 512 // (-(-listing.registers // 8) * 8))
+    return in_group * min(4 * on_a_simd // in_group, (64 << 10) // listing.local_bytes)
+
+
+def barriers_over_units(target: Target, listing: Listing) -> int:
+    """Those of the loop over units, which has the retries too."""
+    first = sampling_loops(target, listing)[0].start
+    return max(
+        loop.count(target.barrier)
+        for loop in listing.loops()
+        if loop.count(target.conversion)
+        and loop.start <= first < loop.start + len(loop.body)
+    )
+
+
 def report(target: Target) -> list[str]:
     """Prints the counts, and returns what is past its limit."""
     print(f"{target.name}:")
@@ -143,22 +187,19 @@ def report(target: Target) -> list[str]:
     for module, kernel in KERNELS.items():
         with tempfile.TemporaryDirectory() as folder:
             listing = listings[module] = target.build(module, kernel, Path(folder))
-        # Those of the loop over units, which has the retries too.
-        barriers = max(
-            loop.count(target.barrier)
-            for loop in listing.loops()
-            if loop.count(target.conversion)
-            and loop.start
-            <= sampling_loops(target, listing)[0].start
-            < loop.start + len(loop.body)
-        )
-        line = (
-            f"  {module}: {listing.registers} registers, {listing.spills} spills,"
-            f" {barriers} barriers in its loop"
-        )
-        wide = target is MAX_1550 and GROUPS[module] > 16
-        if listing.spills or (barriers and not wide):
-            faults.append(f"{module} has a spill or a barrier")
+        line = f"  {module}: {listing.registers} registers, {listing.spills} spills"
+        if listing.spills:
+            faults.append(f"{module} has a spill")
+        if target in AMD:
+            waves = waves_on_a_compute_unit(listing)
+            line += f", {listing.local_bytes} local bytes, {waves} waves a compute unit"
+            if waves < 8 or ("fill" in module and listing.registers > 128):
+                faults.append(f"{module} has too many registers or local bytes")
+        else:
+            barriers = barriers_over_units(target, listing)
+            line += f", {barriers} barriers in its loop"
+            if barriers and not (target is MAX_1550 and GROUPS[module] > 16):
+                faults.append(f"{module} has a barrier")
         if target is MAX_1550:
             share = occupancy(GROUPS[module], listing.local_bytes)
             line += f", {listing.local_bytes} local bytes, {share:.0%} occupancy"
@@ -188,7 +229,7 @@ def open_share(shape: float, draws: int = 200_000) -> float:
 
 
 def main() -> None:
-    faults = report(SM_90) + report(MAX_1550)
+    faults = [fault for target in (SM_90, MAX_1550, *AMD) for fault in report(target)]
     for shape in 0.05, 0.5, 0.8, 1.1644, 1.4164, 2.3335, 10.076, 1000:
         print(f"Shape {shape}: {open_share(shape):.1%} of lanes leave the first step")
     if faults:

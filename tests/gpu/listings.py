@@ -44,6 +44,7 @@ class Listing:
     registers: int
     spills: int
     local_bytes: int = 0
+    threads: int = 0
 
     def loops(self) -> Iterator[Loop]:
         for at, one in enumerate(self.code):
@@ -124,4 +125,26 @@ def for_max_1550(module: str, kernel: str, folder: Path) -> Listing:
         number(r"numGRF=(\d+)", text),
         number(r"spill size (\d+)", text),
         number(r"LocalMemorySize = (\d+)", path.with_suffix(".cos").read_text()),
+    )
+
+
+def for_amd(architecture: str, module: str, kernel: str, folder: Path) -> Listing:
+    image = image_of(module, f"{architecture}.hsaco")
+    options = "--disassemble", "--symbolize-operands", "--no-leading-addr"
+    text = run("llvm-objdump-19", *options, image, folder=folder)
+    text = text.split(f"<{kernel}>:")[1].split("\n<gammad_")[0]
+    code = parse(
+        re.sub(r"(?m)^<(\w+)>", r"\1", text),
+        instruction=r"\t(.*)//",
+        jump=r"^s_c?branch\w* (\w+)",
+        always=r"s_branch",
+    )
+    notes = run("llvm-readelf-19", "--notes", image, folder=folder)
+    (facts,) = (part for part in notes.split("\n  - ") if f" {kernel}.kd" in part)
+    return Listing(
+        code,
+        number(r"\.vgpr_count: +(\d+)", facts),
+        number(r"private_segment_fixed_size: +(\d+)", facts),
+        number(r"group_segment_fixed_size: +(\d+)", facts),
+        number(r"max_flat_workgroup_size: +(\d+)", facts),
     )

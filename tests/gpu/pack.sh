@@ -33,7 +33,7 @@ cp tests/gpu/check_{arrays,jax,python,torch}.py tests/frameworks/benchmark.py \
 strip "$pack"/python/gammad/*.so
 # The C library stays the machine's own, because its GPU drivers are built on it.
 # So does the C++ library, of which they may need a newer one than ours.
-ldd "$pack"/bin/* "$pack"/python/gammad/*.so | grep -Ev 'lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|ze_loader)\.so' |
+ldd "$pack"/bin/* "$pack"/python/gammad/*.so | grep -Ev 'lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|amdhip64|ze_loader)\.so' |
   awk '$2 == "=>" { print $3 }' | sort -u | xargs cp --dereference -t "$pack/lib"
 # shellcheck disable=SC2016
 patchelf --set-rpath '$ORIGIN/../lib' "$pack"/bin/* "$pack"/lib/*

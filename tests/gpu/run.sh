@@ -29,12 +29,12 @@ step reference 60 "$here/with-daemon.sh" "$here/bin" \
   sh -c '"$0/gammactl" devices && "$0/reference_experiment"' "$here/bin"
 if grep -q 'The daemon is degraded' "$results/reference.log"; then
   verdicts+=("self-test: FAILED on a GPU")
-elif ! grep -Eq '^(cuda|ze):[0-9]+ +healthy' "$results/reference.log"; then
+elif ! grep -Eq '^(cuda|hip|ze):[0-9]+ +healthy' "$results/reference.log"; then
   verdicts+=("no GPU was found, so all of this ran on the CPU alone")
 fi
 
 # The self-test has covered every device. The suite takes the first of each kind.
-devices=$(awk -F'[: ]' '$1 ~ /^(cuda|ze|cpu)$/ && !seen[$1]++ { print $1 ":" $2 }' "$results/reference.log" | paste -sd,)
+devices=$(awk -F'[: ]' '$1 ~ /^(cuda|hip|ze|cpu)$/ && !seen[$1]++ { print $1 ":" $2 }' "$results/reference.log" | paste -sd,)
 step conformance 90 env GAMMAD_CONFORMANCE_DEVICES="$devices" "$here/bin/gammad_conformance" --gtest_brief=1
 step in-process 60 "$here/bin/gammad_in_process" --gtest_brief=1
 examples=()
@@ -48,7 +48,7 @@ if PYTHONPATH=$here/python python3 -c "import gammad"; then
   if grep -Eq '^cuda:0 +healthy' "$results/reference.log"; then
     step device-header 30 python3 "$here/python/device_cases.py" "$here/bin/gammad_device_header" gpu
   fi
-  # Each line has a library, its device, and an expression that is true if it has that.
+  # Each line has a library, its device, and an expression that is true if it has that. AMD's GPUs are cuda too.
   while read -r library device usable; do
     if python3 -c "import $library as m; assert $usable" 2>/dev/null; then
       step "$library-$device" 60 python3 "$here/python/check_arrays.py" "$library" "$device" </dev/null
@@ -76,7 +76,7 @@ else
   verdicts+=("python: FAILED to import the package, which needs NumPy and Python 3.11 or later")
 fi
 # The GPUs' cases and their peers'. Of 1e10 samples, only the moments come back in time.
-cases=${BENCHMARK_FILTER:-'^(constant|cupy|jax|pytorch-gpu|(cuda|ze):[0-9]+(-kernel|/(co(py|unt/1e(0|10/m))|[^c])))'}
+cases=${BENCHMARK_FILTER:-'^(constant|cupy|jax|pytorch-gpu|(cuda|hip|ze):[0-9]+(-kernel|/(co(py|unt/1e(0|10/m))|[^c])))'}
 step benchmark 260 "$here/bin/gammad_bench" --benchmark_repetitions=3 --benchmark_filter="$cases" \
   --json="$results/benchmark.json"
 

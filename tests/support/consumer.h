@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "engine/cuda/cuda_api.h"
+#include "engine/hip/hip_api.h"
 #include "gammad/client.h"
 
 namespace gammad {
@@ -30,15 +32,22 @@ class Consumer {
                              std::byte* to) = 0;
 };
 
-absl::StatusOr<std::unique_ptr<Consumer>> OpenCudaConsumer(
-    const std::string& uuid);
+absl::StatusOr<std::unique_ptr<Consumer>> OpenStreamConsumer(
+    const absl::StatusOr<const driver_api::Api*>& opened,
+    DeviceTarget (*target_of)(const void*), const std::string& uuid);
 absl::StatusOr<std::unique_ptr<Consumer>> OpenLevelZeroConsumer(
     const std::string& uuid);
 
 inline absl::StatusOr<std::unique_ptr<Consumer>> Consumer::Open(
     const DeviceReport& device) {
 #if GAMMAD_WITH_CUDA
-  if (device.backend == "cuda") return OpenCudaConsumer(device.uuid);
+  if (device.backend == "cuda")
+    return OpenStreamConsumer(cuda::Api::Get(), DeviceTarget::Cuda,
+                              device.uuid);
+#endif
+#if GAMMAD_WITH_HIP
+  if (device.backend == "hip")
+    return OpenStreamConsumer(hip::Api::Get(), DeviceTarget::Hip, device.uuid);
 #endif
 #if GAMMAD_WITH_LEVEL_ZERO
   if (device.backend == "ze") return OpenLevelZeroConsumer(device.uuid);

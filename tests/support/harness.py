@@ -33,7 +33,9 @@ def environment(**extra):
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("GAMMAD_", "ZE_", "CUDA_VISIBLE"))
+        if not name.startswith(
+            ("GAMMAD_", "ZE_", "CUDA_VISIBLE", "HIP_VISIBLE", "ROCR_VISIBLE")
+        )
     }
     return inherited | {name: str(value) for name, value in extra.items()}
 
@@ -60,6 +62,12 @@ def level_zero(**extra):
 
 def cuda(**extra):
     library = built("test_drivers/cuda/libcuda.so.1", "CUDA backend: it needs nvcc")
+    return {"LD_LIBRARY_PATH": library.parent} | extra
+
+
+def hip(**extra):
+    what = "HIP stand-in: it needs clang 19 and CUDA's headers"
+    library = built("test_drivers/hip/libamdhip64.so", what)
     return {"LD_LIBRARY_PATH": library.parent} | extra
 
 

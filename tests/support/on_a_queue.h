@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "common/never_freed.h"
+#include "engine/cuda/cuda_api.h"
+#include "engine/hip/hip_api.h"
 #include "gtest/gtest.h"
 #include "tests/support/own_queue.h"
 
@@ -39,8 +41,12 @@ struct Vendor {
 inline std::vector<Vendor> FindVendors() {
   std::vector<Vendor> vendors = {{"cpu", NeverFreed(new CpuQueue)}};
 #if GAMMAD_WITH_CUDA
-  if (auto own = OpenCudaQueue(); own.ok())
+  if (auto own = OpenStream(cuda::Api::Get()); own.ok())
     vendors.push_back({"cuda", NeverFreed(own->release())});
+#endif
+#if GAMMAD_WITH_HIP
+  if (auto own = OpenStream(hip::Api::Get()); own.ok())
+    vendors.push_back({"hip", NeverFreed(own->release())});
 #endif
 #if GAMMAD_WITH_LEVEL_ZERO
   if (auto own = OpenLevelZeroQueue(); own.ok())
@@ -58,6 +64,10 @@ class OnAQueue : public testing::TestWithParam<Vendor> {
  protected:
   static OwnQueue& own() { return *GetParam().own; }
   static bool on_gpu() { return own().queue().kind != DeviceQueue::Kind::kCpu; }
+  static bool has_graphs() {
+    const DeviceQueue::Kind kind = own().queue().kind;
+    return kind == DeviceQueue::Kind::kCuda || kind == DeviceQueue::Kind::kHip;
+  }
 
   template <typename T>
   T* Put(const std::vector<T>& values) {

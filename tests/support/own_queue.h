@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "engine/driver_api/api.h"
 #include "gammad/device_queue.h"
 
 namespace gammad {
@@ -34,7 +35,8 @@ class OwnQueue {
   }
 };
 
-absl::StatusOr<std::unique_ptr<OwnQueue>> OpenCudaQueue();
+absl::StatusOr<std::unique_ptr<OwnQueue>> OpenStream(
+    const absl::StatusOr<const driver_api::Api*>& api);
 absl::StatusOr<std::unique_ptr<OwnQueue>> OpenLevelZeroQueue();
 
 }  // namespace gammad

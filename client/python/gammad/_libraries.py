@@ -14,8 +14,10 @@ from . import _core
 
 # The kind, handle and number of a C++ DeviceQueue.
 Queue = tuple[int, int, int]
-CPU, CUDA, SYCL = 0, 1, 3
-_DLPACK_KINDS = {1: "cpu", 2: "cuda", 13: "cuda"}
+CPU, CUDA, SYCL, HIP = 0, 1, 3, 4
+# The libraries call AMD's GPUs cuda too.
+_DLPACK_ROCM = 10
+_DLPACK_KINDS = {1: "cpu", 2: "cuda", _DLPACK_ROCM: "cuda", 13: "cuda"}
 
 
 class Place:
@@ -29,15 +31,19 @@ class Place:
         if queue is None or array is None:
             raise ValueError(
                 "for arrays that are not CuPy's, PyTorch's or dpnp's, give out= and "
-                "a CUDA stream as queue="
+                "a CUDA or HIP stream as queue="
             )
-        self.use_cuda_stream(queue, None, array.__dlpack_device__()[1])
+        kind, number = array.__dlpack_device__()
+        self.use_stream(kind == _DLPACK_ROCM, queue, None, number)
 
-    def use_cuda_stream(self, given: Any, current: int | None, device: int) -> None:
-        handle = current if given is None else _cuda_handle(given)
-        self.queue = (CUDA, handle or 0, device)
+    def use_stream(
+        self, is_hip: object, given: Any, current: int | None, device: int
+    ) -> None:
+        handle = (current if given is None else _cuda_handle(given)) or 0
+        self.queue = (HIP if is_hip else CUDA, handle, device)
         if handle != current:
-            self.dlpack_stream = handle or 1
+            # DLPack's number for the default stream is 0 on ROCm, and 1 on CUDA.
+            self.dlpack_stream = handle if is_hip else handle or 1
 
     def view(self, array: Any) -> _core.View:
         return _core.dlpack_view(array.__dlpack__(stream=self.dlpack_stream))
@@ -109,12 +115,12 @@ class _CuPy(Place):
                 device = cupy.cuda.Device(queue.device_id)
             else:
                 device = cupy.cuda.Device()
-        if device.id < 0 or cupy.cuda.runtime.is_hip:
-            raise ValueError("gammad's engine does not run on AMD's GPUs")
+        if device.id < 0:
+            raise ValueError(f"device is {device!r}; it must be a GPU")
         self._device = device
         with device:
             self._current = cupy.cuda.get_current_stream().ptr
-        self.use_cuda_stream(queue, self._current, device.id)
+        self.use_stream(cupy.cuda.runtime.is_hip, queue, self._current, device.id)
 
     def view(self, array: Any) -> _core.View:
         with self._device:
@@ -167,11 +173,13 @@ class _Torch(Place):
                 raise ValueError("queue is a GPU's, but the draw runs on the CPU")
             self.queue = (CPU, 0, torch.get_num_threads())
             return
-        if device.type not in ("cuda", "xpu") or torch.version.hip:
+        if device.type not in ("cuda", "xpu"):
             raise ValueError(f"gammad's engine does not run on the device {device}")
         current = getattr(torch, device.type).current_stream(device)
         if device.type == "cuda":
-            self.use_cuda_stream(queue, current.cuda_stream, current.device.index)
+            self.use_stream(
+                torch.version.hip, queue, current.cuda_stream, current.device.index
+            )
             if (handle := self.queue[1]) == current.cuda_stream:
                 queue = None
             elif handle in (0, 1):
@@ -323,11 +331,17 @@ def place_for(arrays: list[Any], device: Any, queue: Any) -> Place | None:
     return None if library is None else library(None, device, queue)
 
 
+def _cuda_means_hip() -> bool:
+    """Whether the process has imported a library that was built for ROCm."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    return bool((torch and torch.version.hip) or (cupy and cupy.cuda.runtime.is_hip))
+
+
 def queue_for(device: Any, queue: Any) -> Queue:
-    """For work that has no arrays. A CUDA device then needs no library."""
-    named = isinstance(device, str) and device.partition(":")[0] == "cuda"
-    if named or (device is None and isinstance(queue, int)):
-        index = (device or "").partition(":")[2]
-        return CUDA, 0 if queue is None else _cuda_handle(queue), int(index or -1)
+    """For work that has no arrays. A CUDA or HIP device then needs no library."""
+    name, _, index = device.partition(":") if isinstance(device, str) else ("", "", "")
+    if name in ("cuda", "hip") or (device is None and isinstance(queue, int)):
+        kind = HIP if name == "hip" or _cuda_means_hip() else CUDA
+        return kind, 0 if queue is None else _cuda_handle(queue), int(index or -1)
     place = place_for([], device, queue)
     return (CPU, 0, 0) if place is None else place.queue

@@ -4,7 +4,7 @@ gammad_reduce(GAMMAD_BY_VALUE KernelJob job, GAMMAD_GLOBAL MomentSums* out) {
   CopyLayers(space->layers);
   auto warp = StartWarp(space);
   ReduceKernel(job, SamplerFor(SameParams{job}, +space->layers), out, warp,
-               &space->warps[WarpInGroup()]);
+               &space->warps[WarpOf<ReduceGeometry>()]);
 }
 
 // It works in place: with no local memory, it can run beside another queue's

@@ -15,7 +15,7 @@ gammad_stored_reduce(GAMMAD_BY_VALUE KernelJob job, Input<uint8_t> samples,
   GAMMAD_LOCAL_MEMORY(StoredReduceSpace, space);
   auto warp = StartWarp(space);
   ReduceKernel(job, StoredSampler{job, samples}, out, warp,
-               &space->warps[WarpInGroup()]);
+               &space->warps[WarpOf<ReduceGeometry>()]);
 }
 
 GAMMAD_KERNEL(kTallyThreads, kTallyGroups)

@@ -8,6 +8,8 @@
 #include <memory>
 #include <utility>
 
+#include "kernels/work/array_layout.h"
+#include "kernels/work/kernel_job.h"
 #include "tests/drivers/common/memory.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/pages.h"
@@ -121,6 +123,20 @@ std::vector<std::shared_ptr<Allocation>> BindPointers(const Place& place,
   return memory;
 }
 
+// A real driver would not notice if the device's compiler and the host's laid
+// out a struct differently.
+void CheckStructSizes(const std::string& shipped,
+                      std::span<const Parameter> parameters) {
+  constexpr size_t kLeading[] = {sizeof(KernelJob), sizeof(ArrayLayout)};
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const size_t size = parameters[i].size;
+    if (size > sizeof(void*) &&
+        (i >= std::size(kLeading) || size != kLeading[i]))
+      Misuse("the host has no struct of ", size, " bytes for argument ", i,
+             " of ", shipped);
+  }
+}
+
 }  // namespace
 
 std::optional<gammad::Kernel> KernelNamed(const std::string& name) {
@@ -128,6 +144,25 @@ std::optional<gammad::Kernel> KernelNamed(const std::string& name) {
       std::find(kKernelNames.begin(), kKernelNames.end(), name);
   if (found == kKernelNames.end()) return std::nullopt;
   return static_cast<gammad::Kernel>(found - kKernelNames.begin());
+}
+
+std::vector<Argument> ArgumentsOf(const std::string& kernel,
+                                  std::span<const Parameter> parameters,
+                                  void** values) {
+  if (KernelNamed(kernel)) CheckStructSizes(kernel, parameters);
+  std::vector<Argument> arguments;
+  for (const Parameter& parameter : parameters) {
+    const auto* bytes = static_cast<const std::byte*>(values[arguments.size()]);
+    if (bytes == nullptr) {
+      Misuse(kernel, " launched without argument ", arguments.size());
+    }
+    Argument argument = {{bytes, bytes + parameter.size}, parameter.is_pointer};
+    // PTX does not show every pointer to be one, such as one that is unused.
+    argument.is_pointer |= parameter.size == sizeof(void*) &&
+                           FindAllocation(argument.pointer()) != nullptr;
+    arguments.push_back(std::move(argument));
+  }
+  return arguments;
 }
 
 Command CopyCommand(const Place& place, void* to, const void* from,

@@ -53,6 +53,12 @@ struct Argument {
 // Nothing, for a kernel that is not one of the shipped ones.
 std::optional<gammad::Kernel> KernelNamed(const std::string& name);
 
+// For an API that is given only each argument's address, and takes its size
+// from the kernel.
+std::vector<Argument> ArgumentsOf(const std::string& kernel,
+                                  std::span<const Parameter> parameters,
+                                  void** values);
+
 struct Launch {
   std::string kernel;
   uint64_t groups;

@@ -19,6 +19,7 @@ namespace {
 constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"no-f64", &Faults::no_f64},
     {"volta", &Faults::volta},
+    {"radeon", &Faults::radeon},
     {"no-bf16", &Faults::no_bf16},
     {"bad-bf16", &Faults::bad_bf16},
     {"corrupt", &Faults::corrupt},
@@ -91,7 +92,8 @@ Faults ReadFaults(absl::string_view backend, int index) {
     const std::vector<absl::string_view> parts =
         absl::StrSplit(entry, absl::ByAnyChar(":="));
     int target = index;
-    if (parts.size() != 3 || (parts[0] != "ze" && parts[0] != "cuda") ||
+    if (parts.size() != 3 ||
+        (parts[0] != "ze" && parts[0] != "cuda" && parts[0] != "hip") ||
         (parts[1] != "*" && !absl::SimpleAtoi(parts[1], &target)) ||
         !ParseFault(parts[2],
                     parts[0] == backend && target == index ? ours : others)) {

@@ -16,6 +16,7 @@ struct Faults {
 
   bool no_f64 = false;
   bool volta = false;
+  bool radeon = false;
   bool no_bf16 = false;
   bool bad_bf16 = false;
   bool corrupt = false;

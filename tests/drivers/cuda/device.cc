@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -16,33 +15,10 @@ namespace {
 
 std::atomic<int> device_count = 0;
 
-// As nvidia-smi prints it.
-std::string UuidText(const Device& device) {
-  const CUuuid uuid = device.uuid();
-  std::string text = absl::BytesToHexString({uuid.bytes, sizeof(uuid.bytes)});
-  for (const int at : {20, 16, 12, 8}) text.insert(at, "-");
-  return "GPU-" + text;
-}
-
 struct Machine {
-  // An entry that names no device, or more than one, ends the list.
-  Machine() {
-    const std::string list = Variable("CUDA_VISIBLE_DEVICES").value_or("0,1");
-    for (const absl::string_view entry : absl::StrSplit(list, ',')) {
-      const auto named = [entry](const Device& device) {
-        return entry == absl::StrCat(device.index()) ||
-               absl::StartsWith(UuidText(device), entry);
-      };
-      if (std::count_if(devices.begin(), devices.end(), named) != 1) break;
-      Device* const device =
-          std::find_if(devices.begin(), devices.end(), named);
-      if (std::count(visible.begin(), visible.end(), device) != 0) break;
-      visible.push_back(device);
-    }
-  }
-
   std::array<Device, 2> devices = {Device(0), Device(1)};
-  std::vector<Device*> visible;
+  std::vector<Device*> visible =
+      VisibleAmong({&devices.front(), &devices.back()});
 };
 
 const Machine& TheMachine() {
@@ -51,6 +27,25 @@ const Machine& TheMachine() {
 }
 
 }  // namespace
+
+std::vector<Device*> ListedIn(const char* variable,
+                              const std::vector<Device*>& devices,
+                              std::string (*uuid_text)(const Device&)) {
+  const auto list = Variable(variable);
+  if (!list) return devices;
+  std::vector<Device*> listed;
+  for (const absl::string_view entry : absl::StrSplit(*list, ',')) {
+    std::vector<Device*> named;
+    for (size_t i = 0; i < devices.size(); ++i) {
+      if (entry == absl::StrCat(i) ||
+          (!entry.empty() && absl::StartsWith(uuid_text(*devices[i]), entry)))
+        named.push_back(devices[i]);
+    }
+    if (named.size() != 1 || std::ranges::count(listed, named[0]) != 0) break;
+    listed.push_back(named[0]);
+  }
+  return listed;
+}
 
 CUuuid Device::uuid() const {
   // Bytes above 0x7f catch a caller that formats them as signed.

@@ -1,4 +1,4 @@
-// The two GPUs, and which of them CUDA_VISIBLE_DEVICES shows. Thread-safe.
+// The two GPUs, and which of them are visible. Thread-safe.
 #ifndef GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_H_
 #define GAMMAD_TESTS_DRIVERS_CUDA_DEVICE_H_
 
@@ -6,6 +6,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "tests/drivers/common/physical_device.h"
 
@@ -14,9 +16,20 @@ namespace gammad::drivers::cuda {
 // What a block can ask for, on the largest device.
 inline constexpr uint32_t kMostSharedBytes = 227 << 10;
 
+// The CUDA stand-in and the HIP one, which is built on it, each define these.
+class Device;
+const char* BackendName();
+std::vector<Device*> VisibleAmong(const std::vector<Device*>& all);
+
+// Those that a variable lists by index or by UUID, or all if it is not set. An
+// entry that names no device, or more than one, ends the list.
+std::vector<Device*> ListedIn(const char* variable,
+                              const std::vector<Device*>& devices,
+                              std::string (*uuid_text)(const Device&));
+
 class Device : public PhysicalDevice {
  public:
-  explicit Device(int index) : PhysicalDevice("cuda", index) {}
+  explicit Device(int index) : PhysicalDevice(BackendName(), index) {}
 
   // Ten times the compute capability.
   int architecture() const { return architecture_; }
@@ -37,7 +50,7 @@ class Device : public PhysicalDevice {
   std::atomic<bool> failed_ = false;
 };
 
-// Reads CUDA_VISIBLE_DEVICES, the first time. Returns false if it hides all.
+// Finds the visible devices, the first time. Returns false if there are none.
 bool Initialize();
 
 // 0 until Initialize has succeeded.

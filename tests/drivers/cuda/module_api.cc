@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
-#include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,10 +16,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/synchronization/mutex.h"
 #include "kernels/gpu/modules.h"
-#include "kernels/work/array_layout.h"
-#include "kernels/work/kernel_job.h"
 #include "tests/drivers/common/commands.h"
-#include "tests/drivers/common/memory.h"
 #include "tests/drivers/common/misuse.h"
 #include "tests/drivers/common/registry.h"
 #include "tests/drivers/cuda/context.h"
@@ -84,35 +80,6 @@ std::optional<Group> GroupOf(const Function& function, const Module& module) {
                    module.context->device.most_shared_bytes());
 }
 
-// CUDA takes each argument's size from the kernel, so it would not notice if
-// nvcc and the host's compiler laid out a struct differently.
-void CheckStructSizes(const ptx::Program& shipped) {
-  constexpr size_t kLeading[] = {sizeof(KernelJob), sizeof(ArrayLayout)};
-  for (size_t i = 0; i < shipped.parameters.size(); ++i) {
-    const size_t size = shipped.parameters[i].size;
-    if (size > sizeof(void*) &&
-        (i >= std::size(kLeading) || size != kLeading[i]))
-      Misuse("the host has no struct of ", size, " bytes for argument ", i,
-             " of ", shipped.name);
-  }
-}
-
-std::vector<Argument> ArgumentsOf(const ptx::Program& program, void** values) {
-  std::vector<Argument> arguments;
-  for (const Parameter& parameter : program.parameters) {
-    const auto* bytes = static_cast<const std::byte*>(values[arguments.size()]);
-    if (bytes == nullptr) {
-      Misuse(program.name, " launched without argument ", arguments.size());
-    }
-    Argument argument = {{bytes, bytes + parameter.size}, parameter.is_pointer};
-    // PTX does not show every pointer to be one, such as one that is unused.
-    argument.is_pointer |= parameter.size == sizeof(void*) &&
-                           FindAllocation(argument.pointer()) != nullptr;
-    arguments.push_back(std::move(argument));
-  }
-  return arguments;
-}
-
 }  // namespace
 
 extern "C" {
@@ -161,7 +128,6 @@ CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle,
   auto function = std::make_shared<Function>();
   function->module = module_handle;
   function->program = &ProgramOf(module->image, name);
-  if (KernelNamed(name)) CheckStructSizes(*function->program);
   *handle = Functions::Instance().Add(std::move(function));
   return CUDA_SUCCESS;
 }
@@ -224,7 +190,7 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned int grid_x,
   Command command =
       LaunchCommand(stream->context().place(),
                     {program.name, grid.blocks, group ? group->samples : 0,
-                     ArgumentsOf(program, values),
+                     ArgumentsOf(program.name, program.parameters, values),
                      [grid, &program](std::span<const Argument> bound) {
                        ptx::Run(program, grid, bound);
                      }});

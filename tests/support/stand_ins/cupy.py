@@ -1,33 +1,34 @@
-"""As much of CuPy as gammad uses, over whichever libcuda.so.1 is found."""
+"""As much of CuPy as gammad uses, over whichever libcuda.so.1 is found.
+
+If CUPY_IS_HIP is set, it is CuPy for ROCm, over libamdhip64.so.
+"""
 
 import ctypes
+import os
 import types
 from ctypes import byref, c_int64, c_size_t, c_void_p
 
 import numpy as np
+from driver_api import Driver
 
-driver = ctypes.CDLL("libcuda.so.1")
-
-
-def call(name, *arguments):
-    assert getattr(driver, name)(*arguments) == 0, name
+_driver = Driver(is_hip="CUPY_IS_HIP" in os.environ)
+driver, call = _driver.library, _driver.call
 
 
 class Device:
     current = 0
 
     def __init__(self, id=None):
-        self.id, self._context = Device.current if id is None else id, c_void_p()
-        call("cuInit", 0)
-        call("cuDevicePrimaryCtxRetain", byref(self._context), self.id)
+        self.id, self._entered = Device.current if id is None else id, []
 
     def __enter__(self):
-        self._before, Device.current = Device.current, self.id
-        call("cuCtxPushCurrent_v2", self._context)
+        self._entered.append((Device.current, switch := _driver.on(self.id)))
+        Device.current = self.id
+        switch.__enter__()
 
-    def __exit__(self, *_):
-        Device.current = self._before
-        call("cuCtxPopCurrent_v2", None)
+    def __exit__(self, *error):
+        Device.current, switch = self._entered.pop()
+        switch.__exit__(*error)
 
 
 class Stream:
@@ -64,7 +65,7 @@ cuda = types.SimpleNamespace(
     Stream=Stream,
     get_current_stream=lambda: Stream.current or Stream(null=True),
     runtime=types.SimpleNamespace(
-        is_hip=False,
+        is_hip=_driver.is_hip,
         streamIsCapturing=is_capturing,
         eventRecord=lambda event, stream: event_calls.append(("record", stream)),
         streamWaitEvent=lambda stream, event: event_calls.append(("wait", stream)),
@@ -110,10 +111,13 @@ class ndarray:
         return ndarray(self._like[index], self._base)
 
     def __dlpack_device__(self):
+        if _driver.is_hip:
+            return 10, self.device.id
         # As CuPy has long numbered its managed memory.
         return (13, 0) if self._base.managed else (2, self.device.id)
 
     def __dlpack__(self, stream=None):
+        assert not (_driver.is_hip and stream in (1, 2)), "DLPack forbids these on ROCm"
         self.told.append(stream)
         like, base = self._like, self._base
         numbers = c_int64 * like.ndim

@@ -6,7 +6,6 @@ add_library(ptx_interpreter STATIC
   decode.cc
   instructions.cc
   run.cc
-  shared_memory.cc
   symbols.cc
   tokens.cc
   warp.cc)
@@ -16,5 +15,5 @@ target_compile_options(ptx_interpreter PRIVATE -O3 -fno-trapping-math)
 # It takes as long to compile as all the rest.
 set_source_files_properties(arithmetic.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ptx_interpreter PUBLIC
-  gammad_options absl::flat_hash_map absl::int128 absl::strings)
+  test_driver_common absl::flat_hash_map absl::int128 absl::strings)
 set_target_properties(ptx_interpreter PROPERTIES CXX_VISIBILITY_PRESET hidden)

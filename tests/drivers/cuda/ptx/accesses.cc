@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "tests/drivers/cuda/ptx/fastest.h"
+#include "tests/drivers/common/fastest.h"
+#include "tests/drivers/common/shared_memory.h"
 #include "tests/drivers/cuda/ptx/lanewise.h"
-#include "tests/drivers/cuda/ptx/shared_memory.h"
 #include "tests/drivers/cuda/ptx/warp.h"
 
 namespace gammad::drivers::ptx {

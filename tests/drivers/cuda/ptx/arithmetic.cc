@@ -13,7 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/numeric/int128.h"
 #include "absl/strings/str_cat.h"
-#include "tests/drivers/cuda/ptx/fastest.h"
+#include "tests/drivers/common/fastest.h"
 #include "tests/drivers/cuda/ptx/lanewise.h"
 #include "tests/drivers/cuda/ptx/warp.h"
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "tests/drivers/common/shared_memory.h"
 #include "tests/drivers/cuda/ptx/program.h"
-#include "tests/drivers/cuda/ptx/shared_memory.h"
 
 namespace gammad::drivers::ptx {
 

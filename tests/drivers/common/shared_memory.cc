@@ -1,10 +1,10 @@
-#include "tests/drivers/cuda/ptx/shared_memory.h"
+#include "tests/drivers/common/shared_memory.h"
 
 #include <bit>
 
 #include "tests/drivers/common/pages.h"
 
-namespace gammad::drivers::ptx {
+namespace gammad::drivers {
 
 SharedMemory::SharedMemory(size_t size, uint32_t grain, uint32_t warps)
     : shift_(std::countr_zero(grain)),
@@ -17,4 +17,4 @@ void SharedMemory::StartThreadBlock() {
   SyncThreads();
 }
 
-}  // namespace gammad::drivers::ptx
+}  // namespace gammad::drivers

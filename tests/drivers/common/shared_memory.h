@@ -4,15 +4,15 @@
 // both atomically, with no barrier between them. Within a warp, `__syncwarp`
 // also counts, but a vote or a shuffle does not. So a race is found in whatever
 // order the threads happen to run.
-#ifndef GAMMAD_TESTS_DRIVERS_CUDA_PTX_SHARED_MEMORY_H_
-#define GAMMAD_TESTS_DRIVERS_CUDA_PTX_SHARED_MEMORY_H_
+#ifndef GAMMAD_TESTS_DRIVERS_COMMON_SHARED_MEMORY_H_
+#define GAMMAD_TESTS_DRIVERS_COMMON_SHARED_MEMORY_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-namespace gammad::drivers::ptx {
+namespace gammad::drivers {
 
 enum class Access : uint8_t { kRead, kWrite, kAtomic };
 
@@ -104,6 +104,6 @@ class SharedMemory {
   std::vector<uint32_t> sync_times_;
 };
 
-}  // namespace gammad::drivers::ptx
+}  // namespace gammad::drivers
 
-#endif  // GAMMAD_TESTS_DRIVERS_CUDA_PTX_SHARED_MEMORY_H_
+#endif  // GAMMAD_TESTS_DRIVERS_COMMON_SHARED_MEMORY_H_

@@ -12,7 +12,8 @@ namespace {
 // In C's order. It has at most two dimensions.
 Table CopyOf(const Array& array, uint64_t count) {
   const int64_t size = SizeOf(array.dtype);
-  const int64_t columns = array.dimensions.empty() ? 1 : array.dimensions.back();
+  const int64_t columns =
+      array.dimensions.empty() ? 1 : array.dimensions.back();
   const bool dense = array.strides.empty();
   const int64_t step = dense ? size : array.strides.back();
   const int64_t row_step = dense ? size * columns : array.strides.front();
@@ -43,10 +44,12 @@ absl::StatusOr<model::Data> DataOf(const std::vector<Argument>& given) {
     if (data.contains(name)) return refuse(" is given twice");
     model::Datum& datum = data[name] = {value};
     if (!array) continue;
-    if (!array->strides.empty() && array->strides.size() != array->dimensions.size())
+    if (!array->strides.empty() &&
+        array->strides.size() != array->dimensions.size())
       return refuse(" must have a stride for each dimension, or none");
     if (!array->dimensions.empty()) {
-      GAMMAD_ASSIGN_OR_RETURN(datum, model::ArrayOf(name, array->dimensions, total));
+      GAMMAD_ASSIGN_OR_RETURN(datum,
+                              model::ArrayOf(name, array->dimensions, total));
     }
     if (array->data == nullptr && datum.size() != 0) return refuse(" is null");
     datum.values = CopyOf(*array, datum.size());
@@ -82,6 +85,8 @@ absl::StatusOr<Model> Model::WithData(const std::vector<Argument>& data) const {
 
 const std::string& Model::text() const { return program_->text; }
 
-const std::vector<std::string>& Model::results() const { return program_->results; }
+const std::vector<std::string>& Model::results() const {
+  return program_->results;
+}
 
 }  // namespace gammad

@@ -38,7 +38,8 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                .log = samples.log};
   if (distribution.model) {
     if (!distribution.arguments.empty())
-      return absl::InvalidArgumentError("a model takes its data, and no arguments");
+      return absl::InvalidArgumentError(
+          "a model takes its data, and no arguments");
     work.dtype = samples.dtype.value_or(Dtype::kF64);
     work.component = distribution.component;
     GAMMAD_RETURN_IF_ERROR(

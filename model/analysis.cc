@@ -61,8 +61,9 @@ class Analysis {
            one.code == Code::kZeros;
   }
 
-  // Calls use(block, register, whether it is set) for each variable that instruction i names. A
-  // loop reads its length, and sets its counter, at each turn.
+  // Calls use(block, register, whether it is set) for each variable that
+  // instruction i names. A loop reads its length, and sets its counter, at each
+  // turn.
   template <typename Use>
   void ForEachVariable(size_t i, Use use) const {
     const Instruction& one = code_[i];
@@ -124,7 +125,8 @@ class Analysis {
         }
       });
       const Code code = code_[i].code;
-      uint32_t block = code == Code::kFor ? code_[i].subject : notes_.block_of[i];
+      uint32_t block =
+          code == Code::kFor ? code_[i].subject : notes_.block_of[i];
       for (; block != 0; block = blocks_[block].parent) {
         BlockPlan& plan = blocks_[block];
         plan.has_loop |= code == Code::kFor;
@@ -185,16 +187,17 @@ class Analysis {
     const std::vector<bool> random = causes.Random();
     for (const auto& [i, at] : notes_.starts) {
       if (random[inputs[i][1]])
-        Refuse(at, "the start of a range must be the same in every scenario; "
-                   "loop over range(stop - start), and add the start");
+        Refuse(at,
+               "the start of a range must be the same in every scenario; "
+               "loop over range(stop - start), and add the start");
     }
     for (size_t i = 0; i < code_.size(); ++i) {
       if (code_[i].code == Code::kRead && random[inputs[i][0]])
         AddTable(program_.arrays[code_[i].subject]);
     }
-    program_.packs = std::any_of(random.begin() + 1,
-                                 random.begin() + 1 + std::ssize(blocks_),
-                                 std::identity());
+    program_.packs =
+        std::any_of(random.begin() + 1,
+                    random.begin() + 1 + std::ssize(blocks_), std::identity());
   }
 
   // Scenarios that wait in the blocks from this one out to that depth make the
@@ -213,7 +216,8 @@ class Analysis {
   }
 
   void AddTable(ArrayPlan& array) {
-    if (array.is_own() || array.place != kNoPlace || array.datum->values->empty())
+    if (array.is_own() || array.place != kNoPlace ||
+        array.datum->values->empty())
       return;
     array.place = program_.tables.size();
     program_.tables.push_back(array.datum->values);
@@ -229,7 +233,8 @@ class Analysis {
       if (one.code == Code::kIf || one.code == Code::kElse)
         turns[one.subject] = here;
       if (one.code == Code::kFor)
-        turns[one.subject] = here * (one.in[0].is_number() ? one.in[0].number : 8);
+        turns[one.subject] =
+            here * (one.in[0].is_number() ? one.in[0].number : 8);
       effort += here * (one.code == Code::kCall
                             ? 2.0 * EffortOf(program_.calls[one.subject].row, 0)
                             : 0.125);

@@ -53,7 +53,8 @@ void Builder::RefuseUnknown(const Expression& name) const {
   for (const auto& known : meanings_) names.push_back(known.first);
   const std::string likely = LikelySpelling(name.name, names);
   if (likely.empty() && IsFunction(name.name))
-    Refuse(name.at, name.name, " is neither set nor given as data; as a "
+    Refuse(name.at, name.name,
+           " is neither set nor given as data; as a "
            "function, it needs brackets");
   Refuse(name.at, name.name, " is neither set nor given as data", likely);
 }
@@ -69,8 +70,8 @@ const Meaning& Builder::Find(const Expression& name) {
 Source Builder::Read(const Expression& name) {
   const Meaning& meaning = Find(name);
   if (meaning.array)
-    Refuse(name.at, name.name, " is an array; use one element at a time, as in ",
-           name.name, "[i]");
+    Refuse(name.at, name.name,
+           " is an array; use one element at a time, as in ", name.name, "[i]");
   if (meaning.counter != kNoRegister) return {0, meaning.counter};
   const Source value = {meaning.constant.value_or(0), meaning.variable};
   const auto datum = program_.data.find(name.name);

@@ -17,13 +17,13 @@ struct Written {
 };
 
 constexpr auto kWritten = std::to_array<Written>(
-    {{"+", Op::kAdd},          {"-", Op::kSubtract},     {"*", Op::kMultiply},
-     {"/", Op::kDivide},       {"//", Op::kFloorDivide}, {"%", Op::kModulo},
-     {"**", Op::kPower},       {"<", Op::kLess},         {"<=", Op::kLessOrEqual},
-     {"==", Op::kEqual},       {"!=", Op::kNotEqual},    {"sqrt", Op::kSqrt},
-     {"exp", Op::kExp},        {"log", Op::kLog},        {"log1p", Op::kLog1p},
-     {"expm1", Op::kExpm1},    {"abs", Op::kAbs},        {"floor", Op::kFloor},
-     {"min", Op::kMin},        {"max", Op::kMax}});
+    {{"+", Op::kAdd},       {"-", Op::kSubtract},     {"*", Op::kMultiply},
+     {"/", Op::kDivide},    {"//", Op::kFloorDivide}, {"%", Op::kModulo},
+     {"**", Op::kPower},    {"<", Op::kLess},         {"<=", Op::kLessOrEqual},
+     {"==", Op::kEqual},    {"!=", Op::kNotEqual},    {"sqrt", Op::kSqrt},
+     {"exp", Op::kExp},     {"log", Op::kLog},        {"log1p", Op::kLog1p},
+     {"expm1", Op::kExpm1}, {"abs", Op::kAbs},        {"floor", Op::kFloor},
+     {"min", Op::kMin},     {"max", Op::kMax}});
 
 // A row of the table under one of Python's names for it.
 struct Signature {
@@ -61,10 +61,12 @@ const Signature* SignatureOf(absl::string_view name) {
 
 [[noreturn]] void RefuseUnknownFunction(const Expression& call) {
   if (call.name == "dirichlet")
-    Refuse(call.at, "a draw in a model is one number; for Dirichlet's shares, "
-                    "divide gamma draws by their sum");
+    Refuse(call.at,
+           "a draw in a model is one number; for Dirichlet's shares, "
+           "divide gamma draws by their sum");
   std::vector<absl::string_view> names = {"len", "zeros"};
-  for (const Signature& signature : Signatures()) names.push_back(signature.name);
+  for (const Signature& signature : Signatures())
+    names.push_back(signature.name);
   for (const Written& written : kWritten) {
     if (absl::ascii_isalpha(written.word[0])) names.push_back(written.word);
   }
@@ -80,9 +82,11 @@ Source Length(Builder& builder, const Expression& call) {
   const Expression& given = call.operands[0];
   const uint32_t array = builder.ArrayNamed(given);
   const size_t axis = given.operands.size();
-  const std::vector<uint32_t> sizes = builder.program().arrays[array].dimensions;
+  const std::vector<uint32_t> sizes =
+      builder.program().arrays[array].dimensions;
   if (axis >= sizes.size())
-    Refuse(given.at, "an element of ", given.name, " is a number, and has no len");
+    Refuse(given.at, "an element of ", given.name,
+           " is a number, and has no len");
   CompilePlace(builder, array, given, axis);
   return {static_cast<double>(sizes[axis])};
 }
@@ -141,20 +145,21 @@ class RowCall {
     const absl::string_view keyword = call_.words[i];
     const Source value = CompileValue(builder_, argument);
     if (keyword == "log" && info_.has_log()) {
-      if (!value.is_number())
-        Refuse(argument.at, "log must be True or False");
+      if (!value.is_number()) Refuse(argument.at, "log must be True or False");
       plan_.log = value.number != 0;
       return;
     }
     const size_t k = keyword.empty() ? i : OperandNamed(info_.number, keyword);
-    const size_t positional = std::min(parameters().size(), signature_.positional);
+    const size_t positional =
+        std::min(parameters().size(), signature_.positional);
     if (keyword.empty() && k >= positional)
       Refuse(argument.at, call_.name, " takes at most ", positional,
              " without a keyword, and each call is one number");
     if (k >= parameters().size()) RefuseKeyword(argument.at, keyword);
     const Parameter& parameter = parameters()[k];
     if (std::exchange(given_[k], true))
-      Refuse(argument.at, call_.name, " is given its ", parameter.name, " twice",
+      Refuse(argument.at, call_.name, " is given its ", parameter.name,
+             " twice",
              parameter.reciprocal.name != nullptr ? ", counting a rate" : "");
     if (!keyword.empty() && keyword != parameter.name)
       plan_.reciprocals |= 1U << k;

@@ -36,7 +36,7 @@ class StatementCompiler {
 
   struct Loop {
     uint32_t depth;
-    Source weight;  // Its length, times those of the loops around it.
+    Source weight;            // Its length, times those of the loops around it.
     Paths leaving = {false};  // From a break or a continue.
   };
 
@@ -66,8 +66,8 @@ class StatementCompiler {
     const bool alone = statement.targets.size() == 1 && values.size() == 1;
     for (const Expressions& targets : statement.targets) {
       if (targets.size() != values.size())
-        Refuse(statement.at, "the two sides of = have ", targets.size(), " and ",
-               values.size(), " values");
+        Refuse(statement.at, "the two sides of = have ", targets.size(),
+               " and ", values.size(), " values");
     }
     const Expression& first = statement.targets[0][0];
     if (alone && values[0].kind == Expression::Kind::kCall &&
@@ -93,7 +93,8 @@ class StatementCompiler {
     if (target.kind == Expression::Kind::kName)
       return Set(target, updated(builder_.Read(target)));
     const uint32_t array = OwnArray(target);
-    const Source place = builder_.Keep(CompilePlace(builder_, array, target, 1));
+    const Source place =
+        builder_.Keep(CompilePlace(builder_, array, target, 1));
     const Source value = updated(builder_.Make({Code::kRead, {place}, array}));
     builder_.Add({Code::kWrite, {place, value}, array});
   }
@@ -101,9 +102,10 @@ class StatementCompiler {
   uint32_t OwnArray(const Expression& element) {
     const uint32_t array = builder_.ArrayNamed(element);
     if (!program_.arrays[array].is_own())
-      Refuse(element.at, element.name,
-             " is data, which every scenario shares; copy it into an array from "
-             "zeros to change it");
+      Refuse(
+          element.at, element.name,
+          " is data, which every scenario shares; copy it into an array from "
+          "zeros to change it");
     return array;
   }
 
@@ -113,7 +115,8 @@ class StatementCompiler {
     if (meaning.array)
       Refuse(name.at, name.name, " is an array, so it cannot be a number too");
     if (meaning.counter != kNoRegister)
-      Refuse(name.at, name.name, " is a loop's variable, which only that loop sets");
+      Refuse(name.at, name.name,
+             " is a loop's variable, which only that loop sets");
     builder_.paths().Add(meaning.number);
     return meaning;
   }
@@ -129,7 +132,8 @@ class StatementCompiler {
       meaning.constant = value.number;
       return;
     }
-    if (meaning.variable == kNoRegister) meaning.variable = builder_.NewVariable();
+    if (meaning.variable == kNoRegister)
+      meaning.variable = builder_.NewVariable();
     builder_.Assign(meaning.variable, value);
   }
 
@@ -142,14 +146,15 @@ class StatementCompiler {
              "the size of zeros must follow from the data alone, by arithmetic "
              "and names that are set once");
     if (size.number < 0 || std::floor(size.number) != size.number)
-      Refuse(call.operands[0].at, "the size of zeros is ", Shortest(size.number),
-             "; it must be whole and at least 0");
+      Refuse(call.operands[0].at, "the size of zeros is ",
+             Shortest(size.number), "; it must be whole and at least 0");
     Meaning& meaning = builder_.Declare(name.name);
     if (meaning.is_data || meaning.variable != kNoRegister ||
         meaning.counter != kNoRegister ||
         (meaning.array &&
          program_.arrays[*meaning.array].dimensions[0] != size.number))
-      Refuse(name.at, name.name, " is already data, a number, or of another size");
+      Refuse(name.at, name.name,
+             " is already data, a number, or of another size");
     if (!meaning.array) {
       if (size.number > kMostOwnValues - program_.own_values)
         Refuse(call.at, "a scenario's own arrays have more than the limit of ",
@@ -181,14 +186,15 @@ class StatementCompiler {
     Source start;
     if (bounds.size() == 2)
       start = builder_.Keep(builder_.Compute(Op::kStart, Value(bounds[0])));
-    const Source length =
-        builder_.Keep(builder_.Compute(Op::kLength, Value(bounds.back()), start));
+    const Source length = builder_.Keep(
+        builder_.Compute(Op::kLength, Value(bounds.back()), start));
     Loop loop = {builder_.depth() + 1, length};
     if (!loops_.empty()) {
       loop.weight = builder_.Compute(Op::kWeigh, length, loops_.back().weight);
       if (HasLoop(statement.body)) loop.weight = builder_.Keep(loop.weight);
     }
-    if (!length.is_number() || length.number == 0) loop.leaving = builder_.paths();
+    if (!length.is_number() || length.number == 0)
+      loop.leaving = builder_.paths();
 
     const Expression& name = statement.targets[0][0];
     Meaning& meaning = Settable(name);
@@ -209,7 +215,8 @@ class StatementCompiler {
   void Leave(const Statement& statement) {
     const bool breaks = statement.kind == Kind::kBreak;
     if (loops_.empty())
-      Refuse(statement.at, breaks ? "break" : "continue", " is outside any loop");
+      Refuse(statement.at, breaks ? "break" : "continue",
+             " is outside any loop");
     builder_.Add({.code = breaks ? Code::kBreak : Code::kContinue,
                   .subject = loops_.back().depth});
     loops_.back().leaving.Join(builder_.paths());
@@ -225,8 +232,9 @@ class StatementCompiler {
       const bool named = value.kind == Expression::Kind::kName;
       if (values.size() > 1 &&
           (!named || std::ranges::count(names, value.name) != 0))
-        Refuse(value.at, "each of several results must be a variable of its "
-                         "own, whose name it then has");
+        Refuse(value.at,
+               "each of several results must be a variable of its "
+               "own, whose name it then has");
       const auto number = static_cast<uint32_t>(names.size());
       builder_.Add({Code::kResult, {Value(value)}, number});
       names.emplace_back(named ? value.name : "");
@@ -234,8 +242,9 @@ class StatementCompiler {
     std::vector<std::string>& results = program_.results;
     if (!results.empty() && results != names) {
       if (results.size() != 1 || names.size() != 1)
-        Refuse(statement.at, "every return must have the same results, and an "
-                             "earlier one has ",
+        Refuse(statement.at,
+               "every return must have the same results, and an "
+               "earlier one has ",
                results.size() == 1 ? "one" : absl::StrJoin(results, ", "));
       names = {""};
     }

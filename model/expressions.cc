@@ -40,8 +40,9 @@ Source Comparison(Builder& builder, const Expression& chain) {
 
 // Whether it can neither fail nor draw, so that it may run off its path.
 bool IsHarmless(Builder& builder, const Expression& expression) {
-  if (expression.kind == Kind::kName) return !builder.Find(expression).is_data ||
-      builder.Find(expression).constant > -kInfiniteF64;
+  if (expression.kind == Kind::kName)
+    return !builder.Find(expression).is_data ||
+           builder.Find(expression).constant > -kInfiniteF64;
   return expression.kind == Kind::kNumber ||
          (expression.kind == Kind::kUnary &&
           IsHarmless(builder, expression.operands[0]));
@@ -92,7 +93,8 @@ Source CompileOperator(Builder& builder, absl::string_view word, Source a,
 
 Source CompilePlace(Builder& builder, uint32_t array, const Expression& element,
                     size_t indices) {
-  const std::vector<uint32_t> sizes = builder.program().arrays[array].dimensions;
+  const std::vector<uint32_t> sizes =
+      builder.program().arrays[array].dimensions;
   if (element.operands.size() != indices)
     Refuse(element.at, element.name, " has ",
            sizes.size() == 1 ? "one dimension, so it takes one index"
@@ -103,7 +105,8 @@ Source CompilePlace(Builder& builder, uint32_t array, const Expression& element,
     const Source given = CompileValue(builder, element.operands[axis]);
     const Source index = builder.Compute(Op::kIndex, given, size,
                                          {static_cast<double>(axis)}, array);
-    place = axis == 0 ? index : builder.Compute(Op::kAddress, place, size, index);
+    place =
+        axis == 0 ? index : builder.Compute(Op::kAddress, place, size, index);
   }
   return place;
 }

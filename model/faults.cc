@@ -47,7 +47,8 @@ std::string LikelySpelling(absl::string_view word,
       best = name;
     }
   }
-  return best.empty() ? "" : absl::StrCat("; did you mean ", Escaped(best), "?");
+  return best.empty() ? ""
+                      : absl::StrCat("; did you mean ", Escaped(best), "?");
 }
 
 }  // namespace gammad::model

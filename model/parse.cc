@@ -122,7 +122,8 @@ class Parser {
     Expression range = Primary();
     if (range.operands.empty() || range.operands.size() > 2 ||
         !range.words.back().empty())
-      Refuse(range.at, "range takes a stop, or a start and a stop, and no step");
+      Refuse(range.at,
+             "range takes a stop, or a start and a stop, and no step");
     statement.values = std::move(range.operands);
     statement.body = Body();
     if (Sees({"else"})) Refuse(Peek().at, "a loop in a model has no else");
@@ -268,8 +269,9 @@ class Parser {
       return inner;
     }
     if (Sees({"["}))
-      Refuse(token.at, "a model has no lists; give an array as data, or make "
-                       "one with zeros(k)");
+      Refuse(token.at,
+             "a model has no lists; give an array as data, or make "
+             "one with zeros(k)");
     if (!IsName(token.text)) Expected("a value");
     Expression named = {Kind::kName, token.at, Take().text};
     if (Sees({"."}))

@@ -52,13 +52,15 @@ absl::Status CheckTextSize(uint64_t bytes) {
 }
 
 absl::StatusOr<Datum> ArrayOf(absl::string_view name,
-                              std::span<const int64_t> dimensions, uint64_t& total) {
+                              std::span<const int64_t> dimensions,
+                              uint64_t& total) {
   if (dimensions.size() > 2) {
     return absl::InvalidArgumentError(
-        absl::StrCat("the model's datum ", Quoted(name), " has ", dimensions.size(),
-                     " dimensions; it may have one or two"));
+        absl::StrCat("the model's datum ", Quoted(name), " has ",
+                     dimensions.size(), " dimensions; it may have one or two"));
   }
-  for (const int64_t extent : dimensions) GAMMAD_RETURN_IF_ERROR(CheckDataSize(extent));
+  for (const int64_t extent : dimensions)
+    GAMMAD_RETURN_IF_ERROR(CheckDataSize(extent));
   Datum datum = {.dimensions = {dimensions.begin(), dimensions.end()}};
   GAMMAD_RETURN_IF_ERROR(CheckDataSize(total += datum.size()));
   return datum;
@@ -104,10 +106,10 @@ absl::Status BindModel(SharedProgram program, absl::string_view result,
   if (!result.empty()) {
     const auto found = std::ranges::find(results, result);
     if (found == results.end()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "result is ", Quoted(result), "; the model returns ",
-          results[0].empty() ? "one value, with no name"
-                             : absl::StrJoin(results, ", ")));
+      return absl::InvalidArgumentError(
+          absl::StrCat("result is ", Quoted(result), "; the model returns ",
+                       results[0].empty() ? "one value, with no name"
+                                          : absl::StrJoin(results, ", ")));
     }
     if (work.width != 0) work.component = found - results.begin();
   }

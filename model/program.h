@@ -52,19 +52,19 @@ struct Source {
 // What each does, with its inputs a, b and so on.
 enum class Code {
   kNothing,
-  kCompute,   // out = op(a, b, c)
-  kRead,      // out = arrays[subject][a]
-  kCall,      // out = calls[subject](a, b, c, d)
-  kWrite,     // arrays[subject][a] = b
-  kZeros,     // Clears arrays[subject].
-  kIf,        // Opens blocks[subject] where a is not 0.
-  kElse,      // Closes that one, and opens blocks[subject] for the rest.
-  kEndIf,     // Closes either.
-  kFor,       // Opens blocks[subject] for a turns, with `out` from b on.
-  kEndFor,    // Closes a turn.
-  kBreak,     // These two leave the turn of the loop whose depth is `subject`.
+  kCompute,  // out = op(a, b, c)
+  kRead,     // out = arrays[subject][a]
+  kCall,     // out = calls[subject](a, b, c, d)
+  kWrite,    // arrays[subject][a] = b
+  kZeros,    // Clears arrays[subject].
+  kIf,       // Opens blocks[subject] where a is not 0.
+  kElse,     // Closes that one, and opens blocks[subject] for the rest.
+  kEndIf,    // Closes either.
+  kFor,      // Opens blocks[subject] for a turns, with `out` from b on.
+  kEndFor,   // Closes a turn.
+  kBreak,    // These two leave the turn of the loop whose depth is `subject`.
   kContinue,
-  kResult,    // Result number `subject` is a.
+  kResult,  // Result number `subject` is a.
   kReturn,
 };
 
@@ -162,7 +162,8 @@ absl::StatusOr<SharedProgram> Compile(std::string text, Data data);
 absl::Status CheckTextSize(uint64_t bytes);
 // An array with no values yet. `total` counts those of all the model's arrays.
 absl::StatusOr<Datum> ArrayOf(absl::string_view name,
-                              std::span<const int64_t> dimensions, uint64_t& total);
+                              std::span<const int64_t> dimensions,
+                              uint64_t& total);
 
 // About the most memory that a program takes.
 inline uint64_t BytesOf(uint64_t text_bytes, uint64_t names, uint64_t values) {

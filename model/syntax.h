@@ -43,7 +43,8 @@ struct Statement {
 
   Kind kind;
   Spot at;
-  // An assignment's value, a condition, the arguments of `range` or the results.
+  // An assignment's value, a condition, the arguments of `range` or the
+  // results.
   Expressions values = {};
   // What stands before each `=`, or the loop's variable.
   std::vector<Expressions> targets = {};

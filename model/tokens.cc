@@ -112,7 +112,8 @@ class Cutter {
     if (absl::StartsWith(rest_, "#")) Take(rest_.find_first_of("\r\n"));
     if (rest_.empty()) return true;
     if (!absl::ConsumePrefix(&rest_, "\r\n") &&
-        !absl::ConsumePrefix(&rest_, "\n") && !absl::ConsumePrefix(&rest_, "\r"))
+        !absl::ConsumePrefix(&rest_, "\n") &&
+        !absl::ConsumePrefix(&rest_, "\r"))
       return false;
     at_ = {at_.line + 1, 1};
     return true;
@@ -143,7 +144,8 @@ class Cutter {
                                !margin.empty() && tokens_.back().at.line == 1 &&
                                tokens_.end()[-2].text != ":";
     if (margins_.empty() || follows_quote) margins_ = {margin};
-    if (margin != margins_.back() && absl::StartsWith(margin, margins_.back())) {
+    if (margin != margins_.back() &&
+        absl::StartsWith(margin, margins_.back())) {
       margins_.push_back(margin);
       return Add(Token::Kind::kIndent, 0);
     }
@@ -220,11 +222,12 @@ bool IsName(absl::string_view text) {
 
 bool IsKeyword(absl::string_view word) {
   static constexpr auto kKeywords = std::to_array<absl::string_view>(
-      {"False",  "None",   "True",    "and",      "as",       "assert", "async",
-       "await",  "break",  "class",   "continue", "def",      "del",    "elif",
-       "else",   "except", "finally", "for",      "from",     "global", "if",
-       "import", "in",     "is",      "lambda",   "nonlocal", "not",    "or",
-       "pass",   "raise",  "return",  "try",      "while",    "with",   "yield"});
+      {"False",  "None",     "True",  "and",    "as",       "assert",
+       "async",  "await",    "break", "class",  "continue", "def",
+       "del",    "elif",     "else",  "except", "finally",  "for",
+       "from",   "global",   "if",    "import", "in",       "is",
+       "lambda", "nonlocal", "not",   "or",     "pass",     "raise",
+       "return", "try",      "while", "with",   "yield"});
   return std::ranges::binary_search(kKeywords, word);
 }
 

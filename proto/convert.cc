@@ -78,7 +78,8 @@ absl::Status ReadModelInto(const v1::Spec& message, bool has_arrays,
         "parameters, but not both");
   }
   if (!given.digest().empty() &&
-      (!given.text().empty() || !given.numbers().empty() || !given.arrays().empty()))
+      (!given.text().empty() || !given.numbers().empty() ||
+       !given.arrays().empty()))
     return absl::InvalidArgumentError(
         "give either a model's digest, or its text and data, but not both");
   if (program == nullptr) {
@@ -154,8 +155,7 @@ v1::Spec ToProto(const Work& work) {
   message.set_seed(work.seed);
   message.set_stream(work.stream);
   message.set_offset(work.offset);
-  message.set_dtype(
-ToProto(work.dtype));
+  message.set_dtype(ToProto(work.dtype));
   message.set_log(work.log);
   if (work.component) message.set_component(*work.component);
   message.set_algorithm(kAlgorithmVersion);

@@ -34,9 +34,9 @@ std::vector<ArrayName> ArraysIn(const v1::RingSetup& message);
 
 // Checks the message, and draws a seed if it has none. `arrays` are the
 // operands that come beside it, and `kept` is the model of its digest.
-absl::StatusOr<Work> FromProto(const v1::Spec& message,
-                               std::span<const ArrayName> arrays = {},
-                               std::shared_ptr<const model::Program> kept = nullptr);
+absl::StatusOr<Work> FromProto(
+    const v1::Spec& message, std::span<const ArrayName> arrays = {},
+    std::shared_ptr<const model::Program> kept = nullptr);
 v1::Spec ToProto(const Work& work);
 
 inline v1::Dtype ToProto(Dtype dtype) {

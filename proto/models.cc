@@ -8,7 +8,8 @@
 
 namespace gammad {
 
-void WriteModel(const model::Program& program, bool values, v1::Model& message) {
+void WriteModel(const model::Program& program, bool values,
+                v1::Model& message) {
   message.set_text(program.text);
   for (const auto& [name, datum] : program.data) {
     if (datum.values == nullptr) {
@@ -16,7 +17,8 @@ void WriteModel(const model::Program& program, bool values, v1::Model& message) 
       continue;
     }
     v1::ModelArray& array = (*message.mutable_arrays())[name];
-    array.mutable_dimensions()->Add(datum.dimensions.begin(), datum.dimensions.end());
+    array.mutable_dimensions()->Add(datum.dimensions.begin(),
+                                    datum.dimensions.end());
     if (values)
       array.mutable_values()->Add(datum.values->begin(), datum.values->end());
   }
@@ -26,20 +28,24 @@ absl::StatusOr<ArrivingModel> ArrivingModel::From(const v1::Model& head) {
   GAMMAD_RETURN_IF_ERROR(model::CheckTextSize(head.text().size()));
   ArrivingModel arriving;
   arriving.text_ = head.text();
-  for (const auto& entry : head.numbers()) arriving.data_[entry.first] = {entry.second};
+  for (const auto& entry : head.numbers())
+    arriving.data_[entry.first] = {entry.second};
   for (const auto& entry : head.arrays()) {
     const auto& given = entry.second.dimensions();
     std::vector<int64_t> dimensions(given.begin(), given.end());
     if (given.empty()) dimensions = {entry.second.values_size()};
-    GAMMAD_ASSIGN_OR_RETURN(model::Datum datum,
-                            model::ArrayOf(entry.first, dimensions, arriving.total_));
+    GAMMAD_ASSIGN_OR_RETURN(
+        model::Datum datum,
+        model::ArrayOf(entry.first, dimensions, arriving.total_));
     if (!arriving.data_.emplace(entry.first, std::move(datum)).second)
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the model's data has ", Quoted(entry.first), " as a number and an array"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("the model's data has ", Quoted(entry.first),
+                       " as a number and an array"));
   }
   for (auto& [name, datum] : arriving.data_) {
     if (datum.dimensions.empty()) continue;
-    arriving.arrays_.push_back({std::make_shared<std::vector<double>>(), datum.size()});
+    arriving.arrays_.push_back(
+        {std::make_shared<std::vector<double>>(), datum.size()});
     datum.values = arriving.arrays_.back().values;
   }
   return arriving;

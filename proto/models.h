@@ -29,7 +29,9 @@ class ArrivingModel {
   static absl::StatusOr<ArrivingModel> From(const v1::Model& head);
 
   // What the daemon will hold.
-  uint64_t bytes() const { return model::BytesOf(text_.size(), data_.size(), total_); }
+  uint64_t bytes() const {
+    return model::BytesOf(text_.size(), data_.size(), total_);
+  }
   const model::Data& data() const { return data_; }
   bool is_whole() const { return received_ == total_; }
 

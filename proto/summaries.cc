@@ -128,7 +128,8 @@ absl::Status AddReply(const v1::TallyResponse& reply, Range,
 
 void WriteReply(const QuantilesResult& result, v1::QuantilesResponse& reply) {
   reply.mutable_values()->Add(result.values.begin(), result.values.end());
-  reply.mutable_shortfalls()->Add(result.shortfalls.begin(), result.shortfalls.end());
+  reply.mutable_shortfalls()->Add(result.shortfalls.begin(),
+                                  result.shortfalls.end());
   for (const auto& [low, high] : result.intervals) {
     reply.add_lows(low);
     reply.add_highs(high);

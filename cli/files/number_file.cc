@@ -161,7 +161,8 @@ absl::StatusOr<NumberFile> FromText(const InputFile& file,
                                       out.begin());
                           return absl::OkStatus();
                         },
-                    .notes = read.notes, .columns = read.columns};
+                    .notes = read.notes,
+                    .columns = read.columns};
 }
 
 absl::StatusOr<NumberFile> OpenAnyFormat(const std::string& path,
@@ -200,10 +201,12 @@ absl::Status CannotRead(const std::string& path, const absl::Status& cause) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ColumnNamesOf(const std::string& path) {
+absl::StatusOr<std::vector<std::string>> ColumnNamesOf(
+    const std::string& path) {
   const auto layout = [&]() -> absl::StatusOr<TextLayout> {
     GAMMAD_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
-    GAMMAD_ASSIGN_OR_RETURN(const std::string start, file->ReadUpTo(0, kNpyMagic.size()));
+    GAMMAD_ASSIGN_OR_RETURN(const std::string start,
+                            file->ReadUpTo(0, kNpyMagic.size()));
     if (start == kNpyMagic) return TextLayout();
     GAMMAD_RETURN_IF_ERROR(RefuseOtherFormats(start));
     return FindLayout(*file, {"all", "all"});

@@ -35,7 +35,7 @@ struct NumberFile {
   // What the user should know of how the file was understood.
   std::vector<std::string> notes = {};
   bool lacks_dtype = false;  // So that the options' dtype has a say.
-  uint64_t columns = 1;  // Of a text file, that were read.
+  uint64_t columns = 1;      // Of a text file, that were read.
 };
 
 // A file is a .npy if it begins as one, raw values if its name ends in .bin,

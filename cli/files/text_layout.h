@@ -19,9 +19,9 @@ struct ColumnChoice {
 struct TextLayout {
   uint64_t first_line = 1;  // Below the header.
   char separator = kNoSeparator;
-  std::vector<bool> taken;  // For each column, whether it is read.
+  std::vector<bool> taken;         // For each column, whether it is read.
   std::vector<std::string> names;  // Of them all, if the file has a header.
-  std::string labels;       // Of those, for messages.
+  std::string labels;              // Of those, for messages.
   bool wraps = false;       // The rows are pieces of one list, of any lengths.
   uint64_t last_title = 0;  // The last line passed over that could hold values.
 };

@@ -10,7 +10,7 @@ namespace gammad::cli {
 struct TextValues {
   std::deque<double> values;       // It grows without ever holding them twice.
   std::vector<std::string> notes;  // What was chosen, and what was passed over.
-  size_t columns = 1;  // That were read.
+  size_t columns = 1;              // That were read.
 };
 
 // A missing sample is NaN, and a missing parameter an error. It stops after the

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/resolve.h"
 #include "cli/gammactl/model_flags.h"
+#include "client/resolve.h"
 #include "common/status_macros.h"
 
 namespace gammad::cli {
@@ -160,8 +160,10 @@ absl::StatusOr<Call> ReadCall(const Arguments& arguments,
 absl::StatusOr<Call> ReadAnyCall(const Arguments& arguments, bool summary) {
   if (!arguments.model.empty()) {
     Call call;
-    GAMMAD_RETURN_IF_ERROR(ReadSamplesFlags(arguments, std::nullopt, call.samples));
-    GAMMAD_ASSIGN_OR_RETURN(call.distribution, ReadModel(arguments, call.model_files));
+    GAMMAD_RETURN_IF_ERROR(
+        ReadSamplesFlags(arguments, std::nullopt, call.samples));
+    GAMMAD_ASSIGN_OR_RETURN(call.distribution,
+                            ReadModel(arguments, call.model_files));
     call.dimensions = {call.samples.count};
     return call;
   }

@@ -32,7 +32,8 @@ absl::StatusOr<std::string> ReadText(const std::string& path) {
   }
   text.resize(file.gcount());
   if (absl::StartsWith(text, "\xFF\xFE") || absl::StartsWith(text, "\xFE\xFF"))
-    return absl::InvalidArgumentError(Quoted(path) + " is UTF-16; save it as UTF-8");
+    return absl::InvalidArgumentError(Quoted(path) +
+                                      " is UTF-16; save it as UTF-8");
   return text;
 }
 
@@ -106,8 +107,9 @@ class DataReader {
     Dimensions dimensions = file->dimensions.value_or(Dimensions{file->size});
     if (column == "all" && file->columns > 1 && file->size % file->columns == 0)
       dimensions = {file->size / file->columns, file->columns};
-    data_.emplace_back(
-        name, Array{values.data(), Dtype::kF64, {dimensions.begin(), dimensions.end()}});
+    data_.emplace_back(name, Array{values.data(),
+                                   Dtype::kF64,
+                                   {dimensions.begin(), dimensions.end()}});
     return absl::OkStatus();
   }
 
@@ -140,7 +142,8 @@ absl::StatusOr<Distribution> ReadModel(const Arguments& arguments,
   paths.push_back(arguments.model);
   std::optional<Dtype> dtype;
   if (arguments.file_dtype) {
-    GAMMAD_ASSIGN_OR_RETURN(dtype, ParseDtype("--file-dtype", *arguments.file_dtype));
+    GAMMAD_ASSIGN_OR_RETURN(dtype,
+                            ParseDtype("--file-dtype", *arguments.file_dtype));
   }
   DataReader reader(dtype, paths);
   std::vector<std::string> tables;
@@ -151,13 +154,15 @@ absl::StatusOr<Distribution> ReadModel(const Arguments& arguments,
       tables.push_back(word);
       continue;
     }
-    GAMMAD_RETURN_IF_ERROR(reader.Add(word.substr(0, equals), word.substr(equals + 1)));
+    GAMMAD_RETURN_IF_ERROR(
+        reader.Add(word.substr(0, equals), word.substr(equals + 1)));
   }
   for (const std::string& path : tables) {
     GAMMAD_ASSIGN_OR_RETURN(const auto wanted, model::NamesOnlyRead(text));
     GAMMAD_RETURN_IF_ERROR(reader.AddTable(path, wanted));
   }
-  GAMMAD_ASSIGN_OR_RETURN(const Model model, Model::Create(std::move(text), reader.data()));
+  GAMMAD_ASSIGN_OR_RETURN(const Model model,
+                          Model::Create(std::move(text), reader.data()));
   return model.Result(arguments.result);
 }
 

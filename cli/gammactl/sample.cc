@@ -41,7 +41,8 @@ absl::StatusOr<Transport> TransportOf(const std::string& name) {
       "--transport is ", Quoted(name), "; it must be auto, grpc or shm"));
 }
 
-std::vector<std::string> InputsOf(const Arguments& arguments, const Call& call) {
+std::vector<std::string> InputsOf(const Arguments& arguments,
+                                  const Call& call) {
   const ClientOptions& client = arguments.client;
   std::vector<std::string> paths = {client.ca_file, client.certificate_file,
                                     client.key_file, client.token_file};

@@ -101,7 +101,8 @@ absl::StatusOr<HistogramResult> AskHistogram(const Arguments& arguments,
     GAMMAD_RETURN_IF_ERROR(ValidateEdges(edges));
     return Ask(arguments, call, FindHistogram, edges);
   }
-  GAMMAD_ASSIGN_OR_RETURN(const uint64_t bins, ParseWhole("--bins", arguments.bins));
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t bins,
+                          ParseWhole("--bins", arguments.bins));
   if (bins < 1 || bins > kMaxBins)
     return absl::InvalidArgumentError(
         absl::StrCat("--bins is ", bins, "; it must be from 1 to ", kMaxBins));
@@ -116,15 +117,17 @@ void PrintHistogramJson(const HistogramResult& result,
       {"below", absl::StrCat(result.below)},
       {"above", absl::StrCat(result.above)}};
   if (!expected.empty())
-    fields.insert(fields.end(),
-                  {{"expected", JsonNumbers(expected.subspan(1, result.counts.size()))},
-                   {"expected_below", JsonNumber(expected.front())},
-                   {"expected_above", JsonNumber(expected.back())}});
+    fields.insert(
+        fields.end(),
+        {{"expected", JsonNumbers(expected.subspan(1, result.counts.size()))},
+         {"expected_below", JsonNumber(expected.front())},
+         {"expected_above", JsonNumber(expected.back())}});
   PrintFields(result, std::move(fields));
 }
 
 // With as few digits as tell neighbours apart.
-std::vector<std::string> Labels(const std::vector<double>& edges, int fewest = 5) {
+std::vector<std::string> Labels(const std::vector<double>& edges,
+                                int fewest = 5) {
   std::vector<std::string> labels(edges.size());
   for (int digits = fewest; std::ranges::adjacent_find(labels) != labels.end();
        ++digits) {
@@ -150,7 +153,8 @@ std::string Bar(double count, std::optional<double> expected, double most) {
 }
 
 std::string Comparison(double count, double expected, double total) {
-  const double error = std::sqrt(expected * std::max(0.0, 1 - expected / total));
+  const double error =
+      std::sqrt(expected * std::max(0.0, 1 - expected / total));
   return absl::StrFormat(" %13s %+6.1f",
                          expected < 1000 ? absl::StrFormat("%.4g", expected)
                                          : absl::StrFormat("%.0f", expected),
@@ -172,22 +176,26 @@ void PrintBars(const HistogramResult& result,
   // bins that were asked for.
   const double most = std::max(
       {1.0, static_cast<double>(std::ranges::max(result.counts)),
-       exact ? std::ranges::max(expected.subspan(1, result.counts.size())) : 0});
+       exact ? std::ranges::max(expected.subspan(1, result.counts.size()))
+             : 0});
   const auto total =
       static_cast<double>(std::max<uint64_t>(result.spec.count, 1));
   std::cout << absl::StrFormat("%*s %13s%s\n", width, "FROM", "COUNT",
                                exact ? "      EXPECTED ERRORS" : "");
   for (size_t i = 0; i < counts.size(); ++i) {
     const auto count = static_cast<double>(counts[i]);
-    const std::optional<double> due = exact ? std::optional(expected[i]) : std::nullopt;
-    if ((i == 0 || i + 1 == counts.size()) && count == 0 && due.value_or(0) == 0)
+    const std::optional<double> due =
+        exact ? std::optional(expected[i]) : std::nullopt;
+    if ((i == 0 || i + 1 == counts.size()) && count == 0 &&
+        due.value_or(0) == 0)
       continue;
-    std::cout << absl::StrFormat("%*s %13d%s  %s\n", width, labels[i], counts[i],
-                                 due ? Comparison(count, *due, total) : "",
-                                 Bar(count, due, most));
+    std::cout << absl::StrFormat(
+        "%*s %13d%s  %s\n", width, labels[i], counts[i],
+        due ? Comparison(count, *due, total) : "", Bar(count, due, most));
   }
   std::cout << "A row ends where the next begins."
-            << (exact ? " ERRORS are standard errors; | is the expected count." : "")
+            << (exact ? " ERRORS are standard errors; | is the expected count."
+                      : "")
             << "\nSeed " << result.spec.seed << ", on "
             << absl::StrJoin(result.devices, ", ") << ".\n";
 }
@@ -196,17 +204,20 @@ void PrintQuantilesJson(const QuantilesResult& result) {
   const auto print = [](std::string* out, const auto& ends) {
     out->append(JsonNumbers(ends));
   };
-  PrintFields(result, {{"probabilities", JsonNumbers(result.probabilities)},
-                       {"values", JsonNumbers(result.values)},
-                       {"shortfalls", JsonNumbers(result.shortfalls)},
-                       {"intervals", "[" + absl::StrJoin(result.intervals, ", ", print) + "]"},
-                       {"passes", absl::StrCat(result.passes)}});
+  PrintFields(
+      result,
+      {{"probabilities", JsonNumbers(result.probabilities)},
+       {"values", JsonNumbers(result.values)},
+       {"shortfalls", JsonNumbers(result.shortfalls)},
+       {"intervals", "[" + absl::StrJoin(result.intervals, ", ", print) + "]"},
+       {"passes", absl::StrCat(result.passes)}});
 }
 
 void PrintQuantiles(const QuantilesResult& result) {
   const auto row = [](absl::string_view p, absl::string_view value,
                       absl::string_view shortfall, absl::string_view interval) {
-    std::cout << absl::StrFormat("%-12s %-24s %-24s %s\n", p, value, shortfall, interval);
+    std::cout << absl::StrFormat("%-12s %-24s %-24s %s\n", p, value, shortfall,
+                                 interval);
   };
   row("PROBABILITY", "QUANTILE", "SHORTFALL", "95% INTERVAL");
   for (size_t i = 0; i < result.values.size(); ++i) {
@@ -236,7 +247,8 @@ absl::Status RunMoments(const Arguments& arguments) {
 
 absl::Status RunHistogram(const Arguments& arguments) {
   GAMMAD_ASSIGN_OR_RETURN(const Call call, ToSummary(arguments));
-  GAMMAD_ASSIGN_OR_RETURN(const HistogramResult result, AskHistogram(arguments, call));
+  GAMMAD_ASSIGN_OR_RETURN(const HistogramResult result,
+                          AskHistogram(arguments, call));
   std::vector<double> expected;
   if (!call.work.model) expected = ExpectedShares(call.work, result.edges);
   for (double& share : expected) share *= static_cast<double>(call.work.count);

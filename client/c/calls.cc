@@ -16,7 +16,8 @@ absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
                                             const Samples& samples) {
   if (from.model) return ModelOf(from);
   if (!from.result.empty())
-    return absl::InvalidArgumentError("a result is named, but there is no model");
+    return absl::InvalidArgumentError(
+        "a result is named, but there is no model");
   Distribution distribution = {
       from.distribution.value_or("gamma"), {}, from.width, from.component};
   if (!from.distribution && !from.parameters.contains("shape"))
@@ -54,7 +55,8 @@ absl::StatusOr<Distribution> ModelOf(const gammad_request& request) {
     if (value.scalar) data.emplace_back(name, *value.scalar);
     if (value.array) data.emplace_back(name, *value.array);
   }
-  GAMMAD_ASSIGN_OR_RETURN(const Model model, Model::Create(*request.model, data));
+  GAMMAD_ASSIGN_OR_RETURN(const Model model,
+                          Model::Create(*request.model, data));
   Distribution scenarios = model.Result(request.result);
   scenarios.component = request.component;
   return scenarios;
@@ -149,7 +151,9 @@ absl::Status Call::Fill(void* out) const {
   if (out == nullptr && samples_.count != 0)
     return absl::InvalidArgumentError("out is NULL");
   if (client_ != nullptr)
-    return Sampler(*client_, distribution_).FillBytes(samples_, out, progress()).status();
+    return Sampler(*client_, distribution_)
+        .FillBytes(samples_, out, progress())
+        .status();
   GAMMAD_ASSIGN_OR_RETURN(const Work work,
                           ResolveWork(distribution_, samples_));
   GAMMAD_ASSIGN_OR_RETURN(

@@ -83,7 +83,8 @@ int gammad_moments(const gammad_client* client, const gammad_request* request,
                     m.skewness.value_or(NAN),
                     m.excess_kurtosis.value_or(NAN),
                     m.min.value_or(NAN),
-                    m.max.value_or(NAN), m.standard_error.value_or(NAN)};
+                    m.max.value_or(NAN),
+                    m.standard_error.value_or(NAN)};
         return absl::OkStatus();
       },
       request, summary);
@@ -114,13 +115,15 @@ int gammad_quantiles(const gammad_client* client, const gammad_request* request,
                      size_t probability_count, double* values,
                      double* shortfalls) {
   return gammad_quantile_intervals(client, request, count, probabilities,
-                                   probability_count, values, shortfalls, nullptr);
+                                   probability_count, values, shortfalls,
+                                   nullptr);
 }
 
 int gammad_quantile_intervals(const gammad_client* client,
                               const gammad_request* request, uint64_t count,
-                              const double* probabilities, size_t probability_count,
-                              double* values, double* shortfalls, double* intervals) {
+                              const double* probabilities,
+                              size_t probability_count, double* values,
+                              double* shortfalls, double* intervals) {
   return Guard(
       [&] {
         GAMMAD_ASSIGN_OR_RETURN(

@@ -116,7 +116,8 @@ int gammad_set_distribution(gammad_request* request, const char* name) {
   return Guard(
       [&] {
         GAMMAD_RETURN_IF_ERROR(gammad::RowNamed(name).status());
-        if (request->distribution || request->model) request->parameters.clear();
+        if (request->distribution || request->model)
+          request->parameters.clear();
         request->model.reset();
         request->result.clear();
         request->distribution = name;
@@ -151,10 +152,13 @@ int gammad_set_result(gammad_request* request, const char* name) {
 int gammad_sample_size(const gammad_request* request, uint32_t* values) {
   return Guard(
       [&] {
-        gammad::Work work = {.width = request->width, .component = request->component};
+        gammad::Work work = {.width = request->width,
+                             .component = request->component};
         if (request->model) {
-          GAMMAD_ASSIGN_OR_RETURN(const auto model, gammad::c::ModelOf(*request));
-          GAMMAD_ASSIGN_OR_RETURN(work, gammad::ResolveWork(model, {.seed = 0}));
+          GAMMAD_ASSIGN_OR_RETURN(const auto model,
+                                  gammad::c::ModelOf(*request));
+          GAMMAD_ASSIGN_OR_RETURN(work,
+                                  gammad::ResolveWork(model, {.seed = 0}));
         }
         *values = work.values();
         return absl::OkStatus();
@@ -162,11 +166,12 @@ int gammad_sample_size(const gammad_request* request, uint32_t* values) {
       request, values);
 }
 
-void gammad_set_progress(gammad_request* request, int (*report)(uint64_t, void*),
-                         void* context) {
+void gammad_set_progress(gammad_request* request,
+                         int (*report)(uint64_t, void*), void* context) {
   GAMMAD_SET(options.progress, nullptr);
   if (report != nullptr)
-    GAMMAD_SET(options.progress, [=](uint64_t done) { return report(done, context) != 0; });
+    GAMMAD_SET(options.progress,
+               [=](uint64_t done) { return report(done, context) != 0; });
 }
 
 int gammad_set_parameter(gammad_request* request, const char* name,

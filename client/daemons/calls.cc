@@ -42,8 +42,9 @@ bool DaemonCalls::FillsInProcess(const Work& work) const {
   // About as long to make as an empty call takes.
   constexpr uint64_t kFew = 1 << 16;
   return devices_.empty() &&
-         (work.count <= kFew / (work.model ? EffortOf(work) : work.elements()) || IsTooWideForADaemon(work) ||
-          daemons_->is_own_cpu());
+         (work.count <=
+              kFew / (work.model ? EffortOf(work) : work.elements()) ||
+          IsTooWideForADaemon(work) || daemons_->is_own_cpu());
 }
 
 absl::Status DaemonCalls::Fill(const BoundWork& bound, void* out,

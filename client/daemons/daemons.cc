@@ -134,7 +134,8 @@ absl::StatusOr<std::vector<Connection>> Daemons::Connections(
   const absl::MutexLock lock(&mutex_);
   const bool wants_more = for_summary && !std::exchange(wants_all_, true) &&
                           channels_.size() < known_;
-  if (channels_.empty() || wants_more || resolved_.Elapsed() > absl::Seconds(2)) {
+  if (channels_.empty() || wants_more ||
+      resolved_.Elapsed() > absl::Seconds(2)) {
     dns_->Update();
     const absl::Status status = Refresh();
     if (channels_.empty()) return status;
@@ -144,7 +145,8 @@ absl::StatusOr<std::vector<Connection>> Daemons::Connections(
   connections.reserve(channels_.size());
   for (const auto& channel : channels_)
     connections.push_back({channel, cancellation, ledger_.get()});
-  if (!for_summary && !options_.max_nodes && connections.size() > kNodesForSamples)
+  if (!for_summary && !options_.max_nodes &&
+      connections.size() > kNodesForSamples)
     connections.resize(kNodesForSamples);
   return connections;
 }

@@ -19,10 +19,12 @@ absl::Status Keep(const Connection& connection, const model::Program& program,
   // After a write that fails, the status tells why.
   bool sending = call->Write(request) && digest.empty();
   for (const auto& [name, datum] : program.data) {
-    for (size_t done = 0; sending && datum.values && done < datum.size(); done += kPiece) {
+    for (size_t done = 0; sending && datum.values && done < datum.size();
+         done += kPiece) {
       const double* const first = datum.values->data() + done;
       request.Clear();
-      request.mutable_values()->Add(first, first + std::min(kPiece, datum.size() - done));
+      request.mutable_values()->Add(
+          first, first + std::min(kPiece, datum.size() - done));
       sending = call->Write(request);
     }
   }
@@ -35,7 +37,8 @@ absl::Status Keep(const Connection& connection, const model::Program& program,
 
 absl::Status Connection::Offer(const Work& work) const {
   if (!work.model || TravelsWhole(*work.model)) return absl::OkStatus();
-  const absl::Status status = Keep(*this, *work.model, work.model->digest.Get());
+  const absl::Status status =
+      Keep(*this, *work.model, work.model->digest.Get());
   return absl::IsNotFound(status) ? Keep(*this, *work.model, "") : status;
 }
 

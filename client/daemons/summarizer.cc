@@ -66,8 +66,9 @@ class Summarizer {
       while (!finished_) GAMMAD_RETURN_IF_ERROR(ComputeHere());
     }
     while (!finished_) {
-      GAMMAD_ASSIGN_OR_RETURN(const std::vector<Connection> daemons,
-                              call_.daemons->Connections(call_.cancellation, true));
+      GAMMAD_ASSIGN_OR_RETURN(
+          const std::vector<Connection> daemons,
+          call_.daemons->Connections(call_.cancellation, true));
       const Stopwatch asking;
       absl::Status status = daemons.size() == 1 ? AskOne(daemons.front())
                                                 : AskAll(daemons.size());
@@ -150,7 +151,9 @@ class Summarizer {
     const uint64_t size = size_;
     const absl::Duration time = std::max(asking.Elapsed(), kQuick / 16);
     if (time < kQuick && range.count > size / 4)
-      size_ = std::min(size * std::max<uint64_t>(std::bit_floor<uint64_t>(kQuick / time), 2), kIndexLimit);
+      size_ = std::min(
+          size * std::max<uint64_t>(std::bit_floor<uint64_t>(kQuick / time), 2),
+          kIndexLimit);
     if (time > 4 * kQuick && size >= 2 * smallest_) size_ = size / 2;
     return piece;
   }
@@ -193,7 +196,8 @@ class Summarizer {
           return [this, piece](const Connection& connection) {
             return Fetch(connection, piece);
           };
-        }, true);
+        },
+        true);
     while (!finished_) {
       const absl::StatusOr<std::optional<Piece>> piece = spread.Next();
       GAMMAD_RETURN_IF_ERROR(piece.ok() ? Take(**piece) : piece.status());
@@ -219,7 +223,8 @@ class Summarizer {
   ServingGpus gpus_;
   // A model's effort is only a guess, so its pieces start small.
   const uint64_t smallest_ =
-      work_.model ? std::max(Worth(1 << 20), call_.daemons->lanes() / kBlockSize * kBlockSize)
+      work_.model ? std::max(Worth(1 << 20),
+                             call_.daemons->lanes() / kBlockSize * kBlockSize)
                   : Worth(1 << 24);
   std::atomic<uint64_t> size_ = work_.model ? smallest_ : Worth(1 << 26);
   uint64_t done_ = 0;

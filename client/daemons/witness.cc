@@ -14,7 +14,9 @@ constexpr uint64_t kWitnessValues = 64;
 }  // namespace
 
 uint64_t FirstSamples::CountOf(const Work& work, uint64_t count) {
-  return std::min(count, SamplesWorth(kWitnessValues, work.model ? EffortOf(work) : work.width));
+  return std::min(
+      count,
+      SamplesWorth(kWitnessValues, work.model ? EffortOf(work) : work.width));
 }
 
 FirstSamples::FirstSamples(Work work, uint64_t offset, uint64_t count,

@@ -85,7 +85,8 @@ void DefineClient(nb::module_& module) {
       .def("seed", &Reader::seed)
       .def("next", &Reader::Next);
   const auto any = nb::arg();
-  module.def("connect", Connect, any, any, any, any, any, any, any, any, nb::arg().none());
+  module.def("connect", Connect, any, any, any, any, any, any, any, any,
+             nb::arg().none());
 }
 
 }  // namespace gammad::python

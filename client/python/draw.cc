@@ -29,8 +29,8 @@ void FillHere(const Caller& caller, CallRequest& request, void* out,
   };
   // To win the lock back from a busy thread takes longer than a small fill.
   const Work& work = request.work();
-  if (options.queue.kind == DeviceQueue::Kind::kCpu &&
-      !work.model && (work.count <= 128 / work.elements() ||
+  if (options.queue.kind == DeviceQueue::Kind::kCpu && !work.model &&
+      (work.count <= 128 / work.elements() ||
        work.count <= SamplesWorth(8192, EffortOf(work))))
     return Raise(fill());
   Raise(UntilSignal([&](Progress progress) {
@@ -191,8 +191,8 @@ void DefineDraw(nb::module_& module) {
   const auto or_none = nb::arg().none();
   module.def(
       "draw",
-      [](Rng* rng, Link* link, nb::handle name,
-         const nb::dict& parameters, const nb::dict& options) {
+      [](Rng* rng, Link* link, nb::handle name, const nb::dict& parameters,
+         const nb::dict& options) {
         return Draw({rng, link}, Arguments::Named(name, parameters, options));
       },
       or_none, or_none, any, any, any);

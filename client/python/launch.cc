@@ -24,7 +24,7 @@ Runs RunsOf(std::span<const int64_t> dimensions, uint64_t same) {
 void Launch(const std::string& name, const nb::dict& parameters, nb::handle out,
             const QueueTuple& queue, nb::handle seed, nb::handle log,
             nb::handle floor, nb::handle checked, uint64_t same) {
-  Arguments arguments = Arguments::Named(name, parameters, {});
+  Arguments arguments = Arguments::Named(nb::cast(name), parameters, {});
   const bool on_device = !PyLong_Check(seed.ptr()) && !seed.is_none();
   arguments.Set(kOut, out.ptr());
   arguments.Set(kLog, log.ptr());

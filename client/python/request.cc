@@ -93,7 +93,8 @@ std::vector<std::string> ReadDevices(nb::handle given) {
 }
 
 void RefuseFunction(nb::handle name) {
-  if (!nb::isinstance<Model>(name)) Unwrap(DistributionNamed(nb::cast<std::string>(name)));
+  if (!nb::isinstance<Model>(name))
+    Unwrap(DistributionNamed(nb::cast<std::string>(name)));
 }
 
 }  // namespace
@@ -238,13 +239,13 @@ void DefineRequest(nb::module_& module) {
         Arguments::Named(distribution, parameters, options),
         kOfAnyDraw | SetOf(kDevice, kQueue) | (of_a_client ? kOfAClient : 0));
   });
-  module.def("batches_request", [](nb::handle distribution,
-                                   const nb::dict& parameters,
-                                   const nb::dict& options) {
-    RefuseFunction(distribution);
-    return CallRequest(Arguments::Named(distribution, parameters, options),
-                       kOfAnyDraw | kOfAClient);
-  });
+  module.def(
+      "batches_request", [](nb::handle distribution, const nb::dict& parameters,
+                            const nb::dict& options) {
+        RefuseFunction(distribution);
+        return CallRequest(Arguments::Named(distribution, parameters, options),
+                           kOfAnyDraw | kOfAClient);
+      });
 }
 
 }  // namespace gammad::python

@@ -52,12 +52,15 @@ auto RunAt(nb::handle place, const CallRequest& request, Function find,
   return Call(nb::cast<const Client&>(place), ask, reporter);
 }
 
-nb::object MomentsAt(nb::handle place, const CallRequest& request, nb::handle callable) {
+nb::object MomentsAt(nb::handle place, const CallRequest& request,
+                     nb::handle callable) {
   const Work& work = request.work();
-  const MomentsResult result =
-      RunAt(place, request, [&](const Venue& venue, const Progress& progress) {
+  const MomentsResult result = RunAt(
+      place, request,
+      [&](const Venue& venue, const Progress& progress) {
         return FindMoments(venue, work, progress);
-      }, callable);
+      },
+      callable);
   const Moments& m = result.moments;
   return nb::make_tuple(m.count, work.seed, m.mean, m.variance, m.skewness,
                         m.excess_kurtosis, m.min, m.max, m.zeros, m.infinities,
@@ -66,7 +69,8 @@ nb::object MomentsAt(nb::handle place, const CallRequest& request, nb::handle ca
 
 // With no edges, it takes so many bins of equal probability.
 nb::object HistogramAt(nb::handle place, const CallRequest& request,
-                       nb::handle callable, std::vector<double> edges, int bins) {
+                       nb::handle callable, std::vector<double> edges,
+                       int bins) {
   const Work& work = request.work();
   const auto find = [&](const Venue& venue, const Progress& progress) {
     return edges.empty() ? FindEqualBins(venue, work, bins, progress)
@@ -85,14 +89,16 @@ nb::object HistogramAt(nb::handle place, const CallRequest& request,
 }
 
 nb::object QuantilesAt(nb::handle place, const CallRequest& request,
-                       nb::handle callable, const std::vector<double>& probabilities) {
+                       nb::handle callable,
+                       const std::vector<double>& probabilities) {
   const Work& work = request.work();
   const auto find = [&](const Venue& venue, const Progress& progress) {
     return FindQuantiles(venue, work, probabilities, progress);
   };
   const QuantilesResult result = RunAt(place, request, find, callable);
-  return nb::make_tuple(result.probabilities, result.values, result.shortfalls, result.intervals,
-                        work.count, work.seed, result.passes, result.devices);
+  return nb::make_tuple(result.probabilities, result.values, result.shortfalls,
+                        result.intervals, work.count, work.seed, result.passes,
+                        result.devices);
 }
 
 }  // namespace

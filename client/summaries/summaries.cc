@@ -12,8 +12,9 @@
 namespace gammad {
 namespace {
 
-absl::StatusOr<std::vector<double>> FindEdges(const Venue& venue, const Work& work,
-                                              int bins, const Progress& progress) {
+absl::StatusOr<std::vector<double>> FindEdges(const Venue& venue,
+                                              const Work& work, int bins,
+                                              const Progress& progress) {
   const Progress waiting = [&](uint64_t) { return !progress || progress(0); };
   if (!work.model) {
     std::vector<double> edges =
@@ -49,11 +50,13 @@ absl::StatusOr<MomentsResult> FindMoments(const Venue& venue, const Work& work,
                        sum.devices()};
 }
 
-absl::StatusOr<QuantilesResult> FindQuantiles(const Venue& venue, const Work& work,
+absl::StatusOr<QuantilesResult> FindQuantiles(const Venue& venue,
+                                              const Work& work,
                                               std::vector<double> probabilities,
                                               const Progress& progress) {
-  GAMMAD_ASSIGN_OR_RETURN(QuantileSearch search,
-                          QuantileSearch::Start(work, std::move(probabilities)));
+  GAMMAD_ASSIGN_OR_RETURN(
+      QuantileSearch search,
+      QuantileSearch::Start(work, std::move(probabilities)));
   const Progress of_pass = [&](uint64_t done) {
     return !progress || progress(search.Progress(done));
   };
@@ -66,8 +69,9 @@ absl::StatusOr<QuantilesResult> FindQuantiles(const Venue& venue, const Work& wo
 }
 
 // NOLINTBEGIN(misc-no-recursion): the edges that it finds are never none.
-absl::StatusOr<HistogramResult> FindEqualBins(const Venue& venue, const Work& work,
-                                              int bins, const Progress& progress) {
+absl::StatusOr<HistogramResult> FindEqualBins(const Venue& venue,
+                                              const Work& work, int bins,
+                                              const Progress& progress) {
   GAMMAD_ASSIGN_OR_RETURN(auto edges, FindEdges(venue, work, bins, progress));
   return FindHistogram(venue, work, std::move(edges), progress);
 }

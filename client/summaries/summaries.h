@@ -21,8 +21,9 @@ absl::StatusOr<MomentsResult> FindMoments(const Venue& venue, const Work& work,
                                           const Progress& progress = {});
 
 // A histogram of at most so many bins, of about equal probability.
-absl::StatusOr<HistogramResult> FindEqualBins(const Venue& venue, const Work& work,
-                                              int bins, const Progress& progress);
+absl::StatusOr<HistogramResult> FindEqualBins(const Venue& venue,
+                                              const Work& work, int bins,
+                                              const Progress& progress);
 
 // With no edges, it takes bins of about equal probability.
 absl::StatusOr<HistogramResult> FindHistogram(const Venue& venue,

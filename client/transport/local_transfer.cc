@@ -16,10 +16,9 @@ class LocalTransfer final : public Transfer {
 
   absl::StatusOr<std::optional<Batch>> Next() override {
     PendingWork piece = rest_;
-    piece.work.count =
-        std::min(rest_.work.count,
-                 WholeBatches(SamplesWorth(1 << 17, rest_.work),
-                              rest_.options.batch));
+    piece.work.count = std::min(
+        rest_.work.count,
+        WholeBatches(SamplesWorth(1 << 17, rest_.work), rest_.options.batch));
     if (piece.work.count == 0) return std::nullopt;
     bytes_.resize(BytesOf(piece.work));
     GAMMAD_RETURN_IF_ERROR(FillHere(piece, bytes_.data()));

@@ -72,10 +72,9 @@ class SpreadTransfer final : public Transfer {
     if (!more_) return nullptr;
     PendingWork piece = rest_;
     piece.result = nullptr;  // Two daemons may race for it.
-    piece.work.count =
-        std::min(rest_.work.count,
-                 WholeBatches(SamplesWorth(1 << 19, rest_.work),
-                              rest_.options.batch));
+    piece.work.count = std::min(
+        rest_.work.count,
+        WholeBatches(SamplesWorth(1 << 19, rest_.work), rest_.options.batch));
     GAMMAD_RETURN_IF_ERROR(CopyArrays(piece));
     rest_.work.offset += piece.work.count;
     rest_.work.count -= piece.work.count;

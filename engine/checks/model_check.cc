@@ -31,10 +31,11 @@ using Bytes = std::vector<std::byte>;
 
 absl::StatusOr<Bytes> KnownModelOn(Queue& queue, Work work) {
   static constexpr auto& kValues = kKnownModel.table;
-  const auto table =
-      std::make_shared<const std::vector<double>>(kValues.begin(), kValues.end());
+  const auto table = std::make_shared<const std::vector<double>>(
+      kValues.begin(), kValues.end());
   GAMMAD_ASSIGN_OR_RETURN(
-      auto program, model::Compile(kKnownModel.text, {{"t", {0, table, {2, 3}}}}));
+      auto program,
+      model::Compile(kKnownModel.text, {{"t", {0, table, {2, 3}}}}));
   GAMMAD_RETURN_IF_ERROR(model::BindModel(std::move(program), "", work));
   ScenarioRun run(work, queue, 16 << 20);
   GAMMAD_RETURN_IF_ERROR(run.Finish());
@@ -52,7 +53,8 @@ absl::StatusOr<Bytes> KnownModelOn(Queue& queue, Work work) {
 absl::Status CompareKnownModel(Queue& queue, uint64_t count) {
   const Work work = {.seed = DrawSeed(), .offset = 77, .count = count};
   GAMMAD_ASSIGN_OR_RETURN(const Bytes made, KnownModelOn(queue, work));
-  GAMMAD_ASSIGN_OR_RETURN(const Bytes expected, KnownModelOn(*NewCpuQueue(), work));
+  GAMMAD_ASSIGN_OR_RETURN(const Bytes expected,
+                          KnownModelOn(*NewCpuQueue(), work));
   if (made == expected) return absl::OkStatus();
   return absl::DataLossError(absl::StrCat(
       "a model's steps differ from the CPU's (the seed is ", work.seed, ")"));
@@ -60,7 +62,8 @@ absl::Status CompareKnownModel(Queue& queue, uint64_t count) {
 
 ColumnStep StepOf(Op op, uint32_t out, uint32_t lanes, uint32_t a, double b,
                   double c) {
-  return {{0, b, c, 0}, {a, kNoPlace, kNoPlace, kNoPlace}, op, out, lanes, kNoPlace};
+  return {{0, b, c, 0}, {a, kNoPlace, kNoPlace, kNoPlace}, op, out, lanes,
+          kNoPlace};
 }
 
 // The job's samples, as a tape makes them. A list has every `spacing`-th index.
@@ -95,7 +98,8 @@ absl::StatusOr<Bytes> FillOn(Queue& queue, KernelJob job, Operation operation,
   KernelJob stored = SliceOf(JobFor({kNormal, {{{0}, {1}}}}), 0, lanes);
   stored.stored = std::bit_cast<uint64_t>(memory.get()) + 1;
   const auto made = std::make_shared<Bytes>(BytesOf(stored));
-  GAMMAD_RETURN_IF_ERROR(queue.Fill(stored, {Memory::kHost, {made, made->data()}}));
+  GAMMAD_RETURN_IF_ERROR(
+      queue.Fill(stored, {Memory::kHost, {made, made->data()}}));
   return *made;
 }
 
@@ -108,14 +112,16 @@ absl::Status CompareFill(Queue& queue, Module module, uint64_t count) {
   for (size_t k = 0; k < parameters.size(); ++k)
     work.operands[k] = {parameters[k].examples[work.seed % 2]};
   KernelJob job = JobFor(work);
-  if (module.operation != Operation::kFill) job.arrays = (1 << parameters.size()) - 1;
-  GAMMAD_ASSIGN_OR_RETURN(const Bytes made, FillOn(queue, job, module.operation, 7));
+  if (module.operation != Operation::kFill)
+    job.arrays = (1 << parameters.size()) - 1;
+  GAMMAD_ASSIGN_OR_RETURN(const Bytes made,
+                          FillOn(queue, job, module.operation, 7));
   GAMMAD_ASSIGN_OR_RETURN(const Bytes expected,
                           FillOn(*NewCpuQueue(), job, module.operation, 7));
   if (made == expected) return absl::OkStatus();
-  return absl::DataLossError(absl::StrCat(
-      "a model's draws of ", InfoOf(work.distribution).name,
-      " differ from the CPU's (the seed is ", work.seed, ")"));
+  return absl::DataLossError(
+      absl::StrCat("a model's draws of ", InfoOf(work.distribution).name,
+                   " differ from the CPU's (the seed is ", work.seed, ")"));
 }
 
 absl::Status TestListedFill(Queue& queue, DistributionNumber distribution) {
@@ -142,7 +148,8 @@ Module ModuleOf(const ColumnFill& fill) {
 
 absl::Status TestForModels(Queue& queue, Module module, uint64_t stride) {
   // As far past the first stride as a column can go.
-  const uint64_t wide = std::min<uint64_t>(stride * 5 / 2, queue.limits().lanes);
+  const uint64_t wide =
+      std::min<uint64_t>(stride * 5 / 2, queue.limits().lanes);
   if (module.operation == Operation::kListedFill) {
     GAMMAD_RETURN_IF_ERROR(TestListedFill(queue, module.distribution));
     return wide == 0 ? absl::OkStatus() : CompareFill(queue, module, wide);
@@ -160,8 +167,9 @@ absl::Status TestForModels(Queue& queue, Module module, uint64_t stride) {
 }
 
 absl::Status ProbeForModels(Queue& queue, Module module) {
-  return module.operation == Operation::kColumns ? CompareKnownModel(queue, 64)
-                                                 : CompareFill(queue, module, 64);
+  return module.operation == Operation::kColumns
+             ? CompareKnownModel(queue, 64)
+             : CompareFill(queue, module, 64);
 }
 
 uint64_t ModelFingerprint() {

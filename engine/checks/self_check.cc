@@ -174,7 +174,7 @@ absl::Status CheckTally(Queue& queue, const KernelJob& job, uint64_t seed) {
   GAMMAD_ASSIGN_OR_RETURN(const SharedPlan plan, PlanAround(job));
   GAMMAD_ASSIGN_OR_RETURN(const SlotTotals totals, queue.Tally(job, plan));
   return totals == cpu::Tally(job, *plan) ? absl::OkStatus()
-                                         : Differs("totals", job, seed);
+                                          : Differs("totals", job, seed);
 }
 
 absl::Status CheckHistogram(Queue& queue, const KernelJob& job, uint64_t seed) {

@@ -25,8 +25,9 @@ class TestedQueue final : public Queue {
   absl::Status Test(Module module) {
     // A GPU is compared with it.
     if (device_.info().is_gpu())
-      GAMMAD_RETURN_IF_ERROR(module == kColumnsModule ? PrepareCpuForModels()
-                                                : PrepareCpu(module.distribution));
+      GAMMAD_RETURN_IF_ERROR(module == kColumnsModule
+                                 ? PrepareCpuForModels()
+                                 : PrepareCpu(module.distribution));
     GAMMAD_RETURN_IF_ERROR(SelfTest(device_, *queue_, module));
     passed_.insert(module);
     return absl::OkStatus();

@@ -94,20 +94,22 @@ class GpuQueue final : public Queue {
 
   absl::StatusOr<MomentSums> Reduce(const KernelJob& job) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    return Summarize({{job.distribution, Kernel::kReduce}, job, 0},
-                     [&](const KernelJob& own, std::optional<uint64_t> checked) {
-                       return ReduceAndCheck(own, checked);
-                     });
+    return Summarize(
+        {{job.distribution, Kernel::kReduce}, job, 0},
+        [&](const KernelJob& own, std::optional<uint64_t> checked) {
+          return ReduceAndCheck(own, checked);
+        });
   }
 
   absl::StatusOr<std::vector<uint32_t>> Histogram(
       const KernelJob& job, const Binning& binning) override {
     if (BlockCount(job) > limits().slice_blocks) return TooLarge();
-    return Summarize({{job.distribution, Kernel::kHistogram}, job, 0},
-                     [&](const KernelJob& own, std::optional<uint64_t> checked) {
-                       return CountAndCheck(own, binning, checked);
-                     },
-                     &binning);
+    return Summarize(
+        {{job.distribution, Kernel::kHistogram}, job, 0},
+        [&](const KernelJob& own, std::optional<uint64_t> checked) {
+          return CountAndCheck(own, binning, checked);
+        },
+        &binning);
   }
 
   absl::StatusOr<SlotTotals> Tally(const KernelJob& job,
@@ -322,7 +324,8 @@ class GpuQueue final : public Queue {
       GAMMAD_ASSIGN_OR_RETURN(
           resources_->slots,
           resources_->context->Allocate(
-              Memory::kDevice, count * (sizeof(SlotWords) + sizeof(ListedSlot))));
+              Memory::kDevice,
+              count * (sizeof(SlotWords) + sizeof(ListedSlot))));
       resources_->slot_room = count;
     }
     auto* const slots = reinterpret_cast<SlotWords*>(resources_->slots.get());
@@ -330,7 +333,8 @@ class GpuQueue final : public Queue {
     const size_t bytes =
         offsetof(TallyPlan, windows) + plan.count * sizeof(KeyWindow);
     std::memcpy(&host_.plan, &plan, bytes);
-    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(&device->plan, &host_.plan, bytes));
+    GAMMAD_RETURN_IF_ERROR(
+        stream_.CopyToDevice(&device->plan, &host_.plan, bytes));
     GAMMAD_RETURN_IF_ERROR(kernels_.SendOperands(job));
     GAMMAD_RETURN_IF_ERROR(kernels_.Tally(job, count, slots, list));
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(

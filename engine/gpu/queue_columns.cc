@@ -13,7 +13,8 @@ absl::Status QueueColumns::Wait() { return Await(stream_, hang_timeout_); }
 
 void QueueColumns::Trim(size_t most_bytes) {
   std::erase_if(resources_.spaces, [&](const ColumnSpace& space) {
-    return space.borrower.expired() && space.bytes > std::exchange(most_bytes, 0);
+    return space.borrower.expired() &&
+           space.bytes > std::exchange(most_bytes, 0);
   });
 }
 
@@ -44,8 +45,8 @@ absl::Status QueueColumns::SendTables(ColumnSpace& space,
   resources_.sources.assign(tables.begin(), tables.end());
   auto* to = reinterpret_cast<double*>(space.memory.get());
   for (const Table& table : tables) {
-    GAMMAD_RETURN_IF_ERROR(
-        stream_.CopyToDevice(to, table->data(), std::span(*table).size_bytes()));
+    GAMMAD_RETURN_IF_ERROR(stream_.CopyToDevice(
+        to, table->data(), std::span(*table).size_bytes()));
     to += Padded(table->size());
   }
   GAMMAD_RETURN_IF_ERROR(Wait());
@@ -69,10 +70,12 @@ absl::Status QueueColumns::LaunchSteps(const Tape& tape, size_t first,
           device->steps, staged, sent_.count * sizeof(ColumnStep)));
     }
     const ColumnStep* const steps = device->steps + (first - sent_.offset);
-    const auto count = static_cast<uint32_t>(std::min(last, sent_.end()) - first);
+    const auto count =
+        static_cast<uint32_t>(std::min(last, sent_.end()) - first);
     StepTotals* const totals = &device->totals;
     GAMMAD_RETURN_IF_ERROR(stream_.Launch(
-        std::nullopt, kSteps, GroupsFor(grid, SliceOf({}, 0, tape.steps[first].lanes)),
+        std::nullopt, kSteps,
+        GroupsFor(grid, SliceOf({}, 0, tape.steps[first].lanes)),
         std::array{KernelArgument(steps), KernelArgument(count),
                    KernelArgument(totals), KernelArgument(memory)}));
     first += count;
@@ -80,7 +83,8 @@ absl::Status QueueColumns::LaunchSteps(const Tape& tape, size_t first,
   return absl::OkStatus();
 }
 
-absl::StatusOr<StepTotals> QueueColumns::Play(const Tape& tape, double* memory) {
+absl::StatusOr<StepTotals> QueueColumns::Play(const Tape& tape,
+                                              double* memory) {
   StepTotals& totals = resources_.on_host()->totals;
   StepTotals* const on_device = &resources_.on_device()->totals;
   sent_ = {};
@@ -100,7 +104,8 @@ absl::StatusOr<StepTotals> QueueColumns::Play(const Tape& tape, double* memory) 
         return QueueKernels(resources_)
             .Fill(fill.job, arrays, indices, memory + fill.out);
       }));
-  GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(&totals, on_device, sizeof(totals)));
+  GAMMAD_RETURN_IF_ERROR(
+      stream_.CopyToHost(&totals, on_device, sizeof(totals)));
   GAMMAD_RETURN_IF_ERROR(Wait());
   return totals;
 }

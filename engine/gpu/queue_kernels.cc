@@ -75,7 +75,8 @@ cpu::Arrays QueueKernels::ArraysIn(const SmallArrays* side,
 
 absl::Status QueueKernels::Fill(const KernelJob& job, uint64_t skipped,
                                 void* out) {
-  return Fill(job, ArraysIn(resources_.on_device(), job, skipped), nullptr, out);
+  return Fill(job, ArraysIn(resources_.on_device(), job, skipped), nullptr,
+              out);
 }
 
 absl::Status QueueKernels::Fill(const KernelJob& job, const cpu::Arrays& arrays,
@@ -86,7 +87,8 @@ absl::Status QueueKernels::Fill(const KernelJob& job, const cpu::Arrays& arrays,
   const auto [a, b, c, d] = arrays;
   if (id.kernel == Kernel::kStoredFill)
     return LaunchOver(stream_, std::nullopt, id, job,
-                      std::bit_cast<const double*>(StoredAt(job, job.offset)), out);
+                      std::bit_cast<const double*>(StoredAt(job, job.offset)),
+                      out);
   if (id.kernel == Kernel::kFill)
     return LaunchOver(stream_, std::nullopt, id, job, out);
   if (id.kernel == Kernel::kEachFill)

@@ -35,8 +35,8 @@ class QueueKernels {
   // These two use the small arrays on the device.
   absl::Status Histogram(const KernelJob& job);
   // It leaves the slots that are not empty in `list`, and counts them.
-  absl::Status Tally(const KernelJob& job, uint32_t slot_count, SlotWords* slots,
-                     ListedSlot* list);
+  absl::Status Tally(const KernelJob& job, uint32_t slot_count,
+                     SlotWords* slots, ListedSlot* list);
 
   static KernelId FillKernelOf(const KernelJob& job);
 

@@ -233,7 +233,8 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
 }
 
 // Threads that come at once each run the test, so that none waits for another.
-absl::Status TestCpu(std::span<const Module> modules, std::atomic<bool>& passed) {
+absl::Status TestCpu(std::span<const Module> modules,
+                     std::atomic<bool>& passed) {
   const cpu::DefaultFloatMode mode;
   GAMMAD_ASSIGN_OR_RETURN(const Devices cpu, FindCpuDevices({}));
   const std::unique_ptr<Queue> queue = NewCpuQueue();
@@ -321,7 +322,8 @@ absl::Status AccumulateOnCpu(Accumulator& sum, Range range, int threads,
                              const Progress& progress) {
   const Work& work = sum.work();
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
-  GAMMAD_ASSIGN_OR_RETURN(const auto queues, QueuesFor(work, range.count, threads));
+  GAMMAD_ASSIGN_OR_RETURN(const auto queues,
+                          QueuesFor(work, range.count, threads));
   // Long slices spread a tally's fixed cost, but each thread needs several.
   const uint64_t blocks = std::clamp<uint64_t>(
       std::bit_floor(range.count / kBlockSize / queues.size() / 4), 64, 512);

@@ -403,15 +403,16 @@ absl::Status CallersGpu::Summarize(Accumulator& sum, const Progress& progress) {
         absl::StrCat("the width is ", work.width,
                      "; a GPU summarizes rows of at most ", kMaxElements));
   return OnSummaryQueue([&](auto queues) {
-    return Accumulate(sum, work.range(), queues[0]->limits().slice_blocks, queues,
-                      id(), progress);
+    return Accumulate(sum, work.range(), queues[0]->limits().slice_blocks,
+                      queues, id(), progress);
   });
 }
 
 // The host follows a model's loops and hears of its failures, so this waits.
 absl::Status CallersGpu::FillFromModel(const Work& work, void* out,
                                        const FillOptions& options) {
-  if (borrowed_->IsRecording(options.queue.handle) || options.is_placed_on_device())
+  if (borrowed_->IsRecording(options.queue.handle) ||
+      options.is_placed_on_device())
     return absl::InvalidArgumentError(
         "a model waits for its queue, so it cannot be captured in a graph, or "
         "take its seed or offset from the device");
@@ -422,7 +423,8 @@ absl::Status CallersGpu::FillFromModel(const Work& work, void* out,
 }
 
 absl::Status CallersGpu::OnSummaryQueue(
-    absl::FunctionRef<absl::Status(std::span<const std::unique_ptr<Queue>>)> use) {
+    absl::FunctionRef<absl::Status(std::span<const std::unique_ptr<Queue>>)>
+        use) {
   GAMMAD_RETURN_IF_ERROR(Named(Fault()));
   const auto outside = borrowed_->StepOutOfCapture();
   const absl::MutexLock lock(&summary_mutex_);

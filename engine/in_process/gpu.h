@@ -69,7 +69,8 @@ class CallersGpu {
                              const FillOptions& options);
   // Calls `use` with that queue, and judges the device by the result.
   absl::Status OnSummaryQueue(
-      absl::FunctionRef<absl::Status(std::span<const std::unique_ptr<Queue>>)> use);
+      absl::FunctionRef<absl::Status(std::span<const std::unique_ptr<Queue>>)>
+          use);
   absl::Status OpenSummaryQueue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(summary_mutex_);
 
   const std::unique_ptr<Borrowed> borrowed_;

@@ -23,7 +23,8 @@ class ModelCall {
             const Progress& progress, Use use)
       : queues_(queues),
         limits_(queues[0]->limits()),
-        slices_(ModelSlices::Within(kBudget, work, queues.size(), limits_.is_gpu)),
+        slices_(
+            ModelSlices::Within(kBudget, work, queues.size(), limits_.is_gpu)),
         progress_(progress),
         use_(use),
         rest_(work.range()) {}
@@ -44,8 +45,8 @@ class ModelCall {
     absl::Cleanup stop = [this] { wanted_below_ = 0; };
     Queue& queue = *queues_[worker];
     for (Range slice = Next(); slice.count != 0; slice = Next()) {
-      const Turns turns =
-          slices_.Begin(slice, queue, [&](const absl::StatusOr<KernelJob>& job) {
+      const Turns turns = slices_.Begin(
+          slice, queue, [&](const absl::StatusOr<KernelJob>& job) {
             if (job.ok()) return use_(*job, queue);
             Fail(slice.offset + 1, job.status());
             return absl::OkStatus();
@@ -120,11 +121,12 @@ absl::Status RunModel(const Work& work,
 absl::Status FillFromModel(const Work& work, void* out,
                            std::span<const std::unique_ptr<Queue>> queues,
                            const Progress& progress) {
-  return RunModel(work, queues, progress, [&](const KernelJob& job, Queue& queue) {
-    std::byte* const to =
-        static_cast<std::byte*>(out) + (job.offset - work.offset) * SampleBytes(work);
-    return queue.Fill(job, {Memory::kDevice, Buffer(Buffer(), to)});
-  });
+  return RunModel(
+      work, queues, progress, [&](const KernelJob& job, Queue& queue) {
+        std::byte* const to = static_cast<std::byte*>(out) +
+                              (job.offset - work.offset) * SampleBytes(work);
+        return queue.Fill(job, {Memory::kDevice, Buffer(Buffer(), to)});
+      });
 }
 
 }  // namespace gammad

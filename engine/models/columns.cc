@@ -15,12 +15,13 @@ void Columns::Start(Range scenarios) {
 void Columns::Add(Op op, uint32_t out, uint32_t lanes,
                   const std::array<Value, kStepInputs>& in) {
   const auto& [a, b, c, wait] = in;
-  tape_.steps.push_back({{a.number, b.number, c.number, wait.number},
-                         {a.place, b.place, c.place, wait.place},
-                         op,
-                         out,
-                         lanes,
-                         is_packed() ? frames_.back().scenarios.place : kNoPlace});
+  tape_.steps.push_back(
+      {{a.number, b.number, c.number, wait.number},
+       {a.place, b.place, c.place, wait.place},
+       op,
+       out,
+       lanes,
+       is_packed() ? frames_.back().scenarios.place : kNoPlace});
   // A narrow step still costs its launch, or its call.
   cost_ += std::max(lanes, layout_.lanes / 8);
 }
@@ -47,8 +48,8 @@ void Columns::Fill(ColumnFill fill) {
   }
   fill.after_steps = tape_.steps.size();
   tape_.fills.push_back(fill);
-  cost_ += uint64_t{16} * EffortOf(fill.job) *
-           std::max(lanes(), layout_.lanes / 8);
+  cost_ +=
+      uint64_t{16} * EffortOf(fill.job) * std::max(lanes(), layout_.lanes / 8);
 }
 
 void Columns::Clear(uint32_t place, uint32_t count) {
@@ -71,7 +72,8 @@ void Columns::Pack(uint32_t count, const model::BlockPlan& block) {
   inner.scenarios = Step(Op::kList, PlaceIn(inner, RegisterOf(kOriginColumn)));
   const auto gather = [&, origins = inner.scenarios](model::Register r,
                                                      Value from) {
-    Add(Op::kLoad, PlaceIn(inner, r), count, {origins, {}, NumberOf(from.place)});
+    Add(Op::kLoad, PlaceIn(inner, r), count,
+        {origins, {}, NumberOf(from.place)});
     return Value{0, PlaceIn(inner, r)};
   };
   if (is_packed())

@@ -41,7 +41,9 @@ class Columns {
   model::Register RegisterOf(Spare spare, uint32_t k = 0) const {
     return values_.size() - kSpareColumns + spare + k;
   }
-  uint32_t PlaceOf(model::Register r) const { return PlaceIn(frames_.back(), r); }
+  uint32_t PlaceOf(model::Register r) const {
+    return PlaceIn(frames_.back(), r);
+  }
 
   Value& operator[](model::Register r) { return values_[r]; }
   Value Of(const model::Source& source) const {

@@ -56,8 +56,8 @@ std::string WhyNoValue(const model::Program& program,
     case Op::kIndex:
       return WhyNoIndex(program.arrays[one.subject], one.in[2].number, a, b);
     case Op::kWeigh:
-      return TooMany(absl::StrCat("this loop and those around it have ", Plain(a),
-                                  " times ", Plain(b)));
+      return TooMany(absl::StrCat("this loop and those around it have ",
+                                  Plain(a), " times ", Plain(b)));
     case Op::kLength:
       if (std::floor(a) == a && a - b >= kTooManyTurns)
         return TooMany("this loop has " + Plain(a - b));
@@ -71,8 +71,8 @@ std::string WhyNoValue(const model::Program& program,
   const absl::string_view word = model::WordFor(one.op);
   if (absl::ascii_isalpha(word[0]))
     return absl::StrCat(word, "(", Plain(a), ") gives NaN");
-  return absl::StrCat(one.op == Op::kPower ? "(" + Plain(a) + ")" : Plain(a), " ",
-                      word, " ", Plain(b), " gives NaN");
+  return absl::StrCat(one.op == Op::kPower ? "(" + Plain(a) + ")" : Plain(a),
+                      " ", word, " ", Plain(b), " gives NaN");
 }
 
 std::string WhyNoElement(const model::ArrayPlan& array, uint32_t place) {
@@ -87,7 +87,7 @@ std::string WhyNoOperand(const model::Call& call, size_t k, double given) {
   const Interval range = RangeOf(call, k);
   return absl::StrCat("the ", WorkOf(call).NameOf(k), " of ", call.name, " is ",
                       Plain(given), "; it must be ",
-                      (call.zeros >> k & 1) != 0       ? kFromZero.text
+                      (call.zeros >> k & 1) != 0          ? kFromZero.text
                       : given > 0 && given < range.lowest ? "above 2^-1024"
                                                           : range.text);
 }

@@ -107,7 +107,8 @@ void Machine::If(const Instruction& one) {
   }
   if (condition.number != 0) return;
   next_ = branch.block->close;
-  if (const Instruction& close = program_.code[next_]; close.code == Code::kElse) {
+  if (const Instruction& close = program_.code[next_];
+      close.code == Code::kElse) {
     branch.block = &program_.blocks[close.subject];
     ++next_;
   }
@@ -127,7 +128,8 @@ void Machine::Else(const Instruction& one) {
 }
 
 void Machine::For(const Instruction& one) {
-  open_.push_back({&program_.blocks[one.subject], !columns_.wait().varies(), true});
+  open_.push_back(
+      {&program_.blocks[one.subject], !columns_.wait().varies(), true});
   open_.back().start = static_cast<int64_t>(columns_.Of(one.in[1]).number);
   Turn();
 }
@@ -204,10 +206,12 @@ void Machine::SkipBlock() {
 }
 
 // For what is wrong in every lane. There may be none on the path.
-void Machine::Fail(const Instruction& one, absl::FunctionRef<std::string()> why) {
+void Machine::Fail(const Instruction& one,
+                   absl::FunctionRef<std::string()> why) {
   if (explains_) {
-    failure_ = absl::StrCat("line ", one.line, " of the model, first in scenario ",
-                            work_.offset, ": ", why());
+    failure_ =
+        absl::StrCat("line ", one.line, " of the model, first in scenario ",
+                     work_.offset, ": ", why());
   } else {
     columns_.Step(Op::kCheck, kValueColumn,
                   {std::numeric_limits<double>::quiet_NaN()});

@@ -41,11 +41,11 @@ class Machine {
     const model::BlockPlan* block;
     bool was_whole;  // No lane waited when it began.
     bool is_loop = false;
-    bool waited_for = false;   // Lanes wait for its else, or for its end.
-    bool continued = false;    // Lanes wait for its next turn.
-    bool left = false;         // Lanes have gone to wait outside it.
-    bool thinned = true;       // They may be fewer than at the last count.
-    uint32_t frames = 0;       // That it has packed.
+    bool waited_for = false;  // Lanes wait for its else, or for its end.
+    bool continued = false;   // Lanes wait for its next turn.
+    bool left = false;        // Lanes have gone to wait outside it.
+    bool thinned = true;      // They may be fewer than at the last count.
+    uint32_t frames = 0;      // That it has packed.
     int64_t start = 0;
     int64_t turn = 0;
   };

@@ -19,7 +19,9 @@ constexpr uint64_t kMostCpuValues = 1 << 16;
 constexpr uint64_t kMostCpuBytes = 16 << 20;
 constexpr uint64_t kMostGpuBytes = 128 << 20;
 
-uint64_t Blocks(uint64_t count) { return (count + kBlockSize - 1) / kBlockSize; }
+uint64_t Blocks(uint64_t count) {
+  return (count + kBlockSize - 1) / kBlockSize;
+}
 
 uint64_t CpuSlice(const Work& work) {
   return std::max<uint64_t>(
@@ -112,19 +114,22 @@ class Slice {
 ModelSlices ModelSlices::Within(uint64_t budget, const Work& work,
                                 uint64_t queues, bool has_gpus) {
   const uint64_t count = std::max<uint64_t>(work.count, 1);
-  const uint64_t wanted = std::clamp<uint64_t>(
-      Blocks(work.offset % kBlockSize + count), 1, std::max<uint64_t>(queues, 1));
+  const uint64_t wanted =
+      std::clamp<uint64_t>(Blocks(work.offset % kBlockSize + count), 1,
+                           std::max<uint64_t>(queues, 1));
   const uint32_t lanes = has_gpus ? kMostGpuLanes : kBlockSize;
   const uint64_t share =
       std::min(budget / wanted, has_gpus ? kMostGpuBytes : kMostCpuBytes);
   const auto layout = [&](uint64_t slice, uint64_t bytes) {
-    return ColumnLayout::For(work, std::min(slice, count), lanes, bytes, has_gpus);
+    return ColumnLayout::For(work, std::min(slice, count), lanes, bytes,
+                             has_gpus);
   };
   const ColumnLayout least = layout(CpuSlice(work), 0);
   const uint64_t tables = least.columns * sizeof(double);
   const uint64_t widest =
       layout(std::max<uint64_t>(CpuSlice(work), lanes), ~uint64_t{0}).bytes();
-  const uint64_t each = std::max(least.bytes(), std::min(widest, share + tables));
+  const uint64_t each =
+      std::max(least.bytes(), std::min(widest, share + tables));
   const uint64_t at_once = std::clamp<uint64_t>(budget / each, 1, wanted);
   return {work, at_once, each - tables, each * at_once};
 }
@@ -132,9 +137,11 @@ ModelSlices ModelSlices::Within(uint64_t budget, const Work& work,
 uint64_t ModelSlices::Size(const QueueLimits& limits) const {
   uint64_t most = limits.is_gpu ? limits.lanes : CpuSlice(work);
   while (limits.is_gpu && most > kBlockSize &&
-         ColumnLayout::For(work, most, limits.lanes, bytes_each, true).lanes < most)
+         ColumnLayout::For(work, most, limits.lanes, bytes_each, true).lanes <
+             most)
     most /= 2;
-  const uint64_t blocks = std::max<uint64_t>(Blocks(work.offset % kBlockSize + work.count), 1);
+  const uint64_t blocks =
+      std::max<uint64_t>(Blocks(work.offset % kBlockSize + work.count), 1);
   const uint64_t rounds = (blocks - 1) / (at_once * (most / kBlockSize)) + 1;
   if (rounds > 8) return most;
   return ((blocks - 1) / (at_once * rounds) + 1) * kBlockSize;
@@ -151,8 +158,9 @@ uint64_t ModelSlices::Cut(Range next, const QueueLimits& limits) const {
 }
 
 Turns ModelSlices::Begin(Range slice, Queue& queue, UseResults use) const {
-  return [own = std::make_shared<Slice>(work.Over(slice), queue, bytes_each,
-                                        std::move(use))] { return own->Turn(); };
+  return
+      [own = std::make_shared<Slice>(work.Over(slice), queue, bytes_each,
+                                     std::move(use))] { return own->Turn(); };
 }
 
 }  // namespace gammad

@@ -15,7 +15,8 @@ using Turns = std::function<absl::StatusOr<bool>()>;
 
 // Gets a job for the results of a slice, which lie on its queue's device. Or it
 // gets the INVALID_ARGUMENT of the slice's first scenario that fails.
-using UseResults = std::function<absl::Status(const absl::StatusOr<KernelJob>&)>;
+using UseResults =
+    std::function<absl::Status(const absl::StatusOr<KernelJob>&)>;
 
 // A model's work, and the queues and memory that it has.
 struct ModelSlices {

@@ -10,9 +10,9 @@ namespace gammad {
 
 // Whether lanes that wait may yet read what has that home.
 bool Machine::Keeps(uint32_t home) const {
-  return std::any_of(open_.begin() + home, open_.end(), [](const Construct& one) {
-    return one.waited_for || one.continued;
-  });
+  return std::any_of(
+      open_.begin() + home, open_.end(),
+      [](const Construct& one) { return one.waited_for || one.continued; });
 }
 
 // Where the instruction's column is to be made, before Set gets it.
@@ -25,8 +25,8 @@ uint32_t Machine::PlaceFor(const Instruction& one) {
 void Machine::Set(const Instruction& one, Value value) {
   const uint32_t place = columns_.PlaceOf(one.out);
   if (value.place != place && (value.varies() || Keeps(one.home))) {
-    value = columns_.Step(Keeps(one.home) ? Op::kAssign : Op::kCopy, place, value,
-                          columns_[one.out]);
+    value = columns_.Step(Keeps(one.home) ? Op::kAssign : Op::kCopy, place,
+                          value, columns_[one.out]);
   }
   columns_[one.out] = value;
   if (explains_ && value.varies()) unknown_ = one.out;
@@ -67,11 +67,10 @@ void Machine::Read(const Instruction& one) {
     return Fail(one, [&] { return WhyNoElement(array, at); });
   }
   const Value found =
-      layout_.on_gpu
-          ? columns_.Step(Op::kLoad, kValueColumn, index, {},
-                          NumberOf(layout_.tables.at(array.place)))
-          : columns_.Step(Op::kLookUp, kValueColumn, index, {},
-                          NumberOf(array.place));
+      layout_.on_gpu ? columns_.Step(Op::kLoad, kValueColumn, index, {},
+                                     NumberOf(layout_.tables.at(array.place)))
+                     : columns_.Step(Op::kLookUp, kValueColumn, index, {},
+                                     NumberOf(array.place));
   Set(one, columns_.Step(Op::kCheck, PlaceFor(one), found));
 }
 
@@ -121,7 +120,8 @@ void Machine::Result(const Instruction& one) {
                 NumberOf(results_ + (values == 1 ? 0 : one.subject)));
 }
 
-// Checks the operands that are numbers, and calls a function of numbers at once.
+// Checks the operands that are numbers, and calls a function of numbers at
+// once.
 void Machine::Call(const Instruction& one) {
   const model::Call& call = program_.calls[one.subject];
   const DistributionInfo& info = InfoOf(call.row);
@@ -187,7 +187,8 @@ void Machine::Draw(const Instruction& one, Work& draw) {
                         : columns_.PlaceOf(columns_.RegisterOf(kValueColumn));
   columns_.Fill(fill);
   Value sample = {0, fill.out};
-  if (has_arrays && info.may_refuse()) columns_.Step(Op::kCheck, fill.out, sample);
+  if (has_arrays && info.may_refuse())
+    columns_.Step(Op::kCheck, fill.out, sample);
   for (uint32_t k = 0; zeros != 0; ++k, zeros >>= 1) {
     if ((zeros & 1) == 0) continue;
     sample = columns_.Step(Op::kSelect, zeros == 1 ? PlaceFor(one) : fill.out,

@@ -17,13 +17,14 @@ uint64_t LowerRank(uint64_t count, double p, double q) {
   // Cornish and Fisher's expansion is off by less than 1 / spread.
   constexpr double kZ = 1.959963984540054;
   if (spread > 1000)
-    return static_cast<uint64_t>(n * p - kZ * spread +
-                                 (q - p) * (kZ * kZ - 1) / 6 + 0.5 - 1 / spread);
+    return static_cast<uint64_t>(
+        n * p - kZ * spread + (q - p) * (kZ * kZ - 1) / 6 + 0.5 - 1 / spread);
   // The probabilities around the mode, as multiples of its own.
   uint64_t first = count - std::min(count, static_cast<uint64_t>(n * q));
   if (p < q) first = static_cast<uint64_t>(n * p);
   const auto ratio = [&](uint64_t k) {
-    return static_cast<double>(count - k) * p / (static_cast<double>(k + 1) * q);
+    return static_cast<double>(count - k) * p /
+           (static_cast<double>(k + 1) * q);
   };
   std::deque<double> terms = {1};
   for (uint64_t k = first; k < count && terms.back() > 1e-18; ++k)

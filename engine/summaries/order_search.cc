@@ -15,11 +15,14 @@ constexpr size_t kFullWindows = kFineSlots / kWindowSlots;
 // most keys around 0 are of numbers that never occur.
 void AddCuts(const KeyWindow& keys, size_t parts, std::vector<uint64_t>& cuts) {
   const double low = ValueOfKey(keys.first);
-  const double width = (ValueOfKey(keys.last) - low) / static_cast<double>(parts);
-  const bool by_value = std::isfinite(width) && keys.last - keys.first > 1ULL << 54;
+  const double width =
+      (ValueOfKey(keys.last) - low) / static_cast<double>(parts);
+  const bool by_value =
+      std::isfinite(width) && keys.last - keys.first > 1ULL << 54;
   for (size_t i = 1; i < parts; ++i) {
     cuts.push_back(by_value ? KeyOf(low + width * static_cast<double>(i))
-                            : keys.first + ((keys.last - keys.first) / parts + 1) * i);
+                            : keys.first +
+                                  ((keys.last - keys.first) / parts + 1) * i);
   }
 }
 
@@ -70,7 +73,8 @@ absl::StatusOr<SharedPlan> OrderSearch::Plan() {
   const size_t room = std::clamp<uint64_t>(count_ >> 16, 16, kFullWindows);
   for (const KeyWindow& range : ranges) {
     if (const size_t used = ranges.size() + cuts.size(); open_.size() < room)
-      AddCuts(range, std::min(room / ranges.size(), room - std::min(room, used) + 1),
+      AddCuts(range,
+              std::min(room / ranges.size(), room - std::min(room, used) + 1),
               cuts);
   }
   std::ranges::sort(cuts);
@@ -96,7 +100,8 @@ absl::Status OrderSearch::Take(const TallyPlan& plan, const SlotTotals& totals,
   slots.reserve(totals.size());
   for (const SlotTotal& total : totals)
     slots.push_back({KeysOf(plan, total.slot), total});
-  std::ranges::sort(slots, {}, [](const FilledSlot& slot) { return slot.keys.first; });
+  std::ranges::sort(slots, {},
+                    [](const FilledSlot& slot) { return slot.keys.first; });
   // below[i] samples come before slot i.
   std::vector<uint64_t> below(slots.size() + 1, count_);
   for (size_t i = slots.size(); i-- != 0;) {
@@ -107,7 +112,8 @@ absl::Status OrderSearch::Take(const TallyPlan& plan, const SlotTotals& totals,
   if (++passes_ > 32) return disagree;
   std::vector<Search> open;
   for (Search search : open_) {
-    const size_t end = std::ranges::lower_bound(below, search.rank) - below.begin();
+    const size_t end =
+        std::ranges::lower_bound(below, search.rank) - below.begin();
     KeyWindow keys = {0, plan.windows[0].first - 1, 0};
     search.likely.reset();
     if (end != 0) {

@@ -35,8 +35,8 @@ class OrderSearch {
 
   // Hears which entry of the wanted has been found. The slots begin with its
   // own, and hold every greater sample. `reached` samples are in it or below.
-  using Found = absl::FunctionRef<void(size_t wanted, std::span<const FilledSlot>,
-                                       uint64_t reached)>;
+  using Found = absl::FunctionRef<void(
+      size_t wanted, std::span<const FilledSlot>, uint64_t reached)>;
 
   OrderSearch(uint64_t count, std::span<const Wanted> wanted);
 
@@ -44,7 +44,8 @@ class OrderSearch {
 
   // These two take turns until it is done.
   absl::StatusOr<SharedPlan> Plan();
-  absl::Status Take(const TallyPlan& plan, const SlotTotals& totals, Found found);
+  absl::Status Take(const TallyPlan& plan, const SlotTotals& totals,
+                    Found found);
 
  private:
   struct Search : Wanted {

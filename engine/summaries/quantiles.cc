@@ -107,8 +107,9 @@ class UpperSums {
 
 // `slots` begin with that of the quantile, and `reached` samples are at most
 // it.
-double Shortfall(std::span<const FilledSlot> slots, UpperSums& sums, uint64_t count,
-                 uint64_t reached, const Fraction& p, double value) {
+double Shortfall(std::span<const FilledSlot> slots, UpperSums& sums,
+                 uint64_t count, uint64_t reached, const Fraction& p,
+                 double value) {
   if (p.top == p.bottom) return value;
   const Big weight = p.bottom * reached - p.top * count;
   const bool has_minus_infinity = value == -HUGE_VAL && weight != 0;
@@ -123,13 +124,14 @@ double Shortfall(std::span<const FilledSlot> slots, UpperSums& sums, uint64_t co
 
 // Ranks among the pilot's samples, between which about all but one in 100,000
 // of the samples with these shares below them lie.
-std::array<OrderSearch::Wanted, 2> Around(double low, double high, uint64_t pilot) {
+std::array<OrderSearch::Wanted, 2> Around(double low, double high,
+                                          uint64_t pilot) {
   const auto count = static_cast<double>(pilot);
   const auto end = [count](double share, double sign) {
     const double reach = 4.5 * std::sqrt(count * share * (1 - share)) + 8;
-    return OrderSearch::Wanted{
-        static_cast<uint64_t>(std::clamp(count * share + sign * reach, 1.0, count)),
-        static_cast<uint64_t>(reach / 2)};
+    return OrderSearch::Wanted{static_cast<uint64_t>(std::clamp(
+                                   count * share + sign * reach, 1.0, count)),
+                               static_cast<uint64_t>(reach / 2)};
   };
   return {end(low, -1), end(high, 1)};
 }
@@ -156,7 +158,8 @@ absl::StatusOr<QuantileSearch> QuantileSearch::Start(
 
 QuantileSearch::QuantileSearch(Work work, std::vector<double> probabilities)
     : work_(std::move(work)),
-      result_{work_.spec(), probabilities, probabilities, std::move(probabilities)} {
+      result_{work_.spec(), probabilities, probabilities,
+              std::move(probabilities)} {
   const cpu::DefaultFloatMode mode;
   const uint64_t count = work_.count;
   for (const double p : result_.probabilities) {
@@ -167,10 +170,11 @@ QuantileSearch::QuantileSearch(Work work, std::vector<double> probabilities)
         1);
     const auto [low, high] = IntervalRanks(count, p);
     // An end that is infinite is looked for at the quantile, and not used.
-    wanted_.insert(wanted_.end(), {{rank},
-                                   {low == 0 ? rank : low},
-                                   {high > count ? rank : high}});
-    result_.intervals.push_back({low == 0 ? -HUGE_VAL : 0, high > count ? HUGE_VAL : 0});
+    wanted_.insert(
+        wanted_.end(),
+        {{rank}, {low == 0 ? rank : low}, {high > count ? rank : high}});
+    result_.intervals.push_back(
+        {low == 0 ? -HUGE_VAL : 0, high > count ? HUGE_VAL : 0});
   }
   count < 4 * kBlockSize ? void(search_.emplace(count, wanted_)) : StartPilot();
 }
@@ -180,7 +184,8 @@ void QuantileSearch::StartPilot() {
   std::vector<OrderSearch::Wanted> ends;
   for (size_t i = 0; i < wanted_.size(); i += 3) {
     const auto share = [&](size_t k) {
-      return static_cast<double>(wanted_[k].rank) / static_cast<double>(work_.count);
+      return static_cast<double>(wanted_[k].rank) /
+             static_cast<double>(work_.count);
     };
     std::ranges::copy(Around(share(i + 1), share(i + 2), pilot_),
                       std::back_inserter(ends));
@@ -197,10 +202,13 @@ absl::Status QuantileSearch::TakePilot() {
       [&](size_t end, std::span<const FilledSlot> slots, uint64_t reached) {
         const FilledSlot& slot = slots.front();
         const bool is_upper = end % 2 == 1;
-        uint64_t key = slot.OnlyKey().value_or(is_upper ? slot.keys.last : slot.keys.first);
+        uint64_t key = slot.OnlyKey().value_or(is_upper ? slot.keys.last
+                                                        : slot.keys.first);
         if (is_upper && slots.size() == 1) key += std::min(kBeyond, ~key);
-        if (!is_upper && reached == slot.total.count) key -= std::min(kBeyond, key);
-        for (OrderSearch::Wanted& one : std::span(wanted_).subspan(end / 2 * 3, 3))
+        if (!is_upper && reached == slot.total.count)
+          key -= std::min(kBeyond, key);
+        for (OrderSearch::Wanted& one :
+             std::span(wanted_).subspan(end / 2 * 3, 3))
           (is_upper ? one.keys.last : one.keys.first) = key;
       }));
   if (search_->done()) {
@@ -224,8 +232,9 @@ absl::Status QuantileSearch::TakePass() {
           return;
         }
         result_.values[i] = value;
-        result_.shortfalls[i] = Shortfall(slots, sums, work_.count, reached,
-                                          DecimalOf(result_.probabilities[i]), value);
+        result_.shortfalls[i] =
+            Shortfall(slots, sums, work_.count, reached,
+                      DecimalOf(result_.probabilities[i]), value);
       });
 }
 
@@ -250,8 +259,9 @@ uint64_t QuantileSearch::Progress(uint64_t done) const {
   const double share = passes < 2 ? 0.49 : std::ldexp(0.02, 1 - passes);
   const double start = passes < 2 ? 0.49 * passes : 1 - 2 * share;
   const auto count = static_cast<double>(work_.count);
-  const double of_stage = start + share * static_cast<double>(done) /
-                                      (in_pilot ? static_cast<double>(pilot_) : count);
+  const double of_stage =
+      start + share * static_cast<double>(done) /
+                  (in_pilot ? static_cast<double>(pilot_) : count);
   constexpr double kPilot = 0.025;
   return static_cast<uint64_t>(
       count * (in_pilot ? kPilot * of_stage : std::lerp(kPilot, 1, of_stage)));

@@ -15,8 +15,8 @@ namespace gammad {
 // For one thread at a time.
 class QuantileSearch {
  public:
-  static absl::StatusOr<QuantileSearch> Start(const Work& work,
-                                              std::vector<double> probabilities);
+  static absl::StatusOr<QuantileSearch> Start(
+      const Work& work, std::vector<double> probabilities);
 
   // The next pass, or null after the last. The one before must have been given
   // all of its samples.

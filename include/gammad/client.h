@@ -50,8 +50,8 @@ struct ClientOptions {
   // GAMMAD_FALLBACK=1 does the same.
   bool fallback = false;
 
-  // Of more daemons than this, each client keeps to a random choice. Empty means
-  // all of them for a summary, and 16 for samples.
+  // Of more daemons than this, each client keeps to a random choice. Empty
+  // means all of them for a summary, and 16 for samples.
   std::optional<int> max_nodes = std::nullopt;
 };
 

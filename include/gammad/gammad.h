@@ -137,7 +137,8 @@ int gammad_sample_size(const gammad_request* request, uint32_t* values);
 // Now and then a long call tells `report` how many samples are done, and fails
 // as GAMMAD_UNAVAILABLE if that returns 0. NULL takes it back.
 void gammad_set_progress(gammad_request* request,
-                         int (*report)(uint64_t done, void* context), void* context);
+                         int (*report)(uint64_t done, void* context),
+                         void* context);
 
 // Each gives the named parameter, in place of what it had: one value, or an
 // array as for gammad_set_shapes.
@@ -240,8 +241,9 @@ int gammad_quantiles(const gammad_client* client, const gammad_request* request,
 // true quantile, whatever the distribution. They too may be NULL.
 int gammad_quantile_intervals(const gammad_client* client,
                               const gammad_request* request, uint64_t count,
-                              const double* probabilities, size_t probability_count,
-                              double* values, double* shortfalls, double* intervals);
+                              const double* probabilities,
+                              size_t probability_count, double* values,
+                              double* shortfalls, double* intervals);
 
 // Writes `count` values of a function of docs/tails.md, such as "gamma_cdf".
 // Name it with gammad_set_distribution, and give its arguments as parameters.

@@ -36,16 +36,21 @@ inline Function GammaQuantile(const Value& p, const Value& shape,
            scale,
            {"upper", tail == Tail::kUpper ? 1.0 : 0.0}}};
 }
-inline Function NormalCdf(const Value& x, const Value& loc = 0.0, const Value& scale = 1.0,
-                         Tail tail = Tail::kLower) {
+inline Function NormalCdf(const Value& x, const Value& loc = 0.0,
+                          const Value& scale = 1.0, Tail tail = Tail::kLower) {
   return {"normal_cdf",
-          {x.As("x"), loc.As("loc"), scale.As("scale"),
+          {x.As("x"),
+           loc.As("loc"),
+           scale.As("scale"),
            {"upper", tail == Tail::kUpper ? 1.0 : 0.0}}};
 }
-inline Function NormalQuantile(const Value& p, const Value& loc = 0.0, const Value& scale = 1.0,
-                         Tail tail = Tail::kLower) {
+inline Function NormalQuantile(const Value& p, const Value& loc = 0.0,
+                               const Value& scale = 1.0,
+                               Tail tail = Tail::kLower) {
   return {"normal_quantile",
-          {p.As("p"), loc.As("loc"), scale.As("scale"),
+          {p.As("p"),
+           loc.As("loc"),
+           scale.As("scale"),
            {"upper", tail == Tail::kUpper ? 1.0 : 0.0}}};
 }
 inline Function GammaShapeGradient(const Value& x, const Value& shape,

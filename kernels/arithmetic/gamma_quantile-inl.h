@@ -3,7 +3,8 @@
 // Up to shape 1e15, no case that was tried needs more than 3.
 constexpr uint32_t kMostHalleySteps = 8;
 
-// The normal quantile to 4.5e-4, where t is sqrt(-2 log(tail)) (Hastings, 1955).
+// The normal quantile to 4.5e-4, where t is sqrt(-2 log(tail)) (Hastings,
+// 1955).
 GAMMAD_FN F64 NearNormalQuantile(F64 t) {
   return t - Fma(Fma(0.010328, t, 0.802853), t, 2.515517) /
                  Fma(Fma(Fma(0.001308, t, 0.189269), t, 1.432788), t, 1.0);

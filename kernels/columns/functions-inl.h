@@ -51,7 +51,7 @@ GAMMAD_FN F64 TruncatedRest(F64 a, F64 b) {
 }
 
 GAMMAD_FN Mask HasOtherSign(F64 rest, F64 b) {
-  return Or(And(rest < 0.0, b > 0.0), And(rest > 0.0, b < 0.0));
+  return Or(And(rest<0.0, b> 0.0), And(rest > 0.0, b < 0.0));
 }
 
 // These two have the bits of Python's % and //.

@@ -1,4 +1,5 @@
-// What a device is asked to do to a model's columns, before the host next looks.
+// What a device is asked to do to a model's columns, before the host next
+// looks.
 #ifndef GAMMAD_KERNELS_COLUMNS_TAPE_H_
 #define GAMMAD_KERNELS_COLUMNS_TAPE_H_
 

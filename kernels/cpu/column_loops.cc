@@ -83,11 +83,13 @@ GAMMAD_FN void ComputeStrip(const ColumnStep& step, const Strip& strip) {
         Compute(kOp, a.At(i), b.At(i), c.At(i), wait.At(i));
     if (kOp <= Op::kExpm1 || kOp >= Op::kIndex) {
       if (HWY_UNLIKELY(!All(good))) {
-        for (uint64_t failed = strip.Inside(And(Not(good), wait.At(i) == 0.0), i);
+        for (uint64_t failed =
+                 strip.Inside(And(Not(good), wait.At(i) == 0.0), i);
              failed != 0; failed &= failed - 1) {
-          strip.totals.first_failed = std::max(
-              strip.totals.first_failed,
-              ~one::ScenarioOf(step, strip.memory, i + std::countr_zero(failed)));
+          strip.totals.first_failed =
+              std::max(strip.totals.first_failed,
+                       ~one::ScenarioOf(step, strip.memory,
+                                        i + std::countr_zero(failed)));
         }
       }
     }
@@ -100,7 +102,8 @@ GAMMAD_FN void FindActive(const ColumnStep& step, const Strip& strip) {
   alignas(64) double spare[kLanes];
   const Input wait(step, kWaitInput, strip.memory, spare);
   Marks waiting(0, strip.end - strip.begin);
-  waiting.SetAll([&](uint32_t i) GAMMAD_INLINE { return wait.At(strip.begin + i) > 0.0; });
+  waiting.SetAll([&](uint32_t i)
+                     GAMMAD_INLINE { return wait.At(strip.begin + i) > 0.0; });
   if (!kLists) {
     strip.totals.counted += waiting.CountUnset();
     return;
@@ -196,8 +199,8 @@ StepTotals Play(const Tape& tape, double* memory) {
   tape.ForEach(
           [&](size_t first, size_t last) {
             HWY_DYNAMIC_DISPATCH(TakeSteps)
-            (std::span(tape.steps).subspan(first, last - first), memory, tape.tables,
-             totals);
+            (std::span(tape.steps).subspan(first, last - first), memory,
+             tape.tables, totals);
             return absl::OkStatus();
           },
           [&](const ColumnFill& fill) {

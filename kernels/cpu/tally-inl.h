@@ -97,10 +97,11 @@ SlotTotals Tally(const KernelJob& job, const TallyPlan& plan) {
     });
     skipped.ListUnset(counted);
     zeros += others.CountUnset();
-    used_end = AddToSlots(plan, {counted.positions, counted.size}, block, before,
-                          slots.data(), used_end);
+    used_end = AddToSlots(plan, {counted.positions, counted.size}, block,
+                          before, slots.data(), used_end);
   }
-  if (const uint64_t key = KeyOf(0.0); zeros != 0 && key >= plan.windows[0].first) {
+  if (const uint64_t key = KeyOf(0.0);
+      zeros != 0 && key >= plan.windows[0].first) {
     const uint32_t number = SlotOf(&plan, key);
     if (slots[number].high == 0) *used_end++ = number;
     slots[number].high += zeros << 32;

@@ -31,14 +31,14 @@ GAMMAD_METHOD double GammaQuantile(double p, double shape, double scale = 1,
 }
 
 GAMMAD_METHOD double NormalCdf(double x, double loc = 0, double scale = 1,
-                              bool upper = false, bool log = false) {
+                               bool upper = false, bool log = false) {
   return internal::Evaluate<internal::NormalCdfDistribution>(
       internal::Number(x) && internal::Finite(loc) && internal::Positive(scale),
       log, x, loc, scale, upper ? 1.0 : 0.0);
 }
 
 GAMMAD_METHOD double NormalQuantile(double p, double loc = 0, double scale = 1,
-                              bool upper = false, bool log = false) {
+                                    bool upper = false, bool log = false) {
   return internal::Evaluate<internal::NormalQuantileDistribution>(
       internal::Number(p) && internal::Finite(loc) && internal::Positive(scale),
       log, p, loc, scale, upper ? 1.0 : 0.0);

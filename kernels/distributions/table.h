@@ -79,7 +79,8 @@ struct DistributionInfo {
   }
   // Whether operands that are each in their range may have no f64 sample.
   constexpr bool may_refuse() const {
-    return kind == Kind::kFunction || (rule != nullptr && kind != Kind::kCounts);
+    return kind == Kind::kFunction ||
+           (rule != nullptr && kind != Kind::kCounts);
   }
   constexpr Dtype default_dtype() const {
     return kind == Kind::kCounts ? Dtype::kI64 : Dtype::kF64;
@@ -195,11 +196,11 @@ inline constexpr std::array kTable = {
                            kAboveZero, {5, 0.7}),
                   Required("dfden", "The denominator's", kAboveZero,
                            {9, 1.5})}},
-    DistributionInfo{.number = 8,
-                     .name = "normal",
-                     .kind = Kind::kReal,
-                     .slots = {kNormalsLoc,
-                               Optional("scale", 1, "The standard deviation",
+    DistributionInfo{
+        .number = 8,
+        .name = "normal",
+        .kind = Kind::kReal,
+        .slots = {kNormalsLoc, Optional("scale", 1, "The standard deviation",
                                         kFromZero, {1, 3})}},
     DistributionInfo{
         .number = 9,
@@ -287,19 +288,18 @@ inline constexpr std::array kTable = {
                            "The log of another component's variate", kAnyNumber,
                            {-2, -3})},
         .rule = "log_gamma or log_rest must be finite"},
-    DistributionInfo{
-        .number = 19,
-        .name = "normal_cdf",
-        .kind = Kind::kFunction,
-        .slots = {Required("x", "Where the tail ends", kAnyNumber, {0.03, -0.01}),
-                  kNormalsLoc, kNormalsScale, kUpper}},
-    DistributionInfo{
-        .number = 20,
-        .name = "normal_quantile",
-        .kind = Kind::kFunction,
-        .slots = {Required("p", "The tail, or its logarithm", kAnyNumber,
-                           {0.0009, 0.0001}),
-                  kNormalsLoc, kNormalsScale, kUpper}},
+    DistributionInfo{.number = 19,
+                     .name = "normal_cdf",
+                     .kind = Kind::kFunction,
+                     .slots = {Required("x", "Where the tail ends", kAnyNumber,
+                                        {0.03, -0.01}),
+                               kNormalsLoc, kNormalsScale, kUpper}},
+    DistributionInfo{.number = 20,
+                     .name = "normal_quantile",
+                     .kind = Kind::kFunction,
+                     .slots = {Required("p", "The tail, or its logarithm",
+                                        kAnyNumber, {0.0009, 0.0001}),
+                               kNormalsLoc, kNormalsScale, kUpper}},
 };
 
 }  // namespace table

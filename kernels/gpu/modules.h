@@ -31,8 +31,9 @@ enum class Operation {
   kColumns
 };
 inline constexpr std::array kOperationNames = {
-    "fill",         "each_fill", "histogram", "moments", "loaded_fill",
-    "strided_fill", "rows_fill", "listed_fill", "tally", "stored", "columns"};
+    "fill",        "each_fill",    "histogram", "moments",
+    "loaded_fill", "strided_fill", "rows_fill", "listed_fill",
+    "tally",       "stored",       "columns"};
 // Those that a Queue has, for every distribution.
 inline constexpr std::array kOperations = {
     Operation::kFill, Operation::kEachFill, Operation::kHistogram,
@@ -79,11 +80,22 @@ enum class Kernel {
   kSteps,
   kStoredFill
 };
-inline constexpr std::array kKernelNames = {
-    "gammad_fill",          "gammad_each_fill",   "gammad_histogram",
-    "gammad_reduce",        "gammad_loaded_fill", "gammad_strided_fill",
-    "gammad_rows_fill",     "gammad_listed_fill", "gammad_tally", "gammad_list_slots",     "gammad_stored_histogram",
-    "gammad_stored_reduce", "gammad_next_replay", "gammad_merge", "gammad_steps", "gammad_stored_fill"};
+inline constexpr std::array kKernelNames = {"gammad_fill",
+                                            "gammad_each_fill",
+                                            "gammad_histogram",
+                                            "gammad_reduce",
+                                            "gammad_loaded_fill",
+                                            "gammad_strided_fill",
+                                            "gammad_rows_fill",
+                                            "gammad_listed_fill",
+                                            "gammad_tally",
+                                            "gammad_list_slots",
+                                            "gammad_stored_histogram",
+                                            "gammad_stored_reduce",
+                                            "gammad_next_replay",
+                                            "gammad_merge",
+                                            "gammad_steps",
+                                            "gammad_stored_fill"};
 
 inline const char* NameOf(Kernel kernel) {
   return kKernelNames.at(static_cast<size_t>(kernel));

@@ -51,7 +51,8 @@ KeyWindow KeysOf(const TallyPlan& plan, uint32_t slot) {
       windows.subspan(1), [&](const KeyWindow& window) {
         return (window.last >> 52) + (&window - plan.windows) <= slot;
       });
-  const uint64_t first = static_cast<uint64_t>(slot + 1 - (next - windows.begin())) << 52;
+  const uint64_t first =
+      static_cast<uint64_t>(slot + 1 - (next - windows.begin())) << 52;
   const uint64_t end = next != windows.end() ? next->first - 1 : ~uint64_t{0};
   return {std::max(first, next[-1].last + 1),
           std::min(first + kKeyFractionMask, end), 0};
@@ -82,7 +83,7 @@ absl::Status TallySum::Add(const SlotTotals& totals) {
 SlotTotals TallySum::totals() const {
   SlotTotals used;
   for (const SlotTotals& page : pages_)
-  std::ranges::copy_if(page, std::back_inserter(used), &SlotTotal::count);
+    std::ranges::copy_if(page, std::back_inserter(used), &SlotTotal::count);
   return used;
 }
 

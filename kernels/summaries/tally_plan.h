@@ -21,8 +21,8 @@ constexpr uint32_t kFineSlots = 1 << 18;
 constexpr uint32_t kMostSlots = 4096 + kMostWindows + kFineSlots;
 constexpr uint64_t kKeyFractionMask = (uint64_t{1} << 52) - 1;
 
-// The keys from `first` to `last`. Those that agree but for their lowest `shift`
-// bits share a slot.
+// The keys from `first` to `last`. Those that agree but for their lowest
+// `shift` bits share a slot.
 struct KeyWindow {
   uint64_t first;
   uint64_t last;

@@ -142,10 +142,11 @@ inline uint64_t SamplesWorth(uint64_t plain, uint32_t effort) {
 // The same for some work, but no fewer than the samples that a model makes side
 // by side, if `plain` values hold those.
 inline uint64_t SamplesWorth(uint64_t plain, const Work& work) {
-  return std::max(SamplesWorth(plain, EffortOf(work)),
-                  work.model ? std::min<uint64_t>(
-                                   SamplesWorth(plain, work.values()), kBlockSize)
-                             : 1);
+  return std::max(
+      SamplesWorth(plain, EffortOf(work)),
+      work.model
+          ? std::min<uint64_t>(SamplesWorth(plain, work.values()), kBlockSize)
+          : 1);
 }
 
 // A seed from the system's entropy. It is below 2^53, so JSON keeps it.

@@ -37,8 +37,10 @@ uint64_t FillTask::Cut(Range next, const QueueLimits& limits) {
   if (!plan_.ring) return std::min(count, plan_.chunk_samples);
   const RingLayout& ring = plan_.ring->layout();
   if (ring.memory == Memory::kHost)
-    count = std::min<uint64_t>(count, limits.fill_bytes / SampleBytes(plan_.work));
-  if (plan_.model) count = std::min(count, plan_.model->slices.Cut(next, limits));
+    count =
+        std::min<uint64_t>(count, limits.fill_bytes / SampleBytes(plan_.work));
+  if (plan_.model)
+    count = std::min(count, plan_.model->slices.Cut(next, limits));
   return std::min(
       {count, SamplesWorth(limits.slice_blocks * kBlockSize, EffortOf(job_)),
        ring.slot_samples -
@@ -83,7 +85,8 @@ absl::Status FillTask::Run(Range slice, Device& device, Queue& queue) {
 Turns FillTask::Begin(Range slice, Device& device, Queue& queue) {
   if (!plan_.model) return nullptr;
   return plan_.model->slices.Begin(
-      slice, queue, [=, this, &device, &queue](const absl::StatusOr<KernelJob>& job) {
+      slice, queue,
+      [=, this, &device, &queue](const absl::StatusOr<KernelJob>& job) {
         if (job.ok()) return Fill(slice, *job, device, queue);
         Deliver(slice, job.status());
         return absl::OkStatus();

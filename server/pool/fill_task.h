@@ -71,7 +71,8 @@ class FillTask final : public Task,
 
  private:
   absl::Status ImportArrays(Range slice, Queue& queue) const;
-  absl::Status Fill(Range slice, const KernelJob& job, Device& device, Queue& queue);
+  absl::Status Fill(Range slice, const KernelJob& job, Device& device,
+                    Queue& queue);
   Buffer Lend(Buffer buffer, uint64_t samples);
   // Passes on each chunk whose turn has come, one at a time and with no lock
   // held. Another thread's call may pass this one on.

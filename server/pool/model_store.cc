@@ -38,11 +38,12 @@ void ModelStore::Add(const Tenant& tenant, std::string digest,
           std::move(program), std::move(charge));
   const absl::MutexLock lock(&mutex_);
   kept_.push_front({&tenant, std::move(digest), {both, both->first.get()}});
-  if (!dropper_.joinable()) dropper_ = std::jthread(&ModelStore::DropUnused, this);
+  if (!dropper_.joinable())
+    dropper_ = std::jthread(&ModelStore::DropUnused, this);
 }
 
-absl::StatusOr<model::SharedProgram> ModelStore::Find(const Tenant& tenant,
-                                                      absl::string_view digest) {
+absl::StatusOr<model::SharedProgram> ModelStore::Find(
+    const Tenant& tenant, absl::string_view digest) {
   const absl::MutexLock lock(&mutex_);
   const auto found = std::ranges::find_if(kept_, [&](const Kept& one) {
     return one.tenant == &tenant && one.digest == digest;

@@ -25,8 +25,8 @@ class ModelStore {
   // Drops the tenant's idle models as far as it takes.
   absl::StatusOr<Reservation> Reserve(const Tenant& tenant, uint64_t bytes);
 
-  void Add(const Tenant& tenant, std::string digest, model::SharedProgram program,
-           Reservation charge);
+  void Add(const Tenant& tenant, std::string digest,
+           model::SharedProgram program, Reservation charge);
 
   // NOT_FOUND if the tenant has none such.
   absl::StatusOr<model::SharedProgram> Find(const Tenant& tenant,

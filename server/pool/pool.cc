@@ -176,7 +176,8 @@ absl::StatusOr<Selection> Pool::Select(const std::vector<std::string>& list,
   return selection;
 }
 
-absl::StatusOr<ModelShare> Pool::ShareFor(const Work& work, const Selection& selection,
+absl::StatusOr<ModelShare> Pool::ShareFor(const Work& work,
+                                          const Selection& selection,
                                           const Tenant& tenant, uint64_t more) {
   uint64_t queues = 0;
   bool has_gpus = false;
@@ -189,18 +190,22 @@ absl::StatusOr<ModelShare> Pool::ShareFor(const Work& work, const Selection& sel
       ModelSlices::Within(admission_.Room(tenant) / 4, work, queues, has_gpus);
   const uint64_t bytes = slices.bytes + more;
   if (bytes > admission_.LargestReservation()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the model needs ", bytes, " bytes for its fewest scenarios; the memory "
-        "budget allows ", admission_.LargestReservation()));
+    return absl::InvalidArgumentError(
+        absl::StrCat("the model needs ", bytes,
+                     " bytes for its fewest scenarios; the memory "
+                     "budget allows ",
+                     admission_.LargestReservation()));
   }
-  GAMMAD_ASSIGN_OR_RETURN(Reservation charge, admission_.Reserve(tenant, bytes));
+  GAMMAD_ASSIGN_OR_RETURN(Reservation charge,
+                          admission_.Reserve(tenant, bytes));
   return ModelShare{std::move(slices), has_gpus, std::move(charge)};
 }
 
 uint64_t Pool::Lanes() const {
   uint64_t lanes = 0;
   for (const DeviceInfo* device : scheduler_.Serving(options_.selection))
-    lanes += uint64_t{device->is_gpu() ? kMostGpuLanes / 4 : kBlockSize} * device->queues;
+    lanes += uint64_t{device->is_gpu() ? kMostGpuLanes / 4 : kBlockSize} *
+             device->queues;
   return lanes;
 }
 

@@ -73,7 +73,8 @@ class Pool {
                                    bool resumed = false) const;
 
   // Reserves its columns, and `more` bytes beside them.
-  absl::StatusOr<ModelShare> ShareFor(const Work& work, const Selection& selection,
+  absl::StatusOr<ModelShare> ShareFor(const Work& work,
+                                      const Selection& selection,
                                       const Tenant& tenant, uint64_t more);
 
   // About how many scenarios the default devices run side by side.

@@ -105,7 +105,8 @@ absl::Status Scheduler::CheckEach(const Selection& selection) const {
   return health_.CheckEach(selection);
 }
 
-std::vector<const DeviceInfo*> Scheduler::Serving(const Selection& selection) const {
+std::vector<const DeviceInfo*> Scheduler::Serving(
+    const Selection& selection) const {
   const absl::MutexLock lock(&mutex_);
   std::vector<const DeviceInfo*> serving;
   for (size_t i = 0; i < devices_.size(); ++i) {
@@ -187,7 +188,8 @@ std::optional<Scheduler::Assignment> Scheduler::Pick(Worker& worker) {
                              entry.tenant->tasks.Position(entry.service));
     if ((best != nullptr && position >= best_position) || !entry.status.ok())
       continue;
-    if (entry.paused.contains(&worker) && health_.statuses()[worker.device].healthy) {
+    if (entry.paused.contains(&worker) &&
+        health_.statuses()[worker.device].healthy) {
       best = &entry;
       best_position = position;
       continue;
@@ -237,7 +239,8 @@ void Scheduler::Dispatch() {
   std::vector<bool> exhausted(devices_.size());
   for (auto next = idle_.begin(); next != idle_.end();) {
     Worker& worker = **next;
-    if (!exhausted[worker.device] || worker.has_paused) worker.assignment = Pick(worker);
+    if (!exhausted[worker.device] || worker.has_paused)
+      worker.assignment = Pick(worker);
     if (worker.assignment) {
       worker.assigned.Signal();
       next = idle_.erase(next);
@@ -253,8 +256,8 @@ Scheduler::Entries Scheduler::TakeEnded() {
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto entry = next++;
     if (entry->running == 0 &&
-        (!entry->status.ok() ||
-         (entry->todo.empty() && entry->paused.empty() && entry->task->Settled()))) {
+        (!entry->status.ok() || (entry->todo.empty() && entry->paused.empty() &&
+                                 entry->task->Settled()))) {
       ended.splice(ended.end(), entries_, entry);
     }
   }
@@ -298,8 +301,8 @@ absl::Status Scheduler::Recheck(Worker& worker) {
   return more.status();
 }
 
-void Scheduler::Complete(size_t device, const Assignment& assignment,
-                         bool over, absl::Duration time, const QueueCounters& counters) {
+void Scheduler::Complete(size_t device, const Assignment& assignment, bool over,
+                         absl::Duration time, const QueueCounters& counters) {
   Entry& entry = *assignment.entry;
   const bool first = entry.makers.empty();
   entry.makers.insert(device);
@@ -366,8 +369,8 @@ absl::Status Scheduler::Execute(Worker& worker, Assignment& assignment) {
     Complete(worker.device, assignment, over, time - counters.first_use_time,
              counters);
     if (!over) {
-      assignment.entry->paused[&worker] = {assignment.slice,
-                                           std::exchange(assignment.turns, nullptr)};
+      assignment.entry->paused[&worker] = {
+          assignment.slice, std::exchange(assignment.turns, nullptr)};
       worker.has_paused = true;
     }
   } else if (absl::IsResourceExhausted(status) &&

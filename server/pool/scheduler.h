@@ -108,7 +108,8 @@ class Scheduler {
     absl::CondVar assigned;
     // Runs while its queue may have launches that no check has followed.
     std::optional<Stopwatch> unchecked = std::nullopt;
-    bool has_paused = false;  // It may have a slice that only it can go on with.
+    bool has_paused =
+        false;          // It may have a slice that only it can go on with.
     uint64_t turn = 0;  // Its place among the idle, which a check leaves it.
   };
 
@@ -121,8 +122,8 @@ class Scheduler {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Fail(size_t device, const absl::Status& cause)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Complete(size_t device, const Assignment& assignment,
-                bool over, absl::Duration time, const QueueCounters& counters)
+  void Complete(size_t device, const Assignment& assignment, bool over,
+                absl::Duration time, const QueueCounters& counters)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Assignment> Pick(Worker& worker)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -103,7 +103,8 @@ absl::StatusOr<std::optional<ModelShare>> Call::ShareFor(
 
 void Call::Describe(const Work& work) {
   const absl::MutexLock lock(&work_mutex_);
-  work_ = absl::StrCat(CommandFor(method_), " ", work.model ? "model" : InfoOf(work.distribution).name,
+  work_ = absl::StrCat(CommandFor(method_), " ",
+                       work.model ? "model" : InfoOf(work.distribution).name,
                        " ", NameOf(work.dtype));
   registry_.requests_.Describe(*part_, work_, work.range());
 }

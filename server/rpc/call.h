@@ -82,9 +82,8 @@ class Call {
   absl::StatusOr<Work> WorkOf(const v1::Spec& spec,
                               std::span<const ArrayName> arrays = {}) const;
   // Nothing, unless the work is a model's.
-  absl::StatusOr<std::optional<ModelShare>> ShareFor(const v1::Spec& spec,
-                                                     const Work& work,
-                                                     const Selection& selection) const;
+  absl::StatusOr<std::optional<ModelShare>> ShareFor(
+      const v1::Spec& spec, const Work& work, const Selection& selection) const;
 
   // What an admitted call shows in `gammactl calls` and in the log. An admin
   // reads those too, so they have none of the work's parameters.

@@ -65,7 +65,8 @@ class KeepReactor final : public StreamingReactor<RawBidiReactor> {
 
   // True once the model is kept.
   absl::StatusOr<bool> Take() {
-    GAMMAD_ASSIGN_OR_RETURN(const auto request, Decode<v1::KeepModelRequest>(bytes_));
+    GAMMAD_ASSIGN_OR_RETURN(const auto request,
+                            Decode<v1::KeepModelRequest>(bytes_));
     if (request.has_model() == arriving_.has_value())
       return absl::InvalidArgumentError(
           "the first message must have a model, and no other may have one");
@@ -93,8 +94,8 @@ class KeepReactor final : public StreamingReactor<RawBidiReactor> {
       return absl::InvalidArgumentError(
           "in KeepModel an array has only its dimensions; send its values in "
           "the request's own field");
-    GAMMAD_ASSIGN_OR_RETURN(
-        charge_, call().pool().models().Reserve(call().tenant(), arriving_->bytes()));
+    GAMMAD_ASSIGN_OR_RETURN(charge_, call().pool().models().Reserve(
+                                         call().tenant(), arriving_->bytes()));
     digester_.AddWithSize(head.text());
     for (const auto& [name, datum] : arriving_->data()) {
       digester_.AddWithSize(name);
@@ -127,7 +128,8 @@ class KeepReactor final : public StreamingReactor<RawBidiReactor> {
 
 RawBidiReactor* StartKeepModel(CallRegistry& registry,
                                grpc::CallbackServerContext* context) {
-  const auto reactor = std::make_shared<KeepReactor>(registry, context, "KeepModel");
+  const auto reactor =
+      std::make_shared<KeepReactor>(registry, context, "KeepModel");
   return reactor->Start([&] { return reactor->Begin(); });
 }
 

@@ -42,7 +42,8 @@ class Passes {
 
   // Null after the last.
   absl::StatusOr<std::shared_ptr<Accumulator>> Next() {
-    return std::shared_ptr<Accumulator>(std::exchange(begun_, true) ? nullptr : sum_);
+    return std::shared_ptr<Accumulator>(std::exchange(begun_, true) ? nullptr
+                                                                    : sum_);
   }
 
   const std::set<std::string>& devices() const { return sum_->devices(); }
@@ -62,16 +63,22 @@ class Passes<v1::QuantilesRequest> {
  public:
   absl::Status Read(const v1::QuantilesRequest& request, const Work& work) {
     const auto& given = request.probabilities();
-    GAMMAD_ASSIGN_OR_RETURN(search_,
-                            QuantileSearch::Start(work, {given.begin(), given.end()}));
+    GAMMAD_ASSIGN_OR_RETURN(
+        search_, QuantileSearch::Start(work, {given.begin(), given.end()}));
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::shared_ptr<Accumulator>> Next() { return search_->Next(); }
+  absl::StatusOr<std::shared_ptr<Accumulator>> Next() {
+    return search_->Next();
+  }
 
-  const std::set<std::string>& devices() const { return search_->result().devices; }
+  const std::set<std::string>& devices() const {
+    return search_->result().devices;
+  }
 
-  void Write(v1::QuantilesResponse& reply) const { WriteReply(search_->result(), reply); }
+  void Write(v1::QuantilesResponse& reply) const {
+    WriteReply(search_->result(), reply);
+  }
 
  private:
   std::optional<QuantileSearch> search_;

@@ -44,7 +44,9 @@ absl::Status CheckFieldsAreKnown(const google::protobuf::Message& message) {
     const auto* const field = type.field(i);
     // A map's entries keep no other fields, but their values may.
     const auto* const inner = field->message_type();
-    if (inner == nullptr || (field->is_map() && inner->map_value()->message_type() == nullptr)) continue;
+    if (inner == nullptr ||
+        (field->is_map() && inner->map_value()->message_type() == nullptr))
+      continue;
     if (field->is_repeated()) {
       for (int j = 0; j < reflection.FieldSize(message, field); ++j) {
         GAMMAD_RETURN_IF_ERROR(CheckFieldsAreKnown(

@@ -96,13 +96,15 @@ class RingReactor final : public StreamingReactor<RawBidiReactor> {
     set_up_ = true;
     Advance();
     Pool& pool = call().pool();
-    GAMMAD_ASSIGN_OR_RETURN(work_, call().WorkOf(setup.spec(), ArraysIn(setup)));
+    GAMMAD_ASSIGN_OR_RETURN(work_,
+                            call().WorkOf(setup.spec(), ArraysIn(setup)));
     GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, setup, work_));
     call().Describe(work_);
     FillPlan plan = {.work = work_};
     GAMMAD_ASSIGN_OR_RETURN(plan.broadcasts,
                             ReadBroadcasts(setup.spec(), work_, call()));
-    GAMMAD_ASSIGN_OR_RETURN(plan.model, call().ShareFor(setup.spec(), work_, selection_));
+    GAMMAD_ASSIGN_OR_RETURN(plan.model,
+                            call().ShareFor(setup.spec(), work_, selection_));
     if (work_.row) {
       GAMMAD_ASSIGN_OR_RETURN(
           plan.row_charge, pool.admission().Reserve(

@@ -11,7 +11,8 @@ namespace gammad {
 namespace {
 
 Messages BatchesOf(Chunk chunk, const Work& work, uint64_t batch) {
-  return [rest = std::move(chunk), seed = work.seed, size = SampleBytes(work), dtype = ToProto(work.dtype), width = work.component ? 0 : work.width,
+  return [rest = std::move(chunk), seed = work.seed, size = SampleBytes(work),
+          dtype = ToProto(work.dtype), width = work.component ? 0 : work.width,
           batch, time = DaemonTime()](grpc::ByteBuffer& message) mutable {
     const uint64_t count = std::min(batch, rest.range.count);
     v1::SampleResponse header;
@@ -36,9 +37,11 @@ size_t WindowFor(uint64_t count, uint64_t chunk_samples) {
                   (count + chunk_samples - 1) / chunk_samples);
 }
 
-uint64_t MostInAChunk(const Work& work, const std::optional<ModelShare>& model) {
+uint64_t MostInAChunk(const Work& work,
+                      const std::optional<ModelShare>& model) {
   if (work.ArrayCount() != 0) return kMaxElements / EffortOf(work);
-  if (!model) return BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
+  if (!model)
+    return BufferCache::kBufferBytes / SizeOf(work.dtype) / EffortOf(work);
   const uint32_t lanes = model->has_gpus ? kMostGpuLanes : kBlockSize;
   return std::min(BufferCache::kBufferBytes / SampleBytes(work),
                   model->slices.Size({0, 0, lanes, model->has_gpus}));
@@ -60,7 +63,9 @@ class SampleReactor final : public StreamingReactor<RawWriteReactor> {
     const uint64_t most = MostInAChunk(work, model);
     const uint64_t batch =
         request.batch() == 0 ? most : std::min(request.batch(), most);
-    FillPlan plan = {.work = work, .chunk_samples = most / batch * batch, .model = std::move(model)};
+    FillPlan plan = {.work = work,
+                     .chunk_samples = most / batch * batch,
+                     .model = std::move(model)};
     GAMMAD_ASSIGN_OR_RETURN(plan.broadcasts,
                             ReadBroadcasts(request.spec(), work, call()));
     GAMMAD_ASSIGN_OR_RETURN(

@@ -56,7 +56,9 @@ using ServiceBase = Sampler::WithRawCallbackMethod_Sample<
                     Sampler::WithRawCallbackMethod_Tally<
                         Sampler::WithRawCallbackMethod_ListDevices<
                             Sampler::WithRawCallbackMethod_WatchFaults<
-Sampler::WithRawCallbackMethod_Quantiles<Sampler::WithRawCallbackMethod_KeepModel<Sampler::Service>>>>>>>>>>;
+                                Sampler::WithRawCallbackMethod_Quantiles<
+                                    Sampler::WithRawCallbackMethod_KeepModel<
+                                        Sampler::Service>>>>>>>>>>;
 
 class SamplerService final : public ServiceBase {
  public:

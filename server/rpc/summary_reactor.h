@@ -44,7 +44,9 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
 
     void Stop(const absl::Status& why) { Update(nullptr, why); }
     // After it has been submitted.
-    void Add(const std::shared_ptr<Task>& task) { Update(task, absl::OkStatus()); }
+    void Add(const std::shared_ptr<Task>& task) {
+      Update(task, absl::OkStatus());
+    }
 
    private:
     // A short pass ends, and the next is added, before its own Add.
@@ -56,7 +58,8 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
       const auto stopped = std::pair(tasks_, why_);
       lock.Release();
       for (const std::weak_ptr<Task>& weak : stopped.first) {
-        if (const auto one = weak.lock()) scheduler_.Cancel(one.get(), stopped.second);
+        if (const auto one = weak.lock())
+          scheduler_.Cancel(one.get(), stopped.second);
       }
     }
 
@@ -74,10 +77,11 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
     GAMMAD_RETURN_IF_ERROR(CheckSummary(work_));
     GAMMAD_ASSIGN_OR_RETURN(selection_, Select(pool, request.spec(), work_));
     GAMMAD_ASSIGN_OR_RETURN(
-        charge_,
-        pool.admission().Reserve(
-            call_.tenant(), StateBytes(request) + sizeof(double) * work_.width));
-    GAMMAD_ASSIGN_OR_RETURN(model_, call_.ShareFor(request.spec(), work_, selection_));
+        charge_, pool.admission().Reserve(
+                     call_.tenant(),
+                     StateBytes(request) + sizeof(double) * work_.width));
+    GAMMAD_ASSIGN_OR_RETURN(model_,
+                            call_.ShareFor(request.spec(), work_, selection_));
     GAMMAD_RETURN_IF_ERROR(passes_.Read(request, work_));
     call_.Describe(work_);
     call_.StopWith(std::bind_front(&Running::Stop, running_));
@@ -95,8 +99,8 @@ class SummaryReactor final : public grpc::ServerUnaryReactor {
     if (model_) {
       ModelSlices slices = model_->slices;
       slices.work = (*sum)->work();
-      task = std::make_shared<ModelSummaryTask>(call_.pool().scheduler(),
-                                                std::move(slices), *sum, on_end);
+      task = std::make_shared<ModelSummaryTask>(
+          call_.pool().scheduler(), std::move(slices), *sum, on_end);
     } else {
       task = std::make_shared<SummaryTask>(*sum, on_end);
     }

@@ -135,7 +135,9 @@ def claims(mean: float) -> Case:
         return ceded
 
     size = 1 << 19 if mean < 1 else 1 << 15
-    return Case(f"claims, mean {mean}", gammad.Model(text, mean=mean), size, arrays, loops)
+    return Case(
+        f"claims, mean {mean}", gammad.Model(text, mean=mean), size, arrays, loops
+    )
 
 
 def epidemic() -> Case:

@@ -86,15 +86,20 @@ absl::StatusOr<std::string> SmallModel(const Daemon& daemon,
         const Model model,
         Model::Create("return max(gamma(shape) * exp(normal()) - excess, 0)",
                       {{"shape", 2.5}, {"excess", 1.0}}));
-    return Sampler(daemon.client(), model).Moments({.count = 1000, .seed = 1}).status();
+    return Sampler(daemon.client(), model)
+        .Moments({.count = 1000, .seed = 1})
+        .status();
   };
   GAMMAD_ASSIGN_OR_RETURN(
       const auto times,
-      Time({call, [&] { return constant.client().ListDevices().status(); }}, 5000));
+      Time({call, [&] { return constant.client().ListDevices().status(); }},
+           5000));
   return absl::StrFormat(
-      "a new model on 1,000 scenarios takes %.2f times an empty RPC's median of "
+      "a new model on 1,000 scenarios takes %.2f times an empty RPC's median "
+      "of "
       "%.0f us; target: at most 3",
-      Percentile(times[0], 50) / Percentile(times[1], 50), Percentile(times[1], 50));
+      Percentile(times[0], 50) / Percentile(times[1], 50),
+      Percentile(times[1], 50));
 }
 
 // Its scenarios never end in practice, and each step is among the slowest.
@@ -108,11 +113,13 @@ absl::StatusOr<std::string> BesideHeavyModel(const Daemon& daemon) {
                     "return x"));
   std::jthread summary([&](const std::stop_token& stop) {
     Sampler(other, model)
-        .Moments({.count = 1 << 30}, [&](uint64_t) { return !stop.stop_requested(); })
+        .Moments({.count = 1 << 30},
+                 [&](uint64_t) { return !stop.stop_requested(); })
         .IgnoreError();
   });
   absl::SleepFor(absl::Seconds(1));
-  GAMMAD_ASSIGN_OR_RETURN(const auto times, Time(SmallCalls(daemon.client()), 1000));
+  GAMMAD_ASSIGN_OR_RETURN(const auto times,
+                          Time(SmallCalls(daemon.client()), 1000));
   const Stopwatch cancelling;
   summary = {};
   while (std::ranges::any_of(ListUsage({.server = daemon.address()}).rows,

@@ -142,7 +142,8 @@ def test_a_sycl_queue_with_no_bridge_goes_through_the_host(monkeypatch):
 
 def test_amds_gpus_are_not_taken_for_nvidias(monkeypatch):
     monkeypatch.setattr(torch.version, "hip", "7.0")
-    assert _engine.queue_of(torch.device("cuda:0")) is None
+    monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda _: 8, False)
+    assert _engine.queue_of(torch.device("cuda:1")) == (_engine.HIP, 8, 1)
 
 
 @pytest.fixture(params=["cuda", "xpu"])

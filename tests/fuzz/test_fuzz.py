@@ -42,7 +42,7 @@ SEEDS = {
         field(1, COUNT + field(14, b"dirichlet") + b"\x92\x01\x28" + NUMBERS),
     ],
     "model": [
-        b"z = zeros(k)\nfor i in range(1, poisson(2)):\n\tz[i % k] += w[i]\nreturn z[1]",
+        b"z = zeros(k)\nfor i in range(1, poisson(2)):\n\tz[i%k] += w[i]\nreturn z[1]",
         b"a, b = gamma(k, rate=2), t[0, 1] ** -1.5  # c\nif a > b > 0: return a, b\n"
         b"elif not a or b: a = b if a else sqrt(normal())\nreturn a, b",
         b"s = 0\nfor i in range(len(t)):\n  for j in range(poisson(w[i] * 3)):\n"

@@ -27,8 +27,8 @@ int main(void) {
                          "a = gamma(t[1, 0]) + c\nb = a * w[2]\nreturn a, b"));
   Check(gammad_set_parameter(request, "c", 0.5));
   Check(gammad_set_parameter_array(request, "w", t[0], 3));
-  Check(gammad_set_parameter_view(request, "t", t, GAMMAD_F64, 2, extents,
-                                  NULL));
+  Check(
+      gammad_set_parameter_view(request, "t", t, GAMMAD_F64, 2, extents, NULL));
   Check(gammad_sample_size(request, &values));
   Check(gammad_generator_fill(rng, request, x, 6 / values));
   Check(gammad_set_result(request, "b"));

@@ -49,7 +49,25 @@ FUNCTIONS = [
     "normal_quantile({u} * 0.9 + 0.05, upper=True)",
 ]
 OPERATIONS = [
-    *(f"({{x}} {word} {{x}})" for word in "+ - * + - * < <= > >= == != and or".split()),
+    *(
+        f"({{x}} {word} {{x}})"
+        for word in [
+            "+",
+            "-",
+            "*",
+            "+",
+            "-",
+            "*",
+            "<",
+            "<=",
+            ">",
+            ">=",
+            "==",
+            "!=",
+            "and",
+            "or",
+        ]
+    ),
     *(f"({{x}} {word} {{p}})" for word in ("/", "//", "%")),
     "({p} ** ({u} * 4 - 2))",
     "({u} ** 2)",

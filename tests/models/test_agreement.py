@@ -7,7 +7,7 @@ import gammad
 import models as reference
 import numpy as np
 import pytest
-from harness import Daemon, cuda, level_zero
+from harness import Daemon, cuda, hip, level_zero
 from random_models import DATA, DRAWS, FUNCTIONS, Writer
 
 SEED, STREAM = 2**63 + 5, 9
@@ -68,12 +68,13 @@ def test_whole_columns_agree_with_short_ones_and_with_python(seed):
         assert made[i].tobytes() == expected_of(text, 1000 + i, 1).tobytes(), text
 
 
-@pytest.fixture(scope="module", params=["cpu", "level_zero", "cuda"])
+@pytest.fixture(scope="module", params=["cpu", "level_zero", "cuda", "hip"])
 def backend(request):
     env = {
         "cpu": dict,
         "level_zero": lambda: level_zero(ZE_AFFINITY_MASK="0,1"),
         "cuda": cuda,
+        "hip": hip,
     }[request.param]()
     with Daemon(*([] if env else ["--devices=cpu"]), env=env) as daemon:
         yield request.param, gammad.connect(daemon.address)

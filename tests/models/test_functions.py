@@ -1,4 +1,4 @@
-"""A model's functions keep their error bounds, by mpmath, and Python's special cases."""
+"""A model's functions keep their error bounds, and have the right special cases."""
 
 import itertools
 import math
@@ -19,11 +19,15 @@ def evaluate(expression, x, y):
     """Through a random index, so that the columns' kernels do the work."""
     text = f"i = floor(random() * len(xs))\nx, y = xs[i], ys[i]\nr = {expression}\n"
     model = gammad.Model(text + "return x, y, r", xs=x, ys=y)
-    return set(zip(*gammad.default_rng(1).sample(model, 8 * len(x)).values(), strict=True))
+    return set(
+        zip(*gammad.default_rng(1).sample(model, 8 * len(x)).values(), strict=True)
+    )
 
 
 def spread(low, high, seed=1):
-    return np.exp(np.random.default_rng(seed).uniform(math.log(low), math.log(high), 700))
+    return np.exp(
+        np.random.default_rng(seed).uniform(math.log(low), math.log(high), 700)
+    )
 
 
 def signed(low, high):
@@ -59,8 +63,14 @@ def test_errors_are_within_their_bounds(expression, exact, x, y):
 
 @pytest.mark.parametrize(
     "expression",
-    [f"x {word} y" for word in "+ - * / // % ** < == and or".split()]
-    + [f"{name}(x)" for name in "sqrt exp log log1p expm1 abs floor".split()]
+    [
+        f"x {word} y"
+        for word in ["+", "-", "*", "/", "//", "%", "**", "<", "==", "and", "or"]
+    ]
+    + [
+        f"{name}(x)"
+        for name in ["sqrt", "exp", "log", "log1p", "expm1", "abs", "floor"]
+    ]
     + ["min(x, y)", "max(x, y)"],
 )
 def test_special_values_are_the_references(expression):

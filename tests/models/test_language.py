@@ -63,7 +63,8 @@ def test_text_as_editors_save_it_gives_the_same():
         clean.replace("\n", "\r\n") + "\r\n",
         clean.replace("\n", "\r"),
         clean.replace("    ", "\t"),
-        "\n  # é\n\n" + "\n".join(f"  {line}  # gamma(1)" for line in clean.split("\n")),
+        "\n  # é\n\n"
+        + "\n".join(f"  {line}  # gamma(1)" for line in clean.split("\n")),
         clean.replace("(2)", "(\n2.,\n)").replace(":\n   ", ": \\\n"),
     ]:
         assert np.array_equal(sample(saved), sample(clean))
@@ -189,7 +190,11 @@ def test_other_data_and_other_branches_leave_the_random_numbers_alone():
 def test_no_two_draws_share_their_bits():
     names = ", ".join(f"x{k}" for k in range(9))
     lines = ["z = zeros(6)", "for i in range(2):", " for j in range(3):"]
-    lines += ["  z[3 * i + j] = random()", "x6 = random()", "x7, x8 = random(), random()"]
+    lines += [
+        "  z[3 * i + j] = random()",
+        "x6 = random()",
+        "x7, x8 = random(), random()",
+    ]
     lines += [f"x{k} = z[{k}]" for k in range(6)] + [f"return {names}"]
     made = [*sample("\n".join(lines), 5000).values()]
     made += [gammad.default_rng(1).random(5000)]

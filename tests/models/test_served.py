@@ -59,7 +59,9 @@ def test_samples_and_batches_by_each_transport(daemon, tmp_path, results):
     model, options = gammad.Model(text, **DATA), {"size": 300_000, "seed": 1}
     expected = own().sample(model, 300_000)
     with gammad.connect(daemon.address) as client:
-        np.testing.assert_equal(client.sample(model, devices="cpu", **options), expected)
+        np.testing.assert_equal(
+            client.sample(model, devices="cpu", **options), expected
+        )
         last = list(client.batches(model, batch=70_000, **options))[-1]
     if isinstance(last, dict):
         last, expected = last["total"], expected["total"]
@@ -204,9 +206,14 @@ def test_a_stock_client_needs_one_plain_call(stock, pb, book):
         ({"shape": 2}, "model"),
         ({"result": "z"}, "returns total"),
         ({"model": {"text": "return gama(1)"}}, "line 1, column 8"),
-        ({"model": model | {"arrays": {"lam": pb.ModelArray(dimensions=[2, 2])}}}, "lam"),
+        (
+            {"model": model | {"arrays": {"lam": pb.ModelArray(dimensions=[2, 2])}}},
+            "lam",
+        ),
     ]:
-        assert words in refusal(BAD, stock.Moments, pb.MomentsRequest(spec=spec | change))
+        assert words in refusal(
+            BAD, stock.Moments, pb.MomentsRequest(spec=spec | change)
+        )
 
 
 @pytest.mark.address
@@ -273,15 +280,25 @@ def test_gammactl_writes_and_summarizes_several_results(daemon, tmp_path):
     expected = own().sample(gammad.Model(text, t=table), 500)
     assert np.array_equal(daemon.sample(count=500, **spec).T, [*expected.values()])
     found = daemon.moments(count=500, result="b", **spec)
-    assert found["standard_error"] == pytest.approx(expected["b"].std(ddof=1) / 500**0.5)
+    assert found["standard_error"] == pytest.approx(
+        expected["b"].std(ddof=1) / 500**0.5
+    )
     assert sum(daemon.json("histogram", count=500, result="a", **spec)["counts"]) > 490
-    for change, words in [({}, "--result"), ({"shape": 2}, "--data"), ({"data": "t=no"}, "no")]:
+    for change, words in [
+        ({}, "--result"),
+        ({"shape": 2}, "--data"),
+        ({"data": "t=no"}, "no"),
+    ]:
         result = daemon.ctl("moments", count=5, **spec | change)
         assert result.returncode == 2 and words in result.stderr
 
 
-@pytest.mark.parametrize("name", ["credit_risk", "excess_of_loss", "variance_gamma_option"])
+@pytest.mark.parametrize(
+    "name", ["credit_risk", "excess_of_loss", "variance_gamma_option"]
+)
 def test_an_example_agrees_with_its_exact_result(daemon, name):
-    env = environment(GAMMAD_SERVER=daemon.address, PYTHONPATH=gammad.__path__[0] + "/..")
+    env = environment(
+        GAMMAD_SERVER=daemon.address, PYTHONPATH=gammad.__path__[0] + "/.."
+    )
     script = ROOT / f"examples/models/{name}.py"
     subprocess.run([sys.executable, script], env=env, check=True, timeout=PATIENCE)

@@ -2,11 +2,11 @@
 
 import math
 
+from elementary import poly
 from floats import clamp, fma
 from inversion import near_normal_quantile
 from scaling import exp
 from special_tables import ERFC
-from elementary import poly
 from wide import Wide, join, minus, plus, two_product, wide_log
 
 ROOT_HALF = math.sqrt(0.5)

@@ -27,8 +27,9 @@ absl::Status CallModel(const Client& client, uint64_t i) {
       Model::Create("x = 0\nfor i in range(poisson(1)): x += gamma(a[i % 5])\n"
                     "return x + sqrt(b)",
                     {{"a", ArrayOf(shapes)}, {"b", fails ? -1.0 : 1.0}}));
-  const absl::Status status =
-      Sampler(client, model).Quantiles({.count = 100, .seed = i}, {0.5}).status();
+  const absl::Status status = Sampler(client, model)
+                                  .Quantiles({.count = 100, .seed = i}, {0.5})
+                                  .status();
   return fails && absl::IsInvalidArgument(status) ? absl::OkStatus() : status;
 }
 

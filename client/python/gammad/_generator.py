@@ -99,7 +99,10 @@ def _refuse_another_stream(stream: int | None, own: int, owner: str) -> None:
 
 
 def start_of(
-    seed: int | None, stream: int | None, position: str | None, offset: int | None = None
+    seed: int | None,
+    stream: int | None,
+    position: str | None,
+    offset: int | None = None,
 ) -> _core.Rng:
     if position is None:
         return _core.Rng(

@@ -82,7 +82,9 @@ class Methods(Draws):
         """
         what, parameters, names = subject_of(model, options)
         options["size"] = size
-        return by_name(names, _core.draw(self._rng, self._link, what, parameters, options))
+        return by_name(
+            names, _core.draw(self._rng, self._link, what, parameters, options)
+        )
 
     def moments(
         self,
@@ -173,7 +175,9 @@ class Methods(Draws):
             )
             p, values, shortfalls = (np.reshape(one, wanted.shape) for one in columns)
             intervals = np.reshape(ends, (*wanted.shape, 2))
-            return Quantiles(p, values, shortfalls, count, seed, passes, devices, intervals)
+            return Quantiles(
+                p, values, shortfalls, count, seed, passes, devices, intervals
+            )
 
         options["size"] = size
         return self._each_result(subject, options, progress, find)

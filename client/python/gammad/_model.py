@@ -69,4 +69,6 @@ def choose_result(model: Model, options: dict[str, Any]) -> tuple[str, ...]:
 def by_name(names: tuple[str, ...], rows: Any) -> Any:
     if not names:
         return rows
-    return {name: rows[..., k] if rows.ndim > 1 else rows[k] for k, name in enumerate(names)}
+    return {
+        name: rows[..., k] if rows.ndim > 1 else rows[k] for k, name in enumerate(names)
+    }

@@ -8,7 +8,7 @@ from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._arguments import DTYPES
-from .._libraries import CPU, CUDA, SYCL, Queue, view_of_tensor
+from .._libraries import CPU, CUDA, HIP, SYCL, Queue, view_of_tensor
 from . import _routes
 from ._seeds import is_capturing
 
@@ -30,8 +30,9 @@ def queue_of(device: Any) -> Queue | None:
     if kind == "cpu":
         return CPU, 0, torch.get_num_threads()
     # ROCm's devices call themselves cuda too.
-    if kind == "cuda" and not torch.version.hip:
-        return CUDA, torch._C._cuda_getCurrentRawStream(device.index), device.index
+    if kind == "cuda":
+        stream = torch._C._cuda_getCurrentRawStream(device.index)
+        return HIP if torch.version.hip else CUDA, stream, device.index
     if kind == "xpu":
         return SYCL, torch.xpu.current_stream(device).sycl_queue, 0
     return None

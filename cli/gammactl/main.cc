@@ -377,7 +377,7 @@ class Parser {
     app.add_flag("--log", a.log, "The natural logarithm of each sample")
         ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
     add("--devices", "LIST", a.devices,
-        "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
+        "auto, backends (cpu, cuda, hip, ze) or ids (ze:11), with commas")
         ->delimiter(',');
     add("--algorithm", "V", a.algorithm,
         "The version that fixes the bits (default: 1)");

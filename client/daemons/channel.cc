@@ -1,5 +1,7 @@
 #include "client/daemons/channel.h"
 
+#include <new>
+
 #include "absl/strings/str_cat.h"
 #include "client/daemons/daemons.h"
 #include "client/daemons/job_label.h"
@@ -92,7 +94,8 @@ Channel::~Channel() {
   if (CheckNotForked().ok()) return;
   NeverFreed(stub_.release());
   NeverFreed(control_.release());
-  NeverFreed(new auto(spare_rings_));  // Its leases are the parent's.
+  // Its leases are the parent's.
+  NeverFreed(new (std::nothrow) auto(spare_rings_));
 }
 
 void Channel::Authorize(grpc::ClientContext& context) const {

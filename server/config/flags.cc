@@ -66,7 +66,7 @@ void Declare(CLI::App& app, Flags& flags, Typed& typed) {
       ->default_str("your own socket")
       ->delimiter(',');
   text("--devices", "LIST", typed.devices,
-       "auto, backends (cpu, cuda, ze) or ids (ze:11), with commas")
+       "auto, backends (cpu, cuda, hip, ze) or ids (ze:11), with commas")
       ->delimiter(',');
   AddCount(app, "--threads", flags.backends.cpu_threads, 4096,
            "Threads of the CPU backend")

@@ -58,8 +58,8 @@ struct RingMemory {
   std::vector<Descriptor> TakeDescriptors();
 
   Reservation charge;
-  SharedBuffer samples = {};
-  SharedBuffer arrays = {};
+  SharedBuffer samples;
+  SharedBuffer arrays;
   // How many times any device had been quarantined when it was made. A pin
   // keeps its device's context, so the memory is not reused after another.
   uint64_t quarantines = 0;

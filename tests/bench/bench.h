@@ -52,7 +52,7 @@ void AddSharingCases(const std::string& id,
 void AddTransportCases(const std::string& id,
                        const std::shared_ptr<Daemon>& daemon,
                        const std::shared_ptr<Daemon>& constant,
-                       uint64_t kernel_samples, Action kernel);
+                       uint64_t kernel_samples, const Action& kernel);
 void AddSimulatedCases();
 void AddScalingCases();
 void AddClientCases(const std::shared_ptr<Daemon>& daemon);

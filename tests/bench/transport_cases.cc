@@ -144,7 +144,7 @@ absl::StatusOr<std::string> OnModelledTiles(const Daemon& constant) {
 void AddTransportCases(const std::string& id,
                        const std::shared_ptr<Daemon>& daemon,
                        const std::shared_ptr<Daemon>& constant,
-                       uint64_t kernel_samples, Action kernel) {
+                       uint64_t kernel_samples, const Action& kernel) {
   AddExperiment(id + "/transports", [=]() -> absl::StatusOr<std::string> {
     const auto shapes =
         std::make_shared<std::vector<double>>(MixedParameters(kColumnValues));

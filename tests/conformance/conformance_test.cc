@@ -117,6 +117,16 @@ TEST_P(Conformance, PassesTheSelfTestOfEveryOtherRow) {
   }
 }
 
+TEST_P(Conformance, PassesTheSelfTestsOfModels) {
+  if (GetParam().conversions != device().info().conversions.back())
+    return SUCCEED() << "they run under the last conversions";
+  for (const DistributionInfo& info : kDistributions) {
+    if (!HasListedFill(info.number)) continue;
+    ASSERT_OK(SelfTest(device(), queue(), {info.number, Operation::kListedFill}));
+  }
+  ASSERT_OK(SelfTest(device(), queue(), {kGamma, Operation::kColumns}));
+}
+
 TEST_P(Conformance, FillsAnySpec) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 200; ++i) {

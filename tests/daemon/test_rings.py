@@ -84,8 +84,12 @@ class Ring:
 
     def call_again(self, stock, **setup):
         """Gives the new call's shape. The ring must have room for all of it."""
-        request = self.pb.OpenRingRequest(setup={"lease": self.lease} | setup)
-        return list(stock.OpenRing(iter([request])))[0].shape
+        requests = queue.SimpleQueue()
+        requests.put(self.pb.OpenRingRequest(setup={"lease": self.lease} | setup))
+        try:
+            return list(stock.OpenRing(iter(requests.get, None)))[0].shape
+        finally:
+            requests.put(None)
 
     def grant(self, slots):
         self.requests.put(self.pb.OpenRingRequest(granted=slots))

@@ -39,6 +39,7 @@ GPUS = {
     "none": ({}, "cpu", {}),
     "intel": ({"vendor": "intel", "groups": [109]}, "ze", {"gpu.intel.com/i915": 1}),
     "nvidia": ({"vendor": "nvidia", "count": 4}, "cuda", {"nvidia.com/gpu": 4}),
+    "amd": ({"vendor": "amd", "count": 2, "groups": [109]}, "hip", {"amd.com/gpu": 2}),
 }
 VARIANTS = {
     f"{name}-{vendor}": base | {"gpu": gpu}
@@ -271,7 +272,8 @@ def test_text_stays_text_and_no_service_adds_variables(render):
     [
         ({"image": {}}, "set image.repository"),
         ({"replica": 2}, "replica"),
-        ({"gpu": {"vendor": "amd"}}, "gpu.vendor"),
+        ({"gpu": {"vendor": "arm"}}, "gpu.vendor"),
+        ({"gpu": {"vendor": "amd", "count": "all"}}, "AMD's device plugin"),
         ({"gpu": {"count": 2}}, "need gpu.vendor"),
         ({"user": 0}, "user"),
         ({"settings": {"listen": "unix:/s"}}, "listen"),

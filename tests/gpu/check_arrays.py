@@ -106,6 +106,29 @@ def check_family(library: Library) -> None:
     )
 
 
+def check_models(library: Library) -> None:
+    text = """
+    total = 0
+    for claim in range(poisson(2)):
+        total += gamma(shapes[floor(3 * random())])
+    root = sqrt(total - least)
+    return total, root
+    """
+    model = gammad.Model(text, shapes=[0.5, 2, 7], least=0)
+    made = default_rng(1).sample(model, 5000, result="root", device=library.device)
+    own = default_rng(1).sample(model, 5000)["root"]
+    expect(np.array_equal(library.get(made), own), "a model's scenarios")
+    there, here = (
+        default_rng(4).quantiles(model, 0.99, size=30_000, device=device)["total"]
+        for device in (library.device, "cpu")
+    )
+    expect(np.array_equal(there.intervals, here.intervals), "a model's quantiles")
+    wrong = model.with_data(least=1e-3)
+    said = refusal(lambda: default_rng(4).moments(wrong, size=99, device=library.device))
+    same = said == refusal(lambda: default_rng(4).moments(wrong, size=99))
+    expect(said.startswith("line 5") and same, "a scenario that fails")
+
+
 def check_bad_input(library: Library) -> None:
     rng, shapes = default_rng(5), library.put(np.array([1.0, -3.0, 2.0]))
     out = library.put(np.zeros(3))
@@ -122,6 +145,7 @@ def main() -> None:
     library = Library(sys.argv[1], (sys.argv[2:] or ["cuda"])[0])
     check_samples(library)
     check_family(library)
+    check_models(library)
     check_bad_input(library)
 
 

@@ -15,10 +15,10 @@ image:
   pullSecrets: []
 
 gpu:
-  # none, intel or nvidia. A pod that finds no such GPU fails, and does not fall
-  # back to the CPU.
+  # none, intel, nvidia or amd. A pod that finds no such GPU fails, and does not
+  # fall back to the CPU.
   vendor: none
-  # If empty, gpu.intel.com/i915 or nvidia.com/gpu.
+  # If empty, gpu.intel.com/i915, nvidia.com/gpu or amd.com/gpu.
   resource: ""
   # How many a pod claims. In a DaemonSet, `all` sees every GPU of the node and
   # leaves them all for other pods to claim.

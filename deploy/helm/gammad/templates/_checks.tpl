@@ -27,6 +27,9 @@
 {{- if and (eq $v.gpu.vendor "none") (or $v.gpu.resource $v.client.gpu (ne (toString $v.gpu.count) "1")) -}}
   {{- fail "gpu.resource, gpu.count and client.gpu need gpu.vendor" -}}
 {{- end -}}
+{{- if and (eq $v.gpu.vendor "amd") (eq (toString $v.gpu.count) "all") -}}
+  {{- fail "gpu.count is all, which AMD's device plugin cannot give; claim a number of GPUs" -}}
+{{- end -}}
 {{- $labels := keys $v.podLabels -}}
 {{- range $name := list "serviceMonitor" "alerts" "dashboard" -}}
   {{- $extra := get $v.metrics $name -}}

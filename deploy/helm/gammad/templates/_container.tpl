@@ -2,7 +2,7 @@
 {{- define "gammad.flags" -}}
 {{- $v := .Values -}}
 {{- $flags := dict
-      "devices" (get (dict "none" "cpu" "intel" "ze" "nvidia" "cuda") $v.gpu.vendor)
+      "devices" (get (dict "none" "cpu" "intel" "ze" "nvidia" "cuda" "amd" "hip") $v.gpu.vendor)
       "memory" (print (include "gammad.memoryBudget" .) "MiB")
       "grace" $v.drainSeconds -}}
 {{- if eq $v.kind "DaemonSet" -}}

@@ -62,7 +62,7 @@ tolerations: {{- toYaml . | nindent 2 }}
 {{- end -}}
 
 {{- define "gammad.gpuResource" -}}
-{{- .Values.gpu.resource | default (get (dict "intel" "gpu.intel.com/i915" "nvidia" "nvidia.com/gpu") .Values.gpu.vendor) -}}
+{{- .Values.gpu.resource | default (get (dict "intel" "gpu.intel.com/i915" "nvidia" "nvidia.com/gpu" "amd" "amd.com/gpu") .Values.gpu.vendor) -}}
 {{- end -}}
 
 {{/* In MiB. The downward API could give the limit, but not a part of it. */}}

@@ -82,14 +82,14 @@ void PrintMoments(const MomentsResult& result, bool json) {
   const Moments& moments = result.moments;
   PrintFields(result,
               {{"mean", number(moments.mean)},
-               {"standard_error", number(moments.standard_error)},
                {"variance", number(moments.variance)},
                {"skewness", number(moments.skewness)},
                {"excess_kurtosis", number(moments.excess_kurtosis)},
                {"min", number(moments.min)},
                {"max", number(moments.max)},
                {"zeros", absl::StrCat(moments.zeros)},
-               {"infinities", absl::StrCat(moments.infinities)}},
+               {"infinities", absl::StrCat(moments.infinities)},
+               {"standard_error", number(moments.standard_error)}},
               json);
 }
 

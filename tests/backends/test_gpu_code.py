@@ -18,9 +18,12 @@ KERNELS = {
     "moments": {"gammad_reduce", "gammad_merge"},
     "loaded_fill": {"gammad_loaded_fill"},
     "strided_fill": {"gammad_strided_fill"},
+    "listed_fill": {"gammad_listed_fill"},
+    "columns": {"gammad_steps", "gammad_stored_fill"},
     "rows_fill": {"gammad_rows_fill"},
     "stored": {
         "gammad_tally",
+        "gammad_list_slots",
         "gammad_stored_histogram",
         "gammad_stored_reduce",
         "gammad_next_replay",

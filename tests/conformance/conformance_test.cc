@@ -122,7 +122,8 @@ TEST_P(Conformance, PassesTheSelfTestsOfModels) {
     return SUCCEED() << "they run under the last conversions";
   for (const DistributionInfo& info : kDistributions) {
     if (!HasListedFill(info.number)) continue;
-    ASSERT_OK(SelfTest(device(), queue(), {info.number, Operation::kListedFill}));
+    ASSERT_OK(
+        SelfTest(device(), queue(), {info.number, Operation::kListedFill}));
   }
   ASSERT_OK(SelfTest(device(), queue(), {kGamma, Operation::kColumns}));
 }

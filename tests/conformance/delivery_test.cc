@@ -135,19 +135,21 @@ TEST_P(Delivery, GivesTheCpusBytesForAnySpecBatchAndDevices) {
 }
 
 TEST_P(Delivery, GivesAModelsRows) {
-  ASSERT_OK_AND_ASSIGN(const Model model,
-                       Model::Create("a = gamma(2)\nb = a + gamma(a)\nreturn a, b"));
+  ASSERT_OK_AND_ASSIGN(
+      const Model model,
+      Model::Create("a = gamma(2)\nb = a + gamma(a)\nreturn a, b"));
   std::vector<double> expected(2 * size_t{40'000});
   ASSERT_OK(DefaultRng(5).Fill(model, std::span(expected)));
   SampleOptions options = {.batch = 7000, .transport = GetParam().transport};
   if (consumer_) options.device = consumer_->target();
-  ASSERT_OK_AND_ASSIGN(
-      const auto reader,
-      Sampler(*TheClient(), model).Sample({.count = 40'000, .seed = 5}, options));
+  ASSERT_OK_AND_ASSIGN(const auto reader,
+                       Sampler(*TheClient(), model)
+                           .Sample({.count = 40'000, .seed = 5}, options));
   std::vector<std::byte> bytes;
   while (bytes.size() < std::span(expected).size_bytes()) {
     ASSERT_OK_AND_ASSIGN(const std::optional<Batch> batch, reader->Next());
-    ASSERT_OK(batch ? Append(*batch, bytes) : absl::OutOfRangeError("it ended"));
+    ASSERT_OK(batch ? Append(*batch, bytes)
+                    : absl::OutOfRangeError("it ended"));
   }
   EXPECT_TRUE(std::ranges::equal(bytes, std::as_bytes(std::span(expected))));
 }

@@ -39,7 +39,9 @@ def test_the_header_in_a_kokkos_kernel(tmp_path):
 
 def test_rocms_own_runtime_has_every_function_and_finds_no_gpu(tmp_path):
     """It is asked to start only after every function has been found."""
-    env = {"ROCM_PATH": BUILD / "extended/rocm"}
+    rocm = BUILD / "extended/rocm"
+    # conda-forge's needs a newer C++ library than Debian's.
+    env = {"ROCM_PATH": rocm, "LD_PRELOAD": rocm / "lib/libstdc++.so.6"}
     result = run("gammad", "--devices=hip", "--listen=unix:s", env=env, cwd=tmp_path)
     assert (
         result.returncode == 3 and "no hip device: hipInit: hipError" in result.stderr

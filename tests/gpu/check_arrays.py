@@ -124,7 +124,9 @@ def check_models(library: Library) -> None:
     )
     expect(np.array_equal(there.intervals, here.intervals), "a model's quantiles")
     wrong = model.with_data(least=1e-3)
-    said = refusal(lambda: default_rng(4).moments(wrong, size=99, device=library.device))
+    said = refusal(
+        lambda: default_rng(4).moments(wrong, size=99, device=library.device)
+    )
     same = said == refusal(lambda: default_rng(4).moments(wrong, size=99))
     expect(said.startswith("line 5") and same, "a scenario that fails")
 

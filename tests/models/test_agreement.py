@@ -68,21 +68,21 @@ def test_whole_columns_agree_with_short_ones_and_with_python(seed):
         assert made[i].tobytes() == expected_of(text, 1000 + i, 1).tobytes(), text
 
 
-@pytest.fixture(scope="module", params=["cpu", "level_zero", "cuda", "hip"])
+@pytest.fixture(scope="module", params=["cpu", "ze", "cuda", "hip"])
 def backend(request):
     env = {
         "cpu": dict,
-        "level_zero": lambda: level_zero(ZE_AFFINITY_MASK="0,1"),
+        "ze": lambda: level_zero(ZE_AFFINITY_MASK="0,1"),
         "cuda": cuda,
         "hip": hip,
     }[request.param]()
-    with Daemon(*([] if env else ["--devices=cpu"]), env=env) as daemon:
+    with Daemon(f"--devices={request.param}", env=env) as daemon:
         yield request.param, gammad.connect(daemon.address)
         assert len(daemon.healthy()) == len(daemon.devices()), daemon.log
 
 
 def writer_for(name, seed, hazards=False):
-    return Writer(seed, hazards, *((FEW, PLAIN) if name == "level_zero" else ()))
+    return Writer(seed, hazards, *((FEW, PLAIN) if name == "ze" else ()))
 
 
 @pytest.mark.address
@@ -90,7 +90,8 @@ def test_in_a_daemon(backend):
     name, client = backend
 
     def sample(model, offset, count):
-        return client.sample(model, count, seed=SEED, stream=STREAM, offset=offset)
+        where = {"seed": SEED, "stream": STREAM, "offset": offset, "devices": name}
+        return client.sample(model, count, **where)
 
     texts = [writer_for(name, seed, seed % 3 == 0).text() for seed in range(300, 324)]
     assert 12 < sum(check(sample, text) for text in texts) < 24

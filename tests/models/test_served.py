@@ -21,6 +21,7 @@ from harness import (
     cuda,
     environment,
     events,
+    hip,
     level_zero,
     refusal,
     run,
@@ -75,17 +76,13 @@ def test_samples_and_batches_by_each_transport(daemon, tmp_path, results):
         assert np.array_equal(made[:, -1], expected)
 
 
-@pytest.fixture(params=["level_zero", "cuda"])
-def gpu(request):
-    if request.param == "cuda":
-        return cuda(CUDA_VISIBLE_DEVICES="0")
-    return level_zero(ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ZE_AFFINITY_MASK="0.0")
-
-
-def test_only_summaries_leave_a_gpu_and_data_goes_there_once(gpu, tmp_path):
+@pytest.mark.parametrize(
+    "name, vendor", [("ze:0", level_zero), ("cuda:0", cuda), ("hip:0", hip)]
+)
+def test_only_summaries_leave_a_gpu_and_data_goes_there_once(name, vendor, tmp_path):
     counters, table = tmp_path / "events", np.arange(50_000.0)
     model, size = gammad.Model(PICK, table=table), 2_000_000
-    with Daemon(env=gpu | {"GAMMAD_TEST_COUNTERS": counters}) as daemon:
+    with Daemon(f"--devices={name}", env=vendor() | {"GAMMAD_TEST_COUNTERS": counters}) as daemon:
         client = gammad.connect(daemon.address)
         for _ in range(4):
             client.quantiles(model, 0.5, size=5000, seed=1)
@@ -107,7 +104,7 @@ def test_a_gpu_that_takes_a_wrong_step_is_caught(book, tmp_path, when):
     faults = Faults(tmp_path)
     env = level_zero(ZE_FLAT_DEVICE_HIERARCHY="COMPOSITE", ZE_AFFINITY_MASK="0")
     right = own().moments(book, size=3000).mean
-    with Daemon(env=env | faults.env) as daemon:
+    with Daemon("--devices=ze", env=env | faults.env) as daemon:
         client = gammad.connect(daemon.address)
         for _ in range(8 if when == "in service" else 0):
             assert client.moments(book, size=3000, seed=1).mean == right

@@ -178,9 +178,16 @@ Command CopyCommand(const Place& place, void* to, const void* from,
   } else if (target.on_device() && !source.on_device()) {
     place.device.Count("to-device", size);
   }
+  // A model is of time, and to hold a large copy back would double its cost.
+  const bool direct = size >= 256 << 10 && source.on_device() &&
+                      !target.on_device() &&
+                      place.device.CurrentFaults().modelled;
   Command command;
-  command.run = [target, source, size](HostWrites& host) {
-    if (source.on_device()) {
+  command.run = [target, source, size, direct](HostWrites& host) {
+    if (direct) {
+      std::memcpy(target.address, source.allocation->Translate(source.address),
+                  size);
+    } else if (source.on_device()) {
       Write(target, {source.allocation->Translate(source.address), size}, host);
     } else {
       Write(target, host.Read(source.address, size), host);

@@ -215,9 +215,25 @@ absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
 }
 
 absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {
-  double x = 0;
-  GAMMAD_RETURN_IF_ERROR(Fill(distribution, {&x}, {.log = log}));
-  return x;
+  const auto& arguments = distribution.arguments;
+  const absl::StatusOr<DistributionNumber> number =
+      DistributionNamed(distribution.name);
+  if (!number.ok() || !cpu::HasLoneSamples(*number) ||
+      !std::ranges::all_of(arguments, &Argument::is_scalar)) {
+    double x = 0;
+    GAMMAD_RETURN_IF_ERROR(Fill(distribution, {&x}, {.log = log}));
+    return x;
+  }
+  // What a fill does for arrays would take several times as long as the sample.
+  Work work = {.distribution = *number, .log = log};
+  GAMMAD_RETURN_IF_ERROR(BindArguments(distribution, work));
+  GAMMAD_RETURN_IF_ERROR(PrepareCpu(*number));
+  cpu::LoneSample sample = {*number, {}, 0, log};
+  std::ranges::transform(work.operands, sample.scalars.begin(),
+                         &Operand::scalar);
+  GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
+  return cpu::SampleAt(cpu::KeysFor(*number, at.seed, at.stream), at.offset,
+                       sample);
 }
 
 absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,

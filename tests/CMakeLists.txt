@@ -70,6 +70,11 @@ target_link_options(gammad_bench PRIVATE LINKER:--export-dynamic-symbol=mkl_serv
 configure_file(bench/peers.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers.py" COPYONLY)
 add_dependencies(gammad_bench gammad gammad_constant_server)
 
+add_library(gammad_cross MODULE bench/cross/compiled.cc)
+target_link_libraries(gammad_cross PRIVATE gammad_rng gammad_shared)
+target_link_options(gammad_cross PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(gammad_cross PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
 foreach(shim asan tsan)
   add_library(${shim}_shim OBJECT EXCLUDE_FROM_ALL support/${shim}_shim.cc)
   target_link_libraries(${shim}_shim PRIVATE gammad_options)

@@ -73,9 +73,33 @@ bool IsNumber(PyObject* value) {
   return HoldsIntegers(dtype) || FloatsOf(dtype);
 }
 
+double NumberOf(PyObject* value) {
+  const double number = PyLong_CheckExact(value) ? PyLong_AsDouble(value)
+                                                 : PyFloat_AsDouble(value);
+  if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return number;
+}
+
+// NumPy takes ten times as long for Python's own numbers, to find their type.
+nb::object ArrayOfList(nb::handle list) {
+  const bool is_tuple = PyTuple_CheckExact(list.ptr());
+  const int64_t size = PySequence_Size(list.ptr());
+  nb::object array = Api::Empty({&size, 1}, float64_dtype);
+  auto* const values = static_cast<double*>(NdArray::Of(array).data);
+  for (int64_t i = 0; i < size; ++i) {
+    PyObject* const item =
+        (is_tuple ? PyTuple_GetItem : PyList_GetItem)(list.ptr(), i);
+    if (item == nullptr) throw nb::python_error();
+    if (!PyFloat_CheckExact(item) && !PyLong_CheckExact(item))
+      return Api::AsArray(list);
+    values[i] = NumberOf(item);
+  }
+  return array;
+}
+
 nb::object AsArrayOfFloats(const char* name, nb::handle value) {
   nb::object array =
-      IsList(value.ptr()) ? Api::AsArray(value) : nb::borrow<nb::object>(value);
+      IsList(value.ptr()) ? ArrayOfList(value) : nb::borrow<nb::object>(value);
   if (Py_TYPE(array.ptr()) == Api::array_type()) {
     const NdArray& own = NdArray::Of(array);
     if (FloatsOf(*own.dtype) && own.dtype->is_native()) return array;
@@ -198,11 +222,7 @@ bool Arguments::MayBeOfALibrary() const {
 }
 
 Reading ReadOnHost(const char* name, nb::handle value) {
-  if (IsNumber(value.ptr())) {
-    const double number = PyFloat_AsDouble(value.ptr());
-    if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-    return {number};
-  }
+  if (IsNumber(value.ptr())) return {NumberOf(value.ptr())};
   nb::object owner = AsArrayOfFloats(name, value);
   const NdArray& array = NdArray::Of(owner);
   return {0,

@@ -1,6 +1,5 @@
 #include "client/python/link.h"
 
-#include "client/daemons/calls.h"
 #include "common/status_macros.h"
 
 namespace gammad::python {
@@ -17,6 +16,7 @@ nb::object Link::Connected() {
   nb::object connected = nb::object(opener_)();
   if (opener_) {
     client_ = &nb::cast<const Client&>(connected);
+    on_any_device_.emplace(*client_, std::vector<std::string>());
     connected_ = connected;
   }
   return connected;
@@ -24,6 +24,7 @@ nb::object Link::Connected() {
 
 void Link::Close() {
   client_ = nullptr;
+  on_any_device_.reset();
   const nb::object last[] = {std::move(opener_), std::move(connected_)};
 }
 
@@ -45,7 +46,8 @@ void Link::StayHere(bool names_devices) const {
 
 bool Link::WantsADaemon(const CallRequest& request) {
   while (client_ == nullptr) Connected();
-  if (!DaemonCalls(*client_, request.devices).FillsInProcess(request.work()))
+  if (!request.devices.empty() ||
+      !on_any_device_->FillsInProcess(request.work()))
     return true;
   StayHere(false);
   return false;

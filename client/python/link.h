@@ -1,6 +1,7 @@
 #ifndef GAMMAD_CLIENT_PYTHON_LINK_H_
 #define GAMMAD_CLIENT_PYTHON_LINK_H_
 
+#include "client/daemons/calls.h"
 #include "client/python/request.h"
 
 namespace gammad::python {
@@ -34,6 +35,7 @@ class Link {
   nb::object warn_;    // Null once it has been called.
   nb::object connected_;
   const Client* client_ = nullptr;  // That object's.
+  std::optional<DaemonCalls> on_any_device_;
   nb::object per_thread_;
   // What per_thread_ was last told, and by which thread.
   std::optional<std::pair<uint64_t, uint64_t>> told_;

@@ -175,10 +175,12 @@ nb::object NewNative(nb::object declared, const std::string& name,
   for (const nb::handle keyword : positional) {
     const uint32_t slot = SlotOf(*signature, keyword);
     signature->positional.push_back(slot);
-    if (defaults.contains(keyword)) {
-      signature->defaults.Set(slot, nb::object(defaults[keyword]).ptr());
-    } else {
+    if (!defaults.contains(keyword)) {
       signature->required |= SetOf(slot);
+    } else if (slot >= kFirstParameter &&
+               info.slots.at((slot - kFirstParameter) / 2).required) {
+      // The table has the others' defaults.
+      signature->defaults.Set(slot, nb::object(defaults[keyword]).ptr());
     }
   }
   signature->defaults.named = 0;

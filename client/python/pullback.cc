@@ -10,38 +10,42 @@
 #include "client/python/tensors.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
+#include "engine/in_process/threads.h"
 #include "kernels/cpu/kernel.h"
 
 namespace gammad::python {
 namespace {
 
-// Works on f64 copies of tensors that have the same dimensions.
-class Pullback {
+// Some whole rows of the samples' tensors, as f64s that stay
+// in the cache.
+class Piece {
  public:
-  // It has room for `arrays` of them.
-  Pullback(const Array& like, size_t arrays, nb::handle seed, int threads)
-      : dimensions_(like.dimensions),
-        size_(Unwrap(CountOf(dimensions_))),
-        seed_(PyLong_AsUnsignedLongMask(seed.ptr())),
-        threads_(threads),
-        room_(arrays * size_),
+  static constexpr size_t kMostArrays = 6;
+
+  Piece(Range rows, uint32_t width, uint64_t seed)
+      : rows_(rows),
+        first_(rows.offset * width),
+        size_(rows.count * width),
+        seed_(seed),
+        room_(kMostArrays * size_),
         next_(room_.data()) {}
 
+  size_t rows() const { return rows_.count; }
+  // These two count elements.
+  size_t first() const { return first_; }
   size_t size() const { return size_; }
+
   double* Room() { return std::exchange(next_, next_ + size_); }
 
-  absl::StatusOr<double*> Read(const Array& array) {
-    const Work any = {.operands = {Operand{0, Operand::Form::kArray}}};
-    GAMMAD_ASSIGN_OR_RETURN(const StridedWork strided,
-                            Broadcast(any, dimensions_, {&array}));
+  double* Read(const StridedWork& tensor) {
     double* const values = Room();
-    Gather(strided, 0, 0, {values, size_});
+    Gather(tensor, 0, first_, {values, size_});
     return values;
   }
 
   // It fails for one that may need a limit.
-  absl::StatusOr<double*> ReadParameter(const Array& array) {
-    GAMMAD_ASSIGN_OR_RETURN(double* const values, Read(array));
+  absl::StatusOr<double*> ReadParameter(const StridedWork& tensor) {
+    double* const values = Read(tensor);
     if (cpu::FirstOutside(0x1p-60, 0x1p60, {values, size_}) == size_)
       return values;
     return absl::OutOfRangeError("a parameter is extreme");
@@ -54,6 +58,7 @@ class Pullback {
                                const double* rates = nullptr) {
     GAMMAD_ASSIGN_OR_RETURN(work.distribution, RowNamed(name));
     work.seed = seed_;
+    work.offset = rows_.offset;
     const int64_t dimensions[] = {static_cast<int64_t>(work.count), work.width};
     ArrayRefs refs;
     for (size_t k = 0; k <= arrays.size(); ++k) {
@@ -70,30 +75,56 @@ class Pullback {
     StridedWork strided = {std::move(work), {}, {}};
     GAMMAD_RETURN_IF_ERROR(Broadcast({dimensions, 1}, refs, strided));
     double* const out = Room();
-    GAMMAD_RETURN_IF_ERROR(FillOnQueue(std::move(strided), out,
-                                       {.queue = DeviceQueue::Cpu(threads_)}));
+    GAMMAD_RETURN_IF_ERROR(
+        FillOnQueue(std::move(strided), out, {.queue = DeviceQueue::Cpu(1)}));
     return out;
   }
 
-  // Whether compute(a float or a double, as the dtype is) succeeds.
-  template <typename Compute>
-  bool Run(Dtype dtype, Compute compute) const {
-    const auto run = [&] {
-      return (dtype == Dtype::kF64 ? compute(0.0) : compute(0.0F)).ok();
-    };
-    if (size_ == 0 || (dtype != Dtype::kF64 && dtype != Dtype::kF32))
-      return false;
-    return size_ <= 1024 ? run() : Unlocked(run);
-  }
-
  private:
-  const std::vector<int64_t>& dimensions_;
+  const Range rows_;
+  const size_t first_;
   const size_t size_;
   const uint64_t seed_;
-  const int threads_;
-  absl::FixedArray<double, 512> room_;
+  absl::FixedArray<double, 1024> room_;
   double* next_;
 };
+
+// A tensor's elements as the first operand, broadcast as the samples are.
+StridedWork AllOf(const View& tensor, const View& samples) {
+  StridedWork strided;
+  strided.work.operands[0].form = Operand::Form::kArray;
+  Raise(Broadcast(samples.array.dimensions, {ArrayRef::To(tensor.array)},
+                  strided));
+  return strided;
+}
+
+// Whether compute(piece, a float or a double, as the dtype is) succeeds for all
+// of `size` elements.
+template <typename Compute>
+bool InEachPiece(uint64_t size, uint32_t width, Dtype dtype, nb::handle seed,
+                 int threads, Compute compute) {
+  if (size == 0 || (dtype != Dtype::kF64 && dtype != Dtype::kF32)) return false;
+  const uint64_t number = PyLong_AsUnsignedLongMask(seed.ptr());
+  std::atomic<bool> ok = true;
+  const auto one = [&](Range rows, int) {
+    Piece piece(rows, width, number);
+    if (ok &&
+        !(dtype == Dtype::kF64 ? compute(piece, 0.0) : compute(piece, 0.0F))
+             .ok())
+      ok = false;
+  };
+  const Range all = {0, size / width};
+  if (size <= kBlockSize) {
+    one(all, 0);
+    return ok;
+  }
+  // An element takes as long as some 16 samples.
+  threads = Unwrap(ThreadsFor(16 * size, threads));
+  Raise(Unlocked([&] {
+    return InPieces(all, SamplesWorth(2 * kBlockSize, width), threads, {}, one);
+  }));
+  return ok;
+}
 
 // The values of a dense tensor, or null for None.
 void* ResultIn(nb::handle tensor) {
@@ -111,31 +142,36 @@ bool PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
   if (views[1].array.dtype != dtype || views[2].array.dtype != dtype)
     return false;
   void* const results[] = {ResultIn(by_a), ResultIn(by_rate)};
-  Pullback pull(views[0].array, 5, seed, threads);
-  return pull.Run(dtype, [&]<typename T>(T) -> absl::Status {
-    GAMMAD_ASSIGN_OR_RETURN(const double* outer, pull.Read(views[0].array));
-    GAMMAD_ASSIGN_OR_RETURN(double* shapes, pull.ReadParameter(views[1].array));
-    GAMMAD_ASSIGN_OR_RETURN(double* rates, pull.ReadParameter(views[2].array));
-    const Work work = {.count = pull.size(), .log = log};
+  const StridedWork tensors[] = {AllOf(views[0], views[0]),
+                                 AllOf(views[1], views[0]),
+                                 AllOf(views[2], views[0])};
+  const auto compute = [&]<typename T>(Piece& piece, T) -> absl::Status {
+    const double* const outer = piece.Read(tensors[0]);
+    GAMMAD_ASSIGN_OR_RETURN(double* shapes, piece.ReadParameter(tensors[1]));
+    GAMMAD_ASSIGN_OR_RETURN(double* rates, piece.ReadParameter(tensors[2]));
+    const Work work = {.count = piece.size(), .log = log};
     Work samples = work;
     if (clamp && !log) samples.floor = std::numeric_limits<T>::min();
     GAMMAD_ASSIGN_OR_RETURN(double* x,
-                            pull.Make("gamma", samples, {shapes}, rates));
-    for (size_t i = 0; i < pull.size(); ++i) x[i] = static_cast<T>(x[i]);
-    if (T* const to = static_cast<T*>(results[0])) {
+                            piece.Make("gamma", samples, {shapes}, rates));
+    for (size_t i = 0; i < piece.size(); ++i) x[i] = static_cast<T>(x[i]);
+    if (results[0] != nullptr) {
+      T* const to = static_cast<T*>(results[0]) + piece.first();
       GAMMAD_ASSIGN_OR_RETURN(
           const double* slopes,
-          pull.Make("gamma_shape_gradient", work, {x, shapes}, rates));
-      for (size_t i = 0; i < pull.size(); ++i)
+          piece.Make("gamma_shape_gradient", work, {x, shapes}, rates));
+      for (size_t i = 0; i < piece.size(); ++i)
         to[i] = static_cast<T>(outer[i]) * static_cast<T>(slopes[i]);
     }
-    if (T* const to = static_cast<T*>(results[1])) {
-      for (size_t i = 0; i < pull.size(); ++i)
+    if (results[1] != nullptr) {
+      T* const to = static_cast<T*>(results[1]) + piece.first();
+      for (size_t i = 0; i < piece.size(); ++i)
         to[i] = -(static_cast<T>(outer[i]) * static_cast<T>(log ? 1 : x[i])) /
                 static_cast<T>(rates[i]);
     }
     return absl::OkStatus();
-  });
+  };
+  return InEachPiece(tensors[0].work.count, 1, dtype, seed, threads, compute);
 }
 
 // d log x[k] / d alpha[j] is ([k == j] - x[j]) slopes[j]. It overwrites the
@@ -165,26 +201,27 @@ void PullRow(size_t width, bool log, const double* logs, const double* slopes,
 bool PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle by_alpha,
                    nb::handle seed, bool log, bool clamp, int threads) {
   const View views[] = {ViewOfTensor(vector), ViewOfTensor(alpha)};
-  const Array& like = views[1].array;
+  const Array& like = views[0].array;
   void* const result = ResultIn(by_alpha);
-  Pullback pull(like, 6, seed, threads);
-  return pull.Run(like.dtype, [&]<typename T>(T) -> absl::Status {
-    const auto width = static_cast<uint32_t>(like.dimensions.back());
-    const size_t rows = pull.size() / width;
-    GAMMAD_ASSIGN_OR_RETURN(double* weights, pull.Read(views[0].array));
-    GAMMAD_ASSIGN_OR_RETURN(double* alphas, pull.ReadParameter(like));
+  const auto width = static_cast<uint32_t>(like.dimensions.back());
+  const StridedWork tensors[] = {AllOf(views[0], views[0]),
+                                 AllOf(views[1], views[0])};
+  const auto compute = [&]<typename T>(Piece& piece, T) -> absl::Status {
+    const size_t rows = piece.rows();
+    double* const weights = piece.Read(tensors[0]);
+    GAMMAD_ASSIGN_OR_RETURN(double* alphas, piece.ReadParameter(tensors[1]));
     GAMMAD_ASSIGN_OR_RETURN(
         double* logs,
-        pull.Make("dirichlet", {.count = rows, .log = true, .width = width},
-                  {alphas}));
+        piece.Make("dirichlet", {.count = rows, .log = true, .width = width},
+                   {alphas}));
     // First the rows' sums, and then the logs of the gammas behind the rows.
-    double* const gammas = pull.Room();
+    double* const gammas = piece.Room();
     for (size_t row = 0; row < rows; ++row)
       gammas[row] = std::accumulate(alphas + row * width,
                                     alphas + (row + 1) * width, 0.0);
     GAMMAD_ASSIGN_OR_RETURN(
         const double* totals,
-        pull.Make("gamma", {.count = rows, .log = true}, {gammas}));
+        piece.Make("gamma", {.count = rows, .log = true}, {gammas}));
     const double floor = clamp && !log
                              ? std::log(double{std::numeric_limits<T>::min()})
                              : -kInfiniteF64;
@@ -196,13 +233,15 @@ bool PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle by_alpha,
     }
     GAMMAD_ASSIGN_OR_RETURN(
         const double* slopes,
-        pull.Make("gamma_shape_gradient", {.count = pull.size(), .log = true},
-                  {gammas, alphas}));
-    for (size_t i = 0; i < pull.size(); i += width)
+        piece.Make("gamma_shape_gradient", {.count = piece.size(), .log = true},
+                   {gammas, alphas}));
+    for (size_t i = 0; i < piece.size(); i += width)
       PullRow(width, log, logs + i, slopes + i, weights + i, gammas + i,
-              static_cast<T*>(result) + i);
+              static_cast<T*>(result) + piece.first() + i);
     return absl::OkStatus();
-  });
+  };
+  return InEachPiece(tensors[1].work.count, width, like.dtype, seed, threads,
+                     compute);
 }
 
 }  // namespace

@@ -152,6 +152,7 @@ ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
       value = arrays.attr("own_view")(name, value);
     const bool on_host = PyFloat_CheckExact(value.ptr()) ||
                          PyLong_Check(value.ptr()) ||
+                         Py_TYPE(value.ptr()) == numpy::Api::array_type() ||
                          !nb::isinstance<View>(value);
     Reading reading = on_host ? ReadOnHost(name, value) : ReadView(value);
     if (reading.array) {

@@ -26,7 +26,7 @@ autodoc_preserve_defaults = True
 autodoc_mock_imports = ["jax", "torch"]
 # These use their framework when they are imported, in ways that a mock lacks.
 autodoc_mock_imports += ["gammad.torch._floors", "gammad.torch._xpu_replacements"]
-autodoc_mock_imports += ["gammad.jax._rules"]
+autodoc_mock_imports += ["gammad.jax._calls", "gammad.jax._rules"]
 
 breathe_projects = {xml.parent.name: str(xml) for xml in _WORK.glob("*/xml")}
 breathe_default_members = ("members", "undoc-members")

@@ -34,13 +34,13 @@ class CountMaker {
     DrawOwn(draws_, window_, draws_.part * kPartDraws + PoissonDraw(0),
             firsts(), seconds());
     MakeFirstAttempts();
-    for (uint32_t attempt = 1; open_.size != 0 && attempt < kMaxPoissonAttempts;
-         ++attempt) {
-      draws_.ForList(open_, PoissonDraw(attempt), firsts(), seconds());
+    uint32_t attempt = 1;
+    while (open_.size > kFewEntries && attempt < kMaxPoissonAttempts) {
+      draws_.ForList(open_, PoissonDraw(attempt++), firsts(), seconds());
       AttemptForList();
     }
     for (const uint64_t at : std::span(open_.positions, open_.size))
-      space_.counts.at[at] = std::floor(space_.inputs[0].at[at & varied_]);
+      space_.counts.at[at] = FinishOne(at, attempt);
   }
 
  private:
@@ -55,6 +55,20 @@ class CountMaker {
   }
   GAMMAD_METHOD Words WordsAt(uint32_t i) const {
     return {BitsAt(firsts() + i), BitsAt(seconds() + i)};
+  }
+
+  // After the last attempt, a sample takes the mode.
+  HWY_NOINLINE double FinishOne(uint64_t at, uint32_t next_attempt) const {
+    const Row* const in = space_.inputs;
+    const uint64_t i = at & varied_;
+    const one::PoissonMean p = {in[0].at[i], in[1].at[i], in[2].at[i],
+                                in[3].at[i]};
+    for (; next_attempt < kMaxPoissonAttempts; ++next_attempt) {
+      const one::PoissonAttempt attempt =
+          one::ProposePoisson(p, draws_.ForOne(at, PoissonDraw(next_attempt)));
+      if (attempt.squeezed || one::AcceptsPoisson(p, attempt)) return attempt.k;
+    }
+    return std::floor(p.mean);
   }
 
   // The commoner kind of mean takes all lanes, and the other is packed.

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <numbers>
 #include <numeric>
@@ -49,6 +50,7 @@ namespace one {
 #include "kernels/cpu/plain-inl.h"
 #include "kernels/cpu/gamma-inl.h"
 #include "kernels/cpu/rows-inl.h"
+#include "kernels/cpu/seeded-inl.h"
 // clang-format on
 
 template <typename One>
@@ -95,6 +97,10 @@ constexpr DistributionLoops LoopsFor() {
                   std::is_same_v<typename D::Params, Params>)
       loops.block = MakeAliasBlock<D, One>;
     loops.sample_at = SampleAt<One>;
+    static_assert(SeededSamples::kWidest % kLanes == 0);
+    if constexpr (kLanes > 1 && (D::kEffort == Effort::kLight ||
+                                 requires { D::kIndependentParts; }))
+      loops.try_seeded = TrySeeded<D>;
   }
   return loops;
 }

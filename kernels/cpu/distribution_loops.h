@@ -13,6 +13,18 @@ namespace gammad::cpu {
 // Takes up to kBlockSize f64 values, in order. It may read whole vectors.
 using RowSink = absl::FunctionRef<void(const double* values, uint32_t count)>;
 
+// Samples that each have their own seed and index. Both lists go on to a
+// multiple of kWidest, as their operands do.
+struct SeededSamples {
+  static constexpr uint32_t kWidest = 16;
+  static constexpr uint32_t kMost = 256;
+
+  alignas(64) uint64_t seeds[kMost];
+  alignas(64) uint64_t indices[kMost];
+  uint64_t stream;
+  uint32_t count;
+};
+
 struct DistributionLoops {
   uint32_t family;
   bool heavy;  // It solves an equation for each value.
@@ -26,6 +38,9 @@ struct DistributionLoops {
   // Null for rows.
   double (*sample_at)(const PhiloxKeys&, uint64_t, const LoneSample&);
   size_t (*first_refused)(const KernelJob&, const Arrays&, size_t);
+  // Leaves each of those, or NaN if it needs a retry. Null if many would.
+  void (*try_seeded)(const KernelJob&, const SeededSamples&, const Arrays&,
+                     double*) = nullptr;
 };
 
 // For the widest vectors that the CPU has.

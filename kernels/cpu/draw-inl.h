@@ -92,6 +92,13 @@ struct PartDraws {
                 part * kPartDraws + draw);
   }
 
+  GAMMAD_METHOD one::Words ForOne(uint64_t position, uint32_t draw) const {
+    const uint64_t index =
+        listed != nullptr ? listed[base + position] : base + position;
+    return one::Draw(generator, one::Low(index), one::High(index),
+                     part * kPartDraws + draw);
+  }
+
   // Stores both words of a draw for each entry of a list.
   GAMMAD_METHOD void ForList(const List& list, uint32_t draw, double* firsts,
                              double* seconds) const {

@@ -69,6 +69,29 @@ HWY_NOINLINE void TakeRetrySteps(const Draws draws, const Source source,
   open.Keep(kept);
 }
 
+// Takes all the steps that are left, for at most kFewEntries samples.
+template <typename Draws, typename Source>
+HWY_NOINLINE void FinishOneByOne(const Draws& draws, const Source& source,
+                                 uint32_t next_attempt, double* block,
+                                 const List& open) {
+  const auto shapes = source.Gather(open, 0);
+  double d[kLanes];
+  double c[kLanes];
+  Store(shapes.d, d);
+  Store(shapes.c, c);
+  for (uint32_t i = 0; i < open.size; ++i) {
+    const uint64_t at = open.positions[i];
+    one::Step step = {false, block[at]};
+    for (uint32_t attempt = next_attempt; !step.done; ++attempt) {
+      step = one::RetryStep(
+          one::GammaShape{d[i], c[i], 0}, +kLayers,
+          one::Bits(step.value_or_word), attempt,
+          [&](uint32_t draw) GAMMAD_INLINE { return draws.ForOne(at, draw); });
+    }
+    block[at] = step.value_or_word;
+  }
+}
+
 // Replaces each word by its candidate, or lists it as open.
 template <Cube kCube, typename Source>
 HWY_NOINLINE void TakeFirstSteps(Window window, const Source source,
@@ -90,8 +113,10 @@ GAMMAD_FN void MakeCandidates(const Draws& draws, Window window,
   source.WithCube([&](auto cube) GAMMAD_INLINE {
     TakeFirstSteps<cube.value>(window, source, block, open);
   });
-  for (uint32_t attempt = 0; open.size != 0; ++attempt)
-    TakeRetrySteps(draws, source, attempt, block, open);
+  uint32_t attempt = 0;
+  while (open.size > kFewEntries)
+    TakeRetrySteps(draws, source, attempt++, block, open);
+  if (open.size != 0) FinishOneByOne(draws, source, attempt, block, open);
 }
 
 template <Cube kCube>

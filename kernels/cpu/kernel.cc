@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <new>
 #include <utility>
 
@@ -17,23 +18,73 @@ namespace {
 // The vector loops take as long for these as for a whole vector.
 constexpr uint64_t kFewSamples = 6;
 
+inline LoneSample LoneOf(const KernelJob& job, const Arrays& arrays,
+                         uint64_t i) {
+  LoneSample sample = {job.distribution, {}, 0, job.log != 0, job.dtype};
+  for (uint32_t k = 0; k < kMostOperands; ++k)
+    sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
+  return sample;
+}
+
+// For a dtype of four bytes or more.
+inline void StoreOne(const KernelJob& job, double made, void* out, uint64_t i) {
+  const double x = made > job.floor ? made : job.floor;
+  if (job.dtype == Dtype::kF64) {
+    static_cast<double*>(out)[i] = x;
+  } else if (job.dtype == Dtype::kF32) {
+    static_cast<float*>(out)[i] = static_cast<float>(x);
+  } else {
+    static_cast<int64_t*>(out)[i] = static_cast<int64_t>(x);
+  }
+}
+
 void FillFew(const DistributionLoops& loops, const KernelJob& job, void* out,
              const Arrays& arrays) {
-  LoneSample sample = {job.distribution, {}, 0, job.log != 0, job.dtype};
   for (uint64_t i = 0; i < job.count; ++i) {
-    for (uint32_t k = 0; k < kMostOperands; ++k)
-      sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
+    const LoneSample sample = LoneOf(job, arrays, i);
     const uint64_t index = job.listed != 0
                                ? std::bit_cast<const uint64_t*>(job.listed)[i]
                                : job.offset + i;
-    const double made = loops.sample_at(job.generator, index, sample);
-    const double x = made > job.floor ? made : job.floor;
-    if (job.dtype == Dtype::kF64) {
-      static_cast<double*>(out)[i] = x;
-    } else if (job.dtype == Dtype::kF32) {
-      static_cast<float*>(out)[i] = static_cast<float>(x);
-    } else {
-      static_cast<int64_t*>(out)[i] = static_cast<int64_t>(x);
+    StoreOne(job, loops.sample_at(job.generator, index, sample), out, i);
+  }
+}
+
+// For runs of one sample, with a seed each.
+void FillSeeded(const DistributionLoops& loops, const KernelJob& job,
+                const RunSequences& sequences, uint64_t first, void* out,
+                const Arrays& arrays) {
+  SeededSamples some;
+  some.stream = sequences.stream;
+  alignas(64) double operands[kMostOperands][SeededSamples::kMost];
+  alignas(64) double values[SeededSamples::kMost];
+  const Arrays blocks = {operands[0], operands[1], operands[2], operands[3]};
+  for (uint64_t done = 0; done < job.count; done += some.count) {
+    some.count = std::min<uint64_t>(job.count - done, SeededSamples::kMost);
+    const uint32_t padded =
+        ((some.count - 1) | (SeededSamples::kWidest - 1)) + 1;
+    for (uint32_t i = 0; i < padded; ++i) {
+      const auto start =
+          sequences.runs[first + done + std::min(i, some.count - 1)];
+      some.seeds[i] = sequences.seeds[start.seed];
+      some.indices[i] = job.offset + start.index;
+    }
+    for (uint32_t k = 0; k < kMostOperands; ++k) {
+      if (StrideOf(job, k) == 0) {
+        std::fill_n(operands[k], SeededSamples::kWidest, job.scalars[k]);
+        continue;
+      }
+      double* const end =
+          std::copy_n(arrays[k] + done, some.count, operands[k]);
+      std::fill(end, operands[k] + padded, end[-1]);
+    }
+    loops.try_seeded(job, some, blocks, values);
+    for (uint32_t i = 0; i < some.count; ++i) {
+      if (std::isnan(values[i])) {
+        values[i] = loops.sample_at(
+            BestLoops().keys_for(loops.family, some.seeds[i], some.stream),
+            some.indices[i], LoneOf(job, arrays, done + i));
+      }
+      StoreOne(job, values[i], out, done + i);
     }
   }
 }
@@ -113,6 +164,9 @@ void FillRuns(const KernelJob& job, const RunSequences& sequences,
   const DistributionLoops& loops = LoopsOf(job.distribution);
   const auto keys_for = BestLoops().keys_for;
   const auto& [runs, seeds, stream] = sequences;
+  if (runs.length() == 1 && seeds != nullptr && loops.try_seeded != nullptr &&
+      SizeOf(job.dtype) > 2)
+    return FillSeeded(loops, job, sequences, first, out, arrays);
   auto* to = static_cast<std::byte*>(out);
   KernelJob part = job;
   uint64_t run = first / runs.length();

@@ -6,6 +6,9 @@ GAMMAD_FN uint32_t WholeVectors(uint32_t size) {
   return (size + kLanes - 1) / kLanes * kLanes;
 }
 
+// So few entries are quicker one by one than in a vector.
+constexpr uint32_t kFewEntries = std::min(kLanes, 2U);
+
 struct List {
   // Fills the last vector with copies of the last position.
   GAMMAD_METHOD void Pad() {

@@ -9,6 +9,12 @@ struct TileDraws {
                         Low(index), High(index), draw);
   }
 
+  GAMMAD_METHOD one::Words ForOne(uint64_t position, uint32_t draw) const {
+    const uint64_t index = one::Bits(indices[position]);
+    return one::DrawInStream(generator, one::Low(one::Bits(streams[position])),
+                             one::Low(index), one::High(index), draw);
+  }
+
   HWY_NOINLINE void ForList(const List& list, uint32_t draw, double* firsts,
                             double* seconds) const {
     DrawEach(

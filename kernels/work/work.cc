@@ -26,9 +26,14 @@ std::string PluralOf(const Parameter& parameter) {
                                             : absl::StrCat("values of ", name);
 }
 
+// Most names are the table's own, or differ in their first letter.
+bool Is(absl::string_view name, const char* own) {
+  return name.data() == own ||
+         (own != nullptr && !name.empty() && name[0] == *own && name == own);
+}
+
 bool Answers(const Parameter& parameter, absl::string_view name) {
-  return name == parameter.name || (parameter.reciprocal.name != nullptr &&
-                                    name == parameter.reciprocal.name);
+  return Is(name, parameter.name) || Is(name, parameter.reciprocal.name);
 }
 
 absl::Status NoSuchParameter(const DistributionInfo& info,
@@ -73,11 +78,15 @@ absl::StatusOr<Operand> OperandFor(const Parameter& parameter,
     return absl::InvalidArgumentError(
         absl::StrCat(parameter.name, " is required"));
   }
-  const bool reciprocal = given->name != parameter.name;
+  const bool reciprocal = !Is(given->name, parameter.name);
   if (given->is_array) {
     return Operand{given->scalar, reciprocal ? Operand::Form::kReciprocalArray
                                              : Operand::Form::kArray};
   }
+  // No floating-point mode changes how a normal number compares.
+  if (!reciprocal && std::isnormal(given->scalar) &&
+      parameter.range.Has(given->scalar))
+    return Operand{given->scalar};
   GAMMAD_ASSIGN_OR_RETURN(const double value,
                           CheckScalar(parameter, given->scalar, reciprocal));
   return Operand{value};
@@ -87,7 +96,7 @@ absl::StatusOr<DistributionNumber> NamedAmong(
     std::span<const DistributionInfo> rows, const char* field,
     absl::string_view name) {
   for (const DistributionInfo& info : rows) {
-    if (name == info.name) return info.number;
+    if (Is(name, info.name)) return info.number;
   }
   const auto print = [](std::string* text, const DistributionInfo& info) {
     text->append(info.name);

@@ -246,6 +246,22 @@ def test_a_gradient_on_explicit_axes_is_made_in_parts_and_a_row_is_never_cut(key
         assert np.array_equal(x, expected) and parts == {part}
 
 
+def test_two_sharded_calls_differ_in_more_than_their_callbacks(key):
+    """JAX's persistent cache can be told to ignore those."""
+    whole = NamedSharding(
+        jax.make_mesh((4,), ("x",), (AxisType.Auto,)), PartitionSpec()
+    )
+
+    def text(log):
+        def draw(seed, a):
+            return gammad.jax._calls.call("gamma", (8,), "f4", log, seed=seed, shape=a)
+
+        lowered = jax.jit(draw, out_shardings=whole).lower(jnp.zeros(2, "uint32"), 2.0)
+        return re.sub(r'backend_config = "\d+"', "", lowered.as_text())
+
+    assert "CustomSPMDPartitioning" in text(True) == text(True) != text(False)
+
+
 def test_vmap_over_many_keys_is_one_call_with_each_keys_own_samples(key):
     keys, a = jax.random.split(key, 5000), jnp.linspace(-0.01, 9, 5000)
     x, parts = made_in_parts(jax.vmap(gammad.jax.gamma), keys, a)

@@ -109,6 +109,35 @@ def test_a_plain_call_gives_what_the_operators_give(dtype, clamp, log):
         torch.testing.assert_close(slopes, expected_slopes, rtol=rtol, atol=0)
 
 
+def test_a_long_plain_gradient_is_the_operators_on_any_threads():
+    a, threads = leaf(np.geomspace(0.1, 50, 7)), torch.get_num_threads()
+
+    def outcome(distribution):
+        torch.manual_seed(1)
+        x = distribution.rsample([9000])
+        return torch.autograd.grad(x.square().sum(), a)[0]
+
+    for made in Gamma(a, 2.0), Dirichlet(a):
+        with torch.overrides.BaseTorchFunctionMode():
+            expected = outcome(made)
+        torch.set_num_threads(2)
+        found = outcome(made)
+        torch.set_num_threads(threads)
+        torch.testing.assert_close(found, expected, rtol=1e-11, atol=0)
+
+
+def test_a_plain_gradient_of_a_lazy_zero_or_beside_a_whole_rate():
+    a = leaf([0.5, 2, 30])
+    for made in Gamma(a, 2.0), Dirichlet(a):
+        assert not torch.autograd.grad(made.rsample().sgn().sum(), a)[0].any()
+
+    def slopes(rate):
+        torch.manual_seed(1)
+        return torch.autograd.grad(Gamma(a, rate).rsample().sum(), a)[0]
+
+    assert torch.equal(slopes(torch.tensor(2, dtype=torch.int32)), slopes(2.0))
+
+
 def test_a_batch_of_gradients_for_a_plain_call():
     a = leaf([0.5, 2, 30])
     for x in Gamma(a, 2.0).rsample(), Dirichlet(a).rsample():

@@ -254,6 +254,34 @@ TEST_P(CpuTarget, MakesShortRunsAcrossEveryKindOfEdge) {
   }
 }
 
+TEST_P(CpuTarget, MakesEachRunFromItsOwnSeedAndIndex) {
+  std::mt19937_64 random(8);
+  constexpr uint64_t kSeeds = 150;
+  for (const DistributionInfo& info : kDistributions) {
+    for (const uint64_t length : {1, 1, 1, 9}) {
+      Work work = RandomWork(random, info, 100);
+      work.offset %= kIndexLimit / 2;
+      std::vector<uint64_t> seeds(kSeeds);
+      std::ranges::generate(seeds, std::ref(random));
+      const Runs::Dimension dimensions[] = {
+          {kSeeds, 0, 1}, {2, 300, 0}, {length, 1, 0}};
+      const Runs runs(dimensions);
+      work.count = kSeeds * 2 * length;
+      std::vector<std::byte> made(BytesOf(work));
+      cpu::FillRuns(JobFor(work), {runs, seeds.data(), work.stream}, 0,
+                    made.data(), {});
+      for (uint64_t run = 0; run < kSeeds * 2; ++run) {
+        Work one = work;
+        one.seed = seeds[run / 2];
+        one.offset += run % 2 * 300;
+        one.count = length;
+        ASSERT_TRUE(SameBytes(CpuBytes(JobFor(one)), &made[run * BytesOf(one)]))
+            << Describe(one);
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, CpuTarget,
                          testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& info) {

@@ -13,7 +13,7 @@ from random_models import DATA, DRAWS, FUNCTIONS, Writer
 SEED, STREAM = 2**63 + 5, 9
 # A block ends within them, and so do the low 32 bits of their indices.
 OFFSET, COUNT = 2**32 - 30, 70
-# Level Zero's stand-in takes seconds to compile each module.
+# A stand-in takes seconds to compile and to test each module.
 FEW = [d for d in DRAWS if re.match(r"(standard_)?(gamma|normal)|poisson|random", d)]
 PLAIN = [f for f in FUNCTIONS if "_" not in f]
 
@@ -68,40 +68,49 @@ def test_whole_columns_agree_with_short_ones_and_with_python(seed):
         assert made[i].tobytes() == expected_of(text, 1000 + i, 1).tobytes(), text
 
 
-@pytest.fixture(scope="module", params=["cpu", "ze", "cuda", "hip"])
+EVERY_DRAW = pytest.param(("cuda:0", cuda, True), marks=pytest.mark.extended)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        ("cpu", dict, True),
+        ("ze:0,ze:1", level_zero, False),
+        ("cuda:0", cuda, False),
+        ("hip:0", hip, False),
+        EVERY_DRAW,
+    ],
+    ids=["cpu", "level_zero", "cuda", "hip", "every draw"],
+)
 def backend(request):
-    env = {
-        "cpu": dict,
-        "ze": lambda: level_zero(ZE_AFFINITY_MASK="0,1"),
-        "cuda": cuda,
-        "hip": hip,
-    }[request.param]()
-    with Daemon(f"--devices={request.param}", env=env) as daemon:
-        yield request.param, gammad.connect(daemon.address)
+    """Its devices, a client, and what writes a model's text from a seed."""
+    devices, env, every_draw = request.param
+
+    def write(seed, hazards=False):
+        return Writer(seed, hazards, *(() if every_draw else (FEW, PLAIN))).text()
+
+    with Daemon(f"--devices={devices}", env=env()) as daemon:
+        yield devices, gammad.connect(daemon.address, retry_for=0), write
         assert len(daemon.healthy()) == len(daemon.devices()), daemon.log
-
-
-def writer_for(name, seed, hazards=False):
-    return Writer(seed, hazards, *((FEW, PLAIN) if name == "ze" else ()))
 
 
 @pytest.mark.address
 def test_in_a_daemon(backend):
-    name, client = backend
+    name, client, write = backend
 
     def sample(model, offset, count):
         where = {"seed": SEED, "stream": STREAM, "offset": offset, "devices": name}
         return client.sample(model, count, **where)
 
-    texts = [writer_for(name, seed, seed % 3 == 0).text() for seed in range(300, 324)]
+    texts = [write(seed, seed % 3 == 0) for seed in range(300, 324)]
     assert 12 < sum(check(sample, text) for text in texts) < 24
 
 
 @pytest.mark.thread
 @pytest.mark.parametrize("seed", range(400, 403))
 def test_summaries_are_those_of_the_samples_on_every_backend(backend, seed):
-    name, client = backend
-    text = writer_for(name, seed).text().rsplit("\n", 1)[0] + "\n"
+    _, client, write = backend
+    text = write(seed).rsplit("\n", 1)[0] + "\n"
     model = gammad.Model(re.sub("return .*", "return a", text + "return a"), **DATA)
     where = {"seed": SEED, "stream": STREAM, "offset": 77, "size": 20_000}
     made = np.sort(in_process(model, 77, 20_000))

@@ -82,7 +82,9 @@ def test_samples_and_batches_by_each_transport(daemon, tmp_path, results):
 def test_only_summaries_leave_a_gpu_and_data_goes_there_once(name, vendor, tmp_path):
     counters, table = tmp_path / "events", np.arange(50_000.0)
     model, size = gammad.Model(PICK, table=table), 2_000_000
-    with Daemon(f"--devices={name}", env=vendor() | {"GAMMAD_TEST_COUNTERS": counters}) as daemon:
+    with Daemon(
+        f"--devices={name}", env=vendor() | {"GAMMAD_TEST_COUNTERS": counters}
+    ) as daemon:
         client = gammad.connect(daemon.address)
         for _ in range(4):
             client.quantiles(model, 0.5, size=5000, seed=1)

@@ -51,7 +51,8 @@ class InProcess final : public Subject {
                    .skewness = m3 / std::pow(m2, 1.5L),
                    .excess_kurtosis = m4 / (m2 * m2) - 3,
                    .min = std::ranges::min(values),
-                   .max = std::ranges::max(values)};
+                   .max = std::ranges::max(values),
+.standard_error = std::nullopt};
   }
 
   absl::StatusOr<std::vector<uint64_t>> Counts(const Work& work,

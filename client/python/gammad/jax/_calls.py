@@ -55,7 +55,7 @@ def _whole(*arrays: Any, call: Call) -> Any:
 
 
 def _lower(context: Any, *values: Any, call: Call) -> Any:
-    compute = functools.partial(_whole, call=call)
+    compute: Any = functools.partial(_whole, call=call)
     if (spread := for_several_devices(context)) is not None:
         compute, context = in_shards(call, compute, spread), spread
     return mlir.lower_fun(compute, multiple_results=False)(context, *values)

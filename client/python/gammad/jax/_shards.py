@@ -5,6 +5,7 @@ first sample, and what a step along each dimension adds to that.
 """
 
 import math
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -98,6 +99,7 @@ def in_shards(
 
     # XLA divides arrays of one rank alike, so each half of the seeds is such an array.
     def joined(arrays: Any) -> list[Any]:
+        arrays = arrays[:-1]
         if not call.has_seed:
             return list(arrays)
         halves = [half.reshape(half.shape[:rank]) for half in arrays[:2]]
@@ -147,6 +149,9 @@ def in_shards(
         if call.has_seed:
             widened = given[0].shape[:-1] + (1,) * len(call.size)
             arrays[:1] = [given[0][..., half].reshape(widened) for half in (0, 1)]
+        # XLA sees nothing else of the call, so this keeps two apart in JAX's cache.
+        mark = zlib.crc32(repr(call).encode())
+        arrays.append(jnp.full((1,) * len(shape), mark, "uint32"))
         divisible = custom_partitioning(all_of_it)
         divisible.def_partition(partition, sharding_rule=_rule(call, shape, arrays))
         return divisible(*arrays)

@@ -14,7 +14,6 @@ from torch.compiler import is_compiling
 from .. import _core
 from . import _derivatives, _kernels, _operators
 from ._autograd import Derivative, in_forward_mode
-from ._engine import FLOATS
 from ._seeds import SEED_LIMIT, seed_from
 
 _PLAIN_TYPES = torch.Tensor, torch.nn.Parameter
@@ -24,7 +23,7 @@ _jit_trace = torch._C._get_tracing_state
 
 
 def is_plain(*tensors: Any) -> bool:
-    """Whether they hold floats on the CPU, and nothing watches their use."""
+    """Whether they hold their values on the CPU, and nothing watches their use."""
     if (
         is_compiling()
         or _dispatch_modes()
@@ -34,22 +33,13 @@ def is_plain(*tensors: Any) -> bool:
     ):
         return False
     for tensor in tensors:
-        if (
-            type(tensor) not in _PLAIN_TYPES
-            or not tensor.is_cpu
-            or tensor.dtype not in FLOATS
-            or tensor.is_neg()
-            # A batch of gradients has none.
-            or not torch._C._has_storage(tensor)
-        ):
+        if type(tensor) not in _PLAIN_TYPES or not tensor.is_cpu or tensor.is_neg():
             return False
     return True
 
 
 class _Scratch(threading.local):
-    def __init__(self) -> None:
-        with torch.inference_mode(False):
-            self.seed = torch.empty((), dtype=torch.int64, device="cpu")
+    seed: Any = None
 
 
 _scratch = _Scratch()
@@ -57,17 +47,21 @@ _scratch = _Scratch()
 
 def plain_seed(generator: Any) -> Any:
     """The number that `seed_from` gives for the CPU, with no new tensor."""
-    if generator is None:
-        return _scratch.seed.random_(SEED_LIMIT).item()
-    return seed_from(_scratch.seed.device, generator).item()
+    if generator is not None:
+        return seed_from(torch.device("cpu"), generator).item()
+    if (seed := _scratch.seed) is None:
+        with torch.inference_mode(False):
+            seed = _scratch.seed = torch.empty((), dtype=torch.int64, device="cpu")
+    return seed.random_(SEED_LIMIT).item()
 
 
 def _by_operators(
     ctx: Any, operator: Any, derivative: Derivative, *tensors: Any
 ) -> Any:
     """The gradients for what pullback.cc leaves, such as a second derivative."""
-    (vector, *saved), (seed, *options) = tensors, ctx.options
-    arguments = *saved, torch.tensor(seed, device="cpu"), *options
+    (vector, *saved), (size, seed, *options) = tensors, ctx.options
+    expanded = (tensor.expand(size) for tensor in saved)
+    arguments = *expanded, torch.tensor(seed, device="cpu"), *options
     x = operator(*arguments)
     return None, *(
         derivative(which, vector, True, x, *arguments) if needed else None
@@ -75,32 +69,38 @@ def _by_operators(
     )
 
 
+def _may_pull(vector: Any) -> bool:
+    """Whether pullback.cc may take it. A batch or a lazy 0 has no values to read."""
+    plain = not torch.is_grad_enabled() and is_plain(vector)
+    return plain and torch._C._has_storage(vector) and not vector._is_zerotensor()
+
+
 def _dense_like(tensor: Any) -> Any:
     return torch.empty_like(tensor, memory_format=torch.contiguous_format)
 
 
-# The options of these two are the seed, `log` and `clamp`. Callers change samples in
-# place, so the gradients make them again.
+# These two first take the size, the seed, `log` and `clamp`. Callers change samples in
+# place, so the gradients make them again. PyTorch sums those of what was broadcast.
 class GammaSample(_SingleLevelFunction):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, options: Any, a: Any, rate: Any) -> Any:
         # As in PyTorch, a fixed concentration may be changed afterwards.
         ctx.save_for_backward(a if a.requires_grad else a.clone(), rate)
-        ctx.options = options
-        return _kernels.gamma(a, rate, *options)
+        size, seed, log, clamp = ctx.options = options
+        return _kernels.gamma(a, rate, seed, log, clamp, 0, size)
 
     @staticmethod
     def backward(ctx: Any, vector: Any) -> Any:
         a, rate = ctx.saved_tensors
-        if not torch.is_grad_enabled() and is_plain(vector):
+        if a.dtype == rate.dtype and _may_pull(vector):
+            (_, seed, log, clamp), threads = ctx.options, torch.get_num_threads()
             _, of_a, of_rate = ctx.needs_input_grad
-            found = (
-                _dense_like(a) if of_a else None,
-                _dense_like(a) if of_rate else None,
-            )
-            threads = torch.get_num_threads()
-            if _core.pull_gamma(vector, a, rate, *found, *ctx.options, threads):
-                return None, *found
+            by_a = _dense_like(vector) if of_a else None
+            by_rate = _dense_like(vector) if of_rate else None
+            if _core.pull_gamma(
+                vector, a, rate, by_a, by_rate, seed, log, clamp, threads
+            ):
+                return None, by_a, by_rate
         derivative = _derivatives.of_gamma
         return _by_operators(ctx, _operators.gamma, derivative, vector, a, rate)
 
@@ -109,15 +109,16 @@ class DirichletSample(_SingleLevelFunction):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, options: Any, alpha: Any) -> Any:
         ctx.save_for_backward(alpha)
-        ctx.options = options
-        return _kernels.dirichlet(alpha, *options)
+        size, seed, log, clamp = ctx.options = options
+        return _kernels.dirichlet(alpha, seed, log, clamp, 0, size)
 
     @staticmethod
     def backward(ctx: Any, vector: Any) -> Any:
         (alpha,) = ctx.saved_tensors
-        if not torch.is_grad_enabled() and is_plain(vector):
-            found, threads = _dense_like(alpha), torch.get_num_threads()
-            if _core.pull_dirichlet(vector, alpha, found, *ctx.options, threads):
+        if _may_pull(vector):
+            (_, seed, log, clamp), threads = ctx.options, torch.get_num_threads()
+            found = _dense_like(vector)
+            if _core.pull_dirichlet(vector, alpha, found, seed, log, clamp, threads):
                 return None, found
         derivative = _derivatives.of_dirichlet
         return _by_operators(ctx, _operators.dirichlet, derivative, vector, alpha)

@@ -38,18 +38,24 @@ def queue_of(device: Any) -> Queue | None:
     return None
 
 
-def result_for(*tensors: Any) -> Any:
-    """An empty result: of their common dtype and dimensions, on the first's device."""
-    first = tensors[0]
-    dtype, size = first.dtype, (first_size := first.shape)
-    for tensor in tensors[1:]:
+def result_for(first: Any, *others: Any, size: Any = None) -> Any:
+    """An empty result: of their common dtype and dimensions, on the first's device.
+
+    With `size`, they broadcast to that.
+    """
+    dtype = own_dtype = first.dtype
+    own_size = first.shape
+    for tensor in others:
         if tensor.dtype != dtype:
             dtype = torch.promote_types(dtype, tensor.dtype)
-        if tensor.shape != size:
-            size = torch.broadcast_shapes(size, tensor.shape)
+    if size is None:
+        size = own_size
+        for tensor in others:
+            if tensor.dim() and tensor.shape != size:
+                size = torch.broadcast_shapes(size, tensor.shape)
     if dtype not in FLOATS:
         raise ValueError(f"the parameters are {dtype}; they must be floating point")
-    if first.is_cpu and dtype == first.dtype and size is first_size:
+    if dtype is own_dtype and first.is_cpu and (size is own_size or size == own_size):
         # This takes half as long.
         return torch.empty_like(first, memory_format=torch.contiguous_format)
     return first.new_empty(size, dtype=dtype)

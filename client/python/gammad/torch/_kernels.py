@@ -14,7 +14,7 @@ from . import _floors
 from ._engine import FLOATS, evaluate, fill, fills, result_for
 
 _LIMITS = {dtype: torch.finfo(dtype) for dtype in FLOATS}
-_F64 = _LIMITS[torch.float64]
+_F64 = torch.finfo(torch.float64)
 # It brings a subnormal f64 rate, whose reciprocal overflows, among the normal numbers.
 _LIFT = 2.0**64
 
@@ -57,8 +57,16 @@ def _gamma_with_limits(
         out.masked_fill_(endless, math.inf)
 
 
-def gamma(a: Any, rate: Any, seed: Any, log: bool, clamp: bool, same: int = 0) -> Any:
-    out = result_for(a, rate)
+def gamma(
+    a: Any,
+    rate: Any,
+    seed: Any,
+    log: bool,
+    clamp: bool,
+    same: int = 0,
+    size: Any = None,
+) -> Any:
+    out = result_for(a, rate, size=size)
     clamp, narrow = clamp and not log, out.dtype == torch.float16
     floor = _LIMITS[out.dtype].tiny if clamp and not narrow else None
     if not fills(out, "gamma", {"shape": a, "rate": rate}, seed, log, floor, same):
@@ -68,8 +76,10 @@ def gamma(a: Any, rate: Any, seed: Any, log: bool, clamp: bool, same: int = 0) -
     return out
 
 
-def dirichlet(alpha: Any, seed: Any, log: bool, clamp: bool, same: int = 0) -> Any:
-    out = result_for(alpha)
+def dirichlet(
+    alpha: Any, seed: Any, log: bool, clamp: bool, same: int = 0, size: Any = None
+) -> Any:
+    out = result_for(alpha, size=size)
     if not fills(out, "dirichlet", {"alpha": alpha}, seed, log, None, same):
         # Some GPUs have no f64.
         wide = torch.promote_types(out.dtype, torch.float32)
@@ -89,8 +99,8 @@ def dirichlet(alpha: Any, seed: Any, log: bool, clamp: bool, same: int = 0) -> A
     return out
 
 
-def poisson(rate: Any, seed: Any) -> Any:
-    out = result_for(rate)
+def poisson(rate: Any, seed: Any, size: Any = None) -> Any:
+    out = result_for(rate, size=size)
     if fills(out, "poisson", {"lam": rate}, seed, False):
         return out
     rate = _distinct(rate, out)

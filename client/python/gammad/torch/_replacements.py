@@ -19,11 +19,15 @@ Kernels = dict[str, Callable[..., Any]]
 
 
 def _standard_gamma(a: Any, generator: Any = None) -> Any:
+    if is_plain(a):
+        return _kernels.gamma(a, a.new_ones(()), plain_seed(generator), False, True)
     seed = seed_from(a.device, generator)
     return _operators.gamma(a, a.new_ones(()), seed, False, True)
 
 
 def _sample_dirichlet(alpha: Any, generator: Any = None) -> Any:
+    if is_plain(alpha):
+        return _kernels.dirichlet(alpha, plain_seed(generator), False, True)
     return _operators.dirichlet(alpha, seed_from(alpha.device, generator), False, True)
 
 

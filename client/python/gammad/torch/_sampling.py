@@ -8,6 +8,7 @@ import torch
 from . import _kernels, _operators
 from ._autograd import below_autograd, in_forward_mode
 from ._eager import DirichletSample, GammaSample, is_plain, plain_seed
+from ._engine import is_float
 from ._placement import device_of, together
 from ._seeds import is_tracing
 
@@ -28,10 +29,6 @@ def _call(operator: Any, wants_gradient: bool, *arguments: Any) -> Any:
         return operator(*arguments)
 
 
-def _sized(tensor: Any, size: Any) -> Any:
-    return tensor if tensor.shape == size else tensor.expand(size)
-
-
 def sample_gamma(
     distribution: Any,
     sample_shape: Any,
@@ -44,10 +41,10 @@ def sample_gamma(
     size = distribution._extended_shape(sample_shape)
     wanted = a.requires_grad or rate.requires_grad
     if is_plain(a, rate):
-        a, rate, seed = _sized(a, size), _sized(rate, size), plain_seed(generator)
+        seed = plain_seed(generator)
         if wanted and torch.is_grad_enabled():
-            return GammaSample.apply((seed, log, clamp), a, rate)
-        return _kernels.gamma(a, rate, seed, log, clamp)
+            return GammaSample.apply((size, seed, log, clamp), a, rate)
+        return _kernels.gamma(a, rate, seed, log, clamp, 0, size)
     seed = seed_for(device_of(a, rate), generator)
     a, rate = together(a, rate)
     a = a.expand(size)
@@ -64,17 +61,17 @@ def sample_dirichlet(
 ) -> Any:
     alpha, size = distribution.concentration, distribution._extended_shape(sample_shape)
     if is_plain(alpha):
-        alpha, seed = _sized(alpha, size), plain_seed(generator)
+        seed = plain_seed(generator)
         if alpha.requires_grad and torch.is_grad_enabled():
-            return DirichletSample.apply((seed, log, clamp), alpha)
-        return _kernels.dirichlet(alpha, seed, log, clamp)
+            return DirichletSample.apply((size, seed, log, clamp), alpha)
+        return _kernels.dirichlet(alpha, seed, log, clamp, 0, size)
     seed, alpha = seed_for(alpha.device, generator), alpha.expand(size)
     return _call(_operators.dirichlet, alpha.requires_grad, alpha, seed, log, clamp)
 
 
 def sample_poisson(distribution: Any, sample_shape: Any) -> Any:
     rate, size = distribution.rate, distribution._extended_shape(sample_shape)
-    if is_plain(rate):
-        return _kernels.poisson(_sized(rate, size), plain_seed(None))
+    if is_plain(rate) and is_float(rate):
+        return _kernels.poisson(rate, plain_seed(None), size)
     with torch.no_grad():
         return torch.poisson(rate.expand(size))

@@ -15,6 +15,7 @@ TEST_PACKAGES=(
   pocl-opencl-icd ocl-icd-opencl-dev intel-opencl-icd spirv-tools llvm-19 patchelf xz-utils git libnss-wrapper gfortran mpich libmpich-dev abigail-tools
   python3-venv python3-pytest python3-numpy python3-scipy python3-mpmath python3-grpcio python3-protobuf
   python3-prometheus-client python3-pytest-xdist python3-dev python3-matplotlib python3-torch python3-pyelftools openssl
+  python3-dask python3-distributed python3-numba python3-pandas python3-sklearn
 )
 DOCS_PACKAGES=(
   python3-sphinx python3-myst-parser python3-breathe furo doxygen protobuf-compiler python3-protobuf python3-numpy

@@ -187,6 +187,7 @@ inline DeviceQueue QueueOf(const QueueTuple& tuple) {
 
 void DefineArguments(nb::module_& module);
 void DefineAudit(nb::module_& module);
+void DefineBitGenerator(nb::module_& module);
 void DefineClient(nb::module_& module);
 void DefineDraw(nb::module_& module);
 void DefineLaunch(nb::module_& module);
@@ -197,6 +198,7 @@ void DefinePullback(nb::module_& module);
 void DefineRequest(nb::module_& module);
 void DefineRng(nb::module_& module);
 void DefineSummaries(nb::module_& module);
+void DefineWorkers(nb::module_& module);
 void DefineXla(nb::module_& module);
 
 }  // namespace gammad::python

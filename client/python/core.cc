@@ -16,6 +16,7 @@ void Define(nb::module_& module) {
   module.attr("version") = GAMMAD_VERSION;
   DefineArguments(module);
   DefineAudit(module);
+  DefineBitGenerator(module);
   DefineClient(module);
   DefineDraw(module);
   DefineLaunch(module);
@@ -26,6 +27,7 @@ void Define(nb::module_& module) {
   DefineRequest(module);
   DefineRng(module);
   DefineSummaries(module);
+  DefineWorkers(module);
   DefineXla(module);
 }
 

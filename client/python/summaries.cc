@@ -5,6 +5,7 @@
 
 #include "client/daemons/calls.h"
 #include "client/python/request.h"
+#include "client/python/workers.h"
 #include "kernels/exact/edge_search.h"
 #include "kernels/exact/exact.h"
 #include "stats/gamma.h"
@@ -34,10 +35,16 @@ std::vector<double> ExactQuantiles(const Work& work, int count,
   return quantiles;
 }
 
-// Returns find(venue, progress), where `place` is a client or a queue.
+// Returns find(venue, progress), where `place` is a client, workers or a queue.
 template <typename Function>
 auto RunAt(nb::handle place, const CallRequest& request, Function find,
            nb::handle callable = {}) {
+  if (PyCallable_Check(place.ptr()) != 0) {
+    Reporter reporter(callable, request.work().count);
+    return Unwrap(find(OnWorkers(place), [&](uint64_t done) {
+      return reporter.Note(done) && reporter.Report();
+    }));
+  }
   if (!nb::isinstance<Client>(place)) {
     const Venue here = InProcess(QueueOf(nb::cast<QueueTuple>(place)));
     return Unwrap(UntilSignal(

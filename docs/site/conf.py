@@ -23,9 +23,10 @@ default_role = "literal"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
 autodoc_preserve_defaults = True
-autodoc_mock_imports = ["jax", "torch"]
+autodoc_mock_imports = ["dask", "jax", "torch"]
 # These use their framework when they are imported, in ways that a mock lacks.
 autodoc_mock_imports += ["gammad.torch._floors", "gammad.torch._xpu_replacements"]
+autodoc_mock_imports += ["gammad.torch._eager", "gammad.torch._kernels"]
 autodoc_mock_imports += ["gammad.jax._calls", "gammad.jax._rules"]
 
 breathe_projects = {xml.parent.name: str(xml) for xml in _WORK.glob("*/xml")}

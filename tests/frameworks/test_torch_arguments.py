@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 import gammad
-import mpmath
 import numpy as np
 import pytest
 import torch
 from gammad import special
+from references import TAILS, tail_slopes
 from stand_in import ROOT
 from torch.autograd import forward_ad
 
@@ -89,31 +89,9 @@ def test_a_censored_likelihood_has_its_gradient():
     assert a.grad.item() == pytest.approx(3.5092311)
 
 
-def tail(x, a, scale, upper, log):
-    ends = (x / scale, mpmath.inf) if upper else (0, x / scale)
-    p = mpmath.gammainc(a, *ends, regularized=True)
-    return mpmath.log(p) if log else p
-
-
-CENTRAL = [(1e-30, 0.01, 3), (0.7, 2.5, 0.3), (95, 30, 2), (2100, 2000, 1)]
-
-
-@pytest.mark.parametrize(
-    "point, upper, log",
-    [(p, upper, log) for p in CENTRAL for upper in (0, 1) for log in (0, 1)]
-    + [((x, 2.5, 1), 1, 1) for x in (9000, 11_000, 1e15)]
-    + [((1e-300, 20, 1), 0, 1), ((5000, 20_000, 1), 0, 1), ((5e4, 20_000.5, 1), 1, 1)],
-)
+@pytest.mark.parametrize("point, upper, log", TAILS)
 def test_the_gradients_of_tails_and_quantiles_are_exact(point, upper, log):
-    def partial(k):
-        def moved(t):
-            at = [v * mpmath.exp(t * (i == k)) for i, v in enumerate(point)]
-            return tail(*at, upper, log)
-
-        return float(mpmath.diff(moved, 0) / point[k])
-
-    with mpmath.workdps(40):
-        by_x, by_a, by_scale = map(partial, range(3))
+    by_x, by_a, by_scale = tail_slopes(point, upper, log)
     x, a, scale = map(leaf, map(float, point))
     options = {"scale": scale, "upper": upper, "log": log}
     p = special.gamma_cdf(x, a, **options)

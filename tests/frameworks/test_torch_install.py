@@ -168,7 +168,7 @@ if __name__ == "__main__":
     # This is what a worker that starts later is sent.
     gammad.torch.uninstall()
     import pickle
-    pickle.loads(pickle.dumps(context.Process()._config["gammad.torch._install"]))
+    pickle.loads(pickle.dumps(context.Process()._config["gammad.torch"]))
     assert draw() == theirs
 """
 
@@ -189,7 +189,7 @@ def test_an_old_pytorch_is_refused_and_a_vendors_build_is_not(monkeypatch):
 def test_the_manuals_examples_print_what_it_shows(capsys):
     page, names = (ROOT / "docs/pytorch.md").read_text(), {}
     examples = re.findall(r"```python\n([^`]*)```\s*```text\n([^`]*)```", page)
-    assert len(examples) == 2
+    assert len(examples) == 3
     for code, shown in examples:
         exec(code, names)
         assert capsys.readouterr().out == shown

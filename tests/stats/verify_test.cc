@@ -52,7 +52,7 @@ class InProcess final : public Subject {
                    .excess_kurtosis = m4 / (m2 * m2) - 3,
                    .min = std::ranges::min(values),
                    .max = std::ranges::max(values),
-.standard_error = std::nullopt};
+                   .standard_error = std::nullopt};
   }
 
   absl::StatusOr<std::vector<uint64_t>> Counts(const Work& work,

@@ -233,3 +233,6 @@ class Draws:
         **options: Any,
     ) -> Any:
         """Exponential samples of mean 1."""
+
+
+DRAWS = tuple(name for name in vars(Draws) if not name.startswith("_"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from ._arguments import Options
 from ._core import whole
 from ._libraries import queue_for
 from ._methods import Find, Methods
+from ._workers import Spread, Workers
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 class Server(Protocol):
@@ -61,6 +65,26 @@ class Generator(Methods):
         """Generators that are independent of this one and of each other."""
         children = self._rng.spawn(whole("n_children", n_children))
         return [Generator(self._client, child) for child in children]
+
+    def numpy(self) -> np.random.Generator:
+        """A generator of NumPy's that shares this one's position.
+
+        It has NumPy's signatures. The distributions that both have are ours, and the
+        rest are NumPy's algorithms over our bits.
+        """
+        from ._numpy import BitGenerator, NumpyGenerator
+
+        return NumpyGenerator(BitGenerator(self))
+
+    def spread(self, executor: Executor, workers: int) -> Methods:
+        """This generator, with its summaries on an executor's `workers` workers.
+
+        The results have the bits of one process, and the position is shared.
+        """
+        if (count := whole("workers", workers)) == 0:
+            raise ValueError("workers is 0; it must be at least 1")
+        found = Workers(executor.submit, count)
+        return Spread(self, lambda: found)
 
     def _summarize(self, request: _core.Request, options: Options, find: Find) -> Any:
         def summarize(*start: int) -> Any:
@@ -130,10 +154,15 @@ def default_rng(
     parameters. So share one, or `spawn`, or give each rank its own stream.
 
     `seed` is a whole number below 2^64, or None for one from the system. Anything else
-    that NumPy's SeedSequence takes is reduced to such a number. A Generator is returned
-    as it is. The first sample is number `offset` of the sequence. With `position`, the
+    that NumPy's SeedSequence takes is reduced to such a number, and a generator of
+    NumPy's is asked for one. A Generator is returned as it is, also from behind its
+    `numpy()`. The first sample is number `offset` of the sequence. With `position`, the
     generator goes on from where one was saved.
     """
+    if hasattr(seed, "standard_normal") or hasattr(seed, "random_raw"):
+        from ._numpy import seed_from
+
+        seed = seed_from(seed)
     if isinstance(seed, Generator):
         if position is not None or offset is not None:
             raise ValueError("a generator has its own position and offset")

@@ -18,8 +18,17 @@ def _varying_axes(*arrays: Any) -> frozenset[Any]:
     return frozenset().union(*(jax.typeof(a).manual_axis_type.varying for a in arrays))
 
 
+def alike(arrays: list[Any]) -> list[Any]:
+    """In shard_map, the operands of a call must vary along the same axes."""
+    every = _varying_axes(*arrays)
+    return [
+        jax.lax.pcast(array, tuple(every - _varying_axes(array)), to="varying")
+        for array in arrays
+    ]
+
+
 def _operands(key: Any, arrays: list[Any]) -> list[Any]:
-    """The seed and the parameters. In shard_map they must vary along the same axes."""
+    """The seed and the parameters."""
     every = _varying_axes(key, *arrays)
     # Shards that have their own parameters but one key must not share random bits.
     shared = every - _varying_axes(key)
@@ -28,10 +37,7 @@ def _operands(key: Any, arrays: list[Any]) -> list[Any]:
             key = jax.random.fold_in(key, jax.lax.axis_index(axis))
     # This takes any kind of key, and gives the seed's low and high halves.
     seed = jax.random.bits(key, (2,), jnp.uint32)
-    return [
-        jax.lax.pcast(array, tuple(every - _varying_axes(array)), to="varying")
-        for array in (seed, *arrays)
-    ]
+    return alike([seed, *arrays])
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
@@ -135,3 +141,62 @@ def dirichlet(
             "alpha is a single number; it must have at least one dimension"
         )
     return _draw(_samplers.dirichlet, key, [alpha], shape, dtype, out_sharding, row=row)
+
+
+def chisquare(
+    key: Any,
+    df: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    method: str = "exact",
+    out_sharding: Any = None,
+) -> Any:
+    """Chi-squared samples, with df degrees of freedom."""
+    return _draw(_samplers.chisquare, key, [df], shape, dtype, out_sharding, method)
+
+
+def t(
+    key: Any,
+    df: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    out_sharding: Any = None,
+) -> Any:
+    """Student's t, with df degrees of freedom."""
+    return _draw(_samplers.t, key, [df], shape, dtype, out_sharding)
+
+
+def f(
+    key: Any,
+    dfnum: Any,
+    dfden: Any,
+    shape: Any = None,
+    dtype: Any = float,
+    *,
+    out_sharding: Any = None,
+) -> Any:
+    """The ratio of two chi-squared variates, each over its degrees of freedom."""
+    return _draw(_samplers.f, key, [dfnum, dfden], shape, dtype, out_sharding)
+
+
+def poisson(
+    key: Any,
+    lam: Any,
+    shape: Any = None,
+    dtype: Any = int,
+    *,
+    method: str = "exact",
+    out_sharding: Any = None,
+) -> Any:
+    """Poisson counts, whose mean is lam. A negative or NaN mean gives -1.
+
+    A count that is too large for an integer dtype is its largest value.
+    """
+    dtype = jax.dtypes.canonicalize_dtype(int if dtype is None else dtype)
+    if not (jnp.issubdtype(dtype, jnp.integer) or dtype.name in _FLOATS):
+        raise ValueError(f"dtype is {dtype}; it must be an integer or a float type")
+    return _draw(
+        _samplers.poisson(dtype), key, [lam], shape, None, out_sharding, method
+    )

@@ -40,30 +40,46 @@ def _jvp(primals: Any, tangents: Any, *, function: Function) -> Any:
 
 
 def _batch(arrays: Any, axes: Any, *, function: Function) -> Any:
-    results = _PRIMITIVE.bind(*arrays, function=jax.vmap(function, tuple(axes)))
+    results = _bind(jax.vmap(function, tuple(axes)), *arrays)
     return results, [0] * len(results)
 
 
-_PRIMITIVE.def_impl(_run)
-_PRIMITIVE.def_abstract_eval(_types)
-mlir.register_lowering(_PRIMITIVE, mlir.lower_fun(_run))
-ad.primitive_jvps[_PRIMITIVE] = _jvp
-batching.primitive_batchers[_PRIMITIVE] = _batch
+def _bind(function: Function, *arrays: Any) -> Any:
+    return _PRIMITIVE.bind(*arrays, function=function, x64=jax.config.jax_enable_x64)
 
 
-def with_jvp(rule: Function, options: int = 0) -> Callable[[Function], Function]:
+def _as_bound(rule: Function) -> Function:
+    """A rule may run after the `enable_x64` block that its call was made in."""
+
+    def run(*arguments: Any, function: Function, x64: bool) -> Any:
+        with jax.enable_x64(x64):
+            return rule(*arguments, function=function)
+
+    return run
+
+
+_PRIMITIVE.def_impl(_as_bound(_run))
+_PRIMITIVE.def_abstract_eval(_as_bound(_types))
+mlir.register_lowering(_PRIMITIVE, _as_bound(mlir.lower_fun(_run)))
+ad.primitive_jvps[_PRIMITIVE] = _as_bound(_jvp)
+batching.primitive_batchers[_PRIMITIVE] = _as_bound(_batch)
+
+
+def with_jvp(
+    rule: Function, options: int = 0, symbolic_zeros: bool = False
+) -> Callable[[Function], Function]:
     """As jax.custom_jvp. The first `options` arguments are not arrays."""
 
     def decorate(body: Function) -> Function:
         custom = jax.custom_jvp(body, nondiff_argnums=tuple(range(options)))
-        custom.defjvp(rule)
+        custom.defjvp(rule, symbolic_zeros)
 
         @functools.wraps(body)
         def call(*arguments: Any) -> Any:
             def function(*arrays: Any) -> Any:
                 return jax.tree.leaves(custom(*arguments[:options], *arrays))
 
-            results = _PRIMITIVE.bind(*arguments[options:], function=function)
+            results = _bind(function, *arguments[options:])
             return results[0] if len(results) == 1 else tuple(results)
 
         return call

@@ -100,3 +100,48 @@ def _beta_jvp(size: Dimensions, primals: Any, tangents: Any) -> Any:
 @with_jvp(_beta_jvp, options=1)
 def beta(size: Dimensions, seed: Any, a: Any, b: Any) -> Any:
     return _shares(size, False, seed, a, b)
+
+
+def chisquare(size: Dimensions, seed: Any, df: Any) -> Any:
+    return 2 * gamma(size, seed, df / 2)
+
+
+def _log_over_its_mean(size: Dimensions, seed: Any, df: Any) -> Any:
+    """Of a chi-squared variate. Its log neither underflows nor overflows."""
+    endless = df == jnp.inf
+    a = jnp.where(endless, 1, _widened(df) / 2)
+    return jnp.where(endless, 0, loggamma(size, seed, a) - jnp.log(a))
+
+
+def t(size: Dimensions, seed: Any, df: Any) -> Any:
+    logs = _log_over_its_mean(size, seed, df)
+    # The two distributions share no random bit.
+    zero = jnp.zeros_like(df, logs.dtype, shape=())
+    normal = call("normal", size, logs.dtype, False, seed=seed, loc=zero)
+    return (normal * jnp.exp(-logs / 2)).astype(df.dtype)
+
+
+def f(size: Dimensions, seed: Any, dfnum: Any, dfden: Any) -> Any:
+    both = jnp.stack(jnp.broadcast_arrays(dfnum, dfden), -1)
+    logs = _log_over_its_mean((*size, 2), seed, both)
+    return jnp.exp(logs[..., 0] - logs[..., 1]).astype(dfnum.dtype)
+
+
+def _poisson_jvp(dtype: Any, size: Dimensions, primals: Any, _: Any) -> Any:
+    x = _poisson(dtype, size, *primals)
+    return x, jax.custom_derivatives.zero_from_primal(x)
+
+
+@with_jvp(_poisson_jvp, options=2)
+def _poisson(dtype: Any, size: Dimensions, seed: Any, lam: Any) -> Any:
+    # An f32 would round the counts above 2^24.
+    with jax.enable_x64():
+        x = call("poisson", size, jnp.float64, False, seed=seed, lam=lam)
+        refused = jnp.where(lam > 0, lam.astype(x.dtype), -1)
+        return jnp.where(jnp.isnan(x), refused, x).astype(dtype)
+
+
+@functools.cache
+def poisson(dtype: Any) -> Any:
+    """The sampler whose counts have this dtype."""
+    return functools.partial(_poisson, dtype)

@@ -8,6 +8,16 @@ instead, and do a little more. It needs PyTorch 2.10 or later.
 
 from . import _check_version  # noqa: F401
 from ._distributions import Beta, Dirichlet, Gamma
-from ._install import install, uninstall
+from ._install import install, is_installed, uninstall
+from ._tails import gamma_cdf, gamma_quantile
 
-__all__ = ["Beta", "Dirichlet", "Gamma", "install", "uninstall"]
+__all__ = [
+    "Beta",
+    "Dirichlet",
+    "Gamma",
+    "gamma_cdf",
+    "gamma_quantile",
+    "install",
+    "is_installed",
+    "uninstall",
+]

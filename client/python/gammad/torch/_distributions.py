@@ -5,8 +5,7 @@ from typing import Any
 import torch
 
 from .._client import Client
-from . import _operators
-from ._placement import together
+from . import _tails
 from ._pyro import join_pyro
 from ._sampling import sample_dirichlet, sample_gamma
 from ._seeds import portable_seed
@@ -55,25 +54,8 @@ class Gamma(torch.distributions.Gamma):  # type: ignore[misc]
             self, sample_shape, portable_seed, generator, log, self._clamp
         )
 
-    def cdf(self, value: Any) -> Any:
-        """P(X <= value), with gradients by the value and by both parameters."""
-        if self._validate_args:
-            self._validate_sample(value)
-        return _operators.gamma_cdf(*self._with_parameters(value))
-
-    def icdf(self, value: Any) -> Any:
-        """The inverse of `cdf`, with the same gradients. It is NaN outside [0, 1]."""
-        return _operators.gamma_quantile(*self._with_parameters(value))
-
-    def _with_parameters(self, value: Any) -> tuple[Any, ...]:
-        """As in PyTorch's arithmetic, a lone number takes the parameters' type."""
-        a, rate = self.concentration, self.rate
-        if not isinstance(value, torch.Tensor) or value.dim() < min(a.dim(), 1):
-            dtype = torch.promote_types(a.dtype, rate.dtype)
-            value = torch.as_tensor(
-                value, dtype=dtype, device=getattr(value, "device", "cpu")
-            )
-        return together(value, a, rate)
+    cdf = _tails.cdf
+    icdf = _tails.icdf
 
 
 class Dirichlet(torch.distributions.Dirichlet):  # type: ignore[misc]

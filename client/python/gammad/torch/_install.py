@@ -1,15 +1,14 @@
 """Reroutes PyTorch's own samplers to gammad, and back."""
 
-import multiprocessing
 import sys
-import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from . import _overruns, _replacements, _xpu_replacements
+from .._switch import Installation, Switch, Undo, replace
+from . import _overruns, _replacements, _tails, _xpu_replacements
 from ._sampling import sample_dirichlet, sample_gamma, sample_poisson
 from ._seeds import seed_from
 
@@ -26,11 +25,14 @@ def _poisson_sample(self: Any, sample_shape: Any = ()) -> Any:
     return sample_poisson(self, sample_shape)
 
 
-# These save PyTorch's further passes, and give Dirichlet its exact gradient.
+# These save PyTorch's further passes, and give Dirichlet its exact gradient and
+# Gamma its tails.
 _METHODS = {
     (torch.distributions.Gamma, "rsample"): _gamma_rsample,
     (torch.distributions.Dirichlet, "rsample"): _dirichlet_rsample,
     (torch.distributions.Poisson, "sample"): _poisson_sample,
+    (torch.distributions.Gamma, "cdf"): _tails.cdf,
+    (torch.distributions.Gamma, "icdf"): _tails.icdf,
 }
 # By dispatch key. Gamma's serve code that calls the operators itself, and graphs that
 # were made earlier.
@@ -43,10 +45,6 @@ _KERNELS = {
     },
 }
 _OVERRUNNING = {"XPU": _overruns.OPERATORS}
-
-_lock = threading.Lock()
-_libraries: list[Any] = []
-_replaced: dict[Any, Any] = {}
 
 
 def _hide_from_dynamo(function: Callable[..., Any]) -> None:
@@ -91,57 +89,48 @@ def _forget_compiled_code() -> None:
         torch._dynamo.reset()
 
 
-class _Inheritance:
-    """Unpickling it installs gammad, if it was installed when this was pickled."""
+def _turn_on() -> Undo:
+    library = torch.library.Library("aten", "IMPL")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered")
+        for key, kernels in _KERNELS.items():
+            for name, kernel in kernels.items():
+                _replace(library, name, key, kernel)
+            for name in _OVERRUNNING.get(key, ()):
+                _replace(library, name, key, None)
+    restore = replace(_METHODS)
+    _forget_compiled_code()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return (_install_in_a_child if _libraries else bool), ()
+    def undo() -> None:
+        restore()
+        library._destroy()
+        _forget_compiled_code()
+
+    return undo
 
 
-def _install_in_a_child() -> _Inheritance:
-    install()
-    return _Inheritance()
+_SWITCH = Switch("gammad.torch", _turn_on)
 
 
-def install() -> None:
+def install() -> Installation:
     """Makes gammad the sampler of PyTorch's Gamma, Dirichlet and Poisson.
 
     That covers all that rests on them, such as Beta, StudentT, NegativeBinomial and
     Pyro's distributions. On XPU it also replaces `bernoulli` with a tensor of
     probabilities, and before PyTorch 2.14 the f64 normal, uniform and exponential.
+    PyTorch's Gamma gains the `cdf` and `icdf` of ours.
 
     It acts on this process, and the workers that multiprocessing starts afterwards. A
-    second call does nothing.
+    second call does nothing. In a `with` statement, it lasts until the block's end.
     """
-    with _lock:
-        if _libraries:
-            return
-        library = torch.library.Library("aten", "IMPL")
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "(?s).*Overriding a previously registered"
-            )
-            for key, kernels in _KERNELS.items():
-                for name, kernel in kernels.items():
-                    _replace(library, name, key, kernel)
-                for name in _OVERRUNNING.get(key, ()):
-                    _replace(library, name, key, None)
-        _libraries.append(library)
-        for place, method in _METHODS.items():
-            _replaced[place] = getattr(*place)
-            setattr(*place, method)
-        # A new Process copies these settings, and pickles them unless it is forked.
-        process: Any = multiprocessing.current_process()
-        process._config[__name__] = _Inheritance()
-        _forget_compiled_code()
+    return _SWITCH.on()
 
 
 def uninstall() -> None:
     """Gives PyTorch its own samplers back. Without `install` it does nothing."""
-    with _lock:
-        if not _libraries:
-            return
-        for (owner, name), method in _replaced.items():
-            setattr(owner, name, method)
-        _libraries.pop()._destroy()
-        _forget_compiled_code()
+    _SWITCH.off()
+
+
+def is_installed() -> bool:
+    """Whether `install` is in force."""
+    return _SWITCH.is_on

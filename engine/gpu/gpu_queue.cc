@@ -72,7 +72,6 @@ class GpuQueue final : public Queue {
   }
 
   absl::StatusOr<bool> Recheck() override {
-    columns_.Trim(kMostIdleBytes);
     for (auto next = unchecked_.begin(); next != unchecked_.end();) {
       const auto kernel = next++;
       if (kernel->second.Elapsed() < SpotChecks::kInterval) continue;
@@ -80,7 +79,7 @@ class GpuQueue final : public Queue {
       unchecked_.erase(kernel);
       if (check) GAMMAD_RETURN_IF_ERROR(Dated(check->id, Repeat(*check)));
     }
-    return !unchecked_.empty();
+    return columns_.Trim() || !unchecked_.empty();
   }
 
   absl::StatusOr<uint64_t> Load(Module module) override {
@@ -153,8 +152,6 @@ class GpuQueue final : public Queue {
   }
 
  private:
-  static constexpr size_t kMostIdleBytes = 64 << 20;
-
   static absl::Status TooLarge() {
     return absl::InternalError("a job is larger than its queue allows");
   }

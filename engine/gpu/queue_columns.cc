@@ -11,21 +11,30 @@ namespace gammad {
 
 absl::Status QueueColumns::Wait() { return Await(stream_, hang_timeout_); }
 
-void QueueColumns::Trim(size_t most_bytes) {
-  std::erase_if(resources_.spaces, [&](const ColumnSpace& space) {
+bool QueueColumns::Trim() {
+  for (ColumnSpace& space : resources_.spaces) {
+    if (!space.borrower.expired()) space.unused = {};
+  }
+  std::erase_if(resources_.spaces, [](const ColumnSpace& space) {
     return space.borrower.expired() &&
-           space.bytes > std::exchange(most_bytes, 0);
+           space.unused.Elapsed() > absl::Seconds(2);
   });
+  return !resources_.spaces.empty();
 }
 
 absl::StatusOr<Buffer> QueueColumns::Lend(size_t bytes,
                                           std::span<const Table> tables) {
   std::vector<ColumnSpace>& spaces = resources_.spaces;
+  // A probe, or any small model, leaves a large one's tables where they are.
   auto space = std::ranges::find_if(spaces, [bytes](const ColumnSpace& one) {
-    return one.borrower.expired() && one.bytes >= bytes;
+    return one.borrower.expired() && one.bytes >= bytes &&
+           one.bytes / 4 <= bytes;
   });
   if (space == spaces.end()) {
-    Trim(0);
+    std::erase_if(spaces, [bytes](const ColumnSpace& one) {
+      return one.borrower.expired() && one.bytes < bytes &&
+             one.bytes >= bytes / 4;
+    });
     GAMMAD_ASSIGN_OR_RETURN(
         Buffer memory, resources_.context->Allocate(Memory::kDevice, bytes));
     space = spaces.insert(spaces.end(), {std::move(memory), bytes});
@@ -33,6 +42,7 @@ absl::StatusOr<Buffer> QueueColumns::Lend(size_t bytes,
   GAMMAD_RETURN_IF_ERROR(SendTables(*space, tables));
   const auto loan = std::make_shared<char>();
   space->borrower = loan;
+  space->unused = {};
   return Buffer(loan, space->memory.get());
 }
 

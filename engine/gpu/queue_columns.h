@@ -19,8 +19,8 @@ class QueueColumns {
   absl::StatusOr<Buffer> Lend(size_t bytes, std::span<const Table> tables);
   absl::StatusOr<StepTotals> Play(const Tape& tape, double* memory);
 
-  // Frees what no run has, but for one space of at most so many bytes.
-  void Trim(size_t most_bytes);
+  // Frees what has long gone unused. Returns whether any memory is left.
+  bool Trim();
 
  private:
   absl::Status SendTables(ColumnSpace& space, std::span<const Table> tables);

@@ -8,6 +8,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "common/stopwatch.h"
 #include "engine/device.h"
 #include "engine/gpu/gpu_context.h"
 #include "kernels/gpu/geometry.h"
@@ -38,6 +39,7 @@ struct ColumnSpace {
   std::weak_ptr<void> borrower = {};
   // Those that it begins with.
   std::vector<std::weak_ptr<const std::vector<double>>> tables = {};
+  Stopwatch unused = {};
 };
 
 struct QueueResources {

@@ -34,6 +34,7 @@ def over_the_layer(power: float) -> float:
 
 with gammad.connect() as client:
     found = client.moments(year, size=2_000_000, seed=42)
+assert found.mean and found.variance and found.standard_error and found.excess_kurtosis
 mean = CLAIMS * over_the_layer(-TAIL)
 variance = 2 * (CLAIMS * over_the_layer(1 - TAIL) - DEDUCTIBLE * mean)
 print(f"The layer costs {found.mean:.4f} +- {found.standard_error:.4f} a year.")

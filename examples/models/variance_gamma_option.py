@@ -54,6 +54,7 @@ with gammad.connect() as client:
     )
 slopes = (up - down) / (2 * BUMP)
 exact_slope = (exact_price(SIGMA + BUMP) - exact_price(SIGMA - BUMP)) / (2 * BUMP)
+assert price.mean is not None and price.standard_error is not None
 rows = [
     ("price", price.mean, price.standard_error, exact_price(SIGMA)),
     ("sensitivity", slopes.mean(), slopes.std() / math.sqrt(PATHS), exact_slope),

@@ -14,7 +14,7 @@ import scipy.stats
 from jax.sharding import AxisType, PartitionSpec
 from references import averages, follows
 
-jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_num_cpu_devices", 4)
 
 ARGUMENTS = {
     "gamma": [2.5],

@@ -12,7 +12,7 @@ from gammad.jax import gamma_cdf, gamma_quantile
 from jax.sharding import AxisType, PartitionSpec
 from references import TAILS, tail, tail_slopes
 
-jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_num_cpu_devices", 4)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))

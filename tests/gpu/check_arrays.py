@@ -119,7 +119,9 @@ def check_models(library: Library) -> None:
     own = default_rng(1).sample(model, 5000)["root"]
     expect(np.array_equal(library.get(made), own), "a model's scenarios")
     there, here = (
-        default_rng(4).quantiles(model, 0.99, size=30_000, device=device)["total"]
+        default_rng(4).quantiles(
+            model, 0.99, size=30_000, result="total", device=device
+        )
         for device in (library.device, "cpu")
     )
     expect(np.array_equal(there.intervals, here.intervals), "a model's quantiles")

@@ -95,13 +95,20 @@ HAZARDS = [
 class Writer:
     """A model with `draws` uses only those, so that a GPU needs few modules."""
 
-    def __init__(self, seed, hazards=False, draws=DRAWS, functions=FUNCTIONS):
+    def __init__(
+        self,
+        seed: int,
+        hazards: bool = False,
+        draws: list[str] = DRAWS,
+        functions: list[str] = FUNCTIONS,
+    ) -> None:
         self.random = random.Random(seed)
         self.hazards, self.draws, self.functions = hazards, draws, functions
-        self.counters, self.depth = [], 0
+        self.counters: list[str] = []
+        self.depth = 0
         self.returned = self.random.choice(["a + b - beta * f", "a, b, beta, f"])
 
-    def __getitem__(self, kind):
+    def __getitem__(self, kind: str) -> str:
         if kind[0] == "i":
             whole = self.random.choice([*self.counters, "k", "poisson(3)", self["x"]])
             return f"floor(min(abs({whole}), 99)) % {kind[1]}"
@@ -118,7 +125,7 @@ class Writer:
         }
         return wrapped[kind].format(self.expression())
 
-    def expression(self):
+    def expression(self) -> str:
         pick = self.random
         if self.depth >= 3 or pick.random() < 0.2 + 0.2 * self.depth:
             leaves = [*NAMES, *self.counters, "k", "eps", "0", "1", "2.5", "True"]
@@ -131,21 +138,21 @@ class Writer:
         self.depth -= 1
         return text
 
-    def bounded(self):
+    def bounded(self) -> str:
         return f"max(min({self['x']}, 1e6), -1e6)"
 
-    def block(self, depth, least=1):
+    def block(self, depth: int, least: int = 1) -> list[str]:
         count = self.random.randint(least, least + 2)
         return [line for _ in range(count) for line in self.statement(depth)]
 
-    def inner(self, depth):
+    def inner(self, depth: int) -> list[str]:
         lines = self.block(depth + 1)
         if self.random.random() < 0.3:
             ways = ["break", "continue"] * 2 * bool(self.counters)
             lines.append(self.random.choice([*ways, f"return {self.returned}"]))
         return ["    " + line for line in lines]
 
-    def statement(self, depth):
+    def statement(self, depth: int) -> list[str]:
         pick, name = self.random, self.random.choice(NAMES)
         kind = pick.random() * (1 if depth < 3 else 0.6)
         if kind < 0.3:
@@ -170,6 +177,6 @@ class Writer:
         head = f"for {self.counters.pop()} in range({start}{length}):"
         return [head, *body]
 
-    def text(self):
+    def text(self) -> str:
         start = ["a = gamma(2)", "b = normal()", "beta = 1", "f = 0", "own = zeros(k)"]
         return "\n".join([*start, *self.block(0, 3), f"return {self.returned}"])

@@ -27,7 +27,7 @@ def in_rippy(rippy: Any, mean: float) -> Peer:
 
 def require_the_same_mean(ours: gammad.Moments, theirs: Any) -> None:
     error = (ours.variance or 0) ** 0.5 * (1 / ours.count + 1 / len(theirs)) ** 0.5
-    if abs(float(theirs.mean()) - ours.mean) > 6 * error:
+    if abs(float(theirs.mean()) - (ours.mean or 0)) > 6 * error:
         sys.exit(f"a peer has the mean {theirs.mean()}, and the model {ours.mean}")
 
 

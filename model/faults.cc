@@ -21,7 +21,7 @@ size_t EditDistance(absl::string_view a, absl::string_view b) {
   auto& [older, last, row] = rows;
   std::iota(row.begin(), row.end(), 0);
   for (size_t i = 1; i <= a.size(); ++i) {
-    std::ranges::rotate(rows, rows.begin() + 1);
+    std::rotate(rows.begin(), rows.begin() + 1, rows.end());
     row[0] = i;
     for (size_t j = 1; j <= b.size(); ++j) {
       row[j] = std::min(

@@ -111,6 +111,7 @@ absl::Status Daemons::Refresh() const {
   std::vector<std::shared_ptr<const Channel>> channels;
   known_ = ranked.size();
   std::vector<Dns::Target> nodes;
+  nodes.reserve(ranked.size());
   for (const auto& entry : ranked) nodes.push_back(entry.second);
   const size_t most =
       options_.max_nodes.value_or(wants_all_ ? known_ : kNodesForSamples);

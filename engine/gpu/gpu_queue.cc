@@ -344,8 +344,9 @@ class GpuQueue final : public Queue {
   absl::StatusOr<SlotTotals> FetchSlots(std::span<const ListedSlot> on_device) {
     SlotTotals totals;
     while (totals.size() < on_device.size()) {
-      const size_t count = std::min(on_device.size() - totals.size(),
-                                    sizeof(host_.block) / sizeof(ListedSlot));
+      const size_t count =
+          std::min(on_device.size() - totals.size(),
+                   std::size(host_.block) / sizeof(ListedSlot));
       GAMMAD_RETURN_IF_ERROR(FetchBlock(on_device.data() + totals.size(),
                                         count * sizeof(ListedSlot)));
       for (size_t i = 0; i < count; ++i) {

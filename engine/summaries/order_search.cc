@@ -94,7 +94,7 @@ absl::StatusOr<SharedPlan> OrderSearch::Plan() {
 
 absl::Status OrderSearch::Take(const TallyPlan& plan, const SlotTotals& totals,
                                Found found) {
-  const absl::Status disagree = absl::DataLossError(
+  absl::Status disagree = absl::DataLossError(
       "the passes over the samples disagree, so a device is faulty");
   std::vector<FilledSlot> slots;
   slots.reserve(totals.size());

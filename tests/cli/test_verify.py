@@ -52,6 +52,7 @@ def test_each_device_gets_its_own_verdict(tmp_path):
     env = cuda(GAMMAD_TEST_FAULTS_FILE=faults)
     with Daemon("--devices=cuda,cpu", "--probe-interval=1000", env=env) as daemon:
         assert "passed, with the same figures" in daemon.ctl("verify", **QUICK).stdout
+        daemon.wait_until_idle()  # A kernel that falls idle has a last check.
         faults.write_text("cuda:1=corrupt-all")
         for cause in ("at shape 0.01", "it is quarantined"):
             result = daemon.ctl("verify", json=True, **QUICK)

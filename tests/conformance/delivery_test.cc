@@ -267,7 +267,7 @@ TEST(Summaries, ReportProgressAndCanBeCancelled) {
   ASSERT_OK(TheClient().status());
   std::vector<uint64_t> reports;
   const auto twice = [&reports](uint64_t done) {
-    reports.push_back(done);
+    if (done != 0) reports.push_back(done);  // It first looks for the edges.
     return reports.size() < 2;
   };
   EXPECT_TRUE(absl::IsCancelled(

@@ -221,8 +221,9 @@ def test_nobody_on_tcp_is_an_admin(local):
 def test_cancel_ends_a_whole_request_and_frees_what_it_held(daemon, command, options):
     with start(daemon, command, **options, **ENDLESS) as client:
         (row,) = running(daemon)
-        assert (row["work"], row["count"]) == (f"{command} gamma f64", 10**15)
-        assert row["progress"] == row["done"] / 10**15 and row["device_seconds"] > 0
+        count = 2**44 if command == "quantiles" else 10**15  # That is the pilot.
+        assert (row["work"], row["count"]) == (f"{command} gamma f64", count)
+        assert row["progress"] == row["done"] / count and row["device_seconds"] > 0
         assert row["id"] in daemon.ctl("calls").stdout
         assert cancel(daemon, row["id"]).returncode == 0 and calls(daemon) == []
         assert ends_cancelled(client)

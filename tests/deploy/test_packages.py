@@ -125,7 +125,7 @@ def test_the_rootless_build_refuses_bad_options(arguments, message, tmp_path):
 
 
 def test_the_quickstart_names_the_rootless_route_without_apt(tmp_path):
-    for tool in ("bash", "dirname", "head", "ls", "nproc", "realpath"):
+    for tool in ("bash", "dirname", "head", "ls", "nproc", "realpath", "uname"):
         (tmp_path / tool).symlink_to(shutil.which(tool))
     script = ROOT / "deploy/quickstart.sh"
     nothing = {"PATH": tmp_path, "MAMBA_EXE": "", "CONDA_EXE": ""}

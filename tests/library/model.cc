@@ -20,9 +20,10 @@ int main() {
   const gammad::Samples samples = {.count = 5000, .seed = 7};
   const gammad::Sampler sampler(*client, model->Result("b"));
   const auto found = sampler.Quantiles(samples, {0.9});
-  x.insert(x.end(), {sampler.Moments(samples)->standard_error.value_or(0),
-                     found->values[0], found->shortfalls[0],
-                     found->intervals[0][0], found->intervals[0][1]});
+  x.insert(x.end(),
+           {sampler.Moments(samples)->moments.standard_error.value_or(0),
+            found->values[0], found->shortfalls[0], found->intervals[0][0],
+            found->intervals[0][1]});
   std::cout.precision(17);
   for (const double value : x) std::cout << value << "\n";
   const gammad::Sampler wrong(*client,

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 
 import gammad
 import grpc
@@ -112,10 +112,12 @@ def test_a_gpu_that_takes_a_wrong_step_is_caught(book, tmp_path, when):
             assert client.moments(book, size=3000, seed=1).mean == right
         daemon.wait_until_idle()
         faults.set("ze:0=corrupt-steps")
-        while len(daemon.healthy()) == 2:
-            assert client.moments(book, size=3000, seed=1).mean == right
+        # Those whom it has served are told.
+        with suppress(gammad.DataLossError) if when == "in service" else nullcontext():
+            while len(daemon.healthy()) == 2:
+                assert client.moments(book, size=3000, seed=1).mean == right
         reason = daemon.devices()["ze:0"]["reason"]
-    assert ("differs from the CPU's" in reason) == (when == "in service"), reason
+    assert "model" in reason and ("suspect" in reason or when != "in service"), reason
 
 
 @pytest.mark.address

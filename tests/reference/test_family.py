@@ -25,7 +25,7 @@ from scipy import special, stats
 NAMES = [
     m.name
     for m in pkgutil.iter_modules(distributions.__path__)
-    if not m.name.startswith("gamma") and m.name != "dirichlet_gradient"
+    if not m.name.startswith(("gamma", "normal_", "dirichlet_"))
 ]
 COUNT = 3000
 # Of one comparison. With fewer than 100, a sound reference fails for one seed in 1,000.

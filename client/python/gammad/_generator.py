@@ -165,7 +165,7 @@ def default_rng(
         seed = seed_from(seed)
     if isinstance(seed, Generator):
         if position is not None or offset is not None:
-            raise ValueError("a generator has its own position and offset")
+            raise ValueError("give a generator, or a position or offset, and not both")
         _refuse_another_stream(stream, seed._rng.position()[1], "a generator")
         return seed
     if np.ndim(seed) != 0 or (isinstance(seed, int) and seed >= 2**64):

@@ -8,7 +8,7 @@ import platform
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _core
 from ._arguments import Options
@@ -16,9 +16,6 @@ from ._libraries import CPU, queue_for
 from ._methods import Find, Methods, Subject
 from ._model import Model
 from ._progress import Progress
-
-if TYPE_CHECKING:
-    from ._generator import Generator
 
 # Its kind, its message, and the samples' component, seed and stream.
 Question = tuple[int, bytes, int | None, int, int]
@@ -97,9 +94,7 @@ class Pieces:
 class Spread(Methods):
     """A generator's summaries, on workers. It shares that generator's position."""
 
-    def __init__(
-        self, source: Generator, workers: Callable[[], Workers | None]
-    ) -> None:
+    def __init__(self, source: Methods, workers: Callable[[], Workers | None]) -> None:
         self._source, self._workers = source, workers
         self._rng, self._link = source._rng, source._link
 

@@ -187,9 +187,8 @@ def _in_chunks(name: str) -> Callable[..., Any]:
     eager = getattr(Draws, name)
     signature = inspect.signature(eager)
 
-    def method(
-        self: Generator, *arguments: Any, chunks: Any = "auto", **named: Any
-    ) -> Any:
+    def method(self: Generator, *arguments: Any, **named: Any) -> Any:
+        chunks = named.pop("chunks", "auto")
         given = signature.bind(None, *arguments, **named).arguments
         if given.pop("positional", ()):
             # This raises the error that says which of them need names.

@@ -1,6 +1,6 @@
 // Element i is the sample at job.offset + offset[i]. Scattered samples share no
 // random words, so each thread makes its own from start to end.
-GAMMAD_KERNEL(kColumnThreads, 0)
+GAMMAD_KERNEL(kColumnThreads, 1)
 gammad_listed_fill(GAMMAD_IN_STREAM_PARAMETERS) {
   const InStreamArguments in = {layout,  {a, b, c, d}, seed,
                                 nullptr, first_bad,    out};

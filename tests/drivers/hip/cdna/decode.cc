@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -140,7 +141,9 @@ Instruction Parse(absl::string_view text) {
   for (const char* encoding : {"_e32", "_e64", "_sdwa", "_dpp"})
     absl::ConsumeSuffix(&name, encoding);
   size_t count = 0;
-  for (size_t i = 1; i < words.size() && name != "s_waitcnt"; ++i) {
+  const bool clamps = words.back() == "clamp";
+  for (size_t i = 1; i < words.size() - (clamps ? 1 : 0) && name != "s_waitcnt";
+       ++i) {
     if (count < instruction.operands.size() &&
         ParseOperand(words[i], instruction.operands[count])) {
       ++count;
@@ -158,7 +161,8 @@ Instruction Parse(absl::string_view text) {
     }
   }
   for (const auto find : {FindAccess, FindScalar, FindVector}) {
-    instruction.run = find(std::string(name), instruction);
+    instruction.run =
+        find(absl::StrCat(name, clamps ? " clamp" : ""), instruction);
     if (instruction.run != nullptr) return instruction;
   }
   Misuse("`", text, "` is not supported");

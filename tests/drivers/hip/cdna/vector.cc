@@ -153,6 +153,9 @@ void AddFloats(VectorTable& table) {
       Quick([](double a, double b, double c) { return std::fma(a, b, c); });
   table.insert({
       {"v_add_f64", Quick([](double a, double b) { return a + b; })},
+      {"v_add_f64 clamp", Plain([](double a, double b) {
+         return a + b > 0 ? std::min(a + b, 1.0) : 0.0;
+       })},
       {"v_mul_f64", Quick([](double a, double b) { return a * b; })},
       {"v_fma_f64", fused},
       {"v_fmac_f64", fused},

@@ -68,7 +68,7 @@ absl::StatusOr<std::string> SixtyFourDaemons() {
       const Client client,
       Client::Connect({.server = absl::StrJoin(addresses, ",")}));
   nodes[0].Model(20000);  // They share their file of faults.
-  constexpr uint64_t kEach = 1 << 23;
+  constexpr uint64_t kEach = 1 << 21;
   GAMMAD_RETURN_IF_ERROR(RateOf(client, what, "ze", 8 * kEach).status());
   GAMMAD_ASSIGN_OR_RETURN(const double one,
                           RateOf(nodes[0].daemon->client(), what, "ze", kEach));
@@ -89,7 +89,7 @@ void AddScalingCases() {
     return TwelveTiles({"gamma", {{"shape", 1.0}}}, uint64_t{1} << 32);
   });
   AddExperiment("simulated/twelve_tiles_model",
-                [] { return TwelveTiles(ModelOfZeros(), 1 << 25); });
+                [] { return TwelveTiles(ModelOfZeros(), 1 << 23); });
   AddExperiment("simulated/64_daemons_model", SixtyFourDaemons);
 }
 

@@ -111,17 +111,15 @@ absl::StatusOr<std::string> BesideHeavyModel(const Daemon& daemon) {
       Model::Create("x = 0\nfor i in range(9e8):\n"
                     "  x += truncated_gamma(1e-3 + 20 * random(), 1, 2)\n"
                     "return x"));
-  std::jthread summary([&](const std::stop_token& stop) {
-    Sampler(other, model)
-        .Moments({.count = 1 << 30},
-                 [&](uint64_t) { return !stop.stop_requested(); })
-        .IgnoreError();
+  const auto done = std::make_shared<Cancellation>();
+  const std::jthread summary([&] {
+    Sampler(other.With(done), model).Moments({.count = 1 << 30}).IgnoreError();
   });
   absl::SleepFor(absl::Seconds(1));
-  GAMMAD_ASSIGN_OR_RETURN(const auto times,
-                          Time(SmallCalls(daemon.client()), 1000));
+  const auto timed = Time(SmallCalls(daemon.client()), 1000);
   const Stopwatch cancelling;
-  summary = {};
+  done->Cancel();
+  GAMMAD_ASSIGN_OR_RETURN(const auto times, timed);
   while (std::ranges::any_of(ListUsage({.server = daemon.address()}).rows,
                              &TenantReport::memory_bytes)) {
   }

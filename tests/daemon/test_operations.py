@@ -101,7 +101,10 @@ def test_metrics_count_the_work_and_are_all_in_the_manual(connect, pb):
         daemon.moments(shape=2, count=2000)
         connect(daemon).Moments.future(pb.MomentsRequest()).exception()
         assert daemon.metric("requests_total", method="Sample", status="OK") == 1
-        assert daemon.metric("requests_total", status="INVALID_ARGUMENT") == 1
+        assert (
+            daemon.metric("requests_total", method="Moments", status="INVALID_ARGUMENT")
+            == 1
+        )
         assert daemon.metric("samples_total") == 502_000
         assert daemon.metric("device_samples_total", device="ze:0") == 502_000
         assert daemon.metric("bytes_total") == 2_000_000

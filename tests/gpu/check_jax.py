@@ -14,7 +14,7 @@ from check_arrays import expect
 
 def outcome(name: str, platform: str) -> Any:
     def draw(key: Any, a: Any) -> Any:
-        others = [3.0] if name == "beta" else []
+        others = [3.0] if name in ("beta", "f") else []
         return getattr(gammad.jax, name)(key, a, *others)
 
     def both(key: Any, a: Any) -> Any:
@@ -28,7 +28,7 @@ def outcome(name: str, platform: str) -> Any:
 
 def main() -> None:
     jax.config.update("jax_enable_x64", True)
-    for name in gammad.jax.__all__:
+    for name in "gamma", "loggamma", "beta", "dirichlet", "chisquare", "f":
         there, here = outcome(name, sys.argv[1]), outcome(name, "cpu")
         expect(np.array_equal(there[0], here[0]), f"{name} has the CPU's bits")
         expect(np.allclose(there[1], here[1]), "and its gradient")

@@ -28,14 +28,18 @@ void FlipMean(MomentSums& summary, std::byte bit) {
   *reinterpret_cast<std::byte*>(&summary.mean_high) ^= bit;
 }
 
-// What the checks of a model read is still made. Its results are all 0.
+// The checks of a model are short, and still run. Its results are all 0.
 void RunModelledFill(const Launch& launch, const KernelJob& job) {
-  if (job.count > kBlockSize || launch.kernel == "gammad_fill" ||
-      launch.kernel == "gammad_each_fill")
-    return;
-  if (launch.kernel != "gammad_stored_fill")
-    return launch.execute(launch.arguments);
-  std::ranges::fill(Output<std::byte>(launch, BytesOf(job)), std::byte{0});
+  if (launch.kernel == "gammad_stored_fill" && job.count == kLaneMultiple) {
+    std::ranges::fill(Output<std::byte>(launch, BytesOf(job)), std::byte{0});
+  } else if (job.count <= kBlockSize) {
+    launch.execute(launch.arguments);
+  }
+}
+
+bool IsShortRunOfSteps(const Launch& launch) {
+  return launch.kernel == "gammad_steps" &&
+         ArgumentAt<const ColumnStep*>(launch, 0)->lanes <= kBlockSize;
 }
 
 void RunFill(const Launch& launch, const Faults& faults) {
@@ -174,7 +178,7 @@ void RunTampered(const Launch& launch, const Faults& faults) {
     RunModelledStoredHistogram(launch);
   } else if (launch.kernel == "gammad_steps" && faults.corrupt_steps) {
     RunWrongSteps(launch);
-  } else if (!faults.modelled) {
+  } else if (!faults.modelled || IsShortRunOfSteps(launch)) {
     launch.execute(launch.arguments);
   }
 }

@@ -114,6 +114,7 @@ class Generator(Spread):
 
     def __init__(self, source: _generator.Generator, client: Any = None) -> None:
         super().__init__(source, functools.partial(_workers_of, client))
+        self._source: _generator.Generator
         self._client = client
 
     @property

@@ -1,6 +1,7 @@
 """What the chart renders and refuses, and what a real kube-apiserver says to it."""
 
 import re
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -110,13 +111,16 @@ def add_kind(cluster, kind):
         },
     }
     cluster.create(definition)
-    wait_until(
-        lambda: group in [g["name"] for g in cluster.call("GET", "/apis")["groups"]],
-        "the new group",
-    )
-    wait_until(
-        lambda: kind in str(cluster.call("GET", f"/apis/{group}/v1")), "the new kind"
-    )
+
+    def is_served():
+        # The group may be listed before it is served.
+        with suppress(ApiError):
+            groups = [g["name"] for g in cluster.call("GET", "/apis")["groups"]]
+            return group in groups and kind in str(
+                cluster.call("GET", f"/apis/{group}/v1")
+            )
+
+    wait_until(is_served, "the new kind")
 
 
 @pytest.fixture(scope="module")

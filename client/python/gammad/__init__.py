@@ -4,7 +4,10 @@
 >>> x = rng.gamma(2.5, rate=3, size=(1000, 3))
 """
 
-from . import special
+from . import (
+    _numpy,  # noqa: F401  It completes Generator.
+    special,
+)
 from ._audit import AuditReport, Check, Finding, audit
 from ._client import Client, Device, connect
 from ._core import DataLossError, ServiceError

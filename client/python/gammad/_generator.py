@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Generator(Methods):
     """
 
     _rng: _core.Rng
+    _as_numpy: ClassVar[Callable[[Generator], np.random.Generator]]  # From _numpy.py.
 
     def __init__(self, client: Server | None, start: str | _core.Rng) -> None:
         self._client = client
@@ -72,9 +74,7 @@ class Generator(Methods):
         It has NumPy's signatures. The distributions that both have are ours, and the
         rest are NumPy's algorithms over our bits.
         """
-        from ._numpy import BitGenerator, NumpyGenerator
-
-        return NumpyGenerator(BitGenerator(self))
+        return Generator._as_numpy(self)
 
     def spread(self, executor: Executor, workers: int) -> Methods:
         """This generator, with its summaries on an executor's `workers` workers.
@@ -141,6 +141,22 @@ def start_of(
     return _core.Rng(*start)
 
 
+def _seed_from(source: Any) -> Any:
+    """Our generator behind one of NumPy's, or else a seed that is drawn from it.
+
+    Anything else comes back as it is.
+    """
+    if isinstance(source, np.random.RandomState):
+        source = source._bit_generator
+    if isinstance(source, np.random.Generator):
+        source = source.bit_generator
+    if not isinstance(source, np.random.BitGenerator):
+        return source
+    if isinstance(own := getattr(source, "_source", None), Generator):
+        return own
+    return int(np.random.Generator(source).integers(2**64, dtype=np.uint64))
+
+
 def default_rng(
     seed: Any = None,
     *,
@@ -160,9 +176,7 @@ def default_rng(
     generator goes on from where one was saved.
     """
     if hasattr(seed, "standard_normal") or hasattr(seed, "random_raw"):
-        from ._numpy import seed_from
-
-        seed = seed_from(seed)
+        seed = _seed_from(seed)
     if isinstance(seed, Generator):
         if position is not None or offset is not None:
             raise ValueError("give a generator, or a position or offset, and not both")

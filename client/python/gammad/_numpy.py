@@ -134,17 +134,4 @@ for _name in DRAWS:
         setattr(NumpyGenerator, _name, _override(_name))
 
 
-def seed_from(source: Any) -> Any:
-    """Our generator behind one of NumPy's, or else a seed that is drawn from it.
-
-    Anything else comes back as it is.
-    """
-    if isinstance(source, np.random.RandomState):
-        source = source._bit_generator
-    if isinstance(source, np.random.Generator):
-        source = source.bit_generator
-    if isinstance(source, BitGenerator):
-        return source._source
-    if not isinstance(source, np.random.BitGenerator):
-        return source
-    return int(np.random.Generator(source).integers(2**64, dtype=np.uint64))
+Generator._as_numpy = lambda source: NumpyGenerator(BitGenerator(source))

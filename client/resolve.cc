@@ -9,6 +9,22 @@
 #include "model/program.h"
 
 namespace gammad {
+namespace {
+
+// Of a column with a value for each row. It is asked for whole rows.
+Column Repeated(Column values, uint32_t width) {
+  return [values = std::move(values), width](uint64_t first,
+                                             std::span<double> out) {
+    const size_t rows = out.size() / width;
+    absl::Status status = values(first / width, out.first(rows));
+    for (size_t i = rows; i-- != 0;)
+      std::ranges::fill(out.subspan(i * width, width), double{out[i]});
+    return status;
+  };
+}
+
+}  // namespace
+
 absl::Status CheckDevices(const std::vector<std::string>& devices) {
   constexpr size_t kMostEntries = 256;
   constexpr size_t kLongestEntry = 1024;
@@ -62,11 +78,13 @@ NamedValues ValuesOf(const Distribution& distribution) {
 }
 
 absl::Status BindArguments(const Distribution& distribution, Work& work) {
+  const DistributionInfo& info = InfoOf(work.distribution);
   work.width = distribution.width;
   work.component = distribution.component;
   for (const Argument& argument : distribution.arguments) {
-    if (InfoOf(work.distribution).kind == Kind::kRows && work.width == 0 &&
-        argument.array && !argument.array->dimensions.empty())
+    if (info.has_rows() && work.width == 0 &&
+        argument.name == info.slots[0].name && argument.array &&
+        !argument.array->dimensions.empty())
       work.width =
           std::clamp<int64_t>(argument.array->dimensions.back(), 0, UINT32_MAX);
   }
@@ -86,9 +104,12 @@ absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
                                             : std::span(samples.dimensions)));
   GAMMAD_RETURN_IF_ERROR(ShareEqualRows(strided));
   BoundWork bound = {std::move(strided)};
-  for (const Argument& argument : distribution.arguments)
-    bound.columns.at(OperandNamed(work.distribution, argument.name)) =
-        argument.values;
+  for (const Argument& argument : distribution.arguments) {
+    const size_t k = OperandNamed(work.distribution, argument.name);
+    bound.columns.at(k) = argument.values && work.width != 0 && k != 0
+                              ? Repeated(argument.values, work.width)
+                              : argument.values;
+  }
   return bound;
 }
 

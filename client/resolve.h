@@ -3,6 +3,7 @@
 #define GAMMAD_CLIENT_RESOLVE_H_
 
 #include "absl/status/statusor.h"
+#include "gammad/array.h"
 #include "gammad/device_queue.h"
 #include "gammad/position.h"
 #include "gammad/request.h"
@@ -73,6 +74,12 @@ struct Gamma;
 
 // With no samples yet.
 absl::StatusOr<Work> ResolveGamma(const Gamma& gamma);
+
+// The samples from `at` on that fill an output.
+absl::StatusOr<StridedWork> ResolveInProcess(const Distribution& distribution,
+                                             const Position& at,
+                                             const Output& out,
+                                             const FillOptions& options);
 
 // Fills on the CPU, or launches on the options' queue.
 absl::Status FillOnQueue(StridedWork&& strided, void* out,

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
+#include "client/lone.h"
 #include "client/resolve.h"
 #include "client/summaries/summaries.h"
 #include "common/status_macros.h"
@@ -77,10 +78,14 @@ absl::Status FillOnQueue(StridedWork&& strided, void* out,
                          const FillOptions& options) {
   if (out == nullptr && strided.work.count != 0)
     return absl::InvalidArgumentError("out is null");
+  if (strided.indices != nullptr &&
+      (strided.work.model || options.device_offset != nullptr))
+    return absl::InvalidArgumentError(
+        "a list of indices goes with neither a model nor a device_offset");
   if (OnCpu(options.queue)) return FillOnCpu(std::move(strided), out, options);
   GAMMAD_ASSIGN_OR_RETURN(const auto gpu, CallersGpu::Of(options.queue));
   const Runs* const runs = strided.runs;
-  if (runs == nullptr || strided.work.count == 0)
+  if (runs == nullptr || strided.work.count == 0 || RunsFitALaunch(strided))
     return gpu->Fill(strided, out, options);
   FillOptions own = options;
   for (uint64_t run = 0; run < strided.work.count / runs->length(); ++run) {
@@ -184,11 +189,7 @@ absl::StatusOr<Work> ResolveGamma(const Gamma& gamma) {
 }
 
 absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
-  const cpu::LoneSample sample = {
-      kGamma,
-      {gamma.shape, gamma.rate.value_or(gamma.scale.value_or(1))},
-      gamma.rate ? 2U : 0U,
-      gamma.log};
+  const cpu::LoneSample sample = LoneSampleOf(gamma);
   // The full check takes longer than a sample.
   if (!IsPlain(sample.scalars[0]) || !IsPlain(sample.scalars[1]) ||
       (gamma.scale && gamma.rate))
@@ -215,25 +216,13 @@ absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
 }
 
 absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {
-  const auto& arguments = distribution.arguments;
-  const absl::StatusOr<DistributionNumber> number =
-      DistributionNamed(distribution.name);
-  if (!number.ok() || !cpu::HasLoneSamples(*number) ||
-      !std::ranges::all_of(arguments, &Argument::is_scalar)) {
-    double x = 0;
-    GAMMAD_RETURN_IF_ERROR(Fill(distribution, {&x}, {.log = log}));
-    return x;
+  if (const auto sample = LoneSampleOf(distribution, log)) {
+    GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
+    return SampleAt(at, *sample);
   }
-  // What a fill does for arrays would take several times as long as the sample.
-  Work work = {.distribution = *number, .log = log};
-  GAMMAD_RETURN_IF_ERROR(BindArguments(distribution, work));
-  GAMMAD_RETURN_IF_ERROR(PrepareCpu(*number));
-  cpu::LoneSample sample = {*number, {}, 0, log};
-  std::ranges::transform(work.operands, sample.scalars.begin(),
-                         &Operand::scalar);
-  GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
-  return cpu::SampleAt(cpu::KeysFor(*number, at.seed, at.stream), at.offset,
-                       sample);
+  double x = 0;
+  GAMMAD_RETURN_IF_ERROR(Fill(distribution, {&x}, {.log = log}));
+  return x;
 }
 
 absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,
@@ -247,11 +236,13 @@ absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,
       /*rest_of_stream=*/options.device_offset != nullptr);
 }
 
-absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
-                       const FillOptions& options) {
+absl::StatusOr<StridedWork> ResolveInProcess(const Distribution& distribution,
+                                             const Position& at,
+                                             const Output& out,
+                                             const FillOptions& options) {
   GAMMAD_ASSIGN_OR_RETURN(
-      Work work, ResolveWork(distribution,
-                             SamplesAt(position(), 0, out.dtype, options.log)));
+      Work work,
+      ResolveWork(distribution, SamplesAt(at, 0, out.dtype, options.log)));
   if (HasColumns(distribution))
     return absl::InvalidArgumentError(
         "an Rng takes a parameter's values as an Array, and not as a Column");
@@ -260,10 +251,15 @@ absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
   if (work.width != 0 && !work.component) {
     GAMMAD_ASSIGN_OR_RETURN(of_rows, RowDimensions(work, out.dimensions));
   }
+  return ResolveArrays(distribution, work,
+                       of_rows.empty() ? out.dimensions : of_rows);
+}
+
+absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
+                       const FillOptions& options) {
   GAMMAD_ASSIGN_OR_RETURN(
       StridedWork strided,
-      ResolveArrays(distribution, work,
-                    of_rows.empty() ? out.dimensions : of_rows));
+      ResolveInProcess(distribution, position(), out, options));
   return FillNext(*this, std::move(strided), out.data, options);
 }
 

@@ -1,10 +1,12 @@
 # Joins client/fortran/ into the one file gammad.f90. Fortran 2008 has no dummy argument of any rank, so the module has a
 # procedure for each rank.
 block()
-  foreach(part module c_api family model rank_arrays rank_values rank_samples)
+  foreach(part module c_api family model sequence rank_arrays rank_values rank_samples)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS client/fortran/${part}.f90.in)
     file(READ "${PROJECT_SOURCE_DIR}/client/fortran/${part}.f90.in" ${part})
   endforeach()
+
+  include("${CMAKE_CURRENT_LIST_DIR}/FortranSequence.cmake")
 
   set(colons :)
   foreach(rank RANGE 1 15)

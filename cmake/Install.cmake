@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 add_library(gammad_shared SHARED client/c/calls.cc client/c/errors.cc client/c/gammad.cc client/c/generator.cc
-                                 client/c/family.cc client/c/request.cc)
+                                 client/c/family.cc client/c/request.cc client/c/sequence.cc)
 target_link_libraries(gammad_shared PRIVATE gammad_rng)
 set(exports "${PROJECT_SOURCE_DIR}/client/c/exports.map")
 target_link_options(gammad_shared PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:--whole-archive

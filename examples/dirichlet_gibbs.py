@@ -1,7 +1,8 @@
 """A Gibbs sampler for word counts of which some are hidden, with a sparse prior.
 
 shares ~ Dirichlet(PRIOR, ..., PRIOR)
-seen, hidden ~ Multinomial(shares)
+lost ~ Binomial(COPIED, LOSS)
+seen ~ Multinomial(16, shares);  hidden ~ Multinomial(lost, shares)
 
 Each sweep draws the hidden counts given the shares, and then the shares given all
 counts. The shares' posterior is exactly Dirichlet(PRIOR + seen), which checks it. Most
@@ -14,7 +15,8 @@ import gammad
 import numpy as np
 from scipy.special import digamma
 
-WORDS, PRIOR, HIDDEN, CHAINS, SWEEPS = 50, 0.001, 5, 20_000, 30
+WORDS, PRIOR, COPIED, LOSS = 50, 0.001, 20, 0.25
+CHAINS, SWEEPS = 20_000, 30
 
 seen = np.zeros(WORDS)
 seen[:4] = 9, 4, 2, 1
@@ -22,12 +24,9 @@ rng = gammad.default_rng(42)
 
 logs = np.full((CHAINS, WORDS), -np.log(WORDS))
 for _ in range(SWEEPS):
-    counts = np.tile(seen, (CHAINS, 1))
-    borders = np.exp(logs).cumsum(axis=1)[:, :-1]
-    for _ in range(HIDDEN):
-        words = (rng.random((CHAINS, 1)) >= borders).sum(axis=1)
-        counts[np.arange(CHAINS), words] += 1
-    logs = rng.dirichlet(PRIOR + counts, log=True)
+    lost = rng.binomial(COPIED, LOSS, CHAINS)
+    hidden = rng.multinomial(lost, np.exp(logs))
+    logs = rng.dirichlet(PRIOR + seen + hidden, log=True)
 
 exact = digamma(PRIOR + seen) - digamma(WORDS * PRIOR + seen.sum())
 errors = (logs.mean(axis=0) - exact) / (logs.std(axis=0) / np.sqrt(CHAINS))

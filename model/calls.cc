@@ -47,7 +47,7 @@ const std::vector<Signature>& Signatures() {
         {"normal_cdf", "normal_cdf", 3},
         {"normal_quantile", "normal_quantile", 3}};
     for (const DistributionInfo& info : kDistributions) {
-      if (info.kind != Kind::kRows) all->push_back({info.name});
+      if (!info.has_rows()) all->push_back({info.name});
     }
     return all;
   }();
@@ -64,6 +64,10 @@ const Signature* SignatureOf(absl::string_view name) {
     Refuse(call.at,
            "a draw in a model is one number; for Dirichlet's shares, "
            "divide gamma draws by their sum");
+  if (call.name == "multinomial")
+    Refuse(call.at,
+           "a draw in a model is one number; for a multinomial's counts, draw "
+           "each with binomial, from the trials that are left");
   std::vector<absl::string_view> names = {"len", "zeros"};
   for (const Signature& signature : Signatures())
     names.push_back(signature.name);

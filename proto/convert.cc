@@ -57,7 +57,7 @@ absl::Status ReadOperands(const v1::Spec& message,
         {.name = InfoOf(work.distribution).slots[0].name, .is_array = true});
   GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
   if (!has_row) return absl::OkStatus();
-  if (InfoOf(work.distribution).kind != Kind::kRows ||
+  if (!InfoOf(work.distribution).has_rows() ||
       std::cmp_not_equal(message.row_size(), work.width)) {
     return absl::InvalidArgumentError(
         absl::StrCat("row has ", message.row_size(),

@@ -67,12 +67,15 @@ std::vector<Work> MakeFamilySweep(DistributionNumber distribution,
                  .log = info.has_log() && factor < 1};
     for (size_t k = 0; const Parameter& parameter : info.parameters()) {
       const bool scales =
-          parameter.range.highest == kLargestF64 && parameter.range.lowest >= 0;
+          parameter.range.whole || (parameter.range.highest == kLargestF64 &&
+                                    parameter.range.lowest >= 0);
       work.operands[k++].scalar =
           parameter.examples[example] * (scales ? factor : 1);
     }
-    if (info.kind == Kind::kRows) {
-      const double alpha = work.operands[0].scalar;
+    if (info.has_rows()) {
+      // These five add up to 7.5 alpha.
+      const double alpha =
+          info.has_counts() ? 1 / 7.5 : work.operands[0].scalar;
       work.row = std::make_shared<const std::vector<double>>(
           std::vector{2 * alpha, alpha, alpha / 2, 3 * alpha, alpha});
       work.operands[0].form = Operand::Form::kRow;

@@ -122,7 +122,7 @@ absl::Status AuditAndPrint(const Arguments& arguments) {
   of_summary.count = "0";
   of_summary.column.reset();
   // A summary needs a component, where an audit can judge them all.
-  if (InfoOf(number).kind == Kind::kRows)
+  if (InfoOf(number).has_rows())
     of_summary.component = arguments.component.value_or("0");
   GAMMAD_ASSIGN_OR_RETURN(Call call, ToSummary(of_summary));
   Work& work = call.work;

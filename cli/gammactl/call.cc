@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "cli/files/binary_array.h"
 #include "cli/gammactl/model_flags.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
@@ -24,10 +26,24 @@ void ShareRow(const std::string& name, std::vector<double> row, Call& call) {
   call.distribution.arguments.emplace_back(name, ArrayOf(*call.row));
 }
 
-absl::Status AddValues(const Arguments& arguments, bool rows, Call& call) {
+// An f64 must not round a count of trials.
+absl::Status CheckTrials(const std::string& name, const std::string& text) {
+  uint64_t whole = 0;
+  if (!absl::SimpleAtoi(text, &whole) || FitsF64(whole))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(name, " is ", whole, ", which no f64 holds"));
+}
+
+absl::Status AddValues(const Arguments& arguments, const DistributionInfo& info,
+                       Call& call) {
   for (const auto& [name, flags] : arguments.parameters) {
     if (!flags.value) continue;
-    if (rows &&
+    const size_t k = OperandNamed(info.number, name);
+    const bool whole =
+        k < info.parameters().size() && info.slots[k].range.whole;
+    if (whole) GAMMAD_RETURN_IF_ERROR(CheckTrials(name, *flags.value));
+    if (info.has_rows() && !whole &&
         !(arguments.width && flags.value->find(',') == std::string::npos)) {
       GAMMAD_ASSIGN_OR_RETURN(auto row, ParseReals("--" + name, *flags.value));
       ShareRow(name, std::move(row), call);
@@ -131,7 +147,7 @@ absl::StatusOr<Call> ReadCall(const Arguments& arguments,
                               ParameterFiles files) {
   GAMMAD_ASSIGN_OR_RETURN(const DistributionNumber number,
                           DistributionNamed(arguments.distribution));
-  const bool rows = InfoOf(number).kind == Kind::kRows;
+  const DistributionInfo& info = InfoOf(number);
   Call call = {{arguments.distribution}};
   Distribution& distribution = call.distribution;
   if (arguments.width) {
@@ -146,10 +162,11 @@ absl::StatusOr<Call> ReadCall(const Arguments& arguments,
     GAMMAD_ASSIGN_OR_RETURN(distribution.component,
                             ParseSmall("--component", *arguments.component));
   }
-  if (rows && files.arrays.size() == 1)
+  if (info.has_rows() && files.arrays.size() == 1 &&
+      files.arrays[0].name == info.slots[0].name)
     GAMMAD_RETURN_IF_ERROR(DivideIntoRows(files, call));
   std::ranges::move(files.arrays, std::back_inserter(distribution.arguments));
-  GAMMAD_RETURN_IF_ERROR(AddValues(arguments, rows, call));
+  GAMMAD_RETURN_IF_ERROR(AddValues(arguments, info, call));
   GAMMAD_RETURN_IF_ERROR(CheckRequiredFlags(distribution));
   GAMMAD_RETURN_IF_ERROR(
       ReadSamplesFlags(arguments, files.count, call.samples));
@@ -197,8 +214,10 @@ std::string ParametersOf(const Work& work) {
   std::vector<std::string> parts;
   for (size_t k = 0;
        const Parameter& parameter : InfoOf(work.distribution).parameters()) {
-    const double value = work.row ? work.row->at(work.component.value_or(0))
-                                  : work.operands[k++].scalar;
+    const double value = work.row && k == 0
+                             ? work.row->at(work.component.value_or(0))
+                             : work.operands[k].scalar;
+    ++k;
     parts.push_back(absl::StrCat(parameter.name, " ", value));
   }
   if (work.component)

@@ -73,23 +73,21 @@ void AddParameterFlags(CLI::App& app, Arguments& arguments) {
   for (const DistributionInfo& info : kDistributions) {
     const bool gamma = info.number == kGamma;
     for (const Parameter& parameter : info.parameters()) {
+      const bool is_row = info.has_rows() && &parameter == info.slots.data();
       std::string help =
           absl::StrCat(parameter.meaning, "; ", parameter.range.text);
       if (!parameter.required)
         absl::StrAppend(&help, " (default: ", Shortest(parameter.otherwise),
                         ")");
       if (!gamma)
-        help =
-            absl::StrCat("Of ", UsersOf(parameter.name),
-                         info.kind == Kind::kRows
-                             ? ": a row with commas, or one value with --width"
-                             : "");
+        help = absl::StrCat(
+            "Of ", UsersOf(parameter.name),
+            is_row ? ": a row with commas, or one value with --width" : "");
       AddValueFlag(app, parameter.name, help, arguments)
           ->group(GroupOf(parameter.name));
       if (const auto& [name, meaning] = parameter.reciprocal; name != nullptr)
         AddValueFlag(app, name, meaning, arguments);
-      if (info.kind == Kind::kRows &&
-          app.get_option_no_throw("FILE") == nullptr)
+      if (is_row && app.get_option_no_throw("FILE") == nullptr)
         AddFileFlags(app, parameter.name, arguments)
             ->description("One row, or for `sample` a row for each sample")
             ->group(kOthers);

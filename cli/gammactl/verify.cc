@@ -266,9 +266,10 @@ void PrintVerdictsJson(const std::vector<Work>& sweep,
       const Work& work = sweep[i];
       const DistributionInfo& info = InfoOf(work.distribution);
       Json& one = shapes.emplace_back(Json{{"distribution", info.name}});
-      for (size_t k = 0; const Parameter& parameter : info.parameters())
-        one[parameter.name] =
-            work.row ? Json(*work.row) : Json(work.operands[k++].scalar);
+      for (size_t k = 0; k < info.parameters().size(); ++k)
+        one[info.slots[k].name] = work.row && k == 0
+                                      ? Json(*work.row)
+                                      : Json(work.operands[k].scalar);
       if (work.component) one["component"] = *work.component;
       one.update({{"stream", work.stream},
                   {"log", work.log},

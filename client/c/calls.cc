@@ -28,19 +28,19 @@ absl::StatusOr<Distribution> DistributionOf(const gammad_request& from,
       distribution.arguments.emplace_back(name, *value.scalar);
     if (!value.array) continue;
     Array array = *value.array;
-    if (value.flat &&
-        (from.width == 0 || array.dimensions.front() != from.width)) {
-      const uint64_t each = std::max(from.width, 1U);
+    // A row has one count of trials.
+    const uint32_t width = name == "n" ? 0 : from.width;
+    if (value.flat && (width == 0 || array.dimensions.front() != width)) {
+      const uint64_t each = std::max(width, 1U);
       const auto elements = static_cast<uint64_t>(array.dimensions.front());
       if (elements % each != 0 || elements / each != samples.count) {
         return absl::InvalidArgumentError(absl::StrCat(
             "a parameter array has ", elements, " elements; it must have ",
-            from.width == 0 ? "one"
-                            : absl::StrCat(each, " for all, or as many"),
+            width == 0 ? "one" : absl::StrCat(each, " for all, or as many"),
             " for each of ", samples.count, " samples"));
       }
       array.dimensions = samples.dimensions;
-      if (from.width != 0) array.dimensions.push_back(from.width);
+      if (width != 0) array.dimensions.push_back(width);
     }
     distribution.arguments.emplace_back(name, std::move(array));
   }
@@ -147,7 +147,7 @@ Venue Call::venue() const {
   return DaemonCalls(*client_, samples_.devices);
 }
 
-absl::Status Call::Fill(void* out) const {
+absl::Status Call::Fill(void* out, const uint64_t* indices) const {
   if (out == nullptr && samples_.count != 0)
     return absl::InvalidArgumentError("out is NULL");
   if (client_ != nullptr)
@@ -159,6 +159,8 @@ absl::Status Call::Fill(void* out) const {
   GAMMAD_ASSIGN_OR_RETURN(
       StridedWork strided,
       ResolveArrays(distribution_, work, samples_.dimensions));
+  strided.indices = indices;
+  strided.is_addressed = indices != nullptr;
   return FillOnQueue(std::move(strided), out, options_);
 }
 

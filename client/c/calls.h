@@ -75,7 +75,8 @@ class Call {
 
   const Progress& progress() const { return options_.progress; }
 
-  absl::Status Fill(void* out) const;
+  // Indices are for this process.
+  absl::Status Fill(void* out, const uint64_t* indices = nullptr) const;
   absl::StatusOr<Work> ForSummary() const;
   Venue venue() const;
   absl::Status Evaluate(void* out) const;

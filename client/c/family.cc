@@ -1,5 +1,7 @@
 // The C API's typed form of each distribution.
 
+#include "gammad/family.h"
+
 #include <initializer_list>
 #include <utility>
 
@@ -15,6 +17,16 @@ int Set(gammad_request* request, const char* name,
       code = gammad_set_parameter(request, parameter, value);
   }
   return code;
+}
+
+double TrialsOf(int64_t n) { return gammad::Trials(n).As("n").value; }
+
+int SetRow(int code, gammad_request* request, const char* name,
+           const double* row, uint32_t width) {
+  gammad_set_row(request, width, -1);
+  return code == GAMMAD_OK
+             ? gammad_set_parameter_array(request, name, row, width)
+             : code;
 }
 
 }  // namespace
@@ -49,6 +61,9 @@ int gammad_set_poisson(gammad_request* request, double lam) {
 int gammad_set_negative_binomial(gammad_request* request, double n, double p) {
   return Set(request, "negative_binomial", {{"n", n}, {"p", p}});
 }
+int gammad_set_binomial(gammad_request* request, int64_t n, double p) {
+  return Set(request, "binomial", {{"n", TrialsOf(n)}, {"p", p}});
+}
 int gammad_set_noncentral_chisquare(gammad_request* request, double df,
                                     double nonc) {
   return Set(request, "noncentral_chisquare", {{"df", df}, {"nonc", nonc}});
@@ -66,9 +81,10 @@ int gammad_set_truncated_gamma(gammad_request* request, double shape,
 
 int gammad_set_dirichlet(gammad_request* request, const double* alpha,
                          uint32_t width) {
-  const int code = Set(request, "dirichlet", {});
-  gammad_set_row(request, width, -1);
-  return code == GAMMAD_OK
-             ? gammad_set_parameter_array(request, "alpha", alpha, width)
-             : code;
+  return SetRow(Set(request, "dirichlet", {}), request, "alpha", alpha, width);
+}
+int gammad_set_multinomial(gammad_request* request, int64_t n,
+                           const double* pvals, uint32_t width) {
+  return SetRow(Set(request, "multinomial", {{"n", TrialsOf(n)}}), request,
+                "pvals", pvals, width);
 }

@@ -3,6 +3,8 @@
 #include "gammad/generator.h"
 
 #include "client/c/calls.h"
+#include "client/lone.h"
+#include "client/resolve.h"
 #include "common/status_macros.h"
 
 struct gammad_generator {
@@ -39,6 +41,41 @@ int Next(gammad_generator* generator, const gammad::Gamma& gamma,
       generator, sample);
 }
 
+// Empty unless the request says nothing but what one sample needs.
+std::optional<gammad::cpu::LoneSample> LoneSampleOf(
+    const gammad_request& request) {
+  const gammad::Samples& samples = request.samples;
+  if (!request.distribution || request.queue || request.width != 0 ||
+      request.component || request.short_of_memory || !request.result.empty() ||
+      samples.stream != 0 || samples.offset != 0 || !samples.devices.empty() ||
+      std::ranges::any_of(samples.dimensions,
+                          [](int64_t n) { return n != 1; }) ||
+      request.options.is_placed_on_device())
+    return std::nullopt;
+  const auto number = gammad::DistributionNamed(*request.distribution);
+  if (!number.ok()) return std::nullopt;
+  const auto dtype = request.dtype ? static_cast<gammad::Dtype>(*request.dtype)
+                                   : gammad::InfoOf(*number).default_dtype();
+  if (dtype != gammad::Dtype::kF64 && dtype != gammad::Dtype::kI64)
+    return std::nullopt;
+  gammad::NamedValues values;
+  for (const auto& [name, value] : request.parameters)
+    values.push_back({name, value.scalar.value_or(0), value.array.has_value()});
+  return gammad::LoneSampleOf(*number, values, samples.log, dtype);
+}
+
+absl::Status StoreNext(gammad::Rng& rng, const gammad::cpu::LoneSample& sample,
+                       void* out) {
+  GAMMAD_ASSIGN_OR_RETURN(const gammad::Position at, rng.Skip(1));
+  const double x = gammad::SampleAt(at, sample);
+  if (sample.dtype == gammad::Dtype::kF64) {
+    *static_cast<double*>(out) = x;
+  } else {
+    *static_cast<int64_t*>(out) = static_cast<int64_t>(x);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Restore(const gammad::Client* client, const char* position,
                      gammad_generator** generator) {
   GAMMAD_ASSIGN_OR_RETURN(const gammad::Position start,
@@ -67,6 +104,11 @@ int gammad_generator_new(const gammad_client* client, uint64_t seed,
         return absl::OkStatus();
       },
       client, generator);
+}
+
+int gammad_generator_advance(gammad_generator* generator, uint64_t count) {
+  return Guard([&] { return generator->rng().Skip(count).status(); },
+               generator);
 }
 
 void gammad_generator_free(gammad_generator* generator) { delete generator; }
@@ -103,6 +145,10 @@ int gammad_generator_fill(gammad_generator* generator,
                           uint64_t count) {
   return Guard(
       [&] {
+        if (count == 1 && out != nullptr && !generator->served) {
+          if (const auto sample = LoneSampleOf(*request))
+            return StoreNext(generator->own, *sample, out);
+        }
         const auto fill = [&](const gammad::Position& at) {
           GAMMAD_ASSIGN_OR_RETURN(
               const auto call,

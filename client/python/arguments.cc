@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/python/numpy_abi.h"
+#include "kernels/cpu/kernel.h"
 #include "kernels/work/work.h"
 
 namespace gammad::python {
@@ -12,9 +13,9 @@ using numpy::Api;
 using numpy::NdArray;
 
 constexpr std::array<const char*, kFirstParameter> kOptionNames = {
-    "size",  "dtype",   "out",         "log",           "component",
-    "seed",  "stream",  "offset",      "devices",       "device",
-    "queue", "checked", "device_seed", "device_offset", "floor"};
+    "size",        "dtype",         "out",     "log",    "component", "seed",
+    "stream",      "offset",        "devices", "device", "queue",     "checked",
+    "device_seed", "device_offset", "floor",   "at"};
 
 // These are never freed, since a generator may outlive NumPy's module.
 nb::handle float64_dtype;
@@ -125,8 +126,8 @@ Dtype DtypeOf(nb::dlpack::dtype type) {
 
 // Its kind, and the names that its parameters may be given under.
 auto Describe(const std::string& name) {
-  constexpr std::array kKinds = {"real", "positive", "counts", "rows",
-                                 "function"};
+  constexpr std::array kKinds = {"real", "positive",       "counts",
+                                 "rows", "rows of counts", "function"};
   const DistributionInfo& info = RowOf(name);
   std::vector<std::string> names;
   for (uint32_t slot = kFirstParameter; slot < kSlots; ++slot) {
@@ -212,12 +213,14 @@ nb::dict Arguments::Between(uint32_t begin, uint32_t end) const {
 bool Arguments::MayBeOfALibrary() const {
   bool may = (given & SetOf(kDevice, kQueue)) != 0 ||
              (Has(kOut) && Py_TYPE(values[kOut]) != Api::array_type());
-  ForEachParameter([&](uint32_t slot) {
+  const auto look_at = [&](uint32_t slot) {
     PyObject* const value = values[slot];
     may =
         may || !(IsPythonsNumber(value) || IsList(value) ||
                  Py_TYPE(value) == Api::array_type() || IsNumpysScalar(value));
-  });
+  };
+  ForEachParameter(look_at);
+  if (Has(kAt)) look_at(kAt);
   return may;
 }
 
@@ -228,6 +231,43 @@ Reading ReadOnHost(const char* name, nb::handle value) {
   return {0,
           ArrayRef{array.data, FloatsOf(*array.dtype).value_or(Dtype::kBf16),
                    array.dimensions(), array.strides()},
+          std::move(owner)};
+}
+
+void CheckNotRounded(const char* name, nb::handle value,
+                     const Reading& reading) {
+  constexpr double kExact = 0x1p53 - 1;
+  if (!reading.array) {
+    if (reading.number <= kExact) return;
+  } else if (reading.owner.is(value)) {
+    return;
+  } else if (reading.array->dtype == Dtype::kF64 &&
+             NdArray::Of(reading.owner)
+                 .Is(NdArray::kInCsOrder | NdArray::kAligned)) {
+    const std::span all(static_cast<const double*>(reading.array->data),
+                        *CountOf(reading.array->dimensions));
+    if (cpu::FirstOutside(0, kExact, all) == all.size()) return;
+  }
+  FromPython("refuse_rounding")(name, value);
+}
+
+bool IsOneIndex(nb::handle at) {
+  return IsPythonsNumber(at.ptr()) || IsNumpysScalar(at.ptr());
+}
+
+Reading ReadIndices(nb::handle at) {
+  const auto is_ready = [](const NdArray& own) {
+    return own.Is(NdArray::kInCsOrder | NdArray::kAligned) &&
+           (own.dtype->number == numpy::kInt64 ||
+            own.dtype->number == numpy::kUint64) &&
+           own.dtype->is_native();
+  };
+  nb::object owner =
+      Py_TYPE(at.ptr()) == Api::array_type() && is_ready(NdArray::Of(at))
+          ? nb::borrow(at)
+          : FromPython("host_indices")(at);
+  const NdArray& array = NdArray::Of(owner);
+  return {0, ArrayRef{array.data, Dtype::kI64, array.dimensions(), {}},
           std::move(owner)};
 }
 

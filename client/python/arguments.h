@@ -26,6 +26,7 @@ enum Slot : uint32_t {
   kDeviceSeed,
   kDeviceOffset,
   kFloor,
+  kAt,
   kFirstParameter,
   kSlots = kFirstParameter + 2 * kMostOperands,
 };
@@ -108,6 +109,13 @@ struct Reading {
 
 // Of a number or an array of any real type, in host memory.
 Reading ReadOnHost(const char* name, nb::handle value);
+// Refuses a value whose reading has rounded an integer.
+void CheckNotRounded(const char* name, nb::handle value,
+                     const Reading& reading);
+// Whether `at` is one index, and no array of them.
+bool IsOneIndex(nb::handle at);
+// Of integers in host memory. They lie side by side, and have 64 bits.
+Reading ReadIndices(nb::handle at);
 // Of a View.
 Reading ReadView(nb::handle view);
 

@@ -9,7 +9,9 @@ namespace {
 SlotSet OptionsOf(const Caller& caller, const DistributionInfo& info) {
   if (info.kind == Kind::kFunction) return kOfAFunction;
   return kOfAnyDraw | kInProcess | SetOf(kOut) |
-         (caller.rng == nullptr ? kOfAClient : 0);
+         (caller.sequence != nullptr ? SetOf(kAt)
+          : caller.rng == nullptr    ? kOfAClient
+                                     : 0);
 }
 
 FillOptions FillOptionsOf(const Arguments& arguments) {
@@ -21,6 +23,9 @@ FillOptions FillOptionsOf(const Arguments& arguments) {
 
 void FillHere(const Caller& caller, CallRequest& request, void* out,
               FillOptions& options) {
+  if (caller.sequence != nullptr)
+    request.Place({caller.sequence->seed, caller.sequence->stream,
+                   request.work().offset});
   const auto fill = [&] {
     return caller.rng == nullptr
                ? FillOnQueue(std::move(request.strided), out, options)
@@ -84,7 +89,8 @@ nb::object DrawOneValue(const Caller& caller, const Arguments& arguments,
   alignas(8) std::byte value[8];
   FillOnHost(caller, arguments, request, value);
   // As in NumPy, a generator's is Python's own, whatever its parameters were.
-  if (caller.rng == nullptr || caller.link != nullptr || SizeOf(dtype) != 8)
+  if ((caller.rng == nullptr && caller.sequence == nullptr) ||
+      caller.link != nullptr || SizeOf(dtype) != 8)
     return numpy::Api::Scalar(value, request.numpy_dtype);
   if (dtype == Dtype::kI64) return nb::int_(ReadElement<int64_t>(value, 0));
   return nb::float_(ReadElement<double>(value, 0));
@@ -180,6 +186,9 @@ void FillView(const Caller& caller, const Arguments& arguments,
 }
 
 nb::object Draw(const Caller& caller, const Arguments& arguments) {
+  if (caller.sequence != nullptr && !arguments.Has(kAt))
+    throw nb::type_error(
+        "a Sequence has no next sample; give the indices as at=");
   nb::object result = DrawAnywhere(caller, arguments);
   if (caller.link != nullptr && caller.rng != nullptr)
     caller.link->set_last_seed(caller.rng->position().seed);

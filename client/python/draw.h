@@ -11,6 +11,7 @@ namespace gammad::python {
 struct Caller {
   Rng* rng = nullptr;
   Link* link = nullptr;
+  const Position* sequence = nullptr;  // A Sequence has only this.
 };
 
 // Gives the result, which is `out` if there is one.

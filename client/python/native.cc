@@ -32,7 +32,7 @@ struct Native {
 };
 
 // These are never freed.
-nb::handle native_type, method_type, rng_name, link_name, rethrow;
+nb::handle native_type, method_type, rng_name, link_name, start_name, rethrow;
 
 nb::object Interned(const char* text) {
   return nb::steal(PyUnicode_InternFromString(text));
@@ -49,7 +49,7 @@ uint32_t SlotOf(const Signature& signature, nb::handle name) {
 }
 
 // A generator has both attributes, of which its link may be None. So has a
-// client, whose generator is.
+// client, whose generator is. A Sequence has neither, but a start.
 template <typename T>
 T* PartOf(nb::handle self, nb::handle name, nb::object& kept) {
   kept = nb::steal(PyObject_GetAttr(self.ptr(), name.ptr()));
@@ -86,10 +86,12 @@ nb::object CallNative(const Signature& signature, PyObject* const* values,
     if (!result.is_none()) return result;
   }
   if (first == 0) return Draw({}, arguments);
-  nb::object kept[2];
-  return Draw({PartOf<Rng>(values[0], rng_name, kept[0]),
-               PartOf<Link>(values[0], link_name, kept[1])},
-              arguments);
+  nb::object kept[3];
+  Caller caller = {PartOf<Rng>(values[0], rng_name, kept[0]),
+                   PartOf<Link>(values[0], link_name, kept[1])};
+  if (caller.rng == nullptr && caller.link == nullptr)
+    caller.sequence = PartOf<Position>(values[0], start_name, kept[2]);
+  return Draw(caller, arguments);
 }
 
 PyObject* Vectorcall(PyObject* self, PyObject* const* values, size_t count,
@@ -201,6 +203,7 @@ void DefineNative(nb::module_& module) {
       nb::object(nb::module_::import_("types").attr("MethodType")).release();
   rng_name = Interned("_rng").release();
   link_name = Interned("_link").release();
+  start_name = Interned("_start").release();
   rethrow = nb::cpp_function([] {
               std::rethrow_exception(std::current_exception());
             }).release();

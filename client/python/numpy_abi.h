@@ -12,6 +12,8 @@ namespace gammad::python::numpy {
 
 enum TypeNumber : int {
   kUint16 = 4,
+  kInt64 = 7,
+  kUint64 = 8,
   kLastInteger = 10,  // Booleans and integers have the numbers up to this.
   kFloat32 = 11,
   kFloat64 = 12,

@@ -105,6 +105,7 @@ CallRequest::CallRequest(const Arguments& arguments, SlotSet allowed,
   ReadOptions(arguments, allowed);
   const ArrayRefs given = ReadParameters(arguments, arrays, summary);
   ReadDimensions(arguments, summary);
+  if (arguments.Has(kAt)) ReadAt(arguments, arrays);
   Raise(Broadcast(dimensions, given, strided));
   if (work().width != 0 && !work().component)
     dimensions.push_back(work().width);
@@ -140,24 +141,27 @@ void CallRequest::ReadOptions(const Arguments& arguments, SlotSet allowed) {
 ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
                                       nb::handle arrays, bool summary) {
   const DistributionInfo& info = *arguments.info;
-  const bool rows = info.kind == Kind::kRows;
   Work& work = strided.work;
   NamedValues values;
   ArrayRefs given;
   arguments.ForEachParameter([&](uint32_t slot) {
     const char* const name = SlotName(info, slot);
     const size_t k = (slot - kFirstParameter) / 2;
+    const bool rows = info.has_rows() && k == 0;
+    const bool whole = info.slots[k].range.whole;
     nb::object value = nb::borrow(arguments[slot]);
     if (arrays && !PyFloat_Check(value.ptr()))
-      value = arrays.attr("own_view")(name, value);
+      value = arrays.attr("own_view")(name, value, whole);
     const bool on_host = PyFloat_CheckExact(value.ptr()) ||
                          PyLong_Check(value.ptr()) ||
                          Py_TYPE(value.ptr()) == numpy::Api::array_type() ||
                          !nb::isinstance<View>(value);
     Reading reading = on_host ? ReadOnHost(name, value) : ReadView(value);
+    if (whole && on_host) CheckNotRounded(name, value, reading);
     if (reading.array) {
       const auto own = reading.array->dimensions;
-      if (!summary && !BroadcastWith(own, dimensions))
+      const size_t axes = own.size() - (rows && !own.empty() ? 1 : 0);
+      if (!summary && !BroadcastWith(own.first(axes), dimensions))
         RefuseValue("{} has the shape {}, and does not broadcast with the rest",
                     name, TupleOf(own));
       if (on_host && !rows) TakeOneNumber(info.slots[k], summary, reading);
@@ -172,9 +176,8 @@ ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
       reading = ReadView(arrays.attr("copied_view")(name, reading.owner));
     given[k] = reading.array;
     owners_[k] = std::move(reading.owner);
-    if (!rows) return;
-    work.width = std::min<int64_t>(given[k]->dimensions.back(), UINT32_MAX);
-    if (!summary) dimensions.pop_back();
+    if (rows)
+      work.width = std::min<int64_t>(given[k]->dimensions.back(), UINT32_MAX);
   });
   if (arguments.model != nullptr) {
     Raise(model::BindModel(arguments.model->Result("").model, "", work));
@@ -207,6 +210,28 @@ void CallRequest::ReadDimensions(const Arguments& arguments, bool summary) {
         "broadcast to it",
         TupleOf(wanted), TupleOf(dimensions));
   dimensions = std::move(wanted);
+}
+
+// One index is that of the first sample. An array has one for each.
+void CallRequest::ReadAt(const Arguments& arguments, nb::handle arrays) {
+  const nb::handle at = arguments[kAt];
+  strided.is_addressed = true;
+  if (IsOneIndex(at)) {
+    strided.work.offset = ReadWhole("at", at);
+    return;
+  }
+  Reading reading =
+      arrays ? ReadView(arrays.attr("index_view")(at)) : ReadIndices(at);
+  const auto own = reading.array->dimensions;
+  if (arguments.Has(kSize) ? !std::ranges::equal(dimensions, own)
+                           : !BroadcastsTo(dimensions, own))
+    RefuseValue(
+        "at has the shape {}, but the samples have the shape {}; give an index "
+        "for each",
+        TupleOf(own), TupleOf(dimensions));
+  dimensions.assign(own.begin(), own.end());
+  strided.indices = static_cast<const uint64_t*>(reading.array->data);
+  indices_ = std::move(reading.owner);
 }
 
 void DefineRequest(nb::module_& module) {

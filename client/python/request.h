@@ -50,8 +50,10 @@ class CallRequest {
   ArrayRefs ReadParameters(const Arguments& arguments, nb::handle arrays,
                            bool summary);
   void ReadDimensions(const Arguments& arguments, bool summary);
+  void ReadAt(const Arguments& arguments, nb::handle arrays);
 
   std::array<nb::object, kMostOperands> owners_;
+  nb::object indices_;
 };
 
 }  // namespace gammad::python

@@ -37,6 +37,10 @@ void DefineRng(nb::module_& module) {
       .def("take", Take)
       .def("spawn",
            [](Rng& rng, uint64_t count) { return Unwrap(rng.Spawn(count)); });
+  nb::class_<Position>(module, "Start")
+      .def(nb::init<uint64_t, uint64_t>())
+      .def_ro("seed", &Position::seed)
+      .def_ro("stream", &Position::stream);
   module.def("prepare", [](const QueueTuple& queue,
                            const std::vector<std::string>& distributions) {
     const DeviceQueue on = QueueOf(queue);

@@ -123,9 +123,10 @@ class InStreamTest {
     std::mt19937_64 random(inputs_.seed);
     std::array<Array, kMostOperands> arrays;
     GivenArrays given = {};
+    const bool rows = module_.operation == Operation::kRowsFill;
     for (size_t k = 0; k < parameters.size(); ++k) {
-      Scatter(parameters[k], random, inputs_.wide[k]);
-      inputs_.wide[k][kColumns - 1] = parameters[k].examples[0];
+      Scatter(module_.distribution, k, random, inputs_.wide[k]);
+      if (!rows) inputs_.wide[k][kColumns - 1] = parameters[k].examples[0];
       std::ranges::copy(inputs_.wide[k], inputs_.narrow[k]);
       inputs_.narrow[k][k] = std::numeric_limits<float>::quiet_NaN();
       arrays[k] = {&inputs_.narrow[k][kColumns - 1], Dtype::kF32};
@@ -137,9 +138,9 @@ class InStreamTest {
       given[k] = &arrays[k];
     }
     // Rows lie one element apart, and overlap.
-    const bool rows = module_.operation == Operation::kRowsFill;
     if (rows) {
-      work.width = 5;
+      work.width = kScatteredWidth;
+      arrays[1].dimensions = {kColumns - 4};
       arrays[0].dimensions = {kColumns - 4, work.width};
       arrays[0].strides.push_back(arrays[0].strides[0]);
     }

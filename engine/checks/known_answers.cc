@@ -41,10 +41,13 @@ Work WorkOf(DistributionNumber distribution, const Line& line) {
   for (size_t k = 0; k < kMostOperands; ++k)
     work.operands[k].scalar = line.operands[k];
   if (line.width == 0) return work;
+  // A row repeats the line's operands, of which the last may be its trials.
+  const bool counts = InfoOf(distribution).has_counts();
   std::vector<double> row(line.width);
   for (size_t k = 0; k < row.size(); ++k)
-    row[k] = line.operands[k % kMostOperands];
-  work.operands = {{{0, Operand::Form::kRow}}};
+    row[k] = line.operands[k % (kMostOperands - (counts ? 1 : 0))];
+  work.operands = {
+      {{0, Operand::Form::kRow}, {counts ? line.operands.back() : 0}}};
   work.width = line.width;
   if (line.component >= 0) work.component = line.component;
   work.row = std::make_shared<const std::vector<double>>(std::move(row));

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 #include <set>
 #include <span>
@@ -139,9 +140,10 @@ KernelJob ExampleJob(Work work, size_t example = 0, bool whole = false) {
   const DistributionInfo& info = InfoOf(work.distribution);
   for (size_t k = 0; k < info.parameters().size(); ++k)
     work.operands[k].scalar = info.slots[k].examples.at(example);
-  if (info.kind == Kind::kRows) {
-    work.width = !whole ? 2 : example == 0 ? 5 : 1500;
+  if (info.has_rows()) {
+    work.width = !whole ? 2 : example == 0 ? kScatteredWidth : 1500;
     if (!whole) work.component = 1;
+    if (info.has_counts()) work.operands[0].scalar = 1.0 / work.width;
     work.count = std::max<uint64_t>(work.count / work.values(), 1);
   }
   return JobFor(work);
@@ -159,7 +161,7 @@ absl::Status CheckElements(Device& device, Queue& queue,
   cpu::Arrays arrays = {};
   for (size_t k = 0; k < parameters.size(); ++k) {
     job.arrays |= 1U << k;
-    Scatter(parameters[k], random, queue.elements(k));
+    Scatter(distribution, k, random, queue.elements(k));
     arrays[k] = queue.elements(k).data();
   }
   std::vector<double> expected(kMaxElements);
@@ -282,14 +284,22 @@ absl::Status CheckStrides(Device& device, Queue& queue, Module module,
 
 }  // namespace
 
-void Scatter(const Parameter& parameter, std::mt19937_64& random,
-             std::span<double> values) {
+void Scatter(DistributionNumber distribution, size_t operand,
+             std::mt19937_64& random, std::span<double> values) {
+  const DistributionInfo& info = InfoOf(distribution);
+  const Parameter& parameter = info.slots.at(operand);
   std::uniform_real_distribution<double> exponent(-10, 10);
   for (double& value : values) {
     value = std::clamp(
         parameter.examples.at(random() % 2) * std::exp2(exponent(random)),
         parameter.range.lowest, parameter.range.highest);
+    if (parameter.range.whole) value = std::floor(value);
   }
+  if (info.kind != Kind::kRowsOfCounts || operand != 0) return;
+  const auto row = values.first(kScatteredWidth);
+  const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = i < row.size() ? values[i] / sum : values[i - row.size()];
 }
 
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,

@@ -12,9 +12,12 @@
 
 namespace gammad {
 
-// Valid values within a factor of 1,024 of the examples.
-void Scatter(const Parameter& parameter, std::mt19937_64& random,
-             std::span<double> values);
+constexpr uint32_t kScatteredWidth = 5;
+
+// Valid values of an operand, within a factor of 1,024 of its examples. Any
+// kScatteredWidth neighbours are a valid row.
+void Scatter(DistributionNumber distribution, size_t operand,
+             std::mt19937_64& random, std::span<double> values);
 
 // The samples of a job, in one launch.
 absl::StatusOr<Buffer> FillOnHost(Device& device, Queue& queue,

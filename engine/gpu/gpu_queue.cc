@@ -265,8 +265,8 @@ class GpuQueue final : public Queue {
     for (size_t k = 0; k < kMostOperands; ++k) {
       if (StrideOf(check.job, k) != 0) check.operands[k] = elements(k)[0];
     }
-    if (check.job.shared_row != 0)
-      check.operands[0] = *std::bit_cast<const double*>(check.job.shared_row);
+    // A row of these is valid, where one of its first value may not be.
+    if (check.job.width != 0) check.operands[0] = 1.0 / check.job.width;
     shared_.good_checks.Add(check);
   }
 

@@ -1,6 +1,7 @@
 #include "engine/gpu/launch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -19,6 +20,8 @@ uint32_t GroupsFor(const Grid& grid, const KernelJob& job) {
 }
 
 Module InStreamModuleOf(const StridedWork& strided) {
+  if (strided.runs != nullptr || strided.indices != nullptr)
+    return ScatteredModule(strided.work.distribution);
   return InStreamModule(
       strided.work.distribution,
       !std::ranges::all_of(strided.arrays, &StridedArray::has_one_element));
@@ -28,10 +31,13 @@ absl::Status LaunchStrided(CommandStream& stream, const CallersQueue& on,
                            Module module, const StridedWork& launch,
                            const InStreamPointers& pointers) {
   const auto& [a, b, c, d] = launch.arrays;
-  return LaunchOver(stream, on, SamplerOf(module), JobFor(launch.work),
-                    LayoutOf(launch), a.data, b.data, c.data, d.data,
-                    pointers.seed, pointers.offset, pointers.first_bad,
-                    pointers.out);
+  KernelJob job = JobFor(launch.work);
+  const uint64_t* const offset =
+      launch.indices != nullptr ? launch.indices + std::exchange(job.offset, 0)
+                                : pointers.offset;
+  return LaunchOver(stream, on, SamplerOf(module), job, LayoutOf(launch),
+                    a.data, b.data, c.data, d.data, pointers.seed, offset,
+                    pointers.first_bad, pointers.out);
 }
 
 // The drivers' own waits spin, or cannot time out. Sleeping for an eighth of

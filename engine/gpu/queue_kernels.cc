@@ -50,9 +50,9 @@ absl::Status QueueKernels::SendOperands(const KernelJob& job) {
     std::copy_n(std::bit_cast<const double*>(job.shared_row), width,
                 host.operands[0]);
   for (size_t k = 0; k < InfoOf(job.distribution).parameters().size(); ++k) {
-    size_t count = StrideOf(job, k) != 0 ? job.count * width
-                   : job.shared_row != 0 ? width
-                                         : 0;
+    size_t count = StrideOf(job, k) != 0           ? job.count * width
+                   : job.shared_row != 0 && k == 0 ? width
+                                                   : 0;
     // Gamma's kernel reads a scalar beside an array as an array of one element.
     if (count == 0 && job.arrays != 0 && job.distribution == kGamma)
       host.operands[k][count++] = job.scalars[k];
@@ -94,10 +94,12 @@ absl::Status QueueKernels::Fill(const KernelJob& job, const cpu::Arrays& arrays,
   if (id.kernel == Kernel::kEachFill)
     return LaunchOver(stream_, std::nullopt, id, job, a, b, c, d, out);
   KernelJob launch = job;
-  if (job.shared_row != 0) launch.arrays = 1;
+  if (job.shared_row != 0) launch.arrays |= 1;
   const InStreamPointers none = {nullptr};
-  return LaunchOver(stream_, std::nullopt, id, launch, DenseLayout(job), a, b,
-                    c, d, none.seed, indices, none.first_bad, out);
+  ArrayLayout layout = DenseLayout(job);
+  layout.places.listed = indices != nullptr ? 1 : 0;
+  return LaunchOver(stream_, std::nullopt, id, launch, layout, a, b, c, d,
+                    none.seed, indices, none.first_bad, out);
 }
 
 absl::Status QueueKernels::InPieces(

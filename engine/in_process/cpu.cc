@@ -30,6 +30,14 @@ absl::StatusOr<int> ThreadsFor(const Work& work, uint64_t count, int asked) {
   return gammad::ThreadsFor(std::min(count, kIndexLimit / each) * each, asked);
 }
 
+// Rows of counts are made side by side, so even wide ones go in some numbers.
+uint64_t PieceFor(const Work& work) {
+  const uint64_t usual = SamplesWorth(kPieceSamples, EffortOf(work));
+  if (InfoOf(work.distribution).kind != Kind::kRowsOfCounts) return usual;
+  return std::max(usual,
+                  std::min<uint64_t>(SamplesWorth(1 << 18, work.width), 64));
+}
+
 // Makes any part of a result. The arrays are those of the part.
 class PartFill {
  public:
@@ -45,7 +53,11 @@ class PartFill {
   }
 
   void operator()(Range part, const cpu::Arrays& arrays = {}) const {
-    if (strided_.runs != nullptr) {
+    if (strided_.indices != nullptr) {
+      cpu::FillListed(SliceOf(job_, 0, part.count),
+                      strided_.indices + job_.offset + part.offset,
+                      PlaceOf(part), arrays);
+    } else if (strided_.runs != nullptr) {
       cpu::FillRuns(SliceOf(job_, job_.offset, part.count),
                     {*strided_.runs, seeds_, strided_.work.stream}, part.offset,
                     PlaceOf(part), arrays);
@@ -73,7 +85,9 @@ class ArrayFill {
         work_(strided.work),
         fill_(fill),
         threads_(threads),
-        block_(SamplesWorth(kBlockSize, work_.width)),
+        block_(InfoOf(work_.distribution).kind == Kind::kRowsOfCounts
+                   ? PieceFor(work_)
+                   : SamplesWorth(kBlockSize, work_.width)),
         width_(work_.elements()),
         room_(std::min<uint64_t>(work_.count, block_) * width_),
         arrays_(work_.ArrayCount()),
@@ -88,10 +102,9 @@ class ArrayFill {
       return absl::OkStatus();
     }
     if (checked) GAMMAD_RETURN_IF_ERROR(Check(progress));
-    return InPieces(work_.range(), SamplesWorth(kPieceSamples, EffortOf(work_)),
-                    threads_, progress, [&](Range piece, int worker) {
-                      Fill(piece, worker, !checked);
-                    });
+    return InPieces(
+        work_.range(), PieceFor(work_), threads_, progress,
+        [&](Range piece, int worker) { Fill(piece, worker, !checked); });
   }
 
  private:
@@ -199,7 +212,7 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
               std::vector<double>& copy) {
   Operand& operand = strided.work.operands[k];
   StridedArray& array = strided.arrays[k];
-  if (strided.work.width != 0) {
+  if (strided.work.width != 0 && k == 0) {
     // A copy of the row pays only if several read it.
     if (strided.work.count > 1 && ShareEqualRows(strided).ok() &&
         !operand.is_array())
@@ -297,6 +310,15 @@ absl::Status FillOnCpu(StridedWork&& strided, void* out,
     for (uint64_t i = 0; i < work.count; ++i) MarkElement(out, i, work.dtype);
     return absl::OkStatus();
   }
+  std::vector<uint64_t> own_indices;
+  if (strided.indices != nullptr) {
+    const std::span indices(strided.indices + work.offset, work.count);
+    GAMMAD_RETURN_IF_ERROR(CheckListed(indices));
+    if (IndicesOverlap(strided, out)) {
+      own_indices.assign(strided.indices, &indices.back() + 1);
+      strided.indices = own_indices.data();
+    }
+  }
   std::array<std::vector<double>, kMostOperands> copies;
   bool arrays = false;
   for (size_t k = 0; k < kMostOperands; ++k) {
@@ -313,8 +335,7 @@ absl::Status FillOnCpu(StridedWork&& strided, void* out,
   if (arrays)
     return ArrayFill(strided, fill, threads)
         .Run(options.checked.value_or(true), options.progress);
-  return InPieces(work.range(), SamplesWorth(kPieceSamples, EffortOf(work)),
-                  threads, options.progress,
+  return InPieces(work.range(), PieceFor(work), threads, options.progress,
                   [&](Range piece, int) { fill(piece); });
 }
 

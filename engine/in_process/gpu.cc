@@ -113,6 +113,8 @@ absl::Status CallersGpu::Named(const absl::Status& status) const {
 absl::Status CallersGpu::Prepare(DistributionNumber distribution) {
   GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, false))));
   GAMMAD_RETURN_IF_ERROR(Named(Require(InStreamModule(distribution, true))));
+  if (HasListedFill(distribution))
+    GAMMAD_RETURN_IF_ERROR(Named(Require(ScatteredModule(distribution))));
   // Only these may refuse to load a kernel while a graph is captured.
   const std::string& backend = borrowed_->info().backend;
   if (backend != "cuda" && backend != "hip") return absl::OkStatus();
@@ -274,6 +276,10 @@ absl::Status CallersGpu::CheckArrays(const StridedWork& strided,
   GAMMAD_RETURN_IF_ERROR(check("out", out, 0, SizeOf(work.dtype)));
   GAMMAD_RETURN_IF_ERROR(check("device_seed", options.device_seed, 0, 8));
   GAMMAD_RETURN_IF_ERROR(check("device_offset", options.device_offset, 0, 8));
+  GAMMAD_RETURN_IF_ERROR(check("at", strided.indices, 0, 8));
+  if (IndicesOverlap(strided, out))
+    return absl::InvalidArgumentError(
+        "out shares memory with the indices; use a copy");
   for (size_t k = 0; k < kMostOperands; ++k) {
     const StridedArray& array = strided.arrays[k];
     if (array.data == nullptr) continue;
@@ -306,7 +312,7 @@ absl::Status CallersGpu::Fill(const StridedWork& strided, void* out,
       return absl::InvalidArgumentError(
           "a checked fill waits for its queue, so it cannot be captured in a "
           "graph");
-    if (!options.is_placed_on_device() &&
+    if (!options.is_placed_on_device() && !strided.is_addressed &&
         InfoOf(module.distribution).kind != Kind::kFunction) {
       const auto word = SeedForEachReplay(queue, strided.work.seed);
       if (!word.ok()) return Named(word.status());
@@ -354,10 +360,20 @@ absl::Status CallersGpu::LaunchAndCheck(Module module,
   const uint32_t bad = ~*reinterpret_cast<uint32_t*>(host);
   if (bad == ~uint32_t{0}) return absl::OkStatus();
 
+  if (launch.indices != nullptr) {
+    GAMMAD_RETURN_IF_ERROR(
+        fetch(launch.indices + launch.work.offset + bad, sizeof(uint64_t)));
+    GAMMAD_RETURN_IF_ERROR(
+        CheckListed({reinterpret_cast<uint64_t*>(host), 1}, first + bad));
+  }
   if (launch.work.width != 0) {
     return absl::InvalidArgumentError(absl::StrCat(
         "row ", first + bad, ": ", launch.work.NameOf(0),
-        " must be finite and at least 0, and not only zeros",
+        " must be finite and at least 0, ",
+        InfoOf(module.distribution).has_counts()
+            ? absl::StrCat("and add up to 1, and n must be ",
+                           kTrialsOfARow.text)
+            : "and not only zeros",
         pointers.offset != nullptr
             ? ", and device_offset must keep the indices below 2^56"
             : ""));

@@ -7,6 +7,8 @@
 #ifndef GAMMAD_INCLUDE_GAMMAD_FAMILY_H_
 #define GAMMAD_INCLUDE_GAMMAD_FAMILY_H_
 
+#include <concepts>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -30,6 +32,20 @@ class Value {
 
  private:
   Argument argument_;
+};
+
+// The same for a count of trials. An integer that no f64 holds becomes NaN, and
+// so is refused.
+class Trials : public Value {
+ public:
+  using Value::Value;
+
+  template <std::integral Whole>
+  Trials(Whole n)  // NOLINT(google-explicit-constructor)
+      : Value(static_cast<double>(n) <= 0x1p62 &&
+                      static_cast<Whole>(static_cast<double>(n)) == n
+                  ? static_cast<double>(n)
+                  : std::numeric_limits<double>::quiet_NaN()) {}
 };
 
 // A scale or a rate always says which it is.
@@ -67,6 +83,9 @@ inline Distribution Poisson(const Value& lam) {
 inline Distribution NegativeBinomial(const Value& n, const Value& p) {
   return {"negative_binomial", {n.As("n"), p.As("p")}};
 }
+inline Distribution Binomial(const Trials& n, const Value& p) {
+  return {"binomial", {n.As("n"), p.As("p")}};
+}
 inline Distribution NoncentralChisquare(const Value& df, const Value& nonc) {
   return {"noncentral_chisquare", {df.As("df"), nonc.As("nonc")}};
 }
@@ -86,6 +105,13 @@ inline Distribution TruncatedGamma(const Value& shape, const Value& low,
 inline Distribution Dirichlet(
     const Array& alpha, std::optional<uint32_t> component = std::nullopt) {
   return {"dirichlet", {{"alpha", alpha}}, 0, component};
+}
+
+// Likewise for `pvals`, which add up to 1. An array of n has no such dimension.
+inline Distribution Multinomial(
+    const Trials& n, const Array& pvals,
+    std::optional<uint32_t> component = std::nullopt) {
+  return {"multinomial", {n.As("n"), {"pvals", pvals}}, 0, component};
 }
 
 }  // namespace gammad

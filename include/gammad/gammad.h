@@ -156,10 +156,10 @@ int gammad_set_parameter_view(gammad_request* request, const char* name,
                               const int64_t* dimensions,
                               const int64_t* strides);
 
-// For Dirichlet, whose samples are rows of `width` values: counts, offsets and
-// dimensions are of rows. An array of alpha has one row for all, or one for
-// each. With a component from 0 on, only that one is delivered, which a summary
-// needs.
+// For samples that are rows of `width` values: counts, offsets and
+// dimensions are of rows. An array of alpha or pvals has one row for all, or
+// one for each. With a component from 0 on, only that one is delivered, which a
+// summary needs.
 void gammad_set_row(gammad_request* request, uint32_t width, int64_t component);
 
 // Each sets the distribution and its scalars at once. A scale is 1 until
@@ -174,15 +174,18 @@ int gammad_set_normal(gammad_request* request, double loc);
 int gammad_set_uniform(gammad_request* request, double low, double high);
 int gammad_set_poisson(gammad_request* request, double lam);
 int gammad_set_negative_binomial(gammad_request* request, double n, double p);
+int gammad_set_binomial(gammad_request* request, int64_t n, double p);
 int gammad_set_noncentral_chisquare(gammad_request* request, double df,
                                     double nonc);
 int gammad_set_compound_poisson_gamma(gammad_request* request, double lam,
                                       double shape);
 int gammad_set_truncated_gamma(gammad_request* request, double shape,
                                double low, double high);
-// The array is not copied.
+// These arrays are not copied.
 int gammad_set_dirichlet(gammad_request* request, const double* alpha,
                          uint32_t width);
+int gammad_set_multinomial(gammad_request* request, int64_t n,
+                           const double* pvals, uint32_t width);
 
 // The dimensions of the result, whose product must be each use's count. Without
 // them, or with a rank of 0, it has one dimension.
@@ -220,6 +223,27 @@ void gammad_set_num_threads(int threads);
 // NULL.
 int gammad_fill(const gammad_client* client, const gammad_request* request,
                 void* out, uint64_t count, uint64_t* seed);
+
+// Writes the samples at these indices of the request's sequence, which must
+// have a seed and no offset. It runs in this process, and the indices lie where
+// `out` does. Two draws at one index use the same random bits.
+int gammad_fill_at(const gammad_request* request, const uint64_t* indices,
+                   void* out, uint64_t count);
+
+// One such sample, with no request. `parameters` has all of the distribution's,
+// in the order of `gammactl distributions`, with a scale and never a rate. Bad
+// input gives NaN.
+double gammad_sample_at(uint64_t seed, uint64_t stream, uint64_t index,
+                        const char* distribution, const double* parameters,
+                        int log);
+// For the Fortran module: the same for many. Parameter k has sizes[k] values,
+// which is 1 or `count`.
+void gammad_fortran_samples_at(uint64_t seed, uint64_t stream,
+                               const uint64_t* indices, uint64_t count,
+                               const char* distribution, const uint64_t* sizes,
+                               const double* a, const double* b,
+                               const double* c, const double* d, int log,
+                               double* out);
 
 int gammad_moments(const gammad_client* client, const gammad_request* request,
                    uint64_t count, gammad_summary* summary);
@@ -271,6 +295,8 @@ int gammad_default_rng(uint64_t seed, uint64_t stream,
 // Makes `count` generators that are independent of this one and of each other.
 int gammad_generator_spawn(gammad_generator* generator, size_t count,
                            gammad_generator** children);
+// Skips its next `count` samples, at no cost.
+int gammad_generator_advance(gammad_generator* generator, uint64_t count);
 void gammad_generator_free(gammad_generator* generator);
 int gammad_next_with_scale(gammad_generator* generator, double shape,
                            double scale, double* sample);

@@ -4,4 +4,5 @@
 #include "gammad/model.h"
 #include "gammad/rng.h"
 #include "gammad/sampler.h"
+#include "gammad/sequence.h"
 #include "gammad/special.h"

@@ -53,7 +53,7 @@ struct Distribution {
   std::string name;
   std::vector<Argument> arguments = {};
 
-  // For Dirichlet, whose samples are rows: counts and offsets are of rows. The
+  // For samples that are rows: counts and offsets are of rows. The
   // width may be 0 if it is the last dimension of an Array.
   uint32_t width = 0;
   // The only component to deliver, from 0. A summary needs it.

@@ -130,6 +130,7 @@ class Rng {
 
  private:
   friend class Generator;
+  friend class Sequence;
   friend Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream);
 
   struct Loan {

@@ -1,14 +1,16 @@
 // The steps of a Poisson variate. Below a mean of 10 it is found by inversion.
 // From there on it is Hormann's transformed rejection (1993), with an envelope
 // that does cover the density, and probabilities in Loader's form (2000).
+//
+// binomial_variate-inl.h overloads each step for its own law of counts.
 
 constexpr double kLeastMeanToReject = 10;
 
-// An attempt fails at most 26% of the time, so all do with probability below
-// 2^-124. The variate is then the mode.
-constexpr uint32_t kMaxPoissonAttempts = 64;
+// An attempt fails at most 30% of the time, so all do with probability below
+// 2^-111. The variate is then the mean, rounded down.
+constexpr uint32_t kMaxCountAttempts = 64;
 
-GAMMAD_FN uint32_t PoissonDraw(uint32_t attempt) { return 2 + attempt; }
+GAMMAD_FN uint32_t CountDraw(uint32_t attempt) { return 2 + attempt; }
 
 struct PoissonMean {
   F64 mean;
@@ -33,8 +35,16 @@ GAMMAD_FN PoissonMean PreparePoisson(F64 given) {
   return p;
 }
 
+GAMMAD_FN F64 LastResort(const PoissonMean& p) { return RoundDown(p.mean); }
+
+// The probability of i + 1 over that of i.
+GAMMAD_FN F64 NextRatio(const PoissonMean& p, uint32_t i) {
+  return p.mean * kReciprocals[i];
+}
+
 // The variate of each lane with a small mean, and 0 in the others.
-GAMMAD_FN F64 InvertPoisson(const PoissonMean& p, U64 word) {
+template <typename Law>
+GAMMAD_FN F64 InvertCount(const Law& p, U64 word) {
   const F64 u = UniformOf(word);
   F64 term = p.b;
   F64 sum = term;
@@ -42,7 +52,7 @@ GAMMAD_FN F64 InvertPoisson(const PoissonMean& p, U64 word) {
   Mask going = And(u > sum, p.mean < kLeastMeanToReject);
   GAMMAD_NO_UNROLL
   for (uint32_t i = 0; i < 63 && Any(going); ++i) {
-    term = term * (p.mean * kReciprocals[i]);
+    term = term * NextRatio(p, i);
     const F64 next = sum + term;
     going = And(going, next > sum);
     k = Select(going, k + 1.0, k);
@@ -52,15 +62,15 @@ GAMMAD_FN F64 InvertPoisson(const PoissonMean& p, U64 word) {
   return k;
 }
 
-struct PoissonAttempt {
-  F64 k;
+struct CountAttempt {
+  F64 k;          // What the part gives.
   Mask squeezed;  // It is accepted without the full test.
-  F64 distance;   // k less the mean, which k itself may be too large to show.
+  F64 distance;   // The count less the mean, which k may be too large to show.
   F64 v;
   F64 slope;
 };
 
-GAMMAD_FN PoissonAttempt ProposePoisson(const PoissonMean& p, Words words) {
+GAMMAD_FN CountAttempt ProposeCount(const PoissonMean& p, Words words) {
   const F64 u = UniformOf(words.first) - 0.5;
   const F64 v = UniformOf(words.second);
   const F64 r = 1.0 / (0.5 - Abs(u));
@@ -102,8 +112,7 @@ GAMMAD_FN F64 Deviance(F64 mean, F64 k, F64 distance) {
 }
 
 // The full test compares the logarithm of an attempt's level with its bound.
-GAMMAD_FN F64 PoissonLevel(const PoissonMean& p,
-                           const PoissonAttempt& attempt) {
+GAMMAD_FN F64 LevelOf(const PoissonMean& p, const CountAttempt& attempt) {
   const F64 w = attempt.v * p.height / attempt.slope;
   return Select(attempt.k == 0.0, w,
                 w * Sqrt(Max(attempt.k, 1.0)) * kRootTwoPi);
@@ -115,13 +124,15 @@ GAMMAD_FN F64 PoissonBound(F64 mean, F64 count, F64 distance) {
                  StirlingError(k) + Deviance(mean, k, distance));
 }
 
-GAMMAD_FN Mask AcceptsPoisson(F64 k, F64 level, F64 bound) {
-  return And(k >= 0.0, Log(level) < bound);
+GAMMAD_FN F64 BoundOf(const PoissonMean& p, const CountAttempt& attempt) {
+  return PoissonBound(p.mean, attempt.k, attempt.distance);
 }
 
+GAMMAD_FN Mask IsPossible(const PoissonMean&, F64 k) { return k >= 0.0; }
+
 // For an attempt that is not squeezed.
-GAMMAD_FN Mask AcceptsPoisson(const PoissonMean& p,
-                              const PoissonAttempt& attempt) {
-  return AcceptsPoisson(attempt.k, PoissonLevel(p, attempt),
-                        PoissonBound(p.mean, attempt.k, attempt.distance));
+template <typename Law>
+GAMMAD_FN Mask AcceptsCount(const Law& p, const CountAttempt& attempt) {
+  return And(IsPossible(p, attempt.k),
+             Log(LevelOf(p, attempt)) < BoundOf(p, attempt));
 }

@@ -10,6 +10,7 @@
 #include "kernels/arithmetic/normal-inl.h"
 #include "kernels/arithmetic/gamma_variate-inl.h"
 #include "kernels/arithmetic/poisson_variate-inl.h"
+#include "kernels/arithmetic/binomial_variate-inl.h"
 #include "kernels/arithmetic/distribution-inl.h"
 #include "kernels/arithmetic/gamma_output-inl.h"
 #include "kernels/arithmetic/incomplete_gamma-inl.h"

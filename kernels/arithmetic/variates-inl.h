@@ -58,18 +58,19 @@ class OneSample {
     return part;
   }
 
-  GAMMAD_METHOD F64 Poisson(const PoissonMean& p, uint32_t part) {
-    Words words = Own(part * kPartDraws + PoissonDraw(0));
-    if (p.mean < kLeastMeanToReject) return InvertPoisson(p, words.first);
+  template <typename Law>
+  GAMMAD_METHOD F64 Count(const Law& p, uint32_t part) {
+    Words words = Own(part * kPartDraws + CountDraw(0));
+    if (p.mean < kLeastMeanToReject) return InvertCount(p, words.first);
     GAMMAD_NO_UNROLL
-    for (uint32_t next = 1; next <= kMaxPoissonAttempts; ++next) {
-      const PoissonAttempt attempt = ProposePoisson(p, words);
-      if (attempt.squeezed || AcceptsPoisson(p, attempt)) return attempt.k;
+    for (uint32_t next = 1; next <= kMaxCountAttempts; ++next) {
+      const CountAttempt attempt = ProposeCount(p, words);
+      if (attempt.squeezed || AcceptsCount(p, attempt)) return attempt.k;
       if (kQuick) break;
-      words = Own(part * kPartDraws + PoissonDraw(next));
+      words = Own(part * kPartDraws + CountDraw(next));
     }
     done_ = !kQuick;
-    return RoundDown(p.mean);
+    return LastResort(p);
   }
 
  private:
@@ -102,4 +103,26 @@ GAMMAD_FN F64 WholeSample(const typename Distribution::Params& params,
   OneSample<false, Layers> variates(
       generator, layers, index & ~uint64_t{kRowSize}, IsInOddRow(index));
   return Distribution::Sample(params, variates, log);
+}
+
+// The first `wanted` counts of a row, each of which goes to put(k, count). The
+// row's chances are chance(k), and `rest` has their sum.
+template <typename Distribution, typename Chance, typename Put>
+GAMMAD_FN void WholeCounts(typename Distribution::Rest rest, Chance chance,
+                           uint32_t wanted, PhiloxKeys generator,
+                           uint64_t index, Put put) {
+  const uint32_t stream = generator.stream_low;
+  GAMMAD_NO_UNROLL
+  for (uint32_t k = 0; k < wanted; ++k) {
+    F64 count = 0.0;
+    if (rest.trials > 0.0) {
+      generator.stream_low = stream ^ k;
+      const auto share = Distribution::Take(rest, chance(k));
+      count = WholeSample<Distribution>(
+          {PrepareBinomial(rest.trials, share.chance), share.lean}, generator,
+          +kLayers, index, false);
+    }
+    rest.trials = rest.trials - count;
+    put(k, count);
+  }
 }

@@ -1,29 +1,34 @@
-// A block's Poisson variates: the first attempt over all lanes, then the open
+// A block's counts: the first attempt over all lanes, then the open
 // samples packed densely, round after round. As for gamma, each step is a short
 // loop of its own.
 
-// InvertPoisson with half the operations. That one also stops when the sum no
+// InvertCount with half the operations. That one also stops when the sum no
 // longer grows, after which it never passes u.
-GAMMAD_FN F64 InvertInStrides(F64 mean, F64 none, U64 word) {
+template <typename Law>
+GAMMAD_FN F64 InvertInStrides(const Law& p, U64 word) {
   constexpr uint32_t kStride = 4;
-  const F64 u = Select(mean < kLeastMeanToReject, UniformOf(word), 0.0);
-  F64 term = none;
-  F64 sum = none;
+  const F64 u = Select(p.mean < kLeastMeanToReject, UniformOf(word), 0.0);
+  F64 term = p.b;
+  F64 sum = p.b;
   F64 k = 0.0;
   for (uint32_t first = 0; first < 60; first += kStride) {
     GAMMAD_UNROLL
     for (uint32_t i = 0; i < kStride; ++i) {
       k = k + OneIf(u > sum);
-      term = term * (mean * kReciprocals[first + i]);
+      term = term * NextRatio(p, first + i);
       sum = sum + term;
     }
     if (!Any(u > sum)) return k;
   }
-  return InvertPoisson({mean, none, 0.0, 0.0}, word);
+  return InvertCount(p, word);
 }
 
-// The means are a workspace's inputs, and the variates go to its counts.
+// The laws are a workspace's inputs, and the variates go to its counts.
+template <typename Law>
 class CountMaker {
+  using Traits = LawTraits<Law>;
+  using OneLaw = typename Traits::One;
+
  public:
   // Position i has its inputs at i & varied.
   GAMMAD_METHOD CountMaker(const PartDraws& draws, Window window,
@@ -31,12 +36,12 @@ class CountMaker {
       : draws_(draws), window_(window), varied_(varied), space_(space) {}
 
   HWY_NOINLINE void Run() {
-    DrawOwn(draws_, window_, draws_.part * kPartDraws + PoissonDraw(0),
-            firsts(), seconds());
+    DrawOwn(draws_, window_, draws_.part * kPartDraws + CountDraw(0), firsts(),
+            seconds());
     MakeFirstAttempts();
     uint32_t attempt = 1;
-    while (open_.size > kFewEntries && attempt < kMaxPoissonAttempts) {
-      draws_.ForList(open_, PoissonDraw(attempt++), firsts(), seconds());
+    while (open_.size > kFewEntries && attempt < kMaxCountAttempts) {
+      draws_.ForList(open_, CountDraw(attempt++), firsts(), seconds());
       AttemptForList();
     }
     for (const uint64_t at : std::span(open_.positions, open_.size))
@@ -44,31 +49,40 @@ class CountMaker {
   }
 
  private:
-  // No sample with a Poisson part has a third or a fourth word.
+  // No sample with a count has a third or a fourth word.
   GAMMAD_METHOD double* firsts() const { return space_.of(kThirdWord); }
   GAMMAD_METHOD double* seconds() const { return space_.of(kFourthWord); }
 
-  GAMMAD_METHOD PoissonMean MeanAt(const Row* in, uint32_t i) const {
-    i &= varied_;
-    return {Load(in[0].at + i), Load(in[1].at + i), Load(in[2].at + i),
-            Load(in[3].at + i)};
+  template <typename Made, typename Field>
+  GAMMAD_METHOD static Made Assemble(Field field) {
+    if constexpr (Traits::kFields == 4) {
+      return {field(0), field(1), field(2), field(3)};
+    } else {
+      return {field(0), field(1), field(2), field(3), field(4)};
+    }
+  }
+  GAMMAD_METHOD Law LawAt(const Row* in, uint32_t i) const {
+    return Assemble<Law>([&](uint32_t k) GAMMAD_INLINE {
+      return Load(in[k].at + (i & varied_));
+    });
+  }
+  GAMMAD_METHOD OneLaw OneLawAt(uint64_t i) const {
+    return Assemble<OneLaw>([&](uint32_t k) GAMMAD_INLINE {
+      return space_.inputs[k].at[i & varied_];
+    });
   }
   GAMMAD_METHOD Words WordsAt(uint32_t i) const {
     return {BitsAt(firsts() + i), BitsAt(seconds() + i)};
   }
 
-  // After the last attempt, a sample takes the mode.
   HWY_NOINLINE double FinishOne(uint64_t at, uint32_t next_attempt) const {
-    const Row* const in = space_.inputs;
-    const uint64_t i = at & varied_;
-    const one::PoissonMean p = {in[0].at[i], in[1].at[i], in[2].at[i],
-                                in[3].at[i]};
-    for (; next_attempt < kMaxPoissonAttempts; ++next_attempt) {
-      const one::PoissonAttempt attempt =
-          one::ProposePoisson(p, draws_.ForOne(at, PoissonDraw(next_attempt)));
-      if (attempt.squeezed || one::AcceptsPoisson(p, attempt)) return attempt.k;
+    const OneLaw p = OneLawAt(at);
+    for (; next_attempt < kMaxCountAttempts; ++next_attempt) {
+      const one::CountAttempt attempt =
+          one::ProposeCount(p, draws_.ForOne(at, CountDraw(next_attempt)));
+      if (attempt.squeezed || one::AcceptsCount(p, attempt)) return attempt.k;
     }
-    return std::floor(p.mean);
+    return one::LastResort(p);
   }
 
   // The commoner kind of mean takes all lanes, and the other is packed.
@@ -79,8 +93,10 @@ class CountMaker {
     if (varied_ == 0 && in[0].at[0] < kLeastMeanToReject)
       return Invert(begin, end, in, firsts(), counts);
     if (varied_ == 0) {
-      if (end - begin >= PoissonTable::kSize && PoissonTable::Serves(*in[0].at))
-        table_ = &space_.table.For(MeanAt(in, 0));
+      if (end - begin >= CountTable::kSize) {
+        if (!Traits::FitsTable(OneLawAt(0))) return SqueezeAndAttempt();
+        table_ = &space_.table.For(LawAt(in, 0), OneLawAt(0));
+      }
       return Attempt(begin, end, in, counts, open_);
     }
     Marks small(begin, end);
@@ -101,6 +117,23 @@ class CountMaker {
     AttemptForList();
   }
 
+  // At one large mean, the squeeze leaves only a fifth to be judged.
+  HWY_NOINLINE void SqueezeAndAttempt() {
+    const Law p = LawAt(space_.inputs, 0);
+    double* const counts = space_.counts.at;
+    ListUnless(window_.begin, window_.end, open_,
+               [&](uint32_t i) GAMMAD_INLINE {
+                 const CountAttempt attempt = ProposeCount(p, WordsAt(i));
+                 Store(attempt.k, counts + i);
+                 return attempt.squeezed;
+               });
+    Pack(open_, firsts(), firsts());
+    Pack(open_, seconds(), seconds());
+    List kept;
+    Attempt(0, open_.size, space_.inputs, space_.packed.counts.at, kept);
+    open_.Keep(kept);
+  }
+
   HWY_NOINLINE static void Pack(const List& list, const double* from,
                                 double* to) {
     for (uint32_t i = 0, size = list.size; i < size; i += kLanes)
@@ -117,8 +150,7 @@ class CountMaker {
                            const double* words,
                            double* HWY_RESTRICT counts) const {
     for (uint32_t i = begin / kLanes * kLanes; i < end; i += kLanes) {
-      const PoissonMean p = MeanAt(in, i);
-      Store(InvertInStrides(p.mean, p.b, BitsAt(words + i)), counts + i);
+      Store(InvertInStrides(LawAt(in, i), BitsAt(words + i)), counts + i);
     }
   }
 
@@ -126,17 +158,18 @@ class CountMaker {
     auto& [counts, packed] = space_.packed;
     List small;
     large.ListUnset(small);
-    Pack(small, space_.inputs[0].at, packed[0].at);
-    Pack(small, space_.inputs[1].at, packed[1].at);
-    Pack(small, firsts(), packed[2].at);
-    Invert(0, small.size, packed, packed[2].at, counts.at);
+    for (uint32_t k = 0; k < Traits::kFieldsToInvert; ++k)
+      Pack(small, space_.inputs[k].at, packed[k].at);
+    double* const words = packed[Traits::kFieldsToInvert].at;
+    Pack(small, firsts(), words);
+    Invert(0, small.size, packed, words, counts.at);
     PutBack(small);
   }
 
   // For the open samples, whose words are packed already.
   HWY_NOINLINE void AttemptForList() {
     auto& [counts, packed] = space_.packed;
-    for (uint32_t k = 0; varied_ != 0 && k < 4; ++k)
+    for (uint32_t k = 0; varied_ != 0 && k < Traits::kFields; ++k)
       Pack(open_, space_.inputs[k].at, packed[k].at);
     List kept;
     Attempt(0, open_.size, varied_ != 0 ? packed : space_.inputs, counts.at,
@@ -188,17 +221,17 @@ class CountMaker {
     alignas(64) double to_accept[kStrip];
     alignas(64) double to_reject[kStrip];
     for (uint32_t i = 0; i < size; i += kLanes) {
-      const PoissonMean p = MeanAt(in, first + i);
-      const PoissonAttempt attempt = ProposePoisson(p, WordsAt(first + i));
+      const Law p = LawAt(in, first + i);
+      const CountAttempt attempt = ProposeCount(p, WordsAt(first + i));
       Store(attempt.k, counts + i);
       Store(attempt.distance, exponents + i);
-      Store(attempt.slope * attempt.slope, slopes + i);
-      Store(Select(NeedsNoTest(p, attempt), -1.0, SquaredLevel(p, attempt)),
-            levels + i);
+      const Sides sides = SidesOf(p, attempt);
+      Store(sides.right, slopes + i);
+      Store(Select(NeedsNoTest(p, attempt), -1.0, sides.left), levels + i);
     }
     for (uint32_t i = 0; i < size; i += kLanes) {
-      const PoissonEstimate estimate = EstimatePoisson(
-          MeanAt(in, first + i).mean, Load(counts + i), Load(exponents + i));
+      const CountEstimate estimate = EstimateOf(
+          LawAt(in, first + i), Load(counts + i), Load(exponents + i));
       Store(estimate.exponent, exponents + i);
       Store(estimate.to_accept, to_accept + i);
       Store(estimate.to_reject, to_reject + i);
@@ -208,7 +241,8 @@ class CountMaker {
       const F64 bound = Load(slopes + i) * RoughExp(Load(exponents + i));
       const Mask yes = Or(level < 0.0, level < bound * Load(to_accept + i));
       const Mask no =
-          Or(Load(counts + i) < 0.0, level * Load(to_reject + i) > bound);
+          Or(Not(IsPossible(LawAt(in, first + i), Load(counts + i))),
+             level * Load(to_reject + i) > bound);
       accepted.Set(first + i, yes);
       doubts.Note(first + i, Or(yes, no));
     }
@@ -220,40 +254,40 @@ class CountMaker {
     alignas(64) double levels[kStrip];  // Negative if no test is needed.
     alignas(64) double slopes[kStrip];
     alignas(64) double entries[kStrip];
-    const PoissonMean p = MeanAt(space_.inputs, 0);
+    const Law p = LawAt(space_.inputs, 0);
     for (uint32_t i = 0; i < size; i += kLanes) {
-      const PoissonAttempt attempt = ProposePoisson(p, WordsAt(first + i));
+      const CountAttempt attempt = ProposeCount(p, WordsAt(first + i));
       Store(attempt.k, counts + i);
-      Store(PoissonTable::EntryOf(attempt.k), entries + i);
+      Store(CountTable::EntryOf<Law>(attempt.k), entries + i);
       Store(attempt.slope, slopes + i);
       Store(Select(attempt.squeezed, -1.0, attempt.v), levels + i);
     }
     for (uint32_t i = 0; i < size; i += kLanes) {
       const F64 level = Load(levels + i);
       const F64 bound = Load(slopes + i) * table_->At(entries + i);
-      const Mask yes = level < bound * (1 - PoissonTable::kMargin);
+      const Mask yes = level < bound * (1 - CountTable::kMargin);
       accepted.Set(first + i, yes);
       doubts.Note(first + i,
-                  Or(yes, level > Abs(bound) * (1 + PoissonTable::kMargin)));
+                  Or(yes, level > Abs(bound) * (1 + CountTable::kMargin)));
     }
   }
 
-  GAMMAD_METHOD static Mask NeedsNoTest(const PoissonMean& p,
-                                        const PoissonAttempt& attempt) {
+  GAMMAD_METHOD static Mask NeedsNoTest(const Law& p,
+                                        const CountAttempt& attempt) {
     return Or(attempt.squeezed, p.mean < kLeastMeanToReject);
   }
 
   HWY_NOINLINE void TestInFull(const Row* in, uint32_t i,
                                Marks& accepted) const {
-    const PoissonMean p = MeanAt(in, i);
-    const PoissonAttempt attempt = ProposePoisson(p, WordsAt(i));
-    accepted.Set(i, Or(NeedsNoTest(p, attempt), AcceptsPoisson(p, attempt)));
+    const Law p = LawAt(in, i);
+    const CountAttempt attempt = ProposeCount(p, WordsAt(i));
+    accepted.Set(i, Or(NeedsNoTest(p, attempt), AcceptsCount(p, attempt)));
   }
 
   const PartDraws draws_;
   const Window window_;
   const uint32_t varied_;
   Workspace& space_;
-  const PoissonTable* table_ = nullptr;
+  const CountTable* table_ = nullptr;
   List open_;
 };

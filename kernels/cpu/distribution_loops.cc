@@ -42,7 +42,7 @@ namespace one {
 #include "kernels/cpu/draw-inl.h"
 #include "kernels/cpu/gamma_variates-inl.h"
 #include "kernels/cpu/gamma/params-inl.h"
-#include "kernels/cpu/poisson_verdict-inl.h"
+#include "kernels/cpu/count_verdict-inl.h"
 #include "kernels/cpu/workspace-inl.h"
 #include "kernels/cpu/counts-inl.h"
 #include "kernels/cpu/parts-inl.h"
@@ -50,6 +50,7 @@ namespace one {
 #include "kernels/cpu/plain-inl.h"
 #include "kernels/cpu/gamma-inl.h"
 #include "kernels/cpu/rows-inl.h"
+#include "kernels/cpu/count_rows-inl.h"
 #include "kernels/cpu/seeded-inl.h"
 // clang-format on
 
@@ -84,12 +85,14 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
 template <DistributionNumber kNumber, typename D, typename One>
 constexpr DistributionLoops LoopsFor() {
   static_assert(D::kOperands == InfoOf(kNumber).parameters().size());
-  static_assert(D::kCounts == (InfoOf(kNumber).kind == Kind::kCounts));
+  static_assert(D::kCounts == InfoOf(kNumber).has_counts());
   static_assert(D::kFamily == 0 || D::kFamily == kNumber);
   DistributionLoops loops = {D::kFamily, D::kEffort == Effort::kHeavy,
                              nullptr,    nullptr,
                              nullptr,    FirstRefused<D, One>};
-  if constexpr (D::kEffort == Effort::kRows) {
+  if constexpr (D::kEffort == Effort::kRows && D::kCounts) {
+    loops.rows = MakeCountRows<D, One>;
+  } else if constexpr (D::kEffort == Effort::kRows) {
     loops.rows = MakeRows<D>;
   } else {
     loops.block = MakeBlock<D>;
@@ -98,8 +101,8 @@ constexpr DistributionLoops LoopsFor() {
       loops.block = MakeAliasBlock<D, One>;
     loops.sample_at = SampleAt<One>;
     static_assert(SeededSamples::kWidest % kLanes == 0);
-    if constexpr (kLanes > 1 && (D::kEffort == Effort::kLight ||
-                                 requires { D::kIndependentParts; }))
+    if constexpr (kLanes > 1 &&
+                  (D::kEffort == Effort::kLight || HasIndependentParts<D>))
       loops.try_seeded = TrySeeded<D>;
   }
   return loops;

@@ -2,6 +2,7 @@
 #ifndef GAMMAD_KERNELS_CPU_DISTRIBUTION_LOOPS_H_
 #define GAMMAD_KERNELS_CPU_DISTRIBUTION_LOOPS_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,6 +13,12 @@ namespace gammad::cpu {
 
 // Takes up to kBlockSize f64 values, in order. It may read whole vectors.
 using RowSink = absl::FunctionRef<void(const double* values, uint32_t count)>;
+
+// Of the job's sample i.
+inline uint64_t IndexOf(const KernelJob& job, uint64_t i) {
+  return job.listed != 0 ? std::bit_cast<const uint64_t*>(job.listed)[i]
+                         : job.offset + i;
+}
 
 // Samples that each have their own seed and index. Both lists go on to a
 // multiple of kWidest, as their operands do.
@@ -33,8 +40,8 @@ struct DistributionLoops {
   // has a valid value for each position of those vectors, and a scalar fills
   // one vector.
   void (*block)(const KernelJob&, Window, const Arrays&, double*);
-  // In that one's place, for rows. The array is of the job's first row.
-  void (*rows)(const KernelJob&, const double*, RowSink);
+  // In that one's place, for rows. The arrays are of the job's first row.
+  void (*rows)(const KernelJob&, const Arrays&, RowSink);
   // Null for rows.
   double (*sample_at)(const PhiloxKeys&, uint64_t, const LoneSample&);
   size_t (*first_refused)(const KernelJob&, const Arrays&, size_t);

@@ -55,8 +55,8 @@ HWY_NOINLINE void MakeBlock(const KernelJob& job, Window window,
     std::fill_n(block, kBlockSize, 0.0);
     double* next = block + window.begin;
     return loops.rows(
-        SliceOf(job, window.base + window.begin, window.end - window.begin),
-        nullptr, [&](const double* values, uint32_t count) {
+        SliceOf(job, window.base + window.begin, window.end - window.begin), {},
+        [&](const double* values, uint32_t count) {
           next = std::copy_n(values, count, next);
         });
   }
@@ -95,7 +95,7 @@ HWY_NOINLINE void FillEach(const KernelJob& job, const Arrays& arrays,
 void Fill(const KernelJob& job, const Arrays& arrays, std::byte* out) {
   if (job.width != 0) {
     LoopsOf(job.distribution)
-        .rows(job, arrays[0], [&](const double* values, uint32_t count) {
+        .rows(job, arrays, [&](const double* values, uint32_t count) {
           StoreBlock(job.dtype, {0, 0, count}, values, out);
           out += size_t{count} * SizeOf(job.dtype);
         });

@@ -42,10 +42,8 @@ void FillFew(const DistributionLoops& loops, const KernelJob& job, void* out,
              const Arrays& arrays) {
   for (uint64_t i = 0; i < job.count; ++i) {
     const LoneSample sample = LoneOf(job, arrays, i);
-    const uint64_t index = job.listed != 0
-                               ? std::bit_cast<const uint64_t*>(job.listed)[i]
-                               : job.offset + i;
-    StoreOne(job, loops.sample_at(job.generator, index, sample), out, i);
+    StoreOne(job, loops.sample_at(job.generator, IndexOf(job, i), sample), out,
+             i);
   }
 }
 
@@ -99,6 +97,13 @@ void FillAny(const DistributionLoops& loops, const KernelJob& job, void* out,
   }
 }
 
+// Past the samples of a job.
+void Advance(const KernelJob& made, std::byte*& out, Arrays& arrays) {
+  out += BytesOf(made);
+  for (const double*& array : arrays)
+    array += array != nullptr ? made.count * std::max(made.width, 1U) : 0;
+}
+
 }  // namespace
 
 const char* TargetName() { return hwy::TargetName(BestLoops().target); }
@@ -128,6 +133,14 @@ const PhiloxKeys& KeysFor(DistributionNumber distribution, uint64_t seed,
 bool HasLoneSamples(DistributionNumber distribution) {
   const DistributionLoops& loops = LoopsOf(distribution);
   return loops.sample_at != nullptr && !loops.heavy;
+}
+
+bool Allows(const LoneSample& sample) {
+  KernelJob job;  // Only these are read.
+  job.dtype = sample.dtype;
+  job.log = sample.log ? 1 : 0;
+  std::ranges::copy(sample.scalars, job.scalars);
+  return FirstRefused(job, {}, 1) == 1;
 }
 
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
@@ -180,9 +193,28 @@ void FillRuns(const KernelJob& job, const RunSequences& sequences,
     part.offset = job.offset + start.index + within;
     part.count = std::min(left, runs.length() - within);
     FillAny(loops, part, to, arrays);
-    to += BytesOf(part);
-    for (const double*& array : arrays)
-      array += array != nullptr ? part.count * std::max(job.width, 1U) : 0;
+    Advance(part, to, arrays);
+  }
+}
+
+void FillListed(const KernelJob& job, const uint64_t* indices, void* out,
+                Arrays arrays) {
+  const DefaultFloatMode mode;
+  const DistributionLoops& loops = LoopsOf(job.distribution);
+  alignas(64) uint64_t padded[kBlockSize];
+  auto* to = static_cast<std::byte*>(out);
+  KernelJob part = SliceOf(job, 0, 0);
+  for (uint64_t done = 0; done < job.count; done += part.count) {
+    part.count = std::min<uint64_t>(job.count - done, kBlockSize);
+    const uint64_t* list = indices + done;
+    if (part.count % kListPadding != 0) {
+      std::fill_n(padded + part.count / kListPadding * kListPadding,
+                  kListPadding, 0);
+      std::copy_n(std::exchange(list, +padded), part.count, padded);
+    }
+    part.listed = std::bit_cast<uint64_t>(list);
+    FillAny(loops, part, to, arrays);
+    Advance(part, to, arrays);
   }
 }
 

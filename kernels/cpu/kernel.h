@@ -37,6 +37,9 @@ struct LoneSample {
 // Whether SampleAt serves the distribution.
 bool HasLoneSamples(DistributionNumber distribution);
 
+// Whether its operands, each in its range, go together.
+bool Allows(const LoneSample& sample);
+
 // For valid operands. Fill is quicker from a few samples on.
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
                 const LoneSample& sample);
@@ -58,6 +61,10 @@ size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count);
 
 // Writes job.count samples to `out`, which is aligned for job.dtype.
 void Fill(const KernelJob& job, void* out, const Arrays& arrays = {});
+
+// The same, where sample i has the index indices[i], which is below 2^56.
+void FillListed(const KernelJob& job, const uint64_t* indices, void* out,
+                Arrays arrays);
 
 // The sequences of some runs. With no seeds, each has the job's.
 struct RunSequences {

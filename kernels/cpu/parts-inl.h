@@ -19,7 +19,7 @@ struct StoredShapes {
 
 // What a stage of plain-inl.h has asked for.
 struct PartRequest {
-  enum class Kind { kNone, kUnit, kNormal, kGamma, kPoisson };
+  enum class Kind { kNone, kUnit, kNormal, kGamma, kPoisson, kBinomial };
 
   Kind kind = Kind::kNone;
   GammaWords words = {};
@@ -38,7 +38,9 @@ class PartMaker {
     const PartDraws draws(job_, window_, words.part);
     if (request.kind == Kind::kNone) return;
     if (request.kind == Kind::kPoisson)
-      return CountMaker(draws, window_, varied, space_).Run();
+      return CountMaker<PoissonMean>(draws, window_, varied, space_).Run();
+    if (request.kind == Kind::kBinomial)
+      return CountMaker<BinomialLaw>(draws, window_, varied, space_).Run();
     double* const firsts = Drawn(words.first);
     if (request.kind == Kind::kNormal) MakeNormals(draws, firsts);
     if (request.kind != Kind::kGamma) return;

@@ -38,9 +38,16 @@ class Staged {
     return {Made(words.first), Made(words.boost), Load(boosts)};
   }
 
-  GAMMAD_METHOD F64 Poisson(const PoissonMean& p, uint32_t part) {
+  GAMMAD_METHOD F64 Count(const PoissonMean& p, uint32_t part) {
     return IsMade(PartRequest::Kind::kPoisson, {part, kFirstWord, kFirstWord},
                   {p.mean, p.b, p.height, p.squeeze})
+               ? Load(space_.counts.at + at_)
+               : 1.0;
+  }
+
+  GAMMAD_METHOD F64 Count(const BinomialLaw& p, uint32_t part) {
+    return IsMade(PartRequest::Kind::kBinomial, {part, kFirstWord, kFirstWord},
+                  {p.mean, p.b, p.ratio, p.n, p.chance})
                ? Load(space_.counts.at + at_)
                : 1.0;
   }
@@ -160,6 +167,9 @@ void MakeByRegion(const KernelJob& job, Window window, const Arrays& blocks,
 }
 
 template <typename D>
+concept HasIndependentParts = D::kIndependentParts;
+
+template <typename D>
 void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
                double* block) {
   if constexpr (kHasRegions<D>) {
@@ -168,17 +178,14 @@ void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
     MakeHeavy<D>(job, window, blocks, block);
   } else {
     const uint32_t arrays = blocks[0] != nullptr ? ~0U : 0;
-    const Varied varied = {arrays, requires {D::kIndependentParts;
+    const Varied varied = {arrays, HasIndependentParts<D> ? arrays : ~0U};
+    Workspace& space = OwnWorkspace();
+    PartMaker parts(job, window, space);
+    parts.Make(RunStage<D, 0>(job, window, blocks, varied, space, block),
+               varied[0]);
+    if constexpr (D::kEffort != Effort::kLight)
+      parts.Make(RunStage<D, 1>(job, window, blocks, varied, space, block),
+                 varied[1]);
+    RunStage<D, 2>(job, window, blocks, varied, space, block);
   }
-  ? arrays : ~0U
-};
-Workspace& space = OwnWorkspace();
-PartMaker parts(job, window, space);
-parts.Make(RunStage<D, 0>(job, window, blocks, varied, space, block),
-           varied[0]);
-if constexpr (D::kEffort != Effort::kLight)
-  parts.Make(RunStage<D, 1>(job, window, blocks, varied, space, block),
-             varied[1]);
-RunStage<D, 2>(job, window, blocks, varied, space, block);
-}
 }

@@ -1,4 +1,4 @@
-// Makes samples that are rows, a tile of components at a time. Narrow rows lie
+// Makes Dirichlet's rows, a tile of components at a time. Narrow rows lie
 // across the lanes, one in each. A wider row has the lanes to itself.
 
 // The draws of a tile, whose positions are of any rows and components.
@@ -72,7 +72,7 @@ class RowMaker {
         for (uint32_t i = 0; i < size; i += kLanes) {
           const uint64_t row = first + (done + i) / padded;
           const auto k = static_cast<uint32_t>((done + i) % padded);
-          Store(FromBits(job_.offset + row), indices() + i);
+          Store(FromBits(IndexOf(job_, row)), indices() + i);
           for (uint32_t lane = 0; prepare && lane < kLanes; ++lane) {
             streams()[i + lane] = std::bit_cast<double>(
                 uint64_t{job_.generator.stream_low ^ (k + lane)});
@@ -102,6 +102,12 @@ class RowMaker {
   GAMMAD_METHOD double AlphaAt(uint64_t row, uint32_t k) const {
     return alphas_ != nullptr ? alphas_[row * row_stride_ + k]
                               : job_.scalars[0];
+  }
+
+  // Of a vector of rows, which may lie beyond the job.
+  GAMMAD_METHOD U64 IndicesFrom(uint64_t row) const {
+    if (job_.listed == 0 || row >= job_.count) return Iota(job_.offset + row);
+    return Load(std::bit_cast<const uint64_t*>(job_.listed) + row);
   }
 
   // Makes the variates of the tile's first `size` positions. It replaces each
@@ -142,8 +148,7 @@ class RowMaker {
       const bool prepare = first == 0 || row_stride_ != 0;
       for (uint32_t k = 0; k < width_; ++k) {
         for (uint32_t r = 0; r < rows; r += kLanes) {
-          Store(FromBits(Iota(job_.offset + first + r)),
-                indices() + k * rows + r);
+          Store(FromBits(IndicesFrom(first + r)), indices() + k * rows + r);
           if (first == 0)
             Store(FromBits(uint64_t{job_.generator.stream_low ^ k}),
                   streams() + k * rows + r);
@@ -253,6 +258,6 @@ class RowMaker {
 };
 
 template <typename D>
-void MakeRows(const KernelJob& job, const double* alphas, RowSink sink) {
-  RowMaker<D>(job, job.arrays != 0 ? alphas : nullptr, sink).Run();
+void MakeRows(const KernelJob& job, const Arrays& arrays, RowSink sink) {
+  RowMaker<D>(job, job.arrays != 0 ? arrays[0] : nullptr, sink).Run();
 }

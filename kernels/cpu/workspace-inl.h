@@ -7,14 +7,14 @@ struct Workspace {
   // A variate takes the place of its first word, and a logarithm that of its
   // boost's.
   Row words[kSharedWord];
-  Row inputs[4];
+  Row inputs[kMostLawFields];
   Row boosts[2];  // For each part.
   Row counts;
-  // Of some of a Poisson part's samples.
+  // Of some of a count's samples.
   struct {
-    Row counts, inputs[4];
+    Row counts, inputs[kMostLawFields];
   } packed;
-  PoissonTable table;
+  CountTable table;
 };
 
 Workspace& OwnWorkspace() {

@@ -7,6 +7,16 @@ GAMMAD_FN bool Positive(double x) { return Bits(x) - 1 < kExponentMask - 1; }
 GAMMAD_FN bool AboveZero(double x) { return Bits(x) - 1 < kExponentMask; }
 GAMMAD_FN bool FromZero(double x) { return Positive(x) || Bits(Abs(x)) == 0; }
 GAMMAD_FN bool Chance(double x) { return Bits(x) - 1 < Bits(1.0); }
+GAMMAD_FN bool UpTo(double x, double most) {
+  return Bits(Abs(x)) == 0 || Bits(x) <= Bits(most);
+}
+
+// As an f64, or -1 if none holds it.
+template <typename Number>
+GAMMAD_FN double Trials(Number n) {
+  const auto wide = static_cast<double>(n);
+  return UpTo(wide, 0x1p62) && static_cast<Number>(wide) == n ? wide : -1;
+}
 
 GAMMAD_FN double Nan() { return FromBits(0x7FF8000000000000U).value; }
 
@@ -110,6 +120,14 @@ struct PreparedNegativeBinomial
     : Prepared<internal::NegativeBinomialDistribution> {
   GAMMAD_METHOD explicit PreparedNegativeBinomial(double n, double p)
       : Prepared(internal::Positive(n) && internal::Chance(p), n, p) {}
+};
+
+struct PreparedBinomial : Prepared<internal::BinomialDistribution> {
+  template <typename Number>
+  GAMMAD_METHOD explicit PreparedBinomial(Number n, double p)
+      : Prepared(
+            internal::FromZero(internal::Trials(n)) && internal::UpTo(p, 1),
+            internal::Trials(n), p) {}
 };
 
 struct PreparedNoncentralChisquare

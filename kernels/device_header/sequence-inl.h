@@ -108,6 +108,12 @@ class Sequence {
   }
 
   template <typename... Given>
+  GAMMAD_METHOD std::int64_t Binomial(std::uint64_t index,
+                                      Given... given) const {
+    return Count(index, PreparedBinomial(given...));
+  }
+
+  template <typename... Given>
   GAMMAD_METHOD double NoncentralChisquare(std::uint64_t index,
                                            Given... given) const {
     return Sample(index, PreparedNoncentralChisquare(given...));
@@ -172,6 +178,30 @@ class Sequence {
         if (pass == 1) total = D::Add(total, column);
       }
     }
+  }
+
+  // Writes row `index`: how many of n trials fall to each component.
+  GAMMAD_METHOD void Multinomial(std::uint64_t index, std::int64_t n,
+                                 const double* pvals, std::uint32_t width,
+                                 std::int64_t* out) const {
+    using D = internal::MultinomialDistribution;
+    const internal::DefaultFloatMode mode{};
+    const auto chance = [&](std::uint32_t k) {
+      return internal::F64(mode.Pass(pvals[k]));
+    };
+    bool valid = index >> 56 == 0 && n >= 0 && n <= std::int64_t{1} << 53;
+    D::Rest rest = D::Start(static_cast<double>(n));
+    for (std::uint32_t k = 0; k < width; ++k) {
+      valid = valid && internal::FromZero(pvals[k]);
+      if (valid) D::Add(rest, chance(k));
+      out[k] = -1;
+    }
+    if (!valid || !D::AddsUpToOne(rest.sum)) return;
+    internal::WholeCounts<D>(
+        rest, chance, width, internal::FamilyKeys(keys_, D::kFamily), index,
+        [&](std::uint32_t k, internal::F64 count) {
+          out[k] = static_cast<std::int64_t>(mode.Pass(count.value));
+        });
   }
 
  private:

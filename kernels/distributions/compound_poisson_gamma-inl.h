@@ -14,7 +14,7 @@ struct CompoundPoissonGammaDistribution : Traits<13, 3> {
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates& variates,
                                   bool log) {
-    const F64 n = variates.Poisson(p.events, 1);
+    const F64 n = variates.Count(p.events, 1);
     // A gamma variate of such a shape equals it.
     const Mask huge = n * p.shape == kInfinity;
     const Mask none = n == 0.0;

@@ -25,7 +25,7 @@ struct NegativeBinomialDistribution : Traits<11, 2> {
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates& variates, bool) {
     const GammaPart g = variates.Gamma(p.shape, OnlyGamma());
     const F64 mean = Compose(Times(g.parts(), p.odds), g.m() * 0x1p64, false);
-    return variates.Poisson(PreparePoisson(mean), 1);
+    return variates.Count(PreparePoisson(mean), 1);
   }
 
   template <typename Exact>

@@ -13,7 +13,7 @@ struct NoncentralChisquareDistribution : Traits<12, 2> {
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates& variates,
                                   bool log) {
-    const F64 shape = p.half_df + variates.Poisson(p.extra, 1);
+    const F64 shape = p.half_df + variates.Count(p.extra, 1);
     const GammaPart g = variates.Gamma(PrepareShape(shape), OnlyGamma());
     // This has the same roundings.
     if (!log && All(g.boost == 0.0)) return g.g * 2.0;

@@ -16,7 +16,7 @@ struct PoissonDistribution : Traits<10, 1> {
 
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates& variates, bool) {
-    return variates.Poisson(p, 0);
+    return variates.Count(p, 0);
   }
 
   template <typename Exact>

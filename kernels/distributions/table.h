@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -17,11 +18,15 @@ namespace gammad {
 
 // The values that a parameter may have, both ends included.
 struct Interval {
-  constexpr bool Has(double x) const { return x >= lowest && x <= highest; }
+  bool Has(double x) const {
+    return x >= lowest && x <= highest && (!whole || x == std::floor(x));
+  }
 
   double lowest;
   double highest;
   const char* text;  // Completes "it must be ...".
+  // A test of an array's ends leaves this to the distribution's Allows.
+  bool whole = false;
 };
 
 inline constexpr double kLargestF64 = std::numeric_limits<double>::max();
@@ -41,6 +46,12 @@ inline constexpr Interval kAnyNumber = {-kInfiniteF64, kInfiniteF64,
 inline constexpr Interval kBelowInfinity = {-kInfiniteF64, kLargestF64,
                                             "below infinity"};
 inline constexpr Interval kFlag = {0, 1, "0 or 1"};
+inline constexpr Interval kProbability = {0, 1, "from 0 to 1"};
+inline constexpr Interval kTrials = {
+    0, 0x1p62, "a whole number from 0 to 2^62 that an f64 holds", true};
+// An f64 then holds what each component leaves to the rest.
+inline constexpr Interval kTrialsOfARow = {
+    0, 0x1p53, "a whole number from 0 to 2^53", true};
 
 // A second name for a positive parameter, under which a caller gives 1 / value.
 struct Reciprocal {
@@ -68,22 +79,30 @@ enum class Kind {
   kReal,
   kPositive,  // Its samples have logarithms.
   kCounts,
-  kRows,  // Each sample is a row of shares. Its one parameter has a value for
-          // each.
+  // Each sample is a row. The first parameter has a value for each component,
+  // and any other has one for the row.
+  kRows,
+  kRowsOfCounts,
   kFunction,  // It uses no random bits. A bad argument gives NaN, and no error.
 };
 
 struct DistributionInfo {
+  constexpr bool has_rows() const {
+    return kind == Kind::kRows || kind == Kind::kRowsOfCounts;
+  }
+  constexpr bool has_counts() const {
+    return kind == Kind::kCounts || kind == Kind::kRowsOfCounts;
+  }
   constexpr bool has_log() const {
-    return kind != Kind::kReal && kind != Kind::kCounts;
+    return kind != Kind::kReal && !has_counts();
   }
   // Whether operands that are each in their range may have no f64 sample.
   constexpr bool may_refuse() const {
-    return kind == Kind::kFunction ||
+    return kind == Kind::kFunction || slots[0].range.whole ||
            (rule != nullptr && kind != Kind::kCounts);
   }
   constexpr Dtype default_dtype() const {
-    return kind == Kind::kCounts ? Dtype::kI64 : Dtype::kF64;
+    return has_counts() ? Dtype::kI64 : Dtype::kF64;
   }
 
   // In the order of the kernel's operands.
@@ -250,15 +269,30 @@ inline constexpr std::array kTable = {
                            kPositive, {2000, 3000}),
                   GammasScale(kAboveZero)},
         .rule = "low must be below high, or the interval is empty"},
+    DistributionInfo{.number = 15,
+                     .name = "binomial",
+                     .kind = Kind::kCounts,
+                     .slots = {Required("n", "The trials", kTrials, {100, 12}),
+                               Required("p", "The chance of a success",
+                                        kProbability, {0.3, 0.8})},
+                     .rule = "n must be a whole number"},
     DistributionInfo{
-        .number = 15,
+        .number = 16,
+        .name = "multinomial",
+        .kind = Kind::kRowsOfCounts,
+        .slots = {Required("pvals",
+                           "A chance for each component; they add up to 1",
+                           kFromZero, {0.5, 0.2}),
+                  Required("n", "The trials", kTrialsOfARow, {100, 12})}},
+    DistributionInfo{
+        .number = 17,
         .name = "gamma_cdf",
         .kind = Kind::kFunction,
         .slots = {Required("x", "Where the tail ends", kAnyNumber, {2, 0.1}),
                   Required("shape", "Gamma's shape", kPositive, {2.5, 0.5}),
                   GammasScale(kPositive), kUpper}},
     DistributionInfo{
-        .number = 16,
+        .number = 18,
         .name = "gamma_quantile",
         .kind = Kind::kFunction,
         .slots = {Required("p", "The tail, or its logarithm", kAnyNumber,
@@ -266,7 +300,7 @@ inline constexpr std::array kTable = {
                   Required("shape", "Gamma's shape", kPositive, {2.5, 0.5}),
                   GammasScale(kPositive), kUpper}},
     DistributionInfo{
-        .number = 17,
+        .number = 19,
         .name = "gamma_shape_gradient",
         .kind = Kind::kFunction,
         .slots = {Required("x", "The sample, or its logarithm", kAnyNumber,
@@ -274,7 +308,7 @@ inline constexpr std::array kTable = {
                   Required("shape", "Gamma's shape", kAboveZero, {2.5, 0.5}),
                   GammasScale(kAboveZero)}},
     DistributionInfo{
-        .number = 18,
+        .number = 20,
         .name = "dirichlet_gradient",
         .kind = Kind::kFunction,
         .slots = {Required("log_gamma",
@@ -288,13 +322,13 @@ inline constexpr std::array kTable = {
                            "The log of another component's variate", kAnyNumber,
                            {-2, -3})},
         .rule = "log_gamma or log_rest must be finite"},
-    DistributionInfo{.number = 19,
+    DistributionInfo{.number = 21,
                      .name = "normal_cdf",
                      .kind = Kind::kFunction,
                      .slots = {Required("x", "Where the tail ends", kAnyNumber,
                                         {0.03, -0.01}),
                                kNormalsLoc, kNormalsScale, kUpper}},
-    DistributionInfo{.number = 20,
+    DistributionInfo{.number = 22,
                      .name = "normal_quantile",
                      .kind = Kind::kFunction,
                      .slots = {Required("p", "The tail, or its logarithm",

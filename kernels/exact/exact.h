@@ -12,7 +12,7 @@ namespace gammad {
 constexpr int kDefaultBins = 32;
 
 inline bool HasCounts(const Work& work) {
-  return InfoOf(work.distribution).kind == Kind::kCounts;
+  return InfoOf(work.distribution).has_counts();
 }
 inline bool MayBeNegative(const Work& work) {
   return work.log || InfoOf(work.distribution).kind == Kind::kReal;

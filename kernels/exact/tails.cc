@@ -126,8 +126,9 @@ Exact Exact::At(Real x, Real log_x) const {
 }
 
 Real Exact::operator[](size_t operand) const {
-  return work_->row ? work_->row->at(work_->component.value_or(0))
-                    : work_->operands.at(operand).scalar;
+  return work_->row && operand == 0
+             ? work_->row->at(work_->component.value_or(0))
+             : work_->operands.at(operand).scalar;
 }
 
 Real Exact::RestOfRow() const {
@@ -189,6 +190,13 @@ Tails Exact::Uniform(Real low, Real high) const {
 Tails Exact::Poisson(Real mean) const {
   return x_ > 0 ? GammaTails(std::ceil(x_), mean, std::log(mean)).Swapped()
                 : Tails::Certain(false);
+}
+
+Tails Exact::Binomial(Real n, Real own, Real other) const {
+  if (x_ <= 0 || x_ > n) return Tails::Certain(x_ > n);
+  const Real least = std::ceil(x_);
+  return BetaTails(least, n - least + 1, own / other, std::log(own / other))
+      .Swapped();
 }
 
 Tails Exact::NegativeBinomial(Real n, Real p) const {

@@ -16,7 +16,7 @@ class Exact {
   // With log output, `threshold` is the point's logarithm.
   Exact(const Work& work, Real threshold);
 
-  // A parameter. Of a row, it is that of the work's component.
+  // A parameter. Of a row, the first is that of the work's component.
   Real operator[](size_t operand) const;
   Real RestOfRow() const;
 
@@ -34,6 +34,8 @@ class Exact {
   Tails Normal(Real mean, Real deviation) const;
   Tails Uniform(Real low, Real high) const;
   Tails Poisson(Real mean) const;
+  // The chance of a success is to that of a failure as `own` is to `other`.
+  Tails Binomial(Real n, Real own, Real other) const;
   Tails NegativeBinomial(Real n, Real p) const;
   // Of a gamma variate whose shape is base + step times a Poisson count.
   Tails PoissonMixture(Real mean, Real base, Real step, Real scale) const;

@@ -24,6 +24,15 @@ struct LoadedOperands {
   bool valid;
 };
 
+// Leaves in `element` its place along the slower axes.
+GAMMAD_FN uint32_t CoordinateOn(Axis axis, uint32_t& element) {
+  const uint32_t outer =
+      (High(MulWide(element, axis.multiplier)) + element) >> axis.shift;
+  const uint32_t coordinate = element - outer * axis.extent;
+  element = outer;
+  return coordinate;
+}
+
 GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
                                       const InStreamArguments& in,
                                       uint32_t element,
@@ -32,11 +41,7 @@ GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
   GAMMAD_UNROLL
   for (uint32_t i = 0; i < kMostAxes; ++i) {
     if (i != 0 && i >= in.layout.rank) continue;
-    const Axis axis = in.layout.axes[i];
-    const uint32_t outer =
-        (High(MulWide(element, axis.multiplier)) + element) >> axis.shift;
-    const uint32_t coordinate = element - outer * axis.extent;
-    element = outer;
+    const uint32_t coordinate = CoordinateOn(in.layout.axes[i], element);
     GAMMAD_UNROLL
     for (uint32_t k = 0; k < Chosen::kOperands; ++k)
       places[k] += in.layout.operands[k].strides[i] * coordinate;
@@ -74,27 +79,62 @@ GAMMAD_FN void MarkAllBad(const KernelJob& job, const InStreamArguments& in) {
     MarkBad(job, in, i);
 }
 
+// The seed and the stream of the family's sequence, for a seed in device
+// memory.
+GAMMAD_FN Words SequenceAt(const InStreamArguments& in, uint32_t place) {
+  const Words given = {in.seed[place], in.layout.stream};
+  if constexpr (Chosen::kFamily == 0) return given;
+  return FamilyWords(KeysOf(given.first, given.second), Chosen::kFamily);
+}
+
+// A job's own keys are the family's already.
+GAMMAD_FN Words SequenceOf(const KernelJob& job) {
+  const uint32_t* const first = job.generator.keys[0];
+  return {Join(first[1], first[0]),
+          Join(job.generator.stream_high, job.generator.stream_low)};
+}
+
 // Gives the job its seed and offset. False if its indices are then past their
 // limit.
 GAMMAD_FN bool Place(KernelJob& job, const InStreamArguments& in) {
-  const uint32_t* const first = job.generator.keys[0];
-  Words start = {in.seed != nullptr ? *in.seed : Join(first[1], first[0]),
-                 in.layout.stream};
-  if constexpr (Chosen::kFamily != 0) {
-    // The job's own keys are the family's already.
-    if (in.seed == nullptr) {
-      start.second = Join(job.generator.stream_high, job.generator.stream_low);
-    } else {
-      start = FamilyWords(KeysOf(start.first, start.second), Chosen::kFamily);
-    }
-  }
+  const Words start = in.seed != nullptr ? SequenceAt(in, 0) : SequenceOf(job);
   job.generator = KeysOf(start.first, start.second);
-  const uint64_t skipped = in.offset != nullptr ? *in.offset : 0;
+  const uint64_t skipped =
+      in.offset != nullptr && in.layout.places.listed == 0 ? *in.offset : 0;
   if (in.layout.rank == 0 ||
       skipped > (uint64_t{1} << 56) - job.offset - job.count)
     return false;
   job.offset += skipped;
   return true;
+}
+
+// Which sample an element is.
+struct Address {
+  GAMMAD_METHOD bool valid() const { return index >> 56 == 0; }
+
+  PhiloxKeys generator;
+  uint64_t index;
+};
+
+// For a job that has been placed. If it has a list, its offset is 0.
+GAMMAD_FN Address AddressOf(const KernelJob& job, const InStreamArguments& in,
+                            uint32_t element) {
+  const Places& places = in.layout.places;
+  Words start = SequenceOf(job);
+  uint64_t index = places.listed != 0 ? in.offset[element] : element;
+  if (places.rank != 0) {
+    uint32_t seed = 0;
+    index = 0;
+    GAMMAD_UNROLL
+    for (uint32_t i = 0; i < kMostAxes; ++i) {
+      if (i >= places.rank) continue;
+      const uint32_t coordinate = CoordinateOn(places.axes[i], element);
+      index += coordinate * places.index_steps[i];
+      seed += coordinate * places.seed_steps[i];
+    }
+    if (seed != 0 && in.seed != nullptr) start = SequenceAt(in, seed);
+  }
+  return {KeysOf(start.first, start.second), job.offset + index};
 }
 
 // Each sample has operands of its own.

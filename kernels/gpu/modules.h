@@ -51,7 +51,8 @@ struct Module {
 // Those that a Queue has for one row of the table.
 std::vector<Module> ModulesOf(DistributionNumber distribution);
 
-// Rows have none, and a function's values have no indices.
+// The kernel for rows takes lists itself, and a function's values have no
+// indices.
 inline bool HasListedFill(DistributionNumber distribution) {
   return InfoOf(distribution).kind < Kind::kRows;
 }
@@ -125,11 +126,18 @@ inline Module ModuleOf(KernelId id) {
 // The one that fills on a caller's stream. `varies` says that the operands
 // differ between samples.
 inline Module InStreamModule(DistributionNumber distribution, bool varies) {
-  const Kind kind = InfoOf(distribution).kind;
-  if (kind == Kind::kRows) return {distribution, Operation::kRowsFill};
-  return {distribution, varies || kind == Kind::kFunction
+  const DistributionInfo& info = InfoOf(distribution);
+  if (info.has_rows()) return {distribution, Operation::kRowsFill};
+  return {distribution, varies || info.kind == Kind::kFunction
                             ? Operation::kStridedFill
                             : Operation::kLoadedFill};
+}
+
+// The same for samples that are not one range of one sequence.
+inline Module ScatteredModule(DistributionNumber distribution) {
+  return {distribution, InfoOf(distribution).has_rows()
+                            ? Operation::kRowsFill
+                            : Operation::kListedFill};
 }
 
 // The kernel of a module that makes its samples.

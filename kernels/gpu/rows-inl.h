@@ -1,4 +1,14 @@
-// The kernel for samples that are rows. A group takes a tile of components: as
+// The kernel for samples that are rows.
+
+GAMMAD_FN void StoreElement(const KernelJob& job, const InStreamArguments& in,
+                            uint64_t place, double x) {
+  WithDtype(job.dtype, [&](auto as) GAMMAD_INLINE {
+    static_cast<GAMMAD_GLOBAL typename decltype(as)::Stored*>(in.out)[place] =
+        as.Store(x);
+  });
+}
+
+// For Dirichlet. A group takes a tile of components: as
 // many whole rows as fit, or a piece of one. It needs three passes over a row,
 // for the largest m, for the sum and for the shares. A row that does not fit
 // one tile is made again in each pass, so the kernel needs no memory of the
@@ -86,15 +96,15 @@ class RowTiles {
     const uint32_t row = first_ + RowOf(position);
     const uint32_t k = start_ + position - RowOf(position) * span_;
     const LoadedOperands loaded = LoadOperands(job_, in_, row, k);
-    PhiloxKeys generator = job_.generator;
-    generator.stream_low ^= k;
-    const uint64_t index = job_.offset + row;
+    Address at = AddressOf(job_, in_, row);
+    at.generator.stream_low ^= k;
     OneSample<kQuick, decltype(+kLayers)> variates(
-        generator, +kLayers, index & ~uint64_t{kRowSize}, IsInOddRow(index));
+        at.generator, +kLayers, at.index & ~uint64_t{kRowSize},
+        IsInOddRow(at.index));
     const GammaPart part =
         variates.Gamma(PrepareShape(loaded.values[0]), OnlyGamma());
     space_->g[position] = part.g;
-    space_->m[position] = loaded.valid ? part.m() : kInfinity;
+    space_->m[position] = loaded.valid && at.valid() ? part.m() : kInfinity;
     return variates.done();
   }
 
@@ -151,10 +161,7 @@ class RowTiles {
     const double x =
         D::Share(space_->g[position], Lag(position), space_->weights[position],
                  {space_->top[at], space_->rest[at]}, job_.log != 0);
-    WithDtype(job_.dtype, [&](auto as) GAMMAD_INLINE {
-      static_cast<GAMMAD_GLOBAL typename decltype(as)::Stored*>(
-          in_.out)[place] = as.Store(x);
-    });
+    StoreElement(job_, in_, place, x);
   }
 
   const KernelJob& job_;
@@ -172,12 +179,51 @@ class RowTiles {
   Sum sum_ = {0.0, 0.0};
 };
 
+// For counts, each of which depends on those before it. A thread takes a row.
+template <typename D>
+GAMMAD_FN void FillCountRow(const KernelJob& job, const InStreamArguments& in,
+                            uint32_t row) {
+  const Address at = AddressOf(job, in, row);
+  typename D::Rest rest = D::Start(LoadOperands(job, in, row).values[1]);
+  bool valid = at.valid();
+  GAMMAD_NO_UNROLL
+  for (uint32_t k = 0; k < job.width; ++k) {
+    const LoadedOperands loaded = LoadOperands(job, in, row, k);
+    valid = valid && loaded.valid;
+    D::Add(rest, loaded.values[0]);
+  }
+  const uint64_t start = uint64_t{row} * ValuesOf(job);
+  if (!valid || !D::AddsUpToOne(rest.sum)) {
+    for (uint32_t k = 0; k < ValuesOf(job); ++k)
+      Mark(in.out, start + k, job.dtype);
+    if (in.first_bad != nullptr) AtomicMax(in.first_bad, ~row);
+    return;
+  }
+  const bool whole = job.component == kWholeRows;
+  WholeCounts<D>(
+      rest,
+      [&](uint32_t k)
+          GAMMAD_INLINE { return LoadOperands(job, in, row, k).values[0]; },
+      whole ? job.width : job.component + 1, at.generator, at.index,
+      [&](uint32_t k, double count) GAMMAD_INLINE {
+        if (whole || k == job.component)
+          StoreElement(job, in, start + (whole ? k : 0), count);
+      });
+}
+
 template <typename D>
 GAMMAD_FN void RowsFill(KernelJob job, const InStreamArguments& in,
                         GAMMAD_LOCAL RowSpace* space) {
-  if (Place(job, in)) return RowTiles<D>(job, in, space).Run();
-  for (uint64_t i = GroupIndex() * kRowThreads + ThreadIndex();
-       i < job.count * ValuesOf(job); i += GroupCount() * kRowThreads)
-    Mark(in.out, i, job.dtype);
-  if (in.first_bad != nullptr) AtomicMax(in.first_bad, ~0U);
+  const uint32_t own = GroupIndex() * kRowThreads + ThreadIndex();
+  const uint32_t stride = GroupCount() * kRowThreads;
+  if (!Place(job, in)) {
+    for (uint64_t i = own; i < job.count * ValuesOf(job); i += stride)
+      Mark(in.out, i, job.dtype);
+    if (in.first_bad != nullptr) AtomicMax(in.first_bad, ~0U);
+  } else if constexpr (D::kCounts) {
+    for (uint32_t row = own; row < Low(job.count); row += stride)
+      FillCountRow<D>(job, in, row);
+  } else {
+    RowTiles<D>(job, in, space).Run();
+  }
 }

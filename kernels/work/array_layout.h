@@ -28,6 +28,19 @@ struct OperandLayout {
   uint32_t reciprocal;  // Non-zero if the operand is 1 / element.
 };
 
+// For the kernels whose samples need not be one range of one sequence.
+struct Places {
+  // What a step along each of these axes adds to the index, and to the place of
+  // the seed. With no axes, element i adds i to the index.
+  uint64_t index_steps[kMostAxes];
+  uint32_t seed_steps[kMostAxes];
+  Axis axes[kMostAxes];
+  uint32_t rank;
+  // Non-zero if the offset in device memory is a list, with an index for each
+  // element.
+  uint32_t listed;
+};
+
 // Element i of a launch has its coordinates on these axes, of which the first
 // varies fastest. For an operand that is an array, job.scalars has a valid
 // value to compute with in the place of a bad element.
@@ -37,9 +50,10 @@ struct ArrayLayout {
   uint32_t rank;             // With 0, every sample is bad.
   int64_t component_stride;  // Within a row of the first operand.
   uint64_t stream;           // For a seed that comes from device memory.
+  Places places;
 };
 
-static_assert(sizeof(ArrayLayout) == 336);
+static_assert(sizeof(ArrayLayout) == 464);
 
 }  // namespace gammad
 

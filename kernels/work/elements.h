@@ -26,7 +26,10 @@ std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays,
 absl::Status ValidateElements(const Work& work, const cpu::Arrays& arrays,
                               size_t count, uint64_t first);
 
-// Gives a distribution of rows the concentrations that all its rows share, and
+// Of a multinomial's row, whose values lie `step` apart.
+absl::Status CheckChances(const double* row, size_t width, size_t step);
+
+// Gives a distribution of rows the first operand that all its rows share, and
 // checks them.
 absl::Status ShareRow(std::vector<double> row, Work& work);
 

@@ -50,6 +50,8 @@ constexpr uint32_t kMostPrepared = 6;
 
 constexpr uint32_t kWholeRows = 0xFFFFFFFF;
 
+constexpr uint32_t kListPadding = 16;
+
 // The samples with indices [offset, offset + count) of one sequence, from any
 // distribution.
 struct KernelJob {
@@ -72,8 +74,8 @@ struct KernelJob {
   // The host's address of the operand's f64s, if every row has the same. Or 0.
   uint64_t shared_row;
   // For the CPU, the address of a list or 0. Sample i then has the index
-  // list[i], and the offset is 0. It can be read up to a multiple of 16
-  // entries.
+  // list[i], and the offset is 0. It can be read up to a multiple of
+  // kListPadding entries.
   uint64_t listed;
   // If the samples are f64s that a model has left on the job's device, where
   // the one with index 0 would be, plus 1. Otherwise 0.

@@ -41,6 +41,8 @@ class Runs {
 
   uint64_t length() const { return length_; }
   bool is_one() const { return outer_.empty(); }
+  // Those along which the runs lie. The fastest comes first.
+  std::span<const Dimension> outer() const { return outer_; }
 
   Start operator[](uint64_t run) const {
     Start start = {0, 0};
@@ -58,7 +60,7 @@ class Runs {
 
  private:
   uint64_t length_ = 1;
-  absl::InlinedVector<Dimension, 4> outer_;  // The fastest comes first.
+  absl::InlinedVector<Dimension, 4> outer_;
 };
 
 }  // namespace gammad

@@ -120,10 +120,13 @@ void GatherAs(const PerAxis& extents, const StridedArray& array, uint64_t first,
 // The same with each component of a row as a sample of its own.
 StridedWork ByElements(StridedWork rows) {
   const uint32_t width = std::exchange(rows.work.width, 0);
-  StridedArray& array = rows.arrays[0];
   rows.work.count *= width;
   rows.extents.insert(rows.extents.begin(), width);
-  array.strides.insert(array.strides.begin(), array.component_stride);
+  for (StridedArray& array : rows.arrays) {
+    if (array.data == nullptr) array.strides.clear();
+    if (array.data != nullptr)
+      array.strides.insert(array.strides.begin(), array.component_stride);
+  }
   MergeAxes(rows);
   return rows;
 }
@@ -202,10 +205,11 @@ absl::Status Broadcast(std::span<const int64_t> dimensions,
       return absl::InvalidArgumentError(absl::StrCat(
           "the array of ", work.NameOf(k), " is int64; it must hold floats"));
     PerAxis whole(dimensions.begin(), dimensions.end());
-    if (work.width != 0) whole.push_back(work.width);
+    const bool rows = work.width != 0 && k == 0;
+    if (rows) whole.push_back(work.width);
     GAMMAD_ASSIGN_OR_RETURN(array.strides,
                             StridesOf(work.NameOf(k), *arrays[k], whole));
-    if (work.width == 0) continue;
+    if (!rows) continue;
     array.component_stride = array.strides.front();
     array.strides.erase(array.strides.begin());
   }
@@ -294,6 +298,22 @@ bool Overlaps(const StridedWork& strided, size_t operand, const void* out) {
   return low < begin + BytesOf(strided.work) && begin < high;
 }
 
+bool IndicesOverlap(const StridedWork& strided, const void* out) {
+  const auto low = reinterpret_cast<uintptr_t>(strided.indices);
+  const auto begin = reinterpret_cast<uintptr_t>(out);
+  return low != 0 && low < begin + BytesOf(strided.work) &&
+         begin < low + strided.work.count * sizeof(uint64_t);
+}
+
+bool RunsFitALaunch(const StridedWork& strided) {
+  // A launch costs as much as the slower kernel loses on so many samples.
+  constexpr uint64_t kLongRun = 1 << 18;
+  return strided.runs->length() < kLongRun &&
+         strided.runs->outer().size() < kMostAxes &&
+         strided.extents.size() <= kMostAxes &&
+         strided.work.count <= kMostLaunchElements;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than there are axes.
 absl::Status ForEachLaunch(
     const StridedWork& strided,
@@ -336,6 +356,16 @@ ArrayLayout LayoutOf(const StridedWork& launch) {
     std::ranges::copy(launch.arrays[k].strides, layout.operands[k].strides);
   }
   layout.component_stride = launch.arrays[0].component_stride;
+  Places& places = layout.places;
+  places.listed = launch.indices != nullptr ? 1 : 0;
+  if (launch.runs == nullptr) return layout;
+  const auto add = [&](const Runs::Dimension& dimension) {
+    places.index_steps[places.rank] = dimension.index_step;
+    places.seed_steps[places.rank] = dimension.seed_step;
+    places.axes[places.rank++] = AxisOf(dimension.extent);
+  };
+  add({launch.runs->length(), 1, 0});
+  std::ranges::for_each(launch.runs->outer(), add);
   return layout;
 }
 
@@ -345,12 +375,11 @@ ArrayLayout DenseLayout(const KernelJob& job) {
   layout.rank = 1;
   layout.axes[0] = AxisOf(job.count);
   layout.component_stride = sizeof(double);
-  const int64_t stride =
-      job.shared_row != 0 ? 0
-                          : layout.component_stride * std::max(job.width, 1U);
+  const int64_t stride = layout.component_stride * std::max(job.width, 1U);
   std::ranges::fill(
       layout.operands,
       OperandLayout{{stride}, -kInfinity, kInfinity, Dtype::kF64, 0});
+  if (job.shared_row != 0) layout.operands[0].strides[0] = 0;
   return layout;
 }
 

@@ -35,8 +35,13 @@ struct StridedWork {
   Work work;
   PerAxis extents;  // At least one. Their product is work.count.
   std::array<StridedArray, kMostOperands> arrays;
-  // Null if the samples are one range. Only FillOnQueue takes any other.
+  // Both are null if the samples are one range. Only FillOnQueue takes any
+  // other.
   const Runs* runs = nullptr;
+  // Sample i has the index indices[work.offset + i].
+  const uint64_t* indices = nullptr;
+  // The caller has chosen the indices, so a graph's replays keep to them.
+  bool is_addressed = false;
 };
 
 // How many elements a result of these dimensions has.
@@ -59,8 +64,9 @@ struct ArrayRef {
 using ArrayRefs = std::array<std::optional<ArrayRef>, kMostOperands>;
 
 // Broadcasts the arrays to samples of these dimensions, as NumPy does, and sets
-// the count. A row is one more dimension of the array, but is not among those.
-// It merges the axes that every array steps through evenly.
+// the count. A row is one more dimension of the first array, but is not among
+// those, and any other array is repeated along it. It merges the axes that
+// every array steps through evenly.
 absl::StatusOr<StridedWork> Broadcast(const Work& work,
                                       std::span<const int64_t> dimensions,
                                       const GivenArrays& arrays);
@@ -88,6 +94,13 @@ absl::Status ShareEqualRows(StridedWork& strided);
 
 // Whether an array may share memory with the result.
 bool Overlaps(const StridedWork& strided, size_t operand, const void* out);
+
+// The same for its list of indices.
+bool IndicesOverlap(const StridedWork& strided, const void* out);
+
+// Whether one launch can make all its runs, and they are too short for a launch
+// each.
+bool RunsFitALaunch(const StridedWork& strided);
 
 // Cuts the work into launches of at most `most` elements that an ArrayLayout
 // can describe, and calls use(each) in order.

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,7 @@
 #include "common/text.h"
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/kernel.h"
+#include "kernels/work/elements.h"
 
 namespace gammad {
 namespace {
@@ -108,7 +111,7 @@ absl::StatusOr<DistributionNumber> NamedAmong(
 
 absl::Status CheckRows(const Work& work) {
   const DistributionInfo& info = InfoOf(work.distribution);
-  if (info.kind != Kind::kRows && !(work.model && work.width != 0)) {
+  if (!info.has_rows() && !(work.model && work.width != 0)) {
     if (work.width == 0 && !work.component) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat("a sample of ", info.name,
@@ -123,6 +126,10 @@ absl::Status CheckRows(const Work& work) {
     return absl::InvalidArgumentError(absl::StrCat(
         "component is ", *work.component, "; a row has only ", work.width));
   }
+  if (info.kind == Kind::kRowsOfCounts &&
+      work.operands[0].form == Operand::Form::kScalar)
+    GAMMAD_RETURN_IF_ERROR(
+        CheckChances(&work.operands[0].scalar, work.width, 0));
   if (work.count <= kIndexLimit / work.values()) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("count is ", work.count, " and the width is ", work.width,
@@ -248,6 +255,17 @@ absl::Status CheckIndices(uint64_t offset, uint64_t count) {
                    "; their sum must be at most 2^56 (", kIndexLimit, ")"));
 }
 
+absl::Status CheckListed(std::span<const uint64_t> indices, uint64_t first) {
+  if (std::reduce(indices.begin(), indices.end(), uint64_t{0}, std::bit_or()) <
+      kIndexLimit)
+    return absl::OkStatus();
+  const auto bad = std::ranges::find_if(
+      indices, [](uint64_t index) { return index >= kIndexLimit; });
+  return absl::InvalidArgumentError(absl::StrCat(
+      "element ", first + (bad - indices.begin()), ": the index is ",
+      static_cast<int64_t>(*bad), "; it must be from 0 to 2^56 - 1"));
+}
+
 absl::Status CheckOutput(const Work& work) {
   const DistributionInfo& info = InfoOf(work.distribution);
   const auto refuse = [&](const char* before, const char* after) {
@@ -256,7 +274,7 @@ absl::Status CheckOutput(const Work& work) {
   };
   if (work.log && !info.has_log())
     return refuse("log is set, but samples of ", " have no log output");
-  if (work.dtype == Dtype::kI64 && info.kind != Kind::kCounts)
+  if (work.dtype == Dtype::kI64 && !info.has_counts())
     return refuse("dtype is int64, but ", " does not give counts");
   if (work.floor && work.distribution != kGamma)
     return refuse("floor is set, but it is for gamma and not for ", "");

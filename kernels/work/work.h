@@ -81,7 +81,7 @@ struct Work {
   }
 
   // How many elements an array has for each sample, and how many values a
-  // sample has.
+  // sample has. An array with a value for each row repeats it along the row.
   uint32_t elements() const { return std::max(width, 1U); }
   uint32_t values() const { return width != 0 && !component ? width : 1; }
 
@@ -179,6 +179,8 @@ absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
 
 absl::Status CheckAlgorithm(uint64_t version);
 absl::Status CheckIndices(uint64_t offset, uint64_t count);
+// For a list of them, which starts at element `first` of the caller's.
+absl::Status CheckListed(std::span<const uint64_t> indices, uint64_t first = 0);
 
 // Checks what Bind has not: the indices, the dtype, any logarithms and rows,
 // and scalars that must go together.

@@ -122,7 +122,8 @@ absl::Status Decode(grpc::ByteBuffer& bytes,
                     google::protobuf::Message& message) {
   const MessageType& type = *message.GetDescriptor();
   const absl::Cleanup clear = [&bytes] { bytes.Clear(); };
-  if (!bytes.Valid()) return Malformed(type);
+  if (!bytes.Valid())
+    return absl::CancelledError("the call ended before its request came");
   try {
     if (IsCompressed(bytes)) GAMMAD_RETURN_IF_ERROR(Expand(bytes, type));
     GAMMAD_RETURN_IF_ERROR(CheckGrowth(bytes, type));

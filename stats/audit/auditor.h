@@ -105,7 +105,7 @@ AuditReport AuditGamma(std::span<const double> values, const Work& work);
 AuditReport AuditFamily(std::span<const double> values, const Work& work,
                         size_t audits = 1);
 
-// For Dirichlet. In whole rows every value must be a share, and every row must
+// For rows. In whole rows no value may be negative, and every row must
 // add up to 1. Then it judges the work's component, or without one each in
 // turn, until one fails.
 AuditReport AuditRows(std::span<const double> values, const Work& work,

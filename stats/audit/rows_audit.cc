@@ -1,4 +1,4 @@
-// An audit of Dirichlet's rows.
+// An audit of samples that are rows.
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +16,12 @@
 namespace gammad::stats {
 namespace {
 
-// Those whose sum is further from 1 than rounding explains.
+// What each row adds up to.
+double TotalOf(const Work& work) {
+  return HasCounts(work) ? work.operands[1].scalar : 1;
+}
+
+// Those whose sum is further from that than rounding explains.
 struct BadRows {
   uint64_t count = 0;
   uint64_t first = 0;
@@ -40,17 +45,22 @@ BadRows FindBadRows(std::span<const double> values, const Work& work) {
   const Format format = FormatOf(work.dtype);
   // A sampler divides by a sum of its own. Rows that were made in f32 are left
   // to the checks that name that cause.
-  const Real of_sum = 2 * format.Spacing(1) + WorkingError(Dtype::kF32) +
-                      work.width * WorkingStep(work.dtype);
+  const Real of_sum = HasCounts(work)
+                          ? 0
+                          : 2 * format.Spacing(1) + WorkingError(Dtype::kF32) +
+                                work.width * WorkingStep(work.dtype);
   BadRows bad;
   for (size_t i = 0; i < values.size() / work.width; ++i) {
     if (i % SamplesWorth(1 << 16, work.width) == 0) InterruptionPoint();
     const auto row = values.subspan(i * work.width, work.width);
     const Real sum = std::accumulate(row.begin(), row.end(), 0.0L);
-    Real excess = std::abs(sum - 1) - of_sum;
+    Real excess = std::abs(sum - TotalOf(work)) - of_sum;
     if (excess <= 0) continue;
-    for (const double x : std::isfinite(sum) ? row : row.first(0))
-      excess -= format.Spacing(x) + precision.StepAt(x) / 2;
+    for (const double x : std::isfinite(sum) ? row : row.first(0)) {
+      const Real step = format.Spacing(x) + precision.StepAt(x) / 2;
+      // No count was rounded where the dtype holds them all.
+      if (!HasCounts(work) || format.Spacing(x) > 1) excess -= step;
+    }
     if (excess <= 0 || bad.count++ != 0) continue;
     bad.first = i;
     bad.sum = static_cast<double>(sum);
@@ -72,9 +82,9 @@ std::vector<Finding> ExamineRows(std::span<const double> values,
   if (bad.count == 0) return findings;
   return {{"row_sum",
            absl::StrFormat(
-               "%s not add up to 1; the first is row %d, whose sum is %.9g.",
+               "%s not add up to %.0f; the first is row %d, whose sum is %.9g.",
                Grouped(bad.count) + (bad.count == 1 ? " row does" : " rows do"),
-               bad.first, bad.sum)}};
+               TotalOf(work), bad.first, bad.sum)}};
 }
 
 // The work of each component, as a row of its concentration and the others'.
@@ -104,7 +114,7 @@ class Marginals {
   Real sum_ = 0;
 };
 
-// Whether nearly all of these values, taken as rows, add up to 1.
+// Whether nearly all of these values, taken as rows, add up as they should.
 bool AreWholeRows(std::span<const double> values, const Work& work) {
   return values.size() % work.width == 0 &&
          FindBadRows(values, work).count <= values.size() / work.width / 10;

@@ -31,6 +31,11 @@ CASES: list[tuple[str, tuple[Any, ...]]] = [
     ("poisson", (3.0,)),
     ("poisson", (30.0,)),
     ("negative_binomial", (20.0, 0.4)),
+    ("binomial", (10, 0.3)),
+    ("binomial", (100, 0.3)),
+    ("binomial", (10**6, 0.7)),
+    ("multinomial", (20, np.full(4, 0.25))),
+    ("multinomial", (10_000, np.full(128, 1 / 128))),
     ("noncentral_chisquare", (5.0, 40.0)),
     ("noncentral_chisquare", (0.7, 2.0)),
 ]
@@ -53,10 +58,10 @@ def points(size: int) -> tuple[Any, Any, Any]:
 def beside_numpy() -> None:
     ours, theirs = gammad.default_rng(1), np.random.default_rng(1)
     for name, values in CASES:
-        size = SIZE // (len(values[0]) if name == "dirichlet" else 1)
+        size = SIZE // (np.size(values[-1]) if values else 1)
         calls = (partial(getattr(g, name), *values, size=size) for g in (ours, theirs))
         what = (
-            f"{len(values[0])} of {values[0][0]}"
+            ", ".join([*map(str, values[:-1]), f"{len(values[-1])} of {values[-1][0]}"])
             if size != SIZE
             else ", ".join(map(str, values))
         )

@@ -80,6 +80,9 @@ absl::Status AddFamilyBesideMkl(const SharedLibrary& library, void* stream) {
     status.Update(family.Add("poisson", {mean}, "viRngPoisson", {0}, mean));
   status.Update(family.Add("negative_binomial", {20, 0.4}, "viRngNegbinomial",
                            {0}, 20.0, 0.4));
+  for (const int n : {10, 100, 1'000'000})
+    status.Update(
+        family.Add("binomial", {1.0 * n, 0.3}, "viRngBinomial", {0}, n, 0.3));
   return status;
 }
 

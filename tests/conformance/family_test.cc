@@ -4,8 +4,11 @@
 #include "gammad/family.h"
 
 #include <cmath>
+#include <numeric>
 
+#include "client/resolve.h"
 #include "gammad/rng.h"
+#include "gammad/sequence.h"
 #include "gammad/special.h"
 #include "gmock/gmock.h"
 #include "kernels/work/elements.h"
@@ -79,7 +82,7 @@ TEST_P(Family, FillsFromScalars) {
 TEST_P(Family, FillsEachElementAsItsScalarJob) {
   std::mt19937_64 random(2);
   for (const DistributionInfo& info : kTable) {
-    for (int i = 0; i < 4 && info.kind != Kind::kRows; ++i) {
+    for (int i = 0; i < 4 && !info.has_rows(); ++i) {
       const Work work = RandomWork(random, info, 3000);
       std::vector<std::vector<double>> columns(info.parameters().size());
       std::vector<std::byte> expected;
@@ -132,6 +135,94 @@ TEST_P(Family, GivesEachRowItsOwnConcentrations) {
   }
 }
 
+TEST_P(Family, GivesEachRowItsOwnChancesAndTrials) {
+  std::mt19937_64 random(5);
+  const DistributionInfo& info = InfoOf(*DistributionNamed("multinomial"));
+  for (const uint32_t width : {1, 2, 3, 33, 1025, 20'001}) {
+    Work work = RandomWork(random, info, 1);
+    work.width = width;
+    work.component.reset();
+    work.offset = (uint64_t{1} << 32) - 9;
+    work.count = 2 + 9000 / width;
+    std::vector<double> pvals;
+    std::vector<double> trials;
+    std::vector<std::byte> expected;
+    for (uint64_t i = 0; i < work.count; ++i) {
+      std::vector<double> row(width);
+      for (double& p : row) p = std::pow(random() % 9 + (&p == row.data()), 4);
+      const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+      for (double& p : row) pvals.push_back(p /= sum);
+      Work one = work.Over({work.offset + i, 1});
+      one.operands[1].scalar =
+          trials.emplace_back(RandomValue(random, info.slots[1]));
+      ASSERT_OK(ShareRow(row, one));
+      std::ranges::copy(CpuBytes(JobFor(one)), std::back_inserter(expected));
+    }
+    ExpectBytes(
+        Multinomial(ArrayOf(Put(trials), work.count),
+                    {Put(pvals), Dtype::kF64, {std::ssize(trials), width}}),
+        work, expected);
+  }
+}
+
+TEST_P(Family, FillsAtAnyIndices) {
+  std::mt19937_64 random(6);
+  for (const DistributionInfo& info : kDistributions) {
+    for (int i = 0; i < 4; ++i) {
+      const Work work = RandomWork(random, info, 5000);
+      std::vector<uint64_t> indices(work.count);
+      std::vector<std::byte> expected;
+      for (uint64_t& index : indices) {
+        index = random() >> (8 + random() % 56);
+        std::ranges::copy(CpuBytes(JobFor(work.Over({index, 1}))),
+                          std::back_inserter(expected));
+      }
+      const Output out = {own().Allocate(expected.size()),
+                          work.dtype,
+                          {static_cast<int64_t>(work.count * work.values())}};
+      ASSERT_OK(Sequence(work.seed, work.stream)
+                    .Fill(WithScalars(work), {Put(indices), indices.size()},
+                          out, {.queue = own().queue(), .log = work.log}));
+      EXPECT_TRUE(SameBytes(
+          expected,
+          own()
+              .Download(static_cast<std::byte*>(out.data), expected.size())
+              .data()))
+          << Describe(work);
+    }
+  }
+}
+
+// Three members with a seed each, which share the indices of a shard.
+TEST_P(Family, FillsRunsWithSeedsOfTheirOwn) {
+  std::mt19937_64 random(7);
+  const std::vector<uint64_t> seeds = {random(), random(), random()};
+  for (const DistributionInfo& info : kDistributions) {
+    for (const uint64_t length : {1, 70}) {
+      Work work = RandomWork(random, info, 1);
+      work.offset %= 1000;
+      std::vector<std::byte> expected;
+      for (size_t run = 0; run < 6; ++run) {
+        Work one = work.Over({work.offset + run % 2 * 500, length});
+        one.seed = seeds[run / 2];
+        std::ranges::copy(CpuBytes(JobFor(one)), std::back_inserter(expected));
+      }
+      const Runs runs({{{3, 0, 1}, {2, 500, 0}, {length, 1, 0}}});
+      const int64_t dimensions[] = {3, 2, static_cast<int64_t>(length)};
+      ASSERT_OK_AND_ASSIGN(StridedWork strided,
+                           Broadcast(work, dimensions, GivenArrays{}));
+      strided.runs = &runs;
+      std::byte* const to = own().Allocate(expected.size());
+      ASSERT_OK(
+          FillOnQueue(std::move(strided), to,
+                      {.queue = own().queue(), .device_seed = Put(seeds)}));
+      EXPECT_TRUE(
+          SameBytes(expected, own().Download(to, expected.size()).data()))
+          << Describe(work);
+    }
+  }
+}
+
 TEST_P(Family, ABadElementMarksItsOwnSampleAlone) {
   using testing::ElementsAre;
   using testing::Ge;
@@ -146,6 +237,16 @@ TEST_P(Family, ABadElementMarksItsOwnSampleAlone) {
   const Array rows = {Put<double>({0, 0, 0, 2, -1, 2}), Dtype::kF64, {3, 2}};
   EXPECT_THAT(Unchecked<double>(Dirichlet(rows), Dtype::kF64, {3, 2}),
               ElementsAre(IsNan(), IsNan(), 0, 1, IsNan(), IsNan()));
+  EXPECT_THAT(Unchecked<int64_t>(
+                  Binomial(ArrayOf(Put<double>({3, 2.5, -1, 0x1p63}), 4), 1),
+                  Dtype::kI64, {4}),
+              ElementsAre(3, -1, -1, -1));
+  const Array chances = {
+      Put<double>({0, 1, 0.5, 0.4, 1, 0}), Dtype::kF64, {3, 2}};
+  EXPECT_THAT(Unchecked<int64_t>(
+                  Multinomial(ArrayOf(Put<double>({3, 3, 2.5}), 3), chances),
+                  Dtype::kI64, {3, 2}),
+              ElementsAre(0, 3, -1, -1, -1, -1));
 
   const auto why = [](const Distribution& distribution, const Output& out) {
     return DefaultRng(1)
@@ -156,6 +257,11 @@ TEST_P(Family, ABadElementMarksItsOwnSampleAlone) {
               testing::HasSubstr("row 0"));
   EXPECT_THAT(why(Poisson(means), {Doubles(5).data(), Dtype::kI64, {5}}),
               testing::HasSubstr("element 1: lam is -1"));
+  EXPECT_THAT(Sequence(1)
+                  .Fill({.shape = 2}, {Put<uint64_t>({5, kIndexLimit}), 2},
+                        Doubles(2), {.queue = own().queue(), .checked = true})
+                  .ToString(),
+              testing::HasSubstr("element 1: the index is"));
 }
 
 TEST_P(Family, RaisesGammaToAFloor) {

@@ -99,11 +99,7 @@ def test_a_broadcast_is_sent_once_and_changes_no_bit(daemon, way):
         assert served.metric("requests_total", method="SampleEach") == 0
         assert served.metric("requests_total", method="OpenRing") or way == "spread"
         assert call(BESIDE_ELEMENTS) == call(TOO_MANY_VALUES) == "True"
-        # A call that is cancelled before its request comes counts as refused too, and
-        # a spread request cancels the pieces that others have outrun.
-        for method in ("OpenRing", "SampleEach", "Sample") * (way != "spread"):
-            refused = {"method": method, "status": "INVALID_ARGUMENT"}
-            assert served.metric("requests_total", **refused) == 0
+        assert served.metric("requests_total", status="INVALID_ARGUMENT") == 0
         bad = "np.where(np.arange(700) == 650, -1.0, 1.0)[:, None]"
         error = call(f"same('gamma', {bad}, size=(700, 900))")
         assert "ValueError" in error and "element 585000: shape is -1" in error

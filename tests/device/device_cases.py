@@ -11,7 +11,7 @@ EACH = 50_000
 SHAPES = 0.001, 0.3, 0.999, 1, 2.3335, 300, 1e-310, 2
 SCALES = 1, 1e-300, 7, 1, 0.1, 1, 1, 1e-312
 GAMMAS = 2 * len(SHAPES) * EACH + 4
-COUNT = GAMMAS + 22 * 1000
+COUNT = GAMMAS + 25 * 1000
 
 
 def other_numbers(size: int = 1000) -> Any:
@@ -45,6 +45,9 @@ def other_numbers(size: int = 1000) -> Any:
             special.gamma_quantile(x, 0.3, scale=2),
             special.gamma_shape_gradient(64 * x, 2.5),
             special.dirichlet_gradient(-x, 0.5, 2.5),
+            np.full(size, -1.0),
+            s().binomial(np.arange(size), x),
+            s().multinomial(np.arange(size), [0.25, 0, 0.7, 0.05], component=2),
             np.full(size, -1.0),
             np.full(size, np.nan),
         ]

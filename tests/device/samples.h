@@ -16,7 +16,7 @@
 constexpr int kEach = 50'000;
 constexpr int kGammas = 16 * kEach + 4;
 constexpr int kOfEachOther = 1000;
-constexpr int kOthers = 22;
+constexpr int kOthers = 25;
 constexpr int kCount = kGammas + kOthers * kOfEachOther;
 
 // In the order of device_cases.py.
@@ -72,6 +72,18 @@ ON_BOTH_SIDES inline double OtherNumber(int which, unsigned i) {
       return d::DirichletGradient(-x, 0.5, 2.5);
     case 20:
       return static_cast<double>(s.Poisson(i, i % 2 == 0 ? -1 : 1e19));
+    case 21:
+      return static_cast<double>(s.Binomial(i, i, x));
+    case 22: {
+      const double pvals[] = {0.25, 0, 0.7, 0.05};
+      std::int64_t counts[4] = {};
+      s.Multinomial(i, i, pvals, 4, counts);
+      return static_cast<double>(counts[2]);
+    }
+    case 23:
+      return static_cast<double>(
+          i % 2 == 0 ? s.Binomial(i, 2.5, 0.5)
+                     : s.Binomial(i, (std::int64_t{1} << 53) + 1, 0.5));
     default:
       return s.TruncatedGamma(i, 1, 2, 2);
   }

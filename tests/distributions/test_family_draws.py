@@ -14,6 +14,7 @@ from family_cases import (
     NAMES,
     PARAMETERS,
     POSITIVE,
+    ROWS,
     draw,
     one_component,
     rng_at,
@@ -40,7 +41,7 @@ def test_those_are_all_the_distributions():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_bits_are_the_references(name):
     where = 2**63 + 5, 2**40 + 3, 2**56 - 40
-    values = np.ravel(list(PARAMETERS[name].values())).tolist()
+    values = np.hstack(list(PARAMETERS[name].values())).tolist()
     forms = [("float64", floats.F64, False), ("float16", floats.F16, False)]
     if name in POSITIVE:
         forms.append(("float32", floats.F32, True))
@@ -84,7 +85,7 @@ def test_one_value_an_array_and_arrays_of_parameters_agree(name):
     assert np.array_equal(np.reshape(alone, whole.shape), whole)
     assert rng.position == rng_at(3, offset=20).position
     arrays = {
-        k: np.tile(v, (4, 5, 1)) if name == "dirichlet" else np.full((4, 5), v)
+        k: np.tile(v, (4, 5, 1)) if k == ROWS.get(name) else np.full((4, 5), v)
         for k, v in PARAMETERS[name].items()
     }
     assert np.array_equal(draw(default_rng(3), name, **arrays), whole)
@@ -98,11 +99,13 @@ def valid_extremes(name):
     values = EXTREMES if len(keys) < 4 else EXTREMES[::2]
     for chosen in itertools.product(values, repeat=len(keys)):
         p = dict(zip(keys, chosen, strict=True))
+        if name == "binomial":
+            p["n"] = float(min(math.floor(p["n"]), 2**62))
         if p.get("p", 1) <= 1 and p.get("low", 0) < p.get("high", math.inf):
             yield p
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "dirichlet"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ROWS])
 def test_no_valid_parameters_give_nan(name):
     cases = list(valid_extremes(name))
     arrays = {key: np.array([[p[key]] for p in cases]) for key in cases[0]}
@@ -178,7 +181,7 @@ def test_a_bad_parameter_is_refused_by_name_and_value(name, bad):
     for key, good in PARAMETERS[name].items():
         if (name, key, bad) == ("truncated_gamma", "low", -math.inf):
             continue
-        for value in [[1, bad]] if name == "dirichlet" else [bad, [good, bad]]:
+        for value in [[1, bad]] if key == ROWS.get(name) else [bad, [good, bad]]:
             with pytest.raises(ValueError, match=f"{key} is {bad}"):
                 draw(rng, name, **{key: value})
     assert rng.position == default_rng(1).position
@@ -252,7 +255,9 @@ def test_a_position_covers_draws_of_mixed_distributions():
         assert np.array_equal(draw(rng, name, size=7), draw(saved, name, size=7))
 
 
-@pytest.mark.parametrize("name", ["cir_bond", "dirichlet_gibbs", "sobol_inversion"])
+@pytest.mark.parametrize(
+    "name", ["cir_bond", "dirichlet_gibbs", "particles", "sobol_inversion"]
+)
 def test_an_example_agrees_with_its_closed_form(name):
     with pytest.raises(SystemExit) as ended:
         runpy.run_path(str(ROOT / f"examples/{name}.py"))

@@ -36,6 +36,10 @@ def test_each_transport_gives_the_processs_own_bytes(served, name, tmp_path):
     expected = draw(rng_at(**WHICH), name, size=count)
     key, value = next(iter(PARAMETERS[name].items()))
     varied = np.multiply.outer(np.linspace(0.5, 1, count), value)
+    if name == "binomial":
+        varied = varied.round()
+    if name == "multinomial":
+        varied[:, -1] += 1 - varied.sum(1)
     np.save(tmp_path / "first.npy", varied)
     each = as_flags(name) | {key: None, f"{key}_file": tmp_path / "first.npy"}
     for transport in "grpc", "shm":
@@ -48,7 +52,7 @@ def test_each_transport_gives_the_processs_own_bytes(served, name, tmp_path):
         assert np.array_equal(made, own)
 
 
-@pytest.mark.parametrize("name", ["dirichlet", "poisson"])
+@pytest.mark.parametrize("name", ["dirichlet", "poisson", "multinomial"])
 def test_summaries_are_the_processs_own(served, name):
     count, chosen = 300_000, one_component(name)
     x = np.sort(draw(rng_at(**WHICH), name, size=count, **chosen))
@@ -76,6 +80,19 @@ def test_pythons_client_gives_them_too(daemon, name):
         generator = client.generator(position=rng_at(**WHICH).position)
         halves = [draw(generator, name, size=(150, 300)) for _ in range(2)]
         assert np.array_equal(np.concatenate(halves), expected)
+
+
+@pytest.mark.parametrize("transport", ["grpc", "shm"])
+def test_each_row_may_have_its_own_trials(served, transport, tmp_path):
+    n, pvals = np.arange(70_001), [0.25, 0.7, 0.05]
+    np.save(tmp_path / "n.npy", n)
+    flags = as_flags("multinomial") | {"n": None, "n_file": tmp_path / "n.npy"}
+    made = served.sample(transport=transport, **flags, **WHICH)
+    assert np.array_equal(made, rng_at(**WHICH).multinomial(n, pvals))
+    rows = gammad.default_rng(1).dirichlet(pvals, (2, 1))
+    with gammad.connect(served.address) as client:
+        made = client.multinomial(n, rows, devices="auto", **WHICH)
+    assert np.array_equal(made, rng_at(**WHICH).multinomial(n, rows))
 
 
 def test_a_row_too_wide_for_a_daemon_is_made_in_the_client(daemon):

@@ -68,11 +68,17 @@ def fits(x, law):
 
 
 POISSON, COIN, NORMAL = stats.poisson(3), stats.bernoulli(0.25), stats.norm(2, 3)
+BINOMIAL = stats.binom(40, 0.7)
 UNIFORM, EXPONENTIAL = stats.uniform(2, 1), stats.expon(scale=0.25)
 # Each overload that reaches a replaced kernel. It takes `generator` as its keyword.
 OVERLOADS = {
     "poisson": (lambda **g: torch.poisson(full(3), **g), POISSON),
     "poisson.out": (lambda **g: aten.poisson.out(full(3), **g, out=blank()), POISSON),
+    "binomial": (lambda **g: torch.binomial(full(40), full(0.7), **g), BINOMIAL),
+    "binomial.out": (
+        lambda **g: aten.binomial.out(full(40), full(0.7), **g, out=blank()),
+        BINOMIAL,
+    ),
     "bernoulli": (lambda **g: full(0.25).bernoulli(**g), COIN),
     "bernoulli.out": (lambda **g: torch.bernoulli(full(0.25), **g, out=blank(0)), COIN),
     "bernoulli_": (lambda **g: blank().bernoulli_(full(0.25, ()), **g), COIN),
@@ -125,6 +131,7 @@ OTHERS = {
         lambda: D.NegativeBinomial(3.0, 0.9).sample([N]),
         stats.nbinom(3, 0.1),
     ),
+    "Binomial": (lambda: D.Binomial(40, torch.tensor(0.7)).sample([N]), BINOMIAL),
     "Bernoulli": (lambda: D.Bernoulli(0.25).sample([N]), COIN),
     "Normal": (lambda: D.Normal(full(2), 3).sample(), NORMAL),
     "Uniform": (lambda: D.Uniform(full(2), 3).sample(), UNIFORM),
@@ -357,6 +364,14 @@ def test_a_compiled_poisson_has_the_eager_samples(backend):
     assert torch.equal(compiled(a, own.manual_seed(1)), expected)
 
 
+@pytest.mark.parametrize("dtype", FLOATS[:2], ids=str)
+def test_a_binomial_has_pytorchs_certain_values(dtype):
+    counts = torch.tensor([-1, 0, 2.5, 7, math.inf, math.nan], dtype=dtype)[:, None]
+    chances = torch.tensor([-1, 0, 1, 2], dtype=dtype)
+    calls = lambda: torch.binomial(*torch.broadcast_tensors(counts, chances))  # noqa: E731
+    torch.testing.assert_close(*ours_and_theirs(calls), equal_nan=True)
+
+
 class CountingGenerator(torch.Generator):
     """The CPU's has no offset."""
 
@@ -372,7 +387,6 @@ class CountingGenerator(torch.Generator):
 @pytest.mark.parametrize(
     "draw, skips",
     [
-        (lambda: torch.binomial(full(9, [5], torch.float32), torch.rand(5)), True),
         (lambda: blank(5).cauchy_(), True),
         (lambda: blank(5).log_normal_(), True),
         (lambda: blank(5).geometric_(0.1), True),
@@ -391,5 +405,5 @@ def test_the_generator_skips_what_a_kernel_overruns(draw, skips, monkeypatch):
 
 def test_a_generator_that_is_given_skips_in_the_defaults_place():
     own = CountingGenerator()
-    _overruns.skip_past("binomial", blank(5), (blank(5), blank(5), own))
+    _overruns.skip_past(blank(5), (blank(5), own))
     assert own.offset == 5 * 1024

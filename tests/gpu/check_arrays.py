@@ -106,6 +106,26 @@ def check_family(library: Library) -> None:
     )
 
 
+def check_indices(library: Library) -> None:
+    sequence, put, get = gammad.Sequence(3, 4), library.put, library.get
+    at = np.random.default_rng(1).integers(2**56, size=(200, 3))
+    shapes, chances = np.geomspace(0.01, 50, 3), np.array([0.25, 0.7, 0.05])
+    trials = np.arange(200.0).reshape(200, 1)
+    calls: dict[str, Callable[[Any], Any]] = {
+        "gamma": lambda to: sequence.gamma(shapes, at=to(at), log=True),
+        "narrow indices": lambda to: sequence.normal(at=to(at.astype("uint8"))),
+        "the host's indices": lambda to: sequence.beta(to(shapes), 2, at=at),
+        "Dirichlet": lambda to: sequence.dirichlet(shapes, at=to(at)),
+        "binomial": lambda to: sequence.binomial(to(trials), chances, at=to(at)),
+        "multinomial": lambda to: sequence.multinomial(trials, chances, at=to(at)),
+    }
+    for what, call in calls.items():
+        same = np.array_equal(get(call(put)), call(np.asarray))
+        expect(same, f"samples by index: {what}")
+    made = get(sequence.gamma(2, at=put(np.array([-1, 5]))))
+    expect(np.isnan(made[0]) and made[1] == sequence.gamma(2, at=5), "a bad index")
+
+
 def check_models(library: Library) -> None:
     text = """
     total = 0
@@ -149,6 +169,7 @@ def main() -> None:
     library = Library(sys.argv[1], (sys.argv[2:] or ["cuda"])[0])
     check_samples(library)
     check_family(library)
+    check_indices(library)
     check_models(library)
     check_bad_input(library)
 

@@ -29,7 +29,7 @@ class CpuTarget : public testing::TestWithParam<int64_t> {
       for (const KnownAnswer& answer : KnownAnswers(info.number)) {
         const KernelJob job = JobFor(answer.work);
         EXPECT_EQ(Digest(CpuBytes(job)), answer.digest) << answer.name;
-        if (info.kind == Kind::kRows || info.kind == Kind::kFunction) continue;
+        if (info.has_rows() || info.kind == Kind::kFunction) continue;
         EXPECT_EQ(BitsOf(CpuState(job).Root()), BitsOf(answer.summary))
             << answer.name;
       }
@@ -128,7 +128,7 @@ TEST_P(CpuTarget, MakesEveryRowOfTheTableAsTheBestTargetDoes) {
 TEST_P(CpuTarget, MakesEachElementOfArraysAsItMakesItAloneEvenInPlace) {
   std::mt19937_64 random(6);
   for (const DistributionInfo& info : kTable) {
-    for (int i = 0; i < 8 && info.kind != Kind::kRows; ++i) {
+    for (int i = 0; i < 8 && !info.has_rows(); ++i) {
       Work work = RandomWork(random, info, 5000);
       work.count = 1 + random() % 5000;
       work.dtype = Dtype::kF64;
@@ -210,7 +210,7 @@ void ExpectLoneSamples(Work work, size_t k, const std::vector<double>& column) {
 
 // A block settles most attempts by a table or an estimate, and a lone sample
 // takes the full test.
-TEST_P(CpuTarget, ForeseesEachPoissonAttemptRightly) {
+TEST_P(CpuTarget, ForeseesEachCountAttemptRightly) {
   Work work = {.distribution = *DistributionNamed("poisson"), .count = 60'000};
   for (const double mean : {0.0, 0.3, 9.99, 10.0, 12.7, 40.0, 149.9, 150.0, 1e4,
                             1e12, 1e18, 1e29, 1e31, 1e300}) {
@@ -218,6 +218,19 @@ TEST_P(CpuTarget, ForeseesEachPoissonAttemptRightly) {
     ++work.seed;
     ExpectLoneSamples(work, 0, {});
     ExpectLoneSamples(work, 0, std::vector(work.count, mean));
+  }
+}
+
+TEST_P(CpuTarget, ForeseesEachBinomialAttemptRightly) {
+  Work work = {.distribution = *DistributionNamed("binomial"), .count = 30'000};
+  for (const double n :
+       {0.0, 19.0, 20.0, 21.0, 90.0, 4900.0, 5000.0, 1e9, 0x1p62}) {
+    for (const double p : {0.0, 0.5, 0.97, std::min(10.5 / n, 1.0)}) {
+      work.operands = {{{n}, {p}}};
+      ++work.seed;
+      ExpectLoneSamples(work, 0, {});
+      ExpectLoneSamples(work, 1, std::vector(work.count, p));
+    }
   }
 }
 

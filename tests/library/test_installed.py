@@ -308,6 +308,22 @@ def test_each_language_has_the_family_and_the_tails(in_each_language):
     assert lines[-1].startswith("2 ") and refusal[in_each_language.suffix] in lines[-1]
 
 
+def test_each_language_draws_by_index(in_each_language):
+    lines = in_each_language("sequence")
+    sequence, at = gammad.Sequence(42, 7), [900, 3, 2**40]
+    rng = gammad.default_rng(42, stream=7, offset=900)
+    expected = [
+        *sequence.gamma([0.5, 0, 7], rate=3, at=at),
+        *sequence.beta(2, 0.5, log=True, at=at),
+        *sequence.binomial(1000, 0.7, at=at),
+        rng.binomial(1000, 0.7),
+        *rng.multinomial(50, [0.25, 0.7, 0.05]),
+        *[np.nan] * 2,
+    ]
+    np.testing.assert_array_equal(list(map(float, lines[:-1])), expected)
+    assert lines[-1].startswith("2 n is nan") and "that an f64 holds" in lines[-1]
+
+
 def test_the_c_api_reads_batches_and_reports_misuse(daemon, prefix):
     c = ctypes.CDLL(next(prefix.rglob("libgammad.so")))
     c.gammad_error_message.restype = ctypes.c_char_p

@@ -29,6 +29,7 @@ DRAWS = [
     "random()",
     "poisson({z} * 9)",
     "negative_binomial({p}, 0.5)",
+    "binomial(floor(9 * {p}), 0.7)",
     "noncentral_chisquare({p}, {z})",
     "compound_poisson_gamma({z}, {z}, scale={p})",
     "truncated_gamma({p}, 0.5, 3 + {p})",

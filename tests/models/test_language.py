@@ -46,6 +46,7 @@ def sample(text, size=100, /, **data):
         ("return 2 − 3", 1, 10, "U+2212"),
         ("return 'a'", 1, 8, "no meaning"),
         ("return dirichlet(lam)", 1, 8, "divide gamma draws"),
+        ("return multinomial(9, lam)", 1, 8, "each with binomial"),
         ("\nx = 1\n  y = 2\nreturn x", 3, 3, "indented"),
     ],
 )

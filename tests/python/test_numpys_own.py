@@ -14,7 +14,7 @@ TWO = "uniform normal beta gamma f noncentral_chisquare negative_binomial"
 
 PASS = {
     "TestBroadcast": """uniform normal beta exponential standard_gamma gamma f chisquare
-        noncentral_chisquare standard_t negative_binomial poisson""",
+        noncentral_chisquare standard_t negative_binomial poisson binomial""",
     "TestRandomDist": """random random_float random_float_scalar beta chisquare
         dirichlet dirichlet_alpha_non_contiguous dirichlet_small_alpha
         dirichlet_moderately_small_alpha exponential f gamma negative_binomial
@@ -24,7 +24,10 @@ PASS = {
         standard_gamma_float standard_gammma_float_out out_size_mismatch standard_normal
         standard_t uniform uniform_zero_range uniform_neg_range random_unsupported_type
         standard_expoential_type_error standard_gamma_unknown_type
-        standard_normal_unsupported_type""",
+        standard_normal_unsupported_type multinomial""",
+    "TestBinomial": "n_zero p_is_nan",
+    "TestMultinomial": """basic zero_probability invalid_prob invalid_n
+        p_non_contiguous""",
     "TestThread": "normal exp",
 }
 # How each of these fails. docs/distributions.md gives the reasons.
@@ -69,10 +72,10 @@ def run_theirs(monkeypatch, group, name):
     monkeypatch.setattr(theirs, "random", Adapter(np.random.MT19937(1)))
     if group != "TestThread" and "non_contiguous" not in name:
         monkeypatch.setattr(theirs, "assert_array_almost_equal", same_dimensions)
-    if name in ("poisson", "negative_binomial"):
+    if name in ("poisson", "negative_binomial", "binomial", "multinomial"):
         monkeypatch.setattr(theirs, "assert_array_equal", same_dimensions)
     suite = getattr(theirs, group)()
-    suite.setup_method()
+    getattr(suite, "setup_method", lambda: None)()
     getattr(suite, f"test_{name}")()
 
 

@@ -26,8 +26,8 @@ def samples(
 ) -> list[float]:
     """The samples from index `offset` on, rounded to the dtype and widened back to f64.
 
-    `values` are the parameters in order. For Dirichlet they are a row's concentrations,
-    `offset` and `count` are in rows, and the rows follow each other in the result.
+    `values` are the parameters in order. A row's values stand for its first. `offset`
+    and `count` are then in rows, and the rows follow each other in the result.
     The names of the branches that are taken are added to `trace`.
     """
     module = module_of(name)

@@ -29,15 +29,19 @@ class Request(NamedTuple):
     log: bool = False
     # The branches that the request exists for, so that its name stays true.
     reaches: tuple[str, ...] = ()
-    # The length of a row, whose concentrations repeat the operands. 0 without rows.
+    # The length of a row, whose values repeat the operands. 0 without rows.
     width: int = 0
     # The one component of each row that is wanted, or -1 for all.
     component: int = -1
+    # The last operand is then a row's trials, and the row repeats the other three.
+    has_trials: bool = False
 
     @property
     def values(self) -> tuple[float, ...]:
         """The parameters, with a row's written out."""
-        return tuple(self.operands[k % 4] for k in range(self.width)) or self.operands
+        period = 3 if self.has_trials else 4
+        row = tuple(self.operands[k % period] for k in range(self.width))
+        return row + self.operands[period:] if row else self.operands
 
     def reaching(self, *names: str) -> "Request":
         return self._replace(reaches=self.reaches + names)

@@ -58,6 +58,10 @@ DRAWS: dict[str, list[Parameter]] = {
     "uniform": [("low", 0, math.isfinite), ("high", 1, math.isfinite)],
     "poisson": [("lam", None, _from_zero)],
     "negative_binomial": [*_positive("n"), ("p", None, lambda x: 0 < x <= 1)],
+    "binomial": [
+        ("n", None, lambda x: 0 <= x <= 2**62 and x == int(x)),
+        ("p", None, lambda x: 0 <= x <= 1),
+    ],
     "noncentral_chisquare": [*_positive("df"), ("nonc", None, _from_zero)],
     "compound_poisson_gamma": [("lam", None, _from_zero), *_OF_GAMMA],
     "truncated_gamma": [

@@ -43,6 +43,18 @@ def of_poisson(part: int) -> set[str]:
     return _of("poisson", part, simple | tests | rest)
 
 
+OF_BINOMIAL = {
+    f"binomial: {name}"
+    for name in {"plain", "flipped", "sum reached at once", "sum reached later"}
+    | {"squeeze", "k < 0", "k > n"}
+    | _both("stirling table", "stirling series", "deviance near", "deviance below")
+    | _attempts(4)
+}
+RARE_OF_BINOMIAL = {
+    f"binomial: {name}"
+    for name in {"k rounded"} | _both("k = 0", "k = n", "deviance above")
+}
+
 _ZIGGURAT = _both(
     "top layer", "positive tail", "negative tail", "later wedge", "later tail"
 )

@@ -4,6 +4,7 @@ It adds the branches that it takes to `trace`, as in "poisson 1: squeeze".
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import mpmath
@@ -64,14 +65,16 @@ def envelope(mean: float) -> Envelope:
     )
 
 
-def _by_inversion(u: float, mean: float, taken: set[str]) -> float:
-    term = math.ldexp(*exp_parts(-mean))
+def invert(
+    u: float, term: float, ratio: Callable[[int], float], taken: set[str]
+) -> float:
+    """`term` is the probability of 0, and ratio(k) that of k + 1 over that of k."""
     total = term
     for k in range(63):
         if not u > total:
             taken.add("sum reached later" if k else "sum reached at once")
             return float(k)
-        term = term * (mean * (1 / (k + 1)))
+        term = term * ratio(k)
         if not total + term > total:
             taken.add("sum stalls")
             return float(k)
@@ -126,7 +129,8 @@ def poisson_part(words: Words, mean: float, part: int, trace: set[str]) -> float
         taken.add("infinite mean")
         k = math.inf
     elif mean < 10:
-        k = _by_inversion(unit(more(words, part, 2)[0]), mean, taken)
+        u, none = unit(more(words, part, 2)[0]), math.ldexp(*exp_parts(-mean))
+        k = invert(u, none, lambda i: mean * (1 / (i + 1)), taken)
     else:
         k = _by_rejection(words, mean, part, taken)
     trace.update(f"poisson {part}: {name}" for name in taken)

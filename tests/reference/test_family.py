@@ -6,6 +6,7 @@ import pkgutil
 import random
 from fractions import Fraction
 
+import binomial_part
 import distributions
 import make_vectors
 import mpmath
@@ -73,6 +74,18 @@ EXACT = [
         ("negative_binomial", v, stats.nbinom(*v).cdf)
         for v in ((0.4, 0.02), (5, 0.3), (1000, 0.9))
     ),
+    *(
+        ("binomial", v, stats.binom(*v).cdf)
+        for v in (
+            (1, 0.3),
+            (19, 0.5),
+            (20, 0.5),
+            (45, 0.8),
+            (10**9, 1e-8),
+            (10**6, 0.6),
+        )
+    ),
+    ("binomial", (2**62, 0.75), stats.norm(3 * 2.0**60, math.sqrt(3) * 2**29).cdf),
     *(("noncentral_chisquare", v, stats.ncx2(*v).cdf) for v in ((0.4, 1), (3, 50))),
     ("noncentral_chisquare", (3, 0), stats.chi2(3).cdf),
     *(
@@ -126,6 +139,16 @@ def test_dirichlet_rows_have_beta_margins_and_sum_to_1(alpha):
         assert distance(rows[:, group].sum(axis=1), margin.cdf) < DISTANCE
 
 
+@pytest.mark.parametrize("n", [7, 500])
+def test_multinomial_rows_have_binomial_margins_and_sum_to_n(n):
+    pvals = 0.2, 0, 0.7, 0.03, 0.07, 0
+    rows = draw("multinomial", (*pvals, n)).reshape(COUNT, len(pvals))
+    assert (rows.sum(axis=1) == n).all() and not rows[:, [1, 5]].any()
+    for group in [0], [4], [0, 3], [2, 4]:
+        margin = stats.binom(n, sum(pvals[k] for k in group))
+        assert distance(rows[:, group].sum(axis=1), margin.cdf) < DISTANCE
+
+
 def test_logs_near_0_keep_their_digits():
     rows = draw("dirichlet", (1e30, 2), 100).reshape(-1, 2)
     logs = draw("dirichlet", (1e30, 2), 100, log=True).reshape(-1, 2)
@@ -140,7 +163,7 @@ def test_logs_near_0_keep_their_digits():
 
 def test_families_have_their_own_words_and_gamma_shares_its_with_two():
     numbers = [getattr(module_of(name), "FAMILY", 0) for name in NAMES]
-    assert sorted(numbers) == [0, 0, *range(3, 15)]
+    assert sorted(numbers) == [0, 0, *range(3, 17)]
     assert (draw("exponential", (3,), 50) == draw("gamma", (1, 3), 50)).all()
     assert (draw("chisquare", (0.6,), 50) == draw("gamma", (0.3, 2), 50)).all()
     pair = draw("inverse_gamma", (3, 1)), draw("gamma", (3, 1))
@@ -162,6 +185,8 @@ EXTREMES = {
     "uniform": [SIGNED, SIGNED],
     "poisson": [MEANS],
     "negative_binomial": [POSITIVE, (SMALLEST, 1e-20, 0.5, 1 - 2**-53, 1.0)],
+    "binomial": [(-0.0, 1.0, 20.0, 2.0**62), (0.0, SMALLEST, 0.5, 1 - 2**-53, 1.0)],
+    "multinomial": [(0.0, SMALLEST, 1e-20), (1.0,), (0.0, 1e-6), (0.0, 9.0, 2.0**53)],
     "noncentral_chisquare": [POSITIVE, MEANS],
     "compound_poisson_gamma": [MEANS, POSITIVE, (SMALLEST, 1.0, LARGEST)],
     "truncated_gamma": [POSITIVE, (0.0, 0.5), (1.0, math.inf), (SMALLEST, LARGEST)],
@@ -252,12 +277,12 @@ def test_poisson_log_probability_matches_mpmath():
             assert abs(bound - exact) <= 32 * 2**-52 * max(exact, 1), (k, mean)
 
 
-def acceptance_range(mean, steps, log_probability):
+def acceptance_range(hull, centre, steps, log_probability):
     """The highest chance of acceptance at these steps, and the squeeze region's lowest.
 
     A step comes from an interval of u, in which the chance grows with abs(u).
     """
-    a, b, height, _ = envelope(mean)
+    a, b, height, _ = hull
 
     def u_at(x):
         c = 2 * a + b / 2 + np.abs(x)
@@ -266,7 +291,7 @@ def acceptance_range(mean, steps, log_probability):
     def chance(u):
         return np.exp(log_probability) * (a / (0.5 - u) ** 2 + b) / height
 
-    start = steps - (mean % 1 + 0.43)
+    start = steps - centre
     left, right = u_at(start), u_at(start + 1)
     outer = np.maximum(-left, right)
     inner = np.maximum(np.maximum(left, -right), 0)
@@ -281,12 +306,13 @@ def acceptance_ranges():
         steps = np.arange(max(-reach, -int(mean)), reach)
         k = int(mean) + steps
         logs = k * math.log(mean) - mean - special.gammaln(k + 1)
-        yield mean, *acceptance_range(mean, steps, logs)
+        yield mean, *acceptance_range(envelope(mean), mean % 1 + 0.43, steps, logs)
     # Here neighbouring steps differ little, and f64 would lose the probability.
     for mean in np.geomspace(1e6, 1e18, 25).tolist():
         steps = (np.linspace(-6, 6, 401) * math.sqrt(mean)).astype(int)
         logs = [exact_log_probability(int(mean) + s, mean) for s in steps.tolist()]
-        yield mean, *acceptance_range(mean, steps, np.array(logs, float))
+        logs = np.array(logs, float)
+        yield mean, *acceptance_range(envelope(mean), mean % 1 + 0.43, steps, logs)
 
 
 def test_poisson_envelope_covers_and_squeeze_stays_under_every_probability():
@@ -296,6 +322,61 @@ def test_poisson_envelope_covers_and_squeeze_stays_under_every_probability():
         assert 1 - 1 / height <= 0.26, mean
         # The squeeze comes before the test for a negative k.
         assert mean + 0.43 - (2 * a / 0.07 + b) * 0.43 >= 0, mean
+
+
+def exact_binomial_log(k, n, q):
+    with mpmath.workprec(250):
+        k, n, q = map(mpmath.mpf, (k, n, q))
+        ways = mpmath.loggamma(n + 1) - mpmath.loggamma(k + 1)
+        ways -= mpmath.loggamma(n - k + 1)
+        return ways + k * mpmath.log(q) + (n - k) * mpmath.log1p(-q)
+
+
+def large_binomials():
+    """Means of 10 and more, up to the most trials."""
+    for n in map(int, np.geomspace(20, 2.0**62, 24).round()):
+        for q in np.geomspace(10.01 / n, 0.5, 4).tolist():
+            yield min(n, 2**62), min(q, 0.5)
+
+
+def test_binomial_log_probability_matches_mpmath():
+    for n, q in large_binomials():
+        mean, exact_mean = n * q, n * Fraction(q)
+        for z in -9, -3, -0.4, 0, 1, 5, 12:
+            k = min(max(int(exact_mean) + int(z * math.sqrt(mean)), 0), n)
+            values = n, mean, k, n - k, k - exact_mean
+            bound = binomial_part.log_bound(*map(float, values), set())
+            with mpmath.workprec(250):
+                spread = 2 * mpmath.pi * k * (n - k) / n if 0 < k < n else 1
+                exact = exact_binomial_log(k, n, q) + mpmath.log(spread) / 2
+                assert abs(bound - exact) <= 32 * 2**-52 * max(-exact, 1), (n, q, k)
+
+
+def binomial_steps():
+    """Laws, with the steps that matter and their log probabilities."""
+    for n in *range(20, 120), *np.geomspace(120, 1e6, 40).astype(int).tolist():
+        means = {*np.arange(10, min(n / 2, 40), 0.05), *np.geomspace(10, n / 2, 30)}
+        for q in (min(mean / n, 0.5) for mean in map(float, means)):
+            base, reach = int(n * Fraction(q)), int(12 * math.sqrt(n * q)) + 20
+            k = np.arange(max(base - reach, 0), min(base + reach, n) + 1)
+            yield n, q, k - base, stats.binom.logpmf(k, n, q)
+    for n, q in large_binomials():
+        base = int(n * Fraction(q))
+        steps = np.unique((np.linspace(-6, 6, 121) * math.sqrt(n * q)).astype(int))
+        steps = [s for s in steps.tolist() if 0 <= base + s <= n]
+        logs = [exact_binomial_log(base + s, n, q) for s in steps]
+        yield n, q, np.array(steps), np.array(logs, float)
+
+
+def test_binomial_envelope_covers_and_squeeze_stays_under_every_probability():
+    for n, q, steps, logs in binomial_steps():
+        a, b, height, squeeze = hull = binomial_part.envelope(float(n), q)
+        centre = float(n * Fraction(q) % 1) + 0.5
+        highest, lowest = acceptance_range(hull, centre, steps, logs)
+        assert squeeze <= lowest <= highest <= 1, (n, q)
+        assert 1 - 1 / height <= 0.3, (n, q)
+        # The squeeze comes before the test for a count from 0 to n.
+        assert n * q - 0.5 - (2 * a / 0.07 + b) * 0.43 >= 0, (n, q)
 
 
 class Repeating:

@@ -20,10 +20,14 @@ CASES = [
     ("noncentral_chisquare", {"df": 0.7, "nonc": 4.0}, stats.ncx2(0.7, 4)),
     ("compound_poisson_gamma", {"lam": 2.0, "shape": 0.5, "scale": 3.0}, None),
     ("truncated_gamma", {"shape": 2.5, "low": 1.0, "high": 30.0, "scale": 3.0}, None),
+    ("binomial", {"n": 90.0, "p": 0.7}, stats.binom(90, 0.7)),
+    ("multinomial", {"pvals": [0.25, 0.7, 0.05], "n": 120.0}, stats.binom(120, 0.25)),
 ]
 PARAMETERS = {name: parameters for name, parameters, _ in CASES}
 NAMES = list(PARAMETERS)
-COUNTS = {"poisson", "negative_binomial"}
+COUNTS = {"poisson", "negative_binomial", "binomial", "multinomial"}
+# Those whose samples are rows, and the parameter that is one.
+ROWS = {"dirichlet": "alpha", "multinomial": "pvals"}
 POSITIVE = set(NAMES) - COUNTS - {"standard_t", "normal", "uniform"}
 
 
@@ -37,7 +41,7 @@ def rng_at(seed, stream=0, offset=0):
 
 
 def one_component(name):
-    return {"component": 0} if name == "dirichlet" else {}
+    return {"component": 0} if name in ROWS else {}
 
 
 def as_flags(name):

@@ -20,11 +20,13 @@ inline double RandomValue(std::mt19937_64& random, const Parameter& parameter) {
     const double x = random() % 6 == 0
                          ? std::pow(10, 320 * power)
                          : example * std::pow(1000, power * power * power);
-    if (parameter.range.Has(x)) return x;
+    const double value = parameter.range.whole ? std::floor(x) : x;
+    if (parameter.range.Has(value)) return value;
   }
 }
 
-// Of up to `most` samples, with scalar operands. Rows are of one concentration.
+// Of up to `most` samples, with scalar operands. A row has one value
+// throughout.
 inline Work RandomWork(std::mt19937_64& random, const DistributionInfo& info,
                        uint64_t most) {
   while (true) {
@@ -39,8 +41,9 @@ inline Work RandomWork(std::mt19937_64& random, const DistributionInfo& info,
         .log = info.has_log() && random() % 3 == 0};
     for (size_t k = 0; const Parameter& parameter : info.parameters())
       work.operands.at(k++).scalar = RandomValue(random, parameter);
-    if (info.kind == Kind::kRows) {
+    if (info.has_rows()) {
       work.width = 1 + (random() % 200 >> random() % 6);
+      if (info.has_counts()) work.operands[0].scalar = 1.0 / work.width;
       work.count = 1 + work.count / work.width;
       if (random() % 3 == 0) work.component = random() % work.width;
     }

@@ -16,6 +16,7 @@ from ._daemon import local
 from ._generator import Generator, default_rng
 from ._in_process import prepare, set_num_threads
 from ._model import Model
+from ._sequence import Sequence
 from ._summaries import Histogram, Moments, Quantiles
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Model",
     "Moments",
     "Quantiles",
+    "Sequence",
     "ServiceError",
     "__version__",
     "audit",

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any, TypedDict, TypeVar
 
 import numpy as np
@@ -30,7 +31,7 @@ class Options(TypedDict, total=False):
     dtype: DTypeLike | None
     log: bool
     out: Any
-    component: int | None  # Of each Dirichlet row, the only one to deliver.
+    component: int | None  # Of each row, the only one to deliver.
     # A client's. Calls with one seed and stream share their random bits.
     seed: int | None
     stream: int
@@ -43,6 +44,7 @@ class Options(TypedDict, total=False):
     device_seed: Any
     device_offset: Any
     floor: float | None  # Smaller samples are raised to it.
+    at: Any  # A Sequence's indices.
 
 
 class DtypeError(ValueError, TypeError):
@@ -177,11 +179,11 @@ def names_of(distribution: str) -> list[str]:
 
 
 def has_rows(distribution: str) -> bool:
-    return _describe(distribution)[0] == "rows"
+    return _describe(distribution)[0].startswith("rows")
 
 
 def has_counts(distribution: str) -> bool:
-    return _describe(distribution)[0] == "counts"
+    return _describe(distribution)[0].endswith("counts")
 
 
 def take_parameters(distribution: str, options: Any, **named: Any) -> dict[str, Any]:
@@ -190,3 +192,25 @@ def take_parameters(distribution: str, options: Any, **named: Any) -> dict[str, 
         (key, options.pop(key)) for key in names_of(distribution) if key in options
     )
     return {name: value for name, value in named.items() if value is not None}
+
+
+def refuse_rounding(name: str, value: Any) -> None:
+    """Raises for an integer that no f64 holds."""
+    given = np.asarray(value, object if isinstance(value, list | tuple) else None)
+    if given.dtype.kind not in "iuO":
+        return
+    large = given.flat if given.dtype.kind == "O" else given[given > 2**53].tolist()
+    for number in large:
+        if isinstance(number, Integral) and float(number) != int(number):
+            raise ValueError(f"{name} is {number}, which no f64 holds")
+
+
+def host_indices(at: Any) -> NDArray[Any]:
+    """As 64-bit integers that lie side by side."""
+    given = np.asarray(at)
+    if isinstance(at, np.ma.MaskedArray) and np.ma.getmaskarray(at).any():
+        raise ValueError("at has masked elements")
+    if given.dtype.kind not in "iu" and given.size != 0:
+        raise ValueError(f"at has the type {given.dtype}; it must hold integers")
+    dtype = np.uint64 if given.dtype.kind == "u" else np.int64
+    return np.require(given, dtype, ("C", "A", "E"))

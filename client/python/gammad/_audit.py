@@ -12,6 +12,7 @@ from ._arguments import (
     has_counts,
     has_rows,
     is_bfloat16,
+    names_of,
     numbers,
     take_parameters,
     widen_bfloat16,
@@ -53,7 +54,7 @@ class AuditReport:
     saved_with: str | None = None
     distribution: str = "gamma"
     parameters: dict[str, Any] = field(default_factory=dict, repr=False)
-    # Of Dirichlet rows, the one that the checks and the quantiles are of. If every
+    # Of whole rows, the one that the checks and the quantiles are of. If every
     # component was judged, it is the first to fail, or else to pass.
     component: int | None = None
     every_component: bool = False
@@ -147,7 +148,7 @@ def audit(
     is not the array's own. With "bfloat16", a uint16 array holds their bits. Values
     that were loaded from text are judged at the digits that they were saved with.
 
-    For another `distribution`, give its parameters by name. Of Dirichlet rows it judges
+    For another `distribution`, give its parameters by name. Of whole rows it judges
     every component, or the one that `component` names.
     """
     if _has_masked(samples):
@@ -178,7 +179,8 @@ def audit(
     on_host = given.cpu() if hasattr(given, "detach") else given
     values = numbers("samples", on_host)
     rows = has_rows(distribution) and values.ndim > 1
-    if rows and values.shape[-1] != (width := len(parameters["alpha"])):
+    width = len(parameters[names_of(distribution)[0]]) if rows else 0
+    if rows and values.shape[-1] != width:
         raise ValueError(
             f"samples is {values.shape}; its rows must have {width} values"
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _sequence
 from ._arguments import Dimensions
 from ._generator import Generator
 from ._model import Model
@@ -22,7 +22,6 @@ Start = tuple[int, int, int]
 
 # So many values take about as long as a call from Python.
 _WORTH_A_CALL = 1024
-_SLAB = 2**18
 
 
 @dataclass(frozen=True)
@@ -59,50 +58,26 @@ class Draw:
             return
         extents, (seed, stream, offset) = out.shape[:-1], start
         steps = [math.prod(self.dimensions[i + 1 :]) for i in range(len(extents))]
+        offset += sum(i * step for i, step in zip(corner, steps, strict=False))
         # From this axis on, the samples are consecutive.
         partial = [i for i, n in enumerate(extents) if n != self.dimensions[i]]
         cut = max(partial, default=0)
-        if cut and steps[cut - 1] * out.shape[-1] <= _WORTH_A_CALL and self._is_cheap():
-            return self._fill_from_lines(out, start, corner, arrays, cut)
-        offset += sum(i * step for i, step in zip(corner, steps, strict=False))
+        are_short = cut and math.prod(out.shape[cut:]) < _WORTH_A_CALL
         if self.check([array.shape for array in arrays]).ndim == 1:
             out = out[..., 0]
         wide = []
         for name, array in zip(self.arrays, arrays, strict=True):
             array = np.broadcast_to(array, extents + array.shape[-1:])
             wide.append(array if name in ROW_PARAMETERS else array[..., 0])
+        if are_short and not isinstance(self.of, Model):
+            axes = np.indices(extents, sparse=True)
+            indices = sum((i * s for i, s in zip(axes, steps, strict=True)), offset)
+            named = self.fixed | dict(zip(self.arrays, wide, strict=True))
+            getattr(_sequence.Sequence(seed, stream), self.of)(
+                **named, at=indices, out=out
+            )
+            return
         for run in np.ndindex(extents[:cut]):
             first = offset + sum(i * step for i, step in zip(run, steps, strict=False))
             at = *run, ...
             self._from((seed, stream, first), [a[at] for a in wide], out=out[at])
-
-    def _is_cheap(self) -> bool:
-        """Whether a sample is quick, and cannot fail if its parameters are valid."""
-        return not isinstance(self.of, Model) and self.of != "truncated_gamma"
-
-    def _fill_from_lines(
-        self,
-        out: Any,
-        start: Start,
-        corner: Sequence[int],
-        arrays: Sequence[Any],
-        cut: int,
-    ) -> None:
-        """Makes all of the axis `cut`, a slab at a time, and keeps the block's part."""
-        length, first, before = self.dimensions[cut], corner[cut], (slice(None),) * cut
-        own = *before, slice(first, first + out.shape[cut])
-        line = out.size // out.shape[cut - 1] // out.shape[cut] * length
-        height = max(_SLAB // line, 1)
-        for top in range(0, out.shape[cut - 1], height):
-            slab = *before[1:], slice(top, top + height)
-            parts = [a if a.shape[cut - 1] == 1 else a[slab] for a in arrays]
-            # The nearest of the block's parameters stand in for those outside it.
-            nearest = np.arange(length) - first
-            parts = [
-                a if a.shape[cut] == 1 else a.take(nearest, cut, mode="clip")
-                for a in parts
-            ]
-            shape, at = list(out[slab].shape), list(corner)
-            shape[cut], at[cut], at[cut - 1] = length, 0, corner[cut - 1] + top
-            self.fill(lines := np.empty(shape, out.dtype), start, at, parts)
-            out[slab] = lines[own]

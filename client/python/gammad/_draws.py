@@ -175,6 +175,25 @@ class Draws:
     ) -> Any:
         """The failures before n successes, each of which has the chance p."""
 
+    @native("binomial")
+    def binomial(
+        self, n: ArrayLike, p: ArrayLike, size: Size = None, **options: Unpack[Options]
+    ) -> Any:
+        """The successes in n trials, each of which has the chance p."""
+
+    @native("multinomial")
+    def multinomial(
+        self,
+        n: ArrayLike,
+        pvals: ArrayLike,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Rows of counts that add up to n. The last axis of pvals is a row's chances.
+
+        `size` leaves that axis out. With `component`, only that one is delivered.
+        """
+
     @native("compound_poisson_gamma")
     def compound_poisson_gamma(
         self,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arguments import DTYPES, Dimensions, Options, dtype_name, numbers
+from ._arguments import DTYPES, Dimensions, Options, dtype_name, host_indices, numbers
 from ._libraries import (
     CPU,
     Place,
@@ -44,15 +44,26 @@ class Arrays:
             raise ValueError("the arrays of one call must be of one library")
         return True
 
-    def own_view(self, name: str, value: Any) -> Any:
+    def own_view(self, name: str, value: Any, whole: bool) -> Any:
         """A parameter's view, or the parameter itself if it is the host's."""
         if not self._is_own(value):
             return value
         if "complex" in (dtype := dtype_name(value.dtype)):
             raise ValueError(f"{name} has the type {dtype}; it must hold real numbers")
         if "float" not in dtype or dtype not in DTYPES:
-            value = self._place.as_float64(value)
+            given, value = value, self._place.as_float64(value)
+            if whole and dtype.endswith("int64"):
+                # What was rounded becomes negative, and so is refused with no wait.
+                rounded = self._place.as_int64(value) != self._place.as_int64(given)
+                value = value * (1 - 2 * self._place.as_float64(rounded))
         return self._view(name, value)
+
+    def index_view(self, at: Any) -> _core.View:
+        if not self._is_own(at):
+            at = host_indices(at)
+        elif "int" not in (dtype := dtype_name(at.dtype)):
+            raise ValueError(f"at has the type {dtype}; it must hold integers")
+        return self._view("at", self._place.as_int64(at))
 
     def copied_view(self, name: str, array: Any) -> _core.View:
         """Of a copy of a NumPy array."""
@@ -91,7 +102,7 @@ def arrays_of(parameters: dict[str, Any], options: Options) -> Arrays | None:
     It also refuses a tensor that needs a gradient.
     """
     arrays = []
-    for name, value in parameters.items():
+    for name, value in (*parameters.items(), ("at", options.get("at"))):
         if library_of(value) is not None:
             refuse_gradient(name, value)
             if is_on_a_device(value):

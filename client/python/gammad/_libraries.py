@@ -65,6 +65,10 @@ class Place:
         """A copy on the device, of a host's array or of one that holds integers."""
         raise ValueError("each array must hold floats, and be on out's device")
 
+    def as_int64(self, array: Any) -> Any:
+        """On the device, with its elements side by side. It may be the array itself."""
+        raise ValueError("an array of indices must be CuPy's, PyTorch's or dpnp's")
+
     def will_overwrite(self, out: Any) -> None:
         """Raises if the library forbids that."""
 
@@ -142,6 +146,10 @@ class _CuPy(Place):
         with self._device:
             return self._cupy.asarray(array, "float64")
 
+    def as_int64(self, array: Any) -> Any:
+        with self._device:
+            return self._cupy.asarray(array, "int64", order="C")
+
     # CuPy gives a freed array's memory to the current stream's next one at once.
     def launched(self, arrays: list[Any]) -> None:
         if self.queue[1] != self._current:
@@ -212,6 +220,12 @@ class _Torch(Place):
             array = torch.tensor(array)
         return array.to(self._device, torch.float64)
 
+    def as_int64(self, array: Any) -> Any:
+        torch = self._torch
+        if not torch.is_tensor(array):
+            array = torch.tensor(array.view("int64"))
+        return array.to(self._device, torch.int64).contiguous()
+
     def will_overwrite(self, out: Any) -> None:
         if out.is_neg():
             raise ValueError("out is a negated view; it must hold its own values")
@@ -248,6 +262,9 @@ class _Dpnp(Place):
 
     def as_float64(self, array: Any) -> Any:
         return self._dpnp.asarray(array, dtype="float64", sycl_queue=self._queue)
+
+    def as_int64(self, array: Any) -> Any:
+        return self._dpnp.asarray(array, "int64", order="C", sycl_queue=self._queue)
 
     # dpnp frees memory at once, and waits only for the events that it knows of.
     def launched(self, arrays: list[Any]) -> None:

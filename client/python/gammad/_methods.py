@@ -42,7 +42,7 @@ class Methods(Draws):
     """A summary is of gamma, or of the `Model` that stands in its shape's place.
 
     Or it names another `distribution`, and that one's parameters, as in
-    `moments(distribution="beta", a=1, b=2, size=1e9)`. A Dirichlet summary is of one
+    `moments(distribution="beta", a=1, b=2, size=1e9)`. A summary of rows is of one
     `component`.
 
     A long one shows its progress in a terminal or a notebook. `progress` may be True or

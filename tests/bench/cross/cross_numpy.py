@@ -25,6 +25,7 @@ CALLS = [
     ("r.poisson(a{})", 3, None),
     ("r.poisson(a{})", 30, None),
     ("r.negative_binomial(a, 0.4{})", 20, None),
+    ("r.binomial(100, a{})", 0.09, None),
     ("r.inverse_gamma(a{})", 3, "1 / r.gamma(a{})"),
     ("r.compound_poisson_gamma(a, 1.2{})", 3, "r.gamma(1.2 * r.poisson(a{}))"),
 ]
@@ -80,7 +81,7 @@ def case(
     return Case("Python", function, form, size, "NumPy", timers)
 
 
-def of_a_call(text: str, value: int, other: str | None, size: int) -> Iterator[Case]:
+def of_a_call(text: str, value: float, other: str | None, size: int) -> Iterator[Case]:
     function = f"{text[2:].format('')} at {value}"
     more = f", size={size}" if size > 1 else ""
     ours, theirs = text.format(more), other and other.format(more)

@@ -149,7 +149,10 @@ def empty(shape, dtype="float64"):
     return ndarray(np.empty(shape, dtype))
 
 
-def asarray(values, dtype=None):
+def asarray(values, dtype=None, order="C"):
+    is_own = isinstance(values, ndarray)
+    if is_own and values.dtype == dtype and values._like.flags[order]:
+        return values
     array = ndarray(np.array(getattr(values, "_like", values), dtype, order="C"))
     kept.append(array)
     array._copy(

@@ -76,7 +76,7 @@ def _replace(
         if result is NotImplemented:
             result = theirs.call_boxed(keys, *arguments, **keywords)
         if not ours:
-            _overruns.skip_past(name, result, (*arguments, *keywords.values()))
+            _overruns.skip_past(result, (*arguments, *keywords.values()))
         return result
 
     _hide_from_dynamo(kernel)
@@ -116,9 +116,9 @@ def install() -> Installation:
     """Makes gammad the sampler of PyTorch's Gamma, Dirichlet and Poisson.
 
     That covers all that rests on them, such as Beta, StudentT, NegativeBinomial and
-    Pyro's distributions. On XPU it also replaces `bernoulli` with a tensor of
-    probabilities, and before PyTorch 2.14 the f64 normal, uniform and exponential.
-    PyTorch's Gamma gains the `cdf` and `icdf` of ours.
+    Pyro's distributions. On XPU it also replaces `binomial`, `bernoulli` with a
+    tensor of probabilities, and before PyTorch 2.14 the f64 normal, uniform and
+    exponential. PyTorch's Gamma gains the `cdf` and `icdf` of ours.
 
     It acts on this process, and the workers that multiprocessing starts afterwards. A
     second call does nothing. In a `with` statement, it lasts until the block's end.

@@ -10,9 +10,9 @@ import torch
 
 from ._seeds import is_capturing
 
-# The last three overrun only in f64.
-OPERATORS = "binomial", "cauchy_", "log_normal_", "geometric_"
-# Far more than any rejection loop takes. An offset is a multiple of 4.
+# They overrun only in f64.
+OPERATORS = "cauchy_", "log_normal_", "geometric_"
+# Far more than a sample takes. An offset is a multiple of 4.
 _WORDS_FOR_A_SAMPLE = 1024
 
 
@@ -20,10 +20,9 @@ def _default_generator(device: Any) -> Any:
     return getattr(torch, device.type).default_generators[device.index]
 
 
-def skip_past(name: str, samples: Any, arguments: tuple[Any, ...]) -> None:
+def skip_past(samples: Any, arguments: tuple[Any, ...]) -> None:
     """For a call of one of the operators, with these arguments."""
-    overran = name == "binomial" or samples.dtype == torch.float64
-    if overran and not is_capturing(samples.device):
+    if samples.dtype == torch.float64 and not is_capturing(samples.device):
         given = [value for value in arguments if isinstance(value, torch.Generator)]
         generator = given[0] if given else _default_generator(samples.device)
         words = _WORDS_FOR_A_SAMPLE * samples.numel()

@@ -47,6 +47,18 @@ def _bernoulli_out(p: Any, *, generator: Any = None, out: Any) -> Any:
     return _bernoulli_(out.resize_(p.shape), p, generator=generator)
 
 
+def _binomial(count: Any, prob: Any, generator: Any = None) -> Any:
+    if not is_float(count) or count.dtype != prob.dtype:
+        return NotImplemented
+    out = count.new_empty(torch.broadcast_shapes(count.shape, prob.shape))
+    parameters = {"n": count.floor().clamp(min=0), "p": prob.clamp(0, 1)}
+    fill("binomial", parameters, out, seed_from(out.device, generator), False)
+    # These are PyTorch's, whatever the other parameter is.
+    return torch.where(prob >= 1, count, out).masked_fill_(
+        (count <= 0) | (prob <= 0), 0
+    )
+
+
 # Parameters that the engine refuses are errors, or give only 0, NaN or infinity.
 def _uniform_(
     out: Any, low: float = 0.0, high: float = 1.0, *, generator: Any = None
@@ -94,10 +106,12 @@ def _normal(
     return samples if out is None else out.resize_(size).copy_(samples)
 
 
-# Each work item starts its stream again for each element that it takes.
-_BERNOULLI: Kernels = {
+# In Bernoulli's, each work item starts its stream again for each element that it
+# takes. The binomial's rejections run past the words that it has reserved.
+_OF_ANY_VERSION: Kernels = {
     "bernoulli_.Tensor": _bernoulli_,
     "bernoulli.out": _bernoulli_out,
+    "binomial": _binomial,
 }
 # A call reserves half of the counter that it uses, so the next repeats the other half.
 _F64: Kernels = {
@@ -114,4 +128,4 @@ _F64: Kernels = {
 
 def kernels_for(version: str) -> Kernels:
     """2.14 mends the f64 kernels. A build from before its release may not."""
-    return _BERNOULLI | _F64 if TorchVersion(version) < "2.14" else _BERNOULLI
+    return _OF_ANY_VERSION | (_F64 if TorchVersion(version) < "2.14" else {})

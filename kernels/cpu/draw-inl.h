@@ -129,21 +129,19 @@ template <typename Index>
 GAMMAD_FN void DrawSharedAt(const PhiloxKeys& generator, uint32_t begin,
                             uint32_t end, uint32_t draw, Index index,
                             double* words) {
-  alignas(64) double evens[kRowSize];
-  alignas(64) double odds[kRowSize];
   alignas(64) double seconds[kRowSize];
   for (uint32_t first = begin; first < end; first += kRowSize) {
     const uint32_t size = std::min(end - first, kRowSize);
-    for (uint32_t i = 0; i < size; i += kLanes) {
-      U64 indices = index(first + i);
-      Store(FromBits(indices & ~uint64_t{kRowSize}), evens + i);
-      Store(FromBits((indices & kRowSize) << 52), odds + i);
-    }
     double* const to = words + first;
-    DrawAt(generator, 0, evens, size, draw, to, seconds);
-    for (uint32_t i = 0; i < size; i += kLanes)
-      Store(Select(Load(odds + i) > 0.0, Load(seconds + i), Load(to + i)),
-            to + i);
+    DrawEach(
+        generator, 0, size, draw,
+        [&](uint32_t i)
+            GAMMAD_INLINE { return index(first + i) & ~uint64_t{kRowSize}; },
+        nullptr, to, seconds);
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      const Mask odd = FromBits((index(first + i) & kRowSize) << 52) > 0.0;
+      Store(Select(odd, Load(seconds + i), Load(to + i)), to + i);
+    }
   }
 }
 
@@ -153,8 +151,8 @@ HWY_NOINLINE void DrawShared(const PartDraws& draws, Window window,
   if (draws.listed != nullptr) {
     return DrawSharedAt(
         draws.generator, Floor(window, kLanes), window.end, draw,
-        [&](uint32_t i)
-            GAMMAD_INLINE { return Load(draws.listed + draws.base + i); },
+        [list = draws.listed + draws.base](uint32_t i)
+            GAMMAD_INLINE { return Load(list + i); },
         words);
   }
   for (uint32_t row = Floor(window, 2 * kRowSize); row < window.end;

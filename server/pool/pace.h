@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "absl/time/time.h"
 #include "common/stopwatch.h"
@@ -13,18 +14,22 @@ namespace gammad {
 // A stream is in order and runs only a little ahead, so each slice on a slow
 // device stops all the others. This rests such a device for that stream, long
 // enough that it holds the stream up for 2% of the time at most. The fastest
-// never rests.
+// never rests, and one slow slice is taken for a hiccup.
 class Pace {
  public:
   void Record(size_t device, uint64_t samples, absl::Duration time) {
     if (samples >= best_samples_ &&
-        (samples > best_samples_ || time < best_time_)) {
+        (samples > best_samples_ || time < best_time_ ||
+         device == best_device_)) {
       best_device_ = device;
       best_samples_ = samples;
       best_time_ = time;
       rests_until_.erase(device);
-    } else if (device != best_device_ &&
-               time > std::max(4 * best_time_, absl::Milliseconds(2))) {
+    }
+    if (device == best_device_ ||
+        time <= std::max(4 * best_time_, absl::Milliseconds(2))) {
+      slow_.erase(device);
+    } else if (!slow_.insert(device).second) {
       rests_until_[device] = age_.Elapsed() + 50 * time;
     }
   }
@@ -38,8 +43,9 @@ class Pace {
   Stopwatch age_;
   size_t best_device_ = 0;
   uint64_t best_samples_ = 0;
-  absl::Duration best_time_;
+  absl::Duration best_time_;  // Its latest, since a busy host slows them all.
   std::map<size_t, absl::Duration> rests_until_;
+  std::set<size_t> slow_;  // At their last slices.
 };
 
 }  // namespace gammad

@@ -56,17 +56,24 @@ absl::Status ReadBroadcast(const v1::BroadcastArray& message, const Work& work,
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Broadcasts>> ReadBroadcasts(
-    const v1::Spec& message, const Work& work, const Call& call) {
-  if (message.broadcasts().empty()) return nullptr;
+absl::StatusOr<std::shared_ptr<Broadcasts>> ParseBroadcasts(
+    const v1::Spec& message, const Work& work) {
   auto broadcasts = std::make_shared<Broadcasts>();
-  size_t bytes = 0;
   for (const v1::BroadcastArray& array : message.broadcasts()) {
     const size_t operand = OperandNamed(work.distribution, array.name());
     GAMMAD_RETURN_IF_ERROR(
         ReadBroadcast(array, work, broadcasts->arrays[operand].emplace()));
-    bytes += array.values().size();
   }
+  return broadcasts;
+}
+
+absl::StatusOr<std::shared_ptr<const Broadcasts>> ReadBroadcasts(
+    const v1::Spec& message, const Work& work, const Call& call) {
+  if (message.broadcasts().empty()) return nullptr;
+  GAMMAD_ASSIGN_OR_RETURN(auto broadcasts, ParseBroadcasts(message, work));
+  size_t bytes = 0;
+  for (const v1::BroadcastArray& array : message.broadcasts())
+    bytes += array.values().size();
   GAMMAD_ASSIGN_OR_RETURN(broadcasts->charge, call.pool().admission().Reserve(
                                                   call.tenant(), bytes));
   return broadcasts;

@@ -10,8 +10,12 @@
 
 namespace gammad {
 
-// Those of the message that `work` was read from, on the call's budget. Null if
-// it has none. No element of the work's samples then lies outside the values.
+// Those of the message that `work` was read from. No element of the work's
+// samples then lies outside the values.
+absl::StatusOr<std::shared_ptr<Broadcasts>> ParseBroadcasts(
+    const v1::Spec& message, const Work& work);
+
+// The same on the call's budget. Null if it has none.
 absl::StatusOr<std::shared_ptr<const Broadcasts>> ReadBroadcasts(
     const v1::Spec& message, const Work& work, const Call& call);
 

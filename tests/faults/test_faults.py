@@ -207,6 +207,10 @@ def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
         }
         for i in range(200)
     ]
+    # A tile tests a model's kernels at first use, so few get one. The second is lost.
+    (tmp_path / "model").write_text("return gamma(2) * exp(normal())")
+    for spec in specs[:180:30]:
+        spec |= {"shape": None, "model": tmp_path / "model", "devices": "ze:0,ze:2"}
     limits = ["--hang-timeout=5", "--stall-timeout=3", "--memory=1GiB", METRICS]
     # Only root can make them twenty users.
     shared = os.geteuid() == 0
@@ -280,4 +284,5 @@ def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
             for client in clients:
                 client.__exit__(None, None, None)
     for spec, digest in zip(specs[:180], digests, strict=False):
-        assert digest.digest() == hashlib.sha256(daemon.sample(**spec)).digest(), spec
+        expected = daemon.sample(**spec | {"devices": None})
+        assert digest.digest() == hashlib.sha256(expected).digest(), spec

@@ -407,3 +407,13 @@ def test_a_generator_that_is_given_skips_in_the_defaults_place():
     own = CountingGenerator()
     _overruns.skip_past(blank(5), (blank(5), own))
     assert own.offset == 5 * 1024
+
+
+def test_tensors_of_indices_and_of_trials_are_taken_exactly():
+    sequence, at = gammad.Sequence(1), torch.tensor([[5, 9], [2**40, 7]]).t()[0]
+    n, out = torch.tensor([2**53 + 2, 2**53 + 1]), torch.empty(2, dtype=torch.int64)
+    sequence.binomial(n, 0.5, at=at, out=out, checked=False)
+    assert out.tolist() == [sequence.binomial(2**53 + 2, 0.5, at=5), -1]
+    assert np.array_equal(sequence.gamma(2, at=at), sequence.gamma(2, at=[5, 2**40]))
+    with pytest.raises(ValueError, match="must hold integers"):
+        sequence.poisson(2, at=at.double(), out=out)

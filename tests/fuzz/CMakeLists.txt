@@ -18,7 +18,7 @@ function(gammad_fuzzer name library)
 endfunction()
 
 gammad_fuzzer(request_fuzzer gammad_rpc kernels/summaries/binning.cc kernels/work/elements.cc kernels/work/work.cc proto/convert.cc
-              server/rpc/requests.cc)
+              server/rpc/broadcasts.cc server/rpc/requests.cc)
 gammad_fuzzer(lease_fuzzer gammad_common common/descriptor_socket.cc)
 gammad_fuzzer(npy_fuzzer gammad_kernels cli/files/binary_array.cc cli/files/input_file.cc cli/files/npy.cc
               cli/files/number_file.cc cli/files/text_layout.cc cli/files/text_rows.cc cli/files/text_values.cc)

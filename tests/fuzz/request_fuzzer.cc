@@ -13,6 +13,7 @@
 #include "kernels/work/elements.h"
 #include "proto/convert.h"
 #include "server/pool/ring.h"
+#include "server/rpc/broadcasts.h"
 #include "server/rpc/requests.h"
 
 namespace gammad {
@@ -47,7 +48,8 @@ void RequireNumbers(const KernelJob& job,
 void Try(const v1::HistogramRequest& request) {
   Accepted(Selection::Parse(DevicesOf(request.spec())).status());
   const absl::StatusOr<Work> work = FromProto(request.spec());
-  if (!Accepted(work.status()) || work->count == 0) return;
+  if (!Accepted(work.status()) || work->count == 0 || work->ArrayCount() != 0)
+    return;
   const KernelJob job = StartOf(*work, kMost);
   std::vector<std::byte> samples(BytesOf(job));
   cpu::Fill(job, samples.data());
@@ -69,6 +71,8 @@ void Try(const v1::HistogramRequest& request) {
 void Try(const v1::SampleEachRequest& request) {
   const absl::StatusOr<Work> work = WorkOf(request);
   if (!Accepted(work.status()) || work->count == 0) return;
+  if (!request.spec().broadcasts().empty())
+    return TryBroadcasts(request.spec(), *work);
   const absl::StatusOr<OperandArrays> sent = ArraysOf(*work, request);
   if (!Accepted(sent.status()) || sent->count == 0) return;
   std::array<std::vector<double>, kMostOperands> elements;
@@ -89,9 +93,22 @@ void Try(const v1::SampleEachRequest& request) {
   RequireNumbers(job, samples);
 }
 
+// The sanitizer sees a read past the values, at either end of the samples.
+void TryBroadcasts(const v1::Spec& spec, const Work& work) {
+  const auto broadcasts = ParseBroadcasts(spec, work);
+  if (!Accepted(broadcasts.status()) || work.count == 0) return;
+  std::vector<double> elements(work.elements());
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!(*broadcasts)->arrays[k]) continue;
+    for (const uint64_t sample : {work.offset, work.range().end() - 1})
+      (*broadcasts)->Expand(k, sample, work.elements(), elements);
+  }
+}
+
 void Try(const v1::RingSetup& setup) {
   const absl::StatusOr<Work> work = FromProto(setup.spec(), ArraysIn(setup));
   if (!Accepted(work.status())) return;
+  TryBroadcasts(setup.spec(), *work);
   const RingLayout layout = RingLayout::For(
       *work, setup.batch(),
       setup.device_uuid().empty() ? Memory::kHost : Memory::kDevice, 32 << 20);

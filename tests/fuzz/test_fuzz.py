@@ -32,6 +32,9 @@ SHAPE, COUNT = b"\x09" + struct.pack("<d", 0.5), b"\x20\x09"
 NUMBERS = struct.pack("<5d", 1e-300, 0.5, 1, 3, 1e300)
 A_AND_B = parameter(b"a", 1e-300) + parameter(b"b", 2)
 LAMS = field(1, b"lam") + field(2, NUMBERS[:32])
+AXES = field(3, b"\x05\x02") + field(4, b"\x01\x00")
+BROADCAST = field(1, b"shape") + field(2, NUMBERS) + AXES
+HALVES = b"\x80\x01\x02\x92\x01\x10" + struct.pack("<2d", 0.5, 0.5)
 SEEDS = {
     "request": [
         field(1, SHAPE + COUNT + field(11, b"ze:1")) + field(2, NUMBERS),
@@ -40,6 +43,8 @@ SEEDS = {
         field(1, COUNT + field(14, b"beta") + A_AND_B) + field(2, NUMBERS),
         field(1, COUNT + field(14, b"poisson")) + field(5, LAMS),
         field(1, COUNT + field(14, b"dirichlet") + b"\x92\x01\x28" + NUMBERS),
+        field(1, COUNT + field(14, b"multinomial") + parameter(b"n", 99) + HALVES),
+        field(1, COUNT + b"\xa2\x01" + bytes([len(BROADCAST)]) + BROADCAST),
     ],
     "model": [
         b"z = zeros(k)\nfor i in range(1, poisson(2)):\n\tz[i%k] += w[i]\nreturn z[1]",

@@ -102,8 +102,13 @@ TEST(Pace, RestsOnlyADeviceThatIsFarSlowerThanTheBest) {
   pace.Record(1, 1000, absl::Seconds(10));
   pace.Record(2, 1000, absl::Seconds(30));
   pace.Record(0, 1000, absl::Seconds(100));
+  EXPECT_FALSE(pace.Rests(0));
+  pace.Record(0, 1000, absl::Seconds(100));
   EXPECT_TRUE(pace.Rests(0));
   EXPECT_FALSE(pace.Rests(1) || pace.Rests(2));
+  for (const size_t device : {1, 2, 2})
+    pace.Record(device, 1000, absl::Seconds(90));
+  EXPECT_FALSE(pace.Rests(2));
 }
 
 TEST(Admission, HoldsEachTenantToItsCapAndAllToTheTotal) {

@@ -86,7 +86,7 @@ absl::Status Call(const Client& client, const char* address, uint64_t i) {
                ? absl::OkStatus()
                : absl::InternalError("no refusal");
   }
-  if (i % 1400 == 5) return CancelOne(client, address, i);
+  if (i % 1400 == 12) return CancelOne(client, address, i);
   if (i % 70 == 6) return CompareBroadcast(client, i);
   std::vector<double> own(request.count);
   GAMMAD_RETURN_IF_ERROR(

@@ -37,7 +37,7 @@ STANDARD = (
     "random(",
 )
 
-NUMBERS: dict[str, Callable[[int], Any]] = {
+NUMBERS: dict[str, Callable[[float], Any]] = {
     "float": float,
     "int": int,
     "np.int64": np.int64,

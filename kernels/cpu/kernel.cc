@@ -137,6 +137,7 @@ bool HasLoneSamples(DistributionNumber distribution) {
 
 bool Allows(const LoneSample& sample) {
   KernelJob job;  // Only these are read.
+  job.distribution = sample.distribution;
   job.dtype = sample.dtype;
   job.log = sample.log ? 1 : 0;
   std::ranges::copy(sample.scalars, job.scalars);

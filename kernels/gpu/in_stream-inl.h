@@ -19,6 +19,7 @@ struct LoadedOperands {
                            DeliveryOf(job));
   }
 
+  int64_t place;  // Of the first operand's element, in bytes.
   double values[Chosen::kOperands];  // In their ranges, even where `valid` is
                                      // false.
   bool valid;
@@ -48,6 +49,7 @@ GAMMAD_FN LoadedOperands LoadOperands(const KernelJob& job,
   }
   LoadedOperands loaded;
   loaded.valid = true;
+  loaded.place = places[0];
   GAMMAD_UNROLL
   for (uint32_t k = 0; k < Chosen::kOperands; ++k) {
     loaded.values[k] = job.scalars[k];
@@ -125,12 +127,12 @@ GAMMAD_FN Address AddressOf(const KernelJob& job, const InStreamArguments& in,
   if (places.rank != 0) {
     uint32_t seed = 0;
     index = 0;
-    GAMMAD_UNROLL
-    for (uint32_t i = 0; i < kMostAxes; ++i) {
-      if (i >= places.rank) continue;
-      const uint32_t coordinate = CoordinateOn(places.axes[i], element);
-      index += coordinate * places.index_steps[i];
-      seed += coordinate * places.seed_steps[i];
+    // Unrolled, it would keep every axis in scalar registers.
+    GAMMAD_NO_UNROLL
+    for (uint32_t i = 0; i < places.rank; ++i) {
+      const uint32_t coordinate = CoordinateOn(places.axes[i].axis, element);
+      index += coordinate * places.axes[i].index_step;
+      seed += coordinate * places.axes[i].seed_step;
     }
     if (seed != 0 && in.seed != nullptr) start = SequenceAt(in, seed);
   }

@@ -184,13 +184,20 @@ template <typename D>
 GAMMAD_FN void FillCountRow(const KernelJob& job, const InStreamArguments& in,
                             uint32_t row) {
   const Address at = AddressOf(job, in, row);
-  typename D::Rest rest = D::Start(LoadOperands(job, in, row).values[1]);
-  bool valid = at.valid();
+  const LoadedOperands first = LoadOperands(job, in, row);
+  const auto chance = [&](uint32_t k) GAMMAD_INLINE {
+    if (StrideOf(job, 0) == 0) return job.scalars[0];
+    return ElementAt(
+        in.arrays[0] + first.place + in.layout.component_stride * k,
+        in.layout.operands[0].dtype);
+  };
+  typename D::Rest rest = D::Start(first.values[1]);
+  bool valid = first.valid && at.valid();
   GAMMAD_NO_UNROLL
   for (uint32_t k = 0; k < job.width; ++k) {
-    const LoadedOperands loaded = LoadOperands(job, in, row, k);
-    valid = valid && loaded.valid;
-    D::Add(rest, loaded.values[0]);
+    // The sum tells of a NaN or an infinity.
+    valid = valid && !(chance(k) < 0.0);
+    D::Add(rest, chance(k));
   }
   const uint64_t start = uint64_t{row} * ValuesOf(job);
   if (!valid || !D::AddsUpToOne(rest.sum)) {
@@ -200,15 +207,12 @@ GAMMAD_FN void FillCountRow(const KernelJob& job, const InStreamArguments& in,
     return;
   }
   const bool whole = job.component == kWholeRows;
-  WholeCounts<D>(
-      rest,
-      [&](uint32_t k)
-          GAMMAD_INLINE { return LoadOperands(job, in, row, k).values[0]; },
-      whole ? job.width : job.component + 1, at.generator, at.index,
-      [&](uint32_t k, double count) GAMMAD_INLINE {
-        if (whole || k == job.component)
-          StoreElement(job, in, start + (whole ? k : 0), count);
-      });
+  WholeCounts<D>(rest, chance, whole ? job.width : job.component + 1,
+                 at.generator, at.index,
+                 [&](uint32_t k, double count) GAMMAD_INLINE {
+                   if (whole || k == job.component)
+                     StoreElement(job, in, start + (whole ? k : 0), count);
+                 });
 }
 
 template <typename D>

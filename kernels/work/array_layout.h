@@ -28,13 +28,17 @@ struct OperandLayout {
   uint32_t reciprocal;  // Non-zero if the operand is 1 / element.
 };
 
+// An axis, and what a step along it adds to the place of the seed and to the
+// index.
+struct PlaceAxis {
+  Axis axis;
+  uint32_t seed_step;
+  uint64_t index_step;
+};
+
 // For the kernels whose samples need not be one range of one sequence.
 struct Places {
-  // What a step along each of these axes adds to the index, and to the place of
-  // the seed. With no axes, element i adds i to the index.
-  uint64_t index_steps[kMostAxes];
-  uint32_t seed_steps[kMostAxes];
-  Axis axes[kMostAxes];
+  PlaceAxis axes[kMostAxes];  // With none, element i adds i to the index.
   uint32_t rank;
   // Non-zero if the offset in device memory is a list, with an index for each
   // element.

@@ -360,9 +360,9 @@ ArrayLayout LayoutOf(const StridedWork& launch) {
   places.listed = launch.indices != nullptr ? 1 : 0;
   if (launch.runs == nullptr) return layout;
   const auto add = [&](const Runs::Dimension& dimension) {
-    places.index_steps[places.rank] = dimension.index_step;
-    places.seed_steps[places.rank] = dimension.seed_step;
-    places.axes[places.rank++] = AxisOf(dimension.extent);
+    places.axes[places.rank++] = {AxisOf(dimension.extent),
+                                  static_cast<uint32_t>(dimension.seed_step),
+                                  dimension.index_step};
   };
   add({launch.runs->length(), 1, 0});
   std::ranges::for_each(launch.runs->outer(), add);

@@ -76,7 +76,7 @@ ON_BOTH_SIDES inline double OtherNumber(int which, unsigned i) {
       return static_cast<double>(s.Binomial(i, i, x));
     case 22: {
       const double pvals[] = {0.25, 0, 0.7, 0.05};
-      std::int64_t counts[4] = {};
+      std::int64_t counts[4];  // Zeroed, it would need memory on an AMD GPU.
       s.Multinomial(i, i, pvals, 4, counts);
       return static_cast<double>(counts[2]);
     }

@@ -207,16 +207,18 @@ def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
         }
         for i in range(200)
     ]
-    # A tile tests a model's kernels at first use, so few get one. The second is lost.
-    (tmp_path / "model").write_text("return gamma(2) * exp(normal())")
-    for spec in specs[:180:30]:
-        spec |= {"shape": None, "model": tmp_path / "model", "devices": "ze:0,ze:2"}
     limits = ["--hang-timeout=5", "--stall-timeout=3", "--memory=1GiB", METRICS]
     # Only root can make them twenty users.
     shared = os.geteuid() == 0
     limits += [SHARED] * shared
     with Daemon("--devices=ze", *limits, env=level_zero() | faults.env) as node:
         users = [User(node, 54321 + i) if shared else node for i in range(20)]
+        model = node.folder / "model"
+        model.write_text(text := "return gamma(2) * exp(normal())")
+        model.chmod(0o644)
+        # A tile tests a model's kernels at first use, so few get one. One will be lost.
+        for spec in specs[:180:30]:
+            spec |= {"shape": None, "model": model, "devices": "ze:0,ze:2"}
         clients = [
             users[i % 20].stream(
                 transport=draw.choice(["grpc", "shm", "auto"]),
@@ -283,6 +285,8 @@ def test_200_clients_get_the_cpus_bytes_through_every_fault(daemon, tmp_path):
         finally:
             for client in clients:
                 client.__exit__(None, None, None)
+    (model := tmp_path / "model").write_text(text)
     for spec, digest in zip(specs[:180], digests, strict=False):
-        expected = daemon.sample(**spec | {"devices": None})
+        here = {"model": model, "devices": None} if "model" in spec else {}
+        expected = daemon.sample(**spec | here)
         assert digest.digest() == hashlib.sha256(expected).digest(), spec

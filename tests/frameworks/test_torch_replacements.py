@@ -197,12 +197,12 @@ def test_every_faulty_overload_is_replaced_and_later_versions_keep_their_f64():
         in ("aten::bernoulli", "aten::normal", "aten::uniform", "aten::exponential")
         and has_own(name, "CPU")
     }
-    faulty = names - {"bernoulli_.float"}
+    faulty = names - {"bernoulli_.float"} | {"binomial"}
     for version in "2.10.0a0+git449b176", "2.13.1+xpu", "2.14.0.dev20260601+xpu":
         assert _xpu_replacements.kernels_for(version).keys() == faulty
     for version in "2.14.0+xpu", "2.16.0", "3.0.0":
         kept = _xpu_replacements.kernels_for(version).keys()
-        assert kept == {"bernoulli_.Tensor", "bernoulli.out"}
+        assert kept == {"bernoulli_.Tensor", "bernoulli.out", "binomial"}
     assert _install._KERNELS["XPU"].keys() == _install._KERNELS["CUDA"].keys() | (
         _xpu_replacements.kernels_for(torch.__version__).keys()
     )

@@ -55,7 +55,7 @@ for name, operands in ("gamma", b"seed,shape"), ("dirichlet", b"seed,alpha"):
     gammad.prepare("cuda", name)
     events()
     assert sample(name.encode(), operands) == b""
-    assert events() == ["launch", "launch"]
+    assert events() == ["launch"]
     expected = [getattr(gammad.default_rng(int(seed)), name)(a) for seed in seeds]
     assert np.array_equal(arrays[2].get(), expected)
 """

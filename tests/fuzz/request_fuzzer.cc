@@ -45,6 +45,18 @@ void RequireNumbers(const KernelJob& job,
     Require(!std::isnan(Widen(job.dtype, samples.data(), i)));
 }
 
+// The sanitizer sees a read past the values, at either end of the samples.
+void TryBroadcasts(const v1::Spec& spec, const Work& work) {
+  const auto broadcasts = ParseBroadcasts(spec, work);
+  if (!Accepted(broadcasts.status()) || work.count == 0) return;
+  std::vector<double> elements(work.elements());
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (!(*broadcasts)->arrays[k]) continue;
+    for (const uint64_t sample : {work.offset, work.range().end() - 1})
+      (*broadcasts)->Expand(k, sample, work.elements(), elements);
+  }
+}
+
 void Try(const v1::HistogramRequest& request) {
   Accepted(Selection::Parse(DevicesOf(request.spec())).status());
   const absl::StatusOr<Work> work = FromProto(request.spec());
@@ -91,18 +103,6 @@ void Try(const v1::SampleEachRequest& request) {
   std::vector<std::byte> samples(BytesOf(job));
   cpu::Fill(job, samples.data(), arrays);
   RequireNumbers(job, samples);
-}
-
-// The sanitizer sees a read past the values, at either end of the samples.
-void TryBroadcasts(const v1::Spec& spec, const Work& work) {
-  const auto broadcasts = ParseBroadcasts(spec, work);
-  if (!Accepted(broadcasts.status()) || work.count == 0) return;
-  std::vector<double> elements(work.elements());
-  for (size_t k = 0; k < kMostOperands; ++k) {
-    if (!(*broadcasts)->arrays[k]) continue;
-    for (const uint64_t sample : {work.offset, work.range().end() - 1})
-      (*broadcasts)->Expand(k, sample, work.elements(), elements);
-  }
 }
 
 void Try(const v1::RingSetup& setup) {

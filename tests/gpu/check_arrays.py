@@ -107,7 +107,7 @@ def check_family(library: Library) -> None:
 
 
 def check_indices(library: Library) -> None:
-    sequence, put, get = gammad.Sequence(3, 4), library.put, library.get
+    sequence = gammad.Sequence(3, 4)
     at = np.random.default_rng(1).integers(2**56, size=(200, 3))
     shapes, chances = np.geomspace(0.01, 50, 3), np.array([0.25, 0.7, 0.05])
     trials = np.arange(200.0).reshape(200, 1)
@@ -120,10 +120,12 @@ def check_indices(library: Library) -> None:
         "multinomial": lambda to: sequence.multinomial(trials, chances, at=to(at)),
     }
     for what, call in calls.items():
-        same = np.array_equal(get(call(put)), call(np.asarray))
-        expect(same, f"samples by index: {what}")
-    made = get(sequence.gamma(2, at=put(np.array([-1, 5]))))
-    expect(np.isnan(made[0]) and made[1] == sequence.gamma(2, at=5), "a bad index")
+        made = call(library.put)
+        made = made if isinstance(made, np.ndarray) else library.get(made)
+        expect(np.array_equal(made, call(np.asarray)), f"samples by index: {what}")
+    bad = library.put(np.array([5, -1]))
+    said = refusal(lambda: sequence.gamma(2, at=bad, checked=True))
+    expect(said.startswith("element 1: the index is -1"), "a bad index")
 
 
 def check_models(library: Library) -> None:

@@ -104,9 +104,10 @@ def soak(requests: int, folder: Path) -> Iterator[Usage]:
                     sys.exit(log.read_text())
                 time.sleep(0.1)
             fill_buffer_cache(address)
-            for _ in range(ROUNDS):
+            for done in range(1, ROUNDS + 1):
                 send(requests // ROUNDS, address, folder)
-                time.sleep(1)
+                # The daemon keeps a model until it has gone unused for a minute.
+                time.sleep(65 if done == ROUNDS else 1)
                 yield measure(daemon.pid, log)
         finally:
             daemon.terminate()

@@ -55,6 +55,17 @@ def points(size: int) -> tuple[Any, Any, Any]:
     return shapes, rng.gamma(shapes), rng.random(size)
 
 
+def scattered_beside_contiguous() -> None:
+    rng, sequence = gammad.default_rng(1), gammad.Sequence(1)
+    at = np.random.default_rng(1).integers(2**40, size=SIZE)
+    for name, values in ("gamma", (2.5,)), ("gamma", (0.5,)), *CASES:
+        if any(np.size(value) > 4 for value in values):
+            continue
+        listed = partial(getattr(sequence, name), *values, at=at)
+        in_turn = partial(getattr(rng, name), *values, size=SIZE)
+        report(f"scattered {name}", "contiguous", *seconds(listed, in_turn))
+
+
 def beside_numpy() -> None:
     ours, theirs = gammad.default_rng(1), np.random.default_rng(1)
     for name, values in CASES:
@@ -155,6 +166,7 @@ def main() -> None:
     print(f"NumPy {np.__version__}. Each call on the CPU makes {SIZE:,} values.")
     gammad.set_num_threads(1)
     beside_numpy()
+    scattered_beside_contiguous()
     if scipy := optional("scipy.special"):
         beside_scipy(scipy)
     if torch := optional("torch"):

@@ -14,11 +14,14 @@
 namespace gammad {
 namespace {
 
+namespace scalar {
 // clang-format off
 #include "kernels/arithmetic/scalar_lanes-inl.h"
 #include "kernels/arithmetic/sampling-inl.h"
 #include "kernels/distributions/multinomial-inl.h"
 // clang-format on
+}  // namespace scalar
+using scalar::MultinomialDistribution;
 
 size_t FirstOutside(const Interval& range, std::span<const double> values) {
   return cpu::FirstOutside(range.lowest, range.highest, values);

@@ -6,8 +6,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 (($#)) || set -- address thread
 
-# The compiler inside PoCL replaces the signal stack.
+# The compiler inside PoCL replaces the signal stack, and leaks.
 export ASAN_OPTIONS=use_sigaltstack=0
+echo leak:libpocl >build/known-leaks
+export LSAN_OPTIONS=suppressions=$PWD/build/known-leaks:print_suppressions=0
 export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1"
 for sanitizer in "$@"; do

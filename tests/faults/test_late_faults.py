@@ -198,7 +198,6 @@ def restart(mortal, faults, then=""):
 # seldom see `corrupt`.
 
 
-@pytest.mark.address
 @pytest.mark.parametrize("wrong", [False, True])
 def test_a_paused_call_checks_what_its_vanished_daemon_gave(daemon, tmp_path, wrong):
     faults = Faults(tmp_path)

@@ -69,13 +69,15 @@ def test_whole_columns_agree_with_short_ones_and_with_python(seed):
 
 
 EVERY_DRAW = pytest.param(("cuda:0", cuda, True), marks=pytest.mark.extended)
+# Those builds have no other backends.
+SANITIZED = pytest.mark.address, pytest.mark.thread
 
 
 @pytest.fixture(
     scope="module",
     params=[
-        ("cpu", dict, True),
-        ("ze:0,ze:1", level_zero, False),
+        pytest.param(("cpu", dict, True), marks=SANITIZED),
+        pytest.param(("ze:0,ze:1", level_zero, False), marks=SANITIZED),
         ("cuda:0", cuda, False),
         ("hip:0", hip, False),
         EVERY_DRAW,
@@ -94,7 +96,6 @@ def backend(request):
         assert len(daemon.healthy()) == len(daemon.devices()), daemon.log
 
 
-@pytest.mark.address
 def test_in_a_daemon(backend):
     name, client, write = backend
 
@@ -106,7 +107,6 @@ def test_in_a_daemon(backend):
     assert 12 < sum(check(sample, text) for text in texts) < 24
 
 
-@pytest.mark.thread
 @pytest.mark.parametrize("seed", range(400, 403))
 def test_summaries_are_those_of_the_samples_on_every_backend(backend, seed):
     _, client, write = backend

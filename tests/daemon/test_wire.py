@@ -198,7 +198,10 @@ def test_under_a_limit_on_addresses_it_refuses_to_start_or_to_overspend(
         stock = connect(daemon)
         request = pb.SampleRequest(spec=SPEC | {"count": 2**56})
         calls = [stock.Sample(request) for _ in range(100)]
-        assert "bytes in use" in refusal(Code.RESOURCE_EXHAUSTED, next, calls[-1])
+        # The daemon may take them in any order.
+        assert "bytes in use" in refusal(
+            Code.RESOURCE_EXHAUSTED, list, map(next, calls)
+        )
         for call in calls:
             call.cancel()
         assert daemon.moments(**SPEC)["count"] == 1000

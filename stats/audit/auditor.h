@@ -106,8 +106,8 @@ AuditReport AuditFamily(std::span<const double> values, const Work& work,
                         size_t audits = 1);
 
 // For rows. In whole rows no value may be negative, and every row must
-// add up to 1. Then it judges the work's component, or without one each in
-// turn, until one fails.
+// add up to 1, or to its trials. Then it judges the work's component, or
+// without one each in turn, until one fails.
 AuditReport AuditRows(std::span<const double> values, const Work& work,
                       Layout layout);
 

@@ -70,12 +70,13 @@ install_programs() {
 say_time() { printf '%3d:%02d  %s\n' $(($2 / 60)) $(($2 % 60)) "$1"; }
 
 # stage NAME COMMAND...
-# Runs the command, in which set -e has no effect, and says how long it took, if that was 3 seconds or more.
+# Runs the command, in which set -e has no effect, and says how long it took, if it failed or took 3 seconds or more.
 # So does the file GAMMAD_STAGE_TIMES.
 stage() {
-  local start=$SECONDS status=0
+  local start=$SECONDS status=0 name=$1
   "${@:2}" || status=$?
-  ((SECONDS - start < 3)) || say_time "$1" $((SECONDS - start)) | tee --append "${GAMMAD_STAGE_TIMES:-/dev/null}"
+  ((status == 0)) || name+=": FAILED"
+  ((status == 0 && SECONDS - start < 3)) || say_time "$name" $((SECONDS - start)) | tee --append "${GAMMAD_STAGE_TIMES:-/dev/null}"
   return "$status"
 }
 

@@ -11,6 +11,10 @@ function(gammad_code_object image architecture)
   if(image MATCHES "^gamma[.]fill")
     set(waves 4)
   endif()
+  # Here the constants that clang hoists out of the main loop spill, and come back a word at a time.
+  if(image MATCHES "^gamma[.]loaded_fill")
+    list(APPEND choice -mllvm -disable-machine-licm)
+  endif()
   # The code serves a GPU with XNACK or ECC on or off.
   add_custom_command(
     OUTPUT "${output}"

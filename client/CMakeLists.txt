@@ -13,5 +13,5 @@ if(GAMMAD_WITH_LEVEL_ZERO)
 endif()
 
 # Apart, because it brings the GPU kernels with it.
-add_library(gammad_rng STATIC generator.cc lone.cc rng.cc sequence.cc shared_offset.cc special.cc)
+add_library(gammad_rng STATIC generator.cc rng.cc sequence.cc shared_offset.cc special.cc)
 target_link_libraries(gammad_rng PUBLIC gammad_client PRIVATE gammad_engine)

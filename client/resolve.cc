@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "kernels/work/names.h"
 #include "kernels/work/work.h"
 #include "model/program.h"
 
@@ -46,64 +47,73 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
                                  const Samples& samples) {
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(samples.algorithm));
   GAMMAD_RETURN_IF_ERROR(CheckDevices(samples.devices));
-  GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples));
+  GAMMAD_RETURN_IF_ERROR(CheckDimensions(samples.dimensions, samples.count));
   Work work = {.seed = samples.seed ? *samples.seed : DrawSeed(),
                .stream = samples.stream,
                .offset = samples.offset,
                .count = samples.count,
                .log = samples.log};
-  if (distribution.model) {
-    if (!distribution.arguments.empty())
-      return absl::InvalidArgumentError(
-          "a model takes its data, and no arguments");
-    work.dtype = samples.dtype.value_or(Dtype::kF64);
-    work.component = distribution.component;
-    GAMMAD_RETURN_IF_ERROR(
-        model::BindModel(distribution.model, distribution.result, work));
-    return work;
-  }
-  GAMMAD_ASSIGN_OR_RETURN(work.distribution,
-                          DistributionNamed(distribution.name));
-  work.dtype =
-      samples.dtype.value_or(InfoOf(work.distribution).default_dtype());
-  GAMMAD_RETURN_IF_ERROR(BindArguments(distribution, work));
+  const DistributionNumber row = FindRow(distribution.name);
+  work.dtype = samples.dtype.value_or(
+      row < kTable.size() ? InfoOf(row).default_dtype() : Dtype::kF64);
+  GAMMAD_RETURN_IF_ERROR(BindDistribution(distribution, work));
+  GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
   return work;
 }
 
 NamedValues ValuesOf(const Distribution& distribution) {
   NamedValues values;
   for (const Argument& argument : distribution.arguments)
-    values.push_back({argument.name, argument.value, !argument.is_scalar()});
+    values.emplace_back() = {argument.name, argument.value,
+                             !argument.is_scalar()};
   return values;
 }
 
-absl::Status BindArguments(const Distribution& distribution, Work& work) {
-  const DistributionInfo& info = InfoOf(work.distribution);
-  work.width = distribution.width;
-  work.component = distribution.component;
+ArrayRefs ArraysOf(const Distribution& distribution, const Work& work) {
+  ArrayRefs arrays;
   for (const Argument& argument : distribution.arguments) {
-    if (info.has_rows() && work.width == 0 &&
-        argument.name == info.slots[0].name && argument.array &&
-        !argument.array->dimensions.empty())
-      work.width =
-          std::clamp<int64_t>(argument.array->dimensions.back(), 0, UINT32_MAX);
+    if (!argument.array) continue;
+    const uint32_t k = FindOperand(InfoOf(work.distribution), argument.name).k;
+    if (k != kMostOperands) arrays[k] = ArrayRef::To(*argument.array);
   }
+  return arrays;
+}
+
+uint32_t WidthOf(const Work& work, const ArrayRefs& arrays) {
+  if (work.width != 0 || !InfoOf(work.distribution).has_rows() || !arrays[0] ||
+      arrays[0]->dimensions.empty())
+    return work.width;
+  return std::clamp<int64_t>(arrays[0]->dimensions.back(), 0, UINT32_MAX);
+}
+
+absl::Status BindDistribution(const Distribution& distribution, Work& work) {
+  work.component = distribution.component;
+  if (distribution.model) {
+    if (!distribution.arguments.empty())
+      return absl::InvalidArgumentError(
+          "a model takes its data, and no arguments");
+    return model::BindModel(distribution.model, distribution.result, work);
+  }
+  GAMMAD_ASSIGN_OR_RETURN(work.distribution,
+                          DistributionNamed(distribution.name));
+  work.width = distribution.width;
+  if (InfoOf(work.distribution).has_rows())
+    work.width = WidthOf(work, ArraysOf(distribution, work));
   GAMMAD_ASSIGN_OR_RETURN(work.operands,
                           Bind(work.distribution, ValuesOf(distribution)));
-  return CheckOutput(work);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
                                       const Samples& samples) {
   GAMMAD_ASSIGN_OR_RETURN(const Work work, ResolveWork(distribution, samples));
   const int64_t flat[] = {static_cast<int64_t>(samples.count)};
-  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
-                          ResolveArrays(distribution, work,
-                                        samples.dimensions.empty()
-                                            ? std::span<const int64_t>(flat)
-                                            : std::span(samples.dimensions)));
-  GAMMAD_RETURN_IF_ERROR(ShareEqualRows(strided));
-  BoundWork bound = {std::move(strided)};
+  BoundWork bound = {{work, {}, {}}};
+  GAMMAD_RETURN_IF_ERROR(
+      Broadcast(samples.dimensions.empty() ? std::span<const int64_t>(flat)
+                                           : std::span(samples.dimensions),
+                ArraysOf(distribution, work), bound.strided));
+  GAMMAD_RETURN_IF_ERROR(ShareEqualRows(bound.strided));
   for (const Argument& argument : distribution.arguments) {
     const size_t k = OperandNamed(work.distribution, argument.name);
     bound.columns.at(k) = argument.values && work.width != 0 && k != 0
@@ -113,16 +123,20 @@ absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
   return bound;
 }
 
+absl::Status CheckSummarySize(std::span<const int64_t> dimensions) {
+  if (dimensions.size() <= 1) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "a summary is of all its samples, so its size is one number and it has "
+      "no dimensions");
+}
+
 absl::StatusOr<Work> ResolveSummary(const Distribution& distribution,
                                     const Samples& samples) {
   GAMMAD_ASSIGN_OR_RETURN(Work work, ResolveWork(distribution, samples));
-  if (samples.dimensions.size() > 1)
-    return absl::InvalidArgumentError(
-        "a summary is of all its samples, so its size is one number and it has "
-        "no dimensions");
+  GAMMAD_RETURN_IF_ERROR(CheckSummarySize(samples.dimensions));
   if (work.width != 0 && !HasColumns(distribution)) {
-    GAMMAD_ASSIGN_OR_RETURN(StridedWork one,
-                            ResolveArrays(distribution, work, {}));
+    StridedWork one = {work, {}, {}};
+    GAMMAD_RETURN_IF_ERROR(Broadcast({}, ArraysOf(distribution, work), one));
     GAMMAD_RETURN_IF_ERROR(ShareEqualRows(one));
     work.operands = one.work.operands;
     work.row = one.work.row;
@@ -139,30 +153,19 @@ absl::Status MayStayHere(const Work& work, bool caller_is_silent) {
       "; name no device and no transport, and this process makes the rows"));
 }
 
-absl::Status CheckDimensions(const Samples& samples) {
-  if (samples.dimensions.empty()) return absl::OkStatus();
-  GAMMAD_ASSIGN_OR_RETURN(const uint64_t product, CountOf(samples.dimensions));
-  if (product == samples.count) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "count is ", samples.count, ", but the dimensions hold ", product));
+absl::Status CheckDimensions(std::span<const int64_t> dimensions,
+                             uint64_t count) {
+  if (dimensions.empty()) return absl::OkStatus();
+  GAMMAD_ASSIGN_OR_RETURN(const uint64_t product, CountOf(dimensions));
+  if (product == count) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("count is ", count, ", but the dimensions hold ", product));
 }
 
 bool HasColumns(const Distribution& distribution) {
   return std::ranges::any_of(
       distribution.arguments,
       [](const Argument& argument) { return argument.values != nullptr; });
-}
-
-absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
-                                          const Work& work,
-                                          std::span<const int64_t> dimensions) {
-  GivenArrays arrays = {};
-  for (const Argument& argument : distribution.arguments) {
-    if (argument.array)
-      arrays.at(OperandNamed(work.distribution, argument.name)) =
-          &*argument.array;
-  }
-  return Broadcast(work, dimensions, arrays);
 }
 
 Column ColumnOf(std::span<const double> values) {

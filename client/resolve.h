@@ -31,19 +31,34 @@ absl::StatusOr<Work> ResolveWork(const Distribution& distribution,
 absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
                                       const Samples& samples);
 
-// The same for a summary, which takes no arrays.
+// Refuses several dimensions for a summary.
+absl::Status CheckSummarySize(std::span<const int64_t> dimensions);
+
+// ResolveWork for a summary, which takes no arrays.
 absl::StatusOr<Work> ResolveSummary(const Distribution& distribution,
                                     const Samples& samples);
 
 using NamedValues = absl::InlinedVector<NamedValue, kMostOperands>;
 NamedValues ValuesOf(const Distribution& distribution);
 
-// What ResolveWork does once it knows the row of the table.
-absl::Status BindArguments(const Distribution& distribution, Work& work);
+// For a work that has its row of the table. A name that it lacks is left out.
+ArrayRefs ArraysOf(const Distribution& distribution, const Work& work);
+
+// The work's own, or else that of the rows in the first array.
+uint32_t WidthOf(const Work& work, const ArrayRefs& arrays);
+
+// Gives a work its distribution and operands. CheckOutput must follow.
+absl::Status BindDistribution(const Distribution& distribution, Work& work);
 
 // Gives a function's work its operands. Unless it is `checked`, a bad scalar is
 // no error, and makes every value NaN.
 absl::Status BindFunction(NamedValues values, bool checked, Work& work);
+
+// Writes the values of the work's function.
+absl::Status EvaluateOnQueue(NamedValues values, const ArrayRefs& arrays,
+                             std::span<const int64_t> dimensions,
+                             StridedWork&& strided, void* out,
+                             FillOptions options);
 
 // The daemon judges the names. This keeps a message far below its 4 MiB.
 absl::Status CheckDevices(const std::vector<std::string>& devices);
@@ -60,14 +75,10 @@ inline bool IsTooWideForADaemon(const Work& work) {
 }
 absl::Status MayStayHere(const Work& work, bool caller_is_silent);
 
-absl::Status CheckDimensions(const Samples& samples);
+absl::Status CheckDimensions(std::span<const int64_t> dimensions,
+                             uint64_t count);
 
 bool HasColumns(const Distribution& distribution);
-
-// Adds the distribution's Arrays to its work, for a result of these dimensions.
-absl::StatusOr<StridedWork> ResolveArrays(const Distribution& distribution,
-                                          const Work& work,
-                                          std::span<const int64_t> dimensions);
 
 class Rng;
 struct Gamma;
@@ -76,10 +87,9 @@ struct Gamma;
 absl::StatusOr<Work> ResolveGamma(const Gamma& gamma);
 
 // The samples from `at` on that fill an output.
-absl::StatusOr<StridedWork> ResolveInProcess(const Distribution& distribution,
-                                             const Position& at,
-                                             const Output& out,
-                                             const FillOptions& options);
+absl::Status ResolveInProcess(const Distribution& distribution,
+                              const Position& at, const Output& out,
+                              const FillOptions& options, StridedWork& strided);
 
 // Fills on the CPU, or launches on the options' queue.
 absl::Status FillOnQueue(StridedWork&& strided, void* out,

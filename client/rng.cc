@@ -2,32 +2,17 @@
 
 #include <pthread.h>
 
-#include <limits>
-
 #include "absl/strings/str_cat.h"
 #include "client/lone.h"
 #include "client/resolve.h"
 #include "client/summaries/summaries.h"
 #include "common/status_macros.h"
 #include "engine/in_process/gpu.h"
-#include "kernels/cpu/kernel.h"
 #include "kernels/work/spawn.h"
 #include "kernels/work/work.h"
 
 namespace gammad {
 namespace {
-
-// It changes in each forked child, and with it every seed that nobody chose.
-uint64_t process_salt = 0;
-
-void DrawSalt() { process_salt = DrawSeed(); }
-
-[[maybe_unused]] const int kAtFork = pthread_atfork(nullptr, nullptr, DrawSalt);
-
-bool IsPlain(double x) {
-  return x >= std::numeric_limits<double>::min() &&
-         x <= std::numeric_limits<double>::max();
-}
 
 bool OnCpu(const DeviceQueue& queue) {
   return queue.kind == DeviceQueue::Kind::kCpu;
@@ -98,8 +83,13 @@ absl::Status FillOnQueue(StridedWork&& strided, void* out,
   return absl::OkStatus();
 }
 
+uint64_t Rng::process_salt_ = [] {
+  pthread_atfork(nullptr, nullptr, [] { process_salt_ = DrawSeed(); });
+  return 0;
+}();
+
 Rng::Rng(const Position& start, bool seeded) noexcept
-    : seed_(seeded ? start.seed : start.seed ^ process_salt),
+    : seed_(seeded ? start.seed : start.seed ^ process_salt_),
       stream_(start.stream),
       offset_(start.offset),
       algorithm_(start.algorithm),
@@ -120,19 +110,11 @@ Rng& Rng::operator=(Rng other) noexcept {
   return *this;
 }
 
-Position Rng::position() const {
-  // In this order, it never names samples of a stream that has been left.
-  const uint64_t offset = offset_.value();
-  return {seeded_ ? seed_ : seed_ ^ process_salt, stream_, offset, algorithm_};
-}
-
 absl::StatusOr<Position> Rng::Skip(uint64_t count) {
-  if (algorithm_ != kAlgorithmVersion) return CheckAlgorithm(algorithm_);
-  while (true) {
-    Position first = position();
-    GAMMAD_RETURN_IF_ERROR(CheckIndices(first.offset, count));
-    if (offset_.Move(first.offset, first.offset + count)) return first;
-  }
+  Position first;
+  if (TrySkip(count, first)) return first;
+  GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(algorithm_));
+  return CheckIndices(first.offset, count);
 }
 
 // The stream is left first, so that no other thread takes what follows in it.
@@ -189,39 +171,15 @@ absl::StatusOr<Work> ResolveGamma(const Gamma& gamma) {
 }
 
 absl::StatusOr<double> Rng::Next(const Gamma& gamma) {
-  const cpu::LoneSample sample = LoneSampleOf(gamma);
-  // The full check takes longer than a sample.
-  if (!IsPlain(sample.scalars[0]) || !IsPlain(sample.scalars[1]) ||
-      (gamma.scale && gamma.rate))
-    GAMMAD_RETURN_IF_ERROR(ResolveGamma(gamma).status());
-  GAMMAD_RETURN_IF_ERROR(PrepareCpu(kGamma));
-  // Skip and the keys would add half a sample's time.
-  uint64_t offset = offset_.value();
-  uint64_t stream = stream_;
-  if (offset >= kIndexLimit || algorithm_ != kAlgorithmVersion ||
-      !offset_.Move(offset, offset + 1)) {
-    GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
-    offset = at.offset;
-    stream = at.stream;
-  }
-  const uint64_t seed = seeded_ ? seed_ : seed_ ^ process_salt;
-  constinit thread_local struct {
-    uint64_t seed = 0;
-    uint64_t stream = 0;
-    PhiloxKeys keys = KeysOf(0, 0);
-  } last;
-  if (last.seed != seed || last.stream != stream)
-    last = {seed, stream, KeysOf(seed, stream)};
-  return cpu::SampleAt(last.keys, offset, sample);
+  double x = 0;
+  if (NamedSample(gamma).Take(*this, 1, &x)) return x;
+  return Next(Named(gamma), gamma.log);
 }
 
 absl::StatusOr<double> Rng::Next(const Distribution& distribution, bool log) {
-  if (const auto sample = LoneSampleOf(distribution, log)) {
-    GAMMAD_ASSIGN_OR_RETURN(const Position at, Skip(1));
-    return SampleAt(at, *sample);
-  }
   double x = 0;
-  GAMMAD_RETURN_IF_ERROR(Fill(distribution, {&x}, {.log = log}));
+  if (!NamedSample(distribution, log, Dtype::kF64).Take(*this, 1, &x))
+    GAMMAD_RETURN_IF_ERROR(Fill(distribution, {&x}, {.log = log}));
   return x;
 }
 
@@ -236,30 +194,38 @@ absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,
       /*rest_of_stream=*/options.device_offset != nullptr);
 }
 
-absl::StatusOr<StridedWork> ResolveInProcess(const Distribution& distribution,
-                                             const Position& at,
-                                             const Output& out,
-                                             const FillOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      Work work,
-      ResolveWork(distribution, SamplesAt(at, 0, out.dtype, options.log)));
+absl::Status ResolveInProcess(const Distribution& distribution,
+                              const Position& at, const Output& out,
+                              const FillOptions& options,
+                              StridedWork& strided) {
+  Work& work = strided.work;
+  PlaceAt(at, work);
+  work.dtype = out.dtype;
+  work.log = options.log;
+  GAMMAD_RETURN_IF_ERROR(BindDistribution(distribution, work));
   if (HasColumns(distribution))
     return absl::InvalidArgumentError(
         "an Rng takes a parameter's values as an Array, and not as a Column");
   work.floor = options.floor;
   std::vector<int64_t> of_rows;
   if (work.width != 0 && !work.component) {
+    GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
     GAMMAD_ASSIGN_OR_RETURN(of_rows, RowDimensions(work, out.dimensions));
   }
-  return ResolveArrays(distribution, work,
-                       of_rows.empty() ? out.dimensions : of_rows);
+  return Broadcast(of_rows.empty() ? out.dimensions : of_rows,
+                   ArraysOf(distribution, work), strided);
 }
 
 absl::Status Rng::Fill(const Distribution& distribution, const Output& out,
                        const FillOptions& options) {
-  GAMMAD_ASSIGN_OR_RETURN(
-      StridedWork strided,
-      ResolveInProcess(distribution, position(), out, options));
+  if (OnCpu(options.queue) && !options.is_placed_on_device() &&
+      !options.floor && out.dimensions.size() == 1 &&
+      NamedSample(distribution, options.log, out.dtype)
+          .Take(*this, out.dimensions[0], out.data))
+    return absl::OkStatus();
+  StridedWork strided;
+  GAMMAD_RETURN_IF_ERROR(
+      ResolveInProcess(distribution, position(), out, options, strided));
   return FillNext(*this, std::move(strided), out.data, options);
 }
 

@@ -8,18 +8,14 @@
 namespace gammad {
 
 absl::StatusOr<double> Sequence::At(uint64_t index, const Gamma& gamma) const {
-  const cpu::LoneSample sample = LoneSampleOf(gamma);
-  if (index < kIndexLimit && !(gamma.scale && gamma.rate) && IsReady(sample))
-    return SampleAt({seed_, stream_, index}, sample);
+  double x = 0;
+  if (NamedSample(gamma).At({seed_, stream_, index}, x)) return x;
   return At(index, Rng::Named(gamma), gamma.log);
 }
 
 absl::StatusOr<double> Sequence::At(uint64_t index,
                                     const Distribution& distribution,
                                     bool log) const {
-  GAMMAD_RETURN_IF_ERROR(CheckIndices(index, 1));
-  if (const auto sample = LoneSampleOf(distribution, log))
-    return SampleAt({seed_, stream_, index}, *sample);
   return Rng({seed_, stream_, index}).Next(distribution, log);
 }
 
@@ -27,9 +23,9 @@ absl::Status Sequence::Fill(const Distribution& distribution,
                             std::span<const uint64_t> indices,
                             const Output& out,
                             const FillOptions& options) const {
-  GAMMAD_ASSIGN_OR_RETURN(
-      StridedWork strided,
-      ResolveInProcess(distribution, {seed_, stream_}, out, options));
+  StridedWork strided;
+  GAMMAD_RETURN_IF_ERROR(
+      ResolveInProcess(distribution, {seed_, stream_}, out, options, strided));
   if (indices.size() != strided.work.count) {
     return absl::InvalidArgumentError(
         absl::StrCat("there are ", indices.size(), " indices, but out holds ",

@@ -28,25 +28,39 @@ absl::Status BindFunction(NamedValues values, bool checked, Work& work) {
                                  : absl::OkStatus();
 }
 
-absl::Status Evaluate(const Function& function, const Output& out,
-                      FillOptions options) {
-  Work work = {.dtype = out.dtype, .log = options.log, .floor = options.floor};
-  GAMMAD_ASSIGN_OR_RETURN(work.distribution, FunctionNamed(function.name));
-  if (HasColumns(function))
-    return absl::InvalidArgumentError(
-        "a function takes an Array, and not a Column");
+absl::Status EvaluateOnQueue(NamedValues values, const ArrayRefs& arrays,
+                             std::span<const int64_t> dimensions,
+                             StridedWork&& strided, void* out,
+                             FillOptions options) {
   if (options.is_placed_on_device())
     return absl::InvalidArgumentError("a function has no seed and no offset");
   options.checked = options.checked.value_or(false);
-  if (function.width != 0 || function.component)
+  if (strided.work.width != 0 || strided.work.component)
     return absl::InvalidArgumentError(
         "a function's value is one number, so it has no width and no "
         "component");
   GAMMAD_RETURN_IF_ERROR(
-      BindFunction(ValuesOf(function), *options.checked, work));
-  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
-                          ResolveArrays(function, work, out.dimensions));
-  return FillOnQueue(std::move(strided), out.data, options);
+      BindFunction(std::move(values), *options.checked, strided.work));
+  GAMMAD_RETURN_IF_ERROR(Broadcast(dimensions, arrays, strided));
+  return FillOnQueue(std::move(strided), out, options);
+}
+
+absl::Status Evaluate(const Function& function, const Output& out,
+                      FillOptions options) {
+  StridedWork strided;
+  Work& work = strided.work;
+  work.dtype = out.dtype;
+  work.log = options.log;
+  work.floor = options.floor;
+  work.width = function.width;
+  work.component = function.component;
+  GAMMAD_ASSIGN_OR_RETURN(work.distribution, FunctionNamed(function.name));
+  if (HasColumns(function))
+    return absl::InvalidArgumentError(
+        "a function takes an Array, and not a Column");
+  return EvaluateOnQueue(ValuesOf(function), ArraysOf(function, work),
+                         out.dimensions, std::move(strided), out.data,
+                         std::move(options));
 }
 
 absl::StatusOr<double> Evaluate(const Function& function, bool log) {

@@ -26,7 +26,7 @@ endif()
 add_library(
   gammad_cpu_engine STATIC
   binary_cache.cc checks/fingerprint.cc checks/known_answers.cc checks/self_check.cc cpu/cpu_device.cc in_process/cpu.cc
-  checks/model_check.cc in_process/models.cc in_process/threads.cc models/columns.cc models/failures.cc models/layout.cc
+  checks/model_check.cc in_process/few.cc in_process/models.cc in_process/threads.cc models/columns.cc models/failures.cc models/layout.cc
   models/machine.cc models/run.cc models/slices.cc models/values.cc summaries/accumulators.cc summaries/interval_ranks.cc summaries/order_search.cc
   summaries/quantiles.cc summaries/slicing.cc)
 target_link_libraries(gammad_cpu_engine PUBLIC gammad_model absl::synchronization Threads::Threads PRIVATE Boost::headers)

@@ -36,7 +36,7 @@ gammad_test_program(gammad_delivery SOURCES conformance/delivery_test.cc conform
                     LIBRARIES gammad_consumer gammad_rng)
 
 # The same, with a queue of the caller's on each vendor's first GPU.
-gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc conformance/family_test.cc
+gammad_test(gammad_in_process SOURCES conformance/in_process_test.cc conformance/family_test.cc conformance/few_test.cc
             LIBRARIES gammad_rng gammad_engine gammad_vendors)
 target_sources(gammad_in_process PRIVATE support/driver_api_queue.cc)
 if(GAMMAD_WITH_LEVEL_ZERO)

@@ -8,10 +8,11 @@
 #include <optional>
 #include <string>
 
+#include "client/resolve.h"
 #include "client/summaries/summaries.h"
+#include "gammad/client.h"
 #include "gammad/gammad.h"
 #include "gammad/rng.h"
-#include "gammad/sampler.h"
 
 struct gammad_client {
   gammad::Client client;
@@ -25,8 +26,27 @@ struct gammad_request {
     bool flat = false;  // The array has an element for each sample.
   };
 
+  gammad::DistributionNumber row() const {
+    return distribution.value_or(gammad::kGamma);
+  }
+  bool has_sound_dtype() const {
+    return !dtype || (*dtype >= GAMMAD_F64 && *dtype <= GAMMAD_I64);
+  }
+  gammad::Dtype type() const {
+    return dtype ? static_cast<gammad::Dtype>(*dtype)
+                 : gammad::InfoOf(row()).default_dtype();
+  }
+  // Whether a generator's samples depend on no more than those, and `log`.
+  bool has_only_parameters() const {
+    return !model && result.empty() && width == 0 && !component && !queue &&
+           samples.stream == 0 && samples.offset == 0 &&
+           samples.devices.empty() && samples.dimensions.empty() &&
+           !options.is_placed_on_device() && has_sound_dtype() &&
+           !short_of_memory;
+  }
+
   // Empty means gamma, whose shape is then 1 unless it is given.
-  std::optional<std::string> distribution;
+  std::optional<gammad::DistributionNumber> distribution;
   std::optional<std::string> model;  // Its text, in the distribution's place.
   std::string result;
   std::map<std::string, Value> parameters;
@@ -49,9 +69,11 @@ int Report(const std::exception& error) noexcept;
 template <typename Function, typename... Pointers>
 int Guard(Function function, const Pointers*... pointers) noexcept {
   try {
-    return Report((... && (pointers != nullptr))
-                      ? function()
-                      : absl::InvalidArgumentError("an argument is NULL"));
+    const absl::Status status =
+        (... && (pointers != nullptr))
+            ? function()
+            : absl::InvalidArgumentError("an argument is NULL");
+    return status.ok() ? GAMMAD_OK : Report(status);
   } catch (const std::exception& error) {
     return Report(error);
   }
@@ -62,7 +84,8 @@ absl::StatusOr<DeviceQueue> QueueOf(const gammad_queue& queue);
 // Of a request for a model.
 absl::StatusOr<Distribution> ModelOf(const gammad_request& request);
 
-// One use of a request. It runs in this process if the request has a queue.
+// One use of a request, which must outlive it. It runs in this process if the
+// request has a queue.
 class Call {
  public:
   // `client` may then be null. `start` takes the place of the request's seed,
@@ -71,9 +94,9 @@ class Call {
                                  const gammad_request& request, uint64_t count,
                                  const Position* start = nullptr);
 
-  uint64_t seed() const { return *samples_.seed; }
+  uint64_t seed() const { return start_.seed; }
 
-  const Progress& progress() const { return options_.progress; }
+  const Progress& progress() const { return request_.options.progress; }
 
   // Indices are for this process.
   absl::Status Fill(void* out, const uint64_t* indices = nullptr) const;
@@ -83,10 +106,24 @@ class Call {
   absl::StatusOr<std::unique_ptr<BatchReader>> Read(uint64_t batch) const;
 
  private:
-  const Client* client_ = nullptr;  // Null in this process.
-  Distribution distribution_;
-  Samples samples_;
-  FillOptions options_;
+  struct Given;
+
+  Call(const Client* client, const gammad_request& request, uint64_t count)
+      : client_(client),
+        request_(request),
+        count_(static_cast<int64_t>(count)) {}
+
+  std::span<const int64_t> dimensions() const;
+  FillOptions options() const;
+  absl::Status Gather(Given& given, Work& work) const;
+  absl::Status Resolve(StridedWork& strided) const;
+  absl::StatusOr<BoundWork> ForADaemon() const;
+
+  const Client* client_;  // Null in this process.
+  const gammad_request& request_;
+  int64_t count_;
+  Position start_;
+  DeviceQueue queue_;
 };
 
 }  // namespace gammad::c

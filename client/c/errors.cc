@@ -67,11 +67,9 @@ std::string InFortransTerms(std::string text) {
 }  // namespace
 
 int Report(const absl::Status& status) {
-  if (!status.ok()) {
-    status_text = std::string(status.message());
-    fortran_text = InFortransTerms(status_text);
-    last_message = status_text.c_str();
-  }
+  status_text = std::string(status.message());
+  fortran_text = InFortransTerms(status_text);
+  last_message = status_text.c_str();
   return ExitStatus(status);
 }
 

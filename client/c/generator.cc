@@ -4,7 +4,6 @@
 
 #include "client/c/calls.h"
 #include "client/lone.h"
-#include "client/resolve.h"
 #include "common/status_macros.h"
 
 struct gammad_generator {
@@ -41,39 +40,28 @@ int Next(gammad_generator* generator, const gammad::Gamma& gamma,
       generator, sample);
 }
 
-// Empty unless the request says nothing but what one sample needs.
-std::optional<gammad::cpu::LoneSample> LoneSampleOf(
-    const gammad_request& request) {
-  const gammad::Samples& samples = request.samples;
-  if (!request.distribution || request.queue || request.width != 0 ||
-      request.component || request.short_of_memory || !request.result.empty() ||
-      samples.stream != 0 || samples.offset != 0 || !samples.devices.empty() ||
-      std::ranges::any_of(samples.dimensions,
-                          [](int64_t n) { return n != 1; }) ||
-      request.options.is_placed_on_device())
-    return std::nullopt;
-  const auto number = gammad::DistributionNamed(*request.distribution);
-  if (!number.ok()) return std::nullopt;
-  const auto dtype = request.dtype ? static_cast<gammad::Dtype>(*request.dtype)
-                                   : gammad::InfoOf(*number).default_dtype();
-  if (dtype != gammad::Dtype::kF64 && dtype != gammad::Dtype::kI64)
-    return std::nullopt;
-  gammad::NamedValues values;
-  for (const auto& [name, value] : request.parameters)
-    values.push_back({name, value.scalar.value_or(0), value.array.has_value()});
-  return gammad::LoneSampleOf(*number, values, samples.log, dtype);
+// False if it leaves them to a Call.
+bool TakeFew(gammad::Rng& rng, const gammad_request& request, uint64_t count,
+             void* out) {
+  if (!request.has_only_parameters()) return false;
+  gammad::NamedSample sample(request.row(), request.samples.log,
+                             request.type());
+  if (!request.distribution && !request.parameters.contains("shape"))
+    sample.Give("shape", 1);
+  for (const auto& [name, value] : request.parameters) {
+    if (value.array) return false;
+    sample.Give(name, *value.scalar);
+  }
+  return sample.Take(rng, count, out);
 }
 
-absl::Status StoreNext(gammad::Rng& rng, const gammad::cpu::LoneSample& sample,
-                       void* out) {
-  GAMMAD_ASSIGN_OR_RETURN(const gammad::Position at, rng.Skip(1));
-  const double x = gammad::SampleAt(at, sample);
-  if (sample.dtype == gammad::Dtype::kF64) {
-    *static_cast<double*>(out) = x;
-  } else {
-    *static_cast<int64_t*>(out) = static_cast<int64_t>(x);
-  }
-  return absl::OkStatus();
+// Of the Fortran module, which keeps each in so many bytes with a zero behind.
+using FortranName = std::array<char, 32>;
+
+absl::string_view TextOf(const FortranName& name) {
+  size_t size = 0;
+  while (size < name.size() && name[size] != '\0') ++size;
+  return {name.data(), size};
 }
 
 absl::Status Restore(const gammad::Client* client, const char* position,
@@ -145,10 +133,8 @@ int gammad_generator_fill(gammad_generator* generator,
                           uint64_t count) {
   return Guard(
       [&] {
-        if (count == 1 && out != nullptr && !generator->served) {
-          if (const auto sample = LoneSampleOf(*request))
-            return StoreNext(generator->own, *sample, out);
-        }
+        if (!generator->served && TakeFew(generator->own, *request, count, out))
+          return absl::OkStatus();
         const auto fill = [&](const gammad::Position& at) {
           GAMMAD_ASSIGN_OR_RETURN(
               const auto call,
@@ -159,6 +145,26 @@ int gammad_generator_fill(gammad_generator* generator,
                                      request->options.device_offset != nullptr);
       },
       generator, request);
+}
+
+int gammad_fortran_fill_few(gammad_generator* generator,
+                            const char* distribution, int parameters,
+                            const char* names, const double* values, int log,
+                            int dtype, void* out, uint64_t count) {
+  bool filled = false;
+  Guard([&] {
+    if (generator == nullptr || generator->served) return absl::OkStatus();
+    gammad::NamedSample sample(
+        gammad::FindRow(
+            TextOf(*reinterpret_cast<const FortranName*>(distribution))),
+        log != 0, static_cast<gammad::Dtype>(dtype));
+    for (int k = 0; k < parameters; ++k)
+      sample.Give(TextOf(reinterpret_cast<const FortranName*>(names)[k]),
+                  values[k]);
+    filled = sample.Take(generator->own, count, out);
+    return absl::OkStatus();
+  });
+  return filled ? 1 : 0;
 }
 
 int gammad_generator_save(const gammad_generator* generator,

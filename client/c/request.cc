@@ -115,12 +115,12 @@ void gammad_set_rates(gammad_request* request, const double* rates,
 int gammad_set_distribution(gammad_request* request, const char* name) {
   return Guard(
       [&] {
-        GAMMAD_RETURN_IF_ERROR(gammad::RowNamed(name).status());
+        GAMMAD_ASSIGN_OR_RETURN(const auto row, gammad::RowNamed(name));
         if (request->distribution || request->model)
           request->parameters.clear();
         request->model.reset();
         request->result.clear();
-        request->distribution = name;
+        request->distribution = row;
         gammad_set_row(request, 0, -1);
         return absl::OkStatus();
       },

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "client/c/calls.h"
-#include "client/lone.h"
 #include "client/resolve.h"
 #include "common/status_macros.h"
+#include "engine/in_process/few.h"
 
 namespace gammad::c {
 namespace {
@@ -29,7 +29,7 @@ absl::Status FillUnchecked(const Position& sequence, DistributionNumber number,
   return FillOnQueue(std::move(strided), out, {.checked = false});
 }
 
-// For all that IsReady leaves to a fill.
+// For all that FewSamples leaves to a fill.
 double UnusualSample(const Position& at, const cpu::LoneSample& sample) {
   std::array<Array, kMostOperands> values;
   for (size_t k = 0; k < kMostOperands; ++k) values[k] = {&sample.scalars[k]};
@@ -78,9 +78,14 @@ double gammad_sample_at(uint64_t seed, uint64_t stream, uint64_t index,
         for (size_t k = 0; k < slots.size() && slots[k].name != nullptr; ++k)
           sample.scalars[k] = parameters[k];
         const gammad::Position at = {seed, stream, index};
-        x = index < gammad::kIndexLimit && gammad::IsReady(sample)
-                ? gammad::SampleAt(at, sample)
-                : gammad::c::UnusualSample(at, sample);
+        gammad::FewSamples* const few = index < gammad::kIndexLimit
+                                            ? gammad::FewSamples::Of(sample)
+                                            : nullptr;
+        if (few != nullptr) {
+          few->Fill(at, 1, &x);
+        } else {
+          x = gammad::c::UnusualSample(at, sample);
+        }
         return absl::OkStatus();
       },
       distribution, parameters);

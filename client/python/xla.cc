@@ -138,8 +138,9 @@ absl::Status RunXlaCall(const xla::Call& call, const DeviceQueue& queue) {
       return absl::InvalidArgumentError("the result must hold whole rows");
     samples = samples.first(samples.size() - 1);
   }
-  GAMMAD_ASSIGN_OR_RETURN(StridedWork strided,
-                          ResolveArrays(distribution, work, samples));
+  StridedWork strided = {work, {}, {}};
+  GAMMAD_RETURN_IF_ERROR(
+      Broadcast(samples, ArraysOf(distribution, work), strided));
   GAMMAD_ASSIGN_OR_RETURN(const Runs runs, RunsOfBatch(samples, seeds, steps));
   if (!runs.is_one()) strided.runs = &runs;
   return FillOnQueue(std::move(strided), result.data, options);

@@ -11,6 +11,7 @@
 #include "common/status_macros.h"
 #include "engine/checks/self_check.h"
 #include "engine/cpu/cpu_device.h"
+#include "engine/in_process/few.h"
 #include "engine/in_process/models.h"
 #include "engine/in_process/threads.h"
 #include "engine/summaries/slicing.h"
@@ -245,6 +246,23 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
     array.strides[axis] = std::exchange(stride, stride * strided.extents[axis]);
 }
 
+// False unless they are few, consecutive, and of numbers.
+bool FillFew(const StridedWork& strided, void* out) {
+  const Work& work = strided.work;
+  if (work.count > FewSamples::kMost || work.floor ||
+      strided.indices != nullptr || strided.runs != nullptr)
+    return false;
+  cpu::LoneSample sample = {work.distribution, {}, 0, work.log, work.dtype};
+  for (size_t k = 0; k < kMostOperands; ++k) {
+    if (work.operands[k].is_array()) return false;
+    sample.scalars[k] = work.operands[k].scalar;
+  }
+  FewSamples* const few = FewSamples::Of(sample);
+  if (few != nullptr)
+    few->Fill({work.seed, work.stream, work.offset}, work.count, out);
+  return few != nullptr;
+}
+
 // Threads that come at once each run the test, so that none waits for another.
 absl::Status TestCpu(std::span<const Module> modules,
                      std::atomic<bool>& passed) {
@@ -305,6 +323,7 @@ absl::Status FillOnCpu(StridedWork&& strided, void* out,
                             QueuesFor(work, work.count, options.queue.number));
     return FillFromModel(work, out, queues, options.progress);
   }
+  if (FillFew(strided, out)) return absl::OkStatus();
   GAMMAD_RETURN_IF_ERROR(PrepareCpu(work.distribution));
   if (work.all_bad) {
     for (uint64_t i = 0; i < work.count; ++i) MarkElement(out, i, work.dtype);

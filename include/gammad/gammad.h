@@ -309,6 +309,13 @@ int gammad_generator_fill(gammad_generator* generator,
                           const gammad_request* request, void* out,
                           uint64_t count);
 
+// For the Fortran module: the same for a few samples, with no request. Each
+// name has 32 bytes. Returns 0 if it leaves them to gammad_generator_fill.
+int gammad_fortran_fill_few(gammad_generator* generator,
+                            const char* distribution, int parameters,
+                            const char* names, const double* values, int log,
+                            int dtype, void* out, uint64_t count);
+
 // A position is one line of text, which C++, Fortran and Python read and write
 // too.
 int gammad_generator_save(const gammad_generator* generator,

@@ -63,7 +63,12 @@ class Rng {
   bool seeded() const { return seeded_; }
 
   // Of the next sample.
-  Position position() const;
+  Position position() const {
+    // In this order, it never names samples of a stream that has been left.
+    const uint64_t offset = offset_.value();
+    return {seeded_ ? seed_ : seed_ ^ process_salt_, stream_, offset,
+            algorithm_};
+  }
 
   // Generators that are independent of this one and of each other. Each uses up
   // one of this one's indices.
@@ -130,6 +135,7 @@ class Rng {
 
  private:
   friend class Generator;
+  friend class NamedSample;
   friend class Sequence;
   friend Rng DefaultRng(std::optional<uint64_t> seed, uint64_t stream);
 
@@ -147,6 +153,22 @@ class Rng {
   Rng(const Position& start, bool seeded) noexcept;
 
   static Distribution Named(const Gamma& gamma);
+
+  // Skip, but false in the place of an error. It leaves in `first` where it
+  // was.
+  [[gnu::always_inline]] bool TrySkip(uint64_t count, Position& first) {
+    constexpr uint64_t kEnd = uint64_t{1} << 56;
+    do {
+      first = position();
+      if (algorithm_ != kAlgorithmVersion || first.offset > kEnd ||
+          count > kEnd - first.offset)
+        return false;
+    } while (!offset_.Move(first.offset, first.offset + count));
+    return true;
+  }
+
+  // It changes in each forked child, and with it every seed that nobody chose.
+  static uint64_t process_salt_;
 
   uint64_t seed_;  // Unless it is seeded, the process's salt is mixed in.
   std::atomic<uint64_t> stream_;

@@ -7,13 +7,13 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <memory>
 #include <numbers>
 #include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "common/per_thread.h"
 #include "kernels/arithmetic/constants.h"
 #include "kernels/distributions/table.h"
 
@@ -94,6 +94,7 @@ constexpr DistributionLoops LoopsFor() {
     loops.rows = MakeCountRows<D, One>;
   } else if constexpr (D::kEffort == Effort::kRows) {
     loops.rows = MakeRows<D>;
+    if constexpr (kLanes > 1) loops.seeded_rows = MakeSeededRows<D>;
   } else {
     loops.block = MakeBlock<D>;
     if constexpr (kNumber != kGamma &&

@@ -48,6 +48,10 @@ struct DistributionLoops {
   // Leaves each of those, or NaN if it needs a retry. Null if many would.
   void (*try_seeded)(const KernelJob&, const SeededSamples&, const Arrays&,
                      double*) = nullptr;
+  // Makes such samples that are whole rows, of at most kBlockSize values in
+  // all.
+  void (*seeded_rows)(const KernelJob&, const SeededSamples&, const Arrays&,
+                      RowSink) = nullptr;
 };
 
 // For the widest vectors that the CPU has.

@@ -47,25 +47,31 @@ void FillFew(const DistributionLoops& loops, const KernelJob& job, void* out,
   }
 }
 
+// Sets the seeds and indices of some.count runs of one sample. Returns how many
+// entries that is with their padding.
+uint32_t Locate(const KernelJob& job, const RunSequences& sequences,
+                uint64_t first, SeededSamples& some) {
+  some.stream = sequences.stream;
+  const uint32_t padded = ((some.count - 1) | (SeededSamples::kWidest - 1)) + 1;
+  for (uint32_t i = 0; i < padded; ++i) {
+    const auto start = sequences.runs[first + std::min(i, some.count - 1)];
+    some.seeds[i] = sequences.seeds[start.seed];
+    some.indices[i] = job.offset + start.index;
+  }
+  return padded;
+}
+
 // For runs of one sample, with a seed each.
 void FillSeeded(const DistributionLoops& loops, const KernelJob& job,
                 const RunSequences& sequences, uint64_t first, void* out,
                 const Arrays& arrays) {
   SeededSamples some;
-  some.stream = sequences.stream;
   alignas(64) double operands[kMostOperands][SeededSamples::kMost];
   alignas(64) double values[SeededSamples::kMost];
   const Arrays blocks = {operands[0], operands[1], operands[2], operands[3]};
   for (uint64_t done = 0; done < job.count; done += some.count) {
     some.count = std::min<uint64_t>(job.count - done, SeededSamples::kMost);
-    const uint32_t padded =
-        ((some.count - 1) | (SeededSamples::kWidest - 1)) + 1;
-    for (uint32_t i = 0; i < padded; ++i) {
-      const auto start =
-          sequences.runs[first + done + std::min(i, some.count - 1)];
-      some.seeds[i] = sequences.seeds[start.seed];
-      some.indices[i] = job.offset + start.index;
-    }
+    const uint32_t padded = Locate(job, sequences, first + done, some);
     for (uint32_t k = 0; k < kMostOperands; ++k) {
       if (StrideOf(job, k) == 0) {
         std::fill_n(operands[k], SeededSamples::kWidest, job.scalars[k]);
@@ -84,6 +90,27 @@ void FillSeeded(const DistributionLoops& loops, const KernelJob& job,
       }
       StoreOne(job, values[i], out, done + i);
     }
+  }
+}
+
+// The same for whole rows, of which kWidest fit a block.
+void FillSeededRows(const DistributionLoops& loops, const KernelJob& job,
+                    const RunSequences& sequences, uint64_t first, void* out,
+                    const Arrays& arrays) {
+  constexpr uint32_t kWidest = SeededSamples::kWidest;
+  const uint32_t most = std::min(SeededSamples::kMost,
+                                 kBlockSize / job.width / kWidest * kWidest);
+  SeededSamples some;
+  for (uint64_t done = 0; done < job.count; done += some.count) {
+    some.count = std::min<uint64_t>(job.count - done, most);
+    Locate(job, sequences, first + done, some);
+    const uint64_t before = done * job.width;
+    loops.seeded_rows(job, some,
+                      {job.arrays != 0 ? arrays[0] + before : nullptr},
+                      [&](const double* values, uint32_t count) {
+                        for (uint32_t i = 0; i < count; ++i)
+                          StoreOne(job, values[i], out, before + i);
+                      });
   }
 }
 
@@ -178,9 +205,13 @@ void FillRuns(const KernelJob& job, const RunSequences& sequences,
   const DistributionLoops& loops = LoopsOf(job.distribution);
   const auto keys_for = BestLoops().keys_for;
   const auto& [runs, seeds, stream] = sequences;
-  if (runs.length() == 1 && seeds != nullptr && loops.try_seeded != nullptr &&
-      SizeOf(job.dtype) > 2)
-    return FillSeeded(loops, job, sequences, first, out, arrays);
+  if (runs.length() == 1 && seeds != nullptr && SizeOf(job.dtype) > 2) {
+    if (loops.try_seeded != nullptr)
+      return FillSeeded(loops, job, sequences, first, out, arrays);
+    if (loops.seeded_rows != nullptr && job.component == kWholeRows &&
+        job.width <= kBlockSize / SeededSamples::kWidest)
+      return FillSeededRows(loops, job, sequences, first, out, arrays);
+  }
   auto* to = static_cast<std::byte*>(out);
   KernelJob part = job;
   uint64_t run = first / runs.length();

@@ -88,6 +88,33 @@ class RowMaker {
     }
   }
 
+  // For one tile of narrow rows. start(r) gives a function, which makes the
+  // part of component k in the vector of rows from r on: part(k,
+  // concentrations).
+  template <typename Start>
+  GAMMAD_METHOD void RunWith(uint32_t count, Start start) {
+    const uint32_t rows = WholeVectors(count);
+    double* const g = space_.words[0].at;
+    double* const m = space_.words[1].at;
+    double* const shares = space_.words[2].at;
+    for (uint32_t r = 0; r < count; ++r) {
+      for (uint32_t k = 0; k < width_; ++k) g[k * rows + r] = AlphaAt(r, k);
+    }
+    for (uint32_t k = 0; k < width_; ++k)
+      std::fill(g + k * rows + count, g + (k + 1) * rows, kIdleShape);
+    for (uint32_t r = 0; r < rows; r += kLanes) {
+      const auto make = start(r);
+      for (uint32_t k = 0; k < width_; ++k) {
+        const GammaPart part = make(k, Load(g + k * rows + r));
+        Store(part.g, g + k * rows + r);
+        Store(part.m(), m + k * rows + r);
+      }
+      FinishNarrow<true>(g + r, m + r, rows, shares + r);
+    }
+    Transpose(shares, rows, count, g);
+    sink_(g, count * width_);
+  }
+
  private:
   // For lanes beyond a row. It seldom needs a retry.
   static constexpr double kIdleShape = 200;

@@ -62,22 +62,75 @@ struct FirstTries {
   Mask done;
 };
 
+// Those of the family's sequences, for the vector of samples from i on.
+template <typename D>
+GAMMAD_FN keyed::PhiloxKeys KeysAt(const SeededSamples& samples, uint32_t i) {
+  const auto keys =
+      keyed::PhiloxKeys::Of(Load(samples.seeds + i), samples.stream);
+  if constexpr (D::kFamily == 0) return keys;
+  const auto own = keyed::Draw(keys, D::kFamily, 0U, kFamilyDraw);
+  return keyed::PhiloxKeys::Of(own.first, own.second);
+}
+
 template <typename D>
 void TrySeeded(const KernelJob& job, const SeededSamples& samples,
                const Arrays& blocks, double* values) {
-  ForEachVector<D>(
-      job, 0, samples.count, blocks,
-      [&](const auto& params, uint32_t i) GAMMAD_INLINE {
-        auto keys =
-            keyed::PhiloxKeys::Of(Load(samples.seeds + i), samples.stream);
-        if constexpr (D::kFamily != 0) {
-          const auto own = keyed::Draw(keys, D::kFamily, 0U, kFamilyDraw);
-          keys = keyed::PhiloxKeys::Of(own.first, own.second);
-        }
-        FirstTries variates = {keys, Load(samples.indices + i), true};
-        const F64 x = D::Sample(params, variates, job.log != 0);
-        Store(
-            Select(variates.done, x, std::numeric_limits<double>::quiet_NaN()),
-            values + i);
+  ForEachVector<D>(job, 0, samples.count, blocks,
+                   [&](const auto& params, uint32_t i) GAMMAD_INLINE {
+                     FirstTries variates = {KeysAt<D>(samples, i),
+                                            Load(samples.indices + i), true};
+                     const F64 x = D::Sample(params, variates, job.log != 0);
+                     Store(Select(variates.done, x,
+                                  std::numeric_limits<double>::quiet_NaN()),
+                           values + i);
+                   });
+}
+
+// Retries component k in each lane whose first step was not enough.
+HWY_NOINLINE HWY_MAYBE_UNUSED F64
+FinishComponents(const keyed::PhiloxKeys& keys, const uint64_t* indices,
+                 uint32_t k, F64 d, Step first) {
+  double values[kLanes];
+  double ds[kLanes];
+  double seeds[kLanes];
+  double streams[kLanes];
+  Store(first.value_or_word, values);
+  Store(d, ds);
+  Store(FromBits(Join(keys.keys.high, keys.keys.low)), seeds);
+  Store(FromBits(Join(keys.stream_high, keys.stream_low)), streams);
+  for (uint64_t open = MaskBits(Not(first.done)); open != 0; open &= open - 1) {
+    const int lane = std::countr_zero(open);
+    const PhiloxKeys own =
+        KeysOf(one::Bits(seeds[lane]), one::Bits(streams[lane]) ^ k);
+    const one::OwnDraws draws = {own, one::Low(indices[lane]),
+                                 one::High(indices[lane])};
+    const one::GammaShape shape = {ds[lane], one::SpreadOf(ds[lane]), 0};
+    one::Step step = {false, values[lane]};
+    for (uint32_t attempt = 0; !step.done; ++attempt)
+      step = one::RetryStep(shape, +kLayers, one::Bits(step.value_or_word),
+                            attempt, draws);
+    values[lane] = step.value_or_word;
+  }
+  return Load(values);
+}
+
+template <typename D>
+void MakeSeededRows(const KernelJob& job, const SeededSamples& samples,
+                    const Arrays& arrays, RowSink sink) {
+  RowMaker<D>(job, job.arrays != 0 ? arrays[0] : nullptr, sink)
+      .RunWith(samples.count, [&](uint32_t r) GAMMAD_INLINE {
+        return [keys = KeysAt<D>(samples, r), indices = samples.indices + r](
+                   uint32_t k, F64 alpha) GAMMAD_INLINE {
+          const U64 index = Load(indices);
+          const keyed::Words words =
+              keyed::DrawInStream(keys, Xor3(keys.stream_low, k, 0U),
+                                  Low(index), High(index), kFirstAttemptDraw);
+          const GammaShape shape = PrepareShape(alpha);
+          const Step step = FirstStep(shape, kLayers, words.first);
+          return GammaPart{All(step.done) ? step.value_or_word
+                                          : FinishComponents(keys, indices, k,
+                                                             shape.d, step),
+                           LogUniform(words.second), shape.boost};
+        };
       });
 }

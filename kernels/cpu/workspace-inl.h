@@ -18,6 +18,8 @@ struct Workspace {
 };
 
 Workspace& OwnWorkspace() {
-  thread_local const auto workspace = std::make_unique<Workspace>();
-  return *workspace;
+  struct Zeroed {
+    Workspace space = {};
+  };
+  return PerThread<Zeroed>().space;
 }

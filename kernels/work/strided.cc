@@ -26,15 +26,16 @@ std::string TextOf(std::span<const int64_t> dimensions) {
 }
 
 // Along each of the result's axes.
-absl::StatusOr<PerAxis> StridesOf(const char* name, const ArrayRef& array,
-                                  std::span<const int64_t> dimensions) {
+absl::Status FindStrides(const char* name, const ArrayRef& array,
+                         std::span<const int64_t> dimensions,
+                         PerAxis& strides) {
   const size_t rank = array.dimensions.size();
   if (!array.strides.empty() && array.strides.size() != rank) {
     return absl::InvalidArgumentError(
         absl::StrCat(name, " has ", rank, " dimensions, but ",
                      array.strides.size(), " strides"));
   }
-  PerAxis strides(dimensions.size());
+  while (strides.size() < dimensions.size()) strides.push_back(0);
   int64_t dense = SizeOf(array.dtype);
   for (size_t axis = 0; axis < rank; ++axis) {
     const int64_t extent = array.dimensions[rank - 1 - axis];
@@ -49,7 +50,7 @@ absl::StatusOr<PerAxis> StridesOf(const char* name, const ArrayRef& array,
           array.strides.empty() ? dense : array.strides[rank - 1 - axis];
     dense *= extent;
   }
-  return strides;
+  return absl::OkStatus();
 }
 
 void MergeAxes(StridedWork& strided) {
@@ -192,7 +193,8 @@ absl::Status Broadcast(std::span<const int64_t> dimensions,
     strided.extents.push_back(static_cast<int64_t>(work.count));
     return absl::OkStatus();
   }
-  strided.extents.assign(dimensions.rbegin(), dimensions.rend());
+  for (size_t axis = dimensions.size(); axis-- != 0;)
+    strided.extents.push_back(dimensions[axis]);
   for (size_t k = 0; k < kMostOperands; ++k) {
     if (!arrays[k]) continue;
     if (arrays[k]->data == nullptr && work.count != 0)
@@ -204,12 +206,15 @@ absl::Status Broadcast(std::span<const int64_t> dimensions,
     if (array.dtype == Dtype::kI64)
       return absl::InvalidArgumentError(absl::StrCat(
           "the array of ", work.NameOf(k), " is int64; it must hold floats"));
+    if (work.width == 0 || k != 0) {
+      GAMMAD_RETURN_IF_ERROR(
+          FindStrides(work.NameOf(k), *arrays[k], dimensions, array.strides));
+      continue;
+    }
     PerAxis whole(dimensions.begin(), dimensions.end());
-    const bool rows = work.width != 0 && k == 0;
-    if (rows) whole.push_back(work.width);
-    GAMMAD_ASSIGN_OR_RETURN(array.strides,
-                            StridesOf(work.NameOf(k), *arrays[k], whole));
-    if (!rows) continue;
+    whole.push_back(work.width);
+    GAMMAD_RETURN_IF_ERROR(
+        FindStrides(work.NameOf(k), *arrays[k], whole, array.strides));
     array.component_stride = array.strides.front();
     array.strides.erase(array.strides.begin());
   }

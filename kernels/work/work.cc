@@ -18,6 +18,7 @@
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/work/elements.h"
+#include "kernels/work/names.h"
 
 namespace gammad {
 namespace {
@@ -27,16 +28,6 @@ std::string PluralOf(const Parameter& parameter) {
   const absl::string_view name = parameter.name;
   return name == "shape" || name == "scale" ? absl::StrCat(name, "s")
                                             : absl::StrCat("values of ", name);
-}
-
-// Most names are the table's own, or differ in their first letter.
-bool Is(absl::string_view name, const char* own) {
-  return name.data() == own ||
-         (own != nullptr && !name.empty() && name[0] == *own && name == own);
-}
-
-bool Answers(const Parameter& parameter, absl::string_view name) {
-  return Is(name, parameter.name) || Is(name, parameter.reciprocal.name);
 }
 
 absl::Status NoSuchParameter(const DistributionInfo& info,
@@ -73,34 +64,8 @@ absl::Status GivenTwice(const Parameter& parameter, const NamedValue& a,
                    "; leave it out when ", PluralOf(parameter), " are given"));
 }
 
-// `given` is null if the caller has left the parameter out.
-absl::StatusOr<Operand> OperandFor(const Parameter& parameter,
-                                   const NamedValue* given) {
-  if (given == nullptr) {
-    if (!parameter.required) return Operand{parameter.otherwise};
-    return absl::InvalidArgumentError(
-        absl::StrCat(parameter.name, " is required"));
-  }
-  const bool reciprocal = !Is(given->name, parameter.name);
-  if (given->is_array) {
-    return Operand{given->scalar, reciprocal ? Operand::Form::kReciprocalArray
-                                             : Operand::Form::kArray};
-  }
-  // No floating-point mode changes how a normal number compares.
-  if (!reciprocal && std::isnormal(given->scalar) &&
-      parameter.range.Has(given->scalar))
-    return Operand{given->scalar};
-  GAMMAD_ASSIGN_OR_RETURN(const double value,
-                          CheckScalar(parameter, given->scalar, reciprocal));
-  return Operand{value};
-}
-
-absl::StatusOr<DistributionNumber> NamedAmong(
-    std::span<const DistributionInfo> rows, const char* field,
-    absl::string_view name) {
-  for (const DistributionInfo& info : rows) {
-    if (Is(name, info.name)) return info.number;
-  }
+absl::Status NotAmong(std::span<const DistributionInfo> rows, const char* field,
+                      absl::string_view name) {
   const auto print = [](std::string* text, const DistributionInfo& info) {
     text->append(info.name);
   };
@@ -178,42 +143,57 @@ Interval Work::ElementRange(size_t operand) const {
 }
 
 absl::StatusOr<DistributionNumber> DistributionNamed(absl::string_view name) {
-  return NamedAmong(kDistributions, "distribution", name);
+  const DistributionNumber row = FindRow(name);
+  if (row < kDistributions.size()) return row;
+  return NotAmong(kDistributions, "distribution", name);
 }
 
 absl::StatusOr<DistributionNumber> FunctionNamed(absl::string_view name) {
-  return NamedAmong(kFunctions, "function", name);
+  const DistributionNumber row = FindRow(name);
+  if (row >= kDistributions.size() && row < kTable.size()) return row;
+  return NotAmong(kFunctions, "function", name);
 }
 
 absl::StatusOr<DistributionNumber> RowNamed(absl::string_view name) {
-  const auto function =
-      std::ranges::find(kFunctions, name, &DistributionInfo::name);
-  return function != kFunctions.end() ? function->number
-                                      : DistributionNamed(name);
+  const DistributionNumber row = FindRow(name);
+  if (row < kTable.size()) return row;
+  return NotAmong(kDistributions, "distribution", name);
 }
 
 size_t OperandNamed(DistributionNumber distribution, absl::string_view name) {
-  const auto parameters = InfoOf(distribution).parameters();
-  return std::ranges::find_if(
-             parameters,
-             [name](const Parameter& one) { return Answers(one, name); }) -
-         parameters.begin();
+  const DistributionInfo& info = InfoOf(distribution);
+  const uint32_t k = FindOperand(info, name).k;
+  return k != kMostOperands ? k : info.parameters().size();
 }
 
 absl::StatusOr<Operands> Bind(DistributionNumber distribution,
                               std::span<const NamedValue> values) {
   const DistributionInfo& info = InfoOf(distribution);
-  const auto parameters = info.parameters();
   std::array<const NamedValue*, kMostOperands> given = {};
+  std::array<bool, kMostOperands> reciprocals = {};
   for (const NamedValue& value : values) {
-    const size_t k = OperandNamed(distribution, value.name);
-    if (k == parameters.size()) return NoSuchParameter(info, value.name);
-    if (given[k] != nullptr) return GivenTwice(parameters[k], *given[k], value);
+    const auto [k, reciprocal] = FindOperand(info, value.name);
+    if (k == kMostOperands) return NoSuchParameter(info, value.name);
+    if (given[k] != nullptr) return GivenTwice(info.slots[k], *given[k], value);
     given[k] = &value;
+    reciprocals[k] = reciprocal;
   }
   Operands operands = {};
-  for (size_t k = 0; k < parameters.size(); ++k) {
-    GAMMAD_ASSIGN_OR_RETURN(operands[k], OperandFor(parameters[k], given[k]));
+  for (size_t k = 0; k < kMostOperands && info.slots[k].name != nullptr; ++k) {
+    const Parameter& parameter = info.slots[k];
+    if (given[k] == nullptr && parameter.required)
+      return absl::InvalidArgumentError(
+          absl::StrCat(parameter.name, " is required"));
+    auto& [scalar, form] = operands[k];
+    scalar = given[k] != nullptr ? given[k]->scalar : parameter.otherwise;
+    if (given[k] == nullptr) continue;
+    if (given[k]->is_array) {
+      form = reciprocals[k] ? Operand::Form::kReciprocalArray
+                            : Operand::Form::kArray;
+    } else if (reciprocals[k] || !IsPlainlyIn(parameter.range, scalar)) {
+      GAMMAD_ASSIGN_OR_RETURN(scalar,
+                              CheckScalar(parameter, scalar, reciprocals[k]));
+    }
   }
   return operands;
 }

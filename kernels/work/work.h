@@ -173,6 +173,14 @@ absl::StatusOr<Operands> Bind(DistributionNumber distribution,
 // The operand that a name, which Bind has accepted, stands for.
 size_t OperandNamed(DistributionNumber distribution, absl::string_view name);
 
+// Whether x is in the range, in every floating-point mode. False for
+// subnormals, which CheckScalar judges.
+inline bool IsPlainlyIn(const Interval& range, double x) {
+  const uint64_t size = std::bit_cast<uint64_t>(x) << 1;
+  return size - 1 >= (uint64_t{1} << 53) - 1 && range.Has(x) &&
+         (size != 0 || std::bit_cast<uint64_t>(range.lowest) != 1);
+}
+
 // A parameter's value, from the number that was given for it or its reciprocal.
 absl::StatusOr<double> CheckScalar(const Parameter& parameter, double given,
                                    bool reciprocal = false);

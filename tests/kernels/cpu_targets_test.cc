@@ -295,6 +295,39 @@ TEST_P(CpuTarget, MakesEachRunFromItsOwnSeedAndIndex) {
   }
 }
 
+TEST_P(CpuTarget, MakesEachRowFromItsOwnSeedAndConcentrations) {
+  std::mt19937_64 random(9);
+  constexpr uint64_t kRows = 301;
+  for (const uint32_t width : {1, 2, 5, 17, 128, 129}) {
+    Work work = {.distribution = *DistributionNamed("dirichlet"),
+                 .operands = {{{1, Operand::Form::kArray}}},
+                 .stream = random(),
+                 .offset = random() >> 9,
+                 .count = kRows,
+                 .log = width % 2 == 0,
+                 .width = width};
+    std::vector<uint64_t> seeds(kRows);
+    std::ranges::generate(seeds, std::ref(random));
+    std::vector<double> alphas(kRows * width);
+    for (size_t i = 0; i < alphas.size(); ++i)
+      alphas[i] = i % width % 7 == 3
+                      ? 0
+                      : RandomValue(random, InfoOf(work.distribution).slots[0]);
+    const Runs::Dimension dimensions[] = {{kRows, 0, 1}};
+    std::vector<std::byte> made(BytesOf(work));
+    cpu::FillRuns(JobFor(work), {Runs(dimensions), seeds.data(), work.stream},
+                  0, made.data(), {alphas.data()});
+    work.count = 1;
+    std::vector<std::byte> alone(BytesOf(work));
+    for (uint64_t row = 0; row < kRows; ++row) {
+      work.seed = seeds[row];
+      cpu::Fill(JobFor(work), alone.data(), {&alphas[row * width]});
+      ASSERT_TRUE(SameBytes(alone, &made[row * alone.size()]))
+          << Describe(work);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, CpuTarget,
                          testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& info) {

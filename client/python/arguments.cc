@@ -112,18 +112,6 @@ nb::object AsArrayOfFloats(const char* name, nb::handle value) {
 }
 
 // Unsigned 64-bit integers pass too, for a seed or an offset in device memory.
-Dtype DtypeOf(nb::dlpack::dtype type) {
-  using Code = nb::dlpack::dtype_code;
-  const auto code = static_cast<Code>(type.code);
-  if (type.bits == 64 && code < Code::Float) return Dtype::kI64;
-  if (type.bits == 64 && code == Code::Float) return Dtype::kF64;
-  if (type.bits == 32 && code == Code::Float) return Dtype::kF32;
-  if (type.bits == 16 && code == Code::Float) return Dtype::kF16;
-  if (type.bits == 16 && code == Code::Bfloat) return Dtype::kBf16;
-  throw std::invalid_argument(
-      "an array's dtype must be float64, float32, float16, bfloat16 or int64");
-}
-
 // Its kind, and the names that its parameters may be given under.
 auto Describe(const std::string& name) {
   constexpr std::array kKinds = {"real", "positive",       "counts",
@@ -137,6 +125,18 @@ auto Describe(const std::string& name) {
 }
 
 }  // namespace
+
+Dtype DtypeOf(nb::dlpack::dtype type) {
+  using Code = nb::dlpack::dtype_code;
+  const auto code = static_cast<Code>(type.code);
+  if (type.bits == 64 && code < Code::Float) return Dtype::kI64;
+  if (type.bits == 64 && code == Code::Float) return Dtype::kF64;
+  if (type.bits == 32 && code == Code::Float) return Dtype::kF32;
+  if (type.bits == 16 && code == Code::Float) return Dtype::kF16;
+  if (type.bits == 16 && code == Code::Bfloat) return Dtype::kBf16;
+  throw std::invalid_argument(
+      "an array's dtype must be float64, float32, float16, bfloat16 or int64");
+}
 
 View ViewOf(const nb::ndarray<nb::ro>& tensor) {
   Array array = {tensor.data(), DtypeOf(tensor.dtype())};

@@ -98,6 +98,7 @@ struct View {
   bool trusted = false;  // Of a result: see FillOptions::trust_addresses.
 };
 
+Dtype DtypeOf(nb::dlpack::dtype type);
 View ViewOf(const nb::ndarray<nb::ro>& tensor);
 
 // A parameter's number, or its array and what keeps that.

@@ -32,16 +32,7 @@ void FillHere(const Caller& caller, CallRequest& request, void* out,
                : FillNext(*caller.rng, std::move(request.strided), out,
                           options);
   };
-  // To win the lock back from a busy thread takes longer than a small fill.
-  const Work& work = request.work();
-  if (options.queue.kind == DeviceQueue::Kind::kCpu && !work.model &&
-      (work.count <= 128 / work.elements() ||
-       work.count <= SamplesWorth(8192, EffortOf(work))))
-    return Raise(fill());
-  Raise(UntilSignal([&](Progress progress) {
-    options.progress = std::move(progress);
-    return fill();
-  }));
+  Raise(FillUntilSignal(request.work(), options, fill));
 }
 
 void FillOnHost(const Caller& caller, const Arguments& arguments,

@@ -14,6 +14,22 @@ struct Caller {
   const Position* sequence = nullptr;  // A Sequence has only this.
 };
 
+// Returns fill(), which uses these options. Other threads run during a long
+// one, and Ctrl-C ends it.
+template <typename Fill>
+absl::Status FillUntilSignal(const Work& work, FillOptions& options,
+                             Fill fill) {
+  // To win the lock back from a busy thread takes longer than a small fill.
+  if (options.queue.kind == DeviceQueue::Kind::kCpu && !work.model &&
+      (work.count <= 128 / work.elements() ||
+       work.count <= SamplesWorth(8192, EffortOf(work))))
+    return fill();
+  return UntilSignal([&](Progress progress) {
+    options.progress = std::move(progress);
+    return fill();
+  });
+}
+
 // Gives the result, which is `out` if there is one.
 nb::object Draw(const Caller& caller, const Arguments& arguments);
 

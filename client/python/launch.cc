@@ -2,6 +2,8 @@
 
 #include "client/python/draw.h"
 #include "client/python/tensors.h"
+#include "client/resolve.h"
+#include "common/status_macros.h"
 
 namespace gammad::python {
 namespace {
@@ -44,16 +46,53 @@ void Launch(const std::string& name, const nb::dict& parameters, nb::handle out,
            {out, on_device ? seed : nb::handle(Py_None), Py_None});
 }
 
-// The same, checked, for tensors on the CPU. It is false if they are refused.
-bool TryOnCpu(const std::string& name, const nb::dict& tensors, nb::handle out,
-              nb::handle seed, nb::handle log, nb::handle floor, uint64_t same,
+absl::Status FillTensor(const char* name, const nb::dict& tensors,
+                        const Tensor& out, StridedWork& strided, uint64_t same,
+                        int threads) {
+  Work& work = strided.work;
+  GAMMAD_ASSIGN_OR_RETURN(work.distribution, RowNamed(name));
+  work.dtype = out.dtype;
+  std::array<std::optional<Tensor>, kMostOperands> given;
+  NamedValues values;
+  ArrayRefs arrays;
+  for (const auto& [key, tensor] : tensors) {
+    const absl::string_view own = nb::cast<const char*>(key);
+    const size_t k = OperandNamed(work.distribution, own);
+    values.push_back({own, 1, true});
+    arrays.at(k) = given.at(k).emplace(tensor).array();
+  }
+  GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
+  work.width = WidthOf(work, arrays);
+  std::span<const int64_t> samples = out.dimensions;
+  if (work.width != 0) {
+    if (samples.empty() || samples.back() != work.width)
+      return absl::InvalidArgumentError("out must hold whole rows");
+    samples = samples.first(samples.size() - 1);
+  }
+  GAMMAD_RETURN_IF_ERROR(Broadcast(samples, arrays, strided));
+  std::optional<Runs> runs;
+  if (same != 0) strided.runs = &runs.emplace(RunsOf(samples, same));
+  FillOptions options = {.queue = DeviceQueue::Cpu(threads), .checked = true};
+  return FillUntilSignal(work, options, [&] {
+    return FillOnQueue(std::move(strided), out.data, options);
+  });
+}
+
+// As Launch, checked, for tensors on the CPU and a dense `out`. It is false if
+// they are refused.
+bool TryOnCpu(const char* name, const nb::dict& tensors, nb::handle out,
+              nb::handle seed, bool log, nb::handle floor, uint64_t same,
               int threads) {
+  StridedWork strided;
+  strided.work.log = log;
+  if (!seed.is_none())
+    strided.work.seed = PyLong_AsUnsignedLongMask(seed.ptr());
+  if (!floor.is_none()) strided.work.floor = nb::cast<double>(floor);
   try {
-    nb::dict views;
-    for (const auto& [key, tensor] : tensors) views[key] = ViewOfTensor(tensor);
-    Launch(name, views, nb::cast(ViewOfTensor(out)), {0, 0, threads}, seed, log,
-           floor, Py_True, same);
-    return true;
+    const absl::Status status =
+        FillTensor(name, tensors, Tensor(out), strided, same, threads);
+    if (!absl::IsInvalidArgument(status)) Raise(status);
+    return status.ok();
   } catch (const std::invalid_argument&) {
     return false;
   }

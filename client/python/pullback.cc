@@ -11,6 +11,8 @@
 #include "client/resolve.h"
 #include "common/status_macros.h"
 #include "engine/in_process/threads.h"
+#include "engine/models/layout.h"
+#include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/kernel.h"
 
 namespace gammad::python {
@@ -27,7 +29,7 @@ class Piece {
         first_(rows.offset * width),
         size_(rows.count * width),
         seed_(seed),
-        room_(kMostArrays * size_),
+        room_(kMostArrays * Padded(size_)),
         next_(room_.data()) {}
 
   size_t rows() const { return rows_.count; }
@@ -35,7 +37,21 @@ class Piece {
   size_t first() const { return first_; }
   size_t size() const { return size_; }
 
-  double* Room() { return std::exchange(next_, next_ + size_); }
+  double* Room() { return std::exchange(next_, next_ + Padded(size_)); }
+
+  // Between two of its rooms.
+  void Exponentiate(const double* from, double* to) {
+    Tape tape;
+    tape.steps.push_back({{},
+                          {static_cast<uint32_t>(from - room_.data()), kNoPlace,
+                           kNoPlace, kNoPlace},
+                          Op::kExp,
+                          static_cast<uint32_t>(to - room_.data()),
+                          static_cast<uint32_t>(size_),
+                          kNoPlace});
+    const cpu::DefaultFloatMode mode;
+    cpu::Play(tape, room_.data());
+  }
 
   double* Read(const StridedWork& tensor) {
     double* const values = Room();
@@ -58,7 +74,8 @@ class Piece {
                                const double* rates = nullptr) {
     GAMMAD_ASSIGN_OR_RETURN(work.distribution, RowNamed(name));
     work.seed = seed_;
-    work.offset = rows_.offset;
+    if (InfoOf(work.distribution).kind != Kind::kFunction)
+      work.offset = rows_.offset;
     const int64_t dimensions[] = {static_cast<int64_t>(work.count), work.width};
     ArrayRefs refs;
     for (size_t k = 0; k <= arrays.size(); ++k) {
@@ -90,11 +107,10 @@ class Piece {
 };
 
 // A tensor's elements as the first operand, broadcast as the samples are.
-StridedWork AllOf(const View& tensor, const View& samples) {
+StridedWork AllOf(const Tensor& tensor, const Tensor& samples) {
   StridedWork strided;
   strided.work.operands[0].form = Operand::Form::kArray;
-  Raise(Broadcast(samples.array.dimensions, {ArrayRef::To(tensor.array)},
-                  strided));
+  Raise(Broadcast(samples.dimensions, {tensor.array()}, strided));
   return strided;
 }
 
@@ -121,26 +137,25 @@ bool InEachPiece(uint64_t size, uint32_t width, Dtype dtype, nb::handle seed,
   // An element takes as long as some 16 samples.
   threads = Unwrap(ThreadsFor(16 * size, threads));
   Raise(Unlocked([&] {
-    return InPieces(all, SamplesWorth(2 * kBlockSize, width), threads, {}, one);
+    // A block of elements at most, in rows that the kernels take 16 at a time.
+    const uint64_t rows = std::max(kBlockSize / width, 1U);
+    return InPieces(all, rows < 16 ? rows : rows / 16 * 16, threads, {}, one);
   }));
   return ok;
 }
 
 // The values of a dense tensor, or null for None.
 void* ResultIn(nb::handle tensor) {
-  if (tensor.is_none()) return nullptr;
-  return const_cast<void*>(ViewOfTensor(tensor).array.data);
+  return tensor.is_none() ? nullptr : Tensor(tensor).data;
 }
 
 // Each step rounds to the tensors' dtype, as the operators do.
 bool PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
                nb::handle by_a, nb::handle by_rate, nb::handle seed, bool log,
                bool clamp, int threads) {
-  const View views[] = {ViewOfTensor(vector), ViewOfTensor(a),
-                        ViewOfTensor(rate)};
-  const Dtype dtype = views[0].array.dtype;
-  if (views[1].array.dtype != dtype || views[2].array.dtype != dtype)
-    return false;
+  const Tensor views[] = {Tensor(vector), Tensor(a), Tensor(rate)};
+  const Dtype dtype = views[0].dtype;
+  if (views[1].dtype != dtype || views[2].dtype != dtype) return false;
   void* const results[] = {ResultIn(by_a), ResultIn(by_rate)};
   const StridedWork tensors[] = {AllOf(views[0], views[0]),
                                  AllOf(views[1], views[0]),
@@ -175,24 +190,24 @@ bool PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
 }
 
 // d log x[k] / d alpha[j] is ([k == j] - x[j]) slopes[j]. It overwrites the
-// weights and the shares.
+// weights.
 template <typename T>
 void PullRow(size_t width, bool log, const double* logs, const double* slopes,
-             double* weights, double* shares, T* out) {
-  // To subtract the term of the largest share would cancel.
+             double* weights, const double* shares, T* out) {
+  // To subtract the term of the largest share would cancel. A branch on that
+  // could not be predicted.
   constexpr double kTop = -0.5;
   double all = 0;
   double lesser = 0;
   for (size_t k = 0; k < width; ++k) {
-    shares[k] = std::exp(logs[k]);
     if (!log) weights[k] *= shares[k];
     all += weights[k];
-    lesser += logs[k] > kTop ? 0 : weights[k];
+    lesser += std::array{weights[k], 0.0}[logs[k] > kTop];
   }
   for (size_t k = 0; k < width; ++k) {
     const double rest =
         logs[k] > -0x1p-6 ? -std::expm1(logs[k]) : 1 - shares[k];
-    const double others = logs[k] > kTop ? lesser : all - weights[k];
+    const double others = std::array{all - weights[k], lesser}[logs[k] > kTop];
     out[k] = static_cast<T>(std::min(slopes[k], kLargestF64) *
                             (weights[k] * rest - shares[k] * others));
   }
@@ -200,8 +215,8 @@ void PullRow(size_t width, bool log, const double* logs, const double* slopes,
 
 bool PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle by_alpha,
                    nb::handle seed, bool log, bool clamp, int threads) {
-  const View views[] = {ViewOfTensor(vector), ViewOfTensor(alpha)};
-  const Array& like = views[0].array;
+  const Tensor views[] = {Tensor(vector), Tensor(alpha)};
+  const Tensor& like = views[0];
   void* const result = ResultIn(by_alpha);
   const auto width = static_cast<uint32_t>(like.dimensions.back());
   const StridedWork tensors[] = {AllOf(views[0], views[0]),
@@ -235,8 +250,10 @@ bool PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle by_alpha,
         const double* slopes,
         piece.Make("gamma_shape_gradient", {.count = piece.size(), .log = true},
                    {gammas, alphas}));
+    double* const shares = gammas;
+    piece.Exponentiate(logs, shares);
     for (size_t i = 0; i < piece.size(); i += width)
-      PullRow(width, log, logs + i, slopes + i, weights + i, gammas + i,
+      PullRow(width, log, logs + i, slopes + i, weights + i, shares + i,
               static_cast<T*>(result) + piece.first() + i);
     return absl::OkStatus();
   };

@@ -22,11 +22,13 @@ GAMMAD_FN bool IsMixed(const double* regions, uint32_t size) {
 class ByRegion {
  public:
   HWY_NOINLINE ByRegion(const double* regions, uint32_t size) : size_(size) {
-    uint32_t next[kRegions] = {};
-    for (uint32_t i = 0; i < size; ++i) ++next[static_cast<int>(regions[i])];
-    std::exclusive_scan(next, next + kRegions, next, 0U);
+    uint32_t starts[kRegions] = {};
+    uint16_t ranks[kBlockSize];
     for (uint32_t i = 0; i < size; ++i)
-      positions_[next[static_cast<int>(regions[i])]++] = i;
+      ranks[i] = starts[static_cast<int>(regions[i])]++;
+    std::exclusive_scan(starts, starts + kRegions, starts, 0U);
+    for (uint32_t i = 0; i < size; ++i)
+      positions_[starts[static_cast<int>(regions[i])] + ranks[i]] = i;
   }
 
   HWY_NOINLINE void Sort(const double* values, double* sorted) const {

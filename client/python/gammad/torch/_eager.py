@@ -39,7 +39,11 @@ def is_plain(*tensors: Any) -> bool:
 
 
 class _Scratch(threading.local):
-    seed: Any = None
+    """A tensor for a seed, and a view that reads it with no call of PyTorch's."""
+
+    def __init__(self) -> None:
+        self.view = memoryview(bytearray(8)).cast("q")
+        self.seed: Any = None
 
 
 _scratch = _Scratch()
@@ -51,8 +55,9 @@ def plain_seed(generator: Any) -> Any:
         return seed_from(torch.device("cpu"), generator).item()
     if (seed := _scratch.seed) is None:
         with torch.inference_mode(False):
-            seed = _scratch.seed = torch.empty((), dtype=torch.int64, device="cpu")
-    return seed.random_(SEED_LIMIT).item()
+            seed = _scratch.seed = torch.frombuffer(_scratch.view, dtype=torch.int64)
+    seed.random_(SEED_LIMIT)
+    return _scratch.view[0]
 
 
 def _by_operators(

@@ -121,9 +121,6 @@ def fills(
     """
     if not out.is_cpu:
         return False
-    for tensor in tensors.values():
-        if not tensor.is_cpu:
-            return False
     if type(seed) is not int and seed is not None:
         _check_seed(seed)
         seed = seed.item()

@@ -16,6 +16,12 @@ from ._seeds import is_tracing
 SeedSource = Callable[[Any, Any], Any]
 
 
+def _size_of(distribution: Any, sample_shape: Any) -> Any:
+    if len(sample_shape) or distribution._event_shape:
+        return distribution._extended_shape(sample_shape)
+    return distribution._batch_shape
+
+
 def _call(operator: Any, wants_gradient: bool, *arguments: Any) -> Any:
     # A trace or a transform may be differentiated later, from outside.
     if (
@@ -38,7 +44,7 @@ def sample_gamma(
     clamp: bool = True,
 ) -> Any:
     a, rate = distribution.concentration, distribution.rate
-    size = distribution._extended_shape(sample_shape)
+    size = _size_of(distribution, sample_shape)
     wanted = a.requires_grad or rate.requires_grad
     if is_plain(a, rate):
         seed = plain_seed(generator)
@@ -59,7 +65,7 @@ def sample_dirichlet(
     log: bool = False,
     clamp: bool = True,
 ) -> Any:
-    alpha, size = distribution.concentration, distribution._extended_shape(sample_shape)
+    alpha, size = distribution.concentration, _size_of(distribution, sample_shape)
     if is_plain(alpha):
         seed = plain_seed(generator)
         if alpha.requires_grad and torch.is_grad_enabled():
@@ -70,7 +76,7 @@ def sample_dirichlet(
 
 
 def sample_poisson(distribution: Any, sample_shape: Any) -> Any:
-    rate, size = distribution.rate, distribution._extended_shape(sample_shape)
+    rate, size = distribution.rate, _size_of(distribution, sample_shape)
     if is_plain(rate) and is_float(rate):
         return _kernels.poisson(rate, plain_seed(None), size)
     with torch.no_grad():

@@ -106,6 +106,7 @@ void Columns::Unpack(bool waits) {
       if (outer.place != PlaceOf(r))
         outer = Step(Op::kCopy, PlaceOf(r), {outer.number});
       scatter(values_[r], outer);
+      outer.is_length = false;
     }
     values_[r] = outer;
   }

@@ -17,6 +17,7 @@ struct Value {
 
   double number = 0;
   uint32_t place = kNoPlace;
+  bool is_length = false;  // Every lane is known to hold a loop's valid length.
 };
 
 inline Value NumberOf(uint64_t whole) { return {static_cast<double>(whole)}; }

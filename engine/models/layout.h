@@ -42,6 +42,12 @@ struct ColumnLayout {
   uint64_t end = 0;
 };
 
+// The widest column on a CPU. A light model that packs its scenarios takes many
+// turns for a few of them, and a wider column spreads the fixed cost of those.
+inline uint32_t MostCpuLanes(const model::Program& program) {
+  return program.packs && program.effort <= 32 ? 4 * kBlockSize : kBlockSize;
+}
+
 inline uint32_t Padded(uint64_t lanes) {
   return (lanes + kLaneMultiple - 1) / kLaneMultiple * kLaneMultiple;
 }

@@ -1,5 +1,6 @@
 #include "engine/models/machine.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "absl/strings/str_cat.h"
@@ -34,7 +35,9 @@ void Machine::Start(Range scenarios, uint32_t results, bool explains) {
 
 const Tape& Machine::Record() {
   // A GPU is awaited about once in a millisecond.
-  const uint64_t most = uint64_t{layout_.lanes} * (layout_.on_gpu ? 512 : 64);
+  const uint64_t most = layout_.on_gpu
+                            ? uint64_t{layout_.lanes} * 512
+                            : std::min(layout_.lanes, kBlockSize) * 64;
   uint64_t cost = 0;
   for (patience_ = 4096;
        patience_ > 0 && cost < most && !done() && !counting_ && !unknown_;
@@ -140,9 +143,11 @@ void Machine::Turn() {
   const Value length = columns_.Of(head.in[0]);
   const Value turn = {static_cast<double>(loop.turn)};
   if (length.varies()) {
-    columns_.ChangeWait(Op::kWaitUnless,
-                        columns_.Step(Op::kLess, kValueColumn, turn, length),
-                        EndOf(open_.size()));
+    columns_.ChangeWait(
+        Op::kWaitUnless,
+        loop.turn == 0 ? length
+                       : columns_.Step(Op::kLess, kValueColumn, turn, length),
+        EndOf(open_.size()));
     loop.waited_for = loop.thinned = true;
   } else if (turn.number >= length.number) {
     return End();

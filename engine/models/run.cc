@@ -15,7 +15,10 @@ ScenarioRun::ScenarioRun(Work work, Queue& queue, uint64_t most_bytes,
     : work_(std::move(work)),
       queue_(queue),
       explains_(explains),
-      layout_(ColumnLayout::For(work_, work_.count, queue.limits().lanes,
+      layout_(ColumnLayout::For(work_, work_.count,
+                                queue.limits().is_gpu
+                                    ? queue.limits().lanes
+                                    : MostCpuLanes(*work_.model),
                                 most_bytes, queue.limits().is_gpu)),
       column_{work_.offset, 0},
       end_(work_.range().end()) {

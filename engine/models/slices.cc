@@ -117,7 +117,7 @@ ModelSlices ModelSlices::Within(uint64_t budget, const Work& work,
   const uint64_t wanted =
       std::clamp<uint64_t>(Blocks(work.offset % kBlockSize + count), 1,
                            std::max<uint64_t>(queues, 1));
-  const uint32_t lanes = has_gpus ? kMostGpuLanes : kBlockSize;
+  const uint32_t lanes = has_gpus ? kMostGpuLanes : MostCpuLanes(*work.model);
   const uint64_t share =
       std::min(budget / wanted, has_gpus ? kMostGpuBytes : kMostCpuBytes);
   const auto layout = [&](uint64_t slice, uint64_t bytes) {

@@ -4,6 +4,7 @@
 #include "engine/models/failures.h"
 #include "engine/models/machine.h"
 #include "kernels/cpu/kernel.h"
+#include "kernels/work/names.h"
 #include "kernels/work/spawn.h"
 
 namespace gammad {
@@ -36,7 +37,9 @@ void Machine::Compute(const Instruction& one) {
   const Value a = columns_.Of(one.in[0]);
   const Value b = columns_.Of(one.in[1]);
   const Value c = columns_.Of(one.in[2]);
-  if (one.op == Op::kCopy) return Set(one, a);
+  if (one.op == Op::kCopy ||
+      (one.op == Op::kLength && a.is_length && !b.varies() && b.number == 0))
+    return Set(one, a);
   if (a.varies() || b.varies() || c.varies())
     return Set(one, columns_.Step(one.op, PlaceFor(one), a, b, c));
   if (const auto value = cpu::Compute(one.op, a.number, b.number, c.number))
@@ -186,7 +189,10 @@ void Machine::Draw(const Instruction& one, Work& draw) {
   fill.out = zeros == 0 ? PlaceFor(one)
                         : columns_.PlaceOf(columns_.RegisterOf(kValueColumn));
   columns_.Fill(fill);
-  Value sample = {0, fill.out};
+  // Such a count is found by inversion, which stops at 63.
+  Value sample = {0, fill.out,
+                  call.row == FindRow("poisson") && !has_arrays &&
+                      draw.operands[0].scalar < 10};
   if (has_arrays && info.may_refuse())
     columns_.Step(Op::kCheck, fill.out, sample);
   for (uint32_t k = 0; zeros != 0; ++k, zeros >>= 1) {

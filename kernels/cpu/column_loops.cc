@@ -32,10 +32,11 @@ namespace one {
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/arithmetic/sampling-inl.h"
 #include "kernels/columns/operations-inl.h"
-#include "kernels/cpu/list-inl.h"
 // clang-format on
 
 static_assert(kLaneMultiple % kLanes == 0);
+
+constexpr uint32_t kStrip = 512;
 
 // Some lanes of a step. The first is a multiple of kLanes.
 struct Strip {
@@ -97,23 +98,59 @@ GAMMAD_FN void ComputeStrip(const ColumnStep& step, const Strip& strip) {
   }
 }
 
+// A bit for each of the 64 lanes from `first` on that does not wait.
+GAMMAD_FN uint64_t ActiveBits(const Input& wait, uint32_t first, uint32_t end) {
+  uint64_t bits = 0;
+  if (end - first >= 64) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < 64; i += kLanes)
+      bits |= MaskBits(wait.At(first + i) == 0.0) << i;
+    return bits;
+  }
+  for (uint32_t i = 0; first + i < end; i += kLanes)
+    bits |= MaskBits(wait.At(first + i) == 0.0) << i;
+  return bits & ((uint64_t{1} << (end - first)) - 1);
+}
+
+// For each byte, the places of its set bits.
+constexpr auto kSetBits = [] {
+  std::array<std::array<uint16_t, 8>, 256> places = {};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    for (uint32_t bits = byte, i = 0; bits != 0; bits &= bits - 1)
+      places[byte][i++] = std::countr_zero(bits);
+  }
+  return places;
+}();
+
 template <bool kLists>
 GAMMAD_FN void FindActive(const ColumnStep& step, const Strip& strip) {
   alignas(64) double spare[kLanes];
   const Input wait(step, kWaitInput, strip.memory, spare);
-  Marks waiting(0, strip.end - strip.begin);
-  waiting.SetAll([&](uint32_t i)
-                     GAMMAD_INLINE { return wait.At(strip.begin + i) > 0.0; });
-  if (!kLists) {
-    strip.totals.counted += waiting.CountUnset();
-    return;
+  const auto [begin, end] = std::pair(strip.begin, strip.end);
+  uint16_t active[kStrip + 8];
+  uint32_t count = 0;
+  for (uint32_t first = begin; first < end; first += 64) {
+    const uint64_t bits = ActiveBits(wait, first, end);
+    if constexpr (kLists) {
+      GAMMAD_UNROLL
+      for (uint32_t i = 0; i < 64; i += 8) {
+        const auto byte = static_cast<uint8_t>(bits >> i);
+        using Eight [[gnu::vector_size(16)]] = uint16_t;
+        const Eight places = std::bit_cast<Eight>(kSetBits[byte]) +
+                             static_cast<uint16_t>(first - begin + i);
+        std::memcpy(active + count, &places, sizeof(places));
+        count += std::popcount(byte);
+      }
+    } else {
+      count += std::popcount(bits);
+    }
   }
-  List active;
-  waiting.ListUnset(active);
-  double* const to = strip.memory + step.out + strip.totals.listed;
-  for (uint32_t i = 0; i < active.size; ++i)
-    to[i] = static_cast<int32_t>(strip.begin + active.positions[i]);
-  strip.totals.listed += active.size;
+  if constexpr (kLists) {
+    double* const to = strip.memory + step.out + strip.totals.listed;
+    for (uint32_t i = 0; i < count; ++i)
+      to[i] = static_cast<int32_t>(begin + active[i]);
+  }
+  (kLists ? strip.totals.listed : strip.totals.counted) += count;
 }
 
 template <Op kOp>
@@ -131,8 +168,16 @@ HWY_NOINLINE void TakeStrip(const ColumnStep& given, const Strip& strip) {
       memory[step.out + lane] =
           table[one::PlaceAt(one::InputOf(step, 0, memory, lane))];
   } else {
-    for (uint32_t lane = strip.begin; lane < strip.end; ++lane)
-      one::TakeStep(kOp, step, memory, lane);
+    const auto take = [&]() GAMMAD_INLINE {
+      for (uint32_t lane = strip.begin, end = strip.end; lane < end; ++lane)
+        one::TakeStep(kOp, step, memory, lane);
+    };
+    // The usual case gets a loop that knows which inputs are columns.
+    const auto [a, b, c, wait] = step.places;
+    if (a != kNoPlace && (b != kNoPlace) == (kOp == Op::kStore) &&
+        c == kNoPlace && wait == kNoPlace)
+      return take();
+    take();
   }
 }
 
@@ -146,7 +191,6 @@ void TakeSteps(std::span<const ColumnStep> steps, double* memory,
                std::span<const Table> tables, StepTotals& totals) {
   static constexpr auto kLoops =
       StripLoops(std::make_index_sequence<static_cast<size_t>(Op::kFence)>());
-  constexpr uint32_t kStrip = 512;
   const uint32_t lanes = steps.front().lanes;
   for (uint32_t begin = 0; begin < lanes; begin += kStrip) {
     const Strip strip = {memory, tables, totals, begin,

@@ -91,7 +91,8 @@ class CountMaker {
     const Row* const in = space_.inputs;
     double* const counts = space_.counts.at;
     if (varied_ == 0 && in[0].at[0] < kLeastMeanToReject)
-      return Invert(begin, end, in, firsts(), counts);
+      return end - begin < kChunk ? Invert(begin, end, in, firsts(), counts)
+                                  : InvertAtOneMean();
     if (varied_ == 0) {
       if (end - begin >= CountTable::kSize) {
         if (!Traits::FitsTable(OneLawAt(0))) return SqueezeAndAttempt();
@@ -151,6 +152,31 @@ class CountMaker {
                            double* HWY_RESTRICT counts) const {
     for (uint32_t i = begin / kLanes * kLanes; i < end; i += kLanes) {
       Store(InvertInStrides(LawAt(in, i), BitsAt(words + i)), counts + i);
+    }
+  }
+
+  // The sums are then the same for all. Every vector is held against as many as
+  // settle nearly all vectors, so that no branch depends on the samples.
+  HWY_NOINLINE void InvertAtOneMean() const {
+    const OneLaw p = OneLawAt(0);
+    std::array<double, 32> sums;
+    uint32_t size = 0;
+    double sum = p.b;
+    for (double term = p.b;
+         size < sums.size() && sum < 1 - 1.0 / (64 * kLanes);) {
+      term = term * one::NextRatio(p, size);
+      sums[size++] = std::exchange(sum, sum + term);
+    }
+    const double* const words = firsts();
+    double* const counts = space_.counts.at;
+    for (uint32_t i = Floor(window_, kLanes), end = window_.end; i < end;
+         i += kLanes) {
+      const F64 u = UniformOf(BitsAt(words + i));
+      F64 k = 0.0;
+      for (uint32_t j = 0; j < size; ++j) k = k + OneIf(u > sums[j]);
+      Store(k, counts + i);
+      if (HWY_UNLIKELY(Any(u > sum)))
+        Invert(i, i + 1, space_.inputs, words, counts);
     }
   }
 

@@ -128,3 +128,32 @@ def test_summaries_are_those_of_the_samples_on_every_backend(backend, seed):
     quantiles = client.quantiles(model, [0.25, 0.5, 0.875], **where)
     assert quantiles.values.tolist() == made[[4999, 9999, 17499]].tolist()
     assert quantiles.shortfalls[1] == pytest.approx(made[10_000:].mean(), rel=1e-12)
+
+
+RARE_CLAIMS = """
+count = poisson(0.4)
+if random() < 0.2:
+    count += {more} * (gamma(2) > 0)
+total = 0
+for claim in range(count):
+    total += gamma(1.5)
+return total
+"""
+
+
+@pytest.mark.parametrize("more", [2, -3, 0.5])
+def test_a_count_that_a_few_scenarios_change_is_checked_as_a_length(more):
+    assert check(in_process, RARE_CLAIMS.format(more=more)) == (more != 0.5)
+
+
+@pytest.mark.parametrize("mean", [0.1, 3, 9.9, 10])
+def test_a_wide_column_of_short_loops_has_the_bits_of_narrow_ones(mean):
+    loop = f"for i in range(poisson({mean})):\n    x += exponential()"
+    text = f"x = 0\n{loop}\nreturn x"
+    model, offset = gammad.Model(text), 2**32 - 9000
+    wide = in_process(model, offset, 30_000)
+    narrow = [in_process(model, offset + first, 50) for first in range(0, 30_000, 50)]
+    assert wide.tobytes() == np.concatenate(narrow).tobytes()
+    assert (
+        wide[-COUNT:].tobytes() == expected_of(text, offset + 30_000 - COUNT).tobytes()
+    )

@@ -199,7 +199,7 @@ class GpuQueue final : public Queue {
     }
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(&host_.root, nodes, sizeof(MomentSums)));
-    GAMMAD_RETURN_IF_ERROR(WaitForSummary(reduce, job));
+    GAMMAD_RETURN_IF_ERROR(WaitAsBefore(reduce, job));
     if (host_.root.count != job.count ||
         (checked && !LeafMatches(job, *checked)))
       return Differs(reduce);
@@ -222,7 +222,7 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(kernels_.Histogram(job));
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(host_.counts, device->counts, bytes));
-    GAMMAD_RETURN_IF_ERROR(WaitForSummary(id, job));
+    GAMMAD_RETURN_IF_ERROR(WaitAsBefore(id, job));
 
     if (checked) {
       std::vector<uint32_t> expected(places);
@@ -337,7 +337,7 @@ class GpuQueue final : public Queue {
     GAMMAD_RETURN_IF_ERROR(stream_.CopyToHost(
         &host_.listed_slots, &device->listed_slots, sizeof(uint32_t)));
     GAMMAD_RETURN_IF_ERROR(
-        WaitForSummary({job.distribution, Kernel::kTally}, job));
+        WaitAsBefore({job.distribution, Kernel::kTally}, job));
     return FetchSlots({list, std::min(host_.listed_slots, count)});
   }
 
@@ -376,9 +376,9 @@ class GpuQueue final : public Queue {
     resources_->destination = to.buffer;
     GAMMAD_RETURN_IF_ERROR(kernels_.Fill(
         job, 0, staged ? resources_->staging.get() : to.buffer.get()));
-    GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(to.buffer.get(), BytesOf(job))
-                                  : Wait());
     const KernelId id = QueueKernels::FillKernelOf(job);
+    GAMMAD_RETURN_IF_ERROR(staged ? BringToHost(job, to.buffer.get())
+                                  : WaitAsBefore(id, job));
     if (const std::optional<uint64_t> checked =
             job.stored != 0 ? std::nullopt : Pick(id, CheckedPieces(job))) {
       const KernelJob block = CheckedPiece(job, *checked);
@@ -427,15 +427,24 @@ class GpuQueue final : public Queue {
     return Wait();
   }
 
-  // A copy that is worth timing waits for its kernel first.
-  absl::Status BringToHost(void* to, size_t bytes) {
-    const bool timed = bytes >= 256 << 10;
+  // To time a copy, the host must first wait for its kernel. So it does that
+  // now and then, and counts the large copies between at the same rate.
+  absl::Status BringToHost(const KernelJob& job, void* to) {
+    constexpr uint32_t kTimedEvery = 16;
+    const size_t bytes = BytesOf(job);
+    const bool large = bytes >= 256 << 10;
+    const bool timed = large && large_copies_++ % kTimedEvery == 0;
     if (timed) GAMMAD_RETURN_IF_ERROR(Wait());
-    const Stopwatch copying;
+    const Stopwatch waiting;
     GAMMAD_RETURN_IF_ERROR(
         stream_.CopyToHost(to, resources_->staging.get(), bytes));
-    GAMMAD_RETURN_IF_ERROR(Wait());
-    if (timed) counters_.copy_time += copying.Elapsed();
+    GAMMAD_RETURN_IF_ERROR(
+        timed ? Wait() : WaitAsBefore(QueueKernels::FillKernelOf(job), job));
+    const absl::Duration waited = waiting.Elapsed();
+    if (timed) time_for_a_megabyte_ = waited * 1e6 / bytes;
+    if (large)
+      counters_.copy_time +=
+          std::min(waited, time_for_a_megabyte_ * bytes / 1e6);
     return absl::OkStatus();
   }
 
@@ -450,9 +459,9 @@ class GpuQueue final : public Queue {
 
   absl::Status Wait() { return Await(stream_, shared_.hang_timeout); }
 
-  // A long summary is many equal launches, and each tells how long the next
+  // A long request is many equal launches, and each tells how long the next
   // will take. That spares the host most of its polling.
-  absl::Status WaitForSummary(KernelId id, const KernelJob& job) {
+  absl::Status WaitAsBefore(KernelId id, const KernelJob& job) {
     const bool alike = last_.kernel == id.index() && last_.count == job.count;
     const Stopwatch waiting;
     absl::Status status = Await(stream_, shared_.hang_timeout,
@@ -461,7 +470,7 @@ class GpuQueue final : public Queue {
     return status;
   }
 
-  struct LastSummary {
+  struct LastLaunch {
     size_t kernel = 0;
     uint64_t count = 0;
     absl::Duration wait;
@@ -477,7 +486,9 @@ class GpuQueue final : public Queue {
   // The last launch of each kernel, by its index, if that had no check.
   std::map<size_t, Stopwatch> unchecked_;
   QueueCounters counters_;
-  LastSummary last_;
+  LastLaunch last_;
+  uint32_t large_copies_ = 0;
+  absl::Duration time_for_a_megabyte_;
 };
 
 }  // namespace

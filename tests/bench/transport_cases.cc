@@ -62,14 +62,15 @@ Ways WaysOf(const Client& client, double shape,
       {"each shm", each(Transport::kSharedMemory)}};
 }
 
-// From one slot's worth of memory to each of a ring's four, on one thread.
+// On one thread, over as much memory as the tiles copy through: from the
+// buffers of four queues to the four slots of a ring.
 Way PlainCopy() {
   constexpr size_t kSlot = 1 << 19;
   return {kLongCall,
-          [memory = std::make_shared<std::vector<double>>(5 * kSlot)] {
+          [memory = std::make_shared<std::vector<double>>(8 * kSlot)] {
             for (size_t i = 0; i < kLongCall / kSlot; ++i) {
-              std::memcpy(&(*memory)[(1 + i % 4) * kSlot], memory->data(),
-                          kSlot * sizeof(double));
+              std::memcpy(&(*memory)[(4 + i % 4) * kSlot],
+                          &(*memory)[i % 4 * kSlot], kSlot * sizeof(double));
               benchmark::ClobberMemory();
             }
             return absl::OkStatus();

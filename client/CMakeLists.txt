@@ -15,3 +15,5 @@ endif()
 # Apart, because it brings the GPU kernels with it.
 add_library(gammad_rng STATIC generator.cc rng.cc sequence.cc shared_offset.cc special.cc)
 target_link_libraries(gammad_rng PUBLIC gammad_client PRIVATE gammad_engine)
+# A wide load of a few values would wait for their narrow stores.
+target_compile_options(gammad_rng PRIVATE -fno-tree-slp-vectorize)

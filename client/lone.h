@@ -39,8 +39,7 @@ class NamedSample {
 
   [[gnu::always_inline]] void Give(absl::string_view name, double value) {
     if (!sound_) return;
-    const auto [k, reciprocal] =
-        FindOperand(kTable[sample_.distribution], name);
+    const auto [k, reciprocal] = FindOperand(sample_.distribution, name);
     sound_ = k != kMostOperands && (given_ >> k & 1) == 0;
     if (!sound_) return;
     given_ |= 1U << k;

@@ -73,7 +73,7 @@ ArrayRefs ArraysOf(const Distribution& distribution, const Work& work) {
   ArrayRefs arrays;
   for (const Argument& argument : distribution.arguments) {
     if (!argument.array) continue;
-    const uint32_t k = FindOperand(InfoOf(work.distribution), argument.name).k;
+    const uint32_t k = FindOperand(work.distribution, argument.name).k;
     if (k != kMostOperands) arrays[k] = ArrayRef::To(*argument.array);
   }
   return arrays;

@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 add_library(gammad_shared SHARED client/c/calls.cc client/c/errors.cc client/c/gammad.cc client/c/generator.cc
                                  client/c/family.cc client/c/request.cc client/c/sequence.cc)
 target_link_libraries(gammad_shared PRIVATE gammad_rng)
+target_compile_options(gammad_shared PRIVATE -fno-tree-slp-vectorize) # As for gammad_rng.
 set(exports "${PROJECT_SOURCE_DIR}/client/c/exports.map")
 target_link_options(gammad_shared PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:--whole-archive
                     $<TARGET_FILE:gammad_rng> $<TARGET_FILE:gammad_client> $<TARGET_FILE:gammad_kernels>

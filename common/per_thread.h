@@ -8,7 +8,7 @@ namespace gammad {
 // The calling thread's own T, on the heap and not zeroed. It also serves a
 // destructor that runs after the thread's own were freed, as at exit.
 template <typename T>
-T& PerThread() {
+[[gnu::always_inline]] inline T& PerThread() {
   constinit thread_local T* own = nullptr;
   if (own == nullptr) [[unlikely]] {
     struct Owner {

@@ -123,7 +123,7 @@ absl::Status Call::Gather(Given& given, Work& work) const {
       given.values.emplace_back() = {name, *value.scalar};
     if (!value.array) continue;
     given.values.emplace_back() = {name, 1, true};
-    const uint32_t k = FindOperand(InfoOf(work.distribution), name).k;
+    const uint32_t k = FindOperand(work.distribution, name).k;
     if (k == kMostOperands) continue;
     ArrayRef& array = given.arrays[k].emplace(ArrayRef::To(*value.array));
     const uint32_t width = k == 0 ? work.width : 0;

@@ -67,7 +67,8 @@ int Report(const std::exception& error) noexcept;
 
 // Runs a function that returns a Status, if none of the pointers is null.
 template <typename Function, typename... Pointers>
-int Guard(Function function, const Pointers*... pointers) noexcept {
+[[gnu::always_inline]] inline int Guard(Function function,
+                                        const Pointers*... pointers) noexcept {
   try {
     const absl::Status status =
         (... && (pointers != nullptr))

@@ -12,7 +12,6 @@
 #include <memory>
 
 #include "common/per_thread.h"
-#include "engine/in_process/cpu.h"
 #include "gammad/position.h"
 #include "kernels/cpu/kernel.h"
 #include "kernels/work/work.h"
@@ -33,24 +32,25 @@ class FewSamples {
     if (few.Holds(sample)) return &few;
     if (!IsValid(sample)) return nullptr;
     if (few.sample_.distribution != sample.distribution &&
-        !PrepareCpu(sample.distribution).ok())
+        !few.Begin(sample.distribution))
       return nullptr;
-    few.sample_ = sample;
-    few.Forget();
+    few.Hold(sample);
     return &few;
   }
 
   // From 1 to kMost samples, whose indices are valid.
   [[gnu::always_inline]] void Fill(const Position& at, uint64_t count,
                                    void* out) {
-    if (at.seed != seed_ || at.stream != stream_) {
-      seed_ = at.seed;
-      stream_ = at.stream;
-      Forget();
-    }
+    if (at.seed != seed_ || at.stream != stream_) Follow(at.seed, at.stream);
     const uint64_t i = at.offset - first_;
-    if (i >= made_ || count > made_ - i) return Make(at.offset, count, out);
+    // A run may skip a few indices, which other distributions have taken.
+    if (at.offset - next_ > 4 * count) began_ = at.offset;
     next_ = at.offset + count;
+    if (i >= made_ || count > made_ - i) {
+      return at.offset - began_ < kShortRun
+                 ? MakeJust({at.offset, count}, out)
+                 : MakeAhead({at.offset, count}, out);
+    }
     const size_t size = SizeOf(sample_.dtype);
     if (count * size == sizeof(double)) {
       std::memcpy(out, ahead_->data() + i * size, sizeof(double));
@@ -60,6 +60,7 @@ class FewSamples {
   }
 
  private:
+  static constexpr uint64_t kShortRun = 32;
   // Two rows share their random words.
   static constexpr uint64_t kMostAhead = 2 * kRowSize;
 
@@ -90,7 +91,8 @@ class FewSamples {
               sample.scalars[k]))
         return false;
     }
-    return info.rule == nullptr || cpu::Allows(sample);
+    // With a copy, the sample can stay in registers.
+    return info.rule == nullptr || cpu::Allows(cpu::LoneSample(sample));
   }
 
   void Forget() {
@@ -98,12 +100,37 @@ class FewSamples {
     next_ = ~kIndexLimit;
   }
 
-  void Make(uint64_t offset, uint64_t count, void* out);
-  void MakeJust(Range range, void* out) const;
+  // Member by member, for the same reason as in Holds.
+  [[gnu::always_inline]] void Hold(const cpu::LoneSample& sample) {
+    const auto [distribution, scalars, reciprocals, log, dtype] = sample;
+    sample_ = {distribution,
+               {scalars[0], scalars[1], scalars[2], scalars[3]},
+               reciprocals,
+               log,
+               dtype};
+    Forget();
+  }
+
+  [[gnu::always_inline]] void MakeJust(Range range, void* out) const {
+    if (range.count != 1 || SizeOf(sample_.dtype) != sizeof(double))
+      return MakeByAFill(range, out);
+    const double x = cpu::SampleAt(keys_, range.offset, sample_);
+    if (sample_.dtype == Dtype::kF64) {
+      *static_cast<double*>(out) = x;
+    } else {
+      *static_cast<int64_t*>(out) = static_cast<int64_t>(x);
+    }
+  }
+
+  bool Begin(DistributionNumber distribution);
+  void Follow(uint64_t seed, uint64_t stream);
+  void MakeAhead(Range range, void* out);
+  void MakeByAFill(Range range, void* out) const;
 
   cpu::LoneSample sample_ = {kTable.size(), {}, 0, false};
   uint64_t seed_ = 0;
   uint64_t stream_ = 0;
+  PhiloxKeys keys_;
   // Of the draws that have followed each other closely.
   uint64_t began_ = 0;
   uint64_t next_ = 0;

@@ -21,9 +21,7 @@ class DefaultFloatMode {
   DefaultFloatMode() {
     if ((saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
   }
-  ~DefaultFloatMode() {
-    if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
-  }
+  ~DefaultFloatMode() { _mm_setcsr(saved_); }
 
  private:
   const unsigned saved_ = _mm_getcsr();

@@ -161,9 +161,8 @@ absl::StatusOr<DistributionNumber> RowNamed(absl::string_view name) {
 }
 
 size_t OperandNamed(DistributionNumber distribution, absl::string_view name) {
-  const DistributionInfo& info = InfoOf(distribution);
-  const uint32_t k = FindOperand(info, name).k;
-  return k != kMostOperands ? k : info.parameters().size();
+  const uint32_t k = FindOperand(distribution, name).k;
+  return k != kMostOperands ? k : InfoOf(distribution).parameters().size();
 }
 
 absl::StatusOr<Operands> Bind(DistributionNumber distribution,
@@ -172,7 +171,7 @@ absl::StatusOr<Operands> Bind(DistributionNumber distribution,
   std::array<const NamedValue*, kMostOperands> given = {};
   std::array<bool, kMostOperands> reciprocals = {};
   for (const NamedValue& value : values) {
-    const auto [k, reciprocal] = FindOperand(info, value.name);
+    const auto [k, reciprocal] = FindOperand(distribution, value.name);
     if (k == kMostOperands) return NoSuchParameter(info, value.name);
     if (given[k] != nullptr) return GivenTwice(info.slots[k], *given[k], value);
     given[k] = &value;

@@ -60,6 +60,13 @@ void absl::Mutex::Lock() ABSL_NO_THREAD_SAFETY_ANALYSIS {
   __tsan_acquire(this);
 }
 
+bool absl::Mutex::TryLock() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  GAMMAD_ORIGINAL;
+  const bool locked = Forward<bool>(original, this);
+  if (locked) __tsan_acquire(this);
+  return locked;
+}
+
 void absl::Mutex::Unlock() ABSL_NO_THREAD_SAFETY_ANALYSIS {
   GAMMAD_ORIGINAL;
   __tsan_release(this);
@@ -88,6 +95,12 @@ void absl::CondVar::Wait(Mutex* mu) {
   GAMMAD_ORIGINAL;
   const Released released(mu);
   Forward<void>(original, this, mu);
+}
+
+bool absl::CondVar::WaitWithTimeout(Mutex* mu, Duration timeout) {
+  GAMMAD_ORIGINAL;
+  const Released released(mu);
+  return Forward<bool>(original, this, mu, timeout);
 }
 
 void gpr_mu_lock(gpr_mu* mu) {

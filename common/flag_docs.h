@@ -149,7 +149,9 @@ inline void AddDescribeFlags(CLI::App& app) {
         kind == "man" ? flag_docs::ManPage(app) : flag_docs::Completion(app),
         0);
   };
+  // At once, since a newer CLI11 would first ask for what is required.
   app.add_option_function<std::string>("--describe-flags", print)
+      ->trigger_on_parse()
       ->check(CLI::IsMember({"man", "bash"}))
       ->group("");
 }

@@ -1,6 +1,8 @@
 #ifndef GAMMAD_COMMON_PER_THREAD_H_
 #define GAMMAD_COMMON_PER_THREAD_H_
 
+#include <cxxabi.h>
+
 #include <utility>
 
 namespace gammad {
@@ -11,11 +13,13 @@ template <typename T>
 [[gnu::always_inline]] inline T& PerThread() {
   constinit thread_local T* own = nullptr;
   if (own == nullptr) [[unlikely]] {
-    struct Owner {
-      ~Owner() { delete std::exchange(own, nullptr); }
-    };
-    thread_local const Owner owner;
     own = new T;
+    // A thread_local's destructor would be registered only once.
+    void (*const release)(void*) = [](void*) {
+      delete std::exchange(own, nullptr);
+    };
+    abi::__cxa_thread_atexit(release, nullptr,
+                             reinterpret_cast<void*>(release));
   }
   return *own;
 }

@@ -1,7 +1,6 @@
 #include "engine/models/run.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "common/status_macros.h"
@@ -79,7 +78,7 @@ KernelJob ScenarioRun::JobOf(Range scenarios) const {
                           scenarios.count * work_.values());
   const uint64_t place =
       layout_.results + (scenarios.offset - work_.offset) * work_.values();
-  job.stored = std::bit_cast<uint64_t>(memory_.get()) + 1 +
+  job.stored = reinterpret_cast<uintptr_t>(memory_.get()) + 1 +
                (place - job.offset) * sizeof(double);
   return job;
 }

@@ -111,7 +111,6 @@ nb::object AsArrayOfFloats(const char* name, nb::handle value) {
   return Api::AsArray(FromPython("host_array")(name, array));
 }
 
-// Unsigned 64-bit integers pass too, for a seed or an offset in device memory.
 // Its kind, and the names that its parameters may be given under.
 auto Describe(const std::string& name) {
   constexpr std::array kKinds = {"real", "positive",       "counts",
@@ -126,6 +125,7 @@ auto Describe(const std::string& name) {
 
 }  // namespace
 
+// Unsigned 64-bit integers pass too, for a seed or an offset in device memory.
 Dtype DtypeOf(nb::dlpack::dtype type) {
   using Code = nb::dlpack::dtype_code;
   const auto code = static_cast<Code>(type.code);

@@ -66,9 +66,7 @@ void MemoryGuard::Run() {
     if (resident <= limit_) continue;
     const bool any = !closed || closed->Elapsed() > kFreeingTime ||
                      resident > at_closing + allowance_ / 4;
-    if (const size_t count = CloseSome(any); count != 0) {
-      spdlog::warn("closing {} connections, because the daemon holds {} MiB",
-                   count, resident >> 20);
+    if (CloseSome(any, resident)) {
       closed.emplace();
       at_closing = resident;
     } else if (any) {
@@ -78,7 +76,7 @@ void MemoryGuard::Run() {
   }
 }
 
-size_t MemoryGuard::CloseSome(bool any) {
+bool MemoryGuard::CloseSome(bool any, uint64_t resident) {
   const absl::MutexLock lock(&mutex_);
   std::erase_if(sockets_, [](const auto& entry) {
     return SocketInode(entry.first) != entry.second.inode;
@@ -95,6 +93,10 @@ size_t MemoryGuard::CloseSome(bool any) {
          ++next)
       chosen.push_back(next->second);
   }
+  if (chosen.empty()) return false;
+  // Whoever sees a connection close finds the reason in the log already.
+  spdlog::warn("closing {} connections, because the daemon holds {} MiB",
+               chosen.size(), resident >> 20);
   for (const int connection : chosen) {
     // A copy stays the same socket, whatever gRPC does meanwhile.
     const Descriptor copy(fcntl(connection, F_DUPFD_CLOEXEC, 0));
@@ -102,7 +104,7 @@ size_t MemoryGuard::CloseSome(bool any) {
       shutdown(copy.get(), SHUT_RDWR);
     sockets_.erase(connection);
   }
-  return chosen.size();
+  return true;
 }
 
 }  // namespace gammad

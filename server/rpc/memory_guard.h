@@ -32,9 +32,9 @@ class MemoryGuard {
   };
 
   void Run();
-  // Those that are sending the most or else, if `any`, the newest. Returns how
-  // many it closed.
-  size_t CloseSome(bool any);
+  // Those that are sending the most or else, if `any`, the newest. False if it
+  // closed none.
+  bool CloseSome(bool any, uint64_t resident);
 
   const uint64_t allowance_;
   uint64_t limit_;  // Belongs to the thread.

@@ -181,13 +181,22 @@ class StatementCompiler {
     builder_.paths().Join(other);
   }
 
+  Source Length(const Expression& bound, Source start) {
+    Source stop = Value(bound);
+    if (stop.is_number() || bound.kind != Expression::Kind::kCall)
+      return builder_.Keep(builder_.Compute(Op::kLength, stop, start));
+    // A draw is made in place, where it often needs no further step.
+    stop = builder_.Keep(stop);
+    builder_.Assign(stop.from, builder_.Compute(Op::kLength, stop, start));
+    return stop;
+  }
+
   void For(const Statement& statement) {
     const Expressions& bounds = statement.values;
     Source start;
     if (bounds.size() == 2)
       start = builder_.Keep(builder_.Compute(Op::kStart, Value(bounds[0])));
-    const Source length = builder_.Keep(
-        builder_.Compute(Op::kLength, Value(bounds.back()), start));
+    const Source length = Length(bounds.back(), start);
     Loop loop = {builder_.depth() + 1, length};
     if (!loops_.empty()) {
       loop.weight = builder_.Compute(Op::kWeigh, length, loops_.back().weight);

@@ -5,8 +5,9 @@
 
 namespace gammad {
 
-void Columns::Start(Range scenarios) {
+void Columns::Start(Range scenarios, uint32_t results) {
   first_ = scenarios.offset;
+  results_ = results;
   frames_.assign(1, {0, static_cast<uint32_t>(scenarios.count)});
   std::ranges::fill(values_, Value());
   tape_.clear();
@@ -64,12 +65,14 @@ Value Columns::Scenarios() {
   return scenarios;
 }
 
-void Columns::Pack(uint32_t count, const model::BlockPlan& block) {
+void Columns::Pack(Value enters, uint32_t count,
+                   const model::BlockPlan& block) {
   const Frame& outer = frames_.back();
   Frame inner = {outer.base + Padded(outer.lanes), count};
   inner.block = &block;
   inner.wait = wait();
-  inner.scenarios = Step(Op::kList, PlaceIn(inner, RegisterOf(kOriginColumn)));
+  inner.scenarios = Step(Op::kList, PlaceIn(inner, RegisterOf(kOriginColumn)),
+                         enters, {0, PlaceOf(RegisterOf(kAddressColumn))});
   const auto gather = [&, origins = inner.scenarios](model::Register r,
                                                      Value from) {
     Add(Op::kLoad, PlaceIn(inner, r), count,
@@ -93,8 +96,11 @@ void Columns::Unpack(bool waits) {
   const auto scatter = [&](Value from, Value to) {
     Add(Op::kStore, 0, inner.lanes, {origins, from, NumberOf(to.place)});
   };
-  if (waits) scatter(wait(), inner.wait);
-  wait() = inner.wait;
+  const Value waiting = std::exchange(wait(), inner.wait);
+  if (waits) {
+    if (!wait().varies()) wait() = Step(Op::kCopy, kWaitColumn, wait());
+    scatter(waiting, wait());
+  }
   const model::BlockPlan& block = *inner.block;
   for (size_t i = 0; i < block.uses.size(); ++i) {
     const model::Register r = block.uses[i];

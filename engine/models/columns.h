@@ -26,17 +26,22 @@ inline Value NumberOf(uint64_t whole) { return {static_cast<double>(whole)}; }
 // into the first lanes of a new *frame*, and later be put back.
 class Columns {
  public:
-  Columns(const model::Program& program, const ColumnLayout& layout)
-      : layout_(layout), values_(program.registers + kSpareColumns) {
+  // The column of the register `returned`, if any, is that of the results.
+  Columns(const model::Program& program, const ColumnLayout& layout,
+          model::Register returned)
+      : layout_(layout),
+        returned_(returned),
+        values_(program.registers + kSpareColumns) {
     tape_.tables = program.tables;
   }
 
-  void Start(Range scenarios);
+  void Start(Range scenarios, uint32_t results);
 
   Tape& tape() { return tape_; }
   // What has been added since the last call, where a step of one lane is 1.
   uint64_t TakeCost() { return std::exchange(cost_, 0); }
 
+  uint32_t results() const { return results_; }
   uint32_t lanes() const { return frames_.back().lanes; }
   bool is_packed() const { return frames_.size() > 1; }
   model::Register RegisterOf(Spare spare, uint32_t k = 0) const {
@@ -67,8 +72,9 @@ class Columns {
   // Each lane's scenario, counted from the column's first.
   Value Scenarios();
 
-  // `count` lanes do not wait, which is at most half of them.
-  void Pack(uint32_t count, const model::BlockPlan& block);
+  // Takes the lanes that the last step, a kCount of `enters` into the address
+  // column, has counted. They are at most half of all.
+  void Pack(Value enters, uint32_t count, const model::BlockPlan& block);
   // With `waits`, some of them have left the block for good.
   void Unpack(bool waits);
 
@@ -85,15 +91,18 @@ class Columns {
   };
 
   uint32_t PlaceIn(const Frame& frame, model::Register r) const {
+    if (r == returned_ && frame.base == 0) return results_;
     return layout_.columns + r * layout_.stride + frame.base;
   }
   void Add(Op op, uint32_t out, uint32_t lanes,
            const std::array<Value, kStepInputs>& in);
 
   const ColumnLayout& layout_;
+  const model::Register returned_;
   std::vector<Value> values_;
   std::vector<Frame> frames_;
   uint64_t first_ = 0;
+  uint32_t results_ = 0;
   Tape tape_;
   uint64_t cost_ = 0;
 };

@@ -15,21 +15,37 @@ constexpr double kReturned = 1;
 double EndOf(size_t depth) { return 2.0 * static_cast<double>(depth); }
 double TurnOf(size_t depth) { return EndOf(depth) + 1; }
 
+// What the only return gives, if the work has one value for a scenario.
+model::Register SoleReturned(const Work& work) {
+  const std::vector<model::Instruction>& code = work.model->code;
+  if (work.values() != 1 || code.back().code != Code::kReturn ||
+      std::ranges::count(code, Code::kReturn, &model::Instruction::code) != 1)
+    return model::kNoRegister;
+  return std::ranges::find_if(code,
+                              [&](const model::Instruction& one) {
+                                return one.code == Code::kResult &&
+                                       one.subject ==
+                                           work.component.value_or(0);
+                              })
+      ->in[0]
+      .from;
+}
+
 }  // namespace
 
 Machine::Machine(const Work& work, const ColumnLayout& layout)
     : work_(work),
       program_(*work.model),
       layout_(layout),
-      columns_(program_, layout) {}
+      columns_(program_, layout, SoleReturned(work)) {}
 
 void Machine::Start(Range scenarios, uint32_t results, bool explains) {
-  columns_.Start(scenarios);
+  columns_.Start(scenarios, results);
   open_.clear();
   next_ = 0;
-  results_ = results;
   zeroed_ = 0;
-  idle_ = counting_ = false;
+  idle_ = false;
+  counting_.reset();
   explains_ = explains;
 }
 
@@ -52,11 +68,15 @@ void Machine::Hear(const StepTotals& totals, const double* memory) {
   columns_.tape().clear();
   if (const auto r = std::exchange(unknown_, std::nullopt))
     columns_[*r] = {memory[columns_[*r].place]};
-  if (!std::exchange(counting_, false)) return;
+  const std::optional<Value> enters = std::exchange(counting_, std::nullopt);
+  if (!enters) return;
   if (totals.counted == 0) return SkipBlock();
   if (columns_.lanes() > 8 && totals.counted <= columns_.lanes() / 2) {
-    columns_.Pack(totals.counted, *open_.back().block);
+    // Those that stay behind need no mark, since the frame lasts to the end.
+    columns_.Pack(*enters, totals.counted, *open_.back().block);
     ++open_.back().frames;
+  } else if (enters->varies() && totals.counted != columns_.lanes()) {
+    columns_.ChangeWait(Op::kWaitUnless, *enters, EndOf(open_.size()));
   }
 }
 
@@ -106,7 +126,7 @@ void Machine::If(const Instruction& one) {
   if (condition.varies()) {
     branch.waited_for = true;
     columns_.ChangeWait(Op::kWaitUnless, condition, EndOf(open_.size()));
-    return Enter(false);
+    return Enter();
   }
   if (condition.number != 0) return;
   next_ = branch.block->close;
@@ -127,7 +147,7 @@ void Machine::Else(const Instruction& one) {
   }
   columns_.ChangeWait(Op::kSwap, {}, EndOf(open_.size()));
   idle_ = false;
-  Enter(false);
+  Enter();
 }
 
 void Machine::For(const Instruction& one) {
@@ -142,12 +162,11 @@ void Machine::Turn() {
   const Instruction& head = program_.code[loop.block->open];
   const Value length = columns_.Of(head.in[0]);
   const Value turn = {static_cast<double>(loop.turn)};
+  Value enters = {1};
   if (length.varies()) {
-    columns_.ChangeWait(
-        Op::kWaitUnless,
-        loop.turn == 0 ? length
-                       : columns_.Step(Op::kLess, kValueColumn, turn, length),
-        EndOf(open_.size()));
+    enters = loop.turn == 0
+                 ? length
+                 : columns_.Step(Op::kLess, kValueColumn, turn, length);
     loop.waited_for = loop.thinned = true;
   } else if (turn.number >= length.number) {
     return End();
@@ -156,7 +175,9 @@ void Machine::Turn() {
   next_ = loop.block->open + 1;
   // A GPU takes a turn for nothing sooner than it is asked.
   if (!layout_.on_gpu || loop.turn < 2 || loop.turn % 4 == 0) {
-    if (std::exchange(loop.thinned, false)) Enter(true);
+    if (std::exchange(loop.thinned, false)) Count(enters);
+  } else if (enters.varies()) {
+    columns_.ChangeWait(Op::kWaitUnless, enters, EndOf(open_.size()));
   }
 }
 
@@ -170,12 +191,16 @@ void Machine::EndTurn() {
   idle_ ? End() : Turn();
 }
 
-// Asks how many lanes run the block, if the answer is worth the wait.
-void Machine::Enter(bool counts) {
+// Asks how many lanes run a branch, if the answer is worth the wait.
+void Machine::Enter() {
   const model::BlockPlan& block = *open_.back().block;
-  counting_ = columns_.wait().varies() &&
-              (counts || (layout_.on_gpu ? block.has_loop : block.is_costly));
-  if (counting_) columns_.Step(Op::kCount, 0);
+  if (layout_.on_gpu ? block.has_loop : block.is_costly) Count({1});
+}
+
+void Machine::Count(Value enters) {
+  if (!enters.varies() && !columns_.wait().varies()) return;
+  columns_.Step(Op::kCount, kAddressColumn, enters);
+  counting_ = enters;
 }
 
 void Machine::Unpack() {

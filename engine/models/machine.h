@@ -57,7 +57,8 @@ class Machine {
   void For(const Instruction& one);
   void Turn();
   void EndTurn();
-  void Enter(bool counts);
+  void Enter();
+  void Count(Value enters);
   void Unpack();
   void End();
   void Leave(uint32_t depth, double code);
@@ -82,10 +83,10 @@ class Machine {
   Columns columns_;
   std::vector<Construct> open_;
   size_t next_ = 0;
-  uint32_t results_ = 0;
   uint32_t zeroed_ = 0;  // Of the array that is being cleared.
   bool idle_ = false;    // Every lane waits.
-  bool counting_ = false;
+  // While lanes are being counted: it is 0 in those that end their loop.
+  std::optional<Value> counting_;
   int patience_ = 0;  // How many more instructions before a pause.
 
   bool explains_ = false;

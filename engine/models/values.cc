@@ -113,14 +113,16 @@ void Machine::Result(const Instruction& one) {
   if (work_.component.value_or(one.subject) != one.subject) return;
   const Value value = columns_.Of(one.in[0]);
   const uint32_t values = work_.values();
+  const uint32_t results = columns_.results();
   if (values == 1 && !columns_.is_packed()) {
-    columns_.Step(Op::kAssign, results_, value, {0, results_});
+    if (value.place != results)
+      columns_.Step(Op::kAssign, results, value, {0, results});
     return;
   }
   const Value address = columns_.Step(Op::kAddress, kAddressColumn,
                                       columns_.Scenarios(), NumberOf(values));
   columns_.Step(Op::kStore, 0, address, value,
-                NumberOf(results_ + (values == 1 ? 0 : one.subject)));
+                NumberOf(results + (values == 1 ? 0 : one.subject)));
 }
 
 // Checks the operands that are numbers, and calls a function of numbers at

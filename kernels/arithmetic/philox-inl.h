@@ -23,9 +23,14 @@ constexpr uint32_t kFamilyDraw = 255;
 // How far the draws of a sample's second part lie behind those of its first.
 constexpr uint32_t kPartDraws = 128;
 
+// The halves of Words, from the least of the first on.
+struct Scrambled {
+  U32 c0, c1, c2, c3;
+};
+
 // The stream is in the two counter words that the first round multiplies, so
 // four of the twenty products are the same along a block and get hoisted.
-GAMMAD_FN Words DrawInStream(const PhiloxKeys& generator, U32 stream_low,
+GAMMAD_FN Scrambled Scramble(const PhiloxKeys& generator, U32 stream_low,
                              U32 index_low, U32 index_high, uint32_t draw) {
   U32 c0 = stream_low;
   U32 c1 = index_low;
@@ -41,7 +46,13 @@ GAMMAD_FN Words DrawInStream(const PhiloxKeys& generator, U32 stream_low,
     c2 = Xor3(High(p0), c3, generator.keys[round][1]);
     c3 = Low(p0);
   }
-  return {Join(c1, c0), Join(c3, c2)};
+  return {c0, c1, c2, c3};
+}
+
+GAMMAD_FN Words DrawInStream(const PhiloxKeys& generator, U32 stream_low,
+                             U32 index_low, U32 index_high, uint32_t draw) {
+  Scrambled x = Scramble(generator, stream_low, index_low, index_high, draw);
+  return {Join(x.c1, x.c0), Join(x.c3, x.c2)};
 }
 
 GAMMAD_FN Words Draw(const PhiloxKeys& generator, U32 index_low, U32 index_high,

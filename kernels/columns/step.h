@@ -52,13 +52,15 @@ enum class Op : uint32_t {
   kGuardOrZero,  // The same, but 0 is allowed too, and gives 1.
   // The rest have no single value: they use memory, or the lane's number.
   kNumber,     // c + the lane's number.
-  kIndexBits,  // The integer a + the bits of b, in an f64's place.
+  kIndexBits,  // The integer column a + the bits of b, in an f64's place.
   kLoad,       // The value at place c + a.
   kLookUp,     // The same, in the model's table number c.
   kStore,      // Puts b at place c + a, unless the lane waits.
-  kCount,      // Counts the lanes that do not wait.
-  kList,       // Writes their numbers from place `out` on, in any order.
-  kFence,      // Later steps may read what other lanes have written.
+  kCount,      // Counts the lanes that do not wait, and whose a is above 0.
+  // Follows a kCount, with its a and with its `out` as b. Writes the numbers of
+  // those lanes from place `out` on, in any order.
+  kList,
+  kFence,  // Later steps may read what other lanes have written.
 };
 
 // A loop's length, times those of the loops around it, is below this.

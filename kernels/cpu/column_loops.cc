@@ -98,18 +98,50 @@ GAMMAD_FN void ComputeStrip(const ColumnStep& step, const Strip& strip) {
   }
 }
 
-// A bit for each of the 64 lanes from `first` on that does not wait.
-GAMMAD_FN uint64_t ActiveBits(const Input& wait, uint32_t first, uint32_t end) {
+// A bit for each of the 64 lanes from `first` on that test(first lane of a
+// vector) holds for.
+template <typename Test>
+GAMMAD_FN uint64_t BitsOf(Test test, size_t first, size_t end) {
   uint64_t bits = 0;
   if (end - first >= 64) {
 #pragma GCC unroll 8
     for (uint32_t i = 0; i < 64; i += kLanes)
-      bits |= MaskBits(wait.At(first + i) == 0.0) << i;
+      bits |= MaskBits(test(first + i)) << i;
     return bits;
   }
   for (uint32_t i = 0; first + i < end; i += kLanes)
-    bits |= MaskBits(wait.At(first + i) == 0.0) << i;
+    bits |= MaskBits(test(first + i)) << i;
   return bits & ((uint64_t{1} << (end - first)) - 1);
+}
+
+// It leaves a bit for each lane at `out`, which a kList finds at its b.
+template <typename Test>
+GAMMAD_FN void CountWhere(const ColumnStep& step, const Strip& strip,
+                          Test test) {
+  double* const marks = strip.memory + step.out;
+  uint32_t count = 0;
+  for (size_t first = strip.begin, end = strip.end; first < end; first += 64) {
+    const uint64_t bits = BitsOf(test, first, end);
+    marks[first / 64] = std::bit_cast<double>(bits);
+    count += std::popcount(bits);
+  }
+  strip.totals.counted += count;
+}
+
+GAMMAD_FN void CountActive(const ColumnStep& step, const Strip& strip) {
+  // A loop's first turn has only its lengths to look at.
+  if (step.places[0] != kNoPlace && step.places[kWaitInput] == kNoPlace &&
+      step.numbers[kWaitInput] == 0) {
+    return CountWhere(step, strip,
+                      [a = strip.memory + step.places[0]](size_t i)
+                          GAMMAD_INLINE { return Load(a + i) > 0.0; });
+  }
+  alignas(64) double spare[2][kLanes];
+  const Input a(step, 0, strip.memory, spare[0]);
+  const Input wait(step, kWaitInput, strip.memory, spare[1]);
+  CountWhere(step, strip, [&](size_t i) GAMMAD_INLINE {
+    return And(wait.At(i) == 0.0, a.At(i) > 0.0);
+  });
 }
 
 // For each byte, the places of its set bits.
@@ -122,35 +154,27 @@ constexpr auto kSetBits = [] {
   return places;
 }();
 
-template <bool kLists>
-GAMMAD_FN void FindActive(const ColumnStep& step, const Strip& strip) {
-  alignas(64) double spare[kLanes];
-  const Input wait(step, kWaitInput, strip.memory, spare);
+GAMMAD_FN void ListCounted(const ColumnStep& step, const Strip& strip) {
+  using Eight [[gnu::vector_size(16)]] = uint16_t;
+  const double* const marks = strip.memory + step.places[1];
   const auto [begin, end] = std::pair(strip.begin, strip.end);
   uint16_t active[kStrip + 8];
-  uint32_t count = 0;
+  size_t count = 0;
+  Eight before = {};
   for (uint32_t first = begin; first < end; first += 64) {
-    const uint64_t bits = ActiveBits(wait, first, end);
-    if constexpr (kLists) {
-      GAMMAD_UNROLL
-      for (uint32_t i = 0; i < 64; i += 8) {
-        const auto byte = static_cast<uint8_t>(bits >> i);
-        using Eight [[gnu::vector_size(16)]] = uint16_t;
-        const Eight places = std::bit_cast<Eight>(kSetBits[byte]) +
-                             static_cast<uint16_t>(first - begin + i);
-        std::memcpy(active + count, &places, sizeof(places));
-        count += std::popcount(byte);
-      }
-    } else {
-      count += std::popcount(bits);
+    const auto bits = std::bit_cast<uint64_t>(marks[first / 64]);
+    GAMMAD_UNROLL
+    for (uint32_t i = 0; i < 64; i += 8, before += 8) {
+      const uint64_t byte = bits >> i & 255;
+      const Eight places = std::bit_cast<Eight>(kSetBits[byte]) + before;
+      std::memcpy(active + count, &places, sizeof(places));
+      count += std::popcount(byte);
     }
   }
-  if constexpr (kLists) {
-    double* const to = strip.memory + step.out + strip.totals.listed;
-    for (uint32_t i = 0; i < count; ++i)
-      to[i] = static_cast<int32_t>(begin + active[i]);
-  }
-  (kLists ? strip.totals.listed : strip.totals.counted) += count;
+  double* const to = strip.memory + step.out + strip.totals.listed;
+  for (size_t i = 0; i < count; ++i)
+    to[i] = static_cast<int32_t>(begin + active[i]);
+  strip.totals.listed += count;
 }
 
 template <Op kOp>
@@ -159,8 +183,16 @@ HWY_NOINLINE void TakeStrip(const ColumnStep& given, const Strip& strip) {
   double* const memory = strip.memory;
   if constexpr (kOp < Op::kNumber) {
     ComputeStrip<kOp>(step, strip);
-  } else if constexpr (kOp == Op::kCount || kOp == Op::kList) {
-    FindActive<kOp == Op::kList>(step, strip);
+  } else if constexpr (kOp == Op::kCount) {
+    CountActive(step, strip);
+  } else if constexpr (kOp == Op::kList) {
+    ListCounted(step, strip);
+  } else if constexpr (kOp == Op::kIndexBits) {
+    const uint64_t first = one::Bits(step.numbers[1]) - one::Bits(0x1p52);
+    const double* const from = memory + step.places[0];
+    for (size_t i = strip.begin, end = strip.end; i < end; i += kLanes)
+      Store(FromBits(Bits(Load(from + i) + 0x1p52) + first),
+            memory + step.out + i);
   } else if constexpr (kOp == Op::kLookUp) {
     const double* const table =
         strip.tables[one::PlaceAt(step.numbers[2])]->data();

@@ -140,7 +140,9 @@ class CountRowMaker {
     }
     PrepareComponent(first, rows, k);
     own_.generator.stream_low = job_.generator.stream_low ^ k;
-    CountMaker<BinomialLaw>({own_, window}, window, ~0U, space_).Run();
+    CountMaker<BinomialLaw>({own_, window}, window, ~0U, space_,
+                            space_.counts.at)
+        .Run();
     double* const counts = space_.counts.at;
     for (uint32_t r = 0; r < rows; r += kLanes) {
       const BinomialLaw law = {Load(in[0].at + r), 0.0, 0.0, Load(in[3].at + r),

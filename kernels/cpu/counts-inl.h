@@ -23,7 +23,7 @@ GAMMAD_FN F64 InvertInStrides(const Law& p, U64 word) {
   return InvertCount(p, word);
 }
 
-// The laws are a workspace's inputs, and the variates go to its counts.
+// The laws are a workspace's inputs.
 template <typename Law>
 class CountMaker {
   using Traits = LawTraits<Law>;
@@ -32,10 +32,17 @@ class CountMaker {
  public:
   // Position i has its inputs at i & varied.
   GAMMAD_METHOD CountMaker(const PartDraws& draws, Window window,
-                           uint32_t varied, Workspace& space)
-      : draws_(draws), window_(window), varied_(varied), space_(space) {}
+                           uint32_t varied, Workspace& space, double* counts)
+      : draws_(draws),
+        window_(window),
+        varied_(varied),
+        space_(space),
+        counts_(counts) {}
 
   HWY_NOINLINE void Run() {
+    if (varied_ == 0 && space_.inputs[0].at[0] < kLeastMeanToReject &&
+        window_.end - window_.begin >= kChunk)
+      return InvertAtOneMean();
     DrawOwn(draws_, window_, draws_.part * kPartDraws + CountDraw(0), firsts(),
             seconds());
     MakeFirstAttempts();
@@ -45,7 +52,7 @@ class CountMaker {
       AttemptForList();
     }
     for (const uint64_t at : std::span(open_.positions, open_.size))
-      space_.counts.at[at] = FinishOne(at, attempt);
+      counts_[at] = FinishOne(at, attempt);
   }
 
  private:
@@ -89,10 +96,9 @@ class CountMaker {
   GAMMAD_METHOD void MakeFirstAttempts() {
     const auto [_, begin, end] = window_;
     const Row* const in = space_.inputs;
-    double* const counts = space_.counts.at;
+    double* const counts = counts_;
     if (varied_ == 0 && in[0].at[0] < kLeastMeanToReject)
-      return end - begin < kChunk ? Invert(begin, end, in, firsts(), counts)
-                                  : InvertAtOneMean();
+      return Invert(begin, end, in, firsts(), counts);
     if (varied_ == 0) {
       if (end - begin >= CountTable::kSize) {
         if (!Traits::FitsTable(OneLawAt(0))) return SqueezeAndAttempt();
@@ -121,7 +127,7 @@ class CountMaker {
   // At one large mean, the squeeze leaves only a fifth to be judged.
   HWY_NOINLINE void SqueezeAndAttempt() {
     const Law p = LawAt(space_.inputs, 0);
-    double* const counts = space_.counts.at;
+    double* const counts = counts_;
     ListUnless(window_.begin, window_.end, open_,
                [&](uint32_t i) GAMMAD_INLINE {
                  const CountAttempt attempt = ProposeCount(p, WordsAt(i));
@@ -143,7 +149,7 @@ class CountMaker {
 
   GAMMAD_METHOD void PutBack(const List& list) const {
     for (uint32_t i = 0; i < list.size; ++i)
-      space_.counts.at[list.positions[i]] = space_.packed.counts.at[i];
+      counts_[list.positions[i]] = space_.packed.counts.at[i];
   }
 
   // Makes the variates of the entries whose means are small.
@@ -155,28 +161,16 @@ class CountMaker {
     }
   }
 
-  // The sums are then the same for all. Every vector is held against as many as
-  // settle nearly all vectors, so that no branch depends on the samples.
   HWY_NOINLINE void InvertAtOneMean() const {
-    const OneLaw p = OneLawAt(0);
-    std::array<double, 32> sums;
-    uint32_t size = 0;
-    double sum = p.b;
-    for (double term = p.b;
-         size < sums.size() && sum < 1 - 1.0 / (64 * kLanes);) {
-      term = term * one::NextRatio(p, size);
-      sums[size++] = std::exchange(sum, sum + term);
-    }
-    const double* const words = firsts();
-    double* const counts = space_.counts.at;
-    for (uint32_t i = Floor(window_, kLanes), end = window_.end; i < end;
+    alignas(64) uint32_t tops[kBlockSize + kLanes];
+    DrawTops(draws_, window_, draws_.part * kPartDraws + CountDraw(0), tops);
+    const CountSteps steps(OneLawAt(0));
+    for (uint32_t i = Floor(window_, kLanes);
+         (i = steps.Count(tops, i, window_.end, counts_)) < window_.end;
          i += kLanes) {
-      const F64 u = UniformOf(BitsAt(words + i));
-      F64 k = 0.0;
-      for (uint32_t j = 0; j < size; ++j) k = k + OneIf(u > sums[j]);
-      Store(k, counts + i);
-      if (HWY_UNLIKELY(Any(u > sum)))
-        Invert(i, i + 1, space_.inputs, words, counts);
+      Store(InvertInStrides(LawAt(space_.inputs, i),
+                            draws_(Iota(i), CountDraw(0)).first),
+            counts_ + i);
     }
   }
 
@@ -314,6 +308,7 @@ class CountMaker {
   const Window window_;
   const uint32_t varied_;
   Workspace& space_;
+  double* const counts_;
   const CountTable* table_ = nullptr;
   List open_;
 };

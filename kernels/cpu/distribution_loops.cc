@@ -44,6 +44,7 @@ namespace one {
 #include "kernels/cpu/gamma/params-inl.h"
 #include "kernels/cpu/count_verdict-inl.h"
 #include "kernels/cpu/workspace-inl.h"
+#include "kernels/cpu/count_steps-inl.h"
 #include "kernels/cpu/counts-inl.h"
 #include "kernels/cpu/parts-inl.h"
 #include "kernels/cpu/regions-inl.h"

@@ -42,3 +42,9 @@ GAMMAD_FN void StoreWords(Words words, double* firsts, double* seconds) {
   Store(FromBits(words.second.a), seconds);
   Store(FromBits(words.second.b), seconds + kLanes);
 }
+
+// For a half of the first word.
+GAMMAD_FN void StoreHalves(U32 x, uint32_t* to) {
+  Store(x.a, to);
+  Store(x.b, to + kLanes);
+}

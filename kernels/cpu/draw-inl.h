@@ -184,3 +184,30 @@ GAMMAD_FN void DrawOwn(const PartDraws& draws, Window window, uint32_t draw,
   DrawAt(draws.generator, 0, draws.listed + draws.base + begin,
          window.end - begin, draw, firsts + begin, seconds + begin);
 }
+
+// Stores only the upper half of its first word, which spares Philox a fifth of
+// its work. `tops` has room for a vector past the window.
+HWY_NOINLINE void DrawTops(const PartDraws& draws, Window window, uint32_t draw,
+                           uint32_t* HWY_RESTRICT tops) {
+  const PhiloxKeys generator = draws.generator;
+  const auto take = [&](uint32_t i, bulk::U32 lows,
+                        bulk::U32 highs) GAMMAD_INLINE {
+    bulk::StoreHalves(
+        bulk::Scramble(generator, generator.stream_low, lows, highs, draw).c1,
+        tops + i);
+  };
+  uint32_t i = Floor(window, kLanes);
+  if (draws.listed != nullptr) {
+    for (const uint64_t* list = draws.listed + draws.base; i < window.end;
+         i += 2 * kLanes) {
+      U64 a = Load(list + i);
+      U64 b = Load(list + (i + kLanes < window.end ? i + kLanes : i));
+      take(i, bulk::Lows(a, b), bulk::Highs(a, b));
+    }
+    return;
+  }
+  const uint64_t first = draws.base + i;
+  for (bulk::U32 lows = bulk::Lows(Iota(first), Iota(first + kLanes));
+       i < window.end; i += 2 * kLanes, lows = bulk::Plus(lows, 2 * kLanes))
+    take(i, lows, static_cast<uint32_t>(first >> 32));
+}

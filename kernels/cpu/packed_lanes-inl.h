@@ -87,3 +87,9 @@ GAMMAD_FN void StoreWords(Words words, double* firsts, double* seconds) {
   StoreExchanged(words.second.high.a, words.second.low.a, seconds);
   StoreExchanged(words.second.high.b, words.second.low.b, seconds + 8);
 }
+
+// For a half of the first word.
+GAMMAD_FN void StoreHalves(U32 x, uint32_t* to) {
+  hn::StoreU(Vector{_mm256_permute4x64_epi64(x.a.raw, 0xD8)}, TagU32(), to);
+  hn::StoreU(Vector{_mm256_permute4x64_epi64(x.b.raw, 0xD8)}, TagU32(), to + 8);
+}

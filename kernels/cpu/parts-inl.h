@@ -28,8 +28,9 @@ struct PartRequest {
 
 class PartMaker {
  public:
-  GAMMAD_METHOD PartMaker(const KernelJob& job, Window window, Workspace& space)
-      : job_(job), window_(window), space_(space) {}
+  GAMMAD_METHOD PartMaker(const KernelJob& job, Window window, Workspace& space,
+                          double* counts)
+      : job_(job), window_(window), space_(space), counts_(counts) {}
 
   // Position i has its inputs at i & varied.
   HWY_NOINLINE void Make(const PartRequest& request, uint32_t varied) {
@@ -38,9 +39,11 @@ class PartMaker {
     const PartDraws draws(job_, window_, words.part);
     if (request.kind == Kind::kNone) return;
     if (request.kind == Kind::kPoisson)
-      return CountMaker<PoissonMean>(draws, window_, varied, space_).Run();
+      return CountMaker<PoissonMean>(draws, window_, varied, space_, counts_)
+          .Run();
     if (request.kind == Kind::kBinomial)
-      return CountMaker<BinomialLaw>(draws, window_, varied, space_).Run();
+      return CountMaker<BinomialLaw>(draws, window_, varied, space_, counts_)
+          .Run();
     double* const firsts = Drawn(words.first);
     if (request.kind == Kind::kNormal) MakeNormals(draws, firsts);
     if (request.kind != Kind::kGamma) return;
@@ -104,5 +107,6 @@ class PartMaker {
   const KernelJob& job_;
   const Window window_;
   Workspace& space_;
+  double* const counts_;
   bool drawn_[2] = {};
 };

@@ -180,9 +180,12 @@ void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
     const uint32_t arrays = blocks[0] != nullptr ? ~0U : 0;
     const Varied varied = {arrays, HasIndependentParts<D> ? arrays : ~0U};
     Workspace& space = OwnWorkspace();
-    PartMaker parts(job, window, space);
+    // Poisson's samples are its first part.
+    constexpr bool kIsACount = std::is_same_v<D, PoissonDistribution>;
+    PartMaker parts(job, window, space, kIsACount ? block : space.counts.at);
     parts.Make(RunStage<D, 0>(job, window, blocks, varied, space, block),
                varied[0]);
+    if constexpr (kIsACount) return;
     if constexpr (D::kEffort != Effort::kLight)
       parts.Make(RunStage<D, 1>(job, window, blocks, varied, space, block),
                  varied[1]);

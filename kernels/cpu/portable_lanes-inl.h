@@ -14,6 +14,10 @@ GAMMAD_FN void Store(From x, To* to) {
   *to = static_cast<To>(x);
 }
 GAMMAD_FN F64 OneIf(Mask m) { return m ? 1 : 0; }
+template <typename Ints>
+GAMMAD_FN F64 FromInt32s(Ints x) {
+  return x[0];
+}
 GAMMAD_FN U64 Iota(uint64_t first) { return first; }
 GAMMAD_FN uint64_t MaskBits(Mask m) { return m ? 1 : 0; }
 template <typename Entry, typename Key>

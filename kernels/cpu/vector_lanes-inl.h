@@ -203,15 +203,26 @@ GAMMAD_FN void Store(F64 x, int64_t* to) {
   hn::StoreU(hn::ConvertTo(TagI64(), x.a), TagI64(), to);
   hn::StoreU(hn::ConvertTo(TagI64(), x.b), TagI64(), to + kVectorLanes);
 }
-GAMMAD_FN void Store(U64 x, uint16_t* to) {
-  const hn::Rebind<uint16_t, TagU64> tag;
+template <typename Narrow>
+GAMMAD_FN void Store(U64 x, Narrow* to) {
+  const hn::Rebind<Narrow, TagU64> tag;
   hn::StoreU(hn::TruncateTo(tag, x.a), tag, to);
   hn::StoreU(hn::TruncateTo(tag, x.b), tag, to + kVectorLanes);
 }
+GAMMAD_FN void Store(U32 x, uint32_t* to) { Store(Cast<TagU64>(x), to); }
 
 GAMMAD_FN F64 OneIf(Mask m) {
   const auto one = hn::Set(TagF64(), 1.0);
   return {hn::IfThenElseZero(m.a, one), hn::IfThenElseZero(m.b, one)};
+}
+
+// From a compiler's own vector of kLanes int32s.
+template <typename Ints>
+GAMMAD_FN F64 FromInt32s(Ints x) {
+  const hn::Rebind<int32_t, TagF64> half;
+  const auto all = std::bit_cast<hn::Vec<hn::ScalableTag<int32_t>>>(x);
+  return {hn::PromoteTo(TagF64(), hn::LowerHalf(half, all)),
+          hn::PromoteTo(TagF64(), hn::UpperHalf(half, all))};
 }
 
 // first, first + 1, and so on.

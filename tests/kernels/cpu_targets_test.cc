@@ -221,6 +221,30 @@ TEST_P(CpuTarget, ForeseesEachCountAttemptRightly) {
   }
 }
 
+// At one mean, a block looks first at a uniform's upper 32 bits. Those do not
+// tell apart the means on either side of one at which a count steps up.
+TEST_P(CpuTarget, SettlesACountThatOnlyTheLowerBitsDecide) {
+  Work work = {.distribution = *DistributionNamed("poisson"), .count = 200};
+  const PhiloxKeys keys = JobFor(work).generator;
+  for (uint64_t i = 0; i < work.count; i += 7) {
+    const auto count_at = [&](double mean) {
+      return cpu::SampleAt(keys, i, {work.distribution, {mean}, 0, false});
+    };
+    double low = 0;
+    double high = 9.9;
+    const double reached = count_at(high);
+    ASSERT_GT(reached, 0);
+    while (high - low > 1e-13) {
+      const double middle = (low + high) / 2;
+      (count_at(middle) < reached ? low : high) = middle;
+    }
+    for (const double mean : {low, high}) {
+      work.operands[0].scalar = mean;
+      ExpectLoneSamples(work, 0, {});
+    }
+  }
+}
+
 TEST_P(CpuTarget, ForeseesEachBinomialAttemptRightly) {
   Work work = {.distribution = *DistributionNamed("binomial"), .count = 30'000};
   for (const double n :

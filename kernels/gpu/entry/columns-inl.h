@@ -17,7 +17,8 @@ gammad_steps(Input<ColumnStep> steps, uint32_t count,
       if (step.op < Op::kCount) {
         if (!TakeStep(step.op, step, memory, lane))
           AtomicMax(&totals->first_failed, ~ScenarioOf(step, memory, lane));
-      } else if (InputOf(step, kWaitInput, memory, lane) == 0.0) {
+      } else if (InputOf(step, kWaitInput, memory, lane) == 0.0 &&
+                 InputOf(step, 0, memory, lane) > 0.0) {
         if (step.op == Op::kCount) {
           ++counted;
         } else {

@@ -33,8 +33,9 @@ target_link_libraries(gammad_cpu_engine PUBLIC gammad_model absl::synchronizatio
 
 add_library(
   gammad_engine STATIC
-  backends.cc checks/in_stream_check.cc checks/spot_check.cc checks/tested_queues.cc gpu/gpu_device.cc gpu/gpu_queue.cc
-  gpu/launch.cc gpu/queue_columns.cc gpu/queue_kernels.cc gpu/queue_resources.cc in_process/gpu.cc selection.cc)
+  backends.cc checks/in_stream_check.cc checks/spot_check.cc checks/tested_queues.cc gpu/checked_launches.cc
+  gpu/gpu_device.cc gpu/gpu_queue.cc gpu/launch.cc gpu/queue_columns.cc gpu/queue_kernels.cc gpu/queue_resources.cc
+  in_process/gpu.cc selection.cc)
 target_link_libraries(gammad_engine PUBLIC gammad_cpu_engine PRIVATE gammad_vendors)
 if(GAMMAD_WITH_LEVEL_ZERO)
   target_sources(gammad_engine PRIVATE level_zero/discovery.cc level_zero/borrower.cc level_zero/ze_context.cc

@@ -123,6 +123,15 @@ absl::StatusOr<BoundWork> ResolveFill(const Distribution& distribution,
   return bound;
 }
 
+absl::StatusOr<std::span<const int64_t>> SampleDimensions(
+    const Work& work, std::span<const int64_t> of_result) {
+  if (work.width == 0) return of_result;
+  if (of_result.empty() || of_result.back() != work.width)
+    return absl::InvalidArgumentError(
+        absl::StrCat("out must hold whole rows, whose width is ", work.width));
+  return of_result.first(of_result.size() - 1);
+}
+
 absl::Status CheckSummarySize(std::span<const int64_t> dimensions) {
   if (dimensions.size() <= 1) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -175,7 +184,7 @@ Column ColumnOf(std::span<const double> values) {
           absl::StrCat("a parameter array has ", values.size(),
                        " elements, which is fewer than count"));
     }
-    std::ranges::copy(values.subspan(first, out.size()), out.begin());
+    std::copy_n(values.data() + first, out.size(), out.data());
     return absl::OkStatus();
   };
 }

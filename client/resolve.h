@@ -95,7 +95,11 @@ absl::Status ResolveInProcess(const Distribution& distribution,
 absl::Status FillOnQueue(StridedWork&& strided, void* out,
                          const FillOptions& options);
 
-// The same with a generator's next samples.
+// Those of a result's dimensions that count its samples: all but a whole row's.
+absl::StatusOr<std::span<const int64_t>> SampleDimensions(
+    const Work& work, std::span<const int64_t> of_result);
+
+// FillOnQueue with a generator's next samples.
 absl::Status FillNext(Rng& rng, StridedWork&& strided, void* out,
                       const FillOptions& options);
 

@@ -26,14 +26,11 @@ Samples SamplesAt(const Position& position, uint64_t count,
 
 // Those of the samples, without that of whole rows.
 absl::StatusOr<std::vector<int64_t>> RowDimensions(
-    const Work& work, std::vector<int64_t> dimensions) {
+    const Work& work, std::span<const int64_t> dimensions) {
   if (dimensions.size() == 1 && dimensions[0] % work.width == 0)
     return std::vector{dimensions[0] / work.width};
-  if (dimensions.size() < 2 || dimensions.back() != work.width)
-    return absl::InvalidArgumentError(
-        absl::StrCat("out must hold whole rows, whose width is ", work.width));
-  dimensions.pop_back();
-  return dimensions;
+  GAMMAD_ASSIGN_OR_RETURN(const auto rows, SampleDimensions(work, dimensions));
+  return std::vector(rows.begin(), rows.end());
 }
 
 // Returns find(venue, work) for the generator's next `count` samples.

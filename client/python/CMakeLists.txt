@@ -3,7 +3,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-set(bindings arguments.cc audit.cc bit_generator.cc client.cc core.cc draw.cc launch.cc link.cc model.cc native.cc pullback.cc request.cc rng.cc summaries.cc workers.cc xla.cc)
+set(bindings arguments.cc audit.cc bit_generator.cc client.cc core.cc draw.cc launch.cc link.cc model.cc native.cc pullback.cc request.cc rng.cc summaries.cc tensors.cc workers.cc xla.cc)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${bindings})
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 set(modules _core)

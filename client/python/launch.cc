@@ -1,5 +1,7 @@
 // What gammad.torch's kernels ask of the library.
 
+#include <cfloat>
+
 #include "client/python/draw.h"
 #include "client/python/tensors.h"
 #include "client/resolve.h"
@@ -46,55 +48,82 @@ void Launch(const std::string& name, const nb::dict& parameters, nb::handle out,
            {out, on_device ? seed : nb::handle(Py_None), Py_None});
 }
 
-absl::Status FillTensor(const char* name, const nb::dict& tensors,
-                        const Tensor& out, StridedWork& strided, uint64_t same,
-                        int threads) {
+using Tensors = std::array<std::optional<Tensor>, kMostOperands>;
+
+// One whose dtype they promote to. Null unless that is plain to see.
+const Tensor* Widest(const Tensors& tensors) {
+  const Tensor* widest = nullptr;
+  for (const std::optional<Tensor>& one : tensors) {
+    if (!one || (widest != nullptr && one->dtype == widest->dtype)) continue;
+    if (one->dtype == Dtype::kI64) return nullptr;
+    if (widest == nullptr || SizeOf(one->dtype) > SizeOf(widest->dtype)) {
+      widest = &*one;
+    } else if (SizeOf(one->dtype) == SizeOf(widest->dtype)) {
+      return nullptr;
+    }
+  }
+  return widest;
+}
+
+absl::StatusOr<nb::object> NewTensor(const nb::dict& parameters,
+                                     nb::handle size, bool floored,
+                                     uint64_t same, StridedWork& strided) {
   Work& work = strided.work;
-  GAMMAD_ASSIGN_OR_RETURN(work.distribution, RowNamed(name));
-  work.dtype = out.dtype;
-  std::array<std::optional<Tensor>, kMostOperands> given;
+  Tensors tensors;
   NamedValues values;
   ArrayRefs arrays;
-  for (const auto& [key, tensor] : tensors) {
-    const absl::string_view own = nb::cast<const char*>(key);
-    const size_t k = OperandNamed(work.distribution, own);
-    values.push_back({own, 1, true});
-    arrays.at(k) = given.at(k).emplace(tensor).array();
+  Dimensions dimensions;
+  if (!size.is_none()) {
+    for (const nb::handle extent : size)
+      dimensions.push_back(nb::cast<int64_t>(extent));
   }
+  for (const auto& [key, tensor] : parameters) {
+    const absl::string_view name = nb::cast<const char*>(key);
+    const size_t k = OperandNamed(work.distribution, name);
+    values.push_back({name, 1, true});
+    arrays.at(k) = tensors.at(k).emplace(tensor).array();
+    if (size.is_none() && !BroadcastWith(arrays[k]->dimensions, dimensions))
+      return absl::InvalidArgumentError("the parameters do not broadcast");
+  }
+  const Tensor* const like = Widest(tensors);
+  if (like == nullptr) return absl::InvalidArgumentError("the dtypes are odd");
+  work.dtype = like->dtype;
+  if (floored && work.dtype != Dtype::kF16)
+    work.floor = work.dtype == Dtype::kF64 ? DBL_MIN : FLT_MIN;
   GAMMAD_ASSIGN_OR_RETURN(work.operands, Bind(work.distribution, values));
   work.width = WidthOf(work, arrays);
-  std::span<const int64_t> samples = out.dimensions;
-  if (work.width != 0) {
-    if (samples.empty() || samples.back() != work.width)
-      return absl::InvalidArgumentError("out must hold whole rows");
-    samples = samples.first(samples.size() - 1);
-  }
+  GAMMAD_ASSIGN_OR_RETURN(const auto samples,
+                          SampleDimensions(work, dimensions));
   GAMMAD_RETURN_IF_ERROR(Broadcast(samples, arrays, strided));
   std::optional<Runs> runs;
   if (same != 0) strided.runs = &runs.emplace(RunsOf(samples, same));
-  FillOptions options = {.queue = DeviceQueue::Cpu(threads), .checked = true};
-  return FillUntilSignal(work, options, [&] {
-    return FillOnQueue(std::move(strided), out.data, options);
-  });
+  nb::object out = like->NewEmpty(dimensions);
+  void* const data = Tensor(out).data;
+  FillOptions options = {
+      .queue = DeviceQueue::Cpu(TorchThreadsFor(work.count * work.values())),
+      .checked = true};
+  GAMMAD_RETURN_IF_ERROR(FillUntilSignal(work, options, [&] {
+    return FillOnQueue(std::move(strided), data, options);
+  }));
+  return out;
 }
 
-// As Launch, checked, for tensors on the CPU and a dense `out`. It is false if
-// they are refused.
-bool TryOnCpu(const char* name, const nb::dict& tensors, nb::handle out,
-              nb::handle seed, bool log, nb::handle floor, uint64_t same,
-              int threads) {
+// As Launch, checked, from tensors on the CPU to a new one. It gives None if
+// they are refused. If `floored`, no sample is subnormal or 0, but for an f16.
+nb::object TryOnCpu(const char* name, const nb::dict& parameters,
+                    nb::handle size, nb::handle seed, bool log, bool floored,
+                    uint64_t same) {
   StridedWork strided;
+  strided.work.distribution = Unwrap(RowNamed(name));
   strided.work.log = log;
   if (!seed.is_none())
     strided.work.seed = PyLong_AsUnsignedLongMask(seed.ptr());
-  if (!floor.is_none()) strided.work.floor = nb::cast<double>(floor);
   try {
-    const absl::Status status =
-        FillTensor(name, tensors, Tensor(out), strided, same, threads);
-    if (!absl::IsInvalidArgument(status)) Raise(status);
-    return status.ok();
+    auto made = NewTensor(parameters, size, floored, same, strided);
+    return absl::IsInvalidArgument(made.status()) ? nb::none()
+                                                  : Unwrap(std::move(made));
   } catch (const std::invalid_argument&) {
-    return false;
+    return nb::none();
   }
 }
 
@@ -103,8 +132,7 @@ bool TryOnCpu(const char* name, const nb::dict& tensors, nb::handle out,
 void DefineLaunch(nb::module_& module) {
   const auto any = nb::arg();
   const auto or_none = nb::arg().none();
-  module.def("try_on_cpu", TryOnCpu, any, any, any, or_none, any, or_none, any,
-             any);
+  module.def("try_on_cpu", TryOnCpu, any, any, or_none, or_none, any, any, any);
   module.def("launch", Launch, any, any, any, any, or_none, any, or_none, any,
              any);
 }

@@ -118,7 +118,7 @@ StridedWork AllOf(const Tensor& tensor, const Tensor& samples) {
 // of `size` elements.
 template <typename Compute>
 bool InEachPiece(uint64_t size, uint32_t width, Dtype dtype, nb::handle seed,
-                 int threads, Compute compute) {
+                 Compute compute) {
   if (size == 0 || (dtype != Dtype::kF64 && dtype != Dtype::kF32)) return false;
   const uint64_t number = PyLong_AsUnsignedLongMask(seed.ptr());
   std::atomic<bool> ok = true;
@@ -135,7 +135,7 @@ bool InEachPiece(uint64_t size, uint32_t width, Dtype dtype, nb::handle seed,
     return ok;
   }
   // An element takes as long as some 16 samples.
-  threads = Unwrap(ThreadsFor(16 * size, threads));
+  const int threads = Unwrap(ThreadsFor(16 * size, TorchThreadsFor(size)));
   Raise(Unlocked([&] {
     // A block of elements at most, in rows that the kernels take 16 at a time.
     const uint64_t rows = std::max(kBlockSize / width, 1U);
@@ -144,19 +144,26 @@ bool InEachPiece(uint64_t size, uint32_t width, Dtype dtype, nb::handle seed,
   return ok;
 }
 
-// The values of a dense tensor, or null for None.
-void* ResultIn(nb::handle tensor) {
-  return tensor.is_none() ? nullptr : Tensor(tensor).data;
-}
+// A gradient that is being made, unless it is not wanted.
+struct Gradient {
+  Gradient(const Tensor& like, bool wanted)
+      : tensor(wanted ? like.NewEmpty(like.dimensions) : nb::none()),
+        data(wanted ? Tensor(tensor).data : nullptr) {}
 
-// Each step rounds to the tensors' dtype, as the operators do.
-bool PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
-               nb::handle by_a, nb::handle by_rate, nb::handle seed, bool log,
-               bool clamp, int threads) {
+  nb::object tensor;
+  void* data;
+};
+
+// These two give what a Function's `backward` returns, or None. Here each step
+// rounds to the tensors' dtype, as the operators do.
+nb::object PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
+                     bool of_a, bool of_rate, nb::handle seed, bool log,
+                     bool clamp) {
   const Tensor views[] = {Tensor(vector), Tensor(a), Tensor(rate)};
   const Dtype dtype = views[0].dtype;
-  if (views[1].dtype != dtype || views[2].dtype != dtype) return false;
-  void* const results[] = {ResultIn(by_a), ResultIn(by_rate)};
+  if (views[1].dtype != dtype || views[2].dtype != dtype) return nb::none();
+  const Gradient by_a(views[0], of_a);
+  const Gradient by_rate(views[0], of_rate);
   const StridedWork tensors[] = {AllOf(views[0], views[0]),
                                  AllOf(views[1], views[0]),
                                  AllOf(views[2], views[0])};
@@ -170,23 +177,25 @@ bool PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
     GAMMAD_ASSIGN_OR_RETURN(double* x,
                             piece.Make("gamma", samples, {shapes}, rates));
     for (size_t i = 0; i < piece.size(); ++i) x[i] = static_cast<T>(x[i]);
-    if (results[0] != nullptr) {
-      T* const to = static_cast<T*>(results[0]) + piece.first();
+    if (of_a) {
+      T* const to = static_cast<T*>(by_a.data) + piece.first();
       GAMMAD_ASSIGN_OR_RETURN(
           const double* slopes,
           piece.Make("gamma_shape_gradient", work, {x, shapes}, rates));
       for (size_t i = 0; i < piece.size(); ++i)
         to[i] = static_cast<T>(outer[i]) * static_cast<T>(slopes[i]);
     }
-    if (results[1] != nullptr) {
-      T* const to = static_cast<T*>(results[1]) + piece.first();
+    if (of_rate) {
+      T* const to = static_cast<T*>(by_rate.data) + piece.first();
       for (size_t i = 0; i < piece.size(); ++i)
         to[i] = -(static_cast<T>(outer[i]) * static_cast<T>(log ? 1 : x[i])) /
                 static_cast<T>(rates[i]);
     }
     return absl::OkStatus();
   };
-  return InEachPiece(tensors[0].work.count, 1, dtype, seed, threads, compute);
+  if (!InEachPiece(tensors[0].work.count, 1, dtype, seed, compute))
+    return nb::none();
+  return nb::make_tuple(nb::none(), by_a.tensor, by_rate.tensor);
 }
 
 // d log x[k] / d alpha[j] is ([k == j] - x[j]) slopes[j]. It overwrites the
@@ -213,11 +222,11 @@ void PullRow(size_t width, bool log, const double* logs, const double* slopes,
   }
 }
 
-bool PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle by_alpha,
-                   nb::handle seed, bool log, bool clamp, int threads) {
+nb::object PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle seed,
+                         bool log, bool clamp) {
   const Tensor views[] = {Tensor(vector), Tensor(alpha)};
   const Tensor& like = views[0];
-  void* const result = ResultIn(by_alpha);
+  const Gradient by_alpha(like, true);
   const auto width = static_cast<uint32_t>(like.dimensions.back());
   const StridedWork tensors[] = {AllOf(views[0], views[0]),
                                  AllOf(views[1], views[0])};
@@ -254,20 +263,18 @@ bool PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle by_alpha,
     piece.Exponentiate(logs, shares);
     for (size_t i = 0; i < piece.size(); i += width)
       PullRow(width, log, logs + i, slopes + i, weights + i, shares + i,
-              static_cast<T*>(result) + piece.first() + i);
+              static_cast<T*>(by_alpha.data) + piece.first() + i);
     return absl::OkStatus();
   };
-  return InEachPiece(tensors[1].work.count, width, like.dtype, seed, threads,
-                     compute);
+  if (!InEachPiece(tensors[1].work.count, width, like.dtype, seed, compute))
+    return nb::none();
+  return nb::make_tuple(nb::none(), by_alpha.tensor);
 }
 
 }  // namespace
 
 void DefinePullback(nb::module_& module) {
-  const auto any = nb::arg();
-  const auto or_none = nb::arg().none();
-  module.def("pull_gamma", PullGamma, any, any, any, or_none, or_none, any, any,
-             any, any);
+  module.def("pull_gamma", PullGamma);
   module.def("pull_dirichlet", PullDirichlet);
 }
 

@@ -13,22 +13,6 @@ uint64_t ElementsOf(const ArrayRef& array) {
   return count;
 }
 
-// As NumPy does. False if they do not go together.
-bool BroadcastWith(std::span<const int64_t> other, Dimensions& dimensions) {
-  if (dimensions.empty()) {
-    dimensions.assign(other.begin(), other.end());
-    return true;
-  }
-  if (other.size() > dimensions.size())
-    dimensions.insert(dimensions.begin(), other.size() - dimensions.size(), 1);
-  auto own = dimensions.rbegin();
-  for (auto extent = other.rbegin(); extent != other.rend(); ++extent, ++own) {
-    if (*own == 1) *own = *extent;
-    if (*extent != 1 && *extent != *own) return false;
-  }
-  return true;
-}
-
 bool BroadcastsTo(std::span<const int64_t> from, std::span<const int64_t> to) {
   return from.size() <= to.size() &&
          std::equal(from.rbegin(), from.rend(), to.rbegin(),
@@ -98,6 +82,21 @@ void RefuseFunction(nb::handle name) {
 }
 
 }  // namespace
+
+bool BroadcastWith(std::span<const int64_t> other, Dimensions& dimensions) {
+  if (dimensions.empty()) {
+    dimensions.assign(other.begin(), other.end());
+    return true;
+  }
+  if (other.size() > dimensions.size())
+    dimensions.insert(dimensions.begin(), other.size() - dimensions.size(), 1);
+  auto own = dimensions.rbegin();
+  for (auto extent = other.rbegin(); extent != other.rend(); ++extent, ++own) {
+    if (*own == 1) *own = *extent;
+    if (*extent != 1 && *extent != *own) return false;
+  }
+  return true;
+}
 
 CallRequest::CallRequest(const Arguments& arguments, SlotSet allowed,
                          nb::handle arrays, bool summary) {

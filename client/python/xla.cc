@@ -132,12 +132,8 @@ absl::Status RunXlaCall(const xla::Call& call, const DeviceQueue& queue) {
       const Work work,
       ResolveWork(distribution,
                   {.seed = 0, .dtype = out.dtype, .log = options.log}));
-  std::span<const int64_t> samples = out.dimensions;
-  if (work.width != 0) {
-    if (samples.empty() || samples.back() != work.width)
-      return absl::InvalidArgumentError("the result must hold whole rows");
-    samples = samples.first(samples.size() - 1);
-  }
+  GAMMAD_ASSIGN_OR_RETURN(const auto samples,
+                          SampleDimensions(work, out.dimensions));
   StridedWork strided = {work, {}, {}};
   GAMMAD_RETURN_IF_ERROR(
       Broadcast(samples, ArraysOf(distribution, work), strided));

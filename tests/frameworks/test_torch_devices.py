@@ -133,7 +133,7 @@ def test_a_sycl_queue_with_no_bridge_goes_through_the_host(monkeypatch):
     torch.manual_seed(1)
     expected = Gamma(0.5, 2.0).sample([9])
     monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
-    monkeypatch.setattr(gammad.torch._kernels, "fills", lambda *_: False)
+    monkeypatch.setattr(gammad.torch._kernels, "try_on_cpu", lambda *_, **__: None)
     monkeypatch.setattr(_routes, "_warned", set())
     torch.manual_seed(1)
     with pytest.warns(UserWarning, match="through the host: .*SYCL"):

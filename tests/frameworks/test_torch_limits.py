@@ -155,7 +155,7 @@ def test_providing_for_limits_as_a_gpu_does_changes_no_other_sample(dtype, monke
         return results
 
     expected = everything()
-    monkeypatch.setattr(_kernels, "fills", lambda *_: False)
+    monkeypatch.setattr(_kernels, "try_on_cpu", lambda *_, **__: None)
     torch.testing.assert_close(everything(), expected, rtol=0, atol=0, equal_nan=True)
 
 

@@ -304,7 +304,7 @@ def test_with_no_bridge_it_goes_through_the_host(monkeypatch):
     draws = [OVERLOADS[name][0] for name in ("poisson", "bernoulli", "normal_")]
     expected = [*map(seeded, draws)]
     monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
-    monkeypatch.setattr(gammad.torch._kernels, "fills", lambda *_: False)
+    monkeypatch.setattr(gammad.torch._kernels, "try_on_cpu", lambda *_, **__: None)
     with _routes.watch() as routes, warnings.catch_warnings(action="ignore"):
         assert all(map(torch.equal, map(seeded, draws), expected))
     assert routes.detours and not routes.devices

@@ -98,7 +98,7 @@ def test_it_shows_the_faults_and_fails_unless_install_mends_them(
 
 def test_right_samples_from_the_host_fail(run, monkeypatch):
     monkeypatch.setattr(_engine, "queue_of", lambda device: (_engine.SYCL, 8, 0))
-    monkeypatch.setattr(_kernels, "fills", lambda *_: False)
+    monkeypatch.setattr(_kernels, "try_on_cpu", lambda *_, **__: None)
     status, printed = run()
     rows = list(rows_of(printed).values())[:5]
     assert {(row.ours[2], row.made) for row in rows} == {("passed", "the host")}

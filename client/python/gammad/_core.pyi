@@ -138,36 +138,27 @@ def launch(
 def try_on_cpu(
     name: str,
     tensors: _Named,
-    out: Any,
+    size: tuple[int, ...] | None,
     seed: int | None,
     log: bool,
-    floor: float | None,
+    floored: bool,
     same: int,
-    threads: int,
     /,
-) -> bool: ...
+) -> Any: ...
 def pull_gamma(
     vector: Any,
     a: Any,
     rate: Any,
-    by_a: Any,
-    by_rate: Any,
+    of_a: bool,
+    of_rate: bool,
     seed: int,
     log: bool,
     clamp: bool,
-    threads: int,
     /,
-) -> bool: ...
+) -> tuple[Any, ...] | None: ...
 def pull_dirichlet(
-    vector: Any,
-    alpha: Any,
-    by_alpha: Any,
-    seed: int,
-    log: bool,
-    clamp: bool,
-    threads: int,
-    /,
-) -> bool: ...
+    vector: Any, alpha: Any, seed: int, log: bool, clamp: bool, /
+) -> tuple[Any, ...] | None: ...
 def summary_request(
     distribution: str | Model, parameters: _Named, options: _Named, of_a_client: bool, /
 ) -> Request: ...

@@ -80,10 +80,6 @@ def _may_pull(vector: Any) -> bool:
     return plain and torch._C._has_storage(vector) and not vector._is_zerotensor()
 
 
-def _dense_like(tensor: Any) -> Any:
-    return torch.empty_like(tensor, memory_format=torch.contiguous_format)
-
-
 # These two first take the size, the seed, `log` and `clamp`. Callers change samples in
 # place, so the gradients make them again. PyTorch sums those of what was broadcast.
 class GammaSample(_SingleLevelFunction):  # type: ignore[misc]
@@ -98,14 +94,11 @@ class GammaSample(_SingleLevelFunction):  # type: ignore[misc]
     def backward(ctx: Any, vector: Any) -> Any:
         a, rate = ctx.saved_tensors
         if a.dtype == rate.dtype and _may_pull(vector):
-            (_, seed, log, clamp), threads = ctx.options, torch.get_num_threads()
+            _, seed, log, clamp = ctx.options
             _, of_a, of_rate = ctx.needs_input_grad
-            by_a = _dense_like(vector) if of_a else None
-            by_rate = _dense_like(vector) if of_rate else None
-            if _core.pull_gamma(
-                vector, a, rate, by_a, by_rate, seed, log, clamp, threads
-            ):
-                return None, by_a, by_rate
+            found = _core.pull_gamma(vector, a, rate, of_a, of_rate, seed, log, clamp)
+            if found is not None:
+                return found
         derivative = _derivatives.of_gamma
         return _by_operators(ctx, _operators.gamma, derivative, vector, a, rate)
 
@@ -121,9 +114,9 @@ class DirichletSample(_SingleLevelFunction):  # type: ignore[misc]
     def backward(ctx: Any, vector: Any) -> Any:
         (alpha,) = ctx.saved_tensors
         if _may_pull(vector):
-            (_, seed, log, clamp), threads = ctx.options, torch.get_num_threads()
-            found = _dense_like(vector)
-            if _core.pull_dirichlet(vector, alpha, found, seed, log, clamp, threads):
-                return None, found
+            _, seed, log, clamp = ctx.options
+            found = _core.pull_dirichlet(vector, alpha, seed, log, clamp)
+            if found is not None:
+                return found
         derivative = _derivatives.of_dirichlet
         return _by_operators(ctx, _operators.dirichlet, derivative, vector, alpha)

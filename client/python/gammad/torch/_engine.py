@@ -38,27 +38,23 @@ def queue_of(device: Any) -> Queue | None:
     return None
 
 
-def result_for(first: Any, *others: Any, size: Any = None) -> Any:
+def result_for(*tensors: Any, size: Any = None) -> Any:
     """An empty result: of their common dtype and dimensions, on the first's device.
 
     With `size`, they broadcast to that.
     """
-    dtype = own_dtype = first.dtype
-    own_size = first.shape
-    for tensor in others:
+    dtype = tensors[0].dtype
+    for tensor in tensors[1:]:
         if tensor.dtype != dtype:
             dtype = torch.promote_types(dtype, tensor.dtype)
-    if size is None:
-        size = own_size
-        for tensor in others:
-            if tensor.dim() and tensor.shape != size:
-                size = torch.broadcast_shapes(size, tensor.shape)
     if dtype not in FLOATS:
         raise ValueError(f"the parameters are {dtype}; they must be floating point")
-    if dtype is own_dtype and first.is_cpu and (size is own_size or size == own_size):
-        # This takes half as long.
-        return torch.empty_like(first, memory_format=torch.contiguous_format)
-    return first.new_empty(size, dtype=dtype)
+    if size is None:
+        size = tensors[0].shape
+        for tensor in tensors[1:]:
+            if tensor.dim() and tensor.shape != size:
+                size = torch.broadcast_shapes(size, tensor.shape)
+    return tensors[0].new_empty(size, dtype=dtype)
 
 
 def _view(tensor: Any) -> _core.View:
@@ -106,29 +102,30 @@ def _check_seed(seed: Any) -> None:
         raise ValueError("seed must be an int64 tensor with no dimensions")
 
 
-def fills(
-    out: Any,
+def try_on_cpu(
     name: str,
+    first: Any,
     tensors: Tensors,
     seed: Any,
     log: bool,
-    floor: float | None = None,
+    size: Any = None,
+    floored: bool = False,
     same: int = 0,
-) -> bool:
-    """Whether the CPU has taken every parameter as it is, and done as `fill` does.
+) -> Any:
+    """As `result_for` and `fill`, if the CPU takes every parameter as it is, or None.
 
-    With no seed, `name` is a function's.
+    With no seed, `name` is a function's. If `floored`, samples are normal numbers,
+    unless they are f16.
     """
-    if not out.is_cpu:
-        return False
+    if not first.is_cpu:
+        return None
     if type(seed) is not int and seed is not None:
         _check_seed(seed)
         seed = seed.item()
-    threads = torch.get_num_threads()
-    filled = _core.try_on_cpu(name, tensors, out, seed, log, floor, same, threads)
-    if filled:
+    out = _core.try_on_cpu(name, tensors, size, seed, log, floored, same)
+    if _routes.watchers and out is not None:
         _routes.ran_on(_HOST)
-    return filled
+    return out
 
 
 def fill(

@@ -11,9 +11,10 @@ from typing import Any
 import torch
 
 from . import _floors
-from ._engine import FLOATS, evaluate, fill, fills, result_for
+from ._engine import FLOATS, evaluate, fill, result_for, try_on_cpu
 
 _LIMITS = {dtype: torch.finfo(dtype) for dtype in FLOATS}
+_HALF = torch.float16
 _F64 = torch.finfo(torch.float64)
 # It brings a subnormal f64 rate, whose reciprocal overflows, among the normal numbers.
 _LIFT = 2.0**64
@@ -66,12 +67,15 @@ def gamma(
     same: int = 0,
     size: Any = None,
 ) -> Any:
-    out = result_for(a, rate, size=size)
-    clamp, narrow = clamp and not log, out.dtype == torch.float16
-    floor = _LIMITS[out.dtype].tiny if clamp and not narrow else None
-    if not fills(out, "gamma", {"shape": a, "rate": rate}, seed, log, floor, same):
+    clamp = clamp and not log
+    out = try_on_cpu(
+        "gamma", a, {"shape": a, "rate": rate}, seed, log, size, clamp, same
+    )
+    if out is None:
+        out = result_for(a, rate, size=size)
+        floor = _LIMITS[out.dtype].tiny if clamp and out.dtype is not _HALF else None
         _gamma_with_limits(a, rate, out, seed, log, floor, same)
-    if clamp and narrow and _may_be_small(out):
+    if clamp and out.dtype is _HALF and _may_be_small(out):
         out.clamp_(min=_floors.of_f16_gammas(_distinct(a, out), _distinct(rate, out)))
     return out
 
@@ -79,8 +83,9 @@ def gamma(
 def dirichlet(
     alpha: Any, seed: Any, log: bool, clamp: bool, same: int = 0, size: Any = None
 ) -> Any:
-    out = result_for(alpha, size=size)
-    if not fills(out, "dirichlet", {"alpha": alpha}, seed, log, None, same):
+    out = try_on_cpu("dirichlet", alpha, {"alpha": alpha}, seed, log, size, same=same)
+    if out is None:
+        out = result_for(alpha, size=size)
         # Some GPUs have no f64.
         wide = torch.promote_types(out.dtype, torch.float32)
         finite = _distinct(alpha, out).to(wide).clamp(max=torch.finfo(wide).max)
@@ -90,7 +95,7 @@ def dirichlet(
     if clamp and not log:
         # PyTorch's limits. The upper one keeps a beta's log(1 - x) finite.
         limits = _LIMITS[out.dtype]
-        narrow = out.dtype == torch.float16
+        narrow = out.dtype is _HALF
         out.clamp_(None if narrow else limits.tiny, 1 - limits.eps / 2)
         if narrow and _may_be_small(out):
             rows = _distinct(alpha, out)
@@ -100,9 +105,10 @@ def dirichlet(
 
 
 def poisson(rate: Any, seed: Any, size: Any = None) -> Any:
-    out = result_for(rate, size=size)
-    if fills(out, "poisson", {"lam": rate}, seed, False):
+    out = try_on_cpu("poisson", rate, {"lam": rate}, seed, False, size)
+    if out is not None:
         return out
+    out = result_for(rate, size=size)
     rate = _distinct(rate, out)
     if out.is_cpu and not (rate >= 0).all():
         raise RuntimeError("invalid Poisson rate, expected rate to be non-negative")
@@ -111,9 +117,10 @@ def poisson(rate: Any, seed: Any, size: Any = None) -> Any:
 
 
 def gamma_cdf(x: Any, a: Any, rate: Any) -> Any:
-    out = result_for(x, a, rate)
-    if fills(out, "gamma_cdf", {"x": x, "shape": a, "rate": rate}, None, False):
+    out = try_on_cpu("gamma_cdf", x, {"x": x, "shape": a, "rate": rate}, None, False)
+    if out is not None:
         return out
+    out = result_for(x, a, rate)
     a, rate = _distinct(a, out), _distinct(rate, out)
     limits = torch.finfo(a.dtype)
     refused = (rate == math.inf) | ((rate >= 0) & (rate <= _F64.tiny))
@@ -131,9 +138,11 @@ def gamma_quantile(p: Any, a: Any, rate: Any) -> Any:
 
 
 def gamma_shape_gradient(x: Any, a: Any, rate: Any, log: bool) -> Any:
-    name, out = "gamma_shape_gradient", result_for(x, a, rate)
-    if fills(out, name, {"x": x, "shape": a, "rate": rate}, None, log):
+    name = "gamma_shape_gradient"
+    out = try_on_cpu(name, x, {"x": x, "shape": a, "rate": rate}, None, log)
+    if out is not None:
         return out
+    out = result_for(x, a, rate)
     a, rate = _distinct(a, out), _distinct(rate, out)
     if out.is_cpu and out.dtype == torch.float64:
         lifts = _lifts(rate)

@@ -1,8 +1,13 @@
 """What is AMD's own, on the stand-in. None of this is hardware."""
 
+import contextlib
+import os
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
-from harness import Daemon, hip, run
+from harness import Daemon, Faults, hip, run
 
 SPEC = {"shape": 0.7, "seed": 3, "count": 20_000, "dtype": "bf16"}
 # The devices then fail at once, where only finding them is at stake.
@@ -74,3 +79,31 @@ def test_rings_in_device_memory_follow_the_runtimes_version(version, said):
         result = run("gammad_delivery", "--gtest_filter=*AnElementEquals*/hip", env=env)
         assert said in result.stdout, result.stdout + result.stderr
         assert "hip:0" in gpu.healthy()
+
+
+def test_a_gpu_that_goes_wrong_in_service_is_caught_before_it_delivers(
+    daemon, tmp_path
+):
+    faults, expected = Faults(tmp_path), daemon.sample(**SPEC)
+    with Daemon(env=hip(HIP_VISIBLE_DEVICES=0) | faults.env) as gpu:
+        assert np.array_equal(gpu.sample(devices="hip:0", **SPEC), expected)
+        # Longer than the interval between checks, so the next launch has one.
+        gpu.wait_until_idle()
+        faults.set("hip:0=corrupt-all")
+        assert np.array_equal(gpu.sample(**SPEC), expected)
+        assert re.search("hip:0 is quarantined: .*gammad_fill differs", gpu.log)
+
+
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
+def test_a_gpus_threads_stay_on_its_numa_node(tmp_path):
+    nodes = (Path(__file__).parents[1] / "pool/two_nodes.xml").read_text()
+    (tmp_path / "nodes.xml").write_text(nodes.replace(":18:", ":c1:"))
+    told = {"HWLOC_XMLFILE": tmp_path / "nodes.xml", "HWLOC_THISSYSTEM": 1}
+    with Daemon(env=hip(**told)) as gpus:
+        threads = Path(f"/proc/{gpus.process.pid}/task")
+        masks = {"hip:0": set(), "hip:1": set()}
+        for thread in threads.iterdir():
+            with contextlib.suppress(OSError):  # gRPC's threads come and go.
+                name = (thread / "comm").read_text().strip()
+                masks.get(name, set()).update(os.sched_getaffinity(int(thread.name)))
+    assert masks == {"hip:0": {0}, "hip:1": {1}}

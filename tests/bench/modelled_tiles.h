@@ -32,8 +32,9 @@ struct ModelledTiles {
     return tiles;
   }
 
-  void Model(int microseconds_for_a_launch) const {
-    std::ofstream(faults) << "ze:*=modelled-" << microseconds_for_a_launch;
+  void Model(int microseconds_for_a_launch, bool copies_too = false) const {
+    std::ofstream(faults) << "ze:*=modelled-" << microseconds_for_a_launch
+                          << (copies_too ? ",ze:*=copy-engine" : "");
   }
 
   std::string faults;

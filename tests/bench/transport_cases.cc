@@ -132,12 +132,18 @@ absl::StatusOr<std::string> OnModelledTiles(const Daemon& constant) {
   GAMMAD_RETURN_IF_ERROR(
       Drain(client, {.shape = kVanishingShape, .count = 1 << 23},
             {.batch = 1 << 19, .transport = Transport::kSharedMemory}));
-  tiles->Model(kLaunchMicroseconds);
-  GAMMAD_ASSIGN_OR_RETURN(const std::string text,
-                          CompareWays(WaysOf(client, kVanishingShape, shapes),
-                                      constant, PlainCopy()));
-  return absl::StrCat("SIMULATED, on two tiles with ", kLaunchMicroseconds,
-                      " us for each launch. The source is a plain copy", text);
+  std::string all =
+      absl::StrCat("SIMULATED, on two tiles with ", kLaunchMicroseconds,
+                   " us for each launch. The source is a plain copy");
+  for (const bool copies_too : {false, true}) {
+    tiles->Model(kLaunchMicroseconds, copies_too);
+    GAMMAD_ASSIGN_OR_RETURN(const std::string text,
+                            CompareWays(WaysOf(client, kVanishingShape, shapes),
+                                        constant, PlainCopy()));
+    absl::StrAppend(&all, "\n The tiles' copies ",
+                    copies_too ? "only wait:" : "take these cores:", text);
+  }
+  return all;
 }
 
 }  // namespace

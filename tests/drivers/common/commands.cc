@@ -66,6 +66,29 @@ void Write(const Operand& to, std::span<const std::byte> bytes,
   }
 }
 
+// A model is of time, and to hold a large copy back would double its cost.
+Command ModelledCopy(PhysicalDevice& device, const Operand& target,
+                     const Operand& source, size_t size, bool has_engine) {
+  constexpr double kBytesASecond = 25e9;
+  constexpr size_t kEnd = 64;
+  Command command;
+  if (has_engine)
+    command.not_before = device.Book(absl::Seconds(size / kBytesASecond));
+  command.run = [=](HostWrites&) {
+    const auto bytes_of = [](const Operand& one) {
+      return one.on_device() ? one.allocation->Translate(one.address)
+                             : one.address;
+    };
+    std::byte* const to = bytes_of(target);
+    const std::byte* const from = bytes_of(source);
+    if (!has_engine || std::memcmp(to, from, kEnd) != 0 ||
+        std::memcmp(to + size - kEnd, from + size - kEnd, kEnd) != 0)
+      std::memcpy(to, from, size);
+    return Outcome::kDone;
+  };
+  return command;
+}
+
 // Holds back the bytes that a kernel changed in its copy of host memory. The
 // host may meanwhile have written to the others.
 void HoldChanges(const std::shared_ptr<Allocation>& allocation,
@@ -178,16 +201,14 @@ Command CopyCommand(const Place& place, void* to, const void* from,
   } else if (target.on_device() && !source.on_device()) {
     place.device.Count("to-device", size);
   }
-  // A model is of time, and to hold a large copy back would double its cost.
-  const bool direct = size >= 256 << 10 && source.on_device() &&
-                      !target.on_device() &&
-                      place.device.CurrentFaults().modelled;
+  if (size >= 256 << 10 && source.on_device() != target.on_device()) {
+    if (const Faults faults = place.device.CurrentFaults(); faults.modelled)
+      return ModelledCopy(place.device, target, source, size,
+                          faults.copy_engine);
+  }
   Command command;
-  command.run = [target, source, size, direct](HostWrites& host) {
-    if (direct) {
-      std::memcpy(target.address, source.allocation->Translate(source.address),
-                  size);
-    } else if (source.on_device()) {
+  command.run = [target, source, size](HostWrites& host) {
+    if (source.on_device()) {
       Write(target, {source.allocation->Translate(source.address), size}, host);
     } else {
       Write(target, host.Read(source.address, size), host);

@@ -30,6 +30,7 @@ constexpr std::pair<absl::string_view, bool Faults::*> kSwitches[] = {
     {"corrupt-merge", &Faults::corrupt_merge},
     {"corrupt-steps", &Faults::corrupt_steps},
     {"repeat", &Faults::repeat},
+    {"copy-engine", &Faults::copy_engine},
     {"no-memory", &Faults::no_memory},
     {"no-load-in-capture", &Faults::no_load_in_capture},
     {"pageable", &Faults::pageable},

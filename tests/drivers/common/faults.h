@@ -41,6 +41,7 @@ struct Faults {
   int multiprocessors = 2;
   // How long a launch takes, in place of its work.
   std::optional<absl::Duration> modelled;
+  bool copy_engine = false;
   // In force once the device has been given this many launches.
   uint64_t lost_from = kNever;
   uint64_t hang_from = kNever;

@@ -108,7 +108,6 @@ def test_a_restart_that_hangs_or_fails_is_tried_again_on_a_port_still_held(
     program = beside(
         tmp_path,
         f"""echo >>starts
-        rm -f "${{1#--listen=unix:}}"
         case $(wc -l <starts) in
           2) exec sleep 600 ;;
           3) echo no driver; exit 3 ;;
@@ -116,6 +115,8 @@ def test_a_restart_that_hangs_or_fails_is_tried_again_on_a_port_still_held(
         esac""",
     )
     with Held(tmp_path, "--timeout=3", program=program) as launch:
+        # The real daemon behind this link would answer for the next start too.
+        os.unlink(launch.job["GAMMAD_SERVER"].removeprefix("unix:"))
         os.kill(*launch.daemons(), signal.SIGKILL)
         host, port = launch.job["GAMMAD_NODES"].split(":")
         with socket.socket() as rival, pytest.raises(OSError, match="in use"):

@@ -123,7 +123,7 @@ def try_on_cpu(
         _check_seed(seed)
         seed = seed.item()
     out = _core.try_on_cpu(name, tensors, size, seed, log, floored, same)
-    if _routes.watchers and out is not None:
+    if out is not None:
         _routes.ran_on(_HOST)
     return out
 

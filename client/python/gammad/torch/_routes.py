@@ -15,27 +15,27 @@ class Routes:
     detours: set[str] = field(default_factory=set)
 
 
-watchers: list[Routes] = []
+_watchers: list[Routes] = []
 _warned: set[tuple[Any, str]] = set()
 
 
 @contextlib.contextmanager
 def watch() -> Iterator[Routes]:
     """The routes of this process's calls, while the block runs."""
-    watchers.append(routes := Routes())
+    _watchers.append(routes := Routes())
     try:
         yield routes
     finally:
-        watchers.remove(routes)
+        _watchers.remove(routes)
 
 
 def ran_on(device: Any) -> None:
-    for routes in watchers:
+    for routes in _watchers:
         routes.devices.add(device)
 
 
 def took_a_detour(device: Any, reason: str) -> None:
-    for routes in watchers:
+    for routes in _watchers:
         routes.detours.add(reason)
     if (device, reason) not in _warned:
         _warned.add((device, reason))

@@ -1,30 +1,18 @@
 // Batches that travel in gRPC messages.
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 
 #include "absl/base/call_once.h"
 #include "client/transport/raw_messages.h"
 #include "client/transport/transfer.h"
+#include "common/heap.h"
 
 namespace gammad {
 namespace {
 
 using Bytes = grpc::ByteBuffer;
 using grpc::internal::RpcMethod;
-
-// gRPC reads a batch into many small blocks. Once they are freed, glibc gives
-// the heap back, and the next batch faults it all in again, which halves the
-// rate. But it keeps twice the largest block that has ever been freed, unless
-// the program has set that limit itself.
-void KeepHeapBetweenBatches() {
-  static absl::once_flag once;
-  absl::call_once(once, [] {
-    void* volatile untouched = std::malloc(8 << 20);
-    std::free(untouched);
-  });
-}
 
 // Takes a call's batches, each with one copy: into the result, if there is one.
 class BatchReceiver {
@@ -186,7 +174,9 @@ class ElementTransfer final : public Transfer {
 
 std::unique_ptr<Transfer> StartGrpcTransfer(const Connection& connection,
                                             const PendingWork& pending) {
-  if (BytesOf(pending.work) > 1 << 20) KeepHeapBetweenBatches();
+  static absl::once_flag once;
+  if (BytesOf(pending.work) > 1 << 20)
+    absl::call_once(once, KeepFreedHeap, 16 << 20);
   if (pending.Travelling().ArrayCount() == 0)
     return std::make_unique<SpecTransfer>(connection, pending);
   return std::make_unique<ElementTransfer>(connection, pending);

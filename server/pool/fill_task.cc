@@ -129,11 +129,25 @@ Buffer FillTask::Lend(Buffer buffer, uint64_t samples) {
                  samples](void*) mutable {
             buffer.reset();
             charge.reset();
-            if (const auto task = weak.lock()) {
-              --task->lent_;
-              task->Allow(samples);
-            }
+            if (const auto task = weak.lock()) task->TakeBack(samples);
           }};
+}
+
+// Chunks that wait for a slow socket only go cold in the caches. So the window
+// narrows while they queue, and widens again when the socket has run dry.
+void FillTask::TakeBack(uint64_t samples) {
+  constexpr int kEnoughLent = 3;
+  absl::ReleasableMutexLock lock(&mutex_);
+  const int lent = --lent_;
+  if (lent >= kEnoughLent) {
+    withheld_ += samples;
+    return;
+  }
+  const uint64_t more =
+      lent == 0 ? std::min(withheld_, plan_.chunk_samples) : 0;
+  withheld_ -= more;
+  lock.Release();
+  Allow(samples + more);
 }
 
 // A refusal waits its turn too, so that it names the first bad element.

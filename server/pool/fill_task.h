@@ -74,6 +74,7 @@ class FillTask final : public Task,
   absl::Status Fill(Range slice, const KernelJob& job, Device& device,
                     Queue& queue);
   Buffer Lend(Buffer buffer, uint64_t samples);
+  void TakeBack(uint64_t samples);
   // Passes on each chunk whose turn has come, one at a time and with no lock
   // held. Another thread's call may pass this one on.
   void Deliver(Range slice, absl::StatusOr<Chunk> chunk);
@@ -91,6 +92,7 @@ class FillTask final : public Task,
   std::map<uint64_t, std::pair<Range, absl::StatusOr<Chunk>>> waiting_
       ABSL_GUARDED_BY(mutex_);
   uint64_t next_ ABSL_GUARDED_BY(mutex_);
+  uint64_t withheld_ ABSL_GUARDED_BY(mutex_) = 0;  // Of the window, in samples.
   // Used in the order's turn only.
   bool refused_ = false;
   size_t turns_ = 0;

@@ -39,6 +39,8 @@ void SetBufferSize(int connection, int bytes) {
 }  // namespace
 
 void BlockedSockets::Watch(int connection) {
+  // With Linux's usual 208 KiB, the client drains it before it is filled again.
+  SetBufferSize(connection, 512 << 10);
   const absl::MutexLock lock(&mutex_);
   sockets_[connection] = {SocketInode(connection), std::nullopt};
 }

@@ -21,7 +21,8 @@ class BlockedSockets {
  public:
   explicit BlockedSockets(absl::Duration timeout) : timeout_(timeout) {}
 
-  // gRPC owns the connection, and may close it at any time.
+  // Also sizes its buffer. gRPC owns the connection, and may close it at any
+  // time.
   void Watch(int connection);
 
   // Call it several times in a timeout. It has nothing to do unless some call

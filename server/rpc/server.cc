@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
+#include "common/heap.h"
 #include "common/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -17,6 +18,7 @@
 #include "grpcpp/server_builder.h"
 #include "proto/convert.h"
 #include "proto/tls.h"
+#include "server/pool/array_queue.h"
 #include "server/rpc/blocked_sockets.h"
 #include "server/rpc/control_service.h"
 #include "server/rpc/descriptor_reserve.h"
@@ -139,6 +141,7 @@ class GrpcServer final : public Server {
     control_ = NewControlService(*registry_);
 
     KeepGrpcAlive();
+    KeepFreedHeap(ArrayQueue::kFullBytes);
     grpc::EnableDefaultHealthCheckService(true);
     // Reflection describes only the files that are linked in.
     google::protobuf::LinkMessageReflection<

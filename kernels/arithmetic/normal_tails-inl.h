@@ -17,30 +17,28 @@ GAMMAD_FN Wide LogOfNormalTail(F64 t, F64 factor) {
   return Plus(NormalExponent(t), WideLog({factor, 0.0}));
 }
 
-// One Newton step toward the t that has this probability between 0 and itself.
-// Near 0, the tail's logarithm tells t only to within 1e-16.
-GAMMAD_FN F64 PolishNearCentre(F64 t, F64 central) {
-  const F64 u = t * t * -0.5;
-  F64 sum = 0.0;
-  GAMMAD_UNROLL
-  for (int n = 12; n > 0; --n)
-    sum = (sum + 1.0 / (2 * n + 1)) * (u * (1.0 / n));
-  return t - Fma(t, sum, Fma(-central, kRootTwoPi, t)) * Exp(-u);
+// The product of the two tails, times 4, from which NormalPointNear serves.
+// That is all but a thousandth of the distribution.
+constexpr double kLeastNearProduct = 0x1p-9;
+
+// `central` is the probability between 0 and the point. As in Giles (2011), the
+// rest is a smooth function of that product's logarithm.
+GAMMAD_FN F64 NormalPointNear(F64 central, F64 product) {
+  return central * Polynomial<sizeof(kNormalPointSeries) / sizeof(double)>(
+                       kNormalPointSeries, -3.125 - Log(product));
 }
 
-// For a tail of at most 1/2 that is above 0. `central` is 1/2 less the tail.
-GAMMAD_FN F64 NormalQuantileOf(Wide log_tail, F64 central) {
+// The point beyond those, by two of Halley's steps.
+GAMMAD_FN F64 NormalPointFar(Wide log_tail) {
   const F64 root = Sqrt(-log_tail.high) / kRootHalf;
-  F64 t = Max(NearNormalQuantile(Min(root, 0x1p32)), 0.0);
+  F64 t = NearNormalQuantile(Min(root, 0x1p32));
   GAMMAD_NO_UNROLL
   for (int i = 0; i < 2; ++i) {
     const F64 factor = NormalTailFactor(t);
     const F64 mills = factor * kRootTwoPi;
     const F64 step = Minus(LogOfNormalTail(t, factor), log_tail).high * mills;
     const F64 bend = Clamp(1.0 / mills - t, 0.0, 1.0);
-    t = Max(t + step / Fma(step * 0.5, bend, 1.0), 0.0);
+    t = t + step / Fma(step * 0.5, bend, 1.0);
   }
-  const Mask near = central < 0.25;
-  if (Any(near)) t = Select(near, PolishNearCentre(t, central), t);
-  return Select(central > 0.0, Select(root < 0x1p32, t, root), 0.0);
+  return Select(root < 0x1p32, t, root);
 }

@@ -25,6 +25,19 @@ GAMMAD_SERIES double kGammaSeries[16] = {
     0x1.3190683164eaap-32,
 };
 
+// The normal quantile of 1/2 + c over c, by -log(1 - 4 c^2) - 3.125,
+// on [-3.12500, 3.12500], lowest power first. Relative error 1.7e-16.
+GAMMAD_SERIES double kNormalPointSeries[24] = {
+    0x1.2b57ec65a8009p+2, 0x1.5bc94440cc7ecp-1, -0x1.179b2574060cbp-6,
+    -0x1.12994fbb84299p-9, 0x1.14e8fc42a1299p-11, -0x1.49627602c03eep-15,
+    -0x1.032ee3ba720ebp-18, 0x1.4186be8c34437p-20, -0x1.6125a5d8b9a27p-24,
+    -0x1.8faf5546388a4p-27, 0x1.98a57af79a002p-29, -0x1.50c1aff54493dp-33,
+    -0x1.42da7457f1ed4p-35, 0x1.05c6bd9d338b9p-37, -0x1.028853bd2f0d2p-42,
+    -0x1.fdae8a4c93954p-44, 0x1.501a572b2af16p-46, -0x1.06b76f40aecacp-53,
+    -0x1.a879e14feca93p-52, 0x1.964c14c7e5669p-55, 0x1.e00593a36d4b8p-59,
+    -0x1.242603ecc64dfp-60, -0x1.dbeccf1c596c1p-69, 0x1.5a490b7731a15p-67,
+};
+
 // Stirling's series for the logarithm of the gamma function, times a, by 1 / a^2.
 GAMMAD_SERIES double kStirlingSeries[8] = {
     0x1.5555555555555p-4, -0x1.6c16c16c16c17p-9, 0x1.a01a01a01a01ap-11,

@@ -26,12 +26,17 @@ struct NormalQuantileDistribution : Traits<0, 4, Effort::kHeavy> {
     if (log) tail = WideExp(given).wide();
     const F64 central = Minus({0.5, 0.0}, tail).high;
     const Mask smaller = central >= 0.0;
-    // Near a logarithm of 0, the other tail is the logarithm's size.
     Wide other = Minus({1.0, 0.0}, tail);
-    if (log) other = SelectWide(p.p > -0x1p-60, {-p.p, 0.0}, other);
-    Wide log_tail = LogOfWide(SelectWide(smaller, tail, other));
-    if (log) log_tail = SelectWide(smaller, given, log_tail);
-    const F64 t = NormalQuantileOf(log_tail, Abs(central));
+    const F64 product = tail.high * other.high * 4.0;
+    const Mask near = product >= kLeastNearProduct;
+    F64 t = NormalPointNear(Abs(central), Select(near, product, 1.0));
+    if (!All(near)) {
+      // Near a logarithm of 0, the other tail is the logarithm's size.
+      if (log) other = SelectWide(p.p > -0x1p-60, {-p.p, 0.0}, other);
+      Wide log_tail = LogOfWide(SelectWide(smaller, tail, other));
+      if (log) log_tail = SelectWide(smaller, given, log_tail);
+      t = Select(near, t, NormalPointFar(log_tail));
+    }
     const Mask upper = p.upper > 0.0;
     const Mask above = Or(And(upper, smaller), Not(Or(upper, smaller)));
     return Fma(Select(above, t, -t), p.scale, p.loc);

@@ -114,6 +114,19 @@ def test_the_normal_tails_against_mpmath(upper, log):
                 assert abs((tail(back) - p) / slope) < 2e-15 * max(abs(back), log)
 
 
+def test_the_normal_quantile_against_mpmath_where_its_formulas_meet():
+    rng = np.random.default_rng(7)
+    seam = 0.5 - math.sqrt(1 - 2**-9) / 2
+    near_seam = seam * (1 + np.linspace(-1e-13, 1e-13, 41))
+    near_median = 0.5 - 10 ** rng.uniform(-16, -1, 200)
+    ps = np.concatenate([near_seam, near_median, 10 ** rng.uniform(-4, -0.31, 2000)])
+    ps = np.concatenate([ps, 1 - ps])
+    with mp.workdps(40):
+        for p, x in zip(ps, normal_quantile(ps), strict=True):
+            exact = mp.sqrt(2) * mp.erfinv(2 * mp.mpf(p) - 1)
+            assert abs(x - exact) <= 2e-15 * abs(exact), p
+
+
 def test_the_normal_tails_at_their_ends_are_scipys():
     x = [-math.inf, -1, 0, 0.5, 1, 2, math.inf, math.nan]
     np.testing.assert_allclose(normal_cdf(x, 1, 2), stats.norm.cdf(x, 1, 2), 1e-14)

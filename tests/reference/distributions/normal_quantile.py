@@ -4,7 +4,7 @@ import math
 
 from floats import BF16, F16, F32, LARGEST, SMALLEST, fma
 from known import call
-from normal_tails import inverse
+from normal_tails import far_point, near_point
 from philox import PhiloxWords
 from wide import Wide, exp_of, log_of, minus
 
@@ -22,13 +22,16 @@ def sample(
 ) -> float:
     tail = exp_of(Wide(p)) if is_log else Wide(p)
     central = minus(Wide(0.5), tail).high
-    if central >= 0:
-        log = Wide(p) if is_log else log_of(tail)
+    other = minus(Wide(1.0), tail)
+    if (product := tail.high * other.high * 4) >= 2**-9:
+        trace.add("central" if central else "median")
+        t = near_point(abs(central), product)
+    elif central >= 0:
+        t = far_point(Wide(p) if is_log else log_of(tail), trace)
     else:
         near_one = is_log and p > -(2.0**-60)
         trace.add("log near 0" if near_one else "other tail")
-        log = log_of(Wide(-p) if near_one else minus(Wide(1.0), tail))
-    t = inverse(log, abs(central), trace)
+        t = far_point(log_of(Wide(-p) if near_one else other), trace)
     return fma(t if bool(upper) == (central >= 0) else -t, scale, loc)
 
 
@@ -38,7 +41,8 @@ REQUESTS = [
     call("median", 0.5, 2, 3, 0).reaching("median"),
     call("next to the median", 0.5 + 2**-53, 0, 1, 0).reaching("central"),
     call("central", 0.31, -1, 0.7, 1).reaching("central"),
-    call("tail", 0.975, 0, 1, 0).reaching("tail", "other tail"),
+    call("last central", 0.000489, 0, 1, 0).reaching("central"),
+    call("tail", 0.999512, 0, 1, 0).reaching("tail", "other tail"),
     call("smallest", SMALLEST, 0, 1, 0).reaching("tail"),
     call("0", 0, 0, 1, 0),
     call("1", 1, 0, 1, 0),

@@ -118,9 +118,19 @@ GAMMAD_FN void WholeCounts(typename Distribution::Rest rest, Chance chance,
     if (rest.trials > 0.0) {
       generator.stream_low = stream ^ k;
       const auto share = Distribution::Take(rest, chance(k));
-      count = WholeSample<Distribution>(
-          {PrepareBinomial(rest.trials, share.chance), share.lean}, generator,
-          +kLayers, index, false);
+      // The chance of no success is at least 1 less the mean. That settles most
+      // of a wide row as inversion would, with no logarithm.
+      const F64 sure = Fma(-rest.trials, share.chance, 1.0 - 0x1p-30);
+      if (sure > 0.5 &&
+          UniformOf(
+              Draw(generator, Low(index), High(index), CountDraw(0)).first) <
+              sure) {
+        count = share.lean > 0.0 ? rest.trials : 0.0;
+      } else {
+        count = WholeSample<Distribution>(
+            {PrepareBinomial(rest.trials, share.chance), share.lean}, generator,
+            +kLayers, index, false);
+      }
     }
     rest.trials = rest.trials - count;
     put(k, count);

@@ -121,6 +121,14 @@ def of_dirichlet(size: int) -> Iterator[Case]:
     yield case("dirichlet", "a row each", size, "r.dirichlet(a)", table, each)
 
 
+def of_multinomial(size: int) -> Iterator[Case]:
+    for width in sorted({5, max(size, 5)}):
+        rows = size // width
+        text = f"r.multinomial(50, a, {rows if rows > 1 else None})"
+        chances = functools.partial(np.full, width, 1 / width)
+        yield case("multinomial", f"rows of {width}", size, text, chances)
+
+
 def cases(sizes: list[int]) -> Iterator[Case]:
     for size in sizes:
         for call in CALLS:
@@ -128,6 +136,7 @@ def cases(sizes: list[int]) -> Iterator[Case]:
         for standard in STANDARD:
             yield from of_a_standard(standard, size)
         yield from of_dirichlet(size)
+        yield from of_multinomial(size)
     sweep = "for n in a: r.dirichlet(0.5 + n), r.gamma(2 + n.sum(), scale=0.5)"
     counts = np.random.default_rng(1).poisson(3, (100, 5))
     yield case("a Gibbs sweep", "rows of counts", 500, sweep, lambda: counts)

@@ -107,11 +107,9 @@ Rng& Rng::operator=(Rng other) noexcept {
   return *this;
 }
 
-absl::StatusOr<Position> Rng::Skip(uint64_t count) {
-  Position first;
-  if (TrySkip(count, first)) return first;
+absl::Status Rng::WhyNoSkip(uint64_t offset, uint64_t count) const {
   GAMMAD_RETURN_IF_ERROR(CheckAlgorithm(algorithm_));
-  return CheckIndices(first.offset, count);
+  return CheckIndices(offset, count);
 }
 
 // The stream is left first, so that no other thread takes what follows in it.

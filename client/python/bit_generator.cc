@@ -49,24 +49,30 @@ class Bits {
     return DefaultRng().position();
   }
 
-  Position Take(uint64_t count) {
+  // These two are inlined so that the position stays in registers.
+  [[gnu::always_inline]] Position Take(uint64_t count) {
     const absl::StatusOr<Position> at = rng_.Skip(count);
     return at.ok() ? *at : Fail(at.status());
   }
 
-  double UnitAt(const Position& at) {
-    const Position first = {at.seed, at.stream, at.offset / kKept * kKept};
-    if (first != first_kept_) [[unlikely]] {
-      const absl::Status status = Rng(first).Fill(uniform_, std::span(kept_));
-      if (!status.ok()) Fail(status);
-      first_kept_ = first;
-    }
+  [[gnu::always_inline]] double UnitAt(const Position& at) {
+    if (at.offset - first_kept_.offset >= kKept ||
+        at.seed != first_kept_.seed || at.stream != first_kept_.stream)
+        [[unlikely]]
+      Keep(at.seed, at.stream, at.offset / kKept * kKept);
     return kept_[at.offset % kKept];
+  }
+
+  [[gnu::noinline]] void Keep(uint64_t seed, uint64_t stream, uint64_t offset) {
+    first_kept_ = {seed, stream, offset};
+    const absl::Status status =
+        Rng(first_kept_).Fill(uniform_, std::span(kept_));
+    if (!status.ok()) Fail(status);
   }
 
   Rng& rng_;
   const Distribution uniform_ = {"uniform", {{"low", 0.0}, {"high", 1.0}}};
-  Position first_kept_ = {.offset = UINT64_MAX};
+  Position first_kept_ = {.offset = uint64_t{1} << 63};
   std::array<double, kKept> kept_ = {};
 };
 

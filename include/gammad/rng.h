@@ -75,7 +75,12 @@ class Rng {
   absl::StatusOr<std::vector<Rng>> Spawn(uint64_t count);
 
   // Takes `count` samples for some other use, and says where they start.
-  absl::StatusOr<Position> Skip(uint64_t count);
+  [[gnu::always_inline]] absl::StatusOr<Position> Skip(uint64_t count) {
+    Position first;
+    if (TrySkip(count, first)) [[likely]]
+      return first;
+    return WhyNoSkip(first.offset, count);
+  }
 
   // The same, but it returns use(where they start), which is a Status or a
   // StatusOr, and gives them back if that fails or throws. With
@@ -166,6 +171,8 @@ class Rng {
     } while (!offset_.Move(first.offset, first.offset + count));
     return true;
   }
+
+  absl::Status WhyNoSkip(uint64_t offset, uint64_t count) const;
 
   // It changes in each forked child, and with it every seed that nobody chose.
   static uint64_t process_salt_;

@@ -52,10 +52,12 @@ absl::Status BindDistribution(const Distribution& distribution, Work& work);
 
 // Gives a function's work its operands. Unless it is `checked`, a bad scalar is
 // no error, and makes every value NaN.
-absl::Status BindFunction(NamedValues values, bool checked, Work& work);
+absl::Status BindFunction(std::span<NamedValue> values, bool checked,
+                          Work& work);
 
 // Writes the values of the work's function.
-absl::Status EvaluateOnQueue(NamedValues values, const ArrayRefs& arrays,
+absl::Status EvaluateOnQueue(std::span<NamedValue> values,
+                             const ArrayRefs& arrays,
                              std::span<const int64_t> dimensions,
                              StridedWork&& strided, void* out,
                              FillOptions options);

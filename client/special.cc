@@ -6,7 +6,8 @@
 
 namespace gammad {
 
-absl::Status BindFunction(NamedValues values, bool checked, Work& work) {
+absl::Status BindFunction(std::span<NamedValue> values, bool checked,
+                          Work& work) {
   absl::StatusOr<Operands> operands = Bind(work.distribution, values);
   if (!operands.ok() && !checked) {
     const auto parameters = InfoOf(work.distribution).parameters();
@@ -22,13 +23,14 @@ absl::Status BindFunction(NamedValues values, bool checked, Work& work) {
   }
   GAMMAD_ASSIGN_OR_RETURN(work.operands, std::move(operands));
   if (work.all_bad || work.ArrayCount() != 0) return absl::OkStatus();
-  const KernelJob job = OperandsJob(work);
-  work.all_bad = cpu::FirstRefused(job, {}, 1) == 0;
-  return work.all_bad && checked ? BrokenRule(work, job.scalars)
+  const cpu::LoneSample sample = LoneOf(work);
+  work.all_bad = !cpu::Allows(sample);
+  return work.all_bad && checked ? BrokenRule(work, sample.scalars)
                                  : absl::OkStatus();
 }
 
-absl::Status EvaluateOnQueue(NamedValues values, const ArrayRefs& arrays,
+absl::Status EvaluateOnQueue(std::span<NamedValue> values,
+                             const ArrayRefs& arrays,
                              std::span<const int64_t> dimensions,
                              StridedWork&& strided, void* out,
                              FillOptions options) {
@@ -39,8 +41,7 @@ absl::Status EvaluateOnQueue(NamedValues values, const ArrayRefs& arrays,
     return absl::InvalidArgumentError(
         "a function's value is one number, so it has no width and no "
         "component");
-  GAMMAD_RETURN_IF_ERROR(
-      BindFunction(std::move(values), *options.checked, strided.work));
+  GAMMAD_RETURN_IF_ERROR(BindFunction(values, *options.checked, strided.work));
   GAMMAD_RETURN_IF_ERROR(Broadcast(dimensions, arrays, strided));
   return FillOnQueue(std::move(strided), out, options);
 }
@@ -58,9 +59,9 @@ absl::Status Evaluate(const Function& function, const Output& out,
   if (HasColumns(function))
     return absl::InvalidArgumentError(
         "a function takes an Array, and not a Column");
-  return EvaluateOnQueue(ValuesOf(function), ArraysOf(function, work),
-                         out.dimensions, std::move(strided), out.data,
-                         std::move(options));
+  NamedValues values = ValuesOf(function);
+  return EvaluateOnQueue(values, ArraysOf(function, work), out.dimensions,
+                         std::move(strided), out.data, std::move(options));
 }
 
 absl::StatusOr<double> Evaluate(const Function& function, bool log) {

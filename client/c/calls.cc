@@ -204,7 +204,7 @@ absl::Status Call::Evaluate(void* out) const {
   StridedWork strided;
   Given given;
   GAMMAD_RETURN_IF_ERROR(Gather(given, strided.work));
-  return EvaluateOnQueue(std::move(given.values), given.arrays, dimensions(),
+  return EvaluateOnQueue(given.values, given.arrays, dimensions(),
                          std::move(strided), out, options());
 }
 

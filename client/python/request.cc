@@ -168,7 +168,7 @@ ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
     if (rows && (!reading.array || reading.array->dimensions.empty()))
       RefuseValue("{} is one number; it must have one for each component",
                   name);
-    values.push_back({name, reading.number, reading.array.has_value()});
+    values.emplace_back() = {name, reading.number, reading.array.has_value()};
     if (!reading.array) return;
     if (summary) CheckForASummary(name, *reading.array, rows);
     if (on_host && arrays)
@@ -181,7 +181,7 @@ ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
   if (arguments.model != nullptr) {
     Raise(model::BindModel(arguments.model->Result("").model, "", work));
   } else if (info.kind == Kind::kFunction) {
-    Raise(BindFunction(std::move(values), arguments.IsTrue(kChecked), work));
+    Raise(BindFunction(values, arguments.IsTrue(kChecked), work));
   } else {
     work.operands = Unwrap(Bind(info.number, values));
   }

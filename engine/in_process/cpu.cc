@@ -227,8 +227,8 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
     // If it is the last array, the scalars must also go together.
     Work simpler = strided.work;
     simpler.operands[k] = {value.value_or(0)};
-    if (value.ok() && (simpler.ArrayCount() != 0 ||
-                       cpu::FirstRefused(OperandsJob(simpler), {}, 1) == 1)) {
+    if (value.ok() &&
+        (simpler.ArrayCount() != 0 || cpu::Allows(LoneOf(simpler)))) {
       operand = {*value};
       array.data = nullptr;
       return;
@@ -250,14 +250,10 @@ void Simplify(StridedWork& strided, size_t k, const void* out,
 bool FillFew(const StridedWork& strided, void* out) {
   const Work& work = strided.work;
   if (work.count > FewSamples::kMost || work.floor ||
-      strided.indices != nullptr || strided.runs != nullptr)
+      strided.indices != nullptr || strided.runs != nullptr ||
+      work.ArrayCount() != 0)
     return false;
-  cpu::LoneSample sample = {work.distribution, {}, 0, work.log, work.dtype};
-  for (size_t k = 0; k < kMostOperands; ++k) {
-    if (work.operands[k].is_array()) return false;
-    sample.scalars[k] = work.operands[k].scalar;
-  }
-  FewSamples* const few = FewSamples::Of(sample);
+  FewSamples* const few = FewSamples::Of(LoneOf(work));
   if (few != nullptr)
     few->Fill({work.seed, work.stream, work.offset}, work.count, out);
   return few != nullptr;

@@ -146,12 +146,11 @@ void Machine::Call(const Instruction& one) {
     }
   }
   if (draw.ArrayCount() != 0 || !info.may_refuse()) return Draw(one, draw);
-  const KernelJob job = JobFor(draw);
-  if (cpu::FirstRefused(job, {}, 1) == 0)
+  if (!cpu::Allows(LoneOf(draw)))
     return Fail(one, [&] { return WhyNotTogether(call, given); });
   if (info.kind != Kind::kFunction) return Draw(one, draw);
   double value = 0;
-  cpu::Fill(job, &value);
+  cpu::Fill(JobFor(draw), &value);
   patience_ -= 32;
   Set(one, {value});
 }

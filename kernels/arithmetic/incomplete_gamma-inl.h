@@ -51,9 +51,14 @@ struct Point {
 
 // Any x that is not such a point gives one that is harmless.
 GAMMAD_FN Point PointAt(F64 x, F64 scale) {
-  const F64 near = Clamp(x, kSmallest, kLargest);
-  return {Min(near / scale, kLargest),
-          WideLog(Over(PartsOf(near), PartsOf(scale)))};
+  F64 near = Clamp(x, kSmallest, kLargest);
+  Parts parts = PartsOf(near);
+  // The logarithm would wait for a division that changes no bit.
+  if (!All(scale == 1.0)) {
+    near = Min(near / scale, kLargest);
+    parts = Over(parts, PartsOf(scale));
+  }
+  return {near, WideLog(parts)};
 }
 
 GAMMAD_FN Mask IsNearMean(F64 a, F64 x) {

@@ -258,7 +258,8 @@ void FillColumn(const ColumnFill& fill, double* memory) {
   Fill(job, out, arrays);
   if (job.arrays == 0 || !InfoOf(job.distribution).may_refuse()) return;
   for (size_t done = 0; done < job.count;) {
-    const size_t passed = FirstRefused(job, arrays, job.count - done) + 1;
+    const size_t passed =
+        FirstRefused(LoneOf(job), arrays, job.count - done) + 1;
     done += passed;
     if (done <= job.count) out[done - 1] = std::nan("");
     for (const double*& array : arrays) array += array != nullptr ? passed : 0;

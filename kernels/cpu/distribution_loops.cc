@@ -9,6 +9,7 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -68,18 +69,18 @@ double SampleAt(const PhiloxKeys& keys, uint64_t index,
 }
 
 template <typename D, typename One>
-size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
-  const bool log = job.log != 0;
+size_t FirstRefused(const LoneSample& like, const Arrays& arrays,
+                    size_t count) {
+  const Delivery delivery = {like.dtype, like.log};
   size_t i = 0;
   const auto vector = [&](uint32_t k) GAMMAD_INLINE {
-    return arrays[k] != nullptr ? Load(arrays[k] + i) : F64(job.scalars[k]);
+    return arrays[k] != nullptr ? Load(arrays[k] + i) : F64(like.scalars[k]);
   };
   const auto scalar = [&](uint32_t k) GAMMAD_INLINE {
-    return arrays[k] != nullptr ? arrays[k][i] : job.scalars[k];
+    return arrays[k] != nullptr ? arrays[k][i] : like.scalars[k];
   };
-  while (i + kLanes <= count && All(D::Allows(vector, {job.dtype, log})))
-    i += kLanes;
-  while (i < count && One::Allows(scalar, {job.dtype, log})) ++i;
+  while (i + kLanes <= count && All(D::Allows(vector, delivery))) i += kLanes;
+  while (i < count && One::Allows(scalar, {like.dtype, like.log})) ++i;
   return i;
 }
 

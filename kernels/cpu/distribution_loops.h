@@ -44,7 +44,7 @@ struct DistributionLoops {
   void (*rows)(const KernelJob&, const Arrays&, RowSink);
   // Null for rows.
   double (*sample_at)(const PhiloxKeys&, uint64_t, const LoneSample&);
-  size_t (*first_refused)(const KernelJob&, const Arrays&, size_t);
+  size_t (*first_refused)(const LoneSample&, const Arrays&, size_t);
   // Leaves each of those, or NaN if it needs a retry. Null if many would.
   void (*try_seeded)(const KernelJob&, const SeededSamples&, const Arrays&,
                      double*) = nullptr;

@@ -20,9 +20,10 @@ constexpr uint64_t kFewSamples = 6;
 
 inline LoneSample LoneOf(const KernelJob& job, const Arrays& arrays,
                          uint64_t i) {
-  LoneSample sample = {job.distribution, {}, 0, job.log != 0, job.dtype};
-  for (uint32_t k = 0; k < kMostOperands; ++k)
-    sample.scalars[k] = StrideOf(job, k) != 0 ? arrays[k][i] : job.scalars[k];
+  LoneSample sample = cpu::LoneOf(job);
+  for (uint32_t k = 0; job.arrays >> k != 0; ++k) {
+    if (StrideOf(job, k) != 0) sample.scalars[k] = arrays[k][i];
+  }
   return sample;
 }
 
@@ -162,15 +163,6 @@ bool HasLoneSamples(DistributionNumber distribution) {
   return loops.sample_at != nullptr && !loops.heavy;
 }
 
-bool Allows(const LoneSample& sample) {
-  KernelJob job;  // Only these are read.
-  job.distribution = sample.distribution;
-  job.dtype = sample.dtype;
-  job.log = sample.log ? 1 : 0;
-  std::ranges::copy(sample.scalars, job.scalars);
-  return FirstRefused(job, {}, 1) == 1;
-}
-
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
                 const LoneSample& sample) {
   const DefaultFloatMode mode;
@@ -188,9 +180,10 @@ void Invert(std::span<double> values) {
   BestLoops().invert(values);
 }
 
-size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count) {
+size_t FirstRefused(const LoneSample& like, const Arrays& arrays,
+                    size_t count) {
   const DefaultFloatMode mode;
-  return LoopsOf(job.distribution).first_refused(job, arrays, count);
+  return LoopsOf(like.distribution).first_refused(like, arrays, count);
 }
 
 void Fill(const KernelJob& job, void* out, const Arrays& arrays) {

@@ -34,11 +34,13 @@ struct LoneSample {
   Dtype dtype = Dtype::kF64;  // What the caller will round it to.
 };
 
+inline LoneSample LoneOf(const KernelJob& job) {
+  const auto& [a, b, c, d] = job.scalars;
+  return {job.distribution, {a, b, c, d}, 0, job.log != 0, job.dtype};
+}
+
 // Whether SampleAt serves the distribution.
 bool HasLoneSamples(DistributionNumber distribution);
-
-// Whether its operands, each in its range, go together.
-bool Allows(const LoneSample& sample);
 
 // For valid operands. Fill is quicker from a few samples on.
 double SampleAt(const PhiloxKeys& keys, uint64_t index,
@@ -56,8 +58,13 @@ size_t FirstOutside(double lowest, double highest,
 void Invert(std::span<double> values);
 
 // The first of `count` samples whose operands do not go together, or `count`.
-// An array that is null means the job's scalar.
-size_t FirstRefused(const KernelJob& job, const Arrays& arrays, size_t count);
+// An array that is null means the scalar of `like`.
+size_t FirstRefused(const LoneSample& like, const Arrays& arrays, size_t count);
+
+// Whether its operands, each in its range, go together.
+inline bool Allows(const LoneSample& sample) {
+  return FirstRefused(sample, {}, 1) == 1;
+}
 
 // Writes job.count samples to `out`, which is aligned for job.dtype.
 void Fill(const KernelJob& job, void* out, const Arrays& arrays = {});

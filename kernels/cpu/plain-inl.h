@@ -138,6 +138,22 @@ HWY_NOINLINE void MakeHeavy(const KernelJob& job, Window window,
                    });
 }
 
+template <typename D>
+concept HasALaw = D::kLawOperand < D::kOperands;
+
+template <HasALaw D>
+HWY_NOINLINE void MakeHeavy(const KernelJob& job, Window window,
+                            const Arrays& blocks, double* block) {
+  std::optional<decltype(D::Law(std::declval<typename D::Params>()))> law;
+  ForEachVector<D>(job, Floor(window, kLanes), window.end, blocks,
+                   [&](const auto& params, uint32_t i) GAMMAD_INLINE {
+                     if (!law || StrideOf(job, D::kLawOperand) != 0)
+                       law = D::Law(params);
+                     Store(D::ValueUnder(*law, params, job.log != 0),
+                           block + i);
+                   });
+}
+
 // For a function, whose values do not depend on their positions.
 template <typename D>
 void MakeByRegion(const KernelJob& job, Window window, const Arrays& blocks,

@@ -8,8 +8,9 @@
 constexpr uint32_t kFewestToSort = 8 * kLanes;
 
 template <typename D>
-constexpr bool kHasRegions =
-    requires(typename D::Params params) { D::Region(params, false); };
+constexpr bool kHasRegions = kLanes > 1 && requires(typename D::Params params) {
+                                             D::Region(params, false);
+                                           };
 
 // Whether most vectors hold several regions.
 GAMMAD_FN bool IsMixed(const double* regions, uint32_t size) {
@@ -21,14 +22,37 @@ GAMMAD_FN bool IsMixed(const double* regions, uint32_t size) {
 
 class ByRegion {
  public:
+  // It makes a pass for each region that occurs. A counting sort takes twice as
+  // long, since each count waits for the store of the one before.
   HWY_NOINLINE ByRegion(const double* regions, uint32_t size) : size_(size) {
-    uint32_t starts[kRegions] = {};
-    uint16_t ranks[kBlockSize];
-    for (uint32_t i = 0; i < size; ++i)
-      ranks[i] = starts[static_cast<int>(regions[i])]++;
-    std::exclusive_scan(starts, starts + kRegions, starts, 0U);
-    for (uint32_t i = 0; i < size; ++i)
-      positions_[starts[static_cast<int>(regions[i])] + ranks[i]] = i;
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::CappedTag<uint8_t, 16> bytes;
+    const hn::CappedTag<uint16_t, 8> places;
+    alignas(16) uint8_t keys[kBlockSize + 16];
+    uint32_t present = 0;
+    for (uint32_t i = 0; i < size; i += kLanes) {
+      for (uint32_t lane = 0; lane < kLanes; ++lane) {
+        const int region = static_cast<int>(regions[size_t{i} + lane]);
+        keys[size_t{i} + lane] = region;
+        present |= 1U << region;
+      }
+    }
+    std::fill_n(keys + size, 16, kRegions);
+    for (uint16_t* to = positions_; present != 0; present &= present - 1) {
+      const auto region = hn::Set(bytes, std::countr_zero(present));
+      auto first = hn::Zero(places);
+      for (uint32_t i = 0; i < size; i += 16) {
+        uint8_t bits[8] = {};
+        hn::StoreMaskBits(bytes, hn::Eq(hn::Load(bytes, keys + i), region),
+                          bits);
+        for (const uint8_t eight : {bits[0], bits[1]}) {
+          hn::StoreU(hn::Add(hn::LoadU(places, kSetBits[eight].data()), first),
+                     places, to);
+          to += std::popcount(eight);
+          first = hn::Add(first, hn::Set(places, 8));
+        }
+      }
+    }
   }
 
   HWY_NOINLINE void Sort(const double* values, double* sorted) const {
@@ -40,6 +64,16 @@ class ByRegion {
   }
 
  private:
+  // For each byte, the numbers of its set bits.
+  static constexpr auto kSetBits = [] {
+    std::array<std::array<uint16_t, 8>, 256> rows = {};
+    for (uint32_t byte = 0; byte < rows.size(); ++byte) {
+      for (uint32_t rest = byte, k = 0; rest != 0; rest &= rest - 1)
+        rows[byte][k++] = std::countr_zero(rest);
+    }
+    return rows;
+  }();
+
   const uint32_t size_;
-  uint16_t positions_[kBlockSize];
+  uint16_t positions_[kBlockSize + 8];
 };

@@ -22,10 +22,19 @@ struct GammaCdfDistribution : Traits<0, 4, Effort::kHeavy> {
     return RegionAt(p.shape, p.x / p.scale);
   }
 
+  static constexpr uint32_t kLawOperand = 1;
+  GAMMAD_METHOD static TailShape Law(const Params& p) {
+    return PrepareTails(Min(p.shape, kLargest));
+  }
+
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
-    const Tail tail =
-        TailAt(PrepareTails(Min(p.shape, kLargest)), PointAt(p.x, p.scale));
+    return ValueUnder(Law(p), p, log);
+  }
+
+  GAMMAD_METHOD static F64 ValueUnder(const TailShape& law, const Params& p,
+                                      bool log) {
+    const Tail tail = TailAt(law, PointAt(p.x, p.scale));
     const Mask beyond = p.x / p.scale == kInfinity;
     const Mask inside =
         And(And(p.x > 0.0, Not(beyond)), Max(p.shape, p.scale) < kInfinity);

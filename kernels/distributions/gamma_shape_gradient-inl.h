@@ -22,13 +22,16 @@ struct GammaShapeGradientDistribution : Traits<0, 3, Effort::kHeavy> {
     return RegionAt(p.shape, (log ? Exp(p.x) : p.x) / p.scale);
   }
 
+  GAMMAD_METHOD static Point PointOfLog(F64 log_x, F64 scale) {
+    Wide log_scale = {0.0, 0.0};
+    if (!All(scale == 1.0)) log_scale = WideLog(PartsOf(scale));
+    const Wide log = Minus({log_x, 0.0}, log_scale);
+    return {Min(Scaled(WideExp(log).parts()), kLargest), log};
+  }
+
   template <typename Variates>
   GAMMAD_METHOD static F64 Sample(const Params& p, Variates&, bool log) {
-    Point at = PointAt(p.x, p.scale);
-    if (log) {
-      at.log = Minus({p.x, 0.0}, WideLog(PartsOf(p.scale)));
-      at.x = Min(Scaled(WideExp(at.log).parts()), kLargest);
-    }
+    const Point at = log ? PointOfLog(p.x, p.scale) : PointAt(p.x, p.scale);
     const F64 slope = Elasticity(p.shape, at.x, at.log.high) / p.shape;
     if (log) return Select(at.log.high > 709.7, 0.0, slope);
     return Select(And(p.x > 0.0, p.x < kInfinity), p.x * slope, Abs(p.x));

@@ -115,7 +115,7 @@ size_t FirstBadSample(const Work& work, const cpu::Arrays& arrays,
   if (work.width != 0) return FirstBadRow(work, arrays, count);
   const DistributionInfo& info = InfoOf(work.distribution);
   if (info.rule == nullptr && info.kind != Kind::kFunction) return count;
-  return cpu::FirstRefused(OperandsJob(work), arrays, count);
+  return cpu::FirstRefused(LoneOf(work), arrays, count);
 }
 
 std::vector<size_t> BadSamples(const Work& work, cpu::Arrays arrays,

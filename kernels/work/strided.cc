@@ -189,7 +189,7 @@ absl::Status Broadcast(std::span<const int64_t> dimensions,
   Work& work = strided.work;
   GAMMAD_ASSIGN_OR_RETURN(work.count, CountOf(dimensions));
   GAMMAD_RETURN_IF_ERROR(CheckOutput(work));
-  if (std::ranges::none_of(work.operands, &Operand::is_array)) {
+  if (work.ArrayCount() == 0) {
     strided.extents.push_back(static_cast<int64_t>(work.count));
     return absl::OkStatus();
   }

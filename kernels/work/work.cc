@@ -118,13 +118,6 @@ uint32_t EffortOf(DistributionNumber distribution, uint32_t width) {
   return cpu::HasLoneSamples(distribution) ? 1 : 64;
 }
 
-size_t Work::ArrayCount() const { return ArraysBefore(kMostOperands); }
-
-size_t Work::ArraysBefore(size_t operand) const {
-  return std::ranges::count_if(std::span(operands).first(operand),
-                               &Operand::is_array);
-}
-
 const char* Work::NameOf(size_t operand) const {
   const Parameter& parameter = InfoOf(distribution).slots.at(operand);
   return operands.at(operand).form == Operand::Form::kReciprocalArray
@@ -262,11 +255,9 @@ absl::Status CheckOutput(const Work& work) {
   GAMMAD_RETURN_IF_ERROR(CheckIndices(work.offset, work.count));
   GAMMAD_RETURN_IF_ERROR(CheckRows(work));
   if (info.rule == nullptr || work.ArrayCount() != 0) return absl::OkStatus();
-  std::array<double, kMostOperands> values = {};
-  std::ranges::transform(work.operands, values.begin(), &Operand::scalar);
-  return cpu::FirstRefused(OperandsJob(work), {}, 1) == 1
-             ? absl::OkStatus()
-             : BrokenRule(work, values);
+  const cpu::LoneSample sample = LoneOf(work);
+  return cpu::Allows(sample) ? absl::OkStatus()
+                             : BrokenRule(work, sample.scalars);
 }
 
 absl::Status CheckSummary(const Work& work) {
@@ -294,16 +285,10 @@ absl::Status BrokenRule(const Work& work, std::span<const double> values) {
 }
 
 KernelJob JobFor(const Work& work) {
-  KernelJob job = OperandsJob(work);
-  job.generator = cpu::KeysFor(work.distribution, work.seed, work.stream);
-  if (job.arrays == 0 && job.distribution == kGamma) cpu::Prepare(job);
-  return job;
-}
-
-KernelJob OperandsJob(const Work& work) {
   // g++ would zero it with an instruction that takes as long as a sample.
   static constinit KernelJob empty = {};
   KernelJob job = empty;
+  job.generator = cpu::KeysFor(work.distribution, work.seed, work.stream);
   job.offset = work.offset;
   job.count = work.count;
   job.dtype = work.dtype;
@@ -319,6 +304,7 @@ KernelJob OperandsJob(const Work& work) {
     if (work.operands[k].is_array()) job.arrays |= 1U << k;
     job.scalars[k] = InfoOf(work.distribution).slots[k].examples[0];
   }
+  if (job.arrays == 0 && job.distribution == kGamma) cpu::Prepare(job);
   return job;
 }
 

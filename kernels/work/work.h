@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "gammad/results.h"
+#include "kernels/cpu/kernel.h"
 #include "kernels/distributions/table.h"
 #include "kernels/work/dtypes.h"
 #include "kernels/work/kernel_job.h"
@@ -61,10 +62,16 @@ struct Program;
 // Everything that the bits of samples [offset, offset + count) depend on, but
 // for the values in any arrays.
 struct Work {
-  size_t ArrayCount() const;
+  size_t ArrayCount() const { return ArraysBefore(kMostOperands); }
   // Where an operand's array comes among them. Arrays keep the operands' order
   // wherever they lie side by side.
-  size_t ArraysBefore(size_t operand) const;
+  size_t ArraysBefore(size_t operand) const {
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < kMostOperands; ++k)
+      count += k < operand && operands[k].is_array() ? 1 : 0;
+    return count;
+  }
   // What the caller called an operand, such as "rate".
   const char* NameOf(size_t operand) const;
   // The values that the elements of an operand's array may have.
@@ -202,8 +209,16 @@ absl::Status BrokenRule(const Work& work, std::span<const double> values);
 
 // For valid work. Its row, if it has one, must outlive the job.
 KernelJob JobFor(const Work& work);
-// As much of that as cpu::FirstRefused reads.
-KernelJob OperandsJob(const Work& work);
+
+// With its scalars, whether or not they are used.
+inline cpu::LoneSample LoneOf(const Work& work) {
+  const auto& [a, b, c, d] = work.operands;
+  return {work.distribution,
+          {a.scalar, b.scalar, c.scalar, d.scalar},
+          0,
+          work.log,
+          work.dtype};
+}
 
 }  // namespace gammad
 

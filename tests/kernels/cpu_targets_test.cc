@@ -142,9 +142,8 @@ TEST_P(CpuTarget, MakesEachElementOfArraysAsItMakesItAloneEvenInPlace) {
         one.offset += alone.size();
         for (size_t k = 0; k < varied; ++k)
           one.operands[k].scalar = RandomValue(random, info.parameters()[k]);
-        const KernelJob job = JobFor(one);
-        if (cpu::FirstRefused(job, {}, 1) == 0) continue;
-        cpu::Fill(job, &alone.emplace_back());
+        if (!cpu::Allows(LoneOf(one))) continue;
+        cpu::Fill(JobFor(one), &alone.emplace_back());
         for (size_t k = 0; k < varied; ++k)
           columns[k].push_back(one.operands[k].scalar);
       }

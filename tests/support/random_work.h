@@ -47,8 +47,7 @@ inline Work RandomWork(std::mt19937_64& random, const DistributionInfo& info,
       work.count = 1 + work.count / work.width;
       if (random() % 3 == 0) work.component = random() % work.width;
     }
-    if (CheckOutput(work).ok() && cpu::FirstRefused(JobFor(work), {}, 1) == 1)
-      return work;
+    if (CheckOutput(work).ok() && cpu::Allows(LoneOf(work))) return work;
   }
 }
 

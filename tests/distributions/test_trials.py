@@ -145,6 +145,15 @@ def test_each_row_has_its_own_chances_and_trials(width):
     assert np.array_equal(last, found[..., width // 2])
 
 
+@pytest.mark.parametrize("n", [1, 3, 40, 2**40])
+def test_a_lone_row_is_that_of_a_batch_where_most_counts_are_all_or_none(n):
+    pvals = np.array([0.2 / n, 0.49 / n, 1e-300, 0, 1, 0.3 / n, 0.01 / n, 0.01 / n])
+    pvals /= pvals.sum()
+    rng = default_rng(10)
+    alone = [rng.multinomial(n, pvals) for _ in range(3000)]
+    assert np.array_equal(alone, default_rng(10).multinomial(n, pvals, 3000))
+
+
 def test_the_audit_judges_whole_rows():
     given = {"distribution": "multinomial", "n": 40, "pvals": [0.2, 0.3, 0.5]}
     rows = np.random.default_rng(1).multinomial(40, given["pvals"], 20_000)

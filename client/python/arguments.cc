@@ -151,7 +151,7 @@ View ViewOf(const nb::ndarray<nb::ro>& tensor) {
 
 const char* SlotName(const DistributionInfo& info, uint32_t slot) {
   if (slot < kFirstParameter) return kOptionNames[slot];
-  const Parameter& parameter = info.slots[(slot - kFirstParameter) / 2];
+  const Parameter& parameter = info.slots[OperandIn(slot)];
   return (slot - kFirstParameter) % 2 == 0 ? parameter.name
                                            : parameter.reciprocal.name;
 }
@@ -166,10 +166,9 @@ void RefuseKeyword(nb::handle name) {
           .c_str());
 }
 
-Arguments Arguments::Named(nb::handle name, const nb::dict& parameters,
-                           const nb::dict& options) {
+Arguments Arguments::Named(nb::handle name, const nb::dict& parameters) {
   Arguments arguments = {&InfoOf(kNormal), 0, 0, {}};
-  if (nb::isinstance<Model>(name)) {
+  if (!PyUnicode_Check(name.ptr()) && nb::isinstance<Model>(name)) {
     arguments.model = nb::cast<const Model*>(name);
   } else {
     arguments.info = &RowOf(nb::cast<std::string>(name));
@@ -181,8 +180,14 @@ Arguments Arguments::Named(nb::handle name, const nb::dict& parameters,
     if (!slot) Unwrap(Bind(info.number, {{{nb::cast<const char*>(key)}}}));
     arguments.Set(*slot, value.ptr());
   }
+  return arguments;
+}
+
+Arguments Arguments::Named(nb::handle name, const nb::dict& parameters,
+                           const nb::dict& options) {
+  Arguments arguments = Named(name, parameters);
   for (const auto& [key, value] : options) {
-    const auto slot = SlotNamed(info, key, 0, kFirstParameter);
+    const auto slot = SlotNamed(*arguments.info, key, 0, kFirstParameter);
     if (!slot) RefuseKeyword(key);
     arguments.Set(*slot, value.ptr());
   }
@@ -215,9 +220,9 @@ bool Arguments::MayBeOfALibrary() const {
              (Has(kOut) && Py_TYPE(values[kOut]) != Api::array_type());
   const auto look_at = [&](uint32_t slot) {
     PyObject* const value = values[slot];
-    may =
-        may || !(IsPythonsNumber(value) || IsList(value) ||
-                 Py_TYPE(value) == Api::array_type() || IsNumpysScalar(value));
+    may = may ||
+          !(Py_TYPE(value) == Api::array_type() || IsPythonsNumber(value) ||
+            IsList(value) || IsNumpysScalar(value));
   };
   ForEachParameter(look_at);
   if (Has(kAt)) look_at(kAt);
@@ -324,9 +329,11 @@ ResultType DefaultType(const DistributionInfo& info) {
 }
 
 nb::tuple TupleOf(std::span<const int64_t> dimensions) {
-  nb::list extents;
-  for (const int64_t extent : dimensions) extents.append(extent);
-  return nb::tuple(extents);
+  const nb::object extents = Owned(PyTuple_New(std::ssize(dimensions)));
+  for (size_t axis = 0; axis < dimensions.size(); ++axis)
+    PyTuple_SetItem(extents.ptr(), axis,
+                    nb::int_(dimensions[axis]).release().ptr());
+  return nb::borrow<nb::tuple>(extents);
 }
 
 void DefineArguments(nb::module_& module) {

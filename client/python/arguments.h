@@ -31,6 +31,10 @@ enum Slot : uint32_t {
   kSlots = kFirstParameter + 2 * kMostOperands,
 };
 
+constexpr uint32_t OperandIn(uint32_t slot) {
+  return (slot - kFirstParameter) / 2;
+}
+
 // A bit for each slot.
 using SlotSet = uint32_t;
 
@@ -48,6 +52,7 @@ const char* SlotName(const DistributionInfo& info, uint32_t slot);
 // It borrows the values.
 struct Arguments {
   // Of a Model, or of the distribution or the function of this name.
+  static Arguments Named(nb::handle name, const nb::dict& parameters);
   static Arguments Named(nb::handle name, const nb::dict& parameters,
                          const nb::dict& options);
 
@@ -87,6 +92,7 @@ struct Arguments {
   SlotSet given = 0;
   std::array<PyObject*, kSlots> values;  // Set only where they are given.
   const Model* model = nullptr;
+  const ArrayRefs* read = nullptr;  // If the parameters are read already.
 };
 
 // An array that DLPack has described, on any device.

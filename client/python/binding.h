@@ -56,6 +56,12 @@ T Unwrap(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+// Takes what a function of Python's own C interface has returned.
+inline nb::object Owned(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 // Tells a Python callable, or None, what share of a long call is done.
 class Reporter {
  public:

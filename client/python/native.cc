@@ -52,8 +52,7 @@ uint32_t SlotOf(const Signature& signature, nb::handle name) {
 // client, whose generator is. A Sequence has neither, but a start.
 template <typename T>
 T* PartOf(nb::handle self, nb::handle name, nb::object& kept) {
-  kept = nb::steal(PyObject_GetAttr(self.ptr(), name.ptr()));
-  if (!kept) throw nb::python_error();
+  kept = Owned(PyObject_GetAttr(self.ptr(), name.ptr()));
   if (kept.is_none()) return nullptr;
   static const nb::handle type = nb::type<T>();
   if (!kept.type().is(type)) throw nb::type_error("self must be gammad's");
@@ -74,9 +73,7 @@ nb::object CallNative(const Signature& signature, PyObject* const* values,
     arguments.Set(slot, values[count + i]);
   }
   if (!fits || (signature.required & ~arguments.named) != 0) {
-    if (!nb::steal(PyObject_Vectorcall(signature.declared.ptr(), values, count,
-                                       names)))
-      throw nb::python_error();
+    Owned(PyObject_Vectorcall(signature.declared.ptr(), values, count, names));
     throw nb::type_error("the arguments do not fit");
   }
   if (!signature.detour.is_none() && arguments.MayBeOfALibrary()) {
@@ -156,9 +153,7 @@ nb::object NewNativeType() {
       Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
           Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
       slots};
-  nb::object type = nb::steal(PyType_FromSpec(&spec));
-  if (!type) throw nb::python_error();
-  return type;
+  return Owned(PyType_FromSpec(&spec));
 }
 
 // `positional` leaves out self, and `defaults` has those that any of them has.
@@ -167,7 +162,7 @@ nb::object NewNative(nb::object declared, const std::string& name,
                      nb::object detour) {
   auto signature = std::make_unique<Signature>(
       Signature{std::move(declared), std::move(detour), defaults,
-                Arguments::Named(nb::cast(name), {}, {})});
+                Arguments::Named(nb::cast(name), {})});
   const DistributionInfo& info = *signature->defaults.info;
   for (uint32_t i = 0; i < kSlots; ++i) {
     const uint32_t slot = (i + kFirstParameter) % kSlots;
@@ -180,15 +175,14 @@ nb::object NewNative(nb::object declared, const std::string& name,
     if (!defaults.contains(keyword)) {
       signature->required |= SetOf(slot);
     } else if (slot >= kFirstParameter &&
-               info.slots.at((slot - kFirstParameter) / 2).required) {
+               info.slots.at(OperandIn(slot)).required) {
       // The table has the others' defaults.
       signature->defaults.Set(slot, nb::object(defaults[keyword]).ptr());
     }
   }
   signature->defaults.named = 0;
-  nb::object made = nb::steal(PyType_GenericAlloc(
+  nb::object made = Owned(PyType_GenericAlloc(
       reinterpret_cast<PyTypeObject*>(native_type.ptr()), 0));
-  if (!made) throw nb::python_error();
   auto* const native = reinterpret_cast<Native*>(made.ptr());
   native->call = Vectorcall;
   native->signature = signature.release();

@@ -3,10 +3,10 @@
 #ifndef GAMMAD_CLIENT_PYTHON_NUMPY_ABI_H_
 #define GAMMAD_CLIENT_PYTHON_NUMPY_ABI_H_
 
-#include <nanobind/nanobind.h>
-
 #include <cstdint>
 #include <span>
+
+#include "client/python/binding.h"
 
 namespace gammad::python::numpy {
 
@@ -39,7 +39,7 @@ struct NdArray {
   static constexpr int kAligned = 0x100;
   static constexpr int kWriteable = 0x400;
 
-  static const NdArray& Of(nanobind::handle array) {
+  static const NdArray& Of(nb::handle array) {
     return *reinterpret_cast<const NdArray*>(array.ptr());
   }
 
@@ -62,7 +62,6 @@ struct NdArray {
 class Api {
  public:
   static void Import() {
-    namespace nb = nanobind;
     const nb::module_ numpy = nb::module_::import_("numpy");
     const bool old = nb::str(numpy.attr("__version__")).c_str()[0] == '1';
     const nb::object capsule =
@@ -78,26 +77,25 @@ class Api {
   static PyTypeObject* array_type() { return Entry<PyTypeObject>(2); }
   static PyTypeObject* scalar_type() { return Entry<PyTypeObject>(10); }
 
-  static nanobind::object DtypeOfScalar(nanobind::handle scalar) {
+  static nb::object DtypeOfScalar(nb::handle scalar) {
     return Owned(Entry<PyObject*(PyObject*)>(57)(scalar.ptr()));
   }
 
-  static nanobind::object Scalar(void* data, nanobind::handle dtype) {
+  static nb::object Scalar(void* data, nb::handle dtype) {
     return Owned(Entry<PyObject*(void*, PyObject*, PyObject*)>(60)(
         data, dtype.ptr(), nullptr));
   }
 
   // As numpy.asarray. The dtype may be null.
-  static nanobind::object AsArray(nanobind::handle value,
-                                  nanobind::handle dtype = {}) {
+  static nb::object AsArray(nb::handle value, nb::handle dtype = {}) {
     constexpr int kForceCast = 0x10;
     return Owned(
         Entry<PyObject*(PyObject*, PyObject*, int, int, int, PyObject*)>(69)(
             value.ptr(), dtype.inc_ref().ptr(), 0, 0, kForceCast, nullptr));
   }
 
-  static nanobind::object Empty(std::span<const int64_t> dimensions,
-                                nanobind::handle dtype) {
+  static nb::object Empty(std::span<const int64_t> dimensions,
+                          nb::handle dtype) {
     return Owned(Entry<PyObject*(PyTypeObject*, PyObject*, int, const int64_t*,
                                  const int64_t*, void*, int, PyObject*)>(94)(
         array_type(), dtype.inc_ref().ptr(), dimensions.size(),
@@ -108,11 +106,6 @@ class Api {
   template <typename T>
   static T* Entry(int number) {
     return reinterpret_cast<T*>(table_[number]);
-  }
-
-  static nanobind::object Owned(PyObject* result) {
-    if (result == nullptr) throw nanobind::python_error();
-    return nanobind::steal(result);
   }
 
   static inline void** table_ = nullptr;

@@ -3,7 +3,6 @@
 // other cases.
 
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "absl/container/fixed_array.h"
@@ -173,7 +172,7 @@ nb::object PullGamma(nb::handle vector, nb::handle a, nb::handle rate,
     GAMMAD_ASSIGN_OR_RETURN(double* rates, piece.ReadParameter(tensors[2]));
     const Work work = {.count = piece.size(), .log = log};
     Work samples = work;
-    if (clamp && !log) samples.floor = std::numeric_limits<T>::min();
+    if (clamp && !log) samples.floor = ClampedFloor(dtype);
     GAMMAD_ASSIGN_OR_RETURN(double* x,
                             piece.Make("gamma", samples, {shapes}, rates));
     for (size_t i = 0; i < piece.size(); ++i) x[i] = static_cast<T>(x[i]);
@@ -246,9 +245,8 @@ nb::object PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle seed,
     GAMMAD_ASSIGN_OR_RETURN(
         const double* totals,
         piece.Make("gamma", {.count = rows, .log = true}, {gammas}));
-    const double floor = clamp && !log
-                             ? std::log(double{std::numeric_limits<T>::min()})
-                             : -kInfiniteF64;
+    const double floor =
+        clamp && !log ? std::log(*ClampedFloor(like.dtype)) : -kInfiniteF64;
     for (size_t row = 0, i = 0; row < rows; ++row) {
       for (; i < (row + 1) * width; ++i) {
         gammas[i] = logs[i] < floor ? floor : logs[i] + totals[row];
@@ -274,8 +272,8 @@ nb::object PullDirichlet(nb::handle vector, nb::handle alpha, nb::handle seed,
 }  // namespace
 
 void DefinePullback(nb::module_& module) {
-  module.def("pull_gamma", PullGamma);
-  module.def("pull_dirichlet", PullDirichlet);
+  module.def("pull_gamma", OrNone(PullGamma));
+  module.def("pull_dirichlet", OrNone(PullDirichlet));
 }
 
 }  // namespace gammad::python

@@ -81,8 +81,7 @@ void RefuseFunction(nb::handle name) {
     Unwrap(DistributionNamed(nb::cast<std::string>(name)));
 }
 
-}  // namespace
-
+// As NumPy does. False if they do not go together.
 bool BroadcastWith(std::span<const int64_t> other, Dimensions& dimensions) {
   if (dimensions.empty()) {
     dimensions.assign(other.begin(), other.end());
@@ -97,6 +96,8 @@ bool BroadcastWith(std::span<const int64_t> other, Dimensions& dimensions) {
   }
   return true;
 }
+
+}  // namespace
 
 CallRequest::CallRequest(const Arguments& arguments, SlotSet allowed,
                          nb::handle arrays, bool summary) {
@@ -145,17 +146,21 @@ ArrayRefs CallRequest::ReadParameters(const Arguments& arguments,
   ArrayRefs given;
   arguments.ForEachParameter([&](uint32_t slot) {
     const char* const name = SlotName(info, slot);
-    const size_t k = (slot - kFirstParameter) / 2;
+    const size_t k = OperandIn(slot);
     const bool rows = info.has_rows() && k == 0;
     const bool whole = info.slots[k].range.whole;
     nb::object value = nb::borrow(arguments[slot]);
     if (arrays && !PyFloat_Check(value.ptr()))
       value = arrays.attr("own_view")(name, value, whole);
-    const bool on_host = PyFloat_CheckExact(value.ptr()) ||
-                         PyLong_Check(value.ptr()) ||
-                         Py_TYPE(value.ptr()) == numpy::Api::array_type() ||
-                         !nb::isinstance<View>(value);
-    Reading reading = on_host ? ReadOnHost(name, value) : ReadView(value);
+    const bool on_host =
+        arguments.read == nullptr &&
+        (PyFloat_CheckExact(value.ptr()) || PyLong_Check(value.ptr()) ||
+         Py_TYPE(value.ptr()) == numpy::Api::array_type() ||
+         !nb::isinstance<View>(value));
+    Reading reading = on_host ? ReadOnHost(name, value)
+                      : arguments.read != nullptr
+                          ? Reading{0, (*arguments.read)[k]}
+                          : ReadView(value);
     if (whole && on_host) CheckNotRounded(name, value, reading);
     if (reading.array) {
       const auto own = reading.array->dimensions;

@@ -17,9 +17,6 @@ constexpr SlotSet kOfAnyDraw = SetOf(kSize, kDtype, kLog, kComponent);
 constexpr SlotSet kOfAFunction =
     SetOf(kDtype, kLog, kOut, kDevice, kQueue, kChecked);
 
-// As NumPy does. False if they do not go together.
-bool BroadcastWith(std::span<const int64_t> other, Dimensions& dimensions);
-
 // Everything about a call but where it runs, checked as far as that can be done
 // without the elements of its arrays.
 class CallRequest {

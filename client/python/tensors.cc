@@ -47,6 +47,8 @@ Tensor::Tensor(nb::handle tensor) : object(tensor) {
     dimensions.push_back(found.shape[axis]);
     strides.push_back(found.strides[axis] * SizeOf(dtype));
   }
+  if (found.data == nullptr && std::ranges::count(dimensions, 0) == 0)
+    throw std::invalid_argument("a tensor is a lazy 0");
 }
 
 nb::object Tensor::NewEmpty(std::span<const int64_t> extents) const {
@@ -54,10 +56,12 @@ nb::object Tensor::NewEmpty(std::span<const int64_t> extents) const {
   static nb::handle empty_like;
   if (std::ranges::equal(extents, dimensions) && IsDense(*this))
     return OfTorch("empty_like", empty_like)(object);
-  nb::list size;
-  for (const int64_t extent : extents) size.append(extent);
   static const nb::handle new_empty = PyUnicode_InternFromString("new_empty");
-  return object.attr(new_empty)(size);
+  // A size in one argument takes half as long again, unless it has no extent.
+  const nb::tuple size = TupleOf(extents);
+  const nb::object method = object.attr(new_empty);
+  return extents.empty() ? method(size)
+                         : Owned(PyObject_CallObject(method.ptr(), size.ptr()));
 }
 
 int TorchThreadsFor(uint64_t elements) {

@@ -1,6 +1,8 @@
 #ifndef GAMMAD_CLIENT_PYTHON_TENSORS_H_
 #define GAMMAD_CLIENT_PYTHON_TENSORS_H_
 
+#include <cfloat>
+
 #include "client/python/arguments.h"
 
 namespace gammad::python {
@@ -22,6 +24,25 @@ struct Tensor {
   PerAxis dimensions;
   PerAxis strides;
 };
+
+// The function, but with None for its std::invalid_argument. So tensors that
+// are odd, such as a batch or a lazy 0, are left to Python.
+template <typename... Given>
+auto OrNone(nb::object (*function)(Given...)) {
+  return [function](Given... given) -> nb::object {
+    try {
+      return function(given...);
+    } catch (const std::invalid_argument&) {
+      return nb::none();
+    }
+  };
+}
+
+// The least that a clamped gamma sample may be. An f16's depends on its law.
+inline std::optional<double> ClampedFloor(Dtype dtype) {
+  if (dtype == Dtype::kF16) return std::nullopt;
+  return dtype == Dtype::kF64 ? DBL_MIN : FLT_MIN;
+}
 
 // PyTorch's number of threads, or 1 for so few elements that it cannot matter.
 int TorchThreadsFor(uint64_t elements);

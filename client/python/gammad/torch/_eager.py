@@ -19,7 +19,7 @@ from ._seeds import SEED_LIMIT, seed_from
 _PLAIN_TYPES = torch.Tensor, torch.nn.Parameter
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 _has_function_mode = torch._C._is_torch_function_mode_enabled
-_jit_trace = torch._C._get_tracing_state
+_jit_trace = torch._C._is_tracing
 
 
 def is_plain(*tensors: Any) -> bool:
@@ -75,9 +75,8 @@ def _by_operators(
 
 
 def _may_pull(vector: Any) -> bool:
-    """Whether pullback.cc may take it. A batch or a lazy 0 has no values to read."""
-    plain = not torch.is_grad_enabled() and is_plain(vector)
-    return plain and torch._C._has_storage(vector) and not vector._is_zerotensor()
+    """Whether pullback.cc may take it."""
+    return not torch.is_grad_enabled() and is_plain(vector)
 
 
 # These two first take the size, the seed, `log` and `clamp`. Callers change samples in
@@ -93,7 +92,7 @@ class GammaSample(_SingleLevelFunction):  # type: ignore[misc]
     @staticmethod
     def backward(ctx: Any, vector: Any) -> Any:
         a, rate = ctx.saved_tensors
-        if a.dtype == rate.dtype and _may_pull(vector):
+        if _may_pull(vector):
             _, seed, log, clamp = ctx.options
             _, of_a, of_rate = ctx.needs_input_grad
             found = _core.pull_gamma(vector, a, rate, of_a, of_rate, seed, log, clamp)

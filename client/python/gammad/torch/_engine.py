@@ -114,8 +114,8 @@ def try_on_cpu(
 ) -> Any:
     """As `result_for` and `fill`, if the CPU takes every parameter as it is, or None.
 
-    With no seed, `name` is a function's. If `floored`, samples are normal numbers,
-    unless they are f16.
+    With no seed, `name` is a function's. `size` is without the width of any rows. If
+    `floored`, samples are normal numbers, unless they are f16.
     """
     if not first.is_cpu:
         return None

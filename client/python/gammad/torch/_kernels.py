@@ -83,7 +83,8 @@ def gamma(
 def dirichlet(
     alpha: Any, seed: Any, log: bool, clamp: bool, same: int = 0, size: Any = None
 ) -> Any:
-    out = try_on_cpu("dirichlet", alpha, {"alpha": alpha}, seed, log, size, same=same)
+    rows = size and size[:-1]
+    out = try_on_cpu("dirichlet", alpha, {"alpha": alpha}, seed, log, rows, same=same)
     if out is None:
         out = result_for(alpha, size=size)
         # Some GPUs have no f64.

@@ -4,6 +4,7 @@ PyTorch has dealt with autograd, vmap and tracing before it calls one. A kernel 
 NotImplemented to leave a call to PyTorch's own, and so to PyTorch's own error.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -18,9 +19,15 @@ from ._seeds import seed_from
 Kernels = dict[str, Callable[..., Any]]
 
 
+@functools.cache
+def _one(dtype: Any) -> Any:
+    with torch.inference_mode(False):
+        return torch.ones((), dtype=dtype, device="cpu")
+
+
 def _standard_gamma(a: Any, generator: Any = None) -> Any:
     if is_plain(a):
-        return _kernels.gamma(a, a.new_ones(()), plain_seed(generator), False, True)
+        return _kernels.gamma(a, _one(a.dtype), plain_seed(generator), False, True)
     seed = seed_from(a.device, generator)
     return _operators.gamma(a, a.new_ones(()), seed, False, True)
 

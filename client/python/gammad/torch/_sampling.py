@@ -17,9 +17,12 @@ SeedSource = Callable[[Any, Any], Any]
 
 
 def _size_of(distribution: Any, sample_shape: Any) -> Any:
-    if len(sample_shape) or distribution._event_shape:
-        return distribution._extended_shape(sample_shape)
-    return distribution._batch_shape
+    """As `_extended_shape`, which takes four times as long to make a torch.Size."""
+    if not len(sample_shape) and not distribution._event_shape:
+        return distribution._batch_shape
+    if type(sample_shape) is not torch.Size:
+        sample_shape = torch.Size(sample_shape)
+    return *sample_shape, *distribution._batch_shape, *distribution._event_shape
 
 
 def _call(operator: Any, wants_gradient: bool, *arguments: Any) -> Any:

@@ -183,7 +183,16 @@ void MakeByRegion(const KernelJob& job, Window window, const Arrays& blocks,
 }
 
 template <typename D>
-concept HasIndependentParts = D::kIndependentParts;
+concept HasIndependentParts = requires { D::kSecondPartReads; };
+
+template <typename D>
+GAMMAD_FN Varied VariedParts(uint32_t arrays) {
+  uint32_t first = arrays;
+  uint32_t second = ~0U;
+  if constexpr (requires { D::kFirstPartReads; }) first &= D::kFirstPartReads;
+  if constexpr (HasIndependentParts<D>) second = arrays & D::kSecondPartReads;
+  return {first != 0 ? ~0U : 0, second != 0 ? ~0U : 0};
+}
 
 template <typename D>
 void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
@@ -193,8 +202,7 @@ void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
   } else if constexpr (D::kEffort == Effort::kHeavy) {
     MakeHeavy<D>(job, window, blocks, block);
   } else {
-    const uint32_t arrays = blocks[0] != nullptr ? ~0U : 0;
-    const Varied varied = {arrays, HasIndependentParts<D> ? arrays : ~0U};
+    const Varied varied = VariedParts<D>(job.arrays);
     Workspace& space = OwnWorkspace();
     // Poisson's samples are its first part.
     constexpr bool kIsACount = std::is_same_v<D, PoissonDistribution>;

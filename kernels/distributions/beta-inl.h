@@ -1,7 +1,8 @@
 // One gamma variate's share of two. Their odds are formed before either can
 // underflow, so tiny parameters give no NaN and no heap at 1/2.
 struct BetaDistribution : Traits<4, 2> {
-  static constexpr bool kIndependentParts = true;
+  static constexpr uint32_t kFirstPartReads = 0b01;
+  static constexpr uint32_t kSecondPartReads = 0b10;
 
   struct Params {
     GammaShape a;

@@ -1,6 +1,7 @@
 // Snedecor's F: the ratio of two chi-squareds' means.
 struct FDistribution : Traits<7, 2> {
-  static constexpr bool kIndependentParts = true;
+  static constexpr uint32_t kFirstPartReads = 0b01;
+  static constexpr uint32_t kSecondPartReads = 0b10;
 
   struct Params {
     GammaShape above;

@@ -1,6 +1,7 @@
 // The failures before the n-th success: a Poisson count whose mean is gamma.
 struct NegativeBinomialDistribution : Traits<11, 2> {
   static constexpr bool kCounts = true;
+  static constexpr uint32_t kFirstPartReads = 0b01;
 
   struct Params {
     GammaShape shape;

@@ -1,5 +1,7 @@
 // A chi-squared whose degrees of freedom grow by twice a Poisson count.
 struct NoncentralChisquareDistribution : Traits<12, 2> {
+  static constexpr uint32_t kFirstPartReads = 0b10;
+
   struct Params {
     F64 half_df;
     PoissonMean extra;

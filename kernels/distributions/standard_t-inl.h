@@ -1,6 +1,6 @@
 // Student's t: a normal over the root of a chi-squared's mean.
 struct StandardTDistribution : Traits<6, 1> {
-  static constexpr bool kIndependentParts = true;
+  static constexpr uint32_t kSecondPartReads = 0b1;
 
   struct Params {
     GammaShape shape;

@@ -128,27 +128,29 @@ TEST_P(CpuTarget, MakesEveryRowOfTheTableAsTheBestTargetDoes) {
 TEST_P(CpuTarget, MakesEachElementOfArraysAsItMakesItAloneEvenInPlace) {
   std::mt19937_64 random(6);
   for (const DistributionInfo& info : kTable) {
-    for (int i = 0; i < 8 && !info.has_rows(); ++i) {
+    for (int i = 0; i < 12 && !info.has_rows(); ++i) {
       Work work = RandomWork(random, info, 5000);
       work.count = 1 + random() % 5000;
       work.dtype = Dtype::kF64;
-      // The first operand is an array. So are all the others, or none of them.
-      const size_t varied = i % 2 == 0 ? info.parameters().size() : 1;
+      // All the operands are arrays, or only the first, or only the second.
+      const size_t all = info.parameters().size();
+      const size_t first = i % 3 == 2 && all > 1 ? 1 : 0;
+      const size_t varied = i % 3 == 0 ? all : first + 1;
       std::array<std::vector<double>, kMostOperands> columns;
       std::vector<double> alone;
       while (alone.size() < work.count) {
         Work one = work;
         one.count = 1;
         one.offset += alone.size();
-        for (size_t k = 0; k < varied; ++k)
+        for (size_t k = first; k < varied; ++k)
           one.operands[k].scalar = RandomValue(random, info.parameters()[k]);
         if (!cpu::Allows(LoneOf(one))) continue;
         cpu::Fill(JobFor(one), &alone.emplace_back());
-        for (size_t k = 0; k < varied; ++k)
+        for (size_t k = first; k < varied; ++k)
           columns[k].push_back(one.operands[k].scalar);
       }
       cpu::Arrays arrays = {};
-      for (size_t k = 0; k < varied; ++k) {
+      for (size_t k = first; k < varied; ++k) {
         work.operands[k].form = Operand::Form::kArray;
         arrays[k] = columns[k].data();
       }
@@ -158,9 +160,9 @@ TEST_P(CpuTarget, MakesEachElementOfArraysAsItMakesItAloneEvenInPlace) {
       ASSERT_TRUE(SameBytes(expected, std::as_bytes(std::span(made)).data()))
           << Describe(work);
       if (info.kind != Kind::kFunction) continue;
-      cpu::Fill(JobFor(work), columns[0].data(), arrays);
+      cpu::Fill(JobFor(work), columns[first].data(), arrays);
       ASSERT_TRUE(
-          SameBytes(expected, std::as_bytes(std::span(columns[0])).data()))
+          SameBytes(expected, std::as_bytes(std::span(columns[first])).data()))
           << Describe(work);
     }
   }

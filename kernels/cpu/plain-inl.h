@@ -197,7 +197,7 @@ GAMMAD_FN Varied VariedParts(uint32_t arrays) {
 template <typename D>
 void MakeBlock(const KernelJob& job, Window window, const Arrays& blocks,
                double* block) {
-  if constexpr (kHasRegions<D>) {
+  if constexpr (HasRegions<D>) {
     MakeByRegion<D>(job, window, blocks, block);
   } else if constexpr (D::kEffort == Effort::kHeavy) {
     MakeHeavy<D>(job, window, blocks, block);

@@ -7,10 +7,9 @@
 // Fewer values than this would still share their vectors with other regions.
 constexpr uint32_t kFewestToSort = 8 * kLanes;
 
+// One lane has nothing to share.
 template <typename D>
-constexpr bool kHasRegions = kLanes > 1 && requires(typename D::Params params) {
-                                             D::Region(params, false);
-                                           };
+concept HasRegions = kLanes > 1 && requires { D::Region; };
 
 // Whether most vectors hold several regions.
 GAMMAD_FN bool IsMixed(const double* regions, uint32_t size) {

@@ -61,7 +61,7 @@ absl::StatusOr<SharedPlan> OrderSearch::Plan() {
   std::vector<KeyWindow> ranges;
   std::vector<uint64_t> cuts;
   for (const Search& search : open_) {
-    if (search.likely) cuts.push_back(*search.likely);
+    if (search.cut) cuts.push_back(*search.cut);
     if (ranges.empty() || search.keys.first > ranges.back().last) {
       ranges.push_back(search.keys);
     } else if (search.keys.last > ranges.back().last) {
@@ -115,7 +115,7 @@ absl::Status OrderSearch::Take(const TallyPlan& plan, const SlotTotals& totals,
     const size_t end =
         std::ranges::lower_bound(below, search.rank) - below.begin();
     KeyWindow keys = {0, plan.windows[0].first - 1, 0};
-    search.likely.reset();
+    search.cut.reset();
     if (end != 0) {
       const FilledSlot& slot = slots[end - 1];
       keys = slot.keys;
@@ -123,9 +123,10 @@ absl::Status OrderSearch::Take(const TallyPlan& plan, const SlotTotals& totals,
         found(search.place, std::span(slots).subspan(end - 1), below[end]);
         continue;
       }
-      if (slot.total.sum % slot.total.count == 0 && slot.total.count > 8)
-        search.likely = (keys.first & ~kKeyFractionMask) +
-                        absl::Uint128Low64(slot.total.sum / slot.total.count);
+      const uint64_t count = slot.total.count;
+      if (count <= 3 || (count > 8 && slot.total.sum % count == 0))
+        search.cut = (keys.first & ~kKeyFractionMask) +
+                     absl::Uint128Low64((slot.total.sum + count - 1) / count);
     }
     if (std::exchange(search.is_sure, true))
       keys = {std::max(keys.first, search.keys.first),

@@ -51,8 +51,9 @@ class OrderSearch {
   struct Search : Wanted {
     size_t place;
     bool is_sure = false;  // That the rank is among its keys.
-    // The mean of those keys, which is their only one if many values tie.
-    std::optional<uint64_t> likely = std::nullopt;
+    // The mean of those keys, rounded up. It is their only one if many values
+    // tie, and it parts two values however close they are.
+    std::optional<uint64_t> cut = std::nullopt;
   };
 
   uint64_t count_;

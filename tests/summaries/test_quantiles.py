@@ -67,6 +67,11 @@ def test_many_quantiles_take_few_passes(count, size):
         assert gammad.default_rng(2).quantiles(what, wanted, size=size).passes <= 4
 
 
+def test_two_close_values_in_a_bin_take_no_further_pass():
+    wanted = np.linspace(0.001, 0.999, 1000)
+    assert gammad.default_rng(1).quantiles(2.5, wanted, size=10**8).passes <= 4
+
+
 @pytest.mark.parametrize("size", [1, 5, 6, 300, 10_010, 5_000_000])
 def test_an_interval_has_the_ranks_that_scipys_binomial_gives(size):
     found = gammad.default_rng(5).quantiles(2, WANTED, size=size)

@@ -76,7 +76,8 @@ TEST_F(PoolTest, KeepsFewerChunksForASlowReaderAndMoreOnceItIsFast) {
   out->hold = true;
   const auto task = Sample({.count = kIndexLimit}, out);
   // Lets go of the oldest, and says how many are held once it has settled.
-  const auto read = [&](size_t count, size_t at_least) {
+  size_t gone = 0;
+  const auto read = [&](size_t count) {
     std::vector<Chunk> taken(count);
     {
       const absl::MutexLock lock(&out->mutex);
@@ -84,19 +85,20 @@ TEST_F(PoolTest, KeepsFewerChunksForASlowReaderAndMoreOnceItIsFast) {
       out->held.erase(out->held.begin(), out->held.begin() + count);
     }
     taken.clear();
-    // This comes after any slice that has been allowed.
-    EXPECT_TRUE(Moments(kSpec).ok());
-    const auto enough = [&] { return out->held.size() >= at_least; };
+    gone += count;
+    size_t allowed = 0;
+    while (task->Cut({(gone + allowed) * kChunk, 1}, {}) != 0) ++allowed;
+    const auto enough = [&] { return out->held.size() >= allowed; };
     const absl::MutexLock lock(&out->mutex, absl::Condition(&enough));
     return out->held.size();
   };
-  ASSERT_EQ(read(0, FillTask::kWindowChunks), FillTask::kWindowChunks);
+  ASSERT_EQ(read(0), FillTask::kWindowChunks);
   for (size_t held = FillTask::kWindowChunks - 1; held >= 3; --held)
-    ASSERT_EQ(read(1, held), held);
-  EXPECT_EQ(read(1, 3), 3);
+    ASSERT_EQ(read(1), held);
+  EXPECT_EQ(read(1), 3);
   // A new chunk may come before the last of the three has gone.
   size_t held = 3;
-  for (int tries = 0; tries < 100 && held == 3; ++tries) held = read(3, 3);
+  for (int tries = 0; tries < 100 && held == 3; ++tries) held = read(3);
   EXPECT_EQ(held, 4);
   pool_->Stop();
   out->held.clear();
